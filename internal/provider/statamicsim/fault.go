@@ -1,0 +1,133 @@
+package statamicsim
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"net/http"
+	"time"
+)
+
+// Fault is what goes wrong with one request. The zero Fault is a healthy answer.
+//
+// At the fault point the simulator signals Arrived, waits for Delay and then
+// for Hold, and fails in the first way that is set: Hang, Reset, HTML, Status.
+// If none is, the request goes on normally, even if its client has gone. That
+// is how a provider commits after the caller's timeout.
+type Fault struct {
+	// AfterCommit moves the fault point from before the request takes effect
+	// to after it. A list is then already read, so a held list is an old one.
+	AfterCommit bool
+
+	Arrived chan<- struct{} // is sent to without blocking, so give it a buffer
+	Delay   time.Duration
+	Hold    <-chan struct{} // releases one request for each value, or all when closed
+
+	Hang       bool   // never answer, until the client leaves or the simulator closes
+	Reset      bool   // reset the TCP connection
+	HTML       bool   // answer a challenge page, with Status or else 403
+	Status     int    // answer a JSON error; a 3xx has a Location
+	RetryAfter string // is the Retry-After header of an HTML or Status answer
+}
+
+// Script queues one fault for each of the next requests with method.
+func (s *Simulator) Script(method string, faults ...Fault) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.scripts[method] = append(s.scripts[method], faults...)
+}
+
+// SetFaults sets the rule for requests that have no scripted fault; nil heals.
+// The rule is called concurrently, and may use the simulator.
+func (s *Simulator) SetFaults(rule func(Request) Fault) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.rule = rule
+}
+
+func (s *Simulator) nextFault(req Request) Fault {
+	s.mu.Lock()
+	script, rule := s.scripts[req.Method], s.rule
+	if len(script) > 0 {
+		s.scripts[req.Method] = script[1:]
+	}
+	s.mu.Unlock()
+
+	switch {
+	case len(script) > 0:
+		return script[0]
+	case rule != nil:
+		return rule(req)
+	default:
+		return Fault{}
+	}
+}
+
+// strike plays the fault. It returns what to serve in place of the true answer,
+// or nil if the request goes on.
+func (f Fault) strike(client context.Context, closed <-chan struct{}) http.Handler {
+	select {
+	case f.Arrived <- struct{}{}:
+	default:
+	}
+	if f.Delay > 0 {
+		select {
+		case <-time.After(f.Delay):
+		case <-closed:
+		}
+	}
+	if f.Hold != nil {
+		select {
+		case <-f.Hold:
+		case <-closed:
+		}
+	}
+
+	switch {
+	case f.Hang:
+		select {
+		case <-client.Done():
+		case <-closed:
+		}
+		return http.HandlerFunc(reset)
+	case f.Reset:
+		return http.HandlerFunc(reset)
+	case f.HTML || f.Status != 0:
+		return f.errorReply()
+	default:
+		return nil
+	}
+}
+
+const challengePage = `<!DOCTYPE html>
+<html lang="en"><title>One moment</title><p>Checking your browser.</p></html>
+`
+
+func (f Fault) errorReply() reply {
+	status := cmp.Or(f.Status, http.StatusForbidden)
+	answer := message(status, http.StatusText(status))
+	if f.HTML {
+		answer.header.Set("Content-Type", "text/html; charset=utf-8")
+		answer.body = []byte(challengePage)
+	}
+	if status/100 == 3 {
+		// Relative, so a client that wrongly follows it shows up in Calls.
+		answer.header.Set("Location", "/login")
+	}
+	if f.RetryAfter != "" {
+		answer.header.Set("Retry-After", f.RetryAfter)
+	}
+	return answer
+}
+
+// reset drops the connection without an answer.
+func reset(w http.ResponseWriter, _ *http.Request) {
+	conn, _, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		panic(http.ErrAbortHandler) // HTTP/2 cannot be hijacked; this resets the stream
+	}
+	if tcp, ok := conn.(*net.TCPConn); ok {
+		_ = tcp.SetLinger(0) // makes Close send RST in place of FIN
+	}
+	_ = conn.Close()
+}

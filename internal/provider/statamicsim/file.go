@@ -1,0 +1,74 @@
+package statamicsim
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+)
+
+// Open is like [New], but keeps the sites in the file at path, which it creates
+// if need be. Every change rewrites the file, so it suits small accounts only.
+func Open(path string) (*Simulator, error) {
+	s := New()
+	s.path = path
+	if err := s.load(); err != nil {
+		return nil, fmt.Errorf("load simulated sites from %s: %w", path, err)
+	}
+	// Saving now finds an unwritable path while there is a caller to tell.
+	if err := s.save(); err != nil {
+		return nil, fmt.Errorf("save simulated sites: %w", err)
+	}
+	return s, nil
+}
+
+// commit replaces an account's sites; the caller holds s.mu. If they cannot be
+// saved they stay in memory, and the next change tries again.
+func (s *Simulator) commit(token string, records []record) {
+	s.accounts[token] = records
+	if s.path == "" {
+		return
+	}
+	if err := s.save(); err != nil {
+		slog.Error("simulated sites were not saved", "error", err)
+	}
+}
+
+func (s *Simulator) load() error {
+	data, err := os.ReadFile(s.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	var accounts map[string][]Site
+	if err := json.Unmarshal(data, &accounts); err != nil {
+		return err
+	}
+	for token, sites := range accounts {
+		for _, site := range sites {
+			s.accounts[token] = append(s.accounts[token], newRecord(site))
+		}
+	}
+	return nil
+}
+
+// save replaces the file by renaming, so a killed process leaves a whole one.
+func (s *Simulator) save() error {
+	accounts := make(map[string][]Site, len(s.accounts))
+	for token, records := range s.accounts {
+		accounts[token] = sitesOf(records)
+	}
+	data, err := json.Marshal(accounts)
+	if err != nil {
+		return err
+	}
+	draft := s.path + ".tmp"
+	if err := os.WriteFile(draft, data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(draft, s.path)
+}
