@@ -1,0 +1,117 @@
+package devstack
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+)
+
+const superuser = "postgres"
+
+// Postgres is a private server whose data lives in a directory and survives restarts.
+type Postgres struct {
+	dir      string
+	binDir   string
+	durable  bool
+	addr     string
+	password string
+	proc     *process // nil while stopped
+}
+
+// StartPostgres starts a server on a free port, on the data in dir, which it
+// creates on first use. It prefers installed binaries to downloading some.
+func StartPostgres(ctx context.Context, dir string) (*Postgres, error) {
+	return startPostgres(ctx, &Postgres{dir: dir, durable: true})
+}
+
+// StartScratchPostgres is [StartPostgres] without fsync: faster, but a crash
+// of the machine may corrupt the data.
+func StartScratchPostgres(ctx context.Context, dir string) (*Postgres, error) {
+	return startPostgres(ctx, &Postgres{dir: dir})
+}
+
+func startPostgres(ctx context.Context, p *Postgres) (_ *Postgres, err error) {
+	if p.dir, err = filepath.Abs(p.dir); err != nil {
+		return nil, err
+	}
+	if p.binDir, err = postgresBinDir(ctx); err != nil {
+		return nil, err
+	}
+	if err := startOnFreeAddr(ctx, &p.addr, p.Start); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// URL returns the superuser's URL for a database. "postgres" always exists.
+func (p *Postgres) URL(database string) string {
+	u := url.URL{
+		Scheme:   "postgres",
+		User:     url.UserPassword(superuser, p.password),
+		Host:     p.addr,
+		Path:     "/" + database,
+		RawQuery: "sslmode=disable",
+	}
+	return u.String()
+}
+
+// Bin returns the path of a program that came with the server, such as pg_dump.
+func (p *Postgres) Bin(name string) string { return filepath.Join(p.binDir, name) }
+
+// Start brings a stopped server back, on the same port and with the same data.
+func (p *Postgres) Start(ctx context.Context) error {
+	if p.proc != nil {
+		return nil
+	}
+	if err := p.start(ctx); err != nil {
+		return fmt.Errorf("start Postgres: %w", err)
+	}
+	return nil
+}
+
+func (p *Postgres) start(ctx context.Context) error {
+	c, err := openCluster(ctx, filepath.Join(p.dir, "postgres"))
+	if err != nil {
+		return err
+	}
+	defer c.close()
+
+	logPath := filepath.Join(p.dir, "postgres.log")
+	if err := c.initOnce(ctx, p.Bin("initdb"), logPath, p.durable); err != nil {
+		return err
+	}
+	password, err := os.ReadFile(c.path(passwordFile))
+	if err != nil {
+		return err
+	}
+	if p.password == "" { // written once, so that URL may be called during a restart
+		p.password = string(password)
+	}
+
+	host, port, err := net.SplitHostPort(p.addr)
+	if err != nil {
+		return err
+	}
+	args := []string{
+		"-D", c.childPath(dataDir), "-h", host, "-p", port,
+		"--max_connections=300",
+		"--unix_socket_directories=", // a socket's path is limited to about 100 bytes
+	}
+	if !p.durable {
+		args = append(args, "--fsync=off", "--full_page_writes=off")
+	}
+	p.proc, err = serve(ctx, c.command(p.Bin("postgres"), args...), logPath, "ready to accept connections")
+	return err
+}
+
+// Stop drops all clients and shuts the server down. Stopping twice is harmless.
+func (p *Postgres) Stop() error {
+	if p.proc == nil {
+		return nil
+	}
+	defer func() { p.proc = nil }()
+	return p.proc.stop()
+}
