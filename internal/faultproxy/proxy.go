@@ -1,0 +1,112 @@
+// Package faultproxy is a loopback TCP proxy that breaks on request, to show
+// how a client behaves when its server is gone, silent, or loses a reply.
+//
+// Markers are matched within one chunk, which is what one read from the client
+// returns. For clients that send a small request and await its reply, a chunk
+// is a round trip.
+package faultproxy
+
+import (
+	"context"
+	"net"
+	"strings"
+	"sync"
+)
+
+type mode int
+
+const (
+	healthy mode = iota
+	cut
+	silent
+)
+
+// A Proxy forwards connections to one target. It is safe for concurrent use.
+type Proxy struct {
+	target   string
+	listener net.Listener
+	cancel   context.CancelFunc
+	running  sync.WaitGroup
+
+	mu     sync.Mutex
+	mode   mode
+	links  map[*link]struct{}
+	doomed []string // markers given to DropReplyTo and not yet seen
+	chunks []string // all that was forwarded to the target
+}
+
+// Start listens on a free loopback port and forwards to target, a host:port.
+// The proxy remembers what clients send, so it does not suit long, heavy use.
+func Start(target string) (*Proxy, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	p := &Proxy{target: target, listener: listener, cancel: cancel, links: map[*link]struct{}{}}
+	p.running.Go(func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			p.running.Go(func() { p.serve(ctx, client) })
+		}
+	})
+	return p, nil
+}
+
+// Addr returns the host:port for clients to dial.
+func (p *Proxy) Addr() string { return p.listener.Addr().String() }
+
+// Close ends every connection and waits for the proxy's goroutines.
+func (p *Proxy) Close() {
+	_ = p.listener.Close()
+	p.cancel()
+	p.running.Wait()
+}
+
+// Cut closes every connection, and closes new ones as soon as they arrive. The
+// port stays bound, so that nobody can take it before [Proxy.Restore].
+func (p *Proxy) Cut() { p.setMode(cut) }
+
+// Silence keeps connections open, and accepts new ones, but discards whatever
+// either side sends.
+func (p *Proxy) Silence() { p.setMode(silent) }
+
+// Restore forwards again. It closes the connections that lost bytes to
+// [Proxy.Silence], since TCP never delivers a stream with a hole in it.
+func (p *Proxy) Restore() { p.setMode(healthy) }
+
+func (p *Proxy) setMode(m mode) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.mode = m
+	for l := range p.links {
+		if m == cut || m == healthy && l.lostBytes {
+			l.close()
+		}
+	}
+}
+
+// DropReplyTo lets the next chunk that contains marker reach the target, then
+// closes its connection in place of the reply. The target has done the work,
+// and the client cannot know.
+func (p *Proxy) DropReplyTo(marker string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.doomed = append(p.doomed, marker)
+}
+
+// Count returns how many of the chunks forwarded to the target so far contain
+// marker. The empty marker counts them all.
+func (p *Proxy) Count(marker string) (n int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, chunk := range p.chunks {
+		if strings.Contains(chunk, marker) {
+			n++
+		}
+	}
+	return n
+}
