@@ -1,0 +1,34 @@
+VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+FUZZTIME ?= 15s
+
+GOLANGCI_LINT_VERSION := v2.15.0
+SHELL_SCRIPTS         := .ci/run $(wildcard scripts/*.sh)
+
+.PHONY: help build run test lint fuzz
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build ./keyward
+	go build -ldflags '-X main.version=$(VERSION)' -o keyward ./cmd/api
+
+run: build ## Start Keyward with its own Postgres and Redis
+	./keyward dev
+
+test: ## Run all tests, installing Postgres and Redis if they are missing
+	@scripts/need.sh postgres redis cc
+	go test -race ./...
+
+lint: bin/golangci-lint ## Check formatting, and lint the Go and the shell
+	@scripts/need.sh shellcheck
+	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "Run gofmt -w on: $$unformatted"; exit 1; }
+	go vet ./...
+	bin/golangci-lint run
+	shellcheck $(SHELL_SCRIPTS)
+
+fuzz: ## Fuzz the domain and cursor parsers, for FUZZTIME each
+	go test ./internal/license -run '^$$' -fuzz '^FuzzNormalizeDomain$$' -fuzztime $(FUZZTIME)
+	go test ./internal/license -run '^$$' -fuzz '^FuzzParseCursor$$' -fuzztime $(FUZZTIME)
+
+bin/golangci-lint:
+	GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

@@ -1,0 +1,65 @@
+#!/usr/bin/env bash
+# Usage: scripts/need.sh NAME...
+#
+# Installs whichever of the named programs are missing, with apt-get or
+# Homebrew. Where it cannot, it says what to install and fails.
+set -euo pipefail
+
+# describe NAME sets program, apt_package and brew_package. Add programs here.
+describe() {
+  case $1 in
+    postgres)   program=postgres     apt_package=postgresql   brew_package=postgresql@17 ;;
+    redis)      program=redis-server apt_package=redis-server brew_package=redis ;;
+    shellcheck) program=shellcheck   apt_package=shellcheck   brew_package=shellcheck ;;
+    # The race detector needs a C compiler.
+    cc)         program=cc           apt_package=build-essential brew_package=gcc ;;
+    *) echo "need.sh: unknown program '$1'" >&2; exit 2 ;;
+  esac
+}
+
+on_path() { command -v "$1" >/dev/null; }
+
+# Postgres packages stay off PATH; internal/devstack looks in the same places.
+installed() {
+  on_path "$1" ||
+    compgen -G "/usr/lib/postgresql/*/bin/$1" >/dev/null ||
+    compgen -G "/opt/homebrew/opt/postgresql*/bin/$1" >/dev/null ||
+    compgen -G "/usr/local/opt/postgresql*/bin/$1" >/dev/null
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+install_missing() {
+  if on_path apt-get; then
+    # One unreachable source fails the update, yet the install may still work.
+    as_root apt-get update -qq || true
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${apt_packages[@]}"
+  elif on_path brew; then
+    brew install "${brew_packages[@]}"
+  else
+    return 1
+  fi
+}
+
+missing=() apt_packages=() brew_packages=()
+for name in "$@"; do
+  describe "$name"
+  if ! installed "$program"; then
+    missing+=("$program")
+    apt_packages+=("$apt_package")
+    brew_packages+=("$brew_package")
+  fi
+done
+((${#missing[@]} > 0)) || exit 0
+
+echo "Installing what is missing: ${missing[*]}" >&2
+if ! install_missing; then
+  cat >&2 <<EOF
+Could not install: ${missing[*]}. Install by hand, then try again.
+  Debian, Ubuntu:  sudo apt-get install ${apt_packages[*]}
+  macOS:           brew install ${brew_packages[*]}
+EOF
+  exit 1
+fi
