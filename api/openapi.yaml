@@ -1,0 +1,1047 @@
+openapi: 3.0.3
+info:
+  title: Keyward
+  version: 1.0.0
+  description: |
+    Keyward issues and manages software licenses. Each consumer keeps its licenses with one provider,
+    the built-in `local` or its own `statamic` account, and uses the same routes for either.
+
+    Send a token as `Authorization: Bearer <token>`. A request body is JSON whatever its `Content-Type`,
+    and at most 64 KiB. An unknown or mistyped field is a 422 that names it.
+
+    A success is `{"data": ...}`, with `meta` on lists. A failure is an RFC 9457 problem document with a
+    stable `code`. Times are RFC 3339 in UTC. Codes and statuses are open sets, and answers may gain
+    fields, so a client should accept what it does not know.
+servers:
+  - url: /
+    description: The server that this file came from.
+security:
+  - bearer: []
+tags:
+  - name: Licenses
+    description: The caller's own licenses, whichever provider holds them.
+  - name: Consumers
+    description: The applications that call Keyward, each with its own provider, abilities and rate limit.
+  - name: Tokens
+    description: A consumer's credentials. A revocation holds on every replica from the next request.
+  - name: Admin
+    description: What the service has been asked, and how it answered.
+  - name: Service
+    description: Probes and documentation. These need no token.
+
+paths:
+  /api/licenses:
+    get:
+      tags: [Licenses]
+      operationId: listLicenses
+      summary: List licenses
+      description: Newest first. An outside provider's list is cached. Needs `licenses:read`.
+      parameters:
+        - name: domain
+          in: query
+          description: Only licenses with this among their domains. It matches exactly, once normalised.
+          schema: {type: string}
+          example: shop.example.com
+        - name: production_domain
+          in: query
+          description: Only licenses with this as their first domain. It matches exactly, once normalised.
+          schema: {type: string}
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/PerPage'
+        - $ref: '#/components/parameters/CacheControl'
+        - name: If-None-Match
+          in: header
+          description: The `ETag` of an earlier answer, to get a 304 if it still holds.
+          schema: {type: string}
+      responses:
+        '200':
+          description: A page of licenses.
+          headers: &listHeaders
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            X-RateLimit-Limit: {$ref: '#/components/headers/RateLimitLimit'}
+            X-RateLimit-Remaining: {$ref: '#/components/headers/RateLimitRemaining'}
+            X-RateLimit-Reset: {$ref: '#/components/headers/RateLimitReset'}
+            Cache-Status: {$ref: '#/components/headers/CacheStatus'}
+            ETag: {$ref: '#/components/headers/ETag'}
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, meta]
+                properties:
+                  data: {type: array, items: {$ref: '#/components/schemas/License'}}
+                  meta:
+                    allOf:
+                      - $ref: '#/components/schemas/CursorMeta'
+                      - $ref: '#/components/schemas/Freshness'
+                      - type: object
+                        properties:
+                          total: {type: integer, description: Matching licenses on all pages. From outside providers only.}
+              example:
+                data:
+                  - &license
+                    id: lic_4k9d2m7q1x8c5v3b
+                    key: pg4x2qrly2my8dl1
+                    name: Corner Shop
+                    domains: [shop.example.com, staging.example.net]
+                    created_at: '2026-03-02T09:32:52Z'
+                meta: {next_cursor: null, per_page: 100, total: 1, stale: false, fetched_at: '2026-03-02T10:00:00Z'}
+        '304':
+          description: The page still has the `ETag` that was sent.
+          headers: *listHeaders
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '502': {$ref: '#/components/responses/ProviderFailed'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        '504': {$ref: '#/components/responses/ProviderUnavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      tags: [Licenses]
+      operationId: createLicense
+      summary: Create a license
+      description: |
+        Send `name`, and one of `domain` and `domains`. An outside provider may bill for each license.
+        Needs `licenses:write`.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - $ref: '#/components/schemas/LicenseFields'
+                - {type: object, required: [name]}
+            example: {name: Corner Shop, domains: [shop.example.com, staging.example.net]}
+      responses:
+        '201':
+          description: The new license.
+          headers: &createdHeaders
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            X-RateLimit-Limit: {$ref: '#/components/headers/RateLimitLimit'}
+            X-RateLimit-Remaining: {$ref: '#/components/headers/RateLimitRemaining'}
+            X-RateLimit-Reset: {$ref: '#/components/headers/RateLimitReset'}
+            Location: {$ref: '#/components/headers/Location'}
+          content: &licenseContent
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/License'}
+              example: {data: *license}
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '409': {$ref: '#/components/responses/DomainTaken'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '502': {$ref: '#/components/responses/ProviderFailed'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        '504': {$ref: '#/components/responses/ProviderUnavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/licenses/{license}:
+    parameters:
+      - name: license
+        in: path
+        required: true
+        description: The license's id, or its key. Prefer the id, since URLs end up in logs.
+        schema: {type: string}
+        example: lic_4k9d2m7q1x8c5v3b
+    get:
+      tags: [Licenses]
+      operationId: getLicense
+      summary: Get a license
+      description: Only an answer from an outside provider has `meta`. Needs `licenses:read`.
+      parameters:
+        - $ref: '#/components/parameters/CacheControl'
+      responses:
+        '200':
+          description: The license.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            X-RateLimit-Limit: {$ref: '#/components/headers/RateLimitLimit'}
+            X-RateLimit-Remaining: {$ref: '#/components/headers/RateLimitRemaining'}
+            X-RateLimit-Reset: {$ref: '#/components/headers/RateLimitReset'}
+            Cache-Status: {$ref: '#/components/headers/CacheStatus'}
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/License'}
+                  meta:
+                    allOf:
+                      - $ref: '#/components/schemas/Freshness'
+                      - {type: object, required: [stale, fetched_at]}
+              example:
+                data: *license
+                meta: {stale: false, fetched_at: '2026-03-02T10:00:00Z'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '502': {$ref: '#/components/responses/ProviderFailed'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        '504': {$ref: '#/components/responses/ProviderUnavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    patch:
+      tags: [Licenses]
+      operationId: updateLicense
+      summary: Change a license
+      description: A field that is sent is replaced whole, and the others are kept. Needs `licenses:write`.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/LicenseFields'}
+            example: {domains: [shop.example.com, staging.example.net]}
+      responses:
+        '200':
+          description: The license as it now is.
+          headers: &headers
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            X-RateLimit-Limit: {$ref: '#/components/headers/RateLimitLimit'}
+            X-RateLimit-Remaining: {$ref: '#/components/headers/RateLimitRemaining'}
+            X-RateLimit-Reset: {$ref: '#/components/headers/RateLimitReset'}
+          content: *licenseContent
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/DomainTaken'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '502': {$ref: '#/components/responses/ProviderFailed'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        '504': {$ref: '#/components/responses/ProviderUnavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      tags: [Licenses]
+      operationId: deleteLicense
+      summary: Delete a license
+      description: Safe to repeat. Needs `licenses:delete`.
+      responses:
+        '204':
+          description: The license is gone, or already was.
+          headers: *headers
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '502': {$ref: '#/components/responses/ProviderFailed'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        '504': {$ref: '#/components/responses/ProviderUnavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/me:
+    get:
+      tags: [Consumers]
+      operationId: getMe
+      summary: Identify the caller
+      description: The caller's consumer, with `abilities` narrowed to what this token may do. Any token may ask.
+      responses:
+        '200':
+          description: The caller.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data:
+                    allOf:
+                      - $ref: '#/components/schemas/Consumer'
+                      - type: object
+                        required: [token_id]
+                        properties:
+                          token_id: {type: string, pattern: '^tok_', description: The token that made this request.}
+              example:
+                data:
+                  <<: &consumer
+                    id: con_7h2n5r8t4w6y9a1e
+                    name: storefront
+                    provider: {name: local}
+                    abilities: ['licenses:read', 'licenses:write', 'licenses:delete']
+                    rate_limit_per_minute: 600
+                    active: true
+                    created_at: '2026-03-01T08:00:00Z'
+                    updated_at: '2026-03-01T08:00:00Z'
+                  token_id: tok_3f6j9p2s5u8z1c4g
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/consumers:
+    get:
+      tags: [Consumers]
+      operationId: listConsumers
+      summary: List consumers
+      description: Needs `consumers:manage`.
+      parameters:
+        - $ref: '#/components/parameters/Page'
+        - $ref: '#/components/parameters/PerPage'
+      responses:
+        '200':
+          description: A page of consumers.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, meta]
+                properties:
+                  data: {type: array, items: {$ref: '#/components/schemas/Consumer'}}
+                  meta: {$ref: '#/components/schemas/PageMeta'}
+              example:
+                data: [*consumer]
+                meta: {page: 1, per_page: 100, total: 1}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      tags: [Consumers]
+      operationId: createConsumer
+      summary: Create a consumer
+      description: |
+        Makes a consumer and its first token. By default it has the `local` provider, the three `licenses:`
+        abilities and 600 requests a minute. Needs `consumers:manage`.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - $ref: '#/components/schemas/ConsumerFields'
+                - {type: object, required: [name]}
+            example: {name: storefront, provider: {name: local}}
+      responses:
+        '201':
+          description: The new consumer, and its token.
+          headers: *createdHeaders
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data:
+                    allOf:
+                      - $ref: '#/components/schemas/Consumer'
+                      - $ref: '#/components/schemas/Secret'
+              example:
+                data:
+                  <<: *consumer
+                  token: the-secret-shown-once
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '409': {$ref: '#/components/responses/ConsumerConflict'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/consumers/{id}:
+    parameters:
+      - $ref: '#/components/parameters/ConsumerId'
+    get:
+      tags: [Consumers]
+      operationId: getConsumer
+      summary: Get a consumer
+      description: Needs `consumers:manage`.
+      responses:
+        '200': {$ref: '#/components/responses/Consumer'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    patch:
+      tags: [Consumers]
+      operationId: updateConsumer
+      summary: Change a consumer
+      description: A field that is sent is replaced, and the others are kept. Needs `consumers:manage`.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - $ref: '#/components/schemas/ConsumerFields'
+                - type: object
+                  properties:
+                    active: {type: boolean, description: Send `false` to lock the consumer out.}
+            example: {rate_limit_per_minute: 600, active: true}
+      responses:
+        '200': {$ref: '#/components/responses/Consumer'}
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/ConsumerConflict'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      tags: [Consumers]
+      operationId: deleteConsumer
+      summary: Delete a consumer
+      description: Its tokens go with it. Refused while it has `local` licenses. Needs `consumers:manage`.
+      responses:
+        '204':
+          description: The consumer is gone.
+          headers: *headers
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/ConsumerConflict'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/consumers/{id}/tokens:
+    parameters:
+      - $ref: '#/components/parameters/ConsumerId'
+    get:
+      tags: [Tokens]
+      operationId: listTokens
+      summary: List tokens
+      description: Secrets are never listed. Needs `consumers:manage`.
+      parameters:
+        - $ref: '#/components/parameters/Page'
+        - $ref: '#/components/parameters/PerPage'
+      responses:
+        '200':
+          description: A page of the consumer's tokens.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, meta]
+                properties:
+                  data: {type: array, items: {$ref: '#/components/schemas/Token'}}
+                  meta: {$ref: '#/components/schemas/PageMeta'}
+              example:
+                data:
+                  - &token
+                    id: tok_3f6j9p2s5u8z1c4g
+                    name: reporting
+                    abilities: ['licenses:read']
+                    expires_at: null
+                    last_used_at: null
+                    created_at: '2026-03-01T08:05:00Z'
+                meta: {page: 1, per_page: 100, total: 1}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      tags: [Tokens]
+      operationId: createToken
+      summary: Create a token
+      description: Asking for an ability that the consumer lacks is a 422. Needs `consumers:manage`.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                name: {$ref: '#/components/schemas/Name'}
+                abilities:
+                  type: array
+                  description: Some of the consumer's abilities. The default is all of them.
+                  items: {$ref: '#/components/schemas/Ability'}
+                expires_at: {type: string, format: date-time, nullable: true, description: 'Null, the default, is never.'}
+            example: {name: reporting, abilities: ['licenses:read']}
+      responses:
+        '201':
+          description: The new token, and its secret.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data:
+                    allOf:
+                      - $ref: '#/components/schemas/Token'
+                      - $ref: '#/components/schemas/Secret'
+              example:
+                data:
+                  <<: *token
+                  token: the-secret-shown-once
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/consumers/{id}/tokens/{token_id}:
+    parameters:
+      - $ref: '#/components/parameters/ConsumerId'
+      - name: token_id
+        in: path
+        required: true
+        description: The token's id, not its secret.
+        schema: {type: string}
+        example: tok_3f6j9p2s5u8z1c4g
+    delete:
+      tags: [Tokens]
+      operationId: revokeToken
+      summary: Revoke a token
+      description: Needs `consumers:manage`.
+      responses:
+        '204':
+          description: The token no longer works.
+          headers: *headers
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/admin/requests:
+    get:
+      tags: [Admin]
+      operationId: listRequests
+      summary: List requests
+      description: The request log, newest first. Needs `consumers:manage`.
+      parameters:
+        - {name: consumer_id, in: query, description: Only this consumer's requests., schema: {type: string}}
+        - {name: status, in: query, description: Only requests answered with this HTTP status., schema: {type: integer}}
+        - {name: request_id, in: query, description: Only requests with this `X-Request-Id`., schema: {type: string}}
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/PerPage'
+      responses:
+        '200':
+          description: A page of requests.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, meta]
+                properties:
+                  data: {type: array, items: {$ref: '#/components/schemas/LoggedRequest'}}
+                  meta: {$ref: '#/components/schemas/CursorMeta'}
+              example:
+                data:
+                  - request_id: req_8b1d4f7h
+                    at: '2026-03-02T09:32:52Z'
+                    method: POST
+                    route: /api/licenses
+                    status: 201
+                    duration_ms: 214.6
+                    provider_ms: 209.1
+                    consumer_id: con_7h2n5r8t4w6y9a1e
+                    code: null
+                meta: {next_cursor: null, per_page: 100}
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /healthz:
+    get:
+      tags: [Service]
+      operationId: getHealth
+      summary: Check liveness
+      description: Succeeds while the process runs, whatever the state of Postgres and Redis.
+      security: []
+      responses:
+        '200':
+          description: The process is alive.
+          headers: &publicHeaders
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data:
+                    type: object
+                    required: [status]
+                    properties:
+                      status: {type: string, description: Always `ok`.}
+              example: {data: {status: ok}}
+        '4XX': {$ref: '#/components/responses/Problem'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /readyz:
+    get:
+      tags: [Service]
+      operationId: getReadiness
+      summary: Check readiness
+      description: Stays 200 while anything can be served. It is a 503 when nothing can, or the replica is draining.
+      security: []
+      responses:
+        '200':
+          description: The replica takes requests.
+          headers: *publicHeaders
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data:
+                    type: object
+                    required: [status, postgres, redis]
+                    properties:
+                      status: {type: string, description: '`ok`, or `degraded` when a store is down.'}
+                      postgres: {type: string, description: '`up` or `down`.'}
+                      redis: {type: string, description: '`up` or `down`.'}
+              example: {data: {status: degraded, postgres: up, redis: down}}
+        '4XX': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /openapi.yaml:
+    get:
+      tags: [Service]
+      operationId: getSpec
+      summary: Get the OpenAPI file
+      description: For client generators and API tools.
+      security: []
+      responses:
+        '200':
+          description: The description of this API.
+          headers: *publicHeaders
+          content:
+            application/yaml:
+              schema: {type: string}
+              example: 'openapi: 3.0.3'
+        '4XX': {$ref: '#/components/responses/Problem'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /docs:
+    get:
+      tags: [Service]
+      operationId: getDocs
+      summary: Read the reference
+      description: The OpenAPI file as one page, which loads nothing from another host.
+      security: []
+      responses:
+        '200':
+          description: The reference page.
+          headers: *publicHeaders
+          content:
+            text/html:
+              schema: {type: string}
+              example: <!DOCTYPE html>
+        '4XX': {$ref: '#/components/responses/Problem'}
+        default: {$ref: '#/components/responses/Problem'}
+
+components:
+  securitySchemes:
+    bearer:
+      type: http
+      scheme: bearer
+      description: A consumer's token. `keyward consumer create` makes the first.
+
+  parameters:
+    ConsumerId:
+      name: id
+      in: path
+      required: true
+      description: The consumer's id.
+      schema: {type: string}
+      example: con_7h2n5r8t4w6y9a1e
+    Cursor:
+      name: cursor
+      in: query
+      description: The `meta.next_cursor` of the page before.
+      schema: {type: string}
+    Page:
+      name: page
+      in: query
+      description: The page number, from 1.
+      schema: {type: integer, default: 1}
+    PerPage:
+      name: per_page
+      in: query
+      description: The page size, clamped to between 1 and 500.
+      schema: {type: integer, default: 100}
+    CacheControl:
+      name: Cache-Control
+      in: header
+      description: With `no-cache` the answer is freshly fetched from the provider, or is an error.
+      schema: {type: string}
+      example: no-cache
+
+  headers:
+    RequestId:
+      description: Finds this request in the logs.
+      required: true
+      schema: {type: string}
+    RateLimitLimit:
+      description: The requests that the consumer may make in a minute.
+      schema: {type: integer}
+    RateLimitRemaining:
+      description: How many of them are left.
+      schema: {type: integer}
+    RateLimitReset:
+      description: When the allowance is renewed.
+      schema: {type: integer}
+    RetryAfter:
+      description: Seconds to wait before trying again, rounded up.
+      required: true
+      schema: {type: integer}
+    Location:
+      description: The path of what was created.
+      required: true
+      schema: {type: string}
+    ETag:
+      description: Send it as `If-None-Match` to skip a page that has not changed.
+      required: true
+      schema: {type: string}
+    CacheStatus:
+      description: What the cache did, as in RFC 9211. From outside providers only.
+      schema: {type: string}
+
+  schemas:
+    Name:
+      type: string
+      description: 1 to 255 characters once trimmed, in any script, without control characters.
+    Ability:
+      type: string
+      description: '`licenses:read`, `licenses:write`, `licenses:delete` or `consumers:manage`.'
+    License:
+      type: object
+      required: [id, key, name, domains, created_at]
+      properties:
+        id: {type: string, pattern: '^lic_', description: Names the license without giving away its key.}
+        key: {type: string, description: What the licensee is given. Treat it as a secret.}
+        name: {type: string}
+        domains:
+          type: array
+          description: The first is production. A license made at the provider by hand may have none.
+          items: {type: string}
+        created_at: {type: string, format: date-time}
+    LicenseFields:
+      type: object
+      properties:
+        name: {$ref: '#/components/schemas/Name'}
+        domain: {type: string, description: Short for `domains` with one entry. Do not send both.}
+        domains:
+          type: array
+          maxItems: 50
+          description: At most 50, which are normalised. The first is production and the rest are for testing.
+          items: {type: string}
+    Consumer:
+      type: object
+      required: [id, name, provider, abilities, rate_limit_per_minute, active, created_at, updated_at]
+      properties:
+        id: {type: string, pattern: '^con_'}
+        name: {type: string, description: Unique among consumers.}
+        provider:
+          type: object
+          required: [name]
+          properties:
+            name: {type: string, description: '`local` or `statamic`.'}
+        abilities:
+          type: array
+          description: The default for its new tokens, and a ceiling on all of them.
+          items: {$ref: '#/components/schemas/Ability'}
+        rate_limit_per_minute: {type: integer}
+        active: {type: boolean, description: An inactive consumer's tokens are refused.}
+        created_at: {type: string, format: date-time}
+        updated_at: {type: string, format: date-time}
+    ConsumerFields:
+      type: object
+      properties:
+        name: {$ref: '#/components/schemas/Name'}
+        provider:
+          type: object
+          properties:
+            name: {type: string, description: '`local` or `statamic`.'}
+            token: {type: string, description: The Statamic account's API token. It is stored encrypted and never shown.}
+        abilities:
+          type: array
+          description: The default for its new tokens, and a ceiling on all of them.
+          items: {$ref: '#/components/schemas/Ability'}
+        rate_limit_per_minute: {type: integer, minimum: 1, maximum: 100000000, description: 'From 1 to 100,000,000.'}
+    Token:
+      type: object
+      required: [id, name, abilities, expires_at, last_used_at, created_at]
+      properties:
+        id: {type: string, pattern: '^tok_'}
+        name: {type: string}
+        abilities: {type: array, items: {$ref: '#/components/schemas/Ability'}}
+        expires_at: {type: string, format: date-time, nullable: true, description: Null is never.}
+        last_used_at: {type: string, format: date-time, nullable: true, description: Null until its first use.}
+        created_at: {type: string, format: date-time}
+    Secret:
+      type: object
+      required: [token]
+      properties:
+        token: {type: string, description: The bearer token. It is shown this once.}
+    LoggedRequest:
+      type: object
+      required: [request_id, at, method, route, status, duration_ms, provider_ms, consumer_id, code]
+      properties:
+        request_id: {type: string}
+        at: {type: string, format: date-time}
+        method: {type: string}
+        route: {type: string, description: 'The pattern that matched, so that no license key is logged.'}
+        status: {type: integer}
+        duration_ms: {type: number}
+        provider_ms: {type: number, description: The time spent on calls to the provider.}
+        consumer_id: {type: string, nullable: true, description: Null if the caller was not authenticated.}
+        code: {type: string, nullable: true, description: 'The problem''s code, or null for a success.'}
+    CursorMeta:
+      type: object
+      required: [next_cursor, per_page]
+      properties:
+        next_cursor: {type: string, nullable: true, description: Send it as `cursor` for the next page. Null at the end.}
+        per_page: {type: integer}
+    PageMeta:
+      type: object
+      required: [page, per_page, total]
+      properties:
+        page: {type: integer}
+        per_page: {type: integer}
+        total: {type: integer, description: Items on all pages.}
+    Freshness:
+      type: object
+      properties:
+        stale: {type: boolean, description: Whether this is an old copy in place of a fresh one. From outside providers only.}
+        fetched_at: {type: string, format: date-time, description: When the provider was read. From outside providers only.}
+    Problem:
+      type: object
+      description: Every failure is an RFC 9457 problem document, sent as `application/problem+json`.
+      required: [type, title, status, code, detail, request_id]
+      properties:
+        type: {type: string, description: Always `about:blank`.}
+        title: {type: string, description: The name of the HTTP status.}
+        status: {type: integer, description: The HTTP status.}
+        code: {type: string, description: 'The stable name of the failure, for programs. More may come.'}
+        detail: {type: string, description: 'The cause, for people. Its wording may change.'}
+        request_id: {type: string, description: Finds the request in the logs.}
+        errors:
+          type: object
+          description: Messages by the name of the field at fault.
+          additionalProperties: {type: array, items: {type: string}}
+        license_id: {type: string, description: 'With `domain_taken`, the license that has the domain.'}
+
+  responses:
+    Consumer:
+      description: The consumer.
+      headers: *headers
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [data]
+            properties:
+              data: {$ref: '#/components/schemas/Consumer'}
+          example: {data: *consumer}
+    MalformedRequest:
+      description: '`malformed_request`: the request cannot be parsed.'
+      headers: *publicHeaders
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+          example:
+            type: about:blank
+            title: Bad Request
+            status: 400
+            code: malformed_request
+            detail: The body is not valid JSON.
+            request_id: req_8b1d4f7h
+    Unauthenticated:
+      description: '`unauthenticated`: the token is missing, unknown, expired or revoked.'
+      headers: *publicHeaders
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+          example:
+            type: about:blank
+            title: Unauthorized
+            status: 401
+            code: unauthenticated
+            detail: Send a token in the Authorization header.
+            request_id: req_8b1d4f7h
+    Forbidden:
+      description: '`forbidden`: the token may not do this.'
+      headers: *publicHeaders
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+          example:
+            type: about:blank
+            title: Forbidden
+            status: 403
+            code: forbidden
+            detail: This token lacks the ability that the route needs.
+            request_id: req_8b1d4f7h
+    NotFound:
+      description: '`not_found`: nothing that the caller may see is at this path.'
+      headers: *publicHeaders
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+          example:
+            type: about:blank
+            title: Not Found
+            status: 404
+            code: not_found
+            detail: Nothing has this id.
+            request_id: req_8b1d4f7h
+    DomainTaken:
+      description: '`domain_taken`: the license named by `license_id` already has the domain.'
+      headers: *publicHeaders
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+          example:
+            type: about:blank
+            title: Conflict
+            status: 409
+            code: domain_taken
+            detail: A license for shop.example.com already exists.
+            request_id: req_8b1d4f7h
+            license_id: lic_4k9d2m7q1x8c5v3b
+    ConsumerConflict:
+      description: >-
+        `name_taken`: another consumer has the name. `consumer_in_use`: the consumer still has `local`
+        licenses.
+      headers: *publicHeaders
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+          example:
+            type: about:blank
+            title: Conflict
+            status: 409
+            code: name_taken
+            detail: A consumer named storefront already exists.
+            request_id: req_8b1d4f7h
+    RequestTooLarge:
+      description: '`request_too_large`: the body is over 64 KiB.'
+      headers: *publicHeaders
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+          example:
+            type: about:blank
+            title: Request Entity Too Large
+            status: 413
+            code: request_too_large
+            detail: The body is larger than 64 KiB.
+            request_id: req_8b1d4f7h
+    Invalid:
+      description: >-
+        `validation_failed`: `errors` names the fields at fault. `provider_rejected`: the provider refused
+        them. `unsupported_by_provider`: it has no such feature.
+      headers: *publicHeaders
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+          example:
+            type: about:blank
+            title: Unprocessable Entity
+            status: 422
+            code: validation_failed
+            detail: Some fields are not valid.
+            request_id: req_8b1d4f7h
+            errors: {name: [is required]}
+    RateLimited:
+      description: '`rate_limited`: the caller has used up its allowance.'
+      headers: &retryHeaders
+        X-Request-Id: {$ref: '#/components/headers/RequestId'}
+        Retry-After: {$ref: '#/components/headers/RetryAfter'}
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+          example:
+            type: about:blank
+            title: Too Many Requests
+            status: 429
+            code: rate_limited
+            detail: The limit of 600 requests a minute was reached.
+            request_id: req_8b1d4f7h
+    ProviderFailed:
+      description: >-
+        `provider_error`: the provider answered with a failure, or with nonsense. `provider_auth_failed`: it
+        refused the stored provider token, though the caller's own is fine.
+      headers: *publicHeaders
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+          example:
+            type: about:blank
+            title: Bad Gateway
+            status: 502
+            code: provider_error
+            detail: The provider answered with status 500.
+            request_id: req_8b1d4f7h
+    Unavailable:
+      description: >-
+        `service_unavailable`: Postgres is down, or the replica is draining. `provider_busy`: the provider
+        is taking no more calls for now.
+      headers: *retryHeaders
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+          example:
+            type: about:blank
+            title: Service Unavailable
+            status: 503
+            code: service_unavailable
+            detail: The database cannot be reached.
+            request_id: req_8b1d4f7h
+    ProviderUnavailable:
+      description: '`provider_unavailable`: the provider could not be reached in time.'
+      headers: *retryHeaders
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+          example:
+            type: about:blank
+            title: Gateway Timeout
+            status: 504
+            code: provider_unavailable
+            detail: The provider did not answer in time.
+            request_id: req_8b1d4f7h
+    Problem:
+      description: 'Any other failure, such as `method_not_allowed` (405) or `internal` (500).'
+      headers: *publicHeaders
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+          example:
+            type: about:blank
+            title: Internal Server Error
+            status: 500
+            code: internal
+            detail: Something went wrong on the server.
+            request_id: req_8b1d4f7h
