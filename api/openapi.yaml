@@ -81,7 +81,7 @@ paths:
                 data:
                   - &license
                     id: lic_4k9d2m7q1x8c5v3b
-                    key: pg4x2qrly2my8dl1
+                    key: w7c3n9t5b2h6k8ze
                     name: Corner Shop
                     domains: [shop.example.com, staging.example.net]
                     created_at: '2026-03-02T09:32:52Z'
