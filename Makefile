@@ -28,7 +28,7 @@ lint: bin/golangci-lint ## Check formatting, and lint the Go and the shell
 
 fuzz: ## Fuzz the domain and cursor parsers, for FUZZTIME each
 	go test ./internal/license -run '^$$' -fuzz '^FuzzNormalizeDomain$$' -fuzztime $(FUZZTIME)
-	go test ./internal/license -run '^$$' -fuzz '^FuzzParseCursor$$' -fuzztime $(FUZZTIME)
+	go test ./internal/cursor -run '^$$' -fuzz '^FuzzParseCursor$$' -fuzztime $(FUZZTIME)
 
 bin/golangci-lint:
 	GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

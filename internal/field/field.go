@@ -1,0 +1,44 @@
+// Package field holds the rules that fields of every resource share.
+package field
+
+import (
+	"crypto/rand"
+	"errors"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// MaxName is the most characters that a name may have.
+const MaxName = 255
+
+// NewID returns a random identifier with a prefix that names its kind.
+func NewID(prefix string) string { return prefix + strings.ToLower(rand.Text()) }
+
+// Trim removes what copying and pasting leaves around a value: white space,
+// zero-width spaces and byte-order marks.
+func Trim(s string) string {
+	return strings.TrimFunc(s, func(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' })
+}
+
+// Name trims a name in any script, and checks that it is one line of 1 to
+// MaxName characters.
+func Name(s string) (string, error) {
+	s = Trim(s)
+	switch {
+	case s == "":
+		return "", errors.New("must not be empty")
+	case !utf8.ValidString(s):
+		return "", errors.New("must be UTF-8")
+	case utf8.RuneCountInString(s) > MaxName:
+		return "", errors.New("must be at most 255 characters")
+	case strings.ContainsFunc(s, unicode.IsControl):
+		return "", errors.New("must not hold control characters")
+	}
+	return s, nil
+}
+
+// Visible reports whether s is made of visible ASCII characters alone.
+func Visible(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r > '~' })
+}

@@ -1,0 +1,135 @@
+package license
+
+import (
+	"errors"
+	"net/netip"
+	"net/url"
+	"strings"
+	"unicode"
+
+	"golang.org/x/net/idna"
+	"golang.org/x/net/publicsuffix"
+
+	"keyward/internal/field"
+)
+
+// MaxDomains is the most domains that a license may have.
+const MaxDomains = 50
+
+// maxDomainInput leaves room for a pasted URL.
+const maxDomainInput = 2048
+
+// hostnames maps names as a browser's address bar does. Like a browser, it
+// allows underscores and hyphens in a label's third and fourth places.
+var hostnames = idna.New(idna.MapForLookup(), idna.BidiRule(), idna.StrictDomainName(false), idna.CheckHyphens(false))
+
+// NormalizeDomain turns a domain or URL, as people type or paste it, into the
+// lower-case ASCII host name that a license stores.
+func NormalizeDomain(s string) (string, error) {
+	host, err := Host(s)
+	if err != nil {
+		return "", err
+	}
+	// A lone label that is on no list, such as localhost, counts as a suffix
+	// only by the list's default rule.
+	suffix, icann := publicsuffix.PublicSuffix(host)
+	if _, err := netip.ParseAddr(host); err != nil && suffix == host && (icann || strings.Contains(host, ".")) {
+		return "", errors.New("is a public suffix, which would cover other people's sites")
+	}
+	return host, nil
+}
+
+// Host is NormalizeDomain for a name that is only compared and never licensed,
+// so it may be a public suffix.
+func Host(s string) (string, error) {
+	s = field.Trim(s)
+	if len(s) > maxDomainInput {
+		return "", errors.New("is too long")
+	}
+	if addr, err := netip.ParseAddr(s); err == nil && addr.Zone() == "" {
+		return addr.Unmap().String(), nil
+	}
+	authority, err := authorityOf(s)
+	if err != nil {
+		return "", err
+	}
+	u, err := url.Parse("//" + authority)
+	if err != nil {
+		return "", errors.New("is not a domain name or a URL")
+	}
+	if addr, err := netip.ParseAddr(u.Hostname()); err == nil && addr.Zone() == "" {
+		return addr.Unmap().String(), nil
+	}
+	host, err := hostnames.ToASCII(u.Hostname())
+	if err != nil {
+		return "", errors.New("is not a valid domain name")
+	}
+	host = strings.TrimSuffix(host, ".")
+	if err := checkLabels(host); err != nil {
+		return "", err
+	}
+	return host, nil
+}
+
+// authorityOf drops a URL's scheme and path, and names the common mistakes.
+func authorityOf(s string) (string, error) {
+	rest := strings.TrimPrefix(s, "//")
+	if scheme, after, ok := strings.Cut(s, "://"); ok && !strings.ContainsAny(scheme, "./?#, ") {
+		rest = after
+	}
+	authority, path := rest, ""
+	if i := strings.IndexAny(rest, "/?#"); i >= 0 {
+		authority, path = rest[:i], rest[i:]
+	}
+	switch {
+	case authority == "":
+		return "", errors.New("is empty")
+	case strings.ContainsAny(authority, ",;"), strings.Contains(path, ", "), strings.Contains(path, ",http"):
+		return "", errors.New("holds several domains; send them as a list in domains")
+	case strings.ContainsFunc(s, unicode.IsSpace):
+		return "", errors.New("holds a space")
+	case strings.Contains(authority, "@"):
+		return "", errors.New("looks like an e-mail address; send only its domain")
+	case strings.Contains(authority, "*"):
+		return "", errors.New("holds a wildcard; a domain already covers its subdomains")
+	}
+	return authority, nil
+}
+
+func checkLabels(host string) error {
+	if len(host) > 253 {
+		return errors.New("is longer than 253 characters")
+	}
+	var last string
+	for label := range strings.SplitSeq(host, ".") {
+		switch {
+		case label == "":
+			return errors.New("has an empty label")
+		case len(label) > 63:
+			return errors.New("has a label longer than 63 characters")
+		case label[0] == '-' || label[len(label)-1] == '-':
+			return errors.New("has a label that starts or ends with a hyphen")
+		case strings.Trim(label, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "":
+			return errors.New("holds a character that no domain name has")
+		}
+		last = label
+	}
+	if _, err := netip.ParseAddr(host); err != nil && strings.Trim(last, "0123456789") == "" {
+		return errors.New("is not a valid IP address")
+	}
+	return nil
+}
+
+// Comparable returns the form in which a provider's domain is compared. A site
+// made by hand may have a domain that Keyward would refuse; that one stays as
+// it is.
+func Comparable(domain string) string {
+	if host, err := Host(domain); err == nil {
+		return host
+	}
+	return domain
+}
+
+// Claim returns what two production domains have in common when they are the
+// same site, and so must not be bought twice.
+func Claim(domain string) string { return strings.TrimPrefix(Comparable(domain), "www.") }

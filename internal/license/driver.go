@@ -1,0 +1,32 @@
+package license
+
+import (
+	"context"
+	"errors"
+
+	"keyward/internal/fault"
+)
+
+// Driver is the API of an outside provider, under one account's credential.
+// Keyward's cache and journal turn any Driver into a Provider.
+type Driver interface {
+	// Each streams the whole list, and returns the number of pages it took. A
+	// license is visited twice if its page had to be fetched again. After an
+	// error, the licenses that were not visited prove nothing.
+	Each(ctx context.Context, visit func(License)) (pages int, err error)
+	Create(ctx context.Context, c Change) (License, error)
+	Update(ctx context.Context, key string, c Change) (License, error)
+	// Delete also succeeds when the license is already gone.
+	Delete(ctx context.Context, key string) error
+}
+
+// ErrOutcomeUnknown is in the chain of a Driver's error when the write may
+// have taken effect all the same.
+var ErrOutcomeUnknown = errors.New("the outcome is unknown")
+
+// ErrDomainTaken refuses a second license for the production domain of holder.
+func ErrDomainTaken(holder License) error {
+	err := fault.New(fault.DomainTaken, "license %s already has the production domain %s", holder.ID, holder.ProductionDomain())
+	err.LicenseID = holder.ID
+	return err
+}

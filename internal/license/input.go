@@ -1,0 +1,89 @@
+package license
+
+import (
+	"fmt"
+	"slices"
+
+	"keyward/internal/fault"
+	"keyward/internal/field"
+)
+
+// Input is the fields of a create or a change, as the caller gave them.
+type Input struct {
+	Name    field.Optional[string]
+	Domain  field.Optional[string]
+	Domains field.Optional[[]string]
+}
+
+// Change is checked and normalised Input. A field that is set is replaced
+// whole; a create is a change to a blank license. The JSON names are a stored
+// format.
+type Change struct {
+	Name    field.Optional[string]   `json:"name,omitzero"`
+	Domains field.Optional[[]string] `json:"domains,omitzero"`
+}
+
+// ProductionDomain returns the production domain that c sets, or "".
+func (c Change) ProductionDomain() string { return first(c.Domains.Value) }
+
+// ShowsIn reports whether l has the name and domains that c sets.
+func (c Change) ShowsIn(l License) bool {
+	same := func(ours, theirs string) bool { return ours == Comparable(theirs) }
+	return c.Name.Or(l.Name) == l.Name && (!c.Domains.Set || slices.EqualFunc(c.Domains.Value, l.Domains, same))
+}
+
+func (in Input) forCreate() (Change, error) {
+	faults := fault.Fields{}
+	c := in.check(faults)
+	if !in.Name.Set {
+		faults.Add("name", "is required")
+	}
+	return c, faults.Err()
+}
+
+func (in Input) forUpdate() (Change, error) {
+	faults := fault.Fields{}
+	c := in.check(faults)
+	if len(faults) == 0 && !c.Name.Set && !c.Domains.Set {
+		faults.Add("body", "must have a field to change")
+	}
+	return c, faults.Err()
+}
+
+func (in Input) check(faults fault.Fields) Change {
+	var c Change
+	if in.Name.Set {
+		name, err := field.Name(in.Name.Value)
+		faults.Check("name", err)
+		c.Name = field.Some(name)
+	}
+	switch {
+	case in.Domain.Set && in.Domains.Set:
+		faults.Add("domain", "cannot be sent together with domains")
+	case in.Domain.Set:
+		domain, err := NormalizeDomain(in.Domain.Value)
+		faults.Check("domain", err)
+		c.Domains = field.Some([]string{domain})
+	case in.Domains.Set:
+		c.Domains = field.Some(normalizeAll(in.Domains.Value, faults))
+	}
+	return c
+}
+
+// normalizeAll keeps the order, and the first of any domain that repeats.
+func normalizeAll(typed []string, faults fault.Fields) []string {
+	if len(typed) > MaxDomains {
+		faults.Add("domains", fmt.Sprintf("must have at most %d entries", MaxDomains))
+		return nil
+	}
+	domains := []string{}
+	for i, s := range typed {
+		switch domain, err := NormalizeDomain(s); {
+		case err != nil:
+			faults.Add("domains", fmt.Sprintf("entry %d %s", i+1, err))
+		case !slices.Contains(domains, domain):
+			domains = append(domains, domain)
+		}
+	}
+	return domains
+}

@@ -1,0 +1,64 @@
+package license
+
+import (
+	"context"
+	"time"
+
+	"keyward/internal/cursor"
+)
+
+// Provider holds the licenses of one account. A ref is a license's id or its
+// key. The suite in provider/providertest is the rest of this contract.
+type Provider interface {
+	// List returns the licenses that match, newest first.
+	List(ctx context.Context, q Query) (Page, error)
+	// Get returns one license or ErrNotFound. With fresh, no cached copy will do.
+	Get(ctx context.Context, ref string, fresh bool) (License, Source, error)
+	Create(ctx context.Context, req Request, c Change) (Receipt, error)
+	Update(ctx context.Context, req Request, ref string, c Change) (Receipt, error)
+	// Delete also succeeds when the license is already gone.
+	Delete(ctx context.Context, req Request, ref string) (Receipt, error)
+}
+
+// Query selects a page of licenses. An empty filter matches all.
+type Query struct {
+	Domain           string
+	ProductionDomain string
+	After            cursor.Cursor
+	Limit            int
+	// Fresh refuses any cached copy.
+	Fresh bool
+}
+
+// Page is the answer to a Query.
+type Page struct {
+	cursor.Page[License]
+	// Version changes whenever the answer to the same query does.
+	Version string
+	// Total counts the matches on all pages. Only a Cached source knows it.
+	Total  int
+	Source Source
+}
+
+// Source says how old an outside provider's data is. It is zero for licenses
+// that Keyward holds itself.
+type Source struct {
+	FetchedAt time.Time
+	// Hit is set when the provider was not asked for this answer.
+	Hit bool
+	// Stale is set when the data may have been overtaken.
+	Stale bool
+}
+
+// Cached reports whether the data is a copy of an outside provider's.
+func (s Source) Cached() bool { return !s.FetchedAt.IsZero() }
+
+// Request says who asks for a write.
+type Request struct {
+	ConsumerID string
+}
+
+// Receipt is the result of a write. It is empty for a delete.
+type Receipt struct {
+	License *License `json:"license,omitempty"`
+}
