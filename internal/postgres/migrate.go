@@ -1,0 +1,73 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+
+	"keyward/migrations"
+)
+
+// Migrator returns the embedded migrations, bound to a database. Its commands
+// take a lock, so several may run at once. The caller closes it.
+func Migrator(url string) (*goose.Provider, error) {
+	cfg, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, fmt.Errorf("DATABASE_URL: %w", err)
+	}
+	const everySecond, forAnHour = 1, 3600
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(everySecond, forAnHour))
+	if err != nil {
+		return nil, err
+	}
+	return goose.NewProvider(goose.DialectPostgres, stdlib.OpenDB(*cfg.ConnConfig), migrations.SQL,
+		goose.WithSessionLocker(locker))
+}
+
+// MigrateUp applies every pending migration.
+func MigrateUp(ctx context.Context, url string) error {
+	m, err := Migrator(url)
+	if err != nil {
+		return err
+	}
+	_, err = Up(ctx, m)
+	return errors.Join(err, m.Close())
+}
+
+// Up applies every pending migration, and returns those that it applied.
+func Up(ctx context.Context, m *goose.Provider) ([]*goose.MigrationResult, error) {
+	// Up creates goose's own table before it locks; Status does so after.
+	if _, err := m.Status(ctx); err != nil {
+		return nil, err
+	}
+	return m.Up(ctx)
+}
+
+// CheckSchema refuses a database that lacks a migration of this build. A newer
+// one is fine: a rolling upgrade migrates first.
+func CheckSchema(ctx context.Context, db *pgxpool.Pool) error {
+	m, err := Migrator(db.Config().ConnString())
+	if err != nil {
+		return err
+	}
+	sources := m.ListSources()
+	if err := m.Close(); err != nil {
+		return err
+	}
+	var have int64
+	err = db.QueryRow(ctx, `SELECT coalesce(max(version_id), 0) FROM `+goose.DefaultTablename).Scan(&have)
+	const undefinedTable = "42P01"
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); err != nil && (!ok || pgErr.Code != undefinedTable) {
+		return fmt.Errorf("cannot use the database at DATABASE_URL: %w", err)
+	}
+	if want := sources[len(sources)-1].Version; have < want {
+		return fmt.Errorf("the database schema is at version %d and this build needs %d: run `keyward migrate up`", have, want)
+	}
+	return nil
+}
