@@ -1,0 +1,82 @@
+package consumer
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"keyward/internal/fault"
+)
+
+// Update replaces the fields that were sent. It returns the hashes of the
+// consumer's tokens, whose cached copies are now outdated.
+func (s *Store) Update(ctx context.Context, id string, in Input) (Consumer, []Hash, error) {
+	var c Consumer
+	hashes, err := s.change(ctx, id, func(tx pgx.Tx, old Consumer) (err error) {
+		if c, err = s.apply(old, in); err != nil {
+			return err
+		}
+		if c.Account.Provider != old.Account.Provider {
+			if err := checkUnused(ctx, tx, id); err != nil {
+				return err
+			}
+		}
+		if in.Abilities.Set {
+			_, err = tx.Exec(ctx, `
+				UPDATE tokens SET abilities = ARRAY(SELECT a FROM unnest(abilities) a WHERE a = ANY($2))
+				WHERE consumer_id = $1 AND NOT abilities <@ $2`, id, c.Abilities)
+			if err != nil {
+				return err
+			}
+		}
+		c, err = scan(tx.QueryRow(ctx, `
+			UPDATE consumers c SET name = $2, provider = $3, account = $4, credential = $5, abilities = $6,
+				rate_limit_per_minute = $7, active = $8, revision = revision + 1, updated_at = now()
+			WHERE id = $1 RETURNING `+columns,
+			id, c.Name, c.Account.Provider, c.Account.ID, c.Account.sealed, c.Abilities, c.RateLimit, c.Active))
+		return err
+	})
+	return c, hashes, err
+}
+
+// Delete removes a consumer and its tokens, and returns their hashes.
+func (s *Store) Delete(ctx context.Context, id string) ([]Hash, error) {
+	return s.change(ctx, id, func(tx pgx.Tx, _ Consumer) error {
+		if err := checkUnused(ctx, tx, id); err != nil {
+			return err
+		}
+		_, err := tx.Exec(ctx, `DELETE FROM consumers WHERE id = $1`, id)
+		return err
+	})
+}
+
+// change runs edit with the consumer's row locked. The lock holds back every
+// insert that refers to the consumer, so what edit sees stays true, and no
+// token is missing from the result.
+func (s *Store) change(ctx context.Context, id string, edit func(pgx.Tx, Consumer) error) ([]Hash, error) {
+	var hashes []Hash
+	err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+		c, err := scan(tx.QueryRow(ctx, `SELECT `+columns+` FROM consumers c WHERE id = $1 FOR UPDATE`, id))
+		if err != nil {
+			return err
+		}
+		rows, _ := tx.Query(ctx, `SELECT hash FROM tokens WHERE consumer_id = $1`, id)
+		if hashes, err = pgx.CollectRows(rows, scanHash); err != nil {
+			return err
+		}
+		return edit(tx, c)
+	})
+	return hashes, err
+}
+
+// checkUnused refuses to strand what only this consumer can reach.
+func checkUnused(ctx context.Context, tx pgx.Tx, id string) error {
+	var licenses bool
+	if err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM licenses WHERE consumer_id = $1)`, id).Scan(&licenses); err != nil {
+		return err
+	}
+	if licenses {
+		return fault.New(fault.ConsumerInUse, "the consumer still has local licenses; delete them first, or lock it out with active: false")
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+// Package consumer keeps the applications that call Keyward: their tokens,
+// abilities and encrypted provider credentials.
+package consumer
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"time"
+
+	"keyward/internal/fault"
+)
+
+// Local is the name of the built-in provider, which needs no credential.
+const Local = "local"
+
+// ErrNotFound is the answer for an unknown consumer.
+var ErrNotFound = fault.New(fault.NotFound, "there is no such consumer")
+
+// Consumer is an application that calls the API.
+type Consumer struct {
+	ID      string
+	Name    string
+	Account Account
+	// Abilities are those of every token that names none of its own.
+	Abilities Abilities
+	RateLimit int
+	Active    bool
+	Revision  int64
+	CreatedAt time.Time
+	UpdatedAt time.Time
+}
+
+// Account is a provider plus a credential. Consumers with the same account see
+// the same licenses, and share its cache, claims and limits.
+type Account struct {
+	// ID is no secret, and changes with the credential.
+	ID       string
+	Provider string
+	sealed   []byte
+}
+
+func accountID(provider, credential string) string {
+	sum := sha256.Sum256([]byte(credential))
+	return provider + ":" + hex.EncodeToString(sum[:16])
+}
+
+// Ability is one thing that a token may do.
+type Ability string
+
+// The abilities.
+const (
+	ReadLicenses    Ability = "licenses:read"
+	WriteLicenses   Ability = "licenses:write"
+	DeleteLicenses  Ability = "licenses:delete"
+	ManageConsumers Ability = "consumers:manage"
+)
+
+// Abilities is a set of abilities, in the order of AllAbilities.
+type Abilities []Ability
+
+// AllAbilities returns every ability.
+func AllAbilities() Abilities { return append(defaultAbilities(), ManageConsumers) }
+
+func defaultAbilities() Abilities { return Abilities{ReadLicenses, WriteLicenses, DeleteLicenses} }
+
+// Has reports whether the set holds the ability.
+func (as Abilities) Has(a Ability) bool { return slices.Contains(as, a) }

@@ -1,0 +1,67 @@
+package consumer
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"keyward/internal/fault"
+)
+
+// ErrUnknownToken is the answer to a token that is not in the store.
+var ErrUnknownToken = fault.New(fault.Unauthenticated, "the token is unknown or was revoked")
+
+// Grant is what a token stands for.
+type Grant struct {
+	Consumer Consumer
+	Token    Token
+}
+
+// Check returns why the grant cannot be used now, or nil.
+func (g *Grant) Check(now time.Time) error {
+	switch {
+	case !g.Consumer.Active:
+		return fault.New(fault.Unauthenticated, "the token's consumer is locked out")
+	case g.Token.ExpiresAt != nil && !now.Before(*g.Token.ExpiresAt):
+		return fault.New(fault.Unauthenticated, "the token has expired")
+	}
+	return nil
+}
+
+// touch records the use of the tokens that it is completed with. It is only
+// accurate to a minute, which keeps a busy token from being written constantly,
+// and it never waits for another writer.
+const touch = `UPDATE tokens SET last_used_at = now() WHERE id IN (SELECT id FROM tokens
+	WHERE (last_used_at IS NULL OR last_used_at < now() - interval '1 minute') AND `
+
+// Grant looks a token up and records its use, in one statement.
+func (s *Store) Grant(ctx context.Context, hash Hash) (Grant, error) {
+	var g Grant
+	err := s.db.QueryRow(ctx, `
+		WITH touched AS (`+touch+`hash = $1 FOR NO KEY UPDATE SKIP LOCKED))
+		SELECT `+columns+`, `+tokenColumns+`
+		FROM tokens t JOIN consumers c ON c.id = t.consumer_id WHERE t.hash = $1`, hash[:],
+	).Scan(append(g.Consumer.fields(), g.Token.fields()...)...)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return g, ErrUnknownToken
+	}
+	return g, err
+}
+
+// Outdated returns the places of the grants that were changed or revoked since
+// they were read. In the same statement it records the use of the given tokens.
+func (s *Store) Outdated(ctx context.Context, grants []*Grant, usedTokenIDs []string) ([]int, error) {
+	ids, revisions := make([]string, len(grants)), make([]int64, len(grants))
+	for i, g := range grants {
+		ids[i], revisions[i] = g.Token.ID, g.Consumer.Revision
+	}
+	// The best plan depends on how many there are, so none is kept.
+	rows, _ := s.db.Query(ctx, `
+		WITH touched AS (`+touch+`id = ANY($3) FOR NO KEY UPDATE SKIP LOCKED))
+		SELECT g.place - 1 FROM unnest($1::text[], $2::bigint[]) WITH ORDINALITY g (id, revision, place)
+		LEFT JOIN tokens t ON t.id = g.id LEFT JOIN consumers c ON c.id = t.consumer_id
+		WHERE c.revision IS DISTINCT FROM g.revision`, pgx.QueryExecModeCacheDescribe, ids, revisions, usedTokenIDs)
+	return pgx.CollectRows(rows, pgx.RowTo[int])
+}

@@ -1,0 +1,105 @@
+package consumer
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"keyward/internal/fault"
+	"keyward/internal/field"
+)
+
+const (
+	defaultRateLimit = 600
+	maxRateLimit     = 100_000_000
+	maxCredential    = 1024
+)
+
+// Input is the fields of a consumer, as an admin gave them.
+type Input struct {
+	Name      field.Optional[string]
+	Provider  field.Optional[ProviderInput]
+	Abilities field.Optional[[]string]
+	RateLimit field.Optional[int]
+	Active    field.Optional[bool]
+}
+
+// ProviderInput chooses an account. Without a name it keeps the provider.
+type ProviderInput struct{ Name, Token string }
+
+// apply checks the input and returns c with its fields replaced.
+func (s *Store) apply(c Consumer, in Input) (Consumer, error) {
+	faults := fault.Fields{}
+	var err error
+	c.Name, err = field.Name(in.Name.Or(c.Name))
+	faults.Check("name", err)
+	if in.Provider.Set {
+		c.Account = s.account(c, in.Provider.Value, faults)
+	}
+	if in.Abilities.Set {
+		c.Abilities = parseAbilities(in.Abilities.Value, faults)
+	}
+	if c.RateLimit = in.RateLimit.Or(c.RateLimit); c.RateLimit < 1 || c.RateLimit > maxRateLimit {
+		faults.Add("rate_limit_per_minute", "must be from 1 to 100000000")
+	}
+	c.Active = in.Active.Or(c.Active)
+	return c, faults.Err()
+}
+
+func (s *Store) account(c Consumer, in ProviderInput, faults fault.Fields) Account {
+	name := cmp.Or(strings.ToLower(field.Trim(in.Name)), c.Account.Provider)
+	token := field.Trim(in.Token)
+	switch {
+	case name == Local && token == "":
+		return localAccount(c.ID)
+	case name == Local:
+		faults.Add("provider.token", "is not used by the local provider")
+	case !slices.Contains(s.outside, name):
+		faults.Add("provider.name", "must be one of "+Local+", "+strings.Join(s.outside, ", "))
+	case token == "":
+		faults.Add("provider.token", "is required for "+name)
+	case len(token) > maxCredential || !field.Visible(token):
+		faults.Add("provider.token", "must be at most 1024 visible ASCII characters, without spaces")
+	}
+	return Account{ID: accountID(name, token), Provider: name, sealed: s.keys.Seal(c.ID, []byte(token))}
+}
+
+func localAccount(consumerID string) Account {
+	return Account{ID: accountID(Local, consumerID), Provider: Local}
+}
+
+func parseAbilities(typed []string, faults fault.Fields) Abilities {
+	var asked Abilities
+	for _, s := range typed {
+		a := Ability(strings.ToLower(field.Trim(s)))
+		if !AllAbilities().Has(a) {
+			faults.Add("abilities", fmt.Sprintf("%.40q is not one of %v", s, AllAbilities()))
+			break
+		}
+		asked = append(asked, a)
+	}
+	return slices.DeleteFunc(AllAbilities(), func(a Ability) bool { return !asked.Has(a) })
+}
+
+// TokenInput is the fields of a new token. All may be left out.
+type TokenInput struct {
+	Name      field.Optional[string]
+	Abilities field.Optional[[]string]
+	ExpiresAt *time.Time
+}
+
+func (in TokenInput) check() (Token, error) {
+	faults := fault.Fields{}
+	name, err := field.Name(in.Name.Or("default"))
+	faults.Check("name", err)
+	t := Token{Name: name, ExpiresAt: in.ExpiresAt}
+	if in.Abilities.Set {
+		t.Abilities = parseAbilities(in.Abilities.Value, faults)
+	}
+	if t.ExpiresAt != nil && !t.ExpiresAt.After(time.Now()) {
+		faults.Add("expires_at", "must be in the future")
+	}
+	return t, faults.Err()
+}

@@ -1,0 +1,108 @@
+package consumer
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"keyward/internal/fault"
+	"keyward/internal/field"
+	"keyward/internal/postgres"
+)
+
+// Token describes a credential for the API. Its secret is never stored.
+type Token struct {
+	ID         string
+	Name       string
+	Abilities  Abilities
+	ExpiresAt  *time.Time
+	LastUsedAt *time.Time
+	CreatedAt  time.Time
+}
+
+// Issued is a new token with its secret, which cannot be shown again.
+type Issued struct {
+	Token
+	Secret string
+}
+
+// Hash is the SHA-256 of a token's secret. A secret is 256 random bits, so a
+// slow hash would add nothing.
+type Hash [sha256.Size]byte
+
+// HashOf returns the hash of a secret.
+func HashOf(secret string) Hash { return sha256.Sum256([]byte(secret)) }
+
+func scanHash(row pgx.CollectableRow) (Hash, error) {
+	var raw []byte
+	if err := row.Scan(&raw); err != nil {
+		return Hash{}, err
+	}
+	return Hash(raw), nil
+}
+
+const tokenColumns = `t.id, t.name, coalesce(t.abilities, c.abilities), t.expires_at, t.last_used_at, t.created_at`
+
+func (t *Token) fields() []any {
+	return []any{&t.ID, &t.Name, &t.Abilities, &t.ExpiresAt, &t.LastUsedAt, &t.CreatedAt}
+}
+
+// Issue makes a further token for a consumer.
+func (s *Store) Issue(ctx context.Context, consumerID string, in TokenInput) (Issued, error) {
+	return issue(ctx, s.db, consumerID, in)
+}
+
+func issue(ctx context.Context, db postgres.Querier, consumerID string, in TokenInput) (Issued, error) {
+	t, err := in.check()
+	if err != nil {
+		return Issued{}, err
+	}
+	random := make([]byte, 32)
+	rand.Read(random)
+	issued := Issued{Secret: "kw_" + hex.EncodeToString(random)}
+	hash := HashOf(issued.Secret)
+	err = db.QueryRow(ctx, `
+		WITH t AS (
+			INSERT INTO tokens (id, consumer_id, hash, name, abilities, expires_at)
+			VALUES ($1, $2, $3, $4, $5, $6) RETURNING *)
+		SELECT `+tokenColumns+` FROM t JOIN consumers c ON c.id = t.consumer_id`,
+		field.NewID("tok_"), consumerID, hash[:], t.Name, t.Abilities, t.ExpiresAt).Scan(issued.fields()...)
+	if errors.Is(err, pgx.ErrNoRows) || postgres.Violates(err, "tokens_consumer") {
+		return Issued{}, ErrNotFound
+	}
+	return issued, err
+}
+
+// Tokens returns a page of a consumer's tokens, oldest first, and the number of all.
+func (s *Store) Tokens(ctx context.Context, consumerID string, offset, limit int) ([]Token, int, error) {
+	var total int
+	err := s.db.QueryRow(ctx, `
+		SELECT (SELECT count(*) FROM tokens WHERE consumer_id = c.id) FROM consumers c WHERE id = $1`, consumerID).Scan(&total)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, 0, ErrNotFound
+	} else if err != nil {
+		return nil, 0, err
+	}
+	rows, _ := s.db.Query(ctx, `SELECT `+tokenColumns+` FROM tokens t JOIN consumers c ON c.id = t.consumer_id
+		WHERE c.id = $1 ORDER BY t.created_at, t.id OFFSET $2 LIMIT $3`, consumerID, offset, limit)
+	page, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (t Token, err error) {
+		err = row.Scan(t.fields()...)
+		return t, err
+	})
+	return page, total, err
+}
+
+// Revoke deletes a token, and returns its hash.
+func (s *Store) Revoke(ctx context.Context, consumerID, tokenID string) (Hash, error) {
+	rows, _ := s.db.Query(ctx, `DELETE FROM tokens WHERE consumer_id = $1 AND id = $2 RETURNING hash`, consumerID, tokenID)
+	hash, err := pgx.CollectOneRow(rows, scanHash)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return hash, fault.New(fault.NotFound, "that consumer has no such token")
+	}
+	return hash, err
+}
