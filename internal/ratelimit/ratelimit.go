@@ -1,0 +1,121 @@
+// Package ratelimit counts calls across replicas with leaky buckets. A bucket
+// drains evenly, so it has no window at whose edge a second burst would fit.
+package ratelimit
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+	"github.com/redis/go-redis/v9"
+
+	"keyward/internal/redisconn"
+)
+
+// Rule allows Limit calls at once, and as many in each Period after that.
+type Rule struct {
+	Limit  int
+	Period time.Duration
+	// Queue is how long a call may wait for its turn instead of being refused.
+	Queue time.Duration
+}
+
+// Result is the verdict on one call.
+type Result struct {
+	Allowed   bool
+	Limit     int
+	Remaining int
+	// Wait is the time until an allowed call's turn, or until a refused one
+	// would be allowed.
+	Wait time.Duration
+	// Reset is the time until the whole limit is available again.
+	Reset time.Duration
+}
+
+// capacity is the limit plus the calls that may queue.
+func (r Rule) capacity() float64 {
+	return float64(r.Limit) * (1 + float64(r.Queue)/float64(r.Period))
+}
+
+// Judge returns the verdict on a call that finds the bucket at level.
+func (r Rule) Judge(level float64) Result {
+	drain := func(calls float64) time.Duration {
+		return time.Duration(math.Ceil(max(0, calls) * float64(r.Period) / float64(r.Limit)))
+	}
+	limit := float64(r.Limit)
+	res := Result{Limit: r.Limit, Allowed: level+1 <= r.capacity()}
+	level = min(level, r.capacity())
+	res.Wait = drain(level + 1 - limit)
+	if res.Allowed {
+		level++
+	}
+	res.Remaining, res.Reset = int(max(0, limit-level)), drain(level)
+	return res
+}
+
+// Lua defines fill(key, limit, period, capacity, calls) for scripts that count
+// calls on their way. It adds as many of the calls as fit, and returns the level
+// that the first one found, as a string. The period is in microseconds. Redis's
+// clock is the only one, so replicas need not agree on the time.
+const Lua = `
+local time = redis.call('TIME')
+local now = time[1] * 1e6 + time[2]
+local function fill(key, limit, period, capacity, calls)
+  local level, stored = 0, redis.call('GET', key)
+  if stored then
+    local was, at = string.match(stored, '(%S+) (%S+)')
+    level = math.max(0, math.min(was + 0, capacity + 0) - math.max(0, now - at) * limit / period)
+  end
+  local fits = math.min(calls + 0, math.floor(capacity - level))
+  if fits > 0 then
+    local life = math.ceil((level + fits) * period / limit / 1000) + 1000
+    redis.call('SET', key, string.format('%.6f %.0f', level + fits, now), 'PX', string.format('%.0f', life))
+  end
+  return string.format('%.9f', level)
+end
+`
+
+var fillOne = redis.NewScript(Lua + `return fill(KEYS[1], ARGV[1], ARGV[2], ARGV[3], 1)`)
+
+// Key returns the Redis key of a bucket.
+func Key(name string) string { return "kw:rate:" + name }
+
+// Limiter counts in Redis, and on this replica alone while Redis is down.
+type Limiter struct {
+	redis *redisconn.Client
+	local *otter.Cache[string, bucket]
+}
+
+type bucket struct {
+	level float64
+	at    time.Time
+}
+
+// New returns a Limiter.
+func New(redis *redisconn.Client) *Limiter {
+	return &Limiter{redis: redis, local: otter.Must(&otter.Options[string, bucket]{MaximumSize: 50_000})}
+}
+
+// Take counts one call against the named bucket.
+func (l *Limiter) Take(ctx context.Context, name string, r Rule) Result {
+	level, err := fillOne.Run(ctx, l.redis, []string{Key(name)}, r.Limit, r.Period.Microseconds(), r.capacity()).Float64()
+	if err != nil {
+		return l.TakeLocally(name, r)
+	}
+	return r.Judge(level)
+}
+
+// TakeLocally is Take without Redis.
+func (l *Limiter) TakeLocally(name string, r Rule) Result {
+	var res Result
+	l.local.Compute(name, func(b bucket, _ bool) (bucket, otter.ComputeOp) {
+		now := time.Now()
+		level := max(0, min(b.level, r.capacity())-float64(now.Sub(b.at))*float64(r.Limit)/float64(r.Period))
+		if res = r.Judge(level); res.Allowed {
+			level++
+		}
+		return bucket{level: level, at: now}, otter.WriteOp
+	})
+	return res
+}

@@ -1,0 +1,111 @@
+// Package redisconn is the connection to Redis, which holds only what may
+// vanish at any moment. Once a command fails, the rest fail at once until a
+// probe gets through, so a silent server costs one timeout and not one for
+// each request.
+package redisconn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
+)
+
+const (
+	// timeout bounds a command, its dial and resend included. It leaves room for
+	// the list of a large account.
+	timeout = time.Second
+	// ProbeEvery is how often Probe should run.
+	ProbeEvery = 250 * time.Millisecond
+)
+
+// ErrDown is the error of every command while Redis is considered down.
+var ErrDown = errors.New("redis is unreachable")
+
+// quiet stops go-redis from writing plain text among the JSON logs.
+var quiet = sync.OnceFunc(logging.Disable)
+
+// Client is a Redis client that fails fast.
+type Client struct {
+	*redis.Client
+	log  *slog.Logger
+	down atomic.Bool
+	// owed is set when a marker could not be replaced.
+	owed atomic.Bool
+	// server is the run id of the server that was last connected to.
+	server atomic.Pointer[string]
+}
+
+// Open returns a client whether or not Redis is reachable. With sentinel, the
+// URL names the sentinels and has a master_name parameter.
+func Open(rawURL string, sentinel bool, log *slog.Logger) (*Client, error) {
+	quiet()
+	c := &Client{log: log}
+	connect := c.single
+	if sentinel {
+		connect = c.failover
+	}
+	var err error
+	if c.Client, err = connect(rawURL); err != nil {
+		if _, ok := errors.AsType[*url.Error](err); ok {
+			err = errors.New("is not a URL") // url.Error would repeat the password
+		}
+		return nil, fmt.Errorf("REDIS_URL: %w", err)
+	}
+	c.AddHook(gate{c})
+	return c, nil
+}
+
+func (c *Client) single(rawURL string) (*redis.Client, error) {
+	o, err := redis.ParseURL(rawURL)
+	if err != nil {
+		return nil, err
+	}
+	o.ContextTimeoutEnabled, o.OnConnect = true, c.noticeNewServer
+	o.DialTimeout, o.DialerRetries, o.MaxRetries = timeout, 1, 1
+	return redis.NewClient(o), nil
+}
+
+func (c *Client) failover(rawURL string) (*redis.Client, error) {
+	o, err := redis.ParseFailoverURL(rawURL)
+	if err != nil {
+		return nil, err
+	}
+	if o.MasterName == "" {
+		return nil, errors.New("needs a master_name parameter when REDIS_MODE is sentinel")
+	}
+	o.ContextTimeoutEnabled, o.OnConnect = true, c.noticeNewServer
+	o.DialTimeout, o.DialerRetries, o.MaxRetries = timeout, 1, 1
+	return redis.NewFailoverClient(o), nil
+}
+
+// Up reports whether commands are being sent.
+func (c *Client) Up() bool { return !c.down.Load() }
+
+// Probe ends an outage if Redis answers again. Writes may have gone unannounced
+// meanwhile, so it first starts a new epoch.
+func (c *Client) Probe(ctx context.Context) {
+	if owed := c.owed.Swap(false); c.Up() && !owed {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ungated(ctx), timeout)
+	defer cancel()
+	if err := newEpoch(ctx, c); err != nil {
+		c.failed(err)
+	} else if c.down.Swap(false) {
+		c.log.Info("redis is back")
+	}
+}
+
+func (c *Client) failed(err error) {
+	if !c.down.Swap(true) {
+		c.log.Warn("redis is unreachable; carrying on without it", "error", err)
+	}
+}
