@@ -1,0 +1,38 @@
+// Package provider contains what outside providers can do to Keyward: it
+// derives the time budget, and guards every call.
+package provider
+
+import "time"
+
+// Budget derives every timeout from four settings. Each layer waits a little
+// longer than the one inside it, so no lock can be shorter than its work.
+type Budget struct {
+	// Connect bounds making a connection.
+	Connect time.Duration
+	// Attempt bounds one HTTP request, to the last byte of its answer.
+	Attempt time.Duration
+	// Attempts is the most requests that are made for one page or write.
+	Attempts int
+	// MaxWait is the longest pause between two attempts.
+	MaxWait time.Duration
+}
+
+// Call bounds a provider call, all its pages and queueing included.
+func (b Budget) Call() time.Duration {
+	return time.Duration(b.Attempts)*b.Attempt + time.Duration(b.Attempts-1)*b.MaxWait
+}
+
+// Create bounds the longest job: the duplicate check, then the write.
+func (b Budget) Create() time.Duration { return 2 * b.Call() }
+
+// Request is the deadline of a request to Keyward.
+func (b Budget) Request() time.Duration { return b.Create() * 9 / 8 }
+
+// Drain is the server's write timeout, and how long a shutdown waits.
+func (b Budget) Drain() time.Duration { return b.Create() * 5 / 4 }
+
+// Lock is the life of an idempotency lock and of a journal lease.
+func (b Budget) Lock() time.Duration { return b.Create() * 3 / 2 }
+
+// Advice is the shortest timeout that proxies and clients should use.
+func (b Budget) Advice() time.Duration { return b.Create() * 13 / 8 }

@@ -1,0 +1,63 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"keyward/internal/license"
+)
+
+// retry repeats attempt while that is safe and the budget allows. If a write
+// may have taken effect although it failed, the error says so.
+func (g *Guard) retry(ctx context.Context, method string, attempt func() result) error {
+	pauses := &backoff.ExponentialBackOff{
+		InitialInterval: min(200*time.Millisecond, g.budget.MaxWait), MaxInterval: g.budget.MaxWait,
+		Multiplier: 2, RandomizationFactor: 0.5,
+	}
+	var uncertain bool
+	for n := 1; ; n++ {
+		res := attempt()
+		if res.outcome == Answered {
+			return res.err
+		}
+		uncertain = uncertain || res.uncertain
+		pause := max(min(pauses.NextBackOff(), g.budget.MaxWait), res.retryAfter)
+		if n < g.budget.Attempts && retryable(method, res.outcome) && pause <= g.budget.MaxWait && sleep(ctx, pause) {
+			continue
+		}
+		if uncertain && method != http.MethodGet {
+			return fmt.Errorf("%w: %w", license.ErrOutcomeUnknown, res.err)
+		}
+		return res.err
+	}
+}
+
+// retryable allows a second POST only when the first cannot have bought anything.
+func retryable(method string, o Outcome) bool {
+	switch o {
+	case Unreachable, Throttled:
+		return true
+	case Interrupted, Overloaded:
+		return method != http.MethodPost
+	default:
+		return false
+	}
+}
+
+// sleep reports whether the pause ended before ctx did. It does not start one
+// that cannot.
+func sleep(ctx context.Context, pause time.Duration) bool {
+	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) <= pause {
+		return false
+	}
+	select {
+	case <-time.After(pause):
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,108 @@
+// Package statamic drives the Statamic Sites API, where one site is one license.
+// docs/statamic.md says what that API documents, and what is assumed.
+package statamic
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+
+	"github.com/go-json-experiment/json"
+
+	"keyward/internal/fault"
+	"keyward/internal/license"
+	"keyward/internal/provider"
+)
+
+// Name is how consumers choose this provider.
+const Name = "statamic"
+
+// safeKey matches the keys that may be put in a URL.
+var safeKey = regexp.MustCompile(`^[A-Za-z0-9_-]{1,128}$`)
+
+// Driver is a license.Driver for one API token.
+type Driver struct {
+	guard   *provider.Guard
+	sites   *url.URL
+	account string
+	token   string
+}
+
+// At returns the maker of drivers for the API at base.
+func At(base *url.URL) provider.Connect {
+	sites := base.JoinPath("sites")
+	return func(guard *provider.Guard, account, token string) license.Driver {
+		return &Driver{guard: guard, sites: sites, account: account, token: token}
+	}
+}
+
+// Create buys a site.
+func (d *Driver) Create(ctx context.Context, c license.Change) (license.License, error) {
+	return d.write(ctx, http.MethodPost, d.sites, c)
+}
+
+// Update changes a site.
+func (d *Driver) Update(ctx context.Context, key string, c license.Change) (license.License, error) {
+	if !safeKey.MatchString(key) {
+		return license.License{}, errUnsafeKey
+	}
+	return d.write(ctx, http.MethodPatch, d.sites.JoinPath(key), c)
+}
+
+var errUnsafeKey = fault.New(fault.ProviderError, "statamic lists this site under a key that cannot be sent back to it")
+
+// Delete removes a site.
+func (d *Driver) Delete(ctx context.Context, key string) error {
+	if !safeKey.MatchString(key) {
+		return errUnsafeKey
+	}
+	ctx, cancel := d.guard.Call(ctx)
+	defer cancel()
+	err := d.send(ctx, http.MethodDelete, d.sites.JoinPath(key), nil, func(body io.Reader) error {
+		_, err := io.Copy(io.Discard, body)
+		return err
+	})
+	if fault.Is(err, fault.NotFound) {
+		return nil
+	}
+	return err
+}
+
+func (d *Driver) write(ctx context.Context, method string, to *url.URL, c license.Change) (license.License, error) {
+	body, err := json.Marshal(newSiteFields(c))
+	if err != nil {
+		return license.License{}, err
+	}
+	ctx, cancel := d.guard.Call(ctx)
+	defer cancel()
+	var written license.License
+	err = d.send(ctx, method, to, body, func(body io.Reader) (err error) {
+		var answer struct {
+			Data site `json:"data"`
+		}
+		if err = json.UnmarshalRead(body, &answer, lenient); err == nil {
+			written, err = answer.Data.license()
+		}
+		return err
+	})
+	return written, err
+}
+
+// send makes one guarded request, and hands a successful answer to read.
+func (d *Driver) send(ctx context.Context, method string, to *url.URL, body []byte, read func(io.Reader) error) error {
+	header := http.Header{"Authorization": {"Bearer " + d.token}, "Accept": {"application/json"}, "User-Agent": {"keyward"}}
+	if body != nil {
+		header.Set("Content-Type", "application/json")
+	}
+	return d.guard.Send(ctx, d.account, provider.Request{
+		Method: method, URL: to.String(), Header: header, Body: body,
+		Read: func(status int, body io.Reader) error {
+			if status < http.StatusBadRequest {
+				return read(body)
+			}
+			return d.refusal(method, to, status, body)
+		},
+	})
+}
