@@ -1,0 +1,54 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"time"
+)
+
+// checker collects what is wrong, so that one start names every fault.
+type checker []error
+
+func (c *checker) that(ok bool, name, rule string) {
+	if !ok {
+		*c = append(*c, fmt.Errorf("%s must %s", name, rule))
+	}
+}
+
+func (c *checker) count(name string, n, least, most int) {
+	c.that(least <= n && n <= most, name, fmt.Sprintf("be from %d to %d", least, most))
+}
+
+func (c *checker) span(name string, d, least, most time.Duration) {
+	c.that(least <= d && d <= most, name, fmt.Sprintf("be from %s to %s", least, most))
+}
+
+func (c *checker) address(name, addr string) {
+	_, port, err := net.SplitHostPort(addr)
+	if err == nil {
+		_, err = net.LookupPort("tcp", port)
+	}
+	c.that(err == nil, name, "be a host and port, such as 127.0.0.1:8080 or :8080")
+}
+
+func (c Config) check() error {
+	const ms, year = time.Millisecond, 365 * 24 * time.Hour
+	var is checker
+	is.that(c.RedisMode == "single" || c.RedisMode == "sentinel", "REDIS_MODE", "be single or sentinel")
+	is.address("HTTP_ADDR", c.HTTPAddr)
+	is.address("OPS_ADDR", c.OpsAddr)
+	u := c.StatamicURL
+	is.that((u.Scheme == "https" || u.Scheme == "http") && u.Host != "", "STATAMIC_URL", "be an http or https URL")
+
+	is.span("PROVIDER_CONNECT_TIMEOUT", c.ConnectTimeout, ms, time.Hour)
+	is.span("PROVIDER_TIMEOUT", c.AttemptTimeout, ms, time.Hour)
+	is.count("PROVIDER_ATTEMPTS", c.Attempts, 1, 20)
+	is.span("PROVIDER_MAX_WAIT", c.MaxWait, 0, time.Hour)
+
+	is.span("CACHE_TTL", c.CacheTTL, ms, year)
+	is.span("CACHE_STALE_FOR", c.CacheStaleFor, 0, year)
+	is.span("CACHE_STALE_WAIT", c.CacheStaleWait, 0, time.Hour)
+	is.span("REQUEST_LOG_FOR", c.RequestLogFor, time.Minute, 10*year)
+	return errors.Join(is...)
+}

@@ -1,0 +1,102 @@
+// Package config reads the settings from the environment, and checks them
+// before anything starts. docs/settings.md says what each one is for.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/caarlos0/env/v11"
+
+	"keyward/internal/field"
+	"keyward/internal/provider"
+	"keyward/internal/secret"
+)
+
+// The settings that have no default. Each command requires those that it uses.
+const (
+	DatabaseURL    = "DATABASE_URL"
+	RedisURL       = "REDIS_URL"
+	EncryptionKeys = "ENCRYPTION_KEYS"
+)
+
+// Config is every setting.
+type Config struct {
+	DatabaseURL    string         `env:"DATABASE_URL"`
+	RedisURL       string         `env:"REDIS_URL"`
+	RedisMode      string         `env:"REDIS_MODE" envDefault:"single"`
+	Keys           secret.Keyring `env:"ENCRYPTION_KEYS"`
+	HTTPAddr       string         `env:"HTTP_ADDR" envDefault:"127.0.0.1:8080"`
+	OpsAddr        string         `env:"OPS_ADDR" envDefault:"127.0.0.1:9090"`
+	TrustedProxies Networks       `env:"TRUSTED_PROXIES"`
+	StatamicURL    url.URL        `env:"STATAMIC_URL" envDefault:"https://statamic.com/api/v1"`
+
+	ConnectTimeout time.Duration `env:"PROVIDER_CONNECT_TIMEOUT" envDefault:"3s"`
+	AttemptTimeout time.Duration `env:"PROVIDER_TIMEOUT" envDefault:"10s"`
+	Attempts       int           `env:"PROVIDER_ATTEMPTS" envDefault:"3"`
+	MaxWait        time.Duration `env:"PROVIDER_MAX_WAIT" envDefault:"5s"`
+
+	CacheTTL       time.Duration `env:"CACHE_TTL" envDefault:"60s"`
+	CacheStaleFor  time.Duration `env:"CACHE_STALE_FOR" envDefault:"24h"`
+	CacheStaleWait time.Duration `env:"CACHE_STALE_WAIT" envDefault:"1s"`
+
+	RequestLogFor time.Duration `env:"REQUEST_LOG_FOR" envDefault:"168h"`
+}
+
+// Load reads settings in the form of os.Environ; of two with one name, the
+// later counts. Its error names every setting that is wrong, or is required
+// and missing.
+func Load(environ []string, required ...string) (Config, error) {
+	values := env.ToMap(environ)
+	for name, value := range values {
+		values[name] = unquote(field.Trim(value))
+	}
+	var faults []error
+	for _, name := range required {
+		if values[name] == "" {
+			faults = append(faults, fmt.Errorf("%s is not set", name))
+		}
+	}
+	c, err := env.ParseAsWithOptions[Config](env.Options{Environment: values})
+	if all, ok := errors.AsType[env.AggregateError](err); ok {
+		for _, err := range all.Errors {
+			faults = append(faults, explain(err))
+		}
+		return Config{}, errors.Join(faults...)
+	}
+	return c, errors.Join(append(faults, err, c.check())...)
+}
+
+// unquote drops the quotes that `docker run --env-file` leaves on a value.
+func unquote(s string) string {
+	if len(s) >= 2 && s[0] == s[len(s)-1] && strings.ContainsRune(`"'`, rune(s[0])) {
+		return s[1 : len(s)-1]
+	}
+	return s
+}
+
+// explain names the setting, where the parser names the Go field.
+func explain(err error) error {
+	bad, ok := errors.AsType[env.ParseError](err)
+	if !ok {
+		return err
+	}
+	f, _ := reflect.TypeFor[Config]().FieldByName(bad.Name)
+	switch name := f.Tag.Get("env"); f.Type {
+	case reflect.TypeFor[time.Duration]():
+		return fmt.Errorf("%s must be a duration with its unit, such as 1.5s or 10m", name)
+	case reflect.TypeFor[int]():
+		return fmt.Errorf("%s must be a whole number", name)
+	default:
+		return fmt.Errorf("%s: %w", name, bad.Err)
+	}
+}
+
+// Budget returns the time budget that the provider settings imply.
+func (c Config) Budget() provider.Budget {
+	return provider.Budget{Connect: c.ConnectTimeout, Attempt: c.AttemptTimeout, Attempts: c.Attempts, MaxWait: c.MaxWait}
+}
