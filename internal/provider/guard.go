@@ -14,15 +14,22 @@ type Guard struct {
 	name      string
 	budget    Budget
 	transport *http.Transport
+	// life ends the attempts that have outlived their callers.
+	life context.Context
+	end  context.CancelFunc
 }
 
 // NewGuard returns the guard for the named provider.
 func NewGuard(name string, budget Budget) *Guard {
-	return &Guard{name: name, budget: budget, transport: newTransport(budget)}
+	life, end := context.WithCancel(context.Background())
+	return &Guard{name: name, budget: budget, transport: newTransport(budget), life: life, end: end}
 }
 
-// Close drops the idle connections.
-func (g *Guard) Close() { g.transport.CloseIdleConnections() }
+// Close ends every attempt and drops the connections.
+func (g *Guard) Close() {
+	g.end()
+	g.transport.CloseIdleConnections()
+}
 
 // Call starts the clock for one provider call, which may take several Sends.
 func (g *Guard) Call(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -39,6 +46,7 @@ func (g *Guard) Send(ctx context.Context, _ string, r Request) error {
 		}
 		attempt, cancel := context.WithTimeout(context.WithoutCancel(ctx), left)
 		defer cancel()
+		defer context.AfterFunc(g.life, cancel)()
 		defer Spent(ctx, time.Now())
 		return g.exchange(attempt, r)
 	})

@@ -1,0 +1,108 @@
+// Package cache keeps the lists of outside providers: as plain data in Redis,
+// and decoded and indexed on each replica.
+package cache
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+
+	"keyward/internal/license"
+	"keyward/internal/redisconn"
+)
+
+// maxBytes bounds the decoded lists. One that is evicted comes back from Redis.
+const maxBytes = 64 << 20
+
+// Settings say how long a list may be used.
+type Settings struct {
+	// TTL is how long a list is fresh if nothing is written through Keyward.
+	TTL time.Duration
+	// StaleFor is how long it is kept after that.
+	StaleFor time.Duration
+	// PeerWait is how long to wait for another replica's fetch.
+	PeerWait time.Duration
+}
+
+// Account is whose list is wanted, and where to fetch it.
+type Account struct {
+	ID string
+	// Generation saves a round trip if it was read during this request.
+	Generation string
+	Driver     license.Driver
+}
+
+// Cache serves lists.
+type Cache struct {
+	redis    *redisconn.Client
+	settings Settings
+	lists    *otter.Cache[string, *List]
+
+	// life is the context of refreshes, which belong to no one request.
+	life    context.Context
+	end     context.CancelFunc
+	running sync.WaitGroup
+
+	mu        sync.Mutex
+	refreshes map[refreshKey]*refresh
+}
+
+// New returns an empty cache, which the caller closes.
+func New(redis *redisconn.Client, settings Settings) *Cache {
+	life, end := context.WithCancel(context.Background())
+	return &Cache{
+		redis: redis, settings: settings, life: life, end: end, refreshes: map[refreshKey]*refresh{},
+		lists: otter.Must(&otter.Options[string, *List]{
+			MaximumWeight: maxBytes,
+			// A list that claimed more would be evicted at once, and decoded for every read.
+			Weigher: func(_ string, l *List) uint32 { return uint32(min(l.bytes, maxBytes*3/4)) }, //nolint:gosec // bounded here
+		}),
+	}
+}
+
+// Close stops the refreshes that are still running.
+func (c *Cache) Close() {
+	c.mu.Lock()
+	c.end()
+	c.mu.Unlock()
+	c.running.Wait()
+}
+
+// Current returns a list that has every write made through Keyward.
+func (c *Cache) Current(ctx context.Context, a Account) (*List, license.Source, error) {
+	generation := c.generation(ctx, a)
+	if generation == "" {
+		return c.Fetch(ctx, a)
+	}
+	if held, ok := c.lists.GetIfPresent(a.ID); ok && c.fresh(held.stamp, generation) {
+		return held, license.Source{FetchedAt: held.fetchedAt, Hit: true}, nil
+	}
+	return c.refresh(a, generation).wait(ctx)
+}
+
+// Fetch returns a list that the provider was asked for after the call began.
+func (c *Cache) Fetch(ctx context.Context, a Account) (*List, license.Source, error) {
+	l, err := c.fetch(ctx, a, c.generation(ctx, a))
+	if err != nil {
+		return nil, license.Source{}, err
+	}
+	return l, license.Source{FetchedAt: l.fetchedAt}, nil
+}
+
+func (c *Cache) fetch(ctx context.Context, a Account, generation string) (*List, error) {
+	s := stamp{generation: generation, fetchedAt: time.Now().UTC().Truncate(time.Microsecond)}
+	var all []license.License
+	if _, err := a.Driver.Each(ctx, func(l license.License) { all = append(all, l) }); err != nil {
+		return nil, err
+	}
+	l := newList(s, all)
+	c.lists.Set(a.ID, l)
+	c.push(ctx, a.ID, l)
+	return l, nil
+}
+
+func (c *Cache) fresh(s stamp, generation string) bool {
+	return generation != "" && s.generation == generation && time.Since(s.fetchedAt) < c.settings.TTL
+}

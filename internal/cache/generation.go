@@ -1,0 +1,23 @@
+package cache
+
+import "context"
+
+// GenerationKey is the Redis key of the marker that every write to an account
+// replaces. A list is fresh only under the generation that was current before
+// its fetch began.
+func GenerationKey(account string) string { return "kw:generation:" + account }
+
+// Invalidate outdates the account's list on every replica.
+func (c *Cache) Invalidate(ctx context.Context, account string) {
+	// On failure, a new epoch outdates every list when Redis returns.
+	_ = c.redis.Replace(ctx, GenerationKey(account))
+}
+
+// generation returns the account's generation, or "" while Redis is down.
+func (c *Cache) generation(ctx context.Context, a Account) string {
+	if a.Generation != "" {
+		return a.Generation
+	}
+	generation, _ := c.redis.Marker(ctx, GenerationKey(a.ID))
+	return generation
+}

@@ -1,0 +1,62 @@
+package cache
+
+import (
+	"context"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/redis/go-redis/v9"
+
+	"keyward/internal/license"
+	"keyward/internal/redisconn"
+)
+
+// listKey holds the format's version, so that replicas of two releases can run
+// side by side.
+func listKey(account string) string { return "kw:list:v1:" + account }
+
+// pushList stores a list, unless it is outdated and the stored one is not.
+var pushList = redis.NewScript(`
+local current = (redis.call('GET', KEYS[1]) or '') .. (redis.call('GET', KEYS[2]) or '')
+if ARGV[1] ~= current and redis.call('HGET', KEYS[3], 'generation') == current then return 0 end
+redis.call('HSET', KEYS[3], 'generation', ARGV[1], 'fetched', ARGV[2], 'licenses', ARGV[3])
+return redis.call('PEXPIRE', KEYS[3], ARGV[4])`)
+
+// push shares a list with the other replicas. If it fails, they fetch their own.
+func (c *Cache) push(ctx context.Context, account string, l *List) {
+	if !c.redis.Up() {
+		return
+	}
+	if encoded, err := json.Marshal(l.licenses); err == nil {
+		keys := []string{redisconn.EpochKey, GenerationKey(account), listKey(account)}
+		life := c.settings.TTL + c.settings.StaleFor
+		pushList.Run(ctx, c.redis, keys, l.generation, l.fetchedAt.UnixMicro(), encoded, life.Milliseconds())
+	}
+}
+
+type storedList struct {
+	Generation string `redis:"generation"`
+	Fetched    int64  `redis:"fetched"`
+	Licenses   []byte `redis:"licenses"`
+}
+
+func (s storedList) stamp() stamp {
+	return stamp{generation: s.Generation, fetchedAt: time.UnixMicro(s.Fetched).UTC()}
+}
+
+// pull returns the list in Redis if it is wanted, and otherwise nil. It looks
+// at the stamp first, since the licenses may be megabytes.
+func (c *Cache) pull(ctx context.Context, account string, wanted func(stamp) bool) *List {
+	var stored storedList
+	if c.redis.HMGet(ctx, listKey(account), "generation", "fetched").Scan(&stored) != nil || !wanted(stored.stamp()) {
+		return nil
+	}
+	if c.redis.HGetAll(ctx, listKey(account)).Scan(&stored) != nil || !wanted(stored.stamp()) {
+		return nil
+	}
+	var licenses []license.License
+	if json.Unmarshal(stored.Licenses, &licenses) != nil {
+		return nil
+	}
+	return newList(stored.stamp(), licenses)
+}
