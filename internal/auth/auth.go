@@ -1,0 +1,127 @@
+// Package auth admits requests. For a token that it has seen before, that takes
+// no Postgres query and one Redis round trip, which charges the rate limit and
+// confirms that neither the token nor its account's list has changed.
+package auth
+
+import (
+	"context"
+	"encoding/hex"
+	"sync/atomic"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+
+	"keyward/internal/cache"
+	"keyward/internal/consumer"
+	"keyward/internal/fault"
+	"keyward/internal/ratelimit"
+	"keyward/internal/redisconn"
+)
+
+// maxTokens bounds the cache, at about 0.8 kB each.
+const maxTokens = 125_000
+
+// Caller is an admitted request's identity.
+type Caller struct {
+	*consumer.Grant
+	// Quota is the verdict of the consumer's rate limit.
+	Quota ratelimit.Result
+	// Generation is that of the account's list, or "" if it was not learned.
+	Generation string
+}
+
+// Authenticator checks tokens against a cache that Redis and Postgres keep honest.
+type Authenticator struct {
+	store   *consumer.Store
+	redis   *redisconn.Client
+	limiter *ratelimit.Limiter
+	tokens  *otter.Cache[consumer.Hash, *entry]
+	batches batcher
+}
+
+// entry is a cached token.
+type entry struct {
+	consumer.Grant
+	hash consumer.Hash
+	// marker was read before the grant was, and is "" if Redis was down.
+	marker string
+	// checked is when Postgres last vouched for the grant, and used when a
+	// request last did; both are readings of clock.
+	checked, used atomic.Int64
+}
+
+// New returns an Authenticator. Recheck must run every RecheckEvery.
+func New(store *consumer.Store, redis *redisconn.Client, limiter *ratelimit.Limiter) *Authenticator {
+	return &Authenticator{
+		store: store, redis: redis, limiter: limiter,
+		tokens:  otter.Must(&otter.Options[consumer.Hash, *entry]{MaximumSize: maxTokens}),
+		batches: batcher{redis: redis},
+	}
+}
+
+// Admit identifies the holder of a token, and charges its rate limit.
+func (a *Authenticator) Admit(ctx context.Context, hash consumer.Hash) (Caller, error) {
+	if e, ok := a.tokens.GetIfPresent(hash); ok && e.Check(time.Now()) == nil {
+		switch seen, err := a.batches.admit(ctx, e); {
+		case err == nil && seen.unchanged:
+			return e.caller(seen), nil
+		case err != nil && e.recentlyChecked():
+			return e.caller(a.admitLocally(e)), nil
+		}
+	}
+	e, err := a.load(ctx, hash)
+	if err != nil {
+		return Caller{}, err
+	}
+	// What was read during this request is current, whatever the marker says by now.
+	seen, err := a.batches.admit(ctx, e)
+	if err != nil || !seen.unchanged {
+		seen = a.admitLocally(e)
+	}
+	return e.caller(seen), nil
+}
+
+func (a *Authenticator) load(ctx context.Context, hash consumer.Hash) (*entry, error) {
+	e := &entry{hash: hash}
+	e.marker, _ = a.redis.Marker(ctx, markerKey(hash))
+	e.checked.Store(clock())
+	e.used.Store(clock())
+	var err error
+	if e.Grant, err = a.store.Grant(ctx, hash); err == nil {
+		err = e.Check(time.Now())
+	}
+	if fault.Is(err, fault.Unauthenticated) {
+		a.tokens.Invalidate(hash)
+		a.redis.Del(ctx, markerKey(hash))
+	}
+	if err != nil {
+		return nil, err
+	}
+	a.tokens.Set(hash, e)
+	return e, nil
+}
+
+func (a *Authenticator) admitLocally(e *entry) admission {
+	return admission{quota: a.limiter.TakeLocally(e.Consumer.ID, e.rule())}
+}
+
+func (e *entry) caller(seen admission) Caller {
+	e.used.Store(clock())
+	return Caller{Grant: &e.Grant, Quota: seen.quota, Generation: seen.generation}
+}
+
+func (e *entry) rule() ratelimit.Rule {
+	return ratelimit.Rule{Limit: e.Consumer.RateLimit, Period: time.Minute}
+}
+
+// keys returns what the admission script reads for this token.
+func (e *entry) keys() []string {
+	return []string{markerKey(e.hash), ratelimit.Key(e.Consumer.ID), cache.GenerationKey(e.Consumer.Account.ID)}
+}
+
+func markerKey(hash consumer.Hash) string { return "kw:token:" + hex.EncodeToString(hash[:16]) }
+
+var start = time.Now()
+
+// clock is the monotonic clock as a number that fits an atomic.
+func clock() int64 { return int64(time.Since(start)) }

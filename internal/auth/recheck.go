@@ -1,0 +1,72 @@
+package auth
+
+import (
+	"context"
+	"time"
+
+	"keyward/internal/consumer"
+)
+
+const (
+	// RecheckEvery is how often cached tokens are compared with Postgres, in case
+	// a writer died before it told Redis.
+	RecheckEvery = 5 * time.Second
+	// trustFor is how long a token is accepted without Redis's word for it. The
+	// margin is for the recheck's own query.
+	trustFor = RecheckEvery + 500*time.Millisecond
+	// idleLife is how long an unused token stays cached.
+	idleLife = 5 * time.Minute
+)
+
+func (e *entry) recentlyChecked() bool { return clock()-e.checked.Load() < int64(trustFor) }
+
+// Recheck drops the cached tokens that are idle or that Postgres no longer
+// agrees with, and records which were used.
+func (a *Authenticator) Recheck(ctx context.Context) error {
+	var (
+		now     = clock()
+		entries []*entry
+		grants  []*consumer.Grant
+		used    []string
+	)
+	for e := range a.tokens.Values() {
+		if now-e.used.Load() > int64(idleLife) {
+			a.tokens.Invalidate(e.hash)
+			continue
+		}
+		if e.used.Load() >= e.checked.Load() {
+			used = append(used, e.Token.ID)
+		}
+		entries, grants = append(entries, e), append(grants, &e.Grant)
+	}
+	if len(entries) == 0 {
+		return nil
+	}
+	outdated, err := a.store.Outdated(ctx, grants, used)
+	if err != nil {
+		return err
+	}
+	for _, i := range outdated {
+		a.tokens.Invalidate(entries[i].hash)
+	}
+	for _, e := range entries {
+		e.checked.Store(now)
+	}
+	return nil
+}
+
+// Changed returns once no replica will accept its cached copy of the tokens.
+// If Redis cannot tell them, that takes until each has asked Postgres again.
+func (a *Authenticator) Changed(ctx context.Context, hashes ...consumer.Hash) {
+	keys := make([]string, len(hashes))
+	for i, hash := range hashes {
+		keys[i] = markerKey(hash)
+		a.tokens.Invalidate(hash)
+	}
+	if a.redis.Replace(ctx, keys...) != nil {
+		select {
+		case <-time.After(trustFor):
+		case <-ctx.Done():
+		}
+	}
+}
