@@ -45,6 +45,7 @@ type Config struct {
 	CacheStaleWait time.Duration `env:"CACHE_STALE_WAIT" envDefault:"1s"`
 
 	RequestLogFor time.Duration `env:"REQUEST_LOG_FOR" envDefault:"168h"`
+	ShutdownDelay time.Duration `env:"SHUTDOWN_DELAY" envDefault:"1s"`
 }
 
 // Load reads settings in the form of os.Environ; of two with one name, the

@@ -1,0 +1,93 @@
+// Package app wires Keyward together, once, for the binary and for tests.
+package app
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"keyward/internal/auth"
+	"keyward/internal/cache"
+	"keyward/internal/config"
+	"keyward/internal/consumer"
+	"keyward/internal/httpapi"
+	"keyward/internal/postgres"
+	"keyward/internal/ratelimit"
+	"keyward/internal/redisconn"
+	"keyward/internal/requestlog"
+	"keyward/internal/secret"
+)
+
+// App is one replica.
+type App struct {
+	cfg config.Config
+	log *slog.Logger
+
+	db        *pgxpool.Pool
+	redis     *redisconn.Client
+	consumers *consumer.Store
+	auth      *auth.Authenticator
+	outside   map[string]outside
+	cache     *cache.Cache
+	requests  *requestlog.Log
+	api       *httpapi.Server
+}
+
+// Secrets returns every place where something is stored encrypted.
+func Secrets() []secret.Column { return []secret.Column{consumer.Credentials} }
+
+// New returns a replica that is ready to Run. It needs Postgres, with a current
+// schema, but not Redis.
+func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pgx.QueryTracer) (*App, error) {
+	a := &App{cfg: cfg, log: log}
+	if err := a.connect(ctx, tracers); err != nil {
+		return nil, err
+	}
+	budget := cfg.Budget()
+	limiter := ratelimit.New(a.redis)
+	a.consumers = consumer.NewStore(a.db, cfg.Keys, OutsideProviders())
+	a.auth = auth.New(a.consumers, a.redis, limiter)
+	a.outside = a.guardProviders()
+	a.cache = cache.New(a.redis, cache.Settings{TTL: cfg.CacheTTL, StaleFor: cfg.CacheStaleFor, PeerWait: budget.Call()})
+	a.requests = requestlog.New(a.db)
+	a.api = httpapi.New(httpapi.Deps{
+		Log: log, Auth: a.auth, Consumers: a.auth.Admin(), Licenses: a.licenses, Requests: a.requests,
+		Health: a.health, Deadline: budget.Request(), TrustedProxies: cfg.TrustedProxies,
+	})
+	return a, nil
+}
+
+func (a *App) connect(ctx context.Context, tracers []pgx.QueryTracer) (err error) {
+	if a.db, err = postgres.Open(context.WithoutCancel(ctx), a.cfg.DatabaseURL, tracers...); err != nil {
+		return err
+	}
+	if err = postgres.CheckSchema(ctx, a.db); err == nil {
+		a.redis, err = redisconn.Open(a.cfg.RedisURL, a.cfg.RedisMode == "sentinel", a.log)
+	}
+	if err != nil {
+		a.db.Close()
+	}
+	return err
+}
+
+func (a *App) close() {
+	for _, p := range a.outside {
+		p.guard.Close()
+	}
+	a.cache.Close()
+	_ = a.redis.Close()
+	a.db.Close()
+}
+
+// Router returns the API's routes.
+func (a *App) Router() chi.Router { return a.api.Router }
+
+func (a *App) health(ctx context.Context) (postgres, redis bool) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	return a.db.Ping(ctx) == nil, a.redis.Ping(ctx).Err() == nil
+}

@@ -1,0 +1,66 @@
+package app
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"keyward/internal/auth"
+	"keyward/internal/redisconn"
+	"keyward/internal/requestlog"
+)
+
+const pruneEvery = time.Minute
+
+// job is a bounded pass that every replica repeats.
+type job struct {
+	name  string
+	every time.Duration
+	pass  func(context.Context) error
+}
+
+func (a *App) jobs() []job {
+	return []job{
+		{"probe redis", redisconn.ProbeEvery, func(ctx context.Context) error { a.redis.Probe(ctx); return nil }},
+		{"recheck tokens", auth.RecheckEvery, a.auth.Recheck},
+		{"record requests", requestlog.FlushEvery, a.requests.Flush},
+		{"prune requests", pruneEvery, func(ctx context.Context) error {
+			return a.requests.Prune(ctx, time.Now().Add(-a.cfg.RequestLogFor))
+		}},
+	}
+}
+
+func (a *App) startJobs(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	for _, j := range a.jobs() {
+		running.Go(func() { a.repeat(ctx, j) })
+	}
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+// repeat logs when a job starts to fail and when it recovers, not each failure.
+func (a *App) repeat(ctx context.Context, j job) {
+	ticker := time.NewTicker(j.every)
+	defer ticker.Stop()
+	for failing := false; ; {
+		err := j.pass(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err != nil && !failing:
+			a.log.Error("background job is failing", "job", j.name, "error", err)
+		case err == nil && failing:
+			a.log.Info("background job recovered", "job", j.name)
+		}
+		failing = err != nil
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,122 @@
+package httpapi
+
+import (
+	"io"
+	"net/http"
+	"time"
+
+	"keyward/internal/auth"
+	"keyward/internal/consumer"
+	"keyward/internal/field"
+)
+
+type consumerJSON struct {
+	ID       string `json:"id"`
+	Name     string `json:"name"`
+	Provider struct {
+		Name string `json:"name"`
+	} `json:"provider"`
+	Abilities consumer.Abilities `json:"abilities"`
+	RateLimit int                `json:"rate_limit_per_minute"`
+	Active    bool               `json:"active"`
+	CreatedAt time.Time          `json:"created_at"`
+	UpdatedAt time.Time          `json:"updated_at"`
+	Token     string             `json:"token,omitempty"`
+	TokenID   string             `json:"token_id,omitempty"`
+}
+
+func newConsumerJSON(c consumer.Consumer) consumerJSON {
+	j := consumerJSON{
+		ID: c.ID, Name: c.Name, Abilities: c.Abilities, RateLimit: c.RateLimit,
+		Active: c.Active, CreatedAt: c.CreatedAt, UpdatedAt: c.UpdatedAt,
+	}
+	j.Provider.Name = c.Account.Provider
+	return j
+}
+
+func createdConsumerJSON(c consumer.Consumer, token consumer.Issued) consumerJSON {
+	j := newConsumerJSON(c)
+	j.Token = token.Secret
+	return j
+}
+
+// WriteNewConsumer writes what POST /api/consumers answers.
+func WriteNewConsumer(w io.Writer, c consumer.Consumer, token consumer.Issued) error {
+	return write(w, createdConsumerJSON(c, token))
+}
+
+type consumerFields struct {
+	Name     *string `json:"name"`
+	Provider *struct {
+		Name  string `json:"name"`
+		Token string `json:"token"`
+	} `json:"provider"`
+	Abilities *[]string `json:"abilities"`
+	RateLimit *int      `json:"rate_limit_per_minute"`
+	Active    *bool     `json:"active"`
+}
+
+func (f consumerFields) input() consumer.Input {
+	in := consumer.Input{Name: sent(f.Name), Abilities: sent(f.Abilities), RateLimit: sent(f.RateLimit), Active: sent(f.Active)}
+	if f.Provider != nil {
+		in.Provider = field.Some(consumer.ProviderInput(*f.Provider))
+	}
+	return in
+}
+
+func (s *Server) me(w http.ResponseWriter, _ *http.Request, c auth.Caller) error {
+	me := newConsumerJSON(c.Consumer)
+	me.Abilities, me.TokenID = c.Token.Abilities, c.Token.ID
+	return reply(w, http.StatusOK, me)
+}
+
+func (s *Server) listConsumers(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+	params := queryOf(r)
+	meta := params.page()
+	if params.err != nil {
+		return params.err
+	}
+	page, total, err := s.Consumers.List(r.Context(), meta.offset(), meta.PerPage)
+	if err != nil {
+		return err
+	}
+	meta.Total = total
+	return replyList(w, page, newConsumerJSON, meta)
+}
+
+func (s *Server) createConsumer(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+	body, err := decode[consumerFields](r)
+	if err != nil {
+		return err
+	}
+	c, token, err := s.Consumers.Create(r.Context(), body.input())
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Location", "/api/consumers/"+c.ID)
+	return replySecret(w, createdConsumerJSON(c, token))
+}
+
+func (s *Server) getConsumer(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+	c, err := s.Consumers.Get(r.Context(), param(r, "id"))
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusOK, newConsumerJSON(c))
+}
+
+func (s *Server) updateConsumer(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+	body, err := decode[consumerFields](r)
+	if err != nil {
+		return err
+	}
+	c, err := s.Consumers.Update(r.Context(), param(r, "id"), body.input())
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusOK, newConsumerJSON(c))
+}
+
+func (s *Server) deleteConsumer(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+	return replyGone(w, s.Consumers.Delete(r.Context(), param(r, "id")))
+}

@@ -1,0 +1,125 @@
+package httpapi
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"keyward/internal/fault"
+	"keyward/internal/field"
+)
+
+const maxBody = 64 << 10
+
+var (
+	errNoBody   = fault.New(fault.MalformedRequest, "the body is empty; send a JSON object")
+	errTooLarge = fault.New(fault.RequestTooLarge, "the body is larger than 64 KiB")
+)
+
+// decode reads a JSON object, whatever the Content-Type says.
+func decode[T any](r *http.Request) (T, error) {
+	var v T
+	if r.ContentLength > maxBody {
+		return v, errTooLarge
+	}
+	raw, err := io.ReadAll(io.LimitReader(r.Body, maxBody+1))
+	if err == nil && len(raw) > maxBody {
+		return v, errTooLarge
+	}
+	if err == nil {
+		raw, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	}
+	switch {
+	case err != nil:
+		return v, fault.New(fault.MalformedRequest, "the body did not arrive whole")
+	case len(bytes.TrimSpace(raw)) == 0:
+		return v, errNoBody
+	case !utf8.Valid(raw):
+		return v, fault.New(fault.MalformedRequest, "the body is not valid UTF-8")
+	}
+	err = json.Unmarshal(raw, &v, json.RejectUnknownMembers(true))
+	return v, explainJSON(err)
+}
+
+// explainJSON names the field at fault. It never repeats a value, which may be a secret.
+func explainJSON(err error) error {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if errors.Is(err, jsontext.ErrDuplicateName) {
+			return fault.New(fault.MalformedRequest, "the body has the field %.100q twice", syntax.JSONPointer.LastToken())
+		}
+		return fault.New(fault.MalformedRequest, "the body is not valid JSON, at byte %d: %s", syntax.ByteOffset, syntax.Err)
+	}
+	bad, ok := errors.AsType[*json.SemanticError](err)
+	switch {
+	case !ok:
+		return err
+	case bad.JSONPointer == "":
+		return fault.New(fault.MalformedRequest, "the body must be a JSON object")
+	}
+	path := strings.ReplaceAll(string(bad.JSONPointer[1:]), "/", ".")
+	if errors.Is(err, json.ErrUnknownName) {
+		return fault.Invalid(path, "is not a field of this request")
+	}
+	last := bad.JSONPointer.LastToken()
+	if i, err := strconv.Atoi(last); err == nil && last != path {
+		return fault.Invalid(strings.TrimSuffix(path, "."+last), "entry "+strconv.Itoa(i+1)+" must be "+describe(bad.GoType))
+	}
+	return fault.Invalid(path, "must be "+describe(bad.GoType))
+}
+
+func describe(t reflect.Type) string {
+	if t == reflect.TypeFor[timestamp]() {
+		return "an RFC 3339 time with its zone, such as 2030-01-31T12:00:00Z"
+	}
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Int:
+		return "a whole number"
+	case reflect.Slice:
+		return "a list"
+	default:
+		return "an object"
+	}
+}
+
+// sent reads a field whose null means the same as leaving it out.
+func sent[T any](v *T) field.Optional[T] {
+	if v == nil {
+		return field.Optional[T]{}
+	}
+	return field.Some(*v)
+}
+
+// timestamp is a time in a request: in UTC, as precise as Postgres keeps it,
+// and within the years that an answer can spell.
+type timestamp struct{ at time.Time }
+
+func (t *timestamp) UnmarshalText(text []byte) error {
+	// RFC 3339 allows lower case, and a space for the T.
+	at, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(field.Trim(string(text))), " ", "T", 1))
+	if t.at = at.UTC().Truncate(time.Microsecond); err == nil && (t.at.Year() < 1 || t.at.Year() > 9999) {
+		return errors.New("out of range")
+	}
+	return err
+}
+
+func (t *timestamp) time() *time.Time {
+	if t == nil {
+		return nil
+	}
+	return &t.at
+}

@@ -1,0 +1,107 @@
+package httpapi
+
+import (
+	"io"
+	"net/http"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+
+	"keyward/internal/cursor"
+)
+
+// envelope is the form of every success.
+type envelope[Data, Meta any] struct {
+	Data Data  `json:"data"`
+	Meta *Meta `json:"meta,omitzero"`
+}
+
+func bare[Data any](data Data) envelope[Data, struct{}] { return envelope[Data, struct{}]{Data: data} }
+
+type pageMeta struct {
+	Page    int `json:"page"`
+	PerPage int `json:"per_page"`
+	Total   int `json:"total"`
+}
+
+func (m pageMeta) offset() int { return (m.Page - 1) * m.PerPage }
+
+type cursorMeta struct {
+	NextCursor *string `json:"next_cursor"`
+	PerPage    int     `json:"per_page"`
+}
+
+func newCursorMeta(next cursor.Cursor, perPage int) cursorMeta {
+	if next.IsZero() {
+		return cursorMeta{PerPage: perPage}
+	}
+	return cursorMeta{NextCursor: new(next.String()), PerPage: perPage}
+}
+
+// encode is deterministic, so that a replay has the bytes of the first answer.
+func encode[T any](v T) ([]byte, error) {
+	body, err := json.Marshal(&v, json.Deterministic(true))
+	return append(body, '\n'), err
+}
+
+func write[T any](w io.Writer, data T) error {
+	body, err := encode(bare(data))
+	if err == nil {
+		_, err = w.Write(body)
+	}
+	return err
+}
+
+// send ignores a failed write: the client has gone, and nobody is left to tell.
+func send(w http.ResponseWriter, status int, contentType string, body []byte) {
+	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	w.WriteHeader(status)
+	_, _ = w.Write(body)
+}
+
+func sendJSON[T any](w http.ResponseWriter, status int, v T) error {
+	body, err := encode(v)
+	if err == nil {
+		send(w, status, "application/json", body)
+	}
+	return err
+}
+
+func reply[Data any](w http.ResponseWriter, status int, data Data) error {
+	return sendJSON(w, status, bare(data))
+}
+
+func replyList[Item, Wire, Meta any](w http.ResponseWriter, items []Item, wire func(Item) Wire, meta Meta) error {
+	return sendJSON(w, http.StatusOK, envelope[[]Wire, Meta]{Data: each(items, wire), Meta: &meta})
+}
+
+// replyGone answers a delete.
+func replyGone(w http.ResponseWriter, err error) error {
+	if err == nil {
+		w.WriteHeader(http.StatusNoContent)
+	}
+	return err
+}
+
+func each[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+// orNull makes JSON's null of an empty string.
+func orNull(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}
+
+// replySecret answers a create whose result is shown this once.
+func replySecret[Data any](w http.ResponseWriter, data Data) error {
+	w.Header().Set("Cache-Control", "no-store")
+	return reply(w, http.StatusCreated, data)
+}

@@ -1,0 +1,66 @@
+package httpapi
+
+import (
+	"net/http"
+	"strings"
+
+	"keyward/internal/auth"
+	"keyward/internal/license"
+)
+
+func (s *Server) listLicenses(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+	params := queryOf(r)
+	q := license.Query{
+		Domain: params.text("domain"), ProductionDomain: params.text("production_domain"),
+		After: params.cursor(), Limit: params.perPage(), Fresh: wantsFresh(r),
+	}
+	if params.err != nil {
+		return params.err
+	}
+	licenses, err := s.Licenses(c.Consumer, c.Generation)
+	if err != nil {
+		return err
+	}
+	page, err := licenses.List(r.Context(), q)
+	if err != nil {
+		return err
+	}
+	reportSource(w, page.Source, q.Fresh)
+	return s.sendPage(w, r, q, page)
+}
+
+func (s *Server) getLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+	licenses, err := s.Licenses(c.Consumer, c.Generation)
+	if err != nil {
+		return err
+	}
+	fresh := wantsFresh(r)
+	l, source, err := licenses.Get(r.Context(), param(r, "license"), fresh)
+	reportSource(w, source, fresh)
+	if err != nil {
+		return err
+	}
+	return sendJSON(w, http.StatusOK, envelope[licenseJSON, freshnessJSON]{newLicenseJSON(l), newFreshnessJSON(source)})
+}
+
+func wantsFresh(r *http.Request) bool {
+	return strings.Contains(strings.ToLower(r.Header.Get("Cache-Control")), "no-cache")
+}
+
+// reportSource sets RFC 9211's Cache-Status.
+func reportSource(w http.ResponseWriter, source license.Source, fresh bool) {
+	var status string
+	switch {
+	case !source.Cached():
+		return
+	case source.Stale:
+		status = "keyward; hit; detail=stale"
+	case source.Hit:
+		status = "keyward; hit"
+	case fresh:
+		status = "keyward; fwd=request; stored"
+	default:
+		status = "keyward; fwd=miss; stored"
+	}
+	w.Header().Set("Cache-Status", status)
+}

@@ -1,0 +1,106 @@
+package httpapi
+
+import (
+	"bytes"
+	"hash/crc32"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/maypok86/otter/v2"
+
+	"keyward/internal/license"
+)
+
+const (
+	// maxPageBytes bounds the encoded pages that are kept.
+	maxPageBytes = 16 << 20
+	// compressAbove is about one packet; below it, compressing saves no time.
+	compressAbove = 1400
+)
+
+// pageKey is all that the bytes of a page depend on. Its version is a digest of
+// the content, so a page is never outdated and never another account's.
+type pageKey struct {
+	version   string
+	query     license.Query
+	fetchedAt int64
+	stale     bool
+}
+
+type encodedPage struct {
+	plain   []byte
+	gzipped func() []byte
+}
+
+func newPageCache() *otter.Cache[pageKey, *encodedPage] {
+	return otter.Must(&otter.Options[pageKey, *encodedPage]{
+		MaximumWeight: maxPageBytes,
+		Weigher: func(_ pageKey, p *encodedPage) uint32 {
+			const overhead = 512
+			return uint32(min(cap(p.plain)*3/2+overhead, maxPageBytes)) //nolint:gosec // bounded here
+		},
+	})
+}
+
+// sendPage answers with a page of licenses, encoding it at most once.
+func (s *Server) sendPage(w http.ResponseWriter, r *http.Request, q license.Query, page license.Page) error {
+	h := w.Header()
+	tag := entityTag(page, r.URL.RawQuery)
+	h.Set("Etag", tag)
+	h.Set("Vary", "Accept-Encoding")
+	if known := r.Header.Get("If-None-Match"); known == "*" || strings.Contains(known, tag[len("W/"):]) {
+		w.WriteHeader(http.StatusNotModified)
+		return nil
+	}
+
+	key := pageKey{page.Version, q, page.Source.FetchedAt.UnixMicro(), page.Source.Stale}
+	encoded, ok := s.pages.GetIfPresent(key)
+	if !ok {
+		plain, err := encodeLicenses(page, q.Limit)
+		if err != nil {
+			return err
+		}
+		encoded = &encodedPage{plain: plain, gzipped: sync.OnceValue(func() []byte { return compress(plain) })}
+		s.pages.Set(key, encoded)
+	}
+	body := encoded.plain
+	if len(body) > compressAbove && acceptsGzip(r) {
+		h.Set("Content-Encoding", "gzip")
+		body = encoded.gzipped()
+	}
+	send(w, http.StatusOK, "application/json", body)
+	return nil
+}
+
+// entityTag is weak because a list that was fetched again, unchanged, keeps it.
+func entityTag(page license.Page, rawQuery string) string {
+	freshness := "-"
+	if page.Source.Stale {
+		freshness = "-stale-"
+	}
+	return `W/"` + page.Version + freshness + strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(rawQuery))), 36) + `"`
+}
+
+func acceptsGzip(r *http.Request) bool {
+	for offer := range strings.SplitSeq(strings.ToLower(r.Header.Get("Accept-Encoding")), ",") {
+		if name, weight, _ := strings.Cut(offer, ";"); strings.TrimSpace(name) == "gzip" {
+			return weight == "" || strings.Trim(weight, " q=0.") != ""
+		}
+	}
+	return false
+}
+
+var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
+func compress(plain []byte) []byte {
+	var out bytes.Buffer
+	z := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(z)
+	z.Reset(&out)
+	_, _ = z.Write(plain) // a Buffer takes everything
+	_ = z.Close()
+	return out.Bytes()
+}

@@ -1,0 +1,95 @@
+// Package httpapi is the HTTP face of Keyward. A handler decodes, calls and
+// encodes; whatever it returns as an error becomes a problem document.
+package httpapi
+
+import (
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/maypok86/otter/v2"
+
+	"keyward/api"
+	"keyward/internal/apidocs"
+	"keyward/internal/auth"
+	"keyward/internal/consumer"
+	"keyward/internal/license"
+	"keyward/internal/requestlog"
+)
+
+// Deps is what the API is a face for.
+type Deps struct {
+	Log       *slog.Logger
+	Auth      *auth.Authenticator
+	Consumers auth.Admin
+	// Licenses returns the use cases on a consumer's account. The generation
+	// may be "".
+	Licenses func(c consumer.Consumer, generation string) (license.Service, error)
+	Requests *requestlog.Log
+	Health   Health
+	// Deadline bounds every request.
+	Deadline       time.Duration
+	TrustedProxies []netip.Prefix
+}
+
+// Server routes and answers requests.
+type Server struct {
+	Deps
+	Router   *chi.Mux
+	pages    *otter.Cache[pageKey, *encodedPage]
+	draining atomic.Bool
+}
+
+// New returns the API.
+func New(deps Deps) *Server {
+	const (
+		read   = consumer.ReadLicenses
+		write  = consumer.WriteLicenses
+		remove = consumer.DeleteLicenses
+		admin  = consumer.ManageConsumers
+	)
+	r := chi.NewRouter()
+	s := &Server{Deps: deps, Router: r, pages: newPageCache()}
+	r.Use(s.observe, s.recoverPanics, tidyPath)
+	r.NotFound(s.open(notFound))
+	r.MethodNotAllowed(s.open(s.methodNotAllowed))
+
+	r.Get("/api/me", s.with(s.me))
+	r.Get("/api/licenses", s.with(s.listLicenses, read))
+	r.Post("/api/licenses", s.with(s.createLicense, write))
+	r.Get("/api/licenses/{license}", s.with(s.getLicense, read))
+	r.Patch("/api/licenses/{license}", s.with(s.updateLicense, write))
+	r.Delete("/api/licenses/{license}", s.with(s.deleteLicense, remove))
+
+	r.Get("/api/consumers", s.with(s.listConsumers, admin))
+	r.Post("/api/consumers", s.with(s.createConsumer, admin))
+	r.Get("/api/consumers/{id}", s.with(s.getConsumer, admin))
+	r.Patch("/api/consumers/{id}", s.with(s.updateConsumer, admin))
+	r.Delete("/api/consumers/{id}", s.with(s.deleteConsumer, admin))
+	r.Get("/api/consumers/{id}/tokens", s.with(s.listTokens, admin))
+	r.Post("/api/consumers/{id}/tokens", s.with(s.createToken, admin))
+	r.Delete("/api/consumers/{id}/tokens/{token_id}", s.with(s.revokeToken, admin))
+	r.Get("/api/admin/requests", s.with(s.listRequests, admin))
+
+	r.Get("/healthz", s.open(alive))
+	r.Get("/readyz", s.open(s.ready))
+	r.Get("/openapi.yaml", s.open(spec))
+	r.Method(http.MethodGet, "/docs", apidocs.Handler(api.Spec))
+	return s
+}
+
+// Drain fails the readiness check, and asks clients to take their next request
+// elsewhere. Requests are still served.
+func (s *Server) Drain() { s.draining.Store(true) }
+
+// open adapts a handler that needs no token.
+func (s *Server) open(h func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if err := h(w, r); err != nil {
+			s.fail(w, r, err)
+		}
+	}
+}
