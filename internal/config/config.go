@@ -65,9 +65,12 @@ func Load(environ []string, required ...string) (Config, error) {
 	c, err := env.ParseAsWithOptions[Config](env.Options{Environment: values})
 	if all, ok := errors.AsType[env.AggregateError](err); ok {
 		for _, err := range all.Errors {
-			faults = append(faults, explain(err))
+			name, err := explain(err)
+			faults = append(faults, err)
+			delete(values, name)
 		}
-		return Config{}, errors.Join(faults...)
+		// With defaults in place of the unreadable values, the rest can be checked.
+		c, err = env.ParseAsWithOptions[Config](env.Options{Environment: values})
 	}
 	return c, errors.Join(append(faults, err, c.check())...)
 }
@@ -81,19 +84,21 @@ func unquote(s string) string {
 }
 
 // explain names the setting, where the parser names the Go field.
-func explain(err error) error {
+func explain(err error) (string, error) {
 	bad, ok := errors.AsType[env.ParseError](err)
 	if !ok {
-		return err
+		return "", err
 	}
 	f, _ := reflect.TypeFor[Config]().FieldByName(bad.Name)
 	switch name := f.Tag.Get("env"); f.Type {
 	case reflect.TypeFor[time.Duration]():
-		return fmt.Errorf("%s must be a duration with its unit, such as 1.5s or 10m", name)
+		return name, fmt.Errorf("%s must be a duration with its unit, such as 1.5s or 10m", name)
 	case reflect.TypeFor[int]():
-		return fmt.Errorf("%s must be a whole number", name)
+		return name, fmt.Errorf("%s must be a whole number", name)
+	case reflect.TypeFor[url.URL](): // the parser's error would repeat a password
+		return name, fmt.Errorf("%s must be an http or https URL", name)
 	default:
-		return fmt.Errorf("%s: %w", name, bad.Err)
+		return name, fmt.Errorf("%s: %w", name, bad.Err)
 	}
 }
 
