@@ -1,0 +1,67 @@
+package local_test
+
+import (
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"keyward/internal/consumer"
+	"keyward/internal/field"
+	"keyward/internal/license"
+	"keyward/internal/postgres"
+	"keyward/internal/provider/local"
+	"keyward/internal/provider/providertest"
+	"keyward/internal/secret"
+	"keyward/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+func database(t *testing.T) *pgxpool.Pool {
+	t.Helper()
+	db, err := postgres.Open(t.Context(), testenv.Database(t))
+	require.NoError(t, err)
+	t.Cleanup(db.Close)
+	return db
+}
+
+func newAccount(t *testing.T, db *pgxpool.Pool) (license.Provider, license.Request) {
+	t.Helper()
+	c, _, err := consumer.NewStore(db, secret.Keyring{}, nil).Create(t.Context(), consumer.Input{
+		Name: field.Some(field.NewID("shop-")), Provider: field.Some(consumer.ProviderInput{Name: consumer.Local}),
+	})
+	require.NoError(t, err)
+	return local.New(db, c.ID), license.Request{ConsumerID: c.ID}
+}
+
+func TestContract(t *testing.T) {
+	t.Parallel()
+	db := database(t)
+	providertest.Run(t, func(t *testing.T) (license.Provider, license.Request) {
+		t.Helper()
+		return newAccount(t, db)
+	})
+}
+
+func TestDomainsAreOptionalAndMayRepeat(t *testing.T) {
+	t.Parallel()
+	p, req := newAccount(t, database(t))
+	name, domains := field.Some("Shop"), field.Some([]string{"shop.example"})
+
+	bare, err := p.Create(t.Context(), req, license.Change{Name: name})
+	require.NoError(t, err)
+	assert.Empty(t, bare.License.Domains)
+
+	first, err := p.Create(t.Context(), req, license.Change{Name: name, Domains: domains})
+	require.NoError(t, err)
+	second, err := p.Create(t.Context(), req, license.Change{Name: name, Domains: domains})
+	require.NoError(t, err)
+	assert.Regexp(t, `^[A-Z2-7]{5}(-[A-Z2-7]{5}){4}$`, first.License.Key)
+	assert.NotEqual(t, first.License.Key, second.License.Key)
+
+	cleared, err := p.Update(t.Context(), req, first.License.ID, license.Change{Domains: field.Some([]string{})})
+	require.NoError(t, err)
+	assert.Empty(t, cleared.License.Domains)
+}
