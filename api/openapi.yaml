@@ -243,7 +243,7 @@ paths:
       tags: [Consumers]
       operationId: getMe
       summary: Identify the caller
-      description: The caller's consumer, with `abilities` narrowed to what this token may do. Any token may ask.
+      description: The caller's consumer, with this token's `abilities`. Any token may ask.
       responses:
         '200':
           description: The caller.
@@ -457,7 +457,7 @@ paths:
       tags: [Tokens]
       operationId: createToken
       summary: Create a token
-      description: Asking for an ability that the consumer lacks is a 422. Needs `consumers:manage`.
+      description: A token may be given abilities that its consumer lacks. Needs `consumers:manage`.
       requestBody:
         content:
           application/json:
@@ -467,7 +467,7 @@ paths:
                 name: {$ref: '#/components/schemas/Name'}
                 abilities:
                   type: array
-                  description: Some of the consumer's abilities. The default is all of them.
+                  description: Leave it out, and the token follows the consumer's abilities as they change.
                   items: {$ref: '#/components/schemas/Ability'}
                 expires_at: {type: string, format: date-time, nullable: true, description: 'Null, the default, is never.'}
             example: {name: reporting, abilities: ['licenses:read']}
@@ -550,7 +550,7 @@ paths:
                   meta: {$ref: '#/components/schemas/CursorMeta'}
               example:
                 data:
-                  - request_id: req_8b1d4f7h
+                  - request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
                     at: '2026-03-02T09:32:52Z'
                     method: POST
                     route: /api/licenses
@@ -678,7 +678,7 @@ components:
     Cursor:
       name: cursor
       in: query
-      description: The `meta.next_cursor` of the page before.
+      description: The `meta.next_cursor` of the page before. Anything else is a 422.
       schema: {type: string}
     Page:
       name: page
@@ -699,9 +699,9 @@ components:
 
   headers:
     RequestId:
-      description: Finds this request in the logs.
+      description: A UUID that finds this request in the logs.
       required: true
-      schema: {type: string}
+      schema: {type: string, format: uuid}
     RateLimitLimit:
       description: The requests that the consumer may make in a minute.
       schema: {type: integer}
@@ -709,7 +709,7 @@ components:
       description: How many of them are left.
       schema: {type: integer}
     RateLimitReset:
-      description: When the allowance is renewed.
+      description: Seconds until the whole allowance is back.
       schema: {type: integer}
     RetryAfter:
       description: Seconds to wait before trying again, rounded up.
@@ -769,7 +769,7 @@ components:
             name: {type: string, description: '`local` or `statamic`.'}
         abilities:
           type: array
-          description: The default for its new tokens, and a ceiling on all of them.
+          description: What its tokens may do, unless they name abilities of their own.
           items: {$ref: '#/components/schemas/Ability'}
         rate_limit_per_minute: {type: integer}
         active: {type: boolean, description: An inactive consumer's tokens are refused.}
@@ -786,7 +786,9 @@ components:
             token: {type: string, description: The Statamic account's API token. It is stored encrypted and never shown.}
         abilities:
           type: array
-          description: The default for its new tokens, and a ceiling on all of them.
+          description: >-
+            The default for tokens that name none, which follow any change. A change also strips the
+            consumer's other tokens of whatever it leaves out.
           items: {$ref: '#/components/schemas/Ability'}
         rate_limit_per_minute: {type: integer, minimum: 1, maximum: 100000000, description: 'From 1 to 100,000,000.'}
     Token:
@@ -808,7 +810,7 @@ components:
       type: object
       required: [request_id, at, method, route, status, duration_ms, provider_ms, consumer_id, code]
       properties:
-        request_id: {type: string}
+        request_id: {type: string, format: uuid}
         at: {type: string, format: date-time}
         method: {type: string}
         route: {type: string, description: 'The pattern that matched, so that no license key is logged.'}
@@ -845,7 +847,7 @@ components:
         status: {type: integer, description: The HTTP status.}
         code: {type: string, description: 'The stable name of the failure, for programs. More may come.'}
         detail: {type: string, description: 'The cause, for people. Its wording may change.'}
-        request_id: {type: string, description: Finds the request in the logs.}
+        request_id: {type: string, format: uuid, description: Finds the request in the logs.}
         errors:
           type: object
           description: Messages by the name of the field at fault.
@@ -876,7 +878,7 @@ components:
             status: 400
             code: malformed_request
             detail: The body is not valid JSON.
-            request_id: req_8b1d4f7h
+            request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
     Unauthenticated:
       description: '`unauthenticated`: the token is missing, unknown, expired or revoked.'
       headers: *publicHeaders
@@ -889,7 +891,7 @@ components:
             status: 401
             code: unauthenticated
             detail: Send a token in the Authorization header.
-            request_id: req_8b1d4f7h
+            request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
     Forbidden:
       description: '`forbidden`: the token may not do this.'
       headers: *publicHeaders
@@ -902,7 +904,7 @@ components:
             status: 403
             code: forbidden
             detail: This token lacks the ability that the route needs.
-            request_id: req_8b1d4f7h
+            request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
     NotFound:
       description: '`not_found`: nothing that the caller may see is at this path.'
       headers: *publicHeaders
@@ -915,7 +917,7 @@ components:
             status: 404
             code: not_found
             detail: Nothing has this id.
-            request_id: req_8b1d4f7h
+            request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
     DomainTaken:
       description: '`domain_taken`: the license named by `license_id` already has the domain.'
       headers: *publicHeaders
@@ -928,7 +930,7 @@ components:
             status: 409
             code: domain_taken
             detail: A license for shop.example.com already exists.
-            request_id: req_8b1d4f7h
+            request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
             license_id: lic_4k9d2m7q1x8c5v3b
     ConsumerConflict:
       description: >-
@@ -944,7 +946,7 @@ components:
             status: 409
             code: name_taken
             detail: A consumer named storefront already exists.
-            request_id: req_8b1d4f7h
+            request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
     RequestTooLarge:
       description: '`request_too_large`: the body is over 64 KiB.'
       headers: *publicHeaders
@@ -957,7 +959,7 @@ components:
             status: 413
             code: request_too_large
             detail: The body is larger than 64 KiB.
-            request_id: req_8b1d4f7h
+            request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
     Invalid:
       description: >-
         `validation_failed`: `errors` names the fields at fault. `provider_rejected`: the provider refused
@@ -972,7 +974,7 @@ components:
             status: 422
             code: validation_failed
             detail: Some fields are not valid.
-            request_id: req_8b1d4f7h
+            request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
             errors: {name: [is required]}
     RateLimited:
       description: '`rate_limited`: the caller has used up its allowance.'
@@ -988,7 +990,7 @@ components:
             status: 429
             code: rate_limited
             detail: The limit of 600 requests a minute was reached.
-            request_id: req_8b1d4f7h
+            request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
     ProviderFailed:
       description: >-
         `provider_error`: the provider answered with a failure, or with nonsense. `provider_auth_failed`: it
@@ -1003,7 +1005,7 @@ components:
             status: 502
             code: provider_error
             detail: The provider answered with status 500.
-            request_id: req_8b1d4f7h
+            request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
     Unavailable:
       description: >-
         `service_unavailable`: Postgres is down, or the replica is draining. `provider_busy`: the provider
@@ -1018,7 +1020,7 @@ components:
             status: 503
             code: service_unavailable
             detail: The database cannot be reached.
-            request_id: req_8b1d4f7h
+            request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
     ProviderUnavailable:
       description: '`provider_unavailable`: the provider could not be reached in time.'
       headers: *retryHeaders
@@ -1031,7 +1033,7 @@ components:
             status: 504
             code: provider_unavailable
             detail: The provider did not answer in time.
-            request_id: req_8b1d4f7h
+            request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
     Problem:
       description: 'Any other failure, such as `method_not_allowed` (405) or `internal` (500).'
       headers: *publicHeaders
@@ -1044,4 +1046,4 @@ components:
             status: 500
             code: internal
             detail: Something went wrong on the server.
-            request_id: req_8b1d4f7h
+            request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
