@@ -193,7 +193,9 @@ paths:
       tags: [Licenses]
       operationId: updateLicense
       summary: Change a license
-      description: A field that is sent is replaced whole, and the others are kept. Needs `licenses:write`.
+      description: |
+        A field that is sent is replaced whole, and the others are kept. A null `domains` is an empty list.
+        Needs `licenses:write`.
       requestBody:
         required: true
         content:
