@@ -1,0 +1,97 @@
+package apptest
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"keyward/api/apitest"
+)
+
+// Client calls one replica. Its methods never stop the test, so any goroutine
+// may use them: a request that gets no answer has an Answer with Err set.
+type Client struct {
+	replica *Replica
+	header  http.Header
+}
+
+// Client returns a client with the given token, or with none if it is empty.
+func (c *Cluster) Client(token string) Client {
+	client := Client{replica: c.Replica, header: http.Header{}}
+	if token == "" {
+		return client
+	}
+	c.logs.forbid(token)
+	return client.With("Authorization", "Bearer "+token)
+}
+
+// On returns a copy of the client that calls another replica.
+func (c Client) On(r *Replica) Client {
+	c.replica = r
+	return c
+}
+
+// With returns a copy of the client that also sends a header.
+func (c Client) With(name, value string) Client {
+	c.header = c.header.Clone()
+	c.header.Set(name, value)
+	return c
+}
+
+// Get sends a GET.
+func (c Client) Get(path string) Answer { return c.Do(http.MethodGet, path, "") }
+
+// Post sends a POST.
+func (c Client) Post(path, body string) Answer { return c.Do(http.MethodPost, path, body) }
+
+// Patch sends a PATCH.
+func (c Client) Patch(path, body string) Answer { return c.Do(http.MethodPatch, path, body) }
+
+// Delete sends a DELETE.
+func (c Client) Delete(path string) Answer { return c.Do(http.MethodDelete, path, "") }
+
+// Go is Do in the background.
+func (c Client) Go(method, path, body string) <-chan Answer {
+	answer := make(chan Answer, 1)
+	go func() { answer <- c.Do(method, path, body) }()
+	return answer
+}
+
+// Do sends body as it is, and holds the answer to api/openapi.yaml.
+func (c Client) Do(method, path, body string) Answer {
+	cluster := c.replica.cluster
+	cluster.t.Helper()
+	a := Answer{request: fmt.Sprintf("%s %.200s", method, path)}
+	req, err := http.NewRequestWithContext(cluster.t.Context(), method, c.replica.URL+path, strings.NewReader(body))
+	if err == nil {
+		req.Header = c.header.Clone()
+		err = a.receive(c.replica.http, req)
+	}
+	if a.Err = err; err == nil {
+		cluster.logs.forbidSecretsIn([]byte(body))
+		cluster.logs.forbidSecretsIn(a.Body)
+		apitest.Check(cluster.t, req, a.Status, a.Header, a.Body)
+	}
+	return a
+}
+
+func (a *Answer) receive(client *http.Client, req *http.Request) error {
+	resp, err := client.Do(req)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	a.Status, a.Header = resp.StatusCode, resp.Header
+	if a.Body, err = io.ReadAll(resp.Body); err != nil || a.Header.Get("Content-Encoding") != "gzip" {
+		return err
+	}
+	plain, err := gzip.NewReader(bytes.NewReader(a.Body))
+	if err != nil {
+		return err
+	}
+	a.Body, err = io.ReadAll(plain)
+	return err
+}

@@ -1,0 +1,136 @@
+// Package apptest runs the whole product inside a test, on a real Postgres and
+// Redis, and calls it over HTTP:
+//
+//	c := apptest.Start(t, "CACHE_TTL=1s")
+//	shop := c.Statamic()
+//	made := shop.Issue(t, "shop.example.com")
+//	shop.On(c.AddReplica()).Get(made.Path()).Is(t, http.StatusOK)
+//
+// Every test also checks that each answer fits api/openapi.yaml, and that no
+// secret reaches a log. The package's TestMain must call testenv.Main.
+package apptest
+
+import (
+	"net/http/httptest"
+	"net/url"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/stretchr/testify/require"
+
+	"keyward/internal/config"
+	"keyward/internal/faultproxy"
+	"keyward/internal/postgres"
+	"keyward/internal/provider/statamicsim"
+	"keyward/internal/secret"
+	"keyward/internal/testenv"
+)
+
+// Patience is how long a test waits for something that must happen.
+const Patience = 20 * time.Second
+
+// defaults keep retries quick, and leave a busy machine time to answer. A test
+// of a timeout or of stale answers shortens the setting that it is about.
+var defaults = []string{
+	"PROVIDER_CONNECT_TIMEOUT=2s",
+	"PROVIDER_TIMEOUT=5s",
+	"PROVIDER_MAX_WAIT=20ms",
+	"CACHE_STALE_WAIT=5s",
+	"SHUTDOWN_DELAY=0s",
+}
+
+// Cluster is one deployment, which shares nothing with another test's.
+type Cluster struct {
+	// Replica is the first replica, which new clients call.
+	Replica *Replica
+	// Admin holds every ability.
+	Admin Consumer
+	// Sim stands in for Statamic.
+	Sim *statamicsim.Simulator
+	// DB goes straight to Postgres, whatever the state of its proxy.
+	DB *pgxpool.Pool
+	// Postgres, Redis and Provider carry the replicas' connections, to break or count them.
+	Postgres, Redis, Provider *faultproxy.Proxy
+
+	t        testing.TB
+	settings []string
+	logs     logs
+}
+
+// Start returns a cluster of one replica, which stops when t ends. Settings
+// are given as NAME=value.
+func Start(t testing.TB, settings ...string) *Cluster {
+	t.Helper()
+	c := &Cluster{t: t, Sim: statamicsim.New()}
+	t.Cleanup(func() { c.logs.check(t) })
+
+	database := testenv.Database(t)
+	var err error
+	c.DB, err = postgres.Open(t.Context(), database)
+	require.NoError(t, err)
+	t.Cleanup(c.DB.Close)
+
+	provider := httptest.NewServer(c.Sim)
+	t.Cleanup(provider.Close)
+	t.Cleanup(c.Sim.Close)
+
+	c.settings = slices.Concat(defaults, []string{
+		"DATABASE_URL=" + c.proxy(&c.Postgres, database),
+		"REDIS_URL=" + c.proxy(&c.Redis, testenv.Redis(t).URL()),
+		"STATAMIC_URL=" + c.proxy(&c.Provider, provider.URL),
+		"ENCRYPTION_KEYS=" + secret.GenerateKey(),
+	}, settings)
+	c.Replica = c.AddReplica()
+	c.Admin = c.firstAdmin()
+	return c
+}
+
+// proxy starts *p in front of a server, and returns the URL that leads through it.
+func (c *Cluster) proxy(p **faultproxy.Proxy, server string) string {
+	u, err := url.Parse(server)
+	require.NoError(c.t, err)
+	*p, err = faultproxy.Start(u.Host)
+	require.NoError(c.t, err)
+	c.t.Cleanup((*p).Close)
+	u.Host = (*p).Addr()
+	return u.String()
+}
+
+func (c *Cluster) config(overrides ...string) config.Config {
+	c.t.Helper()
+	cfg, err := config.Load(slices.Concat(c.settings, overrides))
+	require.NoError(c.t, err)
+	return cfg
+}
+
+// Logs returns what all replicas have logged so far, as lines of JSON.
+func (c *Cluster) Logs() string { return c.logs.String() }
+
+// Count returns the number of rows in "SELECT ... FROM from".
+func (c *Cluster) Count(t testing.TB, from string, args ...any) (n int) {
+	t.Helper()
+	require.NoError(t, c.DB.QueryRow(t.Context(), "SELECT count(*) FROM "+from, args...).Scan(&n))
+	return n
+}
+
+// Await returns the next value from ch, and fails t if none comes.
+func Await[T any](t testing.TB, ch <-chan T) T {
+	t.Helper()
+	select {
+	case v := <-ch:
+		return v
+	case <-time.After(Patience):
+		t.Fatalf("nothing happened within %s", Patience)
+		panic("unreachable")
+	}
+}
+
+// Hold makes the provider carry out its next request with method, but keep the
+// answer back until release is called. Arrived says when it has done the work.
+func (c *Cluster) Hold(method string) (arrived <-chan struct{}, release func()) {
+	reached, hold := make(chan struct{}, 1), make(chan struct{})
+	c.Sim.Script(method, statamicsim.Fault{AfterCommit: true, Arrived: reached, Hold: hold})
+	return reached, func() { close(hold) }
+}
