@@ -1,0 +1,66 @@
+package app_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"keyward/internal/apptest"
+)
+
+const requestLog = "/api/admin/requests"
+
+type loggedRequest struct {
+	RequestID  string  `json:"request_id"`
+	Method     string  `json:"method"`
+	Route      string  `json:"route"`
+	Status     int     `json:"status"`
+	DurationMS float64 `json:"duration_ms"`
+	ProviderMS float64 `json:"provider_ms"`
+	ConsumerID string  `json:"consumer_id"`
+	Code       string  `json:"code"`
+}
+
+func TestRequestsAreRecordedAndFiltered(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	shop := c.Statamic()
+	created := shop.Post(licenses, `{"name": "Shop", "domain": "shop.example.com"}`)
+	read := shop.Get(licenses + "/" + apptest.Data[apptest.License](t, created).Key)
+	missing := shop.Get(licenses + "/lic_missing")
+	refused := c.Client("").Get(licenses)
+	require.Eventually(t, func() bool {
+		return c.Count(t, "requests") == 5 // with the one that made the consumer
+	}, apptest.Patience, 20*time.Millisecond)
+
+	find := func(query string) []loggedRequest {
+		return apptest.Data[[]loggedRequest](t, c.Admin.Get(requestLog+"?"+query))
+	}
+	byShop := "consumer_id=" + shop.ID
+	nextPage := byShop + "&cursor=" + c.Admin.Get(requestLog+"?per_page=2&"+byShop).Meta(t).NextCursor
+	for query, want := range map[string][]apptest.Answer{
+		byShop:                           {missing, read, created},
+		nextPage:                         {created},
+		byShop + "&status=200":           {read},
+		"status=401":                     {refused},
+		"request_id=" + read.RequestID(): {read},
+		"consumer_id=con_nobody":         {},
+	} {
+		found := find(query)
+		require.Len(t, found, len(want), query)
+		for i, answer := range want {
+			assert.Equal(t, answer.RequestID(), found[i].RequestID, query)
+		}
+	}
+
+	rows := find(byShop)
+	assert.Positive(t, rows[2].ProviderMS)
+	assert.GreaterOrEqual(t, rows[2].DurationMS, rows[2].ProviderMS)
+	assert.Equal(t, loggedRequest{
+		RequestID: missing.RequestID(), Method: "GET", Route: "/api/licenses/{license}", Status: 404,
+		DurationMS: rows[0].DurationMS, ConsumerID: shop.ID, Code: "not_found",
+	}, rows[0])
+	assert.Empty(t, find("status=401")[0].ConsumerID)
+}

@@ -1,0 +1,118 @@
+package app_test
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"keyward/api/apitest"
+	"keyward/internal/apptest"
+	"keyward/internal/provider/statamicsim"
+)
+
+// pinned is what each route sends to Postgres for a cached token, BEGIN and
+// COMMIT included. The rows run in order, so deletes come last.
+var pinned = []struct {
+	caller, route, body string
+	statements          int
+}{
+	{"local", "GET /api/licenses", "", 1},
+	{"local", "POST /api/licenses", `{"name": "New", "domain": "new.example.com"}`, 1},
+	{"local", "GET /api/licenses/{license}", "", 1},
+	{"local", "PATCH /api/licenses/{license}", `{"domain": "moved.example.com"}`, 1},
+	{"local", "DELETE /api/licenses/{license}", "", 1},
+	{"local", "GET /api/me", "", 0},
+
+	{"statamic", "GET /api/licenses", "", 0},
+	{"statamic", "GET /api/licenses/{license}", "", 0},
+	{"statamic", "POST /api/licenses", `{"name": "New", "domain": "new.example.com"}`, 0},
+	{"statamic", "PATCH /api/licenses/{license}", `{"domain": "moved.example.com"}`, 0},
+	{"statamic", "DELETE /api/licenses/{license}", "", 0},
+
+	{"admin", "GET /api/consumers", "", 2},
+	{"admin", "POST /api/consumers", `{"name": "New"}`, 4},
+	{"admin", "GET /api/consumers/{id}", "", 1},
+	{"admin", "PATCH /api/consumers/{id}", `{"abilities": ["licenses:read"]}`, 6},
+	{"admin", "GET /api/consumers/{id}/tokens", "", 2},
+	{"admin", "POST /api/consumers/{id}/tokens", "{}", 1},
+	{"admin", "DELETE /api/consumers/{id}/tokens/{token_id}", "", 1},
+	{"admin", "DELETE /api/consumers/{id}", "", 6},
+	{"admin", "GET /api/admin/requests", "", 1},
+
+	{"admin", "GET /healthz", "", 0},
+	{"admin", "GET /readyz", "", 0},
+	{"admin", "GET /openapi.yaml", "", 0},
+	{"admin", "GET /docs", "", 0},
+}
+
+func TestEveryRouteHasAPinnedStatementCount(t *testing.T) {
+	t.Parallel()
+	var routes []string
+	for _, pin := range pinned {
+		routes = append(routes, pin.route)
+	}
+	assert.Subset(t, routes, apitest.Routes())
+}
+
+func TestStatementCountsDoNotGrowWithTheData(t *testing.T) {
+	t.Parallel()
+	for _, rows := range []int{20, 2000} {
+		t.Run(strconv.Itoa(rows), func(t *testing.T) {
+			t.Parallel()
+			c := apptest.Start(t)
+			callers := map[string]apptest.Consumer{"local": c.Local(), "statamic": c.Statamic(), "admin": c.Admin}
+			managed := c.Local()
+			token, _ := c.AddToken(t, managed, "{}")
+			license := map[string]string{}
+			for name, caller := range callers {
+				license[name] = caller.Issue(t, "shop.example.com").ID
+			}
+			fill(t, c, rows, callers["local"], callers["statamic"], managed)
+
+			for _, pin := range pinned {
+				route := strings.NewReplacer("{license}", license[pin.caller], "{id}", managed.ID, "{token_id}", token.ID).Replace(pin.route)
+				method, path, _ := strings.Cut(route, " ")
+				var answer apptest.Answer
+				sql := c.Replica.Statements(func() { answer = callers[pin.caller].Do(method, path, pin.body) })
+				require.NoError(t, answer.Err)
+				require.Less(t, answer.Status, 300, "%s: %s", pin.route, answer.Body)
+				assert.Len(t, sql, pin.statements, "%s as %s", pin.route, pin.caller)
+			}
+		})
+	}
+}
+
+func TestATokenCostsOneStatementOnItsFirstUse(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	list := func() { c.Admin.Get(consumers).Is(t, 200) }
+
+	assert.Len(t, c.Replica.Statements(list), 3)
+	assert.Len(t, c.Replica.Statements(list), 2)
+}
+
+// fill adds n of everything that a route can list.
+func fill(t *testing.T, c *apptest.Cluster, n int, local, outside, managed apptest.Consumer) {
+	t.Helper()
+	_, err := c.DB.Exec(t.Context(), `
+		WITH n AS (SELECT generate_series(1, $1::int) AS i),
+		c AS (INSERT INTO consumers (id, name, provider, account, abilities, rate_limit_per_minute)
+			SELECT 'con_' || i, 'Consumer ' || i, 'local', 'local:' || i, '{}', 1 FROM n),
+		l AS (INSERT INTO licenses (id, consumer_id, key, name, domains)
+			SELECT 'lic_' || i, $2, md5(i::text), 'License', ARRAY[i || '.example.com'] FROM n),
+		t AS (INSERT INTO tokens (id, consumer_id, hash, name, abilities)
+			SELECT 'tok_' || i, $3, sha256(i::text::bytea), 'Token', '{licenses:write}' FROM n)
+		INSERT INTO requests (id, at, duration_us, provider_us, status, method, route, consumer_id, code)
+			SELECT gen_random_uuid(), now(), 1, 0, 200, 'GET', '/api/me', $2, '' FROM n`, n, local.ID, managed.ID)
+	require.NoError(t, err)
+
+	sites := make([]statamicsim.Site, n)
+	for i := range sites {
+		sites[i] = statamicsim.Site{Name: "Site", Domains: []string{fmt.Sprintf("%d.example.com", i)}}
+	}
+	c.Sim.Add(outside.Account, sites...)
+}
