@@ -1,0 +1,38 @@
+package dev
+
+import (
+	"fmt"
+	"strings"
+)
+
+const welcome = `
+Keyward is at %[1]s, and its API reference at %[1]s/docs
+
+Issue a license:
+
+  curl %[1]s/api/licenses -H 'Authorization: Bearer %[2]s' -d '{"name": "My first license", "domain": "example.com"}'
+
+%[3]s holds KEYWARD_URL and three tokens:
+
+  KEYWARD_TOKEN            licenses from the built-in provider, as above
+  KEYWARD_SIMULATOR_TOKEN  licenses through the Statamic driver
+  KEYWARD_ADMIN_TOKEN      consumers, tokens and the request log
+
+`
+
+// Welcome tells a newcomer what is running, and what to try first.
+func (s *Stack) Welcome() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, welcome, s.env.url, s.env.localToken, s.envPath())
+	if s.simulated {
+		b.WriteString("The Statamic consumer talks to a simulator, not to statamic.com. Nothing is bought.\n")
+	} else {
+		fmt.Fprintf(&b, "STATAMIC_URL is set, so no simulator was started: Statamic consumers call %s\n"+
+			"The seeded one has a made-up provider token, which the admin can replace.\n", s.Config.StatamicURL.Redacted())
+	}
+	if s.inProcessRedis {
+		b.WriteString("redis-server is not on PATH, so an in-process imitation stands in for it.\n")
+	}
+	b.WriteString("Ctrl-C stops everything and keeps the data.\n\n")
+	return b.String()
+}
