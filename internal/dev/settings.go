@@ -20,9 +20,9 @@ type Settings struct {
 // LoadSettings is config.Load, except that it ignores any real servers and keys
 // that the environment names.
 func LoadSettings(environ []string) (Settings, error) {
-	cfg, err := config.Load(slices.Concat(environ, []string{
-		config.DatabaseURL + "=", config.RedisURL + "=", config.EncryptionKeys + "=", "REDIS_MODE=single",
-	}))
+	defaults := []string{"SHUTDOWN_DELAY=0s"} // there is no load balancer to wait for
+	overrides := []string{config.DatabaseURL + "=", config.RedisURL + "=", config.EncryptionKeys + "=", "REDIS_MODE=single"}
+	cfg, err := config.Load(slices.Concat(defaults, environ, overrides))
 	// To config a blank value means the default, which is the service that bills.
 	named := strings.Trim(field.Trim(env.ToMap(environ)["STATAMIC_URL"]), `"'`)
 	return Settings{Config: cfg, Simulate: named == ""}, err

@@ -1,0 +1,152 @@
+package main
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"keyward/internal/app"
+	"keyward/internal/consumer"
+	"keyward/internal/field"
+	"keyward/internal/postgres"
+	"keyward/internal/secret"
+	"keyward/internal/testenv"
+)
+
+var tokenPattern = regexp.MustCompile(`kw_\w+`)
+
+func openStore(t *testing.T, url, keys string) *consumer.Store {
+	t.Helper()
+	ring, err := secret.ParseKeyring(keys)
+	require.NoError(t, err)
+	db, err := postgres.Open(t.Context(), url)
+	require.NoError(t, err)
+	t.Cleanup(db.Close)
+	return consumer.NewStore(db, ring, app.OutsideProviders())
+}
+
+func TestMistakesAreNamed(t *testing.T) {
+	t.Parallel()
+	for line, want := range map[string]string{
+		"serve":                     "DATABASE_URL is not set\nREDIS_URL is not set\nENCRYPTION_KEYS is not set\n",
+		"keys rotate":               "DATABASE_URL is not set\nENCRYPTION_KEYS is not set\n",
+		"migrate up":                ": DATABASE_URL is not set\n",
+		"consumer create --name a":  ": DATABASE_URL is not set\n",
+		"token create --consumer a": ": DATABASE_URL is not set\n",
+		"consumer create":           `"name" not set`,
+		"token create":              `"consumer" not set`,
+		"migrate":                   "name a command",
+		"migrate sideways":          `unknown command "sideways"`,
+		"serve now":                 `unknown command "now"`,
+	} {
+		assert.Contains(t, shell{}.fails(t, strings.Fields(line)...), want, line)
+	}
+	assert.Contains(t, shell{"PROVIDER_TIMEOUT=10"}.fails(t, "budget"), "PROVIDER_TIMEOUT must be a duration")
+}
+
+func TestVersion(t *testing.T) {
+	t.Parallel()
+	assert.Equal(t, "keyward dev\n", shell{"PROVIDER_TIMEOUT=wrong"}.ok(t, "version"))
+}
+
+func TestBudgetFollowsTheSettings(t *testing.T) {
+	t.Parallel()
+	figures := func(sh shell) []string { return regexp.MustCompile(`[\d.]+s\b`).FindAllString(sh.ok(t, "budget"), -1) }
+	assert.Equal(t, []string{"3s", "10s", "40s", "80s", "90s", "100s", "120s", "130s"}, figures(shell{}))
+	assert.Equal(t, []string{"3s", "2s", "2s", "4s", "4.5s", "5s", "6s", "6.5s"},
+		figures(shell{"PROVIDER_TIMEOUT=2s", "PROVIDER_ATTEMPTS=1"}))
+}
+
+func TestMigrate(t *testing.T) {
+	t.Parallel()
+	sh := shell{"DATABASE_URL=" + testenv.EmptyDatabase(t)}
+	pending := func() int { return strings.Count(sh.ok(t, "migrate", "status"), "pending") }
+
+	assert.Contains(t, sh.fails(t, "migrate", "down", "--yes"), "no migration to undo")
+	all := pending()
+	assert.Equal(t, all, strings.Count(sh.ok(t, "migrate", "up"), "Applied"))
+	assert.NotContains(t, sh.ok(t, "migrate", "up"), "Applied")
+	assert.Contains(t, sh.fails(t, "migrate", "down"), "--yes")
+	assert.Zero(t, pending())
+	sh.ok(t, "migrate", "down", "--yes")
+	assert.Equal(t, 1, pending())
+}
+
+func TestAnOldSchemaIsRefusedWithItsCure(t *testing.T) {
+	t.Parallel()
+	sh := shell{
+		"DATABASE_URL=" + testenv.EmptyDatabase(t), "REDIS_URL=" + testenv.Redis(t).URL(),
+		"ENCRYPTION_KEYS=" + secret.GenerateKey(),
+	}.with(testServer...)
+	for _, line := range []string{"serve", "consumer create --name a", "token create --consumer a", "keys rotate"} {
+		assert.Contains(t, sh.fails(t, strings.Fields(line)...), "run `keyward migrate up`", line)
+	}
+}
+
+func TestConsumersAndTokens(t *testing.T) {
+	t.Parallel()
+	url := testenv.Database(t)
+	sh, store := shell{"DATABASE_URL=" + url}, openStore(t, url, secret.GenerateKey())
+	abilitiesOf := func(printed string) string {
+		grant, err := store.Grant(t.Context(), consumer.HashOf(tokenPattern.FindString(printed)))
+		require.NoError(t, err)
+		return commaList(grant.Token.Abilities)
+	}
+
+	assert.Equal(t, "licenses:read,licenses:write,licenses:delete", abilitiesOf(sh.ok(t, "consumer", "create", "--name", "shop")))
+	admin := data[resource](t, sh.ok(t, "consumer", "create", "--name", "admin", "--abilities", "consumers:manage, licenses:read", "--json"))
+	assert.Equal(t, "licenses:read,consumers:manage", abilitiesOf(admin.Token))
+
+	assert.Equal(t, "licenses:read,consumers:manage", abilitiesOf(sh.ok(t, "token", "create", "--consumer", "admin")))
+	narrow := data[resource](t, sh.ok(t, "token", "create", "--consumer", admin.ID, "--abilities", "licenses:read", "--json"))
+	assert.Equal(t, "licenses:read", abilitiesOf(narrow.Token))
+
+	assert.Contains(t, sh.fails(t, "consumer", "create", "--name", "shop"), "another consumer has that name")
+	assert.Contains(t, sh.fails(t, "consumer", "create", "--name", "b", "--abilities", "root"), `"root" is not one of`)
+	assert.Contains(t, sh.fails(t, "token", "create", "--consumer", "b"), "no such consumer")
+}
+
+func TestKeysRotate(t *testing.T) {
+	t.Parallel()
+	url := testenv.Database(t)
+	sh := shell{"DATABASE_URL=" + url}
+	oldKey, newKey := sh.ok(t, "keys", "generate"), sh.ok(t, "keys", "generate")
+	c, _, err := openStore(t, url, oldKey).Create(t.Context(), consumer.Input{
+		Name: field.Some("shop"), Provider: field.Some(consumer.ProviderInput{Name: "statamic", Token: "44|made-up"}),
+	})
+	require.NoError(t, err)
+
+	assert.Contains(t, sh.with("ENCRYPTION_KEYS="+newKey).fails(t, "keys", "rotate"), c.ID)
+	assert.Contains(t, sh.with("ENCRYPTION_KEYS="+newKey+","+oldKey).ok(t, "keys", "rotate"), ": 1\n")
+
+	store := openStore(t, url, newKey)
+	c, err = store.Get(t.Context(), c.ID)
+	require.NoError(t, err)
+	credential, err := store.Credential(c)
+	require.NoError(t, err)
+	assert.Equal(t, "44|made-up", credential)
+}
+
+func TestHealthFailsUnlessReady(t *testing.T) {
+	t.Parallel()
+	draining := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}))
+	defer draining.Close()
+	assert.Contains(t, shell{"HTTP_ADDR=" + draining.Listener.Addr().String()}.fails(t, "health"), "/readyz answered 503")
+}
+
+func TestLocalURL(t *testing.T) {
+	t.Parallel()
+	for addr, want := range map[string]string{
+		":80": "http://127.0.0.1:80", "0.0.0.0:80": "http://127.0.0.1:80", "[::]:80": "http://127.0.0.1:80",
+		"[::1]:80": "http://[::1]:80", "localhost:80": "http://localhost:80",
+	} {
+		assert.Equal(t, want, localURL(addr))
+	}
+}

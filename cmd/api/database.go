@@ -1,0 +1,37 @@
+package main
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"keyward/internal/app"
+	"keyward/internal/config"
+	"keyward/internal/consumer"
+	"keyward/internal/postgres"
+)
+
+// withDatabase calls use with a database whose schema this build can work on.
+func withDatabase(ctx context.Context, url string, use func(*pgxpool.Pool) error) error {
+	db, err := postgres.Open(ctx, url)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if err := postgres.CheckSchema(ctx, db); err != nil {
+		return err
+	}
+	return use(db)
+}
+
+// withConsumers calls use with the consumer store. ENCRYPTION_KEYS is not
+// required, so use must not touch a provider credential.
+func withConsumers(ctx context.Context, environ []string, use func(*consumer.Store) error) error {
+	cfg, err := config.Load(environ, config.DatabaseURL)
+	if err != nil {
+		return err
+	}
+	return withDatabase(ctx, cfg.DatabaseURL, func(db *pgxpool.Pool) error {
+		return use(consumer.NewStore(db, cfg.Keys, app.OutsideProviders()))
+	})
+}

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/caarlos0/env/v11"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// startDev returns a running `keyward dev` and its dev.env.
+func startDev(t *testing.T, dir string) (*server, map[string]string) {
+	t.Helper()
+	s := testServer.start(t, "dev", "--data-dir", dir)
+	s.waitUntil(t, func() bool { return strings.Contains(s.stdout.String(), "Ctrl-C") })
+	require.Contains(t, s.stdout.String(), "talks to a simulator")
+
+	path := filepath.Join(dir, "dev.env")
+	info, err := os.Stat(path)
+	require.NoError(t, err)
+	assert.Equal(t, os.FileMode(0o600), info.Mode())
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return s, env.ToMap(strings.Fields(string(text)))
+}
+
+func TestDevKeepsItsDataAndTokens(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	s, before := startDev(t, dir)
+	api, admin := before["KEYWARD_URL"]+"/api", before["KEYWARD_ADMIN_TOKEN"]
+
+	curl := regexp.MustCompile(`curl (\S+) -H 'Authorization: Bearer (\S+)' -d '(.+)'`).FindStringSubmatch(s.stdout.String())
+	require.NotNil(t, curl)
+	local := data[resource](t, call(t, http.StatusCreated, http.MethodPost, curl[1], curl[2], curl[3]))
+	simulated := data[resource](t, call(t, http.StatusCreated, http.MethodPost, curl[1], before["KEYWARD_SIMULATOR_TOKEN"], curl[3]))
+	assert.Contains(t, testServer.fails(t, "dev", "--data-dir", dir), "in use by another keyward process")
+
+	consumers := data[[]resource](t, call(t, http.StatusOK, http.MethodGet, api+"/consumers", admin, ""))
+	require.Equal(t, "local", consumers[1].Name)
+	tokens := api + "/consumers/" + consumers[1].ID + "/tokens"
+	first := data[[]resource](t, call(t, http.StatusOK, http.MethodGet, tokens, admin, ""))[0]
+	call(t, http.StatusNoContent, http.MethodDelete, tokens+"/"+first.ID, admin, "")
+	s.stop(t)
+
+	_, after := startDev(t, dir)
+	api = after["KEYWARD_URL"] + "/api"
+	assert.Equal(t, admin, after["KEYWARD_ADMIN_TOKEN"])
+	assert.Equal(t, before["KEYWARD_SIMULATOR_TOKEN"], after["KEYWARD_SIMULATOR_TOKEN"])
+	assert.NotEqual(t, before["KEYWARD_TOKEN"], after["KEYWARD_TOKEN"], "the revoked token is replaced")
+	assert.Equal(t, consumers, data[[]resource](t, call(t, http.StatusOK, http.MethodGet, api+"/consumers", admin, "")))
+	call(t, http.StatusOK, http.MethodGet, api+"/licenses/"+local.ID, after["KEYWARD_TOKEN"], "")
+	call(t, http.StatusOK, http.MethodGet, api+"/licenses/"+simulated.ID, after["KEYWARD_SIMULATOR_TOKEN"], "")
+}

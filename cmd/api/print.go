@@ -1,0 +1,33 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"keyward/internal/consumer"
+)
+
+// newTable aligns tab-separated cells. Nothing is printed until Flush.
+func newTable(cmd *cobra.Command) *tabwriter.Writer {
+	return tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+}
+
+func printToken(cmd *cobra.Command, c consumer.Consumer, t consumer.Issued) error {
+	table := newTable(cmd)
+	fmt.Fprintf(table, "Consumer\t%s (%s)\n", c.Name, c.ID)
+	fmt.Fprintf(table, "Abilities\t%s\n", commaList(t.Abilities))
+	fmt.Fprintf(table, "Token\t%s\n", t.Secret)
+	fmt.Fprintln(table, "\nKeep the token: it cannot be shown again.")
+	return table.Flush()
+}
+
+func commaList(abilities consumer.Abilities) string {
+	names := make([]string, len(abilities))
+	for i, a := range abilities {
+		names[i] = string(a)
+	}
+	return strings.Join(names, ",")
+}
