@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -20,7 +21,7 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 // shell runs command lines in-process, with itself as the whole environment.
 type shell []string
 
-func (sh shell) with(settings ...string) shell { return append(sh[:len(sh):len(sh)], settings...) }
+func (sh shell) with(settings ...string) shell { return slices.Concat(sh, settings) }
 
 // ok returns the standard output of a command that must succeed.
 func (sh shell) ok(t *testing.T, args ...string) string {

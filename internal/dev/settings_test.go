@@ -14,7 +14,7 @@ func TestOnlyANamedURLReplacesTheSimulator(t *testing.T) {
 	for setting, simulate := range map[string]bool{
 		"OTHER=1":                          true,
 		"STATAMIC_URL=":                    true,
-		"STATAMIC_URL= ":                   true,
+		"STATAMIC_URL=\r":                  true,
 		`STATAMIC_URL=""`:                  true,
 		"STATAMIC_URL=http://sites.test/v": false,
 	} {
