@@ -194,7 +194,7 @@ paths:
       operationId: updateLicense
       summary: Change a license
       description: |
-        A field that is sent is replaced whole, and the others are kept. A null `domains` is an empty list.
+        A field that is sent is replaced whole, and the others are kept. A null `domains` counts as not sent.
         Needs `licenses:write`.
       requestBody:
         required: true
@@ -701,7 +701,7 @@ components:
 
   headers:
     RequestId:
-      description: A UUID that finds this request in the logs.
+      description: A UUID that finds this request in the request log.
       required: true
       schema: {type: string, format: uuid}
     RateLimitLimit:
@@ -849,7 +849,7 @@ components:
         status: {type: integer, description: The HTTP status.}
         code: {type: string, description: 'The stable name of the failure, for programs. More may come.'}
         detail: {type: string, description: 'The cause, for people. Its wording may change.'}
-        request_id: {type: string, format: uuid, description: Finds the request in the logs.}
+        request_id: {type: string, format: uuid, description: Finds the request in the request log.}
         errors:
           type: object
           description: Messages by the name of the field at fault.

@@ -119,7 +119,8 @@ func TestNullIsNoValue(t *testing.T) {
 		shop.Patch(made.Path(), body).Fails(t, 422, "validation_failed")
 	}
 	assert.Equal(t, made, apptest.Data[apptest.License](t, shop.Patch(made.Path(), `{"domain": "shop.example.com", "domains": null}`)))
-	assert.Empty(t, apptest.Data[apptest.License](t, shop.Patch(made.Path(), `{"domains": null}`)).Domains)
+	shop.Patch(made.Path(), `{"domains": null}`).Fails(t, 422, "validation_failed")
+	assert.Empty(t, apptest.Data[apptest.License](t, shop.Patch(made.Path(), `{"domains": []}`)).Domains)
 
 	kept := apptest.Data[apptest.Consumer](t, c.Admin.Patch(shop.Path(), `{"active": null, "abilities": null}`))
 	assert.True(t, kept.Active)

@@ -9,11 +9,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/maypok86/otter/v2"
-
 	"keyward/internal/cache"
 	"keyward/internal/consumer"
 	"keyward/internal/fault"
+	"keyward/internal/memo"
 	"keyward/internal/ratelimit"
 	"keyward/internal/redisconn"
 )
@@ -35,7 +34,7 @@ type Authenticator struct {
 	store   *consumer.Store
 	redis   *redisconn.Client
 	limiter *ratelimit.Limiter
-	tokens  *otter.Cache[consumer.Hash, *entry]
+	tokens  memo.Cache[*entry]
 	batches batcher
 }
 
@@ -54,14 +53,14 @@ type entry struct {
 func New(store *consumer.Store, redis *redisconn.Client, limiter *ratelimit.Limiter) *Authenticator {
 	return &Authenticator{
 		store: store, redis: redis, limiter: limiter,
-		tokens:  otter.Must(&otter.Options[consumer.Hash, *entry]{MaximumSize: maxTokens}),
+		tokens:  memo.New[*entry](maxTokens),
 		batches: batcher{redis: redis},
 	}
 }
 
 // Admit identifies the holder of a token, and charges its rate limit.
 func (a *Authenticator) Admit(ctx context.Context, hash consumer.Hash) (Caller, error) {
-	if e, ok := a.tokens.GetIfPresent(hash); ok && e.Check(time.Now()) == nil {
+	if e, ok := a.tokens.Get(cacheKey(hash)); ok && e.Check(time.Now()) == nil {
 		switch seen, err := a.batches.admit(ctx, e); {
 		case err == nil && seen.unchanged:
 			return e.caller(seen), nil
@@ -91,13 +90,13 @@ func (a *Authenticator) load(ctx context.Context, hash consumer.Hash) (*entry, e
 		err = e.Check(time.Now())
 	}
 	if fault.Is(err, fault.Unauthenticated) {
-		a.tokens.Invalidate(hash)
+		a.tokens.Delete(cacheKey(hash))
 		a.redis.Del(ctx, markerKey(hash))
 	}
 	if err != nil {
 		return nil, err
 	}
-	a.tokens.Set(hash, e)
+	a.tokens.Set(cacheKey(hash), e, 1)
 	return e, nil
 }
 
@@ -118,6 +117,8 @@ func (e *entry) rule() ratelimit.Rule {
 func (e *entry) keys() []string {
 	return []string{markerKey(e.hash), ratelimit.Key(e.Consumer.ID), cache.GenerationKey(e.Consumer.Account.ID)}
 }
+
+func cacheKey(hash consumer.Hash) string { return string(hash[:]) }
 
 func markerKey(hash consumer.Hash) string { return "kw:token:" + hex.EncodeToString(hash[:16]) }
 

@@ -29,9 +29,9 @@ func (a *Authenticator) Recheck(ctx context.Context) error {
 		grants  []*consumer.Grant
 		used    []string
 	)
-	for e := range a.tokens.Values() {
+	for e := range a.tokens.Values {
 		if now-e.used.Load() > int64(idleLife) {
-			a.tokens.Invalidate(e.hash)
+			a.tokens.Delete(cacheKey(e.hash))
 			continue
 		}
 		if e.used.Load() >= e.checked.Load() {
@@ -47,7 +47,7 @@ func (a *Authenticator) Recheck(ctx context.Context) error {
 		return err
 	}
 	for _, i := range outdated {
-		a.tokens.Invalidate(entries[i].hash)
+		a.tokens.Delete(cacheKey(entries[i].hash))
 	}
 	for _, e := range entries {
 		e.checked.Store(now)
@@ -61,7 +61,7 @@ func (a *Authenticator) Changed(ctx context.Context, hashes ...consumer.Hash) {
 	keys := make([]string, len(hashes))
 	for i, hash := range hashes {
 		keys[i] = markerKey(hash)
-		a.tokens.Invalidate(hash)
+		a.tokens.Delete(cacheKey(hash))
 	}
 	if a.redis.Replace(ctx, keys...) != nil {
 		select {

@@ -7,9 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/maypok86/otter/v2"
-
 	"keyward/internal/license"
+	"keyward/internal/memo"
 	"keyward/internal/redisconn"
 )
 
@@ -38,7 +37,7 @@ type Account struct {
 type Cache struct {
 	redis    *redisconn.Client
 	settings Settings
-	lists    *otter.Cache[string, *List]
+	lists    memo.Cache[*List]
 
 	// life is the context of refreshes, which belong to no one request.
 	life    context.Context
@@ -54,11 +53,7 @@ func New(redis *redisconn.Client, settings Settings) *Cache {
 	life, end := context.WithCancel(context.Background())
 	return &Cache{
 		redis: redis, settings: settings, life: life, end: end, refreshes: map[refreshKey]*refresh{},
-		lists: otter.Must(&otter.Options[string, *List]{
-			MaximumWeight: maxBytes,
-			// A list that claimed more would be evicted at once, and decoded for every read.
-			Weigher: func(_ string, l *List) uint32 { return uint32(min(l.bytes, maxBytes*3/4)) }, //nolint:gosec // bounded here
-		}),
+		lists: memo.New[*List](maxBytes),
 	}
 }
 
@@ -76,7 +71,7 @@ func (c *Cache) Current(ctx context.Context, a Account) (*List, license.Source, 
 	if generation == "" {
 		return c.Fetch(ctx, a)
 	}
-	if held, ok := c.lists.GetIfPresent(a.ID); ok && c.fresh(held.stamp, generation) {
+	if held, ok := c.lists.Get(a.ID); ok && c.fresh(held.stamp, generation) {
 		return held, license.Source{FetchedAt: held.fetchedAt, Hit: true}, nil
 	}
 	return c.refresh(a, generation).wait(ctx)
@@ -98,7 +93,7 @@ func (c *Cache) fetch(ctx context.Context, a Account, generation string) (*List,
 		return nil, err
 	}
 	l := newList(s, all)
-	c.lists.Set(a.ID, l)
+	c.lists.Set(a.ID, l, l.bytes)
 	c.push(ctx, a.ID, l)
 	return l, nil
 }

@@ -48,15 +48,11 @@ func encodeLicenses(page license.Page, perPage int) ([]byte, error) {
 
 // licenseFields is the body of a create or a change.
 type licenseFields struct {
-	Name    field.Optional[string]   `json:"name"`
-	Domain  *string                  `json:"domain"`
-	Domains field.Optional[[]string] `json:"domains"`
+	Name    field.Optional[string] `json:"name"`
+	Domain  *string                `json:"domain"`
+	Domains *[]string              `json:"domains"`
 }
 
 func (f licenseFields) input() license.Input {
-	// Generated clients send null for whichever of the two they do not use.
-	if f.Domain != nil && f.Domains.Value == nil {
-		f.Domains.Set = false
-	}
-	return license.Input{Name: f.Name, Domain: sent(f.Domain), Domains: f.Domains}
+	return license.Input{Name: f.Name, Domain: sent(f.Domain), Domains: sent(f.Domains)}
 }

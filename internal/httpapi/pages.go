@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
-	"github.com/maypok86/otter/v2"
 
 	"keyward/internal/license"
 )
@@ -17,32 +16,15 @@ import (
 const (
 	// maxPageBytes bounds the encoded pages that are kept.
 	maxPageBytes = 16 << 20
+	// pageOverhead is what a page costs besides its key and its two encodings.
+	pageOverhead = 256
 	// compressAbove is about one packet; below it, compressing saves no time.
 	compressAbove = 1400
 )
 
-// pageKey is all that the bytes of a page depend on. Its version is a digest of
-// the content, so a page is never outdated and never another account's.
-type pageKey struct {
-	version   string
-	query     license.Query
-	fetchedAt int64
-	stale     bool
-}
-
 type encodedPage struct {
 	plain   []byte
 	gzipped func() []byte
-}
-
-func newPageCache() *otter.Cache[pageKey, *encodedPage] {
-	return otter.Must(&otter.Options[pageKey, *encodedPage]{
-		MaximumWeight: maxPageBytes,
-		Weigher: func(_ pageKey, p *encodedPage) uint32 {
-			const overhead = 512
-			return uint32(min(cap(p.plain)*3/2+overhead, maxPageBytes)) //nolint:gosec // bounded here
-		},
-	})
 }
 
 // sendPage answers with a page of licenses, encoding it at most once.
@@ -56,15 +38,17 @@ func (s *Server) sendPage(w http.ResponseWriter, r *http.Request, q license.Quer
 		return nil
 	}
 
-	key := pageKey{page.Version, q, page.Source.FetchedAt.UnixMicro(), page.Source.Stale}
-	encoded, ok := s.pages.GetIfPresent(key)
+	// The key is all that the bytes depend on. The tag holds a digest of the
+	// content, so a page is never outdated and never another account's.
+	key := tag + strconv.FormatInt(page.Source.FetchedAt.UnixMicro(), 36) + "?" + r.URL.RawQuery
+	encoded, ok := s.pages.Get(key)
 	if !ok {
 		plain, err := encodeLicenses(page, q.Limit)
 		if err != nil {
 			return err
 		}
 		encoded = &encodedPage{plain: plain, gzipped: sync.OnceValue(func() []byte { return compress(plain) })}
-		s.pages.Set(key, encoded)
+		s.pages.Set(key, encoded, len(key)+cap(plain)*3/2+pageOverhead)
 	}
 	body := encoded.plain
 	if len(body) > compressAbove && acceptsGzip(r) {

@@ -10,13 +10,13 @@ import (
 	"time"
 
 	"github.com/go-chi/chi/v5"
-	"github.com/maypok86/otter/v2"
 
 	"keyward/api"
 	"keyward/internal/apidocs"
 	"keyward/internal/auth"
 	"keyward/internal/consumer"
 	"keyward/internal/license"
+	"keyward/internal/memo"
 	"keyward/internal/requestlog"
 )
 
@@ -39,7 +39,7 @@ type Deps struct {
 type Server struct {
 	Deps
 	Router   *chi.Mux
-	pages    *otter.Cache[pageKey, *encodedPage]
+	pages    memo.Cache[*encodedPage]
 	draining atomic.Bool
 }
 
@@ -52,7 +52,7 @@ func New(deps Deps) *Server {
 		admin  = consumer.ManageConsumers
 	)
 	r := chi.NewRouter()
-	s := &Server{Deps: deps, Router: r, pages: newPageCache()}
+	s := &Server{Deps: deps, Router: r, pages: memo.New[*encodedPage](maxPageBytes)}
 	r.Use(s.observe, s.recoverPanics, tidyPath)
 	r.NotFound(s.open(notFound))
 	r.MethodNotAllowed(s.open(s.methodNotAllowed))

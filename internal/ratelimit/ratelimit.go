@@ -5,11 +5,12 @@ package ratelimit
 import (
 	"context"
 	"math"
+	"sync"
 	"time"
 
-	"github.com/maypok86/otter/v2"
 	"github.com/redis/go-redis/v9"
 
+	"keyward/internal/memo"
 	"keyward/internal/redisconn"
 )
 
@@ -84,17 +85,18 @@ func Key(name string) string { return "kw:rate:" + name }
 // Limiter counts in Redis, and on this replica alone while Redis is down.
 type Limiter struct {
 	redis *redisconn.Client
-	local *otter.Cache[string, bucket]
+	local memo.Cache[*bucket]
 }
 
 type bucket struct {
+	mu    sync.Mutex
 	level float64
 	at    time.Time
 }
 
 // New returns a Limiter.
 func New(redis *redisconn.Client) *Limiter {
-	return &Limiter{redis: redis, local: otter.Must(&otter.Options[string, bucket]{MaximumSize: 50_000})}
+	return &Limiter{redis: redis, local: memo.New[*bucket](50_000)}
 }
 
 // Take counts one call against the named bucket.
@@ -108,14 +110,15 @@ func (l *Limiter) Take(ctx context.Context, name string, r Rule) Result {
 
 // TakeLocally is Take without Redis.
 func (l *Limiter) TakeLocally(name string, r Rule) Result {
-	var res Result
-	l.local.Compute(name, func(b bucket, _ bool) (bucket, otter.ComputeOp) {
-		now := time.Now()
-		level := max(0, min(b.level, r.capacity())-float64(now.Sub(b.at))*float64(r.Limit)/float64(r.Period))
-		if res = r.Judge(level); res.Allowed {
-			level++
-		}
-		return bucket{level: level, at: now}, otter.WriteOp
-	})
+	b := l.local.GetOrSet(name, &bucket{}, 1)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	now := time.Now()
+	b.level = max(0, min(b.level, r.capacity())-float64(now.Sub(b.at))*float64(r.Limit)/float64(r.Period))
+	b.at = now
+	res := r.Judge(b.level)
+	if res.Allowed {
+		b.level++
+	}
 	return res
 }
