@@ -15,6 +15,8 @@ import (
 	"keyward/internal/config"
 	"keyward/internal/consumer"
 	"keyward/internal/httpapi"
+	"keyward/internal/idempotency"
+	"keyward/internal/operation"
 	"keyward/internal/postgres"
 	"keyward/internal/ratelimit"
 	"keyward/internal/redisconn"
@@ -33,6 +35,8 @@ type App struct {
 	auth      *auth.Authenticator
 	outside   map[string]outside
 	cache     *cache.Cache
+	journal   *operation.Journal
+	keys      *idempotency.Keys
 	requests  *requestlog.Log
 	api       *httpapi.Server
 }
@@ -53,9 +57,13 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	a.auth = auth.New(a.consumers, a.redis, limiter)
 	a.outside = a.guardProviders()
 	a.cache = cache.New(a.redis, cache.Settings{TTL: cfg.CacheTTL, StaleFor: cfg.CacheStaleFor, PeerWait: budget.Call()})
+	a.journal = operation.NewJournal(a.db, a.cache, a.account, log, operation.Settings{
+		Budget: budget, SettleWindow: cfg.SettleWindow, ReconcileEvery: cfg.ReconcileEvery,
+	})
+	a.keys = idempotency.New(a.db, a.redis, budget.Lock(), a.journal)
 	a.requests = requestlog.New(a.db)
 	a.api = httpapi.New(httpapi.Deps{
-		Log: log, Auth: a.auth, Consumers: a.auth.Admin(), Licenses: a.licenses, Requests: a.requests,
+		Log: log, Auth: a.auth, Consumers: a.auth.Admin(), Licenses: a.licenses, Journal: a.journal, Requests: a.requests,
 		Health: a.health, Deadline: budget.Request(), TrustedProxies: cfg.TrustedProxies,
 	})
 	return a, nil

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"keyward/internal/auth"
+	"keyward/internal/operation"
 	"keyward/internal/redisconn"
 	"keyward/internal/requestlog"
 )
@@ -24,6 +25,12 @@ func (a *App) jobs() []job {
 		{"probe redis", redisconn.ProbeEvery, func(ctx context.Context) error { a.redis.Probe(ctx); return nil }},
 		{"recheck tokens", auth.RecheckEvery, a.auth.Recheck},
 		{"record requests", requestlog.FlushEvery, a.requests.Flush},
+		{"reconcile", a.cfg.ReconcileEvery, a.journal.Reconcile},
+		{"prune idempotency keys", pruneEvery, a.keys.Prune},
+		{"prune operations", pruneEvery, func(ctx context.Context) error {
+			// The cache patches a stale list with the writes since, so they must outlast it.
+			return a.journal.Prune(ctx, time.Now().Add(-max(operation.Retention, a.cfg.CacheTTL+a.cfg.CacheStaleFor)))
+		}},
 		{"prune requests", pruneEvery, func(ctx context.Context) error {
 			return a.requests.Prune(ctx, time.Now().Add(-a.cfg.RequestLogFor))
 		}},
@@ -36,9 +43,11 @@ func (a *App) startJobs(ctx context.Context) (stop func()) {
 	for _, j := range a.jobs() {
 		running.Go(func() { a.repeat(ctx, j) })
 	}
+	running.Go(func() { a.journal.Work(ctx) })
 	return func() {
 		cancel()
 		running.Wait()
+		a.journal.Wait()
 	}
 }
 

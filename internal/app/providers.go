@@ -1,6 +1,7 @@
 package app
 
 import (
+	"context"
 	"maps"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"keyward/internal/consumer"
 	"keyward/internal/fault"
 	"keyward/internal/license"
+	"keyward/internal/operation"
 	"keyward/internal/provider"
 	"keyward/internal/provider/local"
 	"keyward/internal/provider/remote"
@@ -53,9 +55,19 @@ func (a *App) driver(c consumer.Consumer) (license.Driver, error) {
 
 func (a *App) licenses(c consumer.Consumer, generation string) (license.Service, error) {
 	if c.Account.Provider == consumer.Local {
-		return license.Service{Provider: local.New(a.db, c.ID)}, nil
+		return license.Service{Provider: local.New(a.db, c.ID), Keys: a.keys}, nil
 	}
 	driver, err := a.driver(c)
 	account := cache.Account{ID: c.Account.ID, Generation: generation, Driver: driver}
-	return license.Service{Provider: remote.New(a.cache, account)}, err
+	return license.Service{Provider: remote.New(a.cache, a.journal, account), Keys: a.keys}, err
+}
+
+// account is for work that outlives its request, and so must see a changed credential.
+func (a *App) account(ctx context.Context, consumerID string) (operation.Account, error) {
+	c, err := a.consumers.Get(ctx, consumerID)
+	if err != nil {
+		return operation.Account{}, err
+	}
+	driver, err := a.driver(c)
+	return operation.Account{ID: c.Account.ID, Driver: driver}, err
 }

@@ -49,6 +49,8 @@ func (c Config) check() error {
 	is.span("CACHE_TTL", c.CacheTTL, ms, year)
 	is.span("CACHE_STALE_FOR", c.CacheStaleFor, 0, year)
 	is.span("CACHE_STALE_WAIT", c.CacheStaleWait, 0, time.Hour)
+	is.span("SETTLE_WINDOW", c.SettleWindow, ms, 24*time.Hour)
+	is.span("RECONCILE_EVERY", c.ReconcileEvery, ms, time.Hour)
 	is.span("REQUEST_LOG_FOR", c.RequestLogFor, time.Minute, 10*year)
 	is.span("SHUTDOWN_DELAY", c.ShutdownDelay, 0, time.Hour)
 	return errors.Join(is...)

@@ -44,6 +44,9 @@ type Config struct {
 	CacheStaleFor  time.Duration `env:"CACHE_STALE_FOR" envDefault:"24h"`
 	CacheStaleWait time.Duration `env:"CACHE_STALE_WAIT" envDefault:"1s"`
 
+	SettleWindow   time.Duration `env:"SETTLE_WINDOW" envDefault:"5m"`
+	ReconcileEvery time.Duration `env:"RECONCILE_EVERY" envDefault:"10s"`
+
 	RequestLogFor time.Duration `env:"REQUEST_LOG_FOR" envDefault:"168h"`
 	ShutdownDelay time.Duration `env:"SHUTDOWN_DELAY" envDefault:"1s"`
 }

@@ -71,12 +71,15 @@ func (s *Store) change(ctx context.Context, id string, edit func(pgx.Tx, Consume
 
 // checkUnused refuses to strand what only this consumer can reach.
 func checkUnused(ctx context.Context, tx pgx.Tx, id string) error {
-	var licenses bool
-	if err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM licenses WHERE consumer_id = $1)`, id).Scan(&licenses); err != nil {
-		return err
-	}
-	if licenses {
+	var licenses, operations bool
+	err := tx.QueryRow(ctx, `SELECT
+		EXISTS (SELECT FROM licenses WHERE consumer_id = $1),
+		EXISTS (SELECT FROM operations WHERE consumer_id = $1 AND finished_at IS NULL)`, id).Scan(&licenses, &operations)
+	switch {
+	case licenses:
 		return fault.New(fault.ConsumerInUse, "the consumer still has local licenses; delete them first, or lock it out with active: false")
+	case operations:
+		return fault.New(fault.ConsumerInUse, "the consumer has unresolved operations; wait for them, or cancel or settle them")
 	}
-	return nil
+	return err
 }

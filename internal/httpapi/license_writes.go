@@ -2,15 +2,59 @@ package httpapi
 
 import (
 	"net/http"
+	"strings"
+	"unicode/utf8"
 
 	"keyward/internal/auth"
+	"keyward/internal/fault"
 	"keyward/internal/license"
 )
 
-// writing returns what a license write starts from.
-func (s *Server) writing(_ *http.Request, c auth.Caller) (license.Service, license.Request, error) {
+const maxIdempotencyKey = 255
+
+// change runs a write to the caller's licenses, under its Idempotency-Key.
+func (s *Server) change(w http.ResponseWriter, r *http.Request, c auth.Caller,
+	write func(license.Service, license.Request) (license.Receipt, error),
+) (license.Receipt, error) {
+	key, err := idempotencyKey(r)
+	if err != nil {
+		return license.Receipt{}, err
+	}
 	licenses, err := s.Licenses(c.Consumer, c.Generation)
-	return licenses, license.Request{ConsumerID: c.Consumer.ID}, err
+	if err != nil {
+		return license.Receipt{}, err
+	}
+	receipt, err := write(licenses, license.Request{ConsumerID: c.Consumer.ID, Key: key, Async: prefersAsync(r)})
+	if receipt.Replayed {
+		w.Header().Set("Idempotent-Replayed", "true")
+	}
+	return receipt, err
+}
+
+// idempotencyKey refuses an empty header, which is most often a variable that
+// was never set: its sender believes itself protected.
+func idempotencyKey(r *http.Request) (string, error) {
+	values := r.Header.Values("Idempotency-Key")
+	if len(values) == 0 {
+		return "", nil
+	}
+	key := values[0]
+	if len(key) >= 2 && key[0] == '"' && key[len(key)-1] == '"' {
+		key = strings.NewReplacer(`\"`, `"`, `\\`, `\`).Replace(key[1 : len(key)-1])
+	}
+	if len(values) > 1 || key == "" || !isText(key) || utf8.RuneCountInString(key) > maxIdempotencyKey {
+		return "", fault.Invalid("Idempotency-Key", "must be sent once, with 1 to 255 characters")
+	}
+	return key, nil
+}
+
+func prefersAsync(r *http.Request) bool {
+	for preference := range strings.SplitSeq(strings.Join(r.Header.Values("Prefer"), ","), ",") {
+		if name, _, _ := strings.Cut(preference, ";"); strings.EqualFold(strings.TrimSpace(name), "respond-async") {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *Server) createLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
@@ -18,13 +62,17 @@ func (s *Server) createLicense(w http.ResponseWriter, r *http.Request, c auth.Ca
 	if err != nil {
 		return err
 	}
-	licenses, req, err := s.writing(r, c)
+	receipt, err := s.change(w, r, c, func(licenses license.Service, req license.Request) (license.Receipt, error) {
+		return licenses.Create(r.Context(), req, body.input())
+	})
 	if err != nil {
 		return err
 	}
-	receipt, err := licenses.Create(r.Context(), req, body.input())
-	if err != nil {
-		return err
+	if accepted := receipt.Accepted; accepted != nil {
+		key, _ := idempotencyKey(r)
+		w.Header().Set("Location", "/api/operations/"+accepted.OperationID)
+		w.Header().Set("Preference-Applied", "respond-async")
+		return reply(w, http.StatusAccepted, acceptedJSON(*accepted, key))
 	}
 	w.Header().Set("Location", "/api/licenses/"+receipt.License.ID)
 	return reply(w, http.StatusCreated, newLicenseJSON(*receipt.License))
@@ -35,11 +83,9 @@ func (s *Server) updateLicense(w http.ResponseWriter, r *http.Request, c auth.Ca
 	if err != nil {
 		return err
 	}
-	licenses, req, err := s.writing(r, c)
-	if err != nil {
-		return err
-	}
-	receipt, err := licenses.Update(r.Context(), req, param(r, "license"), body.input())
+	receipt, err := s.change(w, r, c, func(licenses license.Service, req license.Request) (license.Receipt, error) {
+		return licenses.Update(r.Context(), req, param(r, "license"), body.input())
+	})
 	if err != nil {
 		return err
 	}
@@ -47,9 +93,8 @@ func (s *Server) updateLicense(w http.ResponseWriter, r *http.Request, c auth.Ca
 }
 
 func (s *Server) deleteLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
-	licenses, req, err := s.writing(r, c)
-	if err == nil {
-		_, err = licenses.Delete(r.Context(), req, param(r, "license"))
-	}
+	_, err := s.change(w, r, c, func(licenses license.Service, req license.Request) (license.Receipt, error) {
+		return licenses.Delete(r.Context(), req, param(r, "license"))
+	})
 	return replyGone(w, err)
 }

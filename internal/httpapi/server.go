@@ -17,6 +17,7 @@ import (
 	"keyward/internal/consumer"
 	"keyward/internal/license"
 	"keyward/internal/memo"
+	"keyward/internal/operation"
 	"keyward/internal/requestlog"
 )
 
@@ -28,6 +29,7 @@ type Deps struct {
 	// Licenses returns the use cases on a consumer's account. The generation
 	// may be "".
 	Licenses func(c consumer.Consumer, generation string) (license.Service, error)
+	Journal  *operation.Journal
 	Requests *requestlog.Log
 	Health   Health
 	// Deadline bounds every request.
@@ -63,6 +65,9 @@ func New(deps Deps) *Server {
 	r.Get("/api/licenses/{license}", s.with(s.getLicense, read))
 	r.Patch("/api/licenses/{license}", s.with(s.updateLicense, write))
 	r.Delete("/api/licenses/{license}", s.with(s.deleteLicense, remove))
+	r.Get("/api/operations", s.with(s.listOwnOperations, read, write))
+	r.Get("/api/operations/{id}", s.with(s.getOwnOperation, read, write))
+	r.Post("/api/operations/{id}/cancel", s.with(s.cancelOperation, write))
 
 	r.Get("/api/consumers", s.with(s.listConsumers, admin))
 	r.Post("/api/consumers", s.with(s.createConsumer, admin))
@@ -73,6 +78,8 @@ func New(deps Deps) *Server {
 	r.Post("/api/consumers/{id}/tokens", s.with(s.createToken, admin))
 	r.Delete("/api/consumers/{id}/tokens/{token_id}", s.with(s.revokeToken, admin))
 	r.Get("/api/admin/requests", s.with(s.listRequests, admin))
+	r.Get("/api/admin/operations", s.with(s.listAllOperations, admin))
+	r.Post("/api/admin/operations/{id}/settle", s.with(s.settleOperation, admin))
 
 	r.Get("/healthz", s.open(alive))
 	r.Get("/readyz", s.open(s.ready))

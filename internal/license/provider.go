@@ -52,13 +52,3 @@ type Source struct {
 
 // Cached reports whether the data is a copy of an outside provider's.
 func (s Source) Cached() bool { return !s.FetchedAt.IsZero() }
-
-// Request says who asks for a write.
-type Request struct {
-	ConsumerID string
-}
-
-// Receipt is the result of a write. It is empty for a delete.
-type Receipt struct {
-	License *License `json:"license,omitempty"`
-}

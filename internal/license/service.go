@@ -10,6 +10,7 @@ import (
 // checked and normalised input.
 type Service struct {
 	Provider Provider
+	Keys     Keys
 }
 
 // List returns a page of licenses. The filters may be in any spelling.
@@ -46,7 +47,7 @@ func (s Service) Create(ctx context.Context, req Request, in Input) (Receipt, er
 	if err != nil {
 		return Receipt{}, err
 	}
-	return s.Provider.Create(ctx, req, c)
+	return once(ctx, s.Keys, req, "create", "", c, func(req Request) (Receipt, error) { return s.Provider.Create(ctx, req, c) })
 }
 
 // Update replaces the fields that were sent.
@@ -55,10 +56,10 @@ func (s Service) Update(ctx context.Context, req Request, ref string, in Input) 
 	if err != nil {
 		return Receipt{}, err
 	}
-	return s.Provider.Update(ctx, req, ref, c)
+	return once(ctx, s.Keys, req, "update", ref, c, func(req Request) (Receipt, error) { return s.Provider.Update(ctx, req, ref, c) })
 }
 
 // Delete removes a license, if it exists.
 func (s Service) Delete(ctx context.Context, req Request, ref string) (Receipt, error) {
-	return s.Provider.Delete(ctx, req, ref)
+	return once(ctx, s.Keys, req, "delete", ref, Change{}, func(req Request) (Receipt, error) { return s.Provider.Delete(ctx, req, ref) })
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/multitracer"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -45,6 +46,10 @@ func Open(ctx context.Context, url string, tracers ...pgx.QueryTracer) (*pgxpool
 		conn.TypeMap().RegisterType(&pgtype.Type{
 			Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC},
 		})
+		conn.TypeMap().RegisterType(&pgtype.Type{Name: "json", OID: pgtype.JSONOID, Codec: &pgtype.JSONCodec{
+			Marshal:   func(v any) ([]byte, error) { return json.Marshal(v) },
+			Unmarshal: func(data []byte, v any) error { return json.Unmarshal(data, v) },
+		}})
 		return nil
 	}
 	return pgxpool.NewWithConfig(ctx, cfg)

@@ -4,7 +4,10 @@ import (
 	"context"
 	"crypto/rand"
 
+	"github.com/jackc/pgx/v5"
+
 	"keyward/internal/field"
+	"keyward/internal/idempotency"
 	"keyward/internal/license"
 )
 
@@ -16,23 +19,29 @@ func newKey() string {
 }
 
 // Create implements license.Provider.
-func (p Provider) Create(ctx context.Context, _ license.Request, c license.Change) (license.Receipt, error) {
-	l, _, err := scan(p.db.QueryRow(ctx, `
-		INSERT INTO licenses AS l (consumer_id, id, key, name, domains) VALUES ($1, $2, $3, $4, $5) RETURNING `+columns,
-		p.consumerID, field.NewID(license.IDPrefix), newKey(), c.Name.Value, c.Domains.Or([]string{})))
-	return license.Receipt{License: &l}, err
+func (p Provider) Create(ctx context.Context, req license.Request, c license.Change) (license.Receipt, error) {
+	return idempotency.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
+		l, _, err := scan(tx.QueryRow(ctx, `
+			INSERT INTO licenses AS l (consumer_id, id, key, name, domains) VALUES ($1, $2, $3, $4, $5) RETURNING `+columns,
+			p.consumerID, field.NewID(license.IDPrefix), newKey(), c.Name.Value, c.Domains.Or([]string{})))
+		return license.Receipt{License: &l}, err
+	})
 }
 
 // Update implements license.Provider.
-func (p Provider) Update(ctx context.Context, _ license.Request, ref string, c license.Change) (license.Receipt, error) {
-	l, _, err := scan(p.db.QueryRow(ctx, `
-		UPDATE licenses l SET revision = revision + 1, name = coalesce(nullif($3, ''), name), domains = coalesce($4, domains)
-		WHERE`+matching(ref)+`RETURNING `+columns, p.consumerID, ref, c.Name.Value, c.Domains.Value))
-	return license.Receipt{License: &l}, err
+func (p Provider) Update(ctx context.Context, req license.Request, ref string, c license.Change) (license.Receipt, error) {
+	return idempotency.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
+		l, _, err := scan(tx.QueryRow(ctx, `
+			UPDATE licenses l SET revision = revision + 1, name = coalesce(nullif($3, ''), name), domains = coalesce($4, domains)
+			WHERE`+matching(ref)+`RETURNING `+columns, p.consumerID, ref, c.Name.Value, c.Domains.Value))
+		return license.Receipt{License: &l}, err
+	})
 }
 
 // Delete implements license.Provider.
-func (p Provider) Delete(ctx context.Context, _ license.Request, ref string) (license.Receipt, error) {
-	_, err := p.db.Exec(ctx, `DELETE FROM licenses l WHERE`+matching(ref), p.consumerID, ref)
-	return license.Receipt{}, err
+func (p Provider) Delete(ctx context.Context, req license.Request, ref string) (license.Receipt, error) {
+	return idempotency.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
+		_, err := tx.Exec(ctx, `DELETE FROM licenses l WHERE`+matching(ref), p.consumerID, ref)
+		return license.Receipt{}, err
+	})
 }

@@ -1,4 +1,5 @@
-// Package remote makes a license.Provider of any outside provider's Driver.
+// Package remote makes a license.Provider of any outside provider's Driver:
+// reads come from the cache, and writes go through the journal.
 package remote
 
 import (
@@ -6,17 +7,19 @@ import (
 
 	"keyward/internal/cache"
 	"keyward/internal/license"
+	"keyward/internal/operation"
 )
 
 // Provider is the license.Provider of one account, for the length of a request.
 type Provider struct {
 	cache   *cache.Cache
+	journal *operation.Journal
 	account cache.Account
 }
 
 // New returns the provider for an account.
-func New(c *cache.Cache, account cache.Account) Provider {
-	return Provider{cache: c, account: account}
+func New(c *cache.Cache, journal *operation.Journal, account cache.Account) Provider {
+	return Provider{cache: c, journal: journal, account: account}
 }
 
 func (p Provider) list(ctx context.Context, fresh bool) (*cache.List, license.Source, error) {

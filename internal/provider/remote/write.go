@@ -6,73 +6,66 @@ import (
 
 	"keyward/internal/fault"
 	"keyward/internal/license"
+	"keyward/internal/operation"
 )
 
 var errNoDomain = fault.Invalid("domain", "is required by this provider: it is how Keyward recognises a license whose reply was lost")
 
 // Create implements license.Provider.
-func (p Provider) Create(ctx context.Context, _ license.Request, c license.Change) (license.Receipt, error) {
+func (p Provider) Create(ctx context.Context, req license.Request, c license.Change) (license.Receipt, error) {
 	if c.ProductionDomain() == "" {
 		return license.Receipt{}, errNoDomain
 	}
-	if err := p.checkFree(ctx, c.ProductionDomain()); err != nil {
-		return license.Receipt{}, err
+	w := operation.Write{Request: req, Kind: operation.Create, Change: c}
+	if req.Async {
+		return p.journal.Enqueue(ctx, p.account.ID, w)
 	}
-	defer p.cache.Invalidate(ctx, p.account.ID)
-	l, err := p.account.Driver.Create(ctx, c)
-	return license.Receipt{License: &l}, err
+	return p.run(ctx, w)
 }
 
 // Update implements license.Provider.
-func (p Provider) Update(ctx context.Context, _ license.Request, ref string, c license.Change) (license.Receipt, error) {
+func (p Provider) Update(ctx context.Context, req license.Request, ref string, c license.Change) (license.Receipt, error) {
 	if c.Domains.Set && c.ProductionDomain() == "" {
 		return license.Receipt{}, errNoDomain
 	}
-	l, err := p.resolve(ctx, ref)
-	if err == nil && c.Domains.Set && license.Claim(c.ProductionDomain()) != license.Claim(l.ProductionDomain()) {
-		err = p.checkFree(ctx, c.ProductionDomain())
-	}
+	target, err := p.resolve(ctx, ref)
 	if err != nil {
 		return license.Receipt{}, err
 	}
-	defer p.cache.Invalidate(ctx, p.account.ID)
-	l, err = p.account.Driver.Update(ctx, l.Key, c)
-	return license.Receipt{License: &l}, err
+	return p.run(ctx, operation.Write{Request: req, Kind: operation.Update, Target: target, Change: c})
 }
 
 // Delete implements license.Provider.
-func (p Provider) Delete(ctx context.Context, _ license.Request, ref string) (license.Receipt, error) {
-	l, err := p.resolve(ctx, ref)
-	if errors.Is(err, license.ErrNotFound) {
-		return license.Receipt{}, nil
-	} else if err != nil {
+func (p Provider) Delete(ctx context.Context, req license.Request, ref string) (license.Receipt, error) {
+	target, err := p.resolve(ctx, ref)
+	switch {
+	case errors.Is(err, license.ErrNotFound):
+		return p.journal.Needless(ctx, req)
+	case err != nil:
 		return license.Receipt{}, err
 	}
-	defer p.cache.Invalidate(ctx, p.account.ID)
-	return license.Receipt{}, p.account.Driver.Delete(ctx, l.Key)
+	return p.run(ctx, operation.Write{Request: req, Kind: operation.Delete, Target: target})
 }
 
-// resolve finds the license that a write is about. A cached list may lack one
-// that was made by hand, so a miss asks the provider.
+func (p Provider) run(ctx context.Context, w operation.Write) (license.Receipt, error) {
+	return p.journal.Run(ctx, operation.Account{ID: p.account.ID, Driver: p.account.Driver}, w)
+}
+
+// resolve finds the license that a write is about, never in a stale list. Even
+// a current one may lack a license that was made by hand, so a miss asks again.
 func (p Provider) resolve(ctx context.Context, ref string) (license.License, error) {
-	l, source, err := p.Get(ctx, ref, false)
-	if errors.Is(err, license.ErrNotFound) && source.Hit {
-		l, _, err = p.Get(ctx, ref, true)
-	}
-	return l, err
-}
-
-// checkFree asks the provider, never the cache, whether a site has the domain.
-func (p Provider) checkFree(ctx context.Context, domain string) error {
-	var taken error
-	claim := license.Claim(domain)
-	_, err := p.account.Driver.Each(ctx, func(l license.License) {
-		if license.Claim(l.ProductionDomain()) == claim {
-			taken = license.ErrDomainTaken(l)
+	list, source, err := p.cache.Current(ctx, p.account)
+	if err == nil && source.Hit {
+		if _, ok := list.Find(ref); !ok {
+			list, _, err = p.cache.Fetch(ctx, p.account)
 		}
-	})
-	if taken != nil {
-		return taken
 	}
-	return err
+	if err != nil {
+		return license.License{}, err
+	}
+	l, ok := list.Find(ref)
+	if !ok {
+		return l, license.ErrNotFound
+	}
+	return l, nil
 }

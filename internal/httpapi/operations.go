@@ -1,0 +1,119 @@
+package httpapi
+
+import (
+	"net/http"
+	"strings"
+	"time"
+
+	"keyward/internal/auth"
+	"keyward/internal/license"
+	"keyward/internal/operation"
+)
+
+type operationJSON struct {
+	ID             string         `json:"id"`
+	Kind           operation.Kind `json:"kind"`
+	Status         string         `json:"status"`
+	Domain         *string        `json:"domain"`
+	IdempotencyKey *string        `json:"idempotency_key"`
+	LicenseID      *string        `json:"license_id"`
+	License        *licenseJSON   `json:"license"`
+	Error          *failureJSON   `json:"error"`
+	CreatedAt      time.Time      `json:"created_at"`
+	FinishedAt     *time.Time     `json:"finished_at"`
+}
+
+func newOperationJSON(op operation.Operation) operationJSON {
+	j := operationJSON{
+		ID: op.ID, Kind: op.Kind, Status: op.State.Status(), Domain: orNull(op.Domain), IdempotencyKey: orNull(op.Key),
+		LicenseID: orNull(op.LicenseID), CreatedAt: op.CreatedAt, FinishedAt: op.FinishedAt,
+	}
+	if op.License != nil {
+		j.License = new(newLicenseJSON(*op.License))
+	}
+	// To a consumer, an error means that the operation has stopped.
+	if op.Error != nil && j.Status != operation.Pending {
+		j.Error = new(newFailureJSON(op.Error))
+	}
+	return j
+}
+
+func acceptedJSON(a license.Accepted, key string) operationJSON {
+	return newOperationJSON(operation.Operation{
+		ID: a.OperationID, Kind: operation.Create, State: operation.Queued, Domain: a.Domain, Key: key, CreatedAt: a.At,
+	})
+}
+
+// adminOperationJSON also says whose it is and how far it has come, and why a
+// pending one waits.
+type adminOperationJSON struct {
+	operationJSON
+	ConsumerID *string         `json:"consumer_id"`
+	State      operation.State `json:"state"`
+}
+
+func newAdminOperationJSON(op operation.Operation) adminOperationJSON {
+	j := adminOperationJSON{operationJSON: newOperationJSON(op), ConsumerID: orNull(op.ConsumerID), State: op.State}
+	if op.Error != nil {
+		j.Error = new(newFailureJSON(op.Error))
+	}
+	return j
+}
+
+func listOperations[Wire any](s *Server, w http.ResponseWriter, r *http.Request, params *query, consumerID string,
+	wire func(operation.Operation) Wire,
+) error {
+	q := operation.Query{
+		ConsumerID: consumerID, Status: strings.ToLower(params.text("status")), After: params.cursor(), Limit: params.perPage(),
+	}
+	if params.err != nil {
+		return params.err
+	}
+	page, err := s.Journal.List(r.Context(), q)
+	if err != nil {
+		return err
+	}
+	return replyList(w, page.Items, wire, newCursorMeta(page.Next, q.Limit))
+}
+
+func (s *Server) listOwnOperations(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+	return listOperations(s, w, r, queryOf(r), c.Consumer.ID, newOperationJSON)
+}
+
+func (s *Server) listAllOperations(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+	params := queryOf(r)
+	return listOperations(s, w, r, params, params.text("consumer_id"), newAdminOperationJSON)
+}
+
+func (s *Server) getOwnOperation(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+	op, err := s.Journal.Get(r.Context(), c.Consumer.ID, param(r, "id"))
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusOK, newOperationJSON(op))
+}
+
+func (s *Server) cancelOperation(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+	op, err := s.Journal.Cancel(r.Context(), c.Consumer.ID, param(r, "id"))
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusOK, newOperationJSON(op))
+}
+
+type rulingFields struct {
+	Status string `json:"status"`
+	Key    string `json:"key"`
+}
+
+func (s *Server) settleOperation(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+	body, err := decode[rulingFields](r)
+	if err != nil {
+		return err
+	}
+	op, err := s.Journal.Settle(r.Context(), param(r, "id"), operation.Ruling(body))
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusOK, newAdminOperationJSON(op))
+}

@@ -1,0 +1,67 @@
+package idempotency
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"keyward/internal/license"
+)
+
+// life is how long a receipt is replayed.
+const life = 72 * time.Hour
+
+// The functions here do nothing for a request without a key.
+
+// Reserve takes the request's key for an operation, until Store or Free. It
+// waits for a transaction that has taken the key, and fails if that commits.
+func Reserve(ctx context.Context, tx pgx.Tx, req license.Request, operationID string) error {
+	if req.Key == "" {
+		return nil
+	}
+	tag, err := tx.Exec(ctx, `
+		INSERT INTO idempotency_keys AS k (consumer_id, key, fingerprint, operation_id) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (consumer_id, key) DO UPDATE SET fingerprint = $3, operation_id = $4, receipt = NULL, expires_at = NULL
+		WHERE k.expires_at <= now()`, req.ConsumerID, req.Key, req.Fingerprint, operationID)
+	if err == nil && tag.RowsAffected() == 0 {
+		return errInUse
+	}
+	return err
+}
+
+// Store keeps the receipt for a reserved key.
+func Store(ctx context.Context, tx pgx.Tx, req license.Request, receipt license.Receipt) error {
+	if req.Key == "" {
+		return nil
+	}
+	_, err := tx.Exec(ctx, `
+		UPDATE idempotency_keys SET receipt = $3, expires_at = now() + $4 WHERE consumer_id = $1 AND key = $2`,
+		req.ConsumerID, req.Key, receipt, life)
+	return err
+}
+
+// Free gives up a reserved key, after a failure that changed nothing.
+func Free(ctx context.Context, tx pgx.Tx, req license.Request) error {
+	if req.Key == "" {
+		return nil
+	}
+	_, err := tx.Exec(ctx, `DELETE FROM idempotency_keys WHERE consumer_id = $1 AND key = $2`, req.ConsumerID, req.Key)
+	return err
+}
+
+// Atomically commits a write that is all in Postgres together with its receipt.
+func Atomically(ctx context.Context, db *pgxpool.Pool, req license.Request, write func(pgx.Tx) (license.Receipt, error)) (license.Receipt, error) {
+	var receipt license.Receipt
+	err := pgx.BeginFunc(ctx, db, func(tx pgx.Tx) (err error) {
+		if err = Reserve(ctx, tx, req, ""); err != nil {
+			return err
+		}
+		if receipt, err = write(tx); err != nil {
+			return err
+		}
+		return Store(ctx, tx, req, receipt)
+	})
+	return receipt, err
+}

@@ -1,0 +1,92 @@
+package operation
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+
+	"keyward/internal/fault"
+	"keyward/internal/idempotency"
+	"keyward/internal/license"
+)
+
+// errBlocked means that an unresolved operation has a claim in the way.
+var errBlocked = errors.New("blocked by a claim")
+
+// inTheWay matches the unresolved operations that keep a site from being
+// changed: one that claims its domain ($3), or is moving it ($4) to another.
+const inTheWay = `finished_at IS NULL AND (
+	(account = $1 AND claim = ANY($3)) OR (consumer_id = $2 AND claim = ANY($3)) OR
+	(license_id = $4 AND license_id <> '' AND claim IS NOT NULL AND account = $1))`
+
+// insert reserves the write's key and stores op, which takes its claim.
+func (j *Journal) insert(ctx context.Context, tx pgx.Tx, op *Operation, w Write) error {
+	if err := idempotency.Reserve(ctx, tx, w.Request, op.ID); err != nil {
+		return err
+	}
+	op.lease = rand.Text()
+	err := tx.QueryRow(ctx, `
+		INSERT INTO operations (account, consumer_id, license_id, id, kind, async, idempotency_key, change, domain,
+			claim, state, lease, due_at)
+		SELECT $1, $2, $4, $5, $6, $7, $8, $9, $10, nullif($11, ''), $12, $13, now() + $14
+		WHERE $4 = '' OR NOT EXISTS (SELECT FROM operations WHERE `+inTheWay+`)
+		ON CONFLICT DO NOTHING RETURNING created_at`,
+		op.account, op.ConsumerID, []string{license.Claim(w.targetDomain())}, op.LicenseID, op.ID, op.Kind, op.Async, op.Key,
+		op.Change, op.Domain, op.claim, op.State, op.lease, j.dueAfter(op.State)).Scan(&op.CreatedAt)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return errBlocked
+	}
+	return err
+}
+
+// blocker returns the operation that made insert fail. It is zero if that one
+// has finished since.
+func (j *Journal) blocker(ctx context.Context, op Operation, w Write) (Operation, error) {
+	blocker, err := scan(j.db.QueryRow(ctx, `SELECT `+columns+` FROM operations WHERE `+inTheWay+` LIMIT 1`,
+		op.account, op.ConsumerID, []string{license.Claim(w.targetDomain()), op.claim}, op.LicenseID))
+	if errors.Is(err, ErrNotFound) {
+		return Operation{}, nil
+	}
+	return blocker, err
+}
+
+// claim stores op. If an operation with an unknown outcome is in the way, this
+// is likely its client's retry, so that one is looked up first.
+func (j *Journal) claim(ctx context.Context, op *Operation, w Write) error {
+	for chased := false; ; chased = true {
+		// Detached, so that a client who hangs up cannot leave a claim that nobody knows of.
+		detached := context.WithoutCancel(ctx)
+		err := pgx.BeginFunc(detached, j.db, func(tx pgx.Tx) error { return j.insert(detached, tx, op, w) })
+		if !errors.Is(err, errBlocked) {
+			return err
+		}
+		blocker, err := j.blocker(ctx, *op, w)
+		if err != nil {
+			return err
+		}
+		if chased || (blocker.ID != "" && !j.chase(ctx, blocker).State.Finished()) {
+			return errPending(*op, blocker)
+		}
+	}
+}
+
+func errPending(op, blocker Operation) error {
+	err := fault.New(fault.OperationPending, "an earlier write for this site is not resolved yet; send the request again later")
+	if blocker.State == NeedsReview {
+		err.Detail = "an earlier write for this site needs an admin's review"
+	}
+	if blocker.ConsumerID == op.ConsumerID {
+		err.OperationID = blocker.ID
+	}
+	return err
+}
+
+// Needless stores the receipt of a write that had nothing to do.
+func (j *Journal) Needless(ctx context.Context, req license.Request) (license.Receipt, error) {
+	if req.Key == "" {
+		return license.Receipt{}, nil
+	}
+	return idempotency.Atomically(ctx, j.db, req, func(pgx.Tx) (license.Receipt, error) { return license.Receipt{}, nil })
+}

@@ -1,0 +1,64 @@
+package operation
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"keyward/internal/license"
+	"keyward/internal/provider"
+)
+
+// Settings are the journal's times.
+type Settings struct {
+	Budget provider.Budget
+	// SettleWindow is how long a provider may take to act on a request after
+	// Keyward has given up on it.
+	SettleWindow time.Duration
+	// ReconcileEvery is how often Reconcile runs, and queued work is tried again.
+	ReconcileEvery time.Duration
+}
+
+// Account is a provider under one credential.
+type Account struct {
+	ID     string
+	Driver license.Driver
+}
+
+// Accounts returns a consumer's account as it is now.
+type Accounts func(ctx context.Context, consumerID string) (Account, error)
+
+// Lists is the cache, which must hear of every write that may have happened.
+type Lists interface {
+	Invalidate(ctx context.Context, account string)
+}
+
+// Journal runs, stores and settles operations.
+type Journal struct {
+	db       *pgxpool.Pool
+	lists    Lists
+	accounts Accounts
+	log      *slog.Logger
+	settings Settings
+
+	// queued wakes Work.
+	queued chan struct{}
+	// lookUps are the reconciler's, and busy holds the consumers that have one.
+	lookUps sync.WaitGroup
+	mu      sync.Mutex
+	busy    map[string]bool
+}
+
+// NewJournal returns a journal. Every replica runs its Reconcile and its Work.
+func NewJournal(db *pgxpool.Pool, lists Lists, accounts Accounts, log *slog.Logger, settings Settings) *Journal {
+	return &Journal{
+		db: db, lists: lists, accounts: accounts, log: log, settings: settings,
+		queued: make(chan struct{}, 1), busy: map[string]bool{},
+	}
+}
+
+// Wait returns when the look-ups that Reconcile started have ended.
+func (j *Journal) Wait() { j.lookUps.Wait() }

@@ -1,0 +1,98 @@
+package operation
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"keyward/internal/fault"
+	"keyward/internal/license"
+)
+
+var (
+	errNoEffect   = fault.New(fault.ProviderUnavailable, "the provider never acted on the write; it is safe to send it again")
+	errCredential = fault.New(fault.ProviderAuthFailed, "the provider token was replaced before the outcome was known; an admin must settle it")
+)
+
+// Chase tries to learn an operation's outcome now, if that is unknown.
+func (j *Journal) Chase(ctx context.Context, id string) {
+	if op, err := j.get(ctx, id); err == nil {
+		j.chase(ctx, op)
+	}
+}
+
+// chase returns op as it is afterwards. What it cannot do, the reconciler will.
+func (j *Journal) chase(ctx context.Context, op Operation) Operation {
+	if op.State != Unknown {
+		return op
+	}
+	// The request that asks may yet have a write of its own to make.
+	ctx, cancel := context.WithTimeout(ctx, j.settings.Budget.Call())
+	defer cancel()
+	ops := []Operation{op}
+	if err := j.lookUp(ctx, ops); errors.Is(err, errOvertaken) {
+		if current, err := j.get(ctx, op.ID); err == nil {
+			return current
+		}
+	}
+	return ops[0]
+}
+
+// lookUp settles, in place, those of one consumer's unknown operations that the
+// provider's list decides. They must have been read before the call, since
+// only a list that began after the settle window proves an absence.
+func (j *Journal) lookUp(ctx context.Context, ops []Operation) error {
+	account, err := j.accounts(ctx, ops[0].ConsumerID)
+	var sites []*license.License
+	if err == nil {
+		sites, err = search(ctx, account.Driver, ops)
+	}
+	if err != nil && !fault.Is(err, fault.ProviderAuthFailed) {
+		return err
+	}
+	var failures []error
+	for i := range ops {
+		s, decided := step{to: NeedsReview, cause: err}, true
+		switch {
+		case ops[i].account != account.ID:
+			s.cause = errCredential
+		case err == nil:
+			s, decided = judge(ops[i], sites[i])
+		}
+		if decided {
+			failures = append(failures, j.move(ctx, &ops[i], s))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// search returns, for each operation, the site that it is about, or nil.
+func search(ctx context.Context, driver license.Driver, ops []Operation) ([]*license.License, error) {
+	sites := make([]*license.License, len(ops))
+	visit := func(l license.License) {
+		claim := license.Claim(l.ProductionDomain())
+		for i, op := range ops {
+			if op.LicenseID == l.ID || (op.Kind == Create && op.claim == claim) {
+				sites[i] = new(l)
+			}
+		}
+	}
+	pages, err := driver.Each(ctx, visit)
+	// A site can slip between two pages while another is deleted, so a list of
+	// several pages must miss it twice.
+	if err == nil && pages > 1 && slices.Contains(sites, nil) {
+		_, err = driver.Each(ctx, visit)
+	}
+	return sites, err
+}
+
+// judge decides an unknown operation by its site, if it can yet.
+func judge(op Operation, site *license.License) (s step, decided bool) {
+	switch {
+	case op.Kind == Delete && site == nil:
+		return step{to: Succeeded}, true
+	case op.Kind == Create && site != nil, op.Kind == Update && site != nil && op.Change.ShowsIn(*site):
+		return step{to: Succeeded, license: site}, true
+	}
+	return setback(op, errNoEffect), op.settled
+}

@@ -1,0 +1,113 @@
+package operation
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"keyward/internal/fault"
+	"keyward/internal/idempotency"
+	"keyward/internal/license"
+	"keyward/internal/postgres"
+)
+
+// errOvertaken means that someone else has changed the operation: its lease ran
+// out, or it was canceled or settled.
+var errOvertaken = fault.New(fault.OperationPending, "the operation was taken over; send the request again to learn its outcome")
+
+// step is a change of state.
+type step struct {
+	to      State
+	license *license.License
+	cause   error
+	// settleAfter starts the settle window anew, unless it is zero.
+	settleAfter time.Duration
+}
+
+// dueAfter is how long the reconciler leaves an operation in a state alone.
+func (j *Journal) dueAfter(s State) time.Duration {
+	if s == Checking || s == Sent {
+		return j.settings.Budget.Lock()
+	}
+	return 0
+}
+
+// move is the only way in which a stored operation changes state. It fails,
+// and leaves op as it was, unless op still has the lease that it was read with.
+// A client who hangs up does not stop it.
+func (j *Journal) move(ctx context.Context, op *Operation, s step) error {
+	ctx = context.WithoutCancel(ctx)
+	if op.wasSent {
+		// Before, so that no crash leaves a recorded write unseen; after, so that no
+		// stale list is kept that was patched without it.
+		j.lists.Invalidate(ctx, op.account)
+		defer j.lists.Invalidate(ctx, op.account)
+	}
+	var moved Operation
+	var err error
+	if s.to.Finished() {
+		err = pgx.BeginFunc(ctx, j.db, func(tx pgx.Tx) error {
+			if moved, err = j.update(ctx, tx, *op, s); err != nil {
+				return err
+			}
+			return finish(ctx, tx, moved)
+		})
+	} else {
+		moved, err = j.update(ctx, j.db, *op, s)
+	}
+	if err != nil {
+		return err
+	}
+	if s.to == Unknown || s.to == NeedsReview {
+		j.log.Warn("the outcome of a write is not known", "operation_id", op.ID, "state", s.to, "cause", s.cause)
+	}
+	*op = moved
+	return nil
+}
+
+func (j *Journal) update(ctx context.Context, db postgres.Querier, op Operation, s step) (Operation, error) {
+	var cause *fault.Error
+	if s.cause != nil {
+		cause = fault.From(s.cause)
+	}
+	if s.license != nil {
+		op.LicenseID = s.license.ID
+	}
+	moved, err := scan(db.QueryRow(ctx, `
+		UPDATE operations SET state = $3, lease = $4, due_at = now() + $5, license_id = $6, license = $7, error = $8,
+			settle_at = coalesce(now() + nullif($9, interval '0'), settle_at), finished_at = CASE WHEN $10 THEN now() END
+		WHERE id = $1 AND lease = $2 RETURNING `+columns,
+		op.ID, op.lease, s.to, rand.Text(), j.dueAfter(s.to), op.LicenseID, s.license, cause, s.settleAfter, s.to.Finished()))
+	if errors.Is(err, ErrNotFound) {
+		err = errOvertaken
+	}
+	return moved, err
+}
+
+// finish does what commits with an operation's last state.
+func finish(ctx context.Context, tx pgx.Tx, op Operation) error {
+	switch {
+	case op.Async: // its 202 replays, however it ended
+		return nil
+	case op.State == Succeeded:
+		return idempotency.Store(ctx, tx, op.request(), license.Receipt{License: op.License})
+	default:
+		return idempotency.Free(ctx, tx, op.request())
+	}
+}
+
+// patience is how long a queued create is tried.
+const patience = 24 * time.Hour
+
+// setback is the step after a failure that changed nothing at the provider. A
+// queued create outlasts an outage.
+func setback(op Operation, cause error) step {
+	final := fault.Is(cause, fault.DomainTaken, fault.ProviderRejected, fault.ProviderAuthFailed)
+	if op.Async && !final && time.Since(op.CreatedAt) < patience {
+		return step{to: Queued, cause: cause}
+	}
+	return step{to: Failed, cause: cause}
+}

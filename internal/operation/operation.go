@@ -1,0 +1,131 @@
+// Package operation is the journal of writes to outside providers, which bill
+// for each license and cannot tell a retry from a new order. A write is stored
+// before it is sent, and claims its production domain until its outcome is known.
+//
+//	queued ──► checking ──► sent ──► succeeded
+//	              │           ├────► failed
+//	              ▼           └────► unknown ──► succeeded | failed | needs_review
+//	            failed
+//
+// docs/at-most-once.md has the reasoning, and what it assumes.
+package operation
+
+import (
+	"time"
+
+	"keyward/internal/cursor"
+	"keyward/internal/fault"
+	"keyward/internal/field"
+	"keyward/internal/license"
+)
+
+// Kind is what an operation does to a license.
+type Kind string
+
+// The kinds.
+const (
+	Create Kind = "create"
+	Update Kind = "update"
+	Delete Kind = "delete"
+)
+
+// State is how far an operation has come.
+type State string
+
+// The states.
+const (
+	Queued      State = "queued"
+	Checking    State = "checking"
+	Sent        State = "sent"
+	Unknown     State = "unknown"
+	NeedsReview State = "needs_review"
+	Succeeded   State = "succeeded"
+	Failed      State = "failed"
+	Canceled    State = "canceled"
+)
+
+// Pending is the status of every state that Keyward will leave unaided.
+const Pending = "pending"
+
+// Finished reports whether the state is final, and so holds no claim.
+func (s State) Finished() bool { return s == Succeeded || s == Failed || s == Canceled }
+
+// Status is the state as a consumer sees it.
+func (s State) Status() string {
+	if s.Finished() || s == NeedsReview {
+		return string(s)
+	}
+	return Pending
+}
+
+// Operation is one write, as the journal last saw it.
+type Operation struct {
+	ID         string
+	ConsumerID string
+	Kind       Kind
+	// Async is set if it was accepted with 202.
+	Async bool
+	// Key is the caller's idempotency key, or "".
+	Key    string
+	Change license.Change
+	// Domain is the production domain that the license is to have, or had.
+	Domain string
+	// LicenseID is "" for a create until it succeeds.
+	LicenseID string
+	State     State
+	// License is the result of a create or an update that succeeded.
+	License *license.License
+	// Error is why it failed, or why it has not succeeded yet.
+	Error      *fault.Error
+	CreatedAt  time.Time
+	FinishedAt *time.Time
+
+	account string
+	claim   string
+	lease   string
+	// wasSent is set if the provider may ever have received it.
+	wasSent bool
+	// settled is set if the settle window had passed when the row was read.
+	settled bool
+}
+
+// Cursor returns the operation's place in a list.
+func (op Operation) Cursor() cursor.Cursor { return cursor.At(op.CreatedAt, op.ID) }
+
+func (op Operation) request() license.Request {
+	return license.Request{ConsumerID: op.ConsumerID, Key: op.Key}
+}
+
+// holds reports whether l has the production domain that op claims.
+func (op Operation) holds(l license.License) bool {
+	return license.Claim(l.ProductionDomain()) == op.claim
+}
+
+// Write is an operation that is asked for.
+type Write struct {
+	license.Request
+	Kind Kind
+	// Target is the license to update or delete.
+	Target license.License
+	Change license.Change
+}
+
+// operation returns w's first state. Only a new production domain is claimed.
+func (w Write) operation(account string, state State) Operation {
+	op := Operation{
+		ID: field.NewID("op_"), ConsumerID: w.ConsumerID, Kind: w.Kind, Async: state == Queued, Key: w.Key,
+		Change: w.Change, Domain: w.Change.ProductionDomain(), LicenseID: w.Target.ID, State: state, account: account,
+	}
+	if op.Domain == "" {
+		op.Domain = w.targetDomain()
+	} else if claim := license.Claim(op.Domain); claim != license.Claim(w.targetDomain()) {
+		op.claim = claim
+	}
+	return op
+}
+
+// targetDomain is "" for a site made by hand with a domain that no write could claim.
+func (w Write) targetDomain() string {
+	domain, _ := license.Host(w.Target.ProductionDomain())
+	return domain
+}

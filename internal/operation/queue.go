@@ -1,0 +1,100 @@
+package operation
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+
+	"keyward/internal/fault"
+	"keyward/internal/idempotency"
+	"keyward/internal/license"
+)
+
+// maxWaiting is the most accepted creates that a consumer may have unresolved.
+const maxWaiting = 10_000
+
+// Enqueue accepts a create for the workers, whatever the provider's state.
+func (j *Journal) Enqueue(ctx context.Context, account string, w Write) (license.Receipt, error) {
+	op := w.operation(account, Queued)
+	var receipt license.Receipt
+	err := pgx.BeginFunc(ctx, j.db, func(tx pgx.Tx) error {
+		if err := j.insert(ctx, tx, &op, w); err != nil {
+			return err
+		}
+		if err := j.checkRoom(ctx, tx, op.ConsumerID); err != nil {
+			return err
+		}
+		receipt.Accepted = &license.Accepted{OperationID: op.ID, Domain: op.Domain, At: op.CreatedAt}
+		return idempotency.Store(ctx, tx, w.Request, receipt)
+	})
+	if errors.Is(err, errBlocked) {
+		var blocker Operation
+		if blocker, err = j.blocker(ctx, op, w); err == nil {
+			err = errPending(op, blocker)
+		}
+	}
+	if err != nil {
+		return license.Receipt{}, err
+	}
+	select {
+	case j.queued <- struct{}{}:
+	default:
+	}
+	return receipt, nil
+}
+
+// checkRoom counts under the consumer's row lock, so the limit holds in a race.
+func (j *Journal) checkRoom(ctx context.Context, tx pgx.Tx, consumerID string) error {
+	if _, err := tx.Exec(ctx, `SELECT FROM consumers WHERE id = $1 FOR NO KEY UPDATE`, consumerID); err != nil {
+		return err
+	}
+	var waiting int
+	err := tx.QueryRow(ctx, `SELECT count(*) FROM operations WHERE consumer_id = $1 AND finished_at IS NULL AND async`,
+		consumerID).Scan(&waiting)
+	if err == nil && waiting > maxWaiting {
+		return fault.New(fault.RateLimited, "this consumer already has %d creates waiting", maxWaiting).After(j.settings.ReconcileEvery)
+	}
+	return err
+}
+
+// take leases the next queued create of the first account after the given one.
+// A locked-out consumer's creates wait, until they are too old.
+func (j *Journal) take(ctx context.Context, after string, skip []string) (Operation, error) {
+	return scan(j.db.QueryRow(ctx, `
+		UPDATE operations SET state = 'checking', lease = $3, due_at = now() + $4 WHERE id = (
+			SELECT id FROM operations o WHERE state = 'queued' AND account > $1 AND account <> ALL($2)
+				AND (created_at < now() - $5::interval OR (SELECT active FROM consumers WHERE id = o.consumer_id))
+			ORDER BY account, due_at LIMIT 1 FOR UPDATE SKIP LOCKED)
+		RETURNING `+columns, after, skip, rand.Text(), j.dueAfter(Checking), patience))
+}
+
+// rehome moves op's claim to its consumer's new account. Whatever was sent to
+// the old one is settled as absent, or op would not have been queued.
+func (j *Journal) rehome(ctx context.Context, op *Operation, account string) error {
+	moved, err := scan(j.db.QueryRow(ctx, `
+		UPDATE operations SET account = $3, settle_at = NULL WHERE id = $1 AND lease = $2 RETURNING `+columns,
+		op.ID, op.lease, account))
+	if err != nil {
+		return fault.New(fault.OperationPending, "the domain could not be claimed under the new provider token yet")
+	}
+	*op = moved
+	return nil
+}
+
+// Cancel withdraws a create that is waiting. Doing so twice is harmless.
+func (j *Journal) Cancel(ctx context.Context, consumerID, id string) (Operation, error) {
+	for {
+		op, err := j.Get(ctx, consumerID, id)
+		switch {
+		case err != nil || op.State == Canceled:
+			return op, err
+		case !op.Async || (op.State != Queued && op.State != Checking):
+			return op, fault.New(fault.NotCancelable, "only a create that waits in the queue can be canceled; this one is %s", op.State)
+		}
+		if err := j.move(ctx, &op, step{to: Canceled}); !errors.Is(err, errOvertaken) {
+			return op, err
+		}
+	}
+}

@@ -1,0 +1,123 @@
+package operation
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"keyward/internal/fault"
+	"keyward/internal/license"
+	"keyward/internal/postgres"
+)
+
+var errAbandoned = fault.New(fault.ProviderUnavailable, "the write was given up before it was sent")
+
+// Run makes a write and waits for its outcome. If that stays unknown, the error
+// names the operation.
+func (j *Journal) Run(ctx context.Context, a Account, w Write) (license.Receipt, error) {
+	op := w.operation(a.ID, Checking)
+	if err := j.claim(ctx, &op, w); err != nil {
+		return license.Receipt{}, err
+	}
+	err := j.execute(ctx, &op, a.Driver, w.Target.Key)
+	switch {
+	case op.State == Succeeded:
+		return license.Receipt{License: op.License}, nil
+	case op.State.Finished():
+		return license.Receipt{}, err
+	}
+	open := fault.From(err)
+	if postgres.Unavailable(err) {
+		open = fault.New(fault.ServiceUnavailable, "the database cannot be reached")
+	}
+	if op.wasSent {
+		open.Detail += "; the write may have taken effect, and Keyward will find out"
+	}
+	open.OperationID = op.ID
+	if open.Code == fault.Internal || open.Code == fault.ServiceUnavailable {
+		j.log.Error("an operation's state was not stored", "operation_id", op.ID, "error", err)
+	}
+	return license.Receipt{}, open
+}
+
+// execute takes op from checking as far as it can go, and returns what stopped it.
+func (j *Journal) execute(ctx context.Context, op *Operation, driver license.Driver, key string) error {
+	ctx, cancel := context.WithTimeout(ctx, j.settings.Budget.Create())
+	defer cancel()
+	if s, stop := check(ctx, *op, driver); stop {
+		return j.conclude(ctx, op, s)
+	}
+
+	// The deadline is fixed before the lease is renewed. However long this process
+	// stalls, no attempt starts once the lease may have run out.
+	deadline, _ := ctx.Deadline()
+	sending, cancel := context.WithTimeout(context.WithoutCancel(ctx), min(time.Until(deadline), j.settings.Budget.Call()))
+	defer cancel()
+	if err := j.move(ctx, op, step{to: Sent, settleAfter: j.dueAfter(Sent) + j.settings.SettleWindow}); err != nil {
+		return err
+	}
+	written, err := send(sending, *op, driver, key)
+	switch {
+	case err == nil:
+		return j.conclude(ctx, op, step{to: Succeeded, license: written})
+	case !errors.Is(err, license.ErrOutcomeUnknown):
+		return j.conclude(ctx, op, setback(*op, err))
+	}
+	err = j.conclude(ctx, op, step{to: Unknown, cause: err, settleAfter: j.settings.SettleWindow})
+	if ctx.Err() == nil {
+		*op = j.chase(ctx, *op)
+	}
+	return err
+}
+
+// check asks the provider, never the cache, whether a site has the claimed
+// domain. It returns the step that ends op if op must not be sent.
+func check(ctx context.Context, op Operation, driver license.Driver) (s step, stop bool) {
+	var holder *license.License
+	var err error
+	if op.claim != "" {
+		_, err = driver.Each(ctx, func(l license.License) {
+			if op.holds(l) && l.ID != op.LicenseID {
+				holder = new(l)
+			}
+		})
+	}
+	switch {
+	case holder != nil && op.wasSent: // an earlier try, which took longer than the settle window
+		return step{to: Succeeded, license: holder}, true
+	case holder != nil:
+		return setback(op, license.ErrDomainTaken(*holder)), true
+	case err != nil:
+		return setback(op, err), true
+	case ctx.Err() != nil:
+		return setback(op, errAbandoned), true
+	}
+	return step{}, false
+}
+
+func send(ctx context.Context, op Operation, driver license.Driver, key string) (*license.License, error) {
+	var l license.License
+	var err error
+	switch op.Kind {
+	case Create:
+		l, err = driver.Create(ctx, op.Change)
+	case Update:
+		l, err = driver.Update(ctx, key, op.Change)
+	case Delete:
+		return nil, driver.Delete(ctx, key)
+	}
+	return &l, err
+}
+
+// conclude takes a step and returns its cause. Losing the step would hold the
+// claim until the lease ends, so a broken connection is worth a second try.
+func (j *Journal) conclude(ctx context.Context, op *Operation, s step) error {
+	err := j.move(ctx, op, s)
+	if postgres.Unavailable(err) && !errors.Is(err, context.DeadlineExceeded) {
+		err = j.move(ctx, op, s)
+	}
+	if err != nil {
+		return err
+	}
+	return s.cause
+}

@@ -1,0 +1,87 @@
+package operation
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"keyward/internal/cursor"
+	"keyward/internal/fault"
+	"keyward/internal/postgres"
+)
+
+// Retention is how long a finished operation is kept.
+const Retention = 30 * 24 * time.Hour
+
+// ErrNotFound is also the answer for another consumer's operation.
+var ErrNotFound = fault.New(fault.NotFound, "there is no such operation")
+
+const columns = `id, coalesce(consumer_id, ''), kind, async, idempotency_key, change, domain, license_id, state,
+	license, error, created_at, finished_at, account, coalesce(claim, ''), lease,
+	settle_at IS NOT NULL, coalesce(settle_at <= now(), false)`
+
+func scan(row pgx.Row) (Operation, error) {
+	var op Operation
+	err := row.Scan(&op.ID, &op.ConsumerID, &op.Kind, &op.Async, &op.Key, &op.Change, &op.Domain, &op.LicenseID, &op.State,
+		&op.License, &op.Error, &op.CreatedAt, &op.FinishedAt, &op.account, &op.claim, &op.lease, &op.wasSent, &op.settled)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = ErrNotFound
+	}
+	return op, err
+}
+
+func collect(rows pgx.Rows) ([]Operation, error) {
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (Operation, error) { return scan(row) })
+}
+
+func (j *Journal) get(ctx context.Context, id string) (Operation, error) {
+	return scan(j.db.QueryRow(ctx, `SELECT `+columns+` FROM operations WHERE id = $1`, id))
+}
+
+// Get returns one of a consumer's operations.
+func (j *Journal) Get(ctx context.Context, consumerID, id string) (Operation, error) {
+	return scan(j.db.QueryRow(ctx, `SELECT `+columns+` FROM operations WHERE id = $1 AND consumer_id = $2`, id, consumerID))
+}
+
+// Unresolved is a filter for the statuses pending and needs_review together.
+const Unresolved = "unresolved"
+
+// Query selects a page of operations. An empty filter matches all.
+type Query struct {
+	ConsumerID string
+	Status     string
+	After      cursor.Cursor
+	Limit      int
+}
+
+// List returns the operations that match, newest first.
+func (j *Journal) List(ctx context.Context, q Query) (cursor.Page[Operation], error) {
+	var w postgres.Where
+	w.Filter("consumer_id = %s", q.ConsumerID)
+	switch q.Status {
+	case "":
+	case Unresolved:
+		w.And("finished_at IS NULL")
+	case Pending:
+		w.And("finished_at IS NULL AND state <> 'needs_review'")
+	case string(NeedsReview):
+		w.And("finished_at IS NULL AND state = 'needs_review'")
+	case string(Succeeded), string(Failed), string(Canceled):
+		w.And("state = %s", q.Status)
+	default:
+		return cursor.Page[Operation]{}, fault.Invalid("status", "must be pending, succeeded, failed, canceled, needs_review or unresolved")
+	}
+	if !q.After.IsZero() {
+		w.And("(created_at, id) < (%s, %s)", q.After.Time(), q.After.ID)
+	}
+	rows, _ := j.db.Query(ctx, `SELECT `+columns+` FROM operations`+w.Page("created_at DESC, id DESC", q.Limit), w.Args...)
+	ops, err := collect(rows)
+	return cursor.Cut(ops, q.Limit, Operation.Cursor), err
+}
+
+// Prune deletes the operations that finished before the given time.
+func (j *Journal) Prune(ctx context.Context, before time.Time) error {
+	return postgres.Prune(ctx, j.db, "operations", "created_at < $1 AND finished_at < $1", before)
+}
