@@ -20,12 +20,14 @@ security:
 tags:
   - name: Licenses
     description: The caller's own licenses, whichever provider holds them.
+  - name: Operations
+    description: The journal of writes to an outside provider, where a queued or uncertain write shows its outcome.
   - name: Consumers
     description: The applications that call Keyward, each with its own provider, abilities and rate limit.
   - name: Tokens
     description: A consumer's credentials. A revocation holds on every replica from the next request.
   - name: Admin
-    description: What the service has been asked, and how it answered.
+    description: What the service has been asked, how it answered, and which writes are unresolved.
   - name: Service
     description: Probes and documentation. These need no token.
 
@@ -103,8 +105,14 @@ paths:
       operationId: createLicense
       summary: Create a license
       description: |
-        Send `name`, and one of `domain` and `domains`. An outside provider may bill for each license.
-        Needs `licenses:write`.
+        Send `name`, and one of `domain` and `domains`. An outside provider may bill for each license,
+        so send an `Idempotency-Key`, and repeat the same request until its answer is final. Needs `licenses:write`.
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - name: Prefer
+          in: header
+          description: With `respond-async`, a create at an outside provider is queued and answered with 202.
+          schema: {type: string}
       requestBody:
         required: true
         content:
@@ -117,12 +125,13 @@ paths:
       responses:
         '201':
           description: The new license.
-          headers: &createdHeaders
+          headers:
             X-Request-Id: {$ref: '#/components/headers/RequestId'}
             X-RateLimit-Limit: {$ref: '#/components/headers/RateLimitLimit'}
             X-RateLimit-Remaining: {$ref: '#/components/headers/RateLimitRemaining'}
             X-RateLimit-Reset: {$ref: '#/components/headers/RateLimitReset'}
             Location: {$ref: '#/components/headers/Location'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
           content: &licenseContent
             application/json:
               schema:
@@ -131,10 +140,39 @@ paths:
                 properties:
                   data: {$ref: '#/components/schemas/License'}
               example: {data: *license}
+        '202':
+          description: The create is queued, and is tried for 24 hours. `Location` is its operation.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            X-RateLimit-Limit: {$ref: '#/components/headers/RateLimitLimit'}
+            X-RateLimit-Remaining: {$ref: '#/components/headers/RateLimitRemaining'}
+            X-RateLimit-Reset: {$ref: '#/components/headers/RateLimitReset'}
+            Location: {$ref: '#/components/headers/Location'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/Operation'}
+              example:
+                data: &operation
+                  id: op_5m8q2t6w9z3c7f1h
+                  kind: create
+                  status: pending
+                  domain: shop.example.com
+                  idempotency_key: order-1042
+                  license_id: null
+                  license: null
+                  error: null
+                  created_at: '2026-03-02T09:32:51Z'
+                  finished_at: null
         '400': {$ref: '#/components/responses/MalformedRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
-        '409': {$ref: '#/components/responses/DomainTaken'}
+        '409': {$ref: '#/components/responses/LicenseConflict'}
         '413': {$ref: '#/components/responses/RequestTooLarge'}
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/RateLimited'}
@@ -196,6 +234,8 @@ paths:
       description: |
         A field that is sent is replaced whole, and the others are kept. A null `domains` counts as not sent.
         Needs `licenses:write`.
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
       requestBody:
         required: true
         content:
@@ -205,17 +245,18 @@ paths:
       responses:
         '200':
           description: The license as it now is.
-          headers: &headers
+          headers: &writeHeaders
             X-Request-Id: {$ref: '#/components/headers/RequestId'}
             X-RateLimit-Limit: {$ref: '#/components/headers/RateLimitLimit'}
             X-RateLimit-Remaining: {$ref: '#/components/headers/RateLimitRemaining'}
             X-RateLimit-Reset: {$ref: '#/components/headers/RateLimitReset'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
           content: *licenseContent
         '400': {$ref: '#/components/responses/MalformedRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
-        '409': {$ref: '#/components/responses/DomainTaken'}
+        '409': {$ref: '#/components/responses/LicenseConflict'}
         '413': {$ref: '#/components/responses/RequestTooLarge'}
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/RateLimited'}
@@ -228,12 +269,16 @@ paths:
       operationId: deleteLicense
       summary: Delete a license
       description: Safe to repeat. Needs `licenses:delete`.
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
       responses:
         '204':
           description: The license is gone, or already was.
-          headers: *headers
+          headers: *writeHeaders
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
+        '409': {$ref: '#/components/responses/OperationConflict'}
+        '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/RateLimited'}
         '502': {$ref: '#/components/responses/ProviderFailed'}
         '503': {$ref: '#/components/responses/Unavailable'}
@@ -249,7 +294,11 @@ paths:
       responses:
         '200':
           description: The caller.
-          headers: *headers
+          headers: &headers
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            X-RateLimit-Limit: {$ref: '#/components/headers/RateLimitLimit'}
+            X-RateLimit-Remaining: {$ref: '#/components/headers/RateLimitRemaining'}
+            X-RateLimit-Reset: {$ref: '#/components/headers/RateLimitReset'}
           content:
             application/json:
               schema:
@@ -276,6 +325,104 @@ paths:
                     updated_at: '2026-03-01T08:00:00Z'
                   token_id: tok_3f6j9p2s5u8z1c4g
         '401': {$ref: '#/components/responses/Unauthenticated'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/operations:
+    get:
+      tags: [Operations]
+      operationId: listOperations
+      summary: List operations
+      description: Newest first. A finished one is kept for 30 days. Needs `licenses:read` or `licenses:write`.
+      parameters:
+        - $ref: '#/components/parameters/OperationStatus'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/PerPage'
+      responses:
+        '200':
+          description: A page of operations.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, meta]
+                properties:
+                  data: {type: array, items: {$ref: '#/components/schemas/Operation'}}
+                  meta: {$ref: '#/components/schemas/CursorMeta'}
+              example:
+                data: [*operation]
+                meta: {next_cursor: null, per_page: 100}
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/operations/{id}:
+    parameters:
+      - $ref: '#/components/parameters/OperationId'
+    get:
+      tags: [Operations]
+      operationId: getOperation
+      summary: Get an operation
+      description: Ask until `status` is no longer `pending`. Needs `licenses:read` or `licenses:write`.
+      responses:
+        '200':
+          description: The operation.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/Operation'}
+              example:
+                data:
+                  <<: *operation
+                  status: succeeded
+                  license_id: lic_4k9d2m7q1x8c5v3b
+                  license: *license
+                  finished_at: '2026-03-02T09:32:52Z'
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/operations/{id}/cancel:
+    parameters:
+      - $ref: '#/components/parameters/OperationId'
+    post:
+      tags: [Operations]
+      operationId: cancelOperation
+      summary: Cancel a queued create
+      description: Works until the create is sent to the provider, and is safe to repeat. Needs `licenses:write`.
+      responses:
+        '200':
+          description: The canceled operation.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/Operation'}
+              example:
+                data:
+                  <<: *operation
+                  status: canceled
+                  finished_at: '2026-03-02T09:32:52Z'
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/OperationConflict'}
         '429': {$ref: '#/components/responses/RateLimited'}
         '503': {$ref: '#/components/responses/Unavailable'}
         default: {$ref: '#/components/responses/Problem'}
@@ -329,7 +476,12 @@ paths:
       responses:
         '201':
           description: The new consumer, and its token.
-          headers: *createdHeaders
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            X-RateLimit-Limit: {$ref: '#/components/headers/RateLimitLimit'}
+            X-RateLimit-Remaining: {$ref: '#/components/headers/RateLimitRemaining'}
+            X-RateLimit-Reset: {$ref: '#/components/headers/RateLimitReset'}
+            Location: {$ref: '#/components/headers/Location'}
           content:
             application/json:
               schema:
@@ -402,7 +554,7 @@ paths:
       tags: [Consumers]
       operationId: deleteConsumer
       summary: Delete a consumer
-      description: Its tokens go with it. Refused while it has `local` licenses. Needs `consumers:manage`.
+      description: Its tokens go with it. Refused while it has `local` licenses or unresolved operations. Needs `consumers:manage`.
       responses:
         '204':
           description: The consumer is gone.
@@ -570,6 +722,97 @@ paths:
         '503': {$ref: '#/components/responses/Unavailable'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /api/admin/operations:
+    get:
+      tags: [Admin]
+      operationId: listAllOperations
+      summary: List every consumer's operations
+      description: Newest first. Needs `consumers:manage`.
+      parameters:
+        - {name: consumer_id, in: query, description: Only this consumer's operations., schema: {type: string}}
+        - $ref: '#/components/parameters/OperationStatus'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/PerPage'
+      responses:
+        '200':
+          description: A page of operations.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, meta]
+                properties:
+                  data: {type: array, items: {$ref: '#/components/schemas/AdminOperation'}}
+                  meta: {$ref: '#/components/schemas/CursorMeta'}
+              example:
+                data:
+                  - <<: *operation
+                    consumer_id: con_7h2n5r8t4w6y9a1e
+                    state: queued
+                meta: {next_cursor: null, per_page: 100}
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/admin/operations/{id}/settle:
+    parameters:
+      - $ref: '#/components/parameters/OperationId'
+    post:
+      tags: [Admin]
+      operationId: settleOperation
+      summary: Settle an operation
+      description: |
+        Ends an operation that needs review, and frees its domain. Look at the provider first: after a wrong
+        `failed`, the license may be bought again. Safe to repeat. Needs `consumers:manage`.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [status]
+              properties:
+                status: {type: string, description: '`succeeded` or `failed`.'}
+                key: {type: string, description: The license's key. Needed for a success that the consumer's provider token cannot see.}
+            example: {status: succeeded, key: w7c3n9t5b2h6k8ze}
+      responses:
+        '200':
+          description: The settled operation.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/AdminOperation'}
+              example:
+                data:
+                  <<: *operation
+                  status: succeeded
+                  license_id: lic_4k9d2m7q1x8c5v3b
+                  license: *license
+                  finished_at: '2026-03-02T09:32:52Z'
+                  consumer_id: con_7h2n5r8t4w6y9a1e
+                  state: succeeded
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/OperationConflict'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '502': {$ref: '#/components/responses/ProviderFailed'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        '504': {$ref: '#/components/responses/ProviderUnavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
   /healthz:
     get:
       tags: [Service]
@@ -677,6 +920,26 @@ components:
       description: The consumer's id.
       schema: {type: string}
       example: con_7h2n5r8t4w6y9a1e
+    OperationId:
+      name: id
+      in: path
+      required: true
+      description: The operation's id.
+      schema: {type: string}
+      example: op_5m8q2t6w9z3c7f1h
+    OperationStatus:
+      name: status
+      in: query
+      description: Only operations with this status. `unresolved` is `pending` and `needs_review` together.
+      schema: {type: string}
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: >-
+        1 to 255 characters, quoted or not, that name this write. For 72 hours after a success, the same
+        request gets the same answer. A failure that changed nothing frees the key.
+      schema: {type: string}
+      example: order-1042
     Cursor:
       name: cursor
       in: query
@@ -721,6 +984,13 @@ components:
       description: The path of what was created.
       required: true
       schema: {type: string}
+    IdempotentReplayed:
+      description: '`true` if this is the stored answer to an earlier request with the same key.'
+      schema: {type: string}
+    PreferenceApplied:
+      description: Always `respond-async`.
+      required: true
+      schema: {type: string}
     ETag:
       description: Send it as `If-None-Match` to skip a page that has not changed.
       required: true
@@ -758,6 +1028,41 @@ components:
           maxItems: 50
           description: At most 50, which are normalised. The first is production and the rest are for testing.
           items: {type: string}
+    Operation:
+      type: object
+      required: [id, kind, status, domain, idempotency_key, license_id, license, error, created_at, finished_at]
+      properties:
+        id: {type: string, pattern: '^op_'}
+        kind: {type: string, description: '`create`, `update` or `delete`.'}
+        status: {type: string, description: '`pending`, `succeeded`, `failed`, `canceled`, or `needs_review` by an admin.'}
+        domain: {type: string, nullable: true, description: 'The production domain that the license is to have, or had.'}
+        idempotency_key: {type: string, nullable: true}
+        license_id: {type: string, nullable: true, description: Null for a create until it succeeds.}
+        license:
+          nullable: true
+          description: The result of a create or an update that succeeded.
+          allOf:
+            - $ref: '#/components/schemas/License'
+        error:
+          type: object
+          nullable: true
+          description: Why it failed or needs review. An admin also sees why a pending one waits.
+          required: [code, detail]
+          properties:
+            code: {type: string, description: As in a problem.}
+            detail: {type: string}
+            errors: {type: object, additionalProperties: {type: array, items: {type: string}}}
+            license_id: {type: string, description: 'With `domain_taken`, the license that has the domain.'}
+        created_at: {type: string, format: date-time}
+        finished_at: {type: string, format: date-time, nullable: true}
+    AdminOperation:
+      allOf:
+        - $ref: '#/components/schemas/Operation'
+        - type: object
+          required: [consumer_id, state]
+          properties:
+            consumer_id: {type: string, nullable: true, description: Null once the consumer is deleted.}
+            state: {type: string, description: 'The status, with `pending` split into `queued`, `checking`, `sent` and `unknown`.'}
     Consumer:
       type: object
       required: [id, name, provider, abilities, rate_limit_per_minute, active, created_at, updated_at]
@@ -855,6 +1160,7 @@ components:
           description: Messages by the name of the field at fault.
           additionalProperties: {type: array, items: {type: string}}
         license_id: {type: string, description: 'With `domain_taken`, the license that has the domain.'}
+        operation_id: {type: string, description: 'The caller''s operation that is in the way, or whose outcome is not known yet.'}
 
   responses:
     Consumer:
@@ -920,9 +1226,13 @@ components:
             code: not_found
             detail: Nothing has this id.
             request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
-    DomainTaken:
-      description: '`domain_taken`: the license named by `license_id` already has the domain.'
-      headers: *publicHeaders
+    LicenseConflict:
+      description: >-
+        `domain_taken`: the license named by `license_id` already has the domain. `operation_pending`: an
+        earlier write with this key, or for this site, is unresolved; send the request again.
+      headers: &conflictHeaders
+        X-Request-Id: {$ref: '#/components/headers/RequestId'}
+        Retry-After: {description: 'With `operation_pending`, seconds to wait before trying again.', schema: {type: integer}}
       content:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
@@ -934,10 +1244,26 @@ components:
             detail: A license for shop.example.com already exists.
             request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
             license_id: lic_4k9d2m7q1x8c5v3b
+    OperationConflict:
+      description: >-
+        `operation_pending`: Keyward is still working on this write or an earlier one. `not_cancelable`: the
+        operation is not a create that waits in the queue.
+      headers: *conflictHeaders
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+          example:
+            type: about:blank
+            title: Conflict
+            status: 409
+            code: operation_pending
+            detail: An earlier write for this site is not resolved yet.
+            request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
+            operation_id: op_5m8q2t6w9z3c7f1h
     ConsumerConflict:
       description: >-
         `name_taken`: another consumer has the name. `consumer_in_use`: the consumer still has `local`
-        licenses.
+        licenses or unresolved operations.
       headers: *publicHeaders
       content:
         application/problem+json:
@@ -965,7 +1291,8 @@ components:
     Invalid:
       description: >-
         `validation_failed`: `errors` names the fields at fault. `provider_rejected`: the provider refused
-        them. `unsupported_by_provider`: it has no such feature.
+        them. `unsupported_by_provider`: it has no such feature. `idempotency_key_reused`: the key belongs to a
+        different request.
       headers: *publicHeaders
       content:
         application/problem+json:
@@ -979,7 +1306,7 @@ components:
             request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
             errors: {name: [is required]}
     RateLimited:
-      description: '`rate_limited`: the caller has used up its allowance.'
+      description: '`rate_limited`: the caller has used up its allowance, or has 10,000 creates waiting.'
       headers: &retryHeaders
         X-Request-Id: {$ref: '#/components/headers/RequestId'}
         Retry-After: {$ref: '#/components/headers/RetryAfter'}

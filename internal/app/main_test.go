@@ -7,7 +7,11 @@ import (
 	"keyward/internal/testenv"
 )
 
-const licenses = "/api/licenses"
+const (
+	licenses      = "/api/licenses"
+	operations    = "/api/operations"
+	allOperations = "/api/admin/operations"
+)
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 

@@ -2,6 +2,7 @@ package app_test
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -74,13 +75,16 @@ func TestEveryRouteNeedsItsAbility(t *testing.T) {
 		c.Client("").Do(method, path, "").Fails(t, 401, "unauthenticated")
 		c.Client("kw_"+strings.Repeat("0", 64)).Do(method, path, "").Fails(t, 401, "unauthenticated")
 
-		needed := "consumers:manage"
-		if strings.HasPrefix(path, licenses) {
-			needed = onLicenses[method]
+		enough := []string{"consumers:manage"}
+		switch {
+		case strings.HasPrefix(path, operations) && method == http.MethodGet:
+			enough = []string{"licenses:read", "licenses:write"}
+		case strings.HasPrefix(path, operations), strings.HasPrefix(path, licenses):
+			enough = []string{onLicenses[method]}
 		}
 		for ability, holder := range holders {
 			answer := holder.Do(method, path, "")
-			if ability == needed || path == "/api/me" {
+			if slices.Contains(enough, ability) || path == "/api/me" {
 				require.NoError(t, answer.Err)
 				assert.NotContains(t, []int{401, 403, 500}, answer.Status, "%s with %s", route, ability)
 			} else {

@@ -21,17 +21,20 @@ var pinned = []struct {
 	statements          int
 }{
 	{"local", "GET /api/licenses", "", 1},
-	{"local", "POST /api/licenses", `{"name": "New", "domain": "new.example.com"}`, 1},
+	{"local", "POST /api/licenses", `{"name": "New", "domain": "new.example.com"}`, 3},
 	{"local", "GET /api/licenses/{license}", "", 1},
-	{"local", "PATCH /api/licenses/{license}", `{"domain": "moved.example.com"}`, 1},
-	{"local", "DELETE /api/licenses/{license}", "", 1},
+	{"local", "PATCH /api/licenses/{license}", `{"domain": "moved.example.com"}`, 3},
+	{"local", "DELETE /api/licenses/{license}", "", 3},
 	{"local", "GET /api/me", "", 0},
 
 	{"statamic", "GET /api/licenses", "", 0},
 	{"statamic", "GET /api/licenses/{license}", "", 0},
-	{"statamic", "POST /api/licenses", `{"name": "New", "domain": "new.example.com"}`, 0},
-	{"statamic", "PATCH /api/licenses/{license}", `{"domain": "moved.example.com"}`, 0},
-	{"statamic", "DELETE /api/licenses/{license}", "", 0},
+	{"statamic", "POST /api/licenses", `{"name": "New", "domain": "new.example.com"}`, 7},
+	{"statamic", "PATCH /api/licenses/{license}", `{"domain": "moved.example.com"}`, 7},
+	{"statamic", "DELETE /api/licenses/{license}", "", 7},
+	{"statamic", "GET /api/operations", "", 1},
+	{"statamic", "GET /api/operations/{id}", "", 1},
+	{"statamic", "POST /api/operations/{id}/cancel", "", 4},
 
 	{"admin", "GET /api/consumers", "", 2},
 	{"admin", "POST /api/consumers", `{"name": "New"}`, 4},
@@ -42,6 +45,8 @@ var pinned = []struct {
 	{"admin", "DELETE /api/consumers/{id}/tokens/{token_id}", "", 1},
 	{"admin", "DELETE /api/consumers/{id}", "", 6},
 	{"admin", "GET /api/admin/requests", "", 1},
+	{"admin", "GET /api/admin/operations", "", 1},
+	{"admin", "POST /api/admin/operations/{id}/settle", `{"status": "failed"}`, 4},
 
 	{"admin", "GET /healthz", "", 0},
 	{"admin", "GET /readyz", "", 0},
@@ -74,7 +79,8 @@ func TestStatementCountsDoNotGrowWithTheData(t *testing.T) {
 			fill(t, c, rows, callers["local"], callers["statamic"], managed)
 
 			for _, pin := range pinned {
-				route := strings.NewReplacer("{license}", license[pin.caller], "{id}", managed.ID, "{token_id}", token.ID).Replace(pin.route)
+				route := strings.NewReplacer("{license}", license[pin.caller], "{id}/settle", "op_1/settle",
+					"/api/operations/{id}", "/api/operations/op_2", "{id}", managed.ID, "{token_id}", token.ID).Replace(pin.route)
 				method, path, _ := strings.Cut(route, " ")
 				var answer apptest.Answer
 				sql := c.Replica.Statements(func() { answer = callers[pin.caller].Do(method, path, pin.body) })
@@ -84,6 +90,28 @@ func TestStatementCountsDoNotGrowWithTheData(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAKeyCostsThreeStatementsAndAReplayOne(t *testing.T) {
+	t.Parallel()
+	onBothProviders(t, func(t *testing.T, c *apptest.Cluster, newConsumer func() apptest.Consumer) {
+		shop := newConsumer()
+		first, second := shop.Issue(t, "first.example.com"), shop.Issue(t, "second.example.com")
+		cost := func(client apptest.Client, method, path, name string) int {
+			var answer apptest.Answer
+			sql := c.Replica.Statements(func() { answer = client.Do(method, path, `{"name": "New", "domain": "`+name+`.example.com"}`) })
+			require.NoError(t, answer.Err)
+			require.Less(t, answer.Status, 300, "%s", answer.Body)
+			return len(sql)
+		}
+		for _, w := range []struct{ method, plainPath, keyedPath string }{
+			{"POST", licenses, licenses}, {"PATCH", first.Path(), second.Path()}, {"DELETE", first.Path(), second.Path()},
+		} {
+			plain, keyed := cost(shop.Client, w.method, w.plainPath, w.method), shop.With("Idempotency-Key", w.method)
+			assert.Equal(t, plain+3, cost(keyed, w.method, w.keyedPath, w.method+"-keyed"), w.method)
+			assert.Equal(t, 1, cost(keyed, w.method, w.keyedPath, w.method+"-keyed"), w.method)
+		}
+	})
 }
 
 func TestATokenCostsOneStatementOnItsFirstUse(t *testing.T) {
@@ -105,9 +133,11 @@ func fill(t *testing.T, c *apptest.Cluster, n int, local, outside, managed appte
 		l AS (INSERT INTO licenses (id, consumer_id, key, name, domains)
 			SELECT 'lic_' || i, $2, md5(i::text), 'License', ARRAY[i || '.example.com'] FROM n),
 		t AS (INSERT INTO tokens (id, consumer_id, hash, name, abilities)
-			SELECT 'tok_' || i, $3, sha256(i::text::bytea), 'Token', '{licenses:write}' FROM n)
+			SELECT 'tok_' || i, $3, sha256(i::text::bytea), 'Token', '{licenses:write}' FROM n),
+		o AS (INSERT INTO operations (id, consumer_id, account, kind, async, idempotency_key, change, domain, license_id, state, lease, due_at)
+			SELECT 'op_' || i, $4, '', 'create', true, '', '{}', '', '', CASE i WHEN 2 THEN 'checking' ELSE 'needs_review' END, '', 'infinity' FROM n)
 		INSERT INTO requests (id, at, duration_us, provider_us, status, method, route, consumer_id, code)
-			SELECT gen_random_uuid(), now(), 1, 0, 200, 'GET', '/api/me', $2, '' FROM n`, n, local.ID, managed.ID)
+			SELECT gen_random_uuid(), now(), 1, 0, 200, 'GET', '/api/me', $2, '' FROM n`, n, local.ID, managed.ID, outside.ID)
 	require.NoError(t, err)
 
 	sites := make([]statamicsim.Site, n)

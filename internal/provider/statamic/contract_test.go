@@ -1,6 +1,7 @@
 package statamic_test
 
 import (
+	"context"
 	"log/slog"
 	"testing"
 	"time"
@@ -9,13 +10,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"keyward/internal/cache"
+	"keyward/internal/consumer"
 	"keyward/internal/field"
 	"keyward/internal/license"
+	"keyward/internal/operation"
+	"keyward/internal/postgres"
 	"keyward/internal/provider/providertest"
 	"keyward/internal/provider/remote"
 	"keyward/internal/provider/statamic"
 	"keyward/internal/provider/statamicsim"
 	"keyward/internal/redisconn"
+	"keyward/internal/secret"
 	"keyward/internal/testenv"
 )
 
@@ -30,9 +35,22 @@ func TestContract(t *testing.T) {
 	sim := statamicsim.New()
 	sim.SetPageSize(3)
 	driver, guard := statamic.At(serve(t, sim)), newGuard(t, patient)
+	account := func(consumerID string) operation.Account {
+		return operation.Account{ID: consumerID, Driver: driver(guard, consumerID, "token of "+consumerID)}
+	}
 
-	providertest.Run(t, func(*testing.T) (license.Provider, license.Request) {
-		id := field.NewID("account_")
-		return remote.New(lists, cache.Account{ID: id, Driver: driver(guard, id, "token of "+id)}), license.Request{}
+	db, err := postgres.Open(t.Context(), testenv.Database(t))
+	require.NoError(t, err)
+	t.Cleanup(db.Close)
+	journal := operation.NewJournal(db, lists,
+		func(_ context.Context, consumerID string) (operation.Account, error) { return account(consumerID), nil },
+		slog.New(slog.DiscardHandler), operation.Settings{Budget: patient, SettleWindow: time.Hour, ReconcileEvery: time.Hour})
+
+	providertest.Run(t, func(t *testing.T) (license.Provider, license.Request) {
+		t.Helper()
+		c, _, err := consumer.NewStore(db, secret.Keyring{}, nil).Create(t.Context(), consumer.Input{Name: field.Some(field.NewID("shop-"))})
+		require.NoError(t, err)
+		a := account(c.ID)
+		return remote.New(lists, journal, cache.Account{ID: a.ID, Driver: a.Driver}), license.Request{ConsumerID: c.ID}
 	})
 }
