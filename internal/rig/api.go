@@ -1,0 +1,69 @@
+package rig
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+)
+
+// License is a license as the API shows it.
+type License struct {
+	ID      string   `json:"id"`
+	Key     string   `json:"key"`
+	Domains []string `json:"domains"`
+}
+
+// Operation is an operation as the API shows it.
+type Operation struct {
+	ID        string   `json:"id"`
+	Status    string   `json:"status"`
+	Domain    string   `json:"domain"`
+	LicenseID string   `json:"license_id"`
+	Error     *Problem `json:"error"`
+}
+
+// Order is a create.
+type Order struct {
+	Domain string
+	// Key is the Idempotency-Key, or "" for none.
+	Key string
+	// Async asks for 202 and an operation.
+	Async bool
+}
+
+// Body is the order as both Keyward and the provider take it.
+func (o Order) Body() string { return fmt.Sprintf(`{"name": %[1]q, "domain": %[1]q}`, o.Domain) }
+
+// Create sends an order once.
+func (c Client) Create(ctx context.Context, o Order) (Answer, error) {
+	header := http.Header{}
+	if o.Key != "" {
+		header.Set("Idempotency-Key", o.Key)
+	}
+	if o.Async {
+		header.Set("Prefer", "respond-async")
+	}
+	return c.Do(ctx, Request{Method: http.MethodPost, Path: "/api/licenses", Header: header, Body: o.Body()})
+}
+
+// Operation returns one of the consumer's own operations.
+func (c Client) Operation(ctx context.Context, id string) (Operation, error) {
+	op, err := call[Operation](ctx, c, Request{Path: "/api/operations/" + id})
+	return op.Data, err
+}
+
+// Journal returns every consumer's operations that have a status, or all of
+// them if it is "". It is for the admin.
+func (c Client) Journal(ctx context.Context, status string) ([]Operation, error) {
+	var all []Operation
+	query := url.Values{"per_page": {"500"}, "status": {status}}
+	for {
+		page, err := call[[]Operation](ctx, c, Request{Path: "/api/admin/operations?" + query.Encode()})
+		all = append(all, page.Data...)
+		if err != nil || page.Meta.NextCursor == "" {
+			return all, err
+		}
+		query.Set("cursor", page.Meta.NextCursor)
+	}
+}
