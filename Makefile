@@ -3,11 +3,12 @@ FUZZTIME ?= 15s
 
 GOLANGCI_LINT_VERSION := v2.15.0
 SHELL_SCRIPTS         := .ci/run $(wildcard scripts/*.sh)
+DRILL                 := go run ./cmd/drill -keyward ./keyward $(if $(SEED),-seed $(SEED))
 
-.PHONY: help build run test lint fuzz
+.PHONY: help build run test lint fuzz drill drill-short
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build ./keyward
 	go build -ldflags '-X main.version=$(VERSION)' -o keyward ./cmd/api
@@ -29,6 +30,14 @@ lint: bin/golangci-lint ## Check formatting, and lint the Go and the shell
 fuzz: ## Fuzz the domain and cursor parsers, for FUZZTIME each
 	go test ./internal/license -run '^$$' -fuzz '^FuzzNormalizeDomain$$' -fuzztime $(FUZZTIME)
 	go test ./internal/cursor -run '^$$' -fuzz '^FuzzParseCursor$$' -fuzztime $(FUZZTIME)
+
+drill: build ## Crash three replicas under 2,000 creates, and check the bill; takes SEED=
+	@scripts/need.sh postgres redis
+	$(DRILL)
+
+drill-short: build ## The drill in about 20 seconds, as CI runs it
+	@scripts/need.sh postgres redis
+	$(DRILL) -short
 
 bin/golangci-lint:
 	GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"keyward/internal/rig"
+)
+
+const (
+	// clientTimeout is above the advice of the drill's time budget.
+	clientTimeout = 5 * time.Second
+	retryPause    = 100 * time.Millisecond
+)
+
+// buyers are clients that retry as docs/at-most-once.md says to.
+type buyers struct {
+	replicas  []*rig.Replica
+	consumers []rig.Consumer
+
+	retries atomic.Int64
+	// cutOff counts the creates whose replica was killed under them.
+	cutOff atomic.Int64
+
+	mu sync.Mutex
+	// confirmed holds, by domain, the id of the license that its client was told of.
+	confirmed map[string]string
+}
+
+// buy tries until it has a license, or ctx ends.
+func (b *buyers) buy(ctx context.Context, o order) {
+	for timeout := cmp.Or(o.hangUpAfter, clientTimeout); ; timeout = clientTimeout {
+		id, pause := b.try(ctx, &o, timeout)
+		if id != "" {
+			b.mu.Lock()
+			b.confirmed[o.Domain] = id
+			b.mu.Unlock()
+			return
+		}
+		if !sleep(ctx, max(pause, retryPause)) {
+			return
+		}
+		b.retries.Add(1)
+	}
+}
+
+// try returns the license's id, or else how long it was asked to wait.
+func (b *buyers) try(ctx context.Context, o *order, timeout time.Duration) (id string, pause time.Duration) {
+	attempt, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	answer, err := b.next(o).Create(attempt, o.Order)
+	switch {
+	case err != nil:
+		if attempt.Err() == nil && !errors.Is(err, rig.ErrDown) {
+			b.cutOff.Add(1)
+		}
+	case answer.Status == http.StatusCreated:
+		if made, err := rig.Data[rig.License](answer); err == nil {
+			return made.ID, 0
+		}
+	case answer.Status == http.StatusAccepted:
+		if op, err := rig.Data[rig.Operation](answer); err == nil {
+			return b.await(ctx, o, op), 0
+		}
+	default:
+		return takenBy(answer.Problem()), answer.RetryAfter()
+	}
+	return "", 0
+}
+
+// await polls an operation until it ends, and returns its license's id, if any.
+func (b *buyers) await(ctx context.Context, o *order, op rig.Operation) string {
+	for op.Status == "pending" && sleep(ctx, 3*retryPause) {
+		attempt, cancel := context.WithTimeout(ctx, clientTimeout)
+		if current, err := b.next(o).Operation(attempt, op.ID); err == nil {
+			op = current
+		}
+		cancel()
+	}
+	if op.Error != nil {
+		return takenBy(*op.Error)
+	}
+	return op.LicenseID
+}
+
+// takenBy is how a client without a key learns that an earlier try succeeded.
+func takenBy(p rig.Problem) string {
+	if p.Code != "domain_taken" {
+		return ""
+	}
+	return p.LicenseID
+}
+
+func (b *buyers) next(o *order) rig.Client {
+	o.replica++
+	return b.consumers[o.account].On(b.replicas[o.replica%len(b.replicas)])
+}
+
+func (b *buyers) answers() map[string]string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return maps.Clone(b.confirmed)
+}

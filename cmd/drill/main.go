@@ -1,0 +1,109 @@
+// Drill runs the keyward binary through faults, and fails if it breaks a promise.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+)
+
+// scenario tests one promise. It prints its figures, and returns what did not hold.
+type scenario struct {
+	name string
+	run  func(context.Context, drill) error
+}
+
+var scenarios = []scenario{
+	{"At most once, through Keyward", atMostOnce},
+	{"Control: a plain retrying client, without Keyward", control},
+}
+
+// drill is what a scenario is given.
+type drill struct {
+	binary string
+	seed   uint64
+	short  bool
+	// dir is the scenario's own, and is kept if it fails.
+	dir string
+}
+
+func main() {
+	var d drill
+	flag.StringVar(&d.binary, "keyward", "./keyward", "the `path` of the binary to drill")
+	flag.Uint64Var(&d.seed, "seed", 0, "fixes the orders, the faults and the chaos, though not their timing (default: random)")
+	flag.BoolVar(&d.short, "short", false, "run for about 20 seconds")
+	flag.Parse()
+	if flag.NArg() > 0 {
+		flag.Usage()
+		os.Exit(2)
+	}
+	if d.seed == 0 {
+		d.seed = uint64(time.Now().UnixMicro()%1e9) + 1 //nolint:gosec // it is positive
+	}
+	if !d.runAll() {
+		fmt.Printf("\nFAILED with seed %d\n", d.seed)
+		os.Exit(1)
+	}
+	fmt.Printf("\nPassed with seed %d\n", d.seed)
+}
+
+func (d drill) runAll() (passed bool) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	fmt.Printf("Seed %d\n", d.seed)
+	passed = true
+	for _, s := range scenarios {
+		if ctx.Err() != nil {
+			return false
+		}
+		fmt.Printf("\n%s\n", s.name)
+		if err := d.run(ctx, s); err != nil {
+			fmt.Printf("FAILED: %v\n", err)
+			passed = false
+		}
+	}
+	return passed
+}
+
+func (d drill) run(ctx context.Context, s scenario) (err error) {
+	if d.dir, err = os.MkdirTemp("", "keyward-drill-"); err != nil {
+		return err
+	}
+	if err := s.run(ctx, d); err != nil {
+		return fmt.Errorf("%w\nLogs and data are in %s", err, d.dir)
+	}
+	return os.RemoveAll(d.dir)
+}
+
+// Each use of chance has its own stream, so that one's draws do not shift another's.
+const (
+	orderStream = iota
+	faultStream
+	chaosStream
+)
+
+func (d drill) random(stream uint64) *rand.Rand {
+	return rand.New(rand.NewPCG(d.seed, stream)) //nolint:gosec // it must be repeatable
+}
+
+func between(r *rand.Rand, least, most time.Duration) time.Duration {
+	return least + time.Duration(r.Int64N(int64(most-least)))
+}
+
+// sleep reports whether the pause ended before ctx did.
+func sleep(ctx context.Context, pause time.Duration) bool {
+	select {
+	case <-time.After(pause):
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// figure prints one line of a scenario's results.
+func figure(name string, value int) { fmt.Printf("  %-36s %6d\n", name, value) }

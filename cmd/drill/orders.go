@@ -1,0 +1,67 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"keyward/internal/rig"
+)
+
+const (
+	accounts = 8
+	// maxClients bounds the orders that are being worked on at once.
+	maxClients = 200
+)
+
+// order is one license that a client wants, for a domain that no other order has.
+type order struct {
+	rig.Order
+	account int
+	// replica counts up, so that each request goes to another than the last.
+	replica int
+	// hangUpAfter, unless zero, is how soon the client abandons its first try.
+	hangUpAfter time.Duration
+}
+
+// orders are the same for a seed: half have a key, about a fifth are
+// asynchronous, and about a tenth come from a client that hangs up.
+func (d drill) orders() []order {
+	orders := make([]order, 2000)
+	if d.short {
+		orders = orders[:400]
+	}
+	random := d.random(orderStream)
+	for i := range orders {
+		o := &orders[i]
+		o.Domain, o.Async = fmt.Sprintf("site-%d.example.com", i), random.IntN(5) == 0
+		o.account, o.replica = random.IntN(accounts), random.IntN(replicas)
+		if i%2 == 0 {
+			o.Key = fmt.Sprintf("order-%d", i)
+		}
+		if random.IntN(10) == 0 {
+			o.hangUpAfter = between(random, time.Millisecond, 80*time.Millisecond)
+		}
+	}
+	return orders
+}
+
+// place starts a client for each order, one in each interval. It returns when
+// the last has started, with a function that waits for them all to end.
+func place(ctx context.Context, orders []order, interval time.Duration, client func(order)) (wait func()) {
+	var clients sync.WaitGroup
+	room := make(chan struct{}, maxClients)
+	start := time.Now()
+	for i, o := range orders {
+		if !sleep(ctx, time.Until(start.Add(time.Duration(i)*interval))) {
+			break
+		}
+		room <- struct{}{}
+		clients.Go(func() {
+			client(o)
+			<-room
+		})
+	}
+	return clients.Wait
+}
