@@ -87,21 +87,17 @@ func TestNoCacheIsFreshOrAnError(t *testing.T) {
 
 func TestAFailedWriteInvalidatesTheList(t *testing.T) {
 	t.Parallel()
-	c := apptest.Start(t)
-	shop := c.Statamic()
-	made := shop.Issue(t, "shop.example.com")
+	c, shop := startJournal(t)
+	made := shop.Issue(t, "first.example.com")
 	require.Len(t, shop.Licenses(t), 1)
-	for _, method := range []string{"POST", "PATCH", "DELETE"} {
-		c.Sim.Script(method, statamicsim.Fault{AfterCommit: true, Status: 500})
-	}
 
-	shop.Patch(made.Path(), `{"name": "Renamed"}`).Is(t, 200)
+	unknown(t, c, committed, shop.Client, "PATCH", made.Path(), `{"name": "Renamed"}`)
 	assert.Equal(t, "Renamed", shop.Licenses(t)[0].Name)
 
-	shop.Delete(made.Path()).Fails(t, 502, "provider_error")
+	unknown(t, c, committed, shop.Client, "DELETE", made.Path(), "")
 	assert.Empty(t, shop.Licenses(t))
 
-	shop.Post(licenses, `{"name": "Next", "domain": "next.example.com"}`).Fails(t, 502, "provider_error")
+	unknownCreate(t, c, committed, shop.Client)
 	assert.Len(t, shop.Licenses(t), 1)
 	assert.Equal(t, 2, c.Sim.Calls("POST"), "a create is never sent again")
 }

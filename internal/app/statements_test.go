@@ -107,7 +107,7 @@ func TestAKeyCostsThreeStatementsAndAReplayOne(t *testing.T) {
 		for _, w := range []struct{ method, plainPath, keyedPath string }{
 			{"POST", licenses, licenses}, {"PATCH", first.Path(), second.Path()}, {"DELETE", first.Path(), second.Path()},
 		} {
-			plain, keyed := cost(shop.Client, w.method, w.plainPath, w.method), shop.With("Idempotency-Key", w.method)
+			plain, keyed := cost(shop.Client, w.method, w.plainPath, w.method), shop.Keyed(w.method)
 			assert.Equal(t, plain+3, cost(keyed, w.method, w.keyedPath, w.method+"-keyed"), w.method)
 			assert.Equal(t, 1, cost(keyed, w.method, w.keyedPath, w.method+"-keyed"), w.method)
 		}

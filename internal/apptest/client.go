@@ -3,6 +3,7 @@ package apptest
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -41,6 +42,12 @@ func (c Client) With(name, value string) Client {
 	return c
 }
 
+// Keyed returns a copy of the client that sends an Idempotency-Key.
+func (c Client) Keyed(key string) Client { return c.With("Idempotency-Key", key) }
+
+// Async returns a copy of the client that asks for its creates to be queued.
+func (c Client) Async() Client { return c.With("Prefer", "respond-async") }
+
 // Get sends a GET.
 func (c Client) Get(path string) Answer { return c.Do(http.MethodGet, path, "") }
 
@@ -62,10 +69,16 @@ func (c Client) Go(method, path, body string) <-chan Answer {
 
 // Do sends body as it is, and holds the answer to api/openapi.yaml.
 func (c Client) Do(method, path, body string) Answer {
+	c.replica.cluster.t.Helper()
+	return c.DoUntil(c.replica.cluster.t.Context(), method, path, body)
+}
+
+// DoUntil is Do for a client that hangs up when ctx ends.
+func (c Client) DoUntil(ctx context.Context, method, path, body string) Answer {
 	cluster := c.replica.cluster
 	cluster.t.Helper()
 	a := Answer{request: fmt.Sprintf("%s %.200s", method, path)}
-	req, err := http.NewRequestWithContext(cluster.t.Context(), method, c.replica.URL+path, strings.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, method, c.replica.URL+path, strings.NewReader(body))
 	if err == nil {
 		req.Header = c.header.Clone()
 		err = a.receive(c.replica.http, req)

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
 	"keyward/internal/config"
@@ -30,6 +31,8 @@ import (
 
 // Patience is how long a test waits for something that must happen.
 const Patience = 20 * time.Second
+
+const pollEvery = 10 * time.Millisecond
 
 // defaults keep retries quick, and leave a busy machine time to answer. A test
 // of a timeout or of stale answers shortens the setting that it is about.
@@ -51,6 +54,8 @@ type Cluster struct {
 	Sim *statamicsim.Simulator
 	// DB goes straight to Postgres, whatever the state of its proxy.
 	DB *pgxpool.Pool
+	// KV goes straight to Redis.
+	KV *redis.Client
 	// Postgres, Redis and Provider carry the replicas' connections, to break or count them.
 	Postgres, Redis, Provider *faultproxy.Proxy
 
@@ -72,13 +77,19 @@ func Start(t testing.TB, settings ...string) *Cluster {
 	require.NoError(t, err)
 	t.Cleanup(c.DB.Close)
 
+	redisURL := testenv.Redis(t).URL()
+	options, err := redis.ParseURL(redisURL)
+	require.NoError(t, err)
+	c.KV = redis.NewClient(options)
+	t.Cleanup(func() { _ = c.KV.Close() })
+
 	provider := httptest.NewServer(c.Sim)
 	t.Cleanup(provider.Close)
 	t.Cleanup(c.Sim.Close)
 
 	c.settings = slices.Concat(defaults, []string{
 		"DATABASE_URL=" + c.proxy(&c.Postgres, database),
-		"REDIS_URL=" + c.proxy(&c.Redis, testenv.Redis(t).URL()),
+		"REDIS_URL=" + c.proxy(&c.Redis, redisURL),
 		"STATAMIC_URL=" + c.proxy(&c.Provider, provider.URL),
 		"ENCRYPTION_KEYS=" + secret.GenerateKey(),
 	}, settings)
@@ -113,6 +124,24 @@ func (c *Cluster) Count(t testing.TB, from string, args ...any) (n int) {
 	t.Helper()
 	require.NoError(t, c.DB.QueryRow(t.Context(), "SELECT count(*) FROM "+from, args...).Scan(&n))
 	return n
+}
+
+// Exec runs a statement that must succeed.
+func (c *Cluster) Exec(t testing.TB, sql string, args ...any) {
+	t.Helper()
+	_, err := c.DB.Exec(t.Context(), sql, args...)
+	require.NoError(t, err)
+}
+
+// AwaitCount returns once Count gives want.
+func (c *Cluster) AwaitCount(t testing.TB, want int, from string, args ...any) {
+	t.Helper()
+	for deadline := time.Now().Add(Patience); time.Now().Before(deadline); time.Sleep(pollEvery) {
+		if c.Count(t, from, args...) == want {
+			return
+		}
+	}
+	require.Equal(t, want, c.Count(t, from, args...), from)
 }
 
 // Await returns the next value from ch, and fails t if none comes.

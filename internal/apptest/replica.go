@@ -22,6 +22,7 @@ type Replica struct {
 	cluster    *Cluster
 	http       *http.Client
 	statements statements
+	stalls     stalls
 	stop       func()
 }
 
@@ -38,7 +39,7 @@ func (c *Cluster) AddReplica(settings ...string) *Replica {
 	c.t.Cleanup(cancel)
 	log := slog.New(slog.NewJSONHandler(&c.logs, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	var err error
-	r.App, err = app.New(ctx, c.config(settings...), log, &r.statements)
+	r.App, err = app.New(ctx, c.config(settings...), log, &r.statements, &r.stalls)
 	require.NoError(c.t, err)
 
 	done := make(chan error, 1)

@@ -1,0 +1,156 @@
+package app_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"keyward/internal/apptest"
+	"keyward/internal/operation"
+	"keyward/internal/provider/statamicsim"
+)
+
+func replayed(a apptest.Answer) bool { return a.Header.Get("Idempotent-Replayed") == "true" }
+
+func assertReplays(t *testing.T, first, again apptest.Answer) {
+	t.Helper()
+	again.Is(t, first.Status)
+	assert.Equal(t, string(first.Body), string(again.Body))
+	assert.Equal(t, first.Header.Get("Location"), again.Header.Get("Location"))
+	assert.False(t, replayed(first))
+	assert.True(t, replayed(again))
+}
+
+func TestEveryWriteReplaysWithoutRedisOrTheProvider(t *testing.T) {
+	t.Parallel()
+	onBothProviders(t, func(t *testing.T, c *apptest.Cluster, newConsumer func() apptest.Consumer) {
+		shop := newConsumer()
+		created := shop.Keyed("create").Post(licenses, order).Is(t, 201)
+		path := created.Header.Get("Location")
+		changed := shop.Keyed("change").Patch(path, `{"name": "Renamed"}`).Is(t, 200)
+		deleted := shop.Keyed("delete").Delete(path).Is(t, 204)
+		needless := shop.Keyed("delete again").Delete(path).Is(t, 204)
+		calls, retry := c.Sim.Calls(""), shop.On(c.AddReplica())
+
+		for _, loseRedis := range []func(){func() { require.NoError(t, c.KV.FlushAll(t.Context()).Err()) }, c.Redis.Cut} {
+			loseRedis()
+			assertReplays(t, created, retry.Keyed("create").Post(licenses, `{"domains": ["SHOP.example.com"], "name": " Shop"}`))
+			assertReplays(t, changed, retry.Keyed("change").Patch(path, `{"name": "Renamed"}`))
+			assertReplays(t, deleted, retry.Keyed("delete").Delete(path))
+			assertReplays(t, needless, retry.Keyed("delete again").Delete(path))
+		}
+		assert.Equal(t, calls, c.Sim.Calls(""))
+		assert.Empty(t, retry.Licenses(t))
+	})
+}
+
+func TestAKeyBelongsToOneRequestOfOneConsumer(t *testing.T) {
+	t.Parallel()
+	onBothProviders(t, func(t *testing.T, _ *apptest.Cluster, newConsumer func() apptest.Consumer) {
+		shop := newConsumer()
+		made := shop.Keyed("create").Issue(t, ordered)
+		other := shop.Issue(t, "other.example.com")
+		shop.Keyed("change").Patch(made.Path(), order).Is(t, 200)
+
+		shop.Keyed("create").Post(licenses, order).Fails(t, 422, "idempotency_key_reused")
+		shop.Keyed("create").Delete(made.Path()).Fails(t, 422, "idempotency_key_reused")
+		shop.Keyed("change").Patch(other.Path(), order).Fails(t, 422, "idempotency_key_reused")
+		assert.Len(t, shop.Licenses(t), 2)
+		assert.NotEqual(t, made.Key, newConsumer().Keyed("create").Issue(t, ordered).Key)
+	})
+}
+
+func TestAKeyInProgressHoldsThroughARedisFlush(t *testing.T) {
+	t.Parallel()
+	c, shop := startJournal(t)
+	shop.Client = shop.Keyed("order-1")
+	op, wake := stallCreate(t, c, shop, apptest.Before(operation.Sent))
+	life := c.KV.PTTL(t.Context(), "kw:idempotency:"+shop.ID+":order-1").Val()
+	assert.Greater(t, life, 30*time.Second, "the lock outlasts the check and the write")
+
+	require.NoError(t, c.KV.FlushAll(t.Context()).Err())
+	waitsFor(t, op, shop.Post(licenses, order))
+	shop.Post(licenses, `{"name": "Other", "domain": "other.example.com"}`).Fails(t, 422, "idempotency_key_reused")
+
+	first := wake().Is(t, 201)
+	assertReplays(t, first, shop.Post(licenses, order))
+	boughtOnce(t, c, shop, bought(t, first), 1)
+}
+
+func TestConcurrentRequestsWithOneKeyWriteOnceWithoutRedis(t *testing.T) {
+	t.Parallel()
+	onBothProviders(t, func(t *testing.T, c *apptest.Cluster, newConsumer func() apptest.Consumer) {
+		shop, other := newConsumer(), c.AddReplica()
+		c.Redis.Cut()
+		answers := race(t, c, shop.Keyed("order-1"), other)
+
+		made := shop.Licenses(t)
+		require.Len(t, made, 1)
+		for _, answer := range answers {
+			if answer.Status == 201 {
+				assert.Equal(t, made[0].ID, bought(t, answer))
+			} else {
+				answer.Fails(t, 409, "operation_pending")
+			}
+		}
+		assert.LessOrEqual(t, c.Sim.Calls("POST"), 1)
+	})
+}
+
+func TestALockWhoseReplyWasDroppedDoesNotBlockItsOwner(t *testing.T) {
+	t.Parallel()
+	c, shop := startJournal(t)
+	shop.Keyed("loads the script").Patch(licenses+"/lic_none", order).Fails(t, 404, "not_found")
+	c.Redis.DropReplyTo(":order-1")
+
+	first := shop.Keyed("order-1").Post(licenses, order).Is(t, 201)
+	assertReplays(t, first, shop.Keyed("order-1").Post(licenses, order))
+	assert.Positive(t, c.Redis.Count(":order-1"))
+	boughtOnce(t, c, shop, bought(t, first), 1)
+}
+
+func TestAFailureThatChangedNothingFreesTheKey(t *testing.T) {
+	t.Parallel()
+	c, shop := startJournal(t)
+	keyed := shop.Keyed("order-1")
+
+	keyed.Post(licenses, `{"name": ""}`).Fails(t, 422, "validation_failed")
+	keyed.Patch(licenses+"/lic_none", order).Fails(t, 404, "not_found")
+	c.Sim.Script("GET", dropped)
+	keyed.Post(licenses, order).Fails(t, 502, "provider_error")
+	c.Sim.Script("POST", statamicsim.Fault{Status: 422})
+	keyed.Post(licenses, order).Fails(t, 422, "provider_rejected")
+
+	boughtOnce(t, c, shop, keyed.Issue(t, "other.example.com").ID, 2)
+}
+
+func TestKeysMayBeQuotedButNotEmptyOrTooLong(t *testing.T) {
+	t.Parallel()
+	shop := apptest.Start(t).Local()
+
+	for plain, quoted := range map[string]string{
+		"order 1": `"order 1"`, `a"b\c`: `"a\"b\\c"`, strings.Repeat("é", 255): `"` + strings.Repeat("é", 255) + `"`,
+	} {
+		assertReplays(t, shop.Keyed(plain).Post(licenses, order).Is(t, 201), shop.Keyed(quoted).Post(licenses, order))
+	}
+	for _, key := range []string{"", `""`, "\xff", strings.Repeat("k", 256)} {
+		assert.Contains(t, shop.Keyed(key).Post(licenses, order).Fails(t, 422, "validation_failed").Errors, "Idempotency-Key")
+	}
+	assert.Len(t, shop.Licenses(t), 3)
+}
+
+func TestAKeyLasts72Hours(t *testing.T) {
+	t.Parallel()
+	onBothProviders(t, func(t *testing.T, c *apptest.Cluster, newConsumer func() apptest.Consumer) {
+		keyed := newConsumer().Keyed("order-1")
+		keyed.Issue(t, "first.example.com")
+
+		c.Exec(t, `UPDATE idempotency_keys SET expires_at = expires_at - interval '71 hours'`)
+		keyed.Post(licenses, order).Fails(t, 422, "idempotency_key_reused")
+		c.Exec(t, `UPDATE idempotency_keys SET expires_at = expires_at - interval '1 hour'`)
+		assertReplays(t, keyed.Post(licenses, order).Is(t, 201), keyed.Post(licenses, order))
+	})
+}

@@ -1,0 +1,154 @@
+package app_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"keyward/internal/apptest"
+	"keyward/internal/operation"
+)
+
+// stallCreate starts a create, and returns once it is frozen at a moment.
+func stallCreate(t *testing.T, c *apptest.Cluster, shop apptest.Consumer, at apptest.Moment) (op apptest.Operation, wake func() apptest.Answer) {
+	t.Helper()
+	reached, resume := c.Replica.Stall(at)
+	answer := shop.Go("POST", licenses, order)
+	apptest.Await(t, reached)
+	return onlyOperation(t, shop.Client), func() apptest.Answer {
+		resume()
+		return apptest.Await(t, answer)
+	}
+}
+
+func TestACreateStoppedAfterItsClaimIsMadeElsewhere(t *testing.T) {
+	t.Parallel()
+	withAndWithoutAKey(t, func(t *testing.T, c *apptest.Cluster, shop apptest.Consumer) {
+		op, wake := stallCreate(t, c, shop, apptest.Before(operation.Sent))
+		retry := shop.On(addReconciler(c))
+		waitsFor(t, op, retry.Post(licenses, order))
+
+		endLeases(t, c)
+		retry.Outcome(t, op, "failed")
+		id := bought(t, retry.Post(licenses, order).Is(t, 201))
+
+		require.NoError(t, wake().Err)
+		boughtOnce(t, c, shop, id, 1)
+	})
+}
+
+// Here the lease runs out by the clock, since the worker must notice by itself.
+func TestACreateStoppedAfterSentIsNotSentWhenItsWorkerWakes(t *testing.T) {
+	t.Parallel()
+	withAndWithoutAKey(t, func(t *testing.T, c *apptest.Cluster, shop apptest.Consumer) {
+		retry := shop.On(addReconciler(c))
+		hasty := c.AddReplica("PROVIDER_ATTEMPTS=1", "PROVIDER_TIMEOUT=1500ms")
+		reached, wake := hasty.Stall(apptest.After(operation.Sent))
+		answer := shop.On(hasty).Go("POST", licenses, order)
+		apptest.Await(t, reached)
+		op := onlyOperation(t, retry)
+
+		c.AwaitCount(t, 1, `operations WHERE state = 'unknown'`)
+		waitsFor(t, op, retry.Post(licenses, order))
+		assert.Zero(t, c.Sim.Calls("POST"))
+
+		endSettleWindows(t, c)
+		retry.Outcome(t, op, "failed")
+		id := bought(t, retry.Post(licenses, order).Is(t, 201))
+
+		wake()
+		apptest.Await(t, answer) // a closed connection: the write timeout has passed too
+		boughtOnce(t, c, shop, id, 1)
+	})
+}
+
+func TestACreateStoppedAfterTheProviderCommittedIsFoundElsewhere(t *testing.T) {
+	t.Parallel()
+	withAndWithoutAKey(t, func(t *testing.T, c *apptest.Cluster, shop apptest.Consumer) {
+		retry := shop.On(addReconciler(c))
+		arrived, release := c.Hold("POST")
+		answer := shop.Go("POST", licenses, order)
+		apptest.Await(t, arrived)
+		op := onlyOperation(t, retry)
+		waitsFor(t, op, retry.Post(licenses, order))
+
+		endLeases(t, c)
+		op = retry.Outcome(t, op, "succeeded")
+		assert.Equal(t, op.LicenseID, bought(t, retry.Post(licenses, order)))
+
+		release()
+		require.NoError(t, apptest.Await(t, answer).Err)
+		assert.Equal(t, op, retry.Outcome(t, op, "succeeded"), "the late worker changes nothing")
+		boughtOnce(t, c, shop, op.LicenseID, 1)
+	})
+}
+
+func TestACreateStoppedBeforeItsOutcomeIsStoredIsFoundElsewhere(t *testing.T) {
+	t.Parallel()
+	withAndWithoutAKey(t, func(t *testing.T, c *apptest.Cluster, shop apptest.Consumer) {
+		retry := shop.On(addReconciler(c))
+		require.Empty(t, retry.Licenses(t))
+		op, wake := stallCreate(t, c, shop, apptest.Before(operation.Succeeded))
+		waitsFor(t, op, retry.Post(licenses, order))
+		assert.Len(t, retry.Licenses(t), 1, "the cache hears of it first")
+
+		endLeases(t, c)
+		op = retry.Outcome(t, op, "succeeded")
+		assert.Equal(t, op.LicenseID, bought(t, retry.Post(licenses, order)))
+
+		require.NoError(t, wake().Err)
+		assert.Equal(t, op, retry.Outcome(t, op, "succeeded"), "the late worker changes nothing")
+		boughtOnce(t, c, shop, op.LicenseID, 1)
+	})
+}
+
+func TestAQueuedCreateIsTakenOverFromAStoppedWorker(t *testing.T) {
+	t.Parallel()
+	c, shop := startJournal(t)
+	reached, wake := c.Replica.Stall(apptest.Before(operation.Sent))
+	op := enqueue(t, shop.Client, ordered)
+	apptest.Await(t, reached)
+
+	shop.Client = shop.On(addReconciler(c))
+	endLeases(t, c)
+	op = shop.Outcome(t, op, "succeeded")
+
+	wake()
+	c.Replica.Stop()
+	boughtOnce(t, c, shop, op.LicenseID, 1)
+}
+
+func TestACreateWhoseOutcomeMeetsAPostgresOutageIsFoundLater(t *testing.T) {
+	t.Parallel()
+	withAndWithoutAKey(t, func(t *testing.T, c *apptest.Cluster, shop apptest.Consumer) {
+		op, wake := stallCreate(t, c, shop, apptest.Before(operation.Succeeded))
+		c.Postgres.Cut()
+		wake().Fails(t, 503, "service_unavailable")
+		c.Postgres.Restore()
+
+		shop.Client = shop.On(addReconciler(c))
+		endLeases(t, c)
+		op = shop.Outcome(t, op, "succeeded")
+		assert.Equal(t, op.LicenseID, bought(t, shop.Post(licenses, order)))
+		boughtOnce(t, c, shop, op.LicenseID, 1)
+	})
+}
+
+func TestACreateOutlivesAClientThatHangsUp(t *testing.T) {
+	t.Parallel()
+	withAndWithoutAKey(t, func(t *testing.T, c *apptest.Cluster, shop apptest.Consumer) {
+		reached, wake := c.Replica.Stall(apptest.After(operation.Sent))
+		ctx, hangUp := context.WithCancel(t.Context())
+		defer hangUp()
+		go func() { <-reached; hangUp() }()
+		require.ErrorIs(t, shop.DoUntil(ctx, "POST", licenses, order).Err, context.Canceled)
+		op := onlyOperation(t, shop.Client)
+
+		wake()
+		op = shop.Outcome(t, op, "succeeded")
+		assert.Equal(t, op.LicenseID, bought(t, shop.Post(licenses, order)))
+		boughtOnce(t, c, shop, op.LicenseID, 1)
+	})
+}
