@@ -52,11 +52,6 @@ func atMostOnce(ctx context.Context, d drill) (err error) {
 	if books.journal, err = settledJournal(ctx, r.Admin.On(r.Replicas[0])); err != nil {
 		return err
 	}
-	for _, replica := range r.Replicas {
-		if err := replica.Terminate(); err != nil {
-			return err
-		}
-	}
 	r.Provider.Close()
 	for _, consumer := range b.consumers {
 		books.sites = append(books.sites, r.Provider.Sites(consumer.Account)...)

@@ -69,7 +69,7 @@ func (b *buyers) try(ctx context.Context, o *order, timeout time.Duration) (id s
 			return b.await(ctx, o, op), 0
 		}
 	default:
-		return takenBy(answer.Problem()), answer.RetryAfter()
+		return o.takenBy(answer.Problem()), answer.RetryAfter()
 	}
 	return "", 0
 }
@@ -84,14 +84,15 @@ func (b *buyers) await(ctx context.Context, o *order, op rig.Operation) string {
 		cancel()
 	}
 	if op.Error != nil {
-		return takenBy(*op.Error)
+		return o.takenBy(*op.Error)
 	}
 	return op.LicenseID
 }
 
 // takenBy is how a client without a key learns that an earlier try succeeded.
-func takenBy(p rig.Problem) string {
-	if p.Code != "domain_taken" {
+// One with a key is owed a replay, and accepts nothing less.
+func (o *order) takenBy(p rig.Problem) string {
+	if o.Key != "" || p.Code != "domain_taken" {
 		return ""
 	}
 	return p.LicenseID
