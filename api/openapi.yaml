@@ -613,6 +613,7 @@ paths:
       summary: Create a token
       description: A token may be given abilities that its consumer lacks. Needs `consumers:manage`.
       requestBody:
+        required: true
         content:
           application/json:
             schema:

@@ -40,7 +40,7 @@ CREATE INDEX operations_by_consumer ON operations (consumer_id, created_at, id);
 CREATE INDEX operations_by_age ON operations (created_at, id);
 
 CREATE TABLE idempotency_keys (
-    consumer_id  text COLLATE "C" NOT NULL REFERENCES consumers ON DELETE CASCADE,
+    consumer_id  text COLLATE "C" NOT NULL CONSTRAINT idempotency_keys_consumer REFERENCES consumers ON DELETE CASCADE,
     key          text COLLATE "C" NOT NULL,
     fingerprint  bytea NOT NULL,
     operation_id text NOT NULL,

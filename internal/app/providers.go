@@ -65,8 +65,8 @@ func (a *App) licenses(c consumer.Consumer, generation string) (license.Service,
 // account is for work that outlives its request, and so must see a changed credential.
 func (a *App) account(ctx context.Context, consumerID string) (operation.Account, error) {
 	c, err := a.consumers.Get(ctx, consumerID)
-	if err != nil {
-		return operation.Account{}, err
+	if err != nil || c.Account.Provider == consumer.Local {
+		return operation.Account{ID: c.Account.ID}, err
 	}
 	driver, err := a.driver(c)
 	return operation.Account{ID: c.Account.ID, Driver: driver}, err

@@ -55,7 +55,7 @@ func TestTokensFollowTheirConsumerUnlessTheyNameAbilities(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
 	shop := c.Local()
-	_, follower := c.AddToken(t, shop, "")
+	_, follower := c.AddToken(t, shop, "{}")
 	_, named := c.AddToken(t, shop, `{"abilities": ["licenses:read", "consumers:manage"]}`)
 	assert.Equal(t, shop.Abilities, me(t, follower).Abilities)
 	named.Get(consumers).Is(t, 200) // more than its consumer has

@@ -20,7 +20,8 @@ func (s *Server) change(w http.ResponseWriter, r *http.Request, c auth.Caller,
 	if err != nil {
 		return license.Receipt{}, err
 	}
-	licenses, err := s.Licenses(c.Consumer, c.Generation)
+	// The generation from admission is as old as the body was slow.
+	licenses, err := s.Licenses(c.Consumer, "")
 	if err != nil {
 		return license.Receipt{}, err
 	}

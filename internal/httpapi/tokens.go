@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"errors"
 	"io"
 	"net/http"
 	"time"
@@ -57,7 +56,7 @@ func (s *Server) listTokens(w http.ResponseWriter, r *http.Request, _ auth.Calle
 
 func (s *Server) createToken(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
 	body, err := decode[tokenFields](r)
-	if err != nil && !errors.Is(err, errNoBody) {
+	if err != nil {
 		return err
 	}
 	token, err := s.Consumers.Issue(r.Context(), param(r, "id"), consumer.TokenInput{

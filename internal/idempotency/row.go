@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"keyward/internal/license"
+	"keyward/internal/postgres"
 )
 
 // life is how long a receipt is replayed.
@@ -27,6 +28,8 @@ func Reserve(ctx context.Context, tx pgx.Tx, req license.Request, operationID st
 		WHERE k.expires_at <= now()`, req.ConsumerID, req.Key, req.Fingerprint, operationID)
 	if err == nil && tag.RowsAffected() == 0 {
 		return errInUse
+	} else if postgres.Violates(err, "idempotency_keys_consumer") {
+		return license.ErrConsumerChanged
 	}
 	return err
 }

@@ -6,7 +6,13 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+
+	"keyward/internal/fault"
 )
+
+// ErrConsumerChanged refuses a write whose consumer was deleted, or given another
+// provider, after the request was admitted.
+var ErrConsumerChanged = fault.New(fault.OperationPending, "the consumer was changed while the request ran; send it again")
 
 // Request says who asks for a write, and how.
 type Request struct {

@@ -10,6 +10,7 @@ import (
 	"keyward/internal/fault"
 	"keyward/internal/idempotency"
 	"keyward/internal/license"
+	"keyward/internal/postgres"
 )
 
 // errBlocked means that an unresolved operation has a claim in the way.
@@ -37,6 +38,8 @@ func (j *Journal) insert(ctx context.Context, tx pgx.Tx, op *Operation, w Write)
 		op.Change, op.Domain, op.claim, op.State, op.lease, j.dueAfter(op.State)).Scan(&op.CreatedAt)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return errBlocked
+	} else if postgres.Violates(err, "operations_consumer") {
+		return license.ErrConsumerChanged
 	}
 	return err
 }

@@ -28,7 +28,8 @@ type Account struct {
 	Driver license.Driver
 }
 
-// Accounts returns a consumer's account as it is now.
+// Accounts returns a consumer's account as it is now. It has no Driver if the
+// consumer has left outside providers.
 type Accounts func(ctx context.Context, consumerID string) (Account, error)
 
 // Lists is the cache, which must hear of every write that may have happened.

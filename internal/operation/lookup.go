@@ -43,12 +43,14 @@ func (j *Journal) chase(ctx context.Context, op Operation) Operation {
 // only a list that began after the settle window proves an absence.
 func (j *Journal) lookUp(ctx context.Context, ops []Operation) error {
 	account, err := j.accounts(ctx, ops[0].ConsumerID)
-	var sites []*license.License
-	if err == nil {
-		sites, err = search(ctx, account.Driver, ops)
-	}
-	if err != nil && !fault.Is(err, fault.ProviderAuthFailed) {
+	if err != nil {
 		return err
+	}
+	var sites []*license.License
+	if slices.ContainsFunc(ops, func(op Operation) bool { return op.account == account.ID }) {
+		if sites, err = search(ctx, account.Driver, ops); err != nil && !fault.Is(err, fault.ProviderAuthFailed) {
+			return err
+		}
 	}
 	var failures []error
 	for i := range ops {
@@ -69,21 +71,25 @@ func (j *Journal) lookUp(ctx context.Context, ops []Operation) error {
 // search returns, for each operation, the site that it is about, or nil.
 func search(ctx context.Context, driver license.Driver, ops []Operation) ([]*license.License, error) {
 	sites := make([]*license.License, len(ops))
-	visit := func(l license.License) {
+	err := scour(ctx, driver, func() bool { return slices.Contains(sites, nil) }, func(l license.License) {
 		claim := license.Claim(l.ProductionDomain())
 		for i, op := range ops {
 			if op.LicenseID == l.ID || (op.Kind == Create && op.claim == claim) {
 				sites[i] = new(l)
 			}
 		}
-	}
+	})
+	return sites, err
+}
+
+// scour visits the provider's list. A site can slip between two pages while
+// another is deleted, so a list of several pages must miss it twice.
+func scour(ctx context.Context, driver license.Driver, missing func() bool, visit func(license.License)) error {
 	pages, err := driver.Each(ctx, visit)
-	// A site can slip between two pages while another is deleted, so a list of
-	// several pages must miss it twice.
-	if err == nil && pages > 1 && slices.Contains(sites, nil) {
+	if err == nil && pages > 1 && missing() {
 		_, err = driver.Each(ctx, visit)
 	}
-	return sites, err
+	return err
 }
 
 // judge decides an unknown operation by its site, if it can yet.

@@ -46,8 +46,8 @@ func (j *Journal) Settle(ctx context.Context, id string, r Ruling) (Operation, e
 func (j *Journal) evidence(ctx context.Context, op Operation, key string) (*license.License, error) {
 	if key == "" {
 		account, err := j.accounts(ctx, op.ConsumerID)
-		var sites []*license.License
-		if err == nil {
+		sites := make([]*license.License, 1)
+		if err == nil && account.Driver != nil {
 			sites, err = search(ctx, account.Driver, []Operation{op})
 		}
 		switch {

@@ -44,7 +44,7 @@ func (j *Journal) Run(ctx context.Context, a Account, w Write) (license.Receipt,
 func (j *Journal) execute(ctx context.Context, op *Operation, driver license.Driver, key string) error {
 	ctx, cancel := context.WithTimeout(ctx, j.settings.Budget.Create())
 	defer cancel()
-	if s, stop := check(ctx, *op, driver); stop {
+	if s, stop := j.check(ctx, *op, driver); stop {
 		return j.conclude(ctx, op, s)
 	}
 
@@ -72,24 +72,24 @@ func (j *Journal) execute(ctx context.Context, op *Operation, driver license.Dri
 
 // check asks the provider, never the cache, whether a site has the claimed
 // domain. It returns the step that ends op if op must not be sent.
-func check(ctx context.Context, op Operation, driver license.Driver) (s step, stop bool) {
+func (j *Journal) check(ctx context.Context, op Operation, driver license.Driver) (s step, stop bool) {
 	var holder *license.License
 	var err error
 	if op.claim != "" {
-		_, err = driver.Each(ctx, func(l license.License) {
+		err = scour(ctx, driver, func() bool { return holder == nil }, func(l license.License) {
 			if op.holds(l) && l.ID != op.LicenseID {
 				holder = new(l)
 			}
 		})
 	}
+	deadline, _ := ctx.Deadline()
 	switch {
-	case holder != nil && op.wasSent: // an earlier try, which took longer than the settle window
-		return step{to: Succeeded, license: holder}, true
 	case holder != nil:
 		return setback(op, license.ErrDomainTaken(*holder)), true
 	case err != nil:
 		return setback(op, err), true
-	case ctx.Err() != nil:
+	case ctx.Err() != nil, time.Until(deadline) < j.settings.Budget.Attempt/2:
+		// A write that is cut short would hold its claim for the whole settle window.
 		return setback(op, errAbandoned), true
 	}
 	return step{}, false

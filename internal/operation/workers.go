@@ -102,7 +102,10 @@ func (j *Journal) next(ctx context.Context, r *roster) (Operation, bool) {
 // whether it has to be tried again.
 func (j *Journal) work(ctx context.Context, op Operation) bool {
 	account, err := j.accounts(ctx, op.ConsumerID)
-	if err == nil && account.ID != op.account {
+	if err != nil || account.Driver == nil {
+		// Perhaps only this replica's trouble, such as a missing encryption key.
+		err = fault.New(fault.ServiceUnavailable, "the consumer's provider token could not be read")
+	} else if account.ID != op.account {
 		err = j.rehome(ctx, &op, account.ID)
 	}
 	if time.Since(op.CreatedAt) >= patience {

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -21,7 +22,8 @@ func (g *Guard) retry(ctx context.Context, method string, attempt func() result)
 	var uncertain bool
 	for n := 1; ; n++ {
 		res := attempt()
-		if res.outcome == Answered {
+		// A refusal of this attempt says nothing about an earlier one that was lost.
+		if res.err == nil || errors.Is(res.err, license.ErrNotFound) {
 			return res.err
 		}
 		uncertain = uncertain || res.uncertain

@@ -3,6 +3,7 @@ package local
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 
 	"github.com/jackc/pgx/v5"
 
@@ -22,8 +23,12 @@ func newKey() string {
 func (p Provider) Create(ctx context.Context, req license.Request, c license.Change) (license.Receipt, error) {
 	return idempotency.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
 		l, _, err := scan(tx.QueryRow(ctx, `
-			INSERT INTO licenses AS l (consumer_id, id, key, name, domains) VALUES ($1, $2, $3, $4, $5) RETURNING `+columns,
+			INSERT INTO licenses AS l (consumer_id, id, key, name, domains)
+			SELECT id, $2, $3, $4, $5 FROM consumers WHERE id = $1 AND provider = 'local' FOR KEY SHARE RETURNING `+columns,
 			p.consumerID, field.NewID(license.IDPrefix), newKey(), c.Name.Value, c.Domains.Or([]string{})))
+		if errors.Is(err, license.ErrNotFound) {
+			err = license.ErrConsumerChanged
+		}
 		return license.Receipt{License: &l}, err
 	})
 }
