@@ -11,17 +11,20 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"keyward/internal/auth"
+	"keyward/internal/breaker"
 	"keyward/internal/cache"
 	"keyward/internal/config"
 	"keyward/internal/consumer"
 	"keyward/internal/httpapi"
 	"keyward/internal/idempotency"
+	"keyward/internal/metrics"
 	"keyward/internal/operation"
 	"keyward/internal/postgres"
 	"keyward/internal/ratelimit"
 	"keyward/internal/redisconn"
 	"keyward/internal/requestlog"
 	"keyward/internal/secret"
+	"keyward/internal/tracing"
 )
 
 // App is one replica.
@@ -29,11 +32,14 @@ type App struct {
 	cfg config.Config
 	log *slog.Logger
 
+	metrics   *metrics.Metrics
+	traces    *tracing.Traces
 	db        *pgxpool.Pool
 	redis     *redisconn.Client
 	consumers *consumer.Store
 	auth      *auth.Authenticator
 	outside   map[string]outside
+	breakers  *breaker.Board
 	cache     *cache.Cache
 	journal   *operation.Journal
 	keys      *idempotency.Keys
@@ -47,16 +53,23 @@ func Secrets() []secret.Column { return []secret.Column{consumer.Credentials} }
 // New returns a replica that is ready to Run. It needs Postgres, with a current
 // schema, but not Redis.
 func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pgx.QueryTracer) (*App, error) {
-	a := &App{cfg: cfg, log: log}
-	if err := a.connect(ctx, tracers); err != nil {
+	traces, err := tracing.Start(ctx, log)
+	if err != nil {
+		return nil, err
+	}
+	a := &App{cfg: cfg, log: log, metrics: metrics.New(), traces: traces}
+	if err := a.connect(ctx, append(tracers, traces.Statements()...)); err != nil {
+		traces.Close()
 		return nil, err
 	}
 	budget := cfg.Budget()
 	limiter := ratelimit.New(a.redis)
 	a.consumers = consumer.NewStore(a.db, cfg.Keys, OutsideProviders())
-	a.auth = auth.New(a.consumers, a.redis, limiter)
-	a.outside = a.guardProviders()
-	a.cache = cache.New(a.redis, cache.Settings{TTL: cfg.CacheTTL, StaleFor: cfg.CacheStaleFor, PeerWait: budget.Call()})
+	a.auth = auth.New(a.consumers, a.redis, limiter, cfg.PublicRate)
+	a.guardProviders(limiter)
+	a.cache = cache.New(a.redis, operation.NewHistory(a.db), cache.Settings{
+		TTL: cfg.CacheTTL, StaleFor: cfg.CacheStaleFor, StaleWait: cfg.CacheStaleWait, PeerWait: budget.Call(),
+	})
 	a.journal = operation.NewJournal(a.db, a.cache, a.account, log, operation.Settings{
 		Budget: budget, SettleWindow: cfg.SettleWindow, ReconcileEvery: cfg.ReconcileEvery,
 	})
@@ -64,8 +77,15 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	a.requests = requestlog.New(a.db)
 	a.api = httpapi.New(httpapi.Deps{
 		Log: log, Auth: a.auth, Consumers: a.auth.Admin(), Licenses: a.licenses, Journal: a.journal, Requests: a.requests,
+		Breakers: a.breakers, Metrics: a.metrics, Tracer: traces.Tracer(),
 		Health: a.health, Deadline: budget.Request(), TrustedProxies: cfg.TrustedProxies,
 	})
+	a.metrics.Watch(metrics.Parts{DB: a.db, Redis: a.redis, Breakers: a.breakers, Journal: a.journal, Requests: a.requests})
+	// A hold must be known before the first request.
+	if err := a.breakers.Obey(ctx); err != nil {
+		a.close()
+		return nil, err
+	}
 	return a, nil
 }
 
@@ -89,6 +109,7 @@ func (a *App) close() {
 	a.cache.Close()
 	_ = a.redis.Close()
 	a.db.Close()
+	a.traces.Close()
 }
 
 // Router returns the API's routes.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"keyward/internal/auth"
+	"keyward/internal/breaker"
 	"keyward/internal/operation"
 	"keyward/internal/redisconn"
 	"keyward/internal/requestlog"
@@ -23,6 +24,8 @@ type job struct {
 func (a *App) jobs() []job {
 	return []job{
 		{"probe redis", redisconn.ProbeEvery, func(ctx context.Context) error { a.redis.Probe(ctx); return nil }},
+		{"share breakers", breaker.GossipEvery, func(ctx context.Context) error { a.breakers.Gossip(ctx); return nil }},
+		{"obey breaker holds", breaker.ObeyEvery, a.breakers.Obey},
 		{"recheck tokens", auth.RecheckEvery, a.auth.Recheck},
 		{"record requests", requestlog.FlushEvery, a.requests.Flush},
 		{"reconcile", a.cfg.ReconcileEvery, a.journal.Reconcile},

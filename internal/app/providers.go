@@ -2,9 +2,11 @@ package app
 
 import (
 	"context"
+	"log/slog"
 	"maps"
 	"slices"
 
+	"keyward/internal/breaker"
 	"keyward/internal/cache"
 	"keyward/internal/config"
 	"keyward/internal/consumer"
@@ -15,6 +17,7 @@ import (
 	"keyward/internal/provider/local"
 	"keyward/internal/provider/remote"
 	"keyward/internal/provider/statamic"
+	"keyward/internal/ratelimit"
 )
 
 // drivers has one line for each outside provider.
@@ -32,12 +35,26 @@ type outside struct {
 	connect provider.Connect
 }
 
-func (a *App) guardProviders() map[string]outside {
-	guarded := map[string]outside{}
-	for name, connect := range drivers(a.cfg) {
-		guarded[name] = outside{guard: provider.NewGuard(name, a.cfg.Budget()), connect: connect}
+func (a *App) guardProviders(limiter *ratelimit.Limiter) {
+	a.outside = map[string]outside{}
+	var panels []*breaker.Panel
+	for _, name := range OutsideProviders() {
+		panel := breaker.NewPanel(name, a.cfg.Breakers(), a.breakerChanged)
+		guard := provider.NewGuard(name, a.cfg.Budget(), a.cfg.Limits(), panel, limiter, a.metrics)
+		a.outside[name], panels = outside{guard: guard, connect: drivers(a.cfg)[name]}, append(panels, panel)
+		a.metrics.Expect(name)
 	}
-	return guarded
+	a.breakers = breaker.NewBoard(a.db, a.redis, panels...)
+}
+
+func (a *App) breakerChanged(c breaker.Change) {
+	level := slog.LevelInfo
+	if c.To == breaker.Open || c.To == breaker.Held {
+		level = slog.LevelWarn
+	}
+	a.log.Log(context.Background(), level, "breaker changed",
+		"provider", c.Provider, "account", c.Account, "from", c.From, "to", c.To, "told", c.Told)
+	a.metrics.BreakerChanged(c)
 }
 
 // driver returns the driver for a consumer's own credential.

@@ -73,6 +73,7 @@ func (a *App) drain(ctx context.Context, api *http.Server, listener net.Listener
 
 func (a *App) opsRoutes() http.Handler {
 	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", a.metrics.Handler())
 	mux.HandleFunc("/debug/pprof/", pprof.Index)
 	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
 	mux.HandleFunc("/debug/pprof/symbol", pprof.Symbol)

@@ -16,6 +16,24 @@ type Admin struct {
 // Admin returns the store that keeps this Authenticator and its peers informed.
 func (a *Authenticator) Admin() Admin { return Admin{Store: a.store, auth: a} }
 
+// Create makes a consumer and its first token.
+func (a Admin) Create(ctx context.Context, in consumer.Input) (consumer.Consumer, consumer.Issued, error) {
+	c, token, err := a.Store.Create(ctx, in)
+	if err == nil {
+		a.auth.introduce(ctx, token)
+	}
+	return c, token, err
+}
+
+// Issue makes a further token.
+func (a Admin) Issue(ctx context.Context, consumerID string, in consumer.TokenInput) (consumer.Issued, error) {
+	token, err := a.Store.Issue(ctx, consumerID, in)
+	if err == nil {
+		a.auth.introduce(ctx, token)
+	}
+	return token, err
+}
+
 // Update changes a consumer.
 func (a Admin) Update(ctx context.Context, id string, in consumer.Input) (consumer.Consumer, error) {
 	c, hashes, err := a.Store.Update(uninterrupted(ctx), id, in)

@@ -6,12 +6,12 @@ package auth
 import (
 	"context"
 	"encoding/hex"
+	"net/netip"
 	"sync/atomic"
 	"time"
 
 	"keyward/internal/cache"
 	"keyward/internal/consumer"
-	"keyward/internal/fault"
 	"keyward/internal/memo"
 	"keyward/internal/ratelimit"
 	"keyward/internal/redisconn"
@@ -36,6 +36,9 @@ type Authenticator struct {
 	limiter *ratelimit.Limiter
 	tokens  memo.Cache[*entry]
 	batches batcher
+	// failures limits each address's failed sign-ins; barred has when those past it may try again.
+	failures ratelimit.Rule
+	barred   memo.Cache[time.Time]
 }
 
 // entry is a cached token.
@@ -49,18 +52,22 @@ type entry struct {
 	checked, used atomic.Int64
 }
 
-// New returns an Authenticator. Recheck must run every RecheckEvery.
-func New(store *consumer.Store, redis *redisconn.Client, limiter *ratelimit.Limiter) *Authenticator {
+// New returns an Authenticator that allows an address so many failures a minute.
+// Recheck must run every RecheckEvery.
+func New(store *consumer.Store, redis *redisconn.Client, limiter *ratelimit.Limiter, failures int) *Authenticator {
 	return &Authenticator{
 		store: store, redis: redis, limiter: limiter,
-		tokens:  memo.New[*entry](maxTokens),
-		batches: batcher{redis: redis},
+		tokens:   memo.New[*entry](maxTokens),
+		batches:  batcher{redis: redis},
+		failures: ratelimit.Rule{Limit: failures, Period: time.Minute},
+		barred:   memo.New[time.Time](50_000),
 	}
 }
 
 // Admit identifies the holder of a token, and charges its rate limit.
-func (a *Authenticator) Admit(ctx context.Context, hash consumer.Hash) (Caller, error) {
-	if e, ok := a.tokens.Get(cacheKey(hash)); ok && e.Check(time.Now()) == nil {
+func (a *Authenticator) Admit(ctx context.Context, hash consumer.Hash, from netip.Addr) (Caller, error) {
+	e, cached := a.tokens.Get(cacheKey(hash))
+	if cached && e.Check(time.Now()) == nil {
 		switch seen, err := a.batches.admit(ctx, e); {
 		case err == nil && seen.unchanged:
 			return e.caller(seen), nil
@@ -68,7 +75,7 @@ func (a *Authenticator) Admit(ctx context.Context, hash consumer.Hash) (Caller, 
 			return e.caller(a.admitLocally(e)), nil
 		}
 	}
-	e, err := a.load(ctx, hash)
+	e, err := a.signIn(ctx, hash, from, cached)
 	if err != nil {
 		return Caller{}, err
 	}
@@ -78,26 +85,6 @@ func (a *Authenticator) Admit(ctx context.Context, hash consumer.Hash) (Caller, 
 		seen = a.admitLocally(e)
 	}
 	return e.caller(seen), nil
-}
-
-func (a *Authenticator) load(ctx context.Context, hash consumer.Hash) (*entry, error) {
-	e := &entry{hash: hash}
-	e.marker, _ = a.redis.Marker(ctx, markerKey(hash))
-	e.checked.Store(clock())
-	e.used.Store(clock())
-	var err error
-	if e.Grant, err = a.store.Grant(ctx, hash); err == nil {
-		err = e.Check(time.Now())
-	}
-	if fault.Is(err, fault.Unauthenticated) {
-		a.tokens.Delete(cacheKey(hash))
-		a.redis.Del(ctx, markerKey(hash))
-	}
-	if err != nil {
-		return nil, err
-	}
-	a.tokens.Set(cacheKey(hash), e, 1)
-	return e, nil
 }
 
 func (a *Authenticator) admitLocally(e *entry) admission {

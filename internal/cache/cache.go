@@ -7,13 +7,16 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"keyward/internal/license"
 	"keyward/internal/memo"
 	"keyward/internal/redisconn"
 )
 
-// maxBytes bounds the decoded lists. One that is evicted comes back from Redis.
-const maxBytes = 64 << 20
+// maxBytes bounds the decoded lists, and maxFallbackBytes the patched copies of
+// stale ones. A list that is evicted comes back from Redis.
+const maxBytes, maxFallbackBytes = 64 << 20, 16 << 20
 
 // Settings say how long a list may be used.
 type Settings struct {
@@ -21,6 +24,8 @@ type Settings struct {
 	TTL time.Duration
 	// StaleFor is how long it is kept after that.
 	StaleFor time.Duration
+	// StaleWait is how long a read waits for a refresh if it has a list to fall back on.
+	StaleWait time.Duration
 	// PeerWait is how long to wait for another replica's fetch.
 	PeerWait time.Duration
 }
@@ -38,6 +43,12 @@ type Cache struct {
 	redis    *redisconn.Client
 	settings Settings
 	lists    memo.Cache[*List]
+	history  History
+
+	fallbacks memo.Cache[fallback]
+	patching  singleflight.Group
+	// standIns are this replica's own generations, for while Redis is down.
+	standIns memo.Cache[string]
 
 	// life is the context of refreshes, which belong to no one request.
 	life    context.Context
@@ -49,11 +60,12 @@ type Cache struct {
 }
 
 // New returns an empty cache, which the caller closes.
-func New(redis *redisconn.Client, settings Settings) *Cache {
+func New(redis *redisconn.Client, history History, settings Settings) *Cache {
 	life, end := context.WithCancel(context.Background())
 	return &Cache{
 		redis: redis, settings: settings, life: life, end: end, refreshes: map[refreshKey]*refresh{},
-		lists: memo.New[*List](maxBytes),
+		lists: memo.New[*List](maxBytes), history: history,
+		fallbacks: memo.New[fallback](maxFallbackBytes), standIns: memo.New[string](10_000),
 	}
 }
 
@@ -74,7 +86,7 @@ func (c *Cache) Current(ctx context.Context, a Account) (*List, license.Source, 
 	if held, ok := c.lists.Get(a.ID); ok && c.fresh(held.stamp, generation) {
 		return held, license.Source{FetchedAt: held.fetchedAt, Hit: true}, nil
 	}
-	return c.refresh(a, generation).wait(ctx)
+	return c.refresh(ctx, a, generation).wait(ctx)
 }
 
 // Fetch returns a list that the provider was asked for after the call began.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"keyward/internal/fault"
 	"keyward/internal/license"
 	"keyward/internal/provider"
@@ -33,7 +35,7 @@ type refresh struct {
 }
 
 // refresh joins the load for a generation, or starts it.
-func (c *Cache) refresh(a Account, generation string) *refresh {
+func (c *Cache) refresh(ctx context.Context, a Account, generation string) *refresh {
 	key := refreshKey{a.ID, generation}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -47,8 +49,9 @@ func (c *Cache) refresh(a Account, generation string) *refresh {
 		return r
 	}
 	c.refreshes[key] = r
+	detached := trace.ContextWithSpan(c.life, trace.SpanFromContext(ctx))
 	c.running.Go(func() {
-		r.list, r.err = c.load(c.life, a, generation)
+		r.list, r.err = c.load(detached, a, generation)
 		r.shared = r.err == nil && r.list.fetchedAt.Before(r.began.Truncate(time.Microsecond))
 		c.mu.Lock()
 		delete(c.refreshes, key)

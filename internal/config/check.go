@@ -46,6 +46,21 @@ func (c Config) check() error {
 	is.count("PROVIDER_ATTEMPTS", c.Attempts, 1, 20)
 	is.span("PROVIDER_MAX_WAIT", c.MaxWait, 0, time.Hour)
 
+	const many = 100_000_000
+	is.count("PUBLIC_RATE", c.PublicRate, 1, many)
+	is.count("PROVIDER_RATE", c.ProviderRate, 0, many)
+	is.count("BULKHEAD_ACCOUNT", c.BulkheadAccount, 1, many)
+	is.count("BULKHEAD_PROVIDER", c.BulkheadProvider, 1, many)
+	is.span("PROVIDER_QUEUE_WAIT", c.QueueWait, 0, time.Hour)
+
+	is.count("BREAKER_FAILURES", c.BreakerFailures, 1, many)
+	is.span("BREAKER_OPEN_FOR", c.BreakerOpenFor, ms, 24*time.Hour)
+	is.count("BREAKER_PROBES", c.BreakerProbes, 1, many)
+	is.count("BREAKER_MIN_CALLS", c.BreakerMinCalls, 1, many)
+	is.count("BREAKER_FAILURE_RATE", c.BreakerFailureRate, 1, 100)
+	is.span("BREAKER_SLOW_CALL", c.BreakerSlowCall, ms, 24*time.Hour)
+	is.count("BREAKER_SLOW_RATE", c.BreakerSlowRate, 1, 100)
+
 	is.span("CACHE_TTL", c.CacheTTL, ms, year)
 	is.span("CACHE_STALE_FOR", c.CacheStaleFor, 0, year)
 	is.span("CACHE_STALE_WAIT", c.CacheStaleWait, 0, time.Hour)

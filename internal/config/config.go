@@ -12,6 +12,7 @@ import (
 
 	"github.com/caarlos0/env/v11"
 
+	"keyward/internal/breaker"
 	"keyward/internal/field"
 	"keyward/internal/provider"
 	"keyward/internal/secret"
@@ -33,12 +34,27 @@ type Config struct {
 	HTTPAddr       string         `env:"HTTP_ADDR" envDefault:"127.0.0.1:8080"`
 	OpsAddr        string         `env:"OPS_ADDR" envDefault:"127.0.0.1:9090"`
 	TrustedProxies Networks       `env:"TRUSTED_PROXIES"`
+	PublicRate     int            `env:"PUBLIC_RATE" envDefault:"120"`
 	StatamicURL    url.URL        `env:"STATAMIC_URL" envDefault:"https://statamic.com/api/v1"`
 
 	ConnectTimeout time.Duration `env:"PROVIDER_CONNECT_TIMEOUT" envDefault:"3s"`
 	AttemptTimeout time.Duration `env:"PROVIDER_TIMEOUT" envDefault:"10s"`
 	Attempts       int           `env:"PROVIDER_ATTEMPTS" envDefault:"3"`
 	MaxWait        time.Duration `env:"PROVIDER_MAX_WAIT" envDefault:"5s"`
+
+	ProviderRate     int           `env:"PROVIDER_RATE" envDefault:"20"`
+	BulkheadAccount  int           `env:"BULKHEAD_ACCOUNT" envDefault:"15"`
+	BulkheadProvider int           `env:"BULKHEAD_PROVIDER" envDefault:"100"`
+	QueueWait        time.Duration `env:"PROVIDER_QUEUE_WAIT" envDefault:"1s"`
+
+	BreakerFailures    int            `env:"BREAKER_FAILURES" envDefault:"5"`
+	BreakerOpenFor     time.Duration  `env:"BREAKER_OPEN_FOR" envDefault:"15s"`
+	BreakerProbes      int            `env:"BREAKER_PROBES" envDefault:"1"`
+	BreakerWindow      breaker.Window `env:"BREAKER_WINDOW" envDefault:"20"`
+	BreakerMinCalls    int            `env:"BREAKER_MIN_CALLS" envDefault:"10"`
+	BreakerFailureRate int            `env:"BREAKER_FAILURE_RATE" envDefault:"50"`
+	BreakerSlowCall    time.Duration  `env:"BREAKER_SLOW_CALL" envDefault:"5s"`
+	BreakerSlowRate    int            `env:"BREAKER_SLOW_RATE" envDefault:"70"`
 
 	CacheTTL       time.Duration `env:"CACHE_TTL" envDefault:"60s"`
 	CacheStaleFor  time.Duration `env:"CACHE_STALE_FOR" envDefault:"24h"`
@@ -108,4 +124,18 @@ func explain(err error) (string, error) {
 // Budget returns the time budget that the provider settings imply.
 func (c Config) Budget() provider.Budget {
 	return provider.Budget{Connect: c.ConnectTimeout, Attempt: c.AttemptTimeout, Attempts: c.Attempts, MaxWait: c.MaxWait}
+}
+
+// Limits returns the bounds on the load that a provider gets.
+func (c Config) Limits() provider.Limits {
+	return provider.Limits{Rate: c.ProviderRate, PerAccount: c.BulkheadAccount, PerProvider: c.BulkheadProvider, QueueWait: c.QueueWait}
+}
+
+// Breakers returns the settings of the breakers.
+func (c Config) Breakers() breaker.Settings {
+	return breaker.Settings{
+		Failures: c.BreakerFailures, OpenFor: c.BreakerOpenFor, Probes: c.BreakerProbes,
+		Window: c.BreakerWindow, MinCalls: c.BreakerMinCalls, FailureRate: c.BreakerFailureRate,
+		SlowCall: c.BreakerSlowCall, SlowRate: c.BreakerSlowRate,
+	}
 }

@@ -96,6 +96,12 @@ func (s *Store) List(ctx context.Context, offset, limit int) ([]Consumer, int, e
 	return page, total, err
 }
 
+// OnAccounts returns the consumers that use any of the accounts.
+func (s *Store) OnAccounts(ctx context.Context, accounts []string) ([]Consumer, error) {
+	rows, _ := s.db.Query(ctx, `SELECT `+columns+` FROM consumers c WHERE account = ANY($1) ORDER BY name`, accounts)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (Consumer, error) { return scan(row) })
+}
+
 // Credential decrypts the consumer's provider token.
 func (s *Store) Credential(c Consumer) (string, error) {
 	plain, err := s.keys.Open(c.ID, c.Account.sealed)

@@ -36,7 +36,7 @@ func (s *Server) authenticate(r *http.Request) (auth.Caller, error) {
 	if token = field.Trim(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
 		return auth.Caller{}, fault.New(fault.Unauthenticated, "send a token in the header Authorization: Bearer <token>")
 	}
-	return s.Auth.Admit(r.Context(), consumer.HashOf(token))
+	return s.Auth.Admit(r.Context(), consumer.HashOf(token), clientOf(r))
 }
 
 // enforce reports a rate limit in the headers, and refuses a request past it.

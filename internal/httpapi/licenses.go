@@ -6,6 +6,7 @@ import (
 
 	"keyward/internal/auth"
 	"keyward/internal/license"
+	"keyward/internal/requestlog"
 )
 
 func (s *Server) listLicenses(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
@@ -25,7 +26,7 @@ func (s *Server) listLicenses(w http.ResponseWriter, r *http.Request, c auth.Cal
 	if err != nil {
 		return err
 	}
-	reportSource(w, page.Source, q.Fresh)
+	reportSource(w, r, page.Source, q.Fresh)
 	return s.sendPage(w, r, q, page)
 }
 
@@ -36,7 +37,7 @@ func (s *Server) getLicense(w http.ResponseWriter, r *http.Request, c auth.Calle
 	}
 	fresh := wantsFresh(r)
 	l, source, err := licenses.Get(r.Context(), param(r, "license"), fresh)
-	reportSource(w, source, fresh)
+	reportSource(w, r, source, fresh)
 	if err != nil {
 		return err
 	}
@@ -47,20 +48,19 @@ func wantsFresh(r *http.Request) bool {
 	return strings.Contains(strings.ToLower(r.Header.Get("Cache-Control")), "no-cache")
 }
 
-// reportSource sets RFC 9211's Cache-Status.
-func reportSource(w http.ResponseWriter, source license.Source, fresh bool) {
-	var status string
+// reportSource sets RFC 9211's Cache-Status, and notes the outcome for the record.
+func reportSource(w http.ResponseWriter, r *http.Request, source license.Source, fresh bool) {
+	outcome, status := requestlog.CacheMiss, "keyward; fwd=miss; stored"
 	switch {
 	case !source.Cached():
 		return
 	case source.Stale:
-		status = "keyward; hit; detail=stale"
+		outcome, status = requestlog.CacheStale, "keyward; hit; detail=stale"
 	case source.Hit:
-		status = "keyward; hit"
+		outcome, status = requestlog.CacheHit, "keyward; hit"
 	case fresh:
 		status = "keyward; fwd=request; stored"
-	default:
-		status = "keyward; fwd=miss; stored"
 	}
+	exchangeOf(r).entry.Cache = outcome
 	w.Header().Set("Cache-Status", status)
 }

@@ -52,6 +52,7 @@ func (s *Server) observe(next http.Handler) http.Handler {
 		e.Status, e.Route = cmp.Or(e.Status, http.StatusOK), routeOf(r)
 		e.Duration, e.Provider = time.Since(e.At), x.stopwatch.Total()
 		s.Requests.Record(*e)
+		s.Metrics.Served(e)
 	})
 }
 

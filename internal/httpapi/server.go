@@ -10,13 +10,16 @@ import (
 	"time"
 
 	"github.com/go-chi/chi/v5"
+	"go.opentelemetry.io/otel/trace"
 
 	"keyward/api"
 	"keyward/internal/apidocs"
 	"keyward/internal/auth"
+	"keyward/internal/breaker"
 	"keyward/internal/consumer"
 	"keyward/internal/license"
 	"keyward/internal/memo"
+	"keyward/internal/metrics"
 	"keyward/internal/operation"
 	"keyward/internal/requestlog"
 )
@@ -31,7 +34,11 @@ type Deps struct {
 	Licenses func(c consumer.Consumer, generation string) (license.Service, error)
 	Journal  *operation.Journal
 	Requests *requestlog.Log
-	Health   Health
+	Breakers *breaker.Board
+	Metrics  *metrics.Metrics
+	// Tracer is nil if traces are off.
+	Tracer trace.Tracer
+	Health Health
 	// Deadline bounds every request.
 	Deadline       time.Duration
 	TrustedProxies []netip.Prefix
@@ -55,7 +62,7 @@ func New(deps Deps) *Server {
 	)
 	r := chi.NewRouter()
 	s := &Server{Deps: deps, Router: r, pages: memo.New[*encodedPage](maxPageBytes)}
-	r.Use(s.observe, s.recoverPanics, tidyPath)
+	r.Use(s.observe, s.traced, s.recoverPanics, s.findClient(), tidyPath)
 	r.NotFound(s.open(notFound))
 	r.MethodNotAllowed(s.open(s.methodNotAllowed))
 
@@ -80,6 +87,9 @@ func New(deps Deps) *Server {
 	r.Get("/api/admin/requests", s.with(s.listRequests, admin))
 	r.Get("/api/admin/operations", s.with(s.listAllOperations, admin))
 	r.Post("/api/admin/operations/{id}/settle", s.with(s.settleOperation, admin))
+	r.Get("/api/admin/breakers", s.with(s.listBreakers, admin))
+	r.Post("/api/admin/breakers/{provider}/hold", s.with(s.holdBreaker, admin))
+	r.Post("/api/admin/breakers/{provider}/reset", s.with(s.resetBreaker, admin))
 
 	r.Get("/healthz", s.open(alive))
 	r.Get("/readyz", s.open(s.ready))

@@ -10,6 +10,8 @@ import (
 // Driver is the API of an outside provider, under one account's credential.
 // Keyward's cache and journal turn any Driver into a Provider.
 type Driver interface {
+	// Ready fails, at no cost, if a call would be refused without being tried.
+	Ready() error
 	// Each streams the whole list, and returns the number of pages it took. A
 	// license is visited twice if its page had to be fetched again. After an
 	// error, the licenses that were not visited prove nothing.
@@ -18,6 +20,13 @@ type Driver interface {
 	Update(ctx context.Context, key string, c Change) (License, error)
 	// Delete also succeeds when the license is already gone.
 	Delete(ctx context.Context, key string) error
+}
+
+// Written is a write that a provider is known to have carried out.
+type Written struct {
+	ID string
+	// License is nil if it was deleted.
+	License *License
 }
 
 // ErrOutcomeUnknown is in the chain of a Driver's error when the write may

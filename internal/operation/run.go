@@ -15,6 +15,9 @@ var errAbandoned = fault.New(fault.ProviderUnavailable, "the write was given up 
 // Run makes a write and waits for its outcome. If that stays unknown, the error
 // names the operation.
 func (j *Journal) Run(ctx context.Context, a Account, w Write) (license.Receipt, error) {
+	if err := a.Driver.Ready(); err != nil {
+		return license.Receipt{}, err
+	}
 	op := w.operation(a.ID, Checking)
 	if err := j.claim(ctx, &op, w); err != nil {
 		return license.Receipt{}, err

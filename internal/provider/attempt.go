@@ -20,28 +20,6 @@ import (
 // maxAnswer is the most that is read of one answer.
 const maxAnswer = 32 << 20
 
-// Outcome is how an attempt ended. It decides whether to retry, and what the
-// breakers count.
-type Outcome string
-
-// The outcomes.
-const (
-	// Answered is the provider's JSON: a success, or a 4xx.
-	Answered Outcome = "answered"
-	// Throttled is a 429.
-	Throttled Outcome = "throttled"
-	// Unreachable means that the request provably never left.
-	Unreachable Outcome = "unreachable"
-	// Interrupted is a timeout or a broken connection, after connecting.
-	Interrupted Outcome = "interrupted"
-	// Overloaded is a 502, 503 or 504.
-	Overloaded Outcome = "overloaded"
-	// Broken is any other 5xx, a redirect, or a body that is not the provider's JSON.
-	Broken Outcome = "broken"
-	// Refused means that Keyward itself did not make the attempt.
-	Refused Outcome = "refused"
-)
-
 // Request is one HTTP request to a provider.
 type Request struct {
 	Method string
@@ -52,16 +30,6 @@ type Request struct {
 	// *fault.Error from it is the provider's verdict; any other error means that
 	// the body was not the provider's JSON.
 	Read func(status int, body io.Reader) error
-}
-
-// result is the end of one attempt.
-type result struct {
-	outcome Outcome
-	err     error
-	// uncertain is set if the request may have taken effect although it failed.
-	uncertain bool
-	// retryAfter is the provider's own advice.
-	retryAfter time.Duration
 }
 
 func newTransport(b Budget) *http.Transport {

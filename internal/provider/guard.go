@@ -5,14 +5,41 @@ import (
 	"net/http"
 	"time"
 
+	"keyward/internal/breaker"
 	"keyward/internal/fault"
 	"keyward/internal/license"
+	"keyward/internal/ratelimit"
 )
+
+// Limits bound the load that a provider gets.
+type Limits struct {
+	// Rate is the calls a second for each account, across replicas; 0 is no limit.
+	Rate int
+	// PerAccount and PerProvider are the calls at once on each replica.
+	PerAccount, PerProvider int
+	// QueueWait is the longest wait for the rate limit, and for the bulkhead.
+	QueueWait time.Duration
+}
+
+// Observer hears what a Guard does.
+type Observer interface {
+	Attempted(provider string, o Outcome, took time.Duration)
+	Retried(provider string)
+	Rejected(provider, by string)
+}
+
+// Connect makes the driver of an outside provider for one account.
+type Connect func(guard *Guard, account, credential string) license.Driver
 
 // Guard makes the HTTP calls to one provider.
 type Guard struct {
 	name      string
 	budget    Budget
+	limits    Limits
+	breakers  *breaker.Panel
+	limiter   *ratelimit.Limiter
+	bulkhead  *bulkhead
+	observer  Observer
 	transport *http.Transport
 	// life ends the attempts that have outlived their callers.
 	life context.Context
@@ -20,9 +47,12 @@ type Guard struct {
 }
 
 // NewGuard returns the guard for the named provider.
-func NewGuard(name string, budget Budget) *Guard {
+func NewGuard(name string, budget Budget, limits Limits, breakers *breaker.Panel, limiter *ratelimit.Limiter, o Observer) *Guard {
 	life, end := context.WithCancel(context.Background())
-	return &Guard{name: name, budget: budget, transport: newTransport(budget), life: life, end: end}
+	return &Guard{
+		name: name, budget: budget, limits: limits, breakers: breakers, limiter: limiter, observer: o,
+		bulkhead: newBulkhead(limits), transport: newTransport(budget), life: life, end: end,
+	}
 }
 
 // Close ends every attempt and drops the connections.
@@ -31,26 +61,78 @@ func (g *Guard) Close() {
 	g.transport.CloseIdleConnections()
 }
 
+// Ready returns the error that an open breaker would give a call now, or nil.
+func (g *Guard) Ready(account string) error {
+	err := g.breakers.Ready(account)
+	if err != nil {
+		g.observer.Rejected(g.name, "breaker")
+	}
+	return err
+}
+
 // Call starts the clock for one provider call, which may take several Sends.
 func (g *Guard) Call(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(ctx, g.budget.Call())
 }
 
-// Send makes a request for an account, under a context from Call.
-func (g *Guard) Send(ctx context.Context, _ string, r Request) error {
-	return g.retry(ctx, r.Method, func() result {
-		deadline, _ := ctx.Deadline()
-		left := min(g.budget.Attempt, time.Until(deadline))
-		if left <= 0 || ctx.Err() != nil {
-			return result{outcome: Refused, err: fault.New(fault.ProviderUnavailable, "no time was left to call %s", g.name)}
+// Send makes a request for an account, under a context from Call. From the
+// outside in: retry, breakers, rate limit, attempt timeout, bulkhead, the call.
+func (g *Guard) Send(ctx context.Context, account string, r Request) error {
+	return g.retry(ctx, r.Method, func() (res result) {
+		call, err := g.breakers.Begin(account)
+		if err != nil {
+			return g.refuse("breaker", err)
 		}
-		attempt, cancel := context.WithTimeout(context.WithoutCancel(ctx), left)
+		defer func() { call.End(res.forBreakers(g.budget), res.took) }()
+
+		if err := g.awaitTurn(ctx, account); err != nil {
+			return g.refuse("rate_limit", err)
+		}
+
+		attempt, cancel, err := g.attempt(ctx)
+		if err != nil {
+			return g.refuse("deadline", err)
+		}
 		defer cancel()
-		defer context.AfterFunc(g.life, cancel)()
-		defer Spent(ctx, time.Now())
-		return g.exchange(attempt, r)
+
+		leave, ok := g.bulkhead.enter(attempt, account)
+		if !ok {
+			return g.refuse("bulkhead", fault.New(fault.ProviderBusy, "too many calls to %s are under way", g.name))
+		}
+		defer leave()
+
+		if err := call.Overtaken(); err != nil {
+			return g.refuse("breaker", err)
+		}
+		return g.observed(attempt, r)
 	})
 }
 
-// Connect makes the driver of an outside provider for one account.
-type Connect func(guard *Guard, account, credential string) license.Driver
+func (g *Guard) refuse(by string, err error) result {
+	g.observer.Rejected(g.name, by)
+	return result{outcome: Refused, err: err}
+}
+
+func (g *Guard) awaitTurn(ctx context.Context, account string) error {
+	if g.limits.Rate == 0 {
+		return nil
+	}
+	turn := g.limiter.Take(ctx, account, ratelimit.Rule{Limit: g.limits.Rate, Period: time.Second, Queue: g.limits.QueueWait})
+	if !turn.Allowed || (turn.Wait > 0 && !sleep(ctx, turn.Wait)) {
+		return fault.New(fault.ProviderBusy, "this account has used up its %d calls a second to %s", g.limits.Rate, g.name).After(turn.Wait)
+	}
+	return nil
+}
+
+// attempt returns the context of one attempt. It ends with the call's deadline
+// but not with a caller who hangs up, so that a hung provider is still noticed.
+func (g *Guard) attempt(ctx context.Context) (context.Context, context.CancelFunc, error) {
+	deadline, _ := ctx.Deadline()
+	left := min(g.budget.Attempt, time.Until(deadline))
+	if left <= 0 || ctx.Err() != nil {
+		return nil, nil, fault.New(fault.ProviderUnavailable, "no time was left to call %s", g.name)
+	}
+	attempt, cancel := context.WithTimeout(context.WithoutCancel(ctx), left)
+	stop := context.AfterFunc(g.life, cancel)
+	return attempt, func() { stop(); cancel() }, nil
+}

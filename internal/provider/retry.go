@@ -29,6 +29,7 @@ func (g *Guard) retry(ctx context.Context, method string, attempt func() result)
 		uncertain = uncertain || res.uncertain
 		pause := max(min(pauses.NextBackOff(), g.budget.MaxWait), res.retryAfter)
 		if n < g.budget.Attempts && retryable(method, res.outcome) && pause <= g.budget.MaxWait && sleep(ctx, pause) {
+			g.observer.Retried(g.name)
 			continue
 		}
 		if uncertain && method != http.MethodGet {

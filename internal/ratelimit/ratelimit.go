@@ -5,6 +5,7 @@ package ratelimit
 import (
 	"context"
 	"math"
+	"net/netip"
 	"sync"
 	"time"
 
@@ -81,6 +82,14 @@ var fillOne = redis.NewScript(Lua + `return fill(KEYS[1], ARGV[1], ARGV[2], ARGV
 
 // Key returns the Redis key of a bucket.
 func Key(name string) string { return "kw:rate:" + name }
+
+// Client names the holder of an address: for IPv6, a whole /64.
+func Client(addr netip.Addr) string {
+	if addr = addr.Unmap(); addr.Is6() {
+		return netip.PrefixFrom(addr, 64).Masked().String()
+	}
+	return addr.String()
+}
 
 // Limiter counts in Redis, and on this replica alone while Redis is down.
 type Limiter struct {

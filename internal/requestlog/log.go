@@ -36,7 +36,16 @@ type Entry struct {
 	Route      string
 	ConsumerID string
 	Code       string
+	// Cache is one of the outcomes below, or "". It is counted, but not stored.
+	Cache string `db:"-"`
 }
+
+// What the list cache did for a read.
+const (
+	CacheHit   = "hit"
+	CacheMiss  = "miss"
+	CacheStale = "stale"
+)
 
 // Log is the request log.
 type Log struct {

@@ -26,7 +26,7 @@ func (p Provider) list(ctx context.Context, fresh bool) (*cache.List, license.So
 	if fresh {
 		return p.cache.Fetch(ctx, p.account)
 	}
-	return p.cache.Current(ctx, p.account)
+	return p.cache.Read(ctx, p.account)
 }
 
 // List implements license.Provider.

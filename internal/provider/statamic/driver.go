@@ -38,6 +38,9 @@ func At(base *url.URL) provider.Connect {
 	}
 }
 
+// Ready implements license.Driver.
+func (d *Driver) Ready() error { return d.guard.Ready(d.account) }
+
 // Create buys a site.
 func (d *Driver) Create(ctx context.Context, c license.Change) (license.License, error) {
 	return d.write(ctx, http.MethodPost, d.sites, c)

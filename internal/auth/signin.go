@@ -1,0 +1,62 @@
+package auth
+
+import (
+	"context"
+	"net/netip"
+	"time"
+
+	"keyward/internal/consumer"
+	"keyward/internal/fault"
+	"keyward/internal/ratelimit"
+)
+
+// signIn asks Postgres about a token. An address that has failed too often is
+// refused without that, unless the token is known to be real: cached here, or
+// marked in Redis by the replica that issued or last loaded it.
+func (a *Authenticator) signIn(ctx context.Context, hash consumer.Hash, from netip.Addr, cached bool) (*entry, error) {
+	client := "failures:" + ratelimit.Client(from)
+	known := cached || a.redis.Exists(ctx, markerKey(hash)).Val() > 0
+	if until, _ := a.barred.Get(client); !known && time.Now().Before(until) {
+		return nil, errBarred.After(time.Until(until))
+	}
+
+	e, err := a.load(ctx, hash)
+	refused := fault.Is(err, fault.Unauthenticated)
+	if refused || (err != nil && !known) {
+		a.tokens.Delete(cacheKey(hash))
+		a.redis.Del(ctx, markerKey(hash))
+	}
+	if !refused {
+		return e, err
+	}
+	// Barring until the bucket is empty keeps a concurrent flood from slipping
+	// through together each time that there is room for one.
+	if quota := a.limiter.Take(ctx, client, a.failures); !quota.Allowed {
+		a.barred.Set(client, time.Now().Add(quota.Reset), 1)
+		return nil, errBarred.After(quota.Reset)
+	}
+	return nil, err
+}
+
+var errBarred = fault.New(fault.RateLimited, "too many requests from this address had a token that is not valid")
+
+func (a *Authenticator) load(ctx context.Context, hash consumer.Hash) (*entry, error) {
+	e := &entry{hash: hash}
+	e.marker, _ = a.redis.Marker(ctx, markerKey(hash))
+	e.checked.Store(clock())
+	e.used.Store(clock())
+	var err error
+	if e.Grant, err = a.store.Grant(ctx, hash); err == nil {
+		err = e.Check(time.Now())
+	}
+	if err != nil {
+		return nil, err
+	}
+	a.tokens.Set(cacheKey(hash), e, 1)
+	return e, nil
+}
+
+// introduce marks a new token as real, so that it works from a barred address.
+func (a *Authenticator) introduce(ctx context.Context, token consumer.Issued) {
+	_, _ = a.redis.Marker(ctx, markerKey(consumer.HashOf(token.Secret)))
+}

@@ -1,0 +1,100 @@
+// Package breaker stops calls to a provider, or for one of its accounts, that
+// keep failing. Each replica has its own breakers, so a call never waits for
+// Redis; a Board tells the others when one opens.
+package breaker
+
+import (
+	"errors"
+	"time"
+
+	"github.com/sony/gobreaker/v2"
+)
+
+// State is what a breaker does with calls.
+type State string
+
+// The states.
+const (
+	Closed   State = "closed"
+	Open     State = "open"
+	HalfOpen State = "half_open"
+	// Held is open until an admin resets it.
+	Held State = "held"
+)
+
+var states = map[gobreaker.State]State{gobreaker.StateClosed: Closed, gobreaker.StateOpen: Open, gobreaker.StateHalfOpen: HalfOpen}
+
+// What a call reports to gobreaker, besides nil.
+var (
+	errFailed  = errors.New("failed")
+	errIgnored = errors.New("ignored")
+)
+
+// breaker is gobreaker's state machine, with the decision to trip left to its
+// owner. The Panel's mutex guards it.
+type breaker struct {
+	machine *gobreaker.TwoStepCircuitBreaker[struct{}]
+	probes  uint32
+	// trip is the answer to gobreaker's ReadyToTrip.
+	trip bool
+	// era changes with the state, so that a call from before is not counted after.
+	era       int
+	openUntil time.Time
+}
+
+func newBreaker(s Settings, changed func(from, to State)) *breaker {
+	b := &breaker{probes: uint32(s.Probes)} //nolint:gosec // a checked setting
+	b.machine = gobreaker.NewTwoStepCircuitBreaker[struct{}](gobreaker.Settings{
+		MaxRequests: b.probes,
+		Timeout:     s.OpenFor,
+		ReadyToTrip: func(gobreaker.Counts) bool { return b.trip },
+		IsExcluded:  func(err error) bool { return errors.Is(err, errIgnored) },
+		OnStateChange: func(_ string, from, to gobreaker.State) {
+			b.era++
+			if to == gobreaker.StateOpen {
+				b.openUntil = time.Now().Add(s.OpenFor)
+			}
+			changed(states[from], states[to])
+		},
+	})
+	return b
+}
+
+func (b *breaker) state() State { return states[b.machine.State()] }
+
+// refuses reports whether enter would fail, without using up a probe.
+func (b *breaker) refuses() bool {
+	state, counts := b.state(), b.machine.Counts()
+	return state == Open || (state == HalfOpen && counts.Requests-counts.TotalExclusions >= b.probes)
+}
+
+// ticket is one call's passage through a breaker. It must be ended, or it would
+// hold a probe for good.
+type ticket struct {
+	b     *breaker
+	done  func(error)
+	era   int
+	probe bool
+}
+
+func (b *breaker) enter() (ticket, bool) {
+	done, err := b.machine.Allow()
+	return ticket{b: b, done: done, era: b.era, probe: b.state() == HalfOpen}, err == nil
+}
+
+func (t ticket) current() bool { return t.era == t.b.era }
+func (t ticket) succeed()      { t.done(nil) }
+func (t ticket) ignore()       { t.done(errIgnored) }
+
+// fail opens the breaker if trip is set, or if the call was a probe.
+func (t ticket) fail(trip bool) {
+	t.b.trip = trip
+	t.done(errFailed)
+}
+
+// force opens the breaker, unless it is open or all its probes are out.
+func (b *breaker) force() {
+	if t, ok := b.enter(); ok {
+		t.fail(true)
+	}
+}

@@ -1,0 +1,100 @@
+package breaker
+
+import "time"
+
+// Result is how a call ended, as far as breakers care.
+type Result int
+
+// The results.
+const (
+	// Ignored is a call that says nothing about the provider, such as one that
+	// Keyward itself refused.
+	Ignored Result = iota
+	// Answered is the provider's JSON, a 4xx included.
+	Answered
+	// Wrong is an HTTP answer that is a failure: a 5xx, or not the provider's JSON.
+	Wrong
+	// Silent is a timeout or a broken connection, after connecting.
+	Silent
+	// Unreachable means that no connection was made.
+	Unreachable
+)
+
+// Call is a call that both breakers have let through. It must be ended.
+type Call struct {
+	panel            *Panel
+	id               string
+	account          *account
+	provider, theirs ticket
+}
+
+// Begin asks the provider's breaker and the account's.
+func (p *Panel) Begin(account string) (Call, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := p.refusal(account); err != nil {
+		return Call{}, err
+	}
+	c := Call{panel: p, id: account, account: p.account(account)}
+	// Neither refuses: the lock is still held, and time only ever opens the way.
+	c.provider, _ = p.own.enter()
+	c.theirs, _ = c.account.enter()
+	return c, nil
+}
+
+// Overtaken returns an error if a breaker has opened since the call began, as
+// can happen while it queues.
+func (c Call) Overtaken() error {
+	c.panel.mu.Lock()
+	defer c.panel.mu.Unlock()
+	if c.provider.current() && c.theirs.current() && !c.panel.held {
+		return nil
+	}
+	return c.panel.refusal(c.id)
+}
+
+// End reports the call's result, and the time that the provider took over it.
+func (c Call) End(r Result, took time.Duration) {
+	c.panel.mu.Lock()
+	defer c.panel.mu.Unlock()
+	c.endForProvider(r)
+	c.endForAccount(r, took >= c.panel.settings.SlowCall)
+}
+
+func (c Call) endForProvider(r Result) {
+	p, t := c.panel, c.provider
+	switch {
+	case r == Ignored || !t.current() || t.b != p.own:
+		t.ignore()
+	case r == Answered || r == Wrong:
+		p.streak = nil
+		t.succeed()
+	case r == Unreachable:
+		t.fail(p.streak.extend("", p.settings.Failures).widespread())
+	case c.theirs.probe || !c.theirs.current():
+		// An account that is known to hang says nothing about the others.
+		t.ignore()
+	default:
+		t.fail(p.streak.extend(c.id, p.settings.Failures).widespread())
+	}
+}
+
+func (c Call) endForAccount(r Result, slow bool) {
+	s, a, t := c.panel.settings, c.account, c.theirs
+	if r == Ignored || !t.current() {
+		t.ignore()
+		return
+	}
+	a.window.record(s.Window, r != Answered, slow)
+	// Hanging on the provider's probe marks the account, so that it cannot fail
+	// probe after probe while the others are fine.
+	hangs := r == Silent && (a.streak.extend(c.id, s.Failures) != nil || c.provider.probe)
+	if r == Answered || r == Wrong {
+		a.streak = nil
+	}
+	if r == Answered && !slow {
+		t.succeed()
+	} else {
+		t.fail(hangs || a.window.unhealthy(s))
+	}
+}

@@ -1,0 +1,42 @@
+package breaker
+
+import (
+	"errors"
+	"strconv"
+	"time"
+)
+
+// Settings say when breakers open, and for how long.
+type Settings struct {
+	// Failures is how many connection faults or timeouts in a row open a breaker.
+	Failures int
+	OpenFor  time.Duration
+	// Probes is how many calls must succeed for a half-open breaker to close.
+	Probes int
+
+	// An account's breaker also opens when its Window has MinCalls calls, of
+	// which FailureRate percent failed or SlowRate percent took SlowCall.
+	Window      Window
+	MinCalls    int
+	FailureRate int
+	SlowCall    time.Duration
+	SlowRate    int
+}
+
+// Window is the last Calls calls or, if that is zero, those of the last Span.
+type Window struct {
+	Calls int
+	Span  time.Duration
+}
+
+// UnmarshalText reads a count or a duration.
+func (w *Window) UnmarshalText(text []byte) error {
+	if n, err := strconv.Atoi(string(text)); err == nil && n >= 1 && n <= 10_000 {
+		*w = Window{Calls: n}
+	} else if d, err := time.ParseDuration(string(text)); err == nil && d > 0 {
+		*w = Window{Span: d}
+	} else {
+		return errors.New("must be a number of calls from 1 to 10000, or a duration such as 30s")
+	}
+	return nil
+}

@@ -1,0 +1,62 @@
+package httpapi
+
+import (
+	"context"
+	"net/http"
+
+	"keyward/internal/auth"
+	"keyward/internal/breaker"
+)
+
+type breakerJSON struct {
+	Provider string               `json:"provider"`
+	State    breaker.State        `json:"state"`
+	Accounts []accountBreakerJSON `json:"accounts"`
+}
+
+type accountBreakerJSON struct {
+	Account     string        `json:"account"`
+	State       breaker.State `json:"state"`
+	ConsumerIDs []string      `json:"consumer_ids"`
+}
+
+// breakersJSON names the consumers behind each account, in one statement. It
+// leaves them out if Postgres is down, which is when the rest matters most.
+func (s *Server) breakersJSON(ctx context.Context, statuses ...breaker.Status) []breakerJSON {
+	var accounts []string
+	for _, status := range statuses {
+		accounts = append(accounts, each(status.Accounts, func(a breaker.AccountStatus) string { return a.Account })...)
+	}
+	users := map[string][]string{}
+	if len(accounts) > 0 {
+		consumers, _ := s.Consumers.OnAccounts(ctx, accounts)
+		for _, c := range consumers {
+			users[c.Account.ID] = append(users[c.Account.ID], c.ID)
+		}
+	}
+	return each(statuses, func(status breaker.Status) breakerJSON {
+		return breakerJSON{status.Provider, status.State, each(status.Accounts, func(a breaker.AccountStatus) accountBreakerJSON {
+			return accountBreakerJSON{a.Account, a.State, users[a.Account]}
+		})}
+	})
+}
+
+func (s *Server) listBreakers(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+	return reply(w, http.StatusOK, s.breakersJSON(r.Context(), s.Breakers.Statuses()...))
+}
+
+func (s *Server) holdBreaker(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+	status, err := s.Breakers.Hold(r.Context(), param(r, "provider"))
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusOK, s.breakersJSON(r.Context(), status)[0])
+}
+
+func (s *Server) resetBreaker(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+	status, err := s.Breakers.Reset(r.Context(), param(r, "provider"))
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusOK, s.breakersJSON(r.Context(), status)[0])
+}

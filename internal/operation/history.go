@@ -1,0 +1,47 @@
+package operation
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"keyward/internal/license"
+)
+
+// skew allows for a time that another replica's clock gave. A write that is
+// reported needlessly does no harm.
+const skew = 2 * time.Second
+
+// History reads the writes that providers have confirmed.
+type History struct{ db *pgxpool.Pool }
+
+// NewHistory returns the history in the journal's table.
+func NewHistory(db *pgxpool.Pool) History { return History{db: db} }
+
+// Since returns an account's writes since t, oldest first.
+func (h History) Since(ctx context.Context, account string, t time.Time) ([]license.Written, error) {
+	rows, _ := h.db.Query(ctx, `
+		SELECT license_id, license FROM operations
+		WHERE account = $1 AND state = 'succeeded' AND finished_at >= now() - $2::interval ORDER BY finished_at`,
+		account, time.Since(t)+skew)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[license.Written])
+}
+
+// Backlog is the unresolved operations in one state.
+type Backlog struct {
+	State State
+	Count int
+	// Oldest is the age of the first to have been asked for.
+	Oldest time.Duration
+}
+
+// Backlog returns an entry for each unresolved state, even one with no operation.
+func (j *Journal) Backlog(ctx context.Context) ([]Backlog, error) {
+	rows, _ := j.db.Query(ctx, `
+		SELECT s, count(id), coalesce(now() - min(created_at), '0')
+		FROM unnest($1::text[]) s LEFT JOIN operations ON state = s AND finished_at IS NULL GROUP BY s`,
+		[]State{Queued, Checking, Sent, Unknown, NeedsReview})
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[Backlog])
+}

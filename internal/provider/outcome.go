@@ -1,0 +1,85 @@
+package provider
+
+import (
+	"context"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/trace"
+
+	"keyward/internal/breaker"
+)
+
+// Outcome is how an attempt ended. It decides whether to retry, and what the
+// breakers count.
+type Outcome string
+
+// The outcomes.
+const (
+	// Answered is the provider's JSON: a success, or a 4xx.
+	Answered Outcome = "answered"
+	// Throttled is a 429.
+	Throttled Outcome = "throttled"
+	// Unreachable means that the request provably never left.
+	Unreachable Outcome = "unreachable"
+	// Interrupted is a timeout or a broken connection, after connecting.
+	Interrupted Outcome = "interrupted"
+	// Overloaded is a 502, 503 or 504.
+	Overloaded Outcome = "overloaded"
+	// Broken is any other 5xx, a redirect, or a body that is not the provider's JSON.
+	Broken Outcome = "broken"
+	// Refused means that Keyward itself did not make the attempt.
+	Refused Outcome = "refused"
+)
+
+// result is the end of one attempt.
+type result struct {
+	outcome Outcome
+	err     error
+	// uncertain is set if the request may have taken effect although it failed.
+	uncertain bool
+	// retryAfter is the provider's own advice.
+	retryAfter time.Duration
+	// had is the time that the provider was given, and took the time that it used.
+	had, took time.Duration
+}
+
+func (r result) forBreakers(b Budget) breaker.Result {
+	switch r.outcome {
+	case Answered, Throttled:
+		return breaker.Answered
+	case Overloaded, Broken:
+		return breaker.Wrong
+	case Interrupted, Unreachable:
+		// Running out of a short remnant of the budget is not the provider's fault.
+		if r.took >= r.had && r.had < b.Attempt/2 {
+			return breaker.Ignored
+		} else if r.outcome == Interrupted {
+			return breaker.Silent
+		}
+		return breaker.Unreachable
+	default:
+		return breaker.Ignored
+	}
+}
+
+// observed is exchange, timed and traced. The span has no URL, which may hold a key.
+func (g *Guard) observed(ctx context.Context, r Request) result {
+	ctx, span := trace.SpanFromContext(ctx).TracerProvider().Tracer("keyward").Start(ctx, g.name+" "+r.Method,
+		trace.WithSpanKind(trace.SpanKindClient))
+	defer span.End()
+	start := time.Now()
+	deadline, _ := ctx.Deadline()
+
+	res := g.exchange(ctx, r)
+
+	res.had, res.took = deadline.Sub(start), time.Since(start)
+	Spent(ctx, start)
+	g.observer.Attempted(g.name, res.outcome, res.took)
+	span.SetAttributes(attribute.String("keyward.outcome", string(res.outcome)))
+	if res.outcome != Answered {
+		span.SetStatus(codes.Error, res.err.Error())
+	}
+	return res
+}
