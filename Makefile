@@ -18,7 +18,7 @@ run: build ## Start Keyward with its own Postgres and Redis
 
 test: ## Run all tests, installing Postgres and Redis if they are missing
 	@scripts/need.sh postgres redis cc
-	go test -race ./...
+	go test -race -parallel 8 ./...
 
 lint: bin/golangci-lint ## Check formatting, and lint the Go and the shell
 	@scripts/need.sh shellcheck

@@ -44,7 +44,7 @@ func (a *App) Run(ctx context.Context, apiListener, opsListener net.Listener) er
 func (a *App) server(h http.Handler) *http.Server {
 	return &http.Server{
 		Handler:           h,
-		ReadHeaderTimeout: 10 * time.Second,
+		ReadHeaderTimeout: min(a.cfg.Budget().Drain()/2, 10*time.Second), // or an idle client could outlast the drain
 		ReadTimeout:       max(a.cfg.Budget().Drain(), 10*time.Second),
 		WriteTimeout:      a.cfg.Budget().Drain(),
 		IdleTimeout:       2 * time.Minute,
