@@ -27,7 +27,7 @@ tags:
   - name: Tokens
     description: A consumer's credentials. A revocation holds on every replica from the next request.
   - name: Admin
-    description: What the service has been asked, how it answered, and which writes are unresolved.
+    description: What the service has been asked, how it answered, which writes are unresolved, and which breakers are open.
   - name: Service
     description: Probes and documentation. These need no token.
 
@@ -814,6 +814,95 @@ paths:
         '504': {$ref: '#/components/responses/ProviderUnavailable'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /api/admin/breakers:
+    get:
+      tags: [Admin]
+      operationId: listBreakers
+      summary: List breakers
+      description: Each outside provider's breakers, as the replica that answers sees them. Needs `consumers:manage`.
+      responses:
+        '200':
+          description: One entry for each outside provider.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {type: array, items: {$ref: '#/components/schemas/Breaker'}}
+              example:
+                data:
+                  - provider: statamic
+                    state: closed
+                    accounts:
+                      - {account: 'statamic:5f1c9a7e3b2d8c40', state: open, consumer_ids: [con_7h2n5r8t4w6y9a1e]}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/admin/breakers/{provider}/hold:
+    parameters:
+      - $ref: '#/components/parameters/Provider'
+    post:
+      tags: [Admin]
+      operationId: holdBreaker
+      summary: Hold a breaker open
+      description: |
+        Stops all calls to the provider, on every replica and across restarts, until a reset.
+        Safe to repeat. Needs `consumers:manage`.
+      responses:
+        '200':
+          description: The provider's breakers.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/Breaker'}
+              example:
+                data: {provider: statamic, state: held, accounts: []}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/admin/breakers/{provider}/reset:
+    parameters:
+      - $ref: '#/components/parameters/Provider'
+    post:
+      tags: [Admin]
+      operationId: resetBreaker
+      summary: Reset breakers
+      description: |
+        Ends a hold, and closes the provider's breaker and those of its accounts, on every replica.
+        Safe to repeat. Needs `consumers:manage`.
+      responses:
+        '200':
+          description: The provider's breakers.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/Breaker'}
+              example:
+                data: {provider: statamic, state: closed, accounts: []}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
   /healthz:
     get:
       tags: [Service]
@@ -928,6 +1017,13 @@ components:
       description: The operation's id.
       schema: {type: string}
       example: op_5m8q2t6w9z3c7f1h
+    Provider:
+      name: provider
+      in: path
+      required: true
+      description: The name of an outside provider.
+      schema: {type: string}
+      example: statamic
     OperationStatus:
       name: status
       in: query
@@ -1127,6 +1223,22 @@ components:
         provider_ms: {type: number, description: The time spent on calls to the provider.}
         consumer_id: {type: string, nullable: true, description: Null if the caller was not authenticated.}
         code: {type: string, nullable: true, description: 'The problem''s code, or null for a success.'}
+    Breaker:
+      type: object
+      required: [provider, state, accounts]
+      properties:
+        provider: {type: string}
+        state: {type: string, description: '`closed`, `open`, `half_open` or `held`.'}
+        accounts:
+          type: array
+          description: The accounts whose own breaker is not closed.
+          items:
+            type: object
+            required: [account, state, consumer_ids]
+            properties:
+              account: {type: string, description: The account's name in the logs.}
+              state: {type: string, description: '`open` or `half_open`.'}
+              consumer_ids: {type: array, items: {type: string}, description: The consumers that use it. Empty while Postgres is down.}
     CursorMeta:
       type: object
       required: [next_cursor, per_page]

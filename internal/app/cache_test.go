@@ -110,12 +110,12 @@ func TestAWarmListTakesOneRedisRoundTripAndNothingElse(t *testing.T) {
 	shop.Licenses(t)
 
 	const reads = 10
-	trips, calls := c.Redis.Count(""), c.Sim.Calls("")
+	trips, calls := c.RedisTrips(), c.Sim.Calls("")
 	assert.Empty(t, c.Replica.Statements(func() {
 		for range reads {
 			assert.Len(t, shop.Licenses(t), 1)
 		}
 	}))
-	assert.Equal(t, reads, c.Redis.Count("")-trips)
+	assert.Equal(t, reads, c.RedisTrips()-trips)
 	assert.Equal(t, calls, c.Sim.Calls(""))
 }

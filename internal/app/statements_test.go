@@ -47,6 +47,9 @@ var pinned = []struct {
 	{"admin", "GET /api/admin/requests", "", 1},
 	{"admin", "GET /api/admin/operations", "", 1},
 	{"admin", "POST /api/admin/operations/{id}/settle", `{"status": "failed"}`, 4},
+	{"admin", "GET /api/admin/breakers", "", 0},
+	{"admin", "POST /api/admin/breakers/{provider}/hold", "", 1},
+	{"admin", "POST /api/admin/breakers/{provider}/reset", "", 1},
 
 	{"admin", "GET /healthz", "", 0},
 	{"admin", "GET /readyz", "", 0},
@@ -79,7 +82,7 @@ func TestStatementCountsDoNotGrowWithTheData(t *testing.T) {
 			fill(t, c, rows, callers["local"], callers["statamic"], managed)
 
 			for _, pin := range pinned {
-				route := strings.NewReplacer("{license}", license[pin.caller], "{id}/settle", "op_1/settle",
+				route := strings.NewReplacer("{license}", license[pin.caller], "{id}/settle", "op_1/settle", "{provider}", "statamic",
 					"/api/operations/{id}", "/api/operations/op_2", "{id}", managed.ID, "{token_id}", token.ID).Replace(pin.route)
 				method, path, _ := strings.Cut(route, " ")
 				var answer apptest.Answer

@@ -34,12 +34,17 @@ const Patience = 20 * time.Second
 
 const pollEvery = 10 * time.Millisecond
 
-// defaults keep retries quick, and leave a busy machine time to answer. A test
-// of a timeout or of stale answers shortens the setting that it is about.
+// defaults keep retries quick, leave a busy machine time to answer, and put
+// breakers and limits out of reach. A test tightens the setting that it is about.
 var defaults = []string{
 	"PROVIDER_CONNECT_TIMEOUT=2s",
 	"PROVIDER_TIMEOUT=5s",
 	"PROVIDER_MAX_WAIT=20ms",
+	"PROVIDER_RATE=0",
+	"PROVIDER_QUEUE_WAIT=2s",
+	"BREAKER_FAILURES=10000",
+	"BREAKER_WINDOW=10000",
+	"BREAKER_MIN_CALLS=10000",
 	"CACHE_STALE_WAIT=5s",
 	"SHUTDOWN_DELAY=0s",
 }
@@ -162,4 +167,23 @@ func (c *Cluster) Hold(method string) (arrived <-chan struct{}, release func()) 
 	reached, hold := make(chan struct{}, 1), make(chan struct{})
 	c.Sim.Script(method, statamicsim.Fault{AfterCommit: true, Arrived: reached, Hold: hold})
 	return reached, func() { close(hold) }
+}
+
+// RedisTrips returns how often the replicas have asked Redis about their keys.
+// The breakers' gossip, which runs on a timer, is left out.
+func (c *Cluster) RedisTrips() int {
+	const gossip = "kw:breakers:"
+	for {
+		if before, all := c.Redis.Count(gossip), c.Redis.Count("kw:"); before == c.Redis.Count(gossip) {
+			return all - before
+		}
+	}
+}
+
+// Eventually returns once done is true, and fails t if it never is.
+func Eventually(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(Patience); !done(); time.Sleep(pollEvery) {
+		require.True(t, time.Now().Before(deadline), "waited %s until %s", Patience, what)
+	}
 }

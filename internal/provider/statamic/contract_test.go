@@ -29,7 +29,11 @@ func TestContract(t *testing.T) {
 	redis, err := redisconn.Open(testenv.Redis(t).URL(), false, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, redis.Close()) })
-	lists := cache.New(redis, cache.Settings{TTL: time.Hour, StaleFor: time.Hour, PeerWait: patient.Call()})
+	db, err := postgres.Open(t.Context(), testenv.Database(t))
+	require.NoError(t, err)
+	t.Cleanup(db.Close)
+	lists := cache.New(redis, operation.NewHistory(db),
+		cache.Settings{TTL: time.Hour, StaleFor: time.Hour, StaleWait: patient.Call(), PeerWait: patient.Call()})
 	t.Cleanup(lists.Close)
 
 	sim := statamicsim.New()
@@ -39,9 +43,6 @@ func TestContract(t *testing.T) {
 		return operation.Account{ID: consumerID, Driver: driver(guard, consumerID, "token of "+consumerID)}
 	}
 
-	db, err := postgres.Open(t.Context(), testenv.Database(t))
-	require.NoError(t, err)
-	t.Cleanup(db.Close)
 	journal := operation.NewJournal(db, lists,
 		func(_ context.Context, consumerID string) (operation.Account, error) { return account(consumerID), nil },
 		slog.New(slog.DiscardHandler), operation.Settings{Budget: patient, SettleWindow: time.Hour, ReconcileEvery: time.Hour})

@@ -12,9 +12,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"keyward/internal/breaker"
 	"keyward/internal/fault"
 	"keyward/internal/field"
 	"keyward/internal/license"
+	"keyward/internal/metrics"
 	"keyward/internal/provider"
 	"keyward/internal/provider/statamic"
 	"keyward/internal/provider/statamicsim"
@@ -37,7 +39,11 @@ var (
 
 func newGuard(t *testing.T, budget provider.Budget) *provider.Guard {
 	t.Helper()
-	guard := provider.NewGuard(statamic.Name, budget)
+	const plenty = 10_000 // no test here is about breakers or limits
+	breakers := breaker.NewPanel(statamic.Name,
+		breaker.Settings{Failures: plenty, MinCalls: plenty, Window: breaker.Window{Calls: plenty}}, func(breaker.Change) {})
+	limits := provider.Limits{PerAccount: plenty, PerProvider: plenty}
+	guard := provider.NewGuard(statamic.Name, budget, limits, breakers, nil, metrics.New())
 	t.Cleanup(guard.Close)
 	return guard
 }
