@@ -3,7 +3,7 @@ FUZZTIME ?= 15s
 
 GOLANGCI_LINT_VERSION := v2.15.0
 SHELL_SCRIPTS         := .ci/run $(wildcard scripts/*.sh)
-DRILL                 := go run ./cmd/drill -keyward ./keyward $(if $(SEED),-seed $(SEED))
+DRILL                 := go run ./cmd/drill -keyward ./keyward $(if $(SEED),-seed $(SEED)) $(if $(ONLY),-only $(ONLY))
 
 .PHONY: help build run test lint fuzz drill drill-short
 
@@ -31,11 +31,11 @@ fuzz: ## Fuzz the domain and cursor parsers, for FUZZTIME each
 	go test ./internal/license -run '^$$' -fuzz '^FuzzNormalizeDomain$$' -fuzztime $(FUZZTIME)
 	go test ./internal/cursor -run '^$$' -fuzz '^FuzzParseCursor$$' -fuzztime $(FUZZTIME)
 
-drill: build ## Crash three replicas under 2,000 creates, and check the bill; takes SEED=
+drill: build ## Break each part under load, and check the bill and the answers; takes SEED= and ONLY=
 	@scripts/need.sh postgres redis
 	$(DRILL)
 
-drill-short: build ## The drill in about 20 seconds, as CI runs it
+drill-short: build ## The drill in about a minute, enforcing only counts, as CI runs it
 	@scripts/need.sh postgres redis
 	$(DRILL) -short
 

@@ -8,20 +8,10 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 )
-
-// scenario tests one promise. It prints its figures, and returns what did not hold.
-type scenario struct {
-	name string
-	run  func(context.Context, drill) error
-}
-
-var scenarios = []scenario{
-	{"At most once, through Keyward", atMostOnce},
-	{"Control: a plain retrying client, without Keyward", control},
-}
 
 // drill is what a scenario is given.
 type drill struct {
@@ -30,38 +20,46 @@ type drill struct {
 	short  bool
 	// dir is the scenario's own, and is kept if it fails.
 	dir string
+	// worst is shared by all scenarios.
+	worst *worst
 }
 
 func main() {
-	var d drill
+	d := drill{worst: &worst{}}
 	flag.StringVar(&d.binary, "keyward", "./keyward", "the `path` of the binary to drill")
 	flag.Uint64Var(&d.seed, "seed", 0, "fixes the orders, the faults and the chaos, though not their timing (default: random)")
-	flag.BoolVar(&d.short, "short", false, "run for about 20 seconds")
+	flag.BoolVar(&d.short, "short", false, "run briefly, and enforce counts but neither times nor memory")
+	only := flag.String("only", "", "run only these comma-separated `names` of "+strings.Join(scenarioNames(), ", "))
 	flag.Parse()
 	if flag.NArg() > 0 {
 		flag.Usage()
 		os.Exit(2)
 	}
+	chosen, err := choose(*only)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(2)
+	}
 	if d.seed == 0 {
 		d.seed = uint64(time.Now().UnixMicro()%1e9) + 1 //nolint:gosec // it is positive
 	}
-	if !d.runAll() {
+	if !d.runAll(chosen) {
 		fmt.Printf("\nFAILED with seed %d\n", d.seed)
 		os.Exit(1)
 	}
 	fmt.Printf("\nPassed with seed %d\n", d.seed)
 }
 
-func (d drill) runAll() (passed bool) {
+func (d drill) runAll(chosen []scenario) (passed bool) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	fmt.Printf("Seed %d\n", d.seed)
 	passed = true
-	for _, s := range scenarios {
+	for _, s := range chosen {
 		if ctx.Err() != nil {
 			return false
 		}
-		fmt.Printf("\n%s\n", s.name)
+		fmt.Printf("\n%s (%s)\n", s.title, s.name)
 		if err := d.run(ctx, s); err != nil {
 			fmt.Printf("FAILED: %v\n", err)
 			passed = false

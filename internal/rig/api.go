@@ -67,3 +67,21 @@ func (c Client) Journal(ctx context.Context, status string) ([]Operation, error)
 		query.Set("cursor", page.Meta.NextCursor)
 	}
 }
+
+// Breaker returns the state of a provider's breaker on the replica. It is for the admin.
+func (c Client) Breaker(ctx context.Context, provider string) (string, error) {
+	type breaker struct {
+		Provider string `json:"provider"`
+		State    string `json:"state"`
+	}
+	all, err := call[[]breaker](ctx, c, Request{Path: "/api/admin/breakers"})
+	if err != nil {
+		return "", err
+	}
+	for _, b := range all.Data {
+		if b.Provider == provider {
+			return b.State, nil
+		}
+	}
+	return "", fmt.Errorf("%s has no breaker", provider)
+}

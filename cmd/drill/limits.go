@@ -1,0 +1,44 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"time"
+)
+
+const maxRSS = 256 << 20
+
+// worst gathers the extremes of all staged scenarios.
+type worst struct{ healthy, faulty extremes }
+
+type extremes struct {
+	slowest    time.Duration
+	unanswered int
+	peakRSS    int64
+}
+
+// limits judges what must hold under any fault.
+func limits(_ context.Context, d drill) error {
+	healthy, faulty := d.worst.healthy, d.worst.faulty
+	row("", "healthy", "any fault")
+	row("requests without an answer", healthy.unanswered, faulty.unanswered)
+	row("slowest answer", millis(healthy.slowest), millis(faulty.slowest))
+	row("peak RSS of a replica", mebibytes(healthy.peakRSS), mebibytes(faulty.peakRSS))
+
+	j := judge{short: d.short}
+	j.count(healthy.unanswered+faulty.unanswered == 0, "every request is answered")
+	j.gauge(max(healthy.slowest, faulty.slowest) <= budget.Request(),
+		fmt.Sprintf("no answer is later than the request deadline of %s", budget.Request()))
+	if runtime.GOOS == "linux" {
+		j.gauge(0 < faulty.peakRSS && max(healthy.peakRSS, faulty.peakRSS) < maxRSS, "a replica stays under "+mebibytes(maxRSS))
+	}
+	return j.err
+}
+
+func mebibytes(bytes int64) string {
+	if bytes == 0 {
+		return "unknown"
+	}
+	return fmt.Sprintf("%d MiB", bytes>>20)
+}
