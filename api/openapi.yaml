@@ -836,7 +836,7 @@ paths:
                   - provider: statamic
                     state: closed
                     accounts:
-                      - {account: 'statamic:5f1c9a7e3b2d8c40', state: open, consumer_ids: [con_7h2n5r8t4w6y9a1e]}
+                      - {account: 'statamic:5f1c9a7e3b2d8c40a6d4e8f2071b9c35', state: open, consumer_ids: [con_7h2n5r8t4w6y9a1e]}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '429': {$ref: '#/components/responses/RateLimited'}

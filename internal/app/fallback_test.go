@@ -1,0 +1,72 @@
+package app_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"keyward/internal/apptest"
+	"keyward/internal/provider/statamicsim"
+)
+
+func TestAStaleListHasEveryConfirmedWrite(t *testing.T) {
+	t.Parallel()
+	for name, f := range map[string]statamicsim.Fault{"failed": {Status: 500}, "slow": {Hang: true}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := apptest.Start(t, "PROVIDER_TIMEOUT=1m")
+			shop := c.Statamic()
+			gone, renamed := shop.Issue(t, "gone.example.com"), shop.Issue(t, "renamed.example.com")
+			shop.Licenses(t)
+			shop.Delete(gone.Path()).Is(t, 204)
+			renamed = apptest.Data[apptest.License](t, shop.Patch(renamed.Path(), `{"name": "Renamed"}`))
+			made := shop.Issue(t, "made.example.com")
+
+			failAll(c, f)
+			for range 2 {
+				reader := shop.On(c.AddReplica("CACHE_STALE_WAIT=50ms"))
+				list := reader.Get(licenses)
+				assert.ElementsMatch(t, []apptest.License{made, renamed}, apptest.Data[[]apptest.License](t, list))
+				assert.True(t, list.Meta(t).Stale)
+				assert.Contains(t, list.Header.Get("Cache-Status"), "detail=stale")
+				assert.True(t, reader.Get(made.Path()).Meta(t).Stale)
+				reader.Get(gone.Path()).Is(t, 404)
+			}
+		})
+	}
+}
+
+func TestWhatAStaleListMustNotHide(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t, "CACHE_TTL=1ms")
+	shop := c.Statamic()
+	shop.Issue(t, "shop.example.com")
+	shop.Licenses(t)
+
+	failAll(c, statamicsim.Fault{Status: 500})
+	apptest.Eventually(t, "the list is stale", func() bool { return shop.Get(licenses).Meta(t).Stale })
+	uncached(shop.Client).Get(licenses).Fails(t, 502, "provider_error")
+	c.Statamic().Get(licenses).Fails(t, 502, "provider_error")
+	shop.On(c.AddReplica("CACHE_STALE_FOR=0s")).Get(licenses).Fails(t, 502, "provider_error")
+
+	c.Sim.SetFaults(nil)
+	c.Sim.Revoke(shop.Account)
+	shop.Get(licenses).Fails(t, 502, "provider_auth_failed")
+}
+
+func TestAnOpenBreakerServesTheStaleListWithoutACall(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	shop := c.Statamic()
+	shop.Licenses(t)
+	made := shop.Issue(t, "shop.example.com")
+	c.Admin.Post(breakers+"/statamic/hold", "").Is(t, 200)
+
+	calls := c.Sim.Calls("")
+	assert.Equal(t, []apptest.License{made}, shop.Licenses(t))
+	assert.Equal(t, calls, c.Sim.Calls(""))
+	awaitMetric(t, c.Replica, `keyward_cache_reads_total{outcome="stale"} 1`)
+
+	c.Admin.Post(breakers+"/statamic/reset", "").Is(t, 200)
+	assert.False(t, shop.Get(licenses).Meta(t).Stale)
+}

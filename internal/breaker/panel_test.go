@@ -1,0 +1,154 @@
+package breaker_test
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"keyward/internal/breaker"
+	"keyward/internal/fault"
+)
+
+const openFor, slow = 15 * time.Second, 5 * time.Second
+
+var lastTen = breaker.Window{Calls: 10}
+
+type panel struct {
+	*breaker.Panel
+	t *testing.T
+}
+
+// onPanel runs test on a fake clock.
+func onPanel(t *testing.T, w breaker.Window, test func(t *testing.T, p panel)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		test(t, panel{t: t, Panel: breaker.NewPanel("provider", breaker.Settings{
+			Failures: 3, OpenFor: openFor, Probes: 2, Window: w, MinCalls: 6, FailureRate: 50, SlowCall: slow, SlowRate: 70,
+		}, func(breaker.Change) {})})
+	})
+}
+
+func (p panel) begin(account string) breaker.Call {
+	p.t.Helper()
+	call, err := p.Begin(account)
+	require.NoError(p.t, err)
+	return call
+}
+
+// calls makes one call, which must be let through, for each letter of accounts.
+func (p panel) calls(accounts string, r breaker.Result, took time.Duration) {
+	p.t.Helper()
+	for _, account := range accounts {
+		p.begin(string(account)).End(r, took)
+	}
+}
+
+func TestWhatOpensWhichBreaker(t *testing.T) {
+	t.Parallel()
+	type step struct {
+		accounts string
+		result   breaker.Result
+		took     time.Duration
+		pause    time.Duration
+	}
+	ok := func(accounts string) step { return step{accounts: accounts, result: breaker.Answered} }
+	late := func(accounts string) step { return step{accounts: accounts, result: breaker.Answered, took: slow} }
+	wrong := func(accounts string) step { return step{accounts: accounts, result: breaker.Wrong} }
+	silent := func(accounts string) step { return step{accounts: accounts, result: breaker.Silent} }
+	halfMinute := breaker.Window{Span: 30 * time.Second}
+
+	for _, tc := range []struct {
+		name   string
+		window breaker.Window
+		steps  []step
+		opens  string
+	}{
+		{"no connection, for one account", lastTen, []step{{accounts: "aaa", result: breaker.Unreachable}}, "provider"},
+		{"two accounts hang", lastTen, []step{silent("aab")}, "provider"},
+		{"one account hangs", lastTen, []step{silent("aaa")}, "account"},
+		{"one account hangs among healthy ones", lastTen, []step{silent("aa"), ok("b"), silent("a")}, "account"},
+		{"any answer ends a streak", lastTen, []step{silent("ab"), wrong("c"), silent("ab")}, ""},
+		{"a refusal does not", lastTen, []step{silent("ab"), {accounts: "c"}, silent("a")}, "provider"},
+		{"a streak lasts a minute", lastTen, []step{silent("ab"), {pause: 61 * time.Second}, silent("ab")}, ""},
+		{"too few calls", lastTen, []step{wrong("aaaaa")}, ""},
+		{"refusals are not calls", lastTen, []step{{accounts: "aaaaaa"}, wrong("aaaaa")}, ""},
+		{"at the failure rate", lastTen, []step{ok("aaa"), wrong("aaa")}, "account"},
+		{"below the failure rate", lastTen, []step{ok("aaaa"), wrong("aaa")}, ""},
+		{"a success opens nothing", lastTen, []step{wrong("aaaaa"), ok("a")}, ""},
+		{"old successes leave a count window", lastTen, []step{ok("aaaaaaaaaaaaaaaaaaaa"), wrong("aaaaa")}, "account"},
+		{"old failures leave a count window", lastTen, []step{wrong("aaaaa"), ok("aaaaaaaaaa"), wrong("aaaa")}, ""},
+		{"a window below the minimum", breaker.Window{Calls: 2}, []step{wrong("aa")}, "account"},
+		{"within a time window", halfMinute, []step{wrong("aaaaa"), {pause: 29 * time.Second}, wrong("a")}, "account"},
+		{"past a time window", halfMinute, []step{wrong("aaaaa"), {pause: 31 * time.Second}, wrong("aaaaa")}, ""},
+		{"at the slow rate", lastTen, []step{ok("aaa"), late("aaaaaaa")}, "account"},
+		{"below the slow rate", lastTen, []step{ok("aaaa"), late("aaaaaa")}, ""},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			t.Parallel()
+			onPanel(t, tc.window, func(t *testing.T, p panel) {
+				for _, s := range tc.steps {
+					time.Sleep(s.pause)
+					p.calls(s.accounts, s.result, s.took)
+				}
+				assert.Equal(t, tc.opens != "", p.Ready("a") != nil, "the account is refused")
+				assert.Equal(t, tc.opens == "provider", p.Ready("z") != nil, "a bystander is refused")
+			})
+		})
+	}
+}
+
+func TestProbesAreFewAndNeverStick(t *testing.T) {
+	t.Parallel()
+	for name, opening := range map[string]breaker.Result{"provider": breaker.Unreachable, "account": breaker.Silent} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			onPanel(t, lastTen, func(t *testing.T, p panel) {
+				p.calls("aaa", opening, 0)
+				time.Sleep(openFor + 1)
+				p.calls("a", opening, 0)
+				time.Sleep(openFor - 1)
+				require.Error(t, p.Ready("a"), "a failed probe starts the wait again")
+				time.Sleep(2)
+
+				p.calls("aaaaa", breaker.Ignored, 0)
+				first, second := p.begin("a"), p.begin("a")
+				_, err := p.Begin("a")
+				require.True(t, fault.Is(err, fault.ProviderUnavailable), "a third probe: %v", err)
+				first.End(breaker.Answered, 0)
+				second.End(breaker.Answered, 0)
+				assert.Equal(t, breaker.Status{Provider: "provider", State: breaker.Closed}, p.Status())
+			})
+		})
+	}
+}
+
+func TestACallFromBeforeTheOpeningIsNoProbe(t *testing.T) {
+	t.Parallel()
+	onPanel(t, lastTen, func(t *testing.T, p panel) {
+		old := p.begin("a")
+		require.NoError(t, old.Overtaken())
+		p.calls("bbb", breaker.Unreachable, 0)
+		require.Error(t, old.Overtaken())
+		time.Sleep(openFor + 1)
+		old.End(breaker.Silent, 0)
+		assert.Equal(t, breaker.HalfOpen, p.Status().State)
+	})
+}
+
+func TestAnAccountThatHangsOnTheProbeCannotStarveTheOthers(t *testing.T) {
+	t.Parallel()
+	onPanel(t, lastTen, func(t *testing.T, p panel) {
+		p.calls("ccc", breaker.Unreachable, 0)
+		for range 2 {
+			time.Sleep(openFor + 1)
+			p.calls("a", breaker.Silent, 0)
+		}
+		p.calls("bb", breaker.Answered, 0)
+		assert.Equal(t, breaker.Status{
+			Provider: "provider", State: breaker.Closed, Accounts: []breaker.AccountStatus{{Account: "a", State: breaker.Open}},
+		}, p.Status())
+	})
+}
