@@ -15,7 +15,8 @@ import (
 type sender func(ctx context.Context, client int) (rig.Answer, error)
 
 // crowd is clients who each send once in every period, spread evenly over it.
-// One who is still waiting for an answer sends as soon as it comes.
+// One who is still waiting for an answer skips the turn, so that a stall does
+// not leave them all in step.
 type crowd struct {
 	clients int
 	period  time.Duration
@@ -24,25 +25,24 @@ type crowd struct {
 
 // run returns when stop is closed and every request has ended.
 func (c crowd) run(ctx context.Context, stop <-chan struct{}) *tally {
-	t := &tally{}
+	t, began := &tally{}, time.Now()
 	var clients sync.WaitGroup
 	for client := range c.clients {
 		clients.Go(func() {
-			pause := c.period * time.Duration(client) / time.Duration(c.clients)
+			turn := began.Add(c.period * time.Duration(client) / time.Duration(c.clients))
 			for {
 				select {
 				case <-stop:
 					return
-				case <-time.After(pause):
+				case <-time.After(time.Until(turn)):
 				}
 				start := time.Now()
 				// Far past the deadline, so that a late answer is seen as one.
 				waiting, cancel := context.WithTimeout(ctx, 3*budget.Request())
 				answer, err := c.send(waiting, client)
 				cancel()
-				took := time.Since(start)
-				t.add(answer, err, took)
-				pause = max(c.period-took, time.Millisecond)
+				t.add(answer, err, time.Since(start))
+				turn = turn.Add(time.Since(turn).Truncate(c.period) + c.period)
 			}
 		})
 	}
