@@ -75,26 +75,32 @@ func TestAFlushedRedisForgetsNothingThatMatters(t *testing.T) {
 
 func TestWithoutPostgres(t *testing.T) {
 	t.Parallel()
-	c := apptest.Start(t)
-	shop, unseen, local := c.Statamic(), c.Statamic(), c.Local()
-	made := shop.Issue(t, "shop.example.com")
-	shop.Licenses(t)
-	local.Licenses(t)
+	for name, fail := range outages {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := apptest.Start(t)
+			shop, unseen, local := c.Statamic(), c.Statamic(), c.Local()
+			made := shop.Issue(t, "shop.example.com")
+			shop.Licenses(t)
+			local.Licenses(t)
 
-	c.Postgres.Cut()
-	calls := c.Sim.Calls("")
-	assert.Equal(t, []apptest.License{made}, shop.Licenses(t))
-	for _, refused := range []apptest.Answer{
-		shop.Post(licenses, anotherShop), shop.Keyed("once").Post(licenses, anotherShop), shop.Async().Post(licenses, anotherShop),
-		shop.Patch(made.Path(), anotherShop), shop.Delete(made.Path()), unseen.Get(licenses), local.Get(licenses),
-	} {
-		refused.Fails(t, 503, "service_unavailable")
+			fail(c.Postgres)
+			calls := c.Sim.Calls("")
+			assert.Equal(t, []apptest.License{made}, shop.Licenses(t))
+			for _, refused := range []<-chan apptest.Answer{
+				shop.Go("POST", licenses, anotherShop), shop.Keyed("once").Go("POST", licenses, anotherShop),
+				shop.Async().Go("POST", licenses, anotherShop), shop.Go("PATCH", made.Path(), anotherShop),
+				shop.Go("DELETE", made.Path(), ""), unseen.Go("GET", licenses, ""), local.Go("GET", licenses, ""),
+			} {
+				apptest.Await(t, refused).Fails(t, 503, "service_unavailable")
+			}
+			assert.Equal(t, calls, c.Sim.Calls(""))
+			assert.Contains(t, string(shop.Get("/readyz").Is(t, 200).Body), `"postgres":"down"`)
+			assert.Contains(t, scrape(t, c.Replica), `keyward_store_up{store="postgres"} 0`)
+
+			c.Postgres.Restore()
+			apptest.Eventually(t, "a create succeeds", func() bool { return shop.Keyed("once").Post(licenses, anotherShop).Status == 201 })
+			assert.Equal(t, 2, c.Sim.Calls("POST"))
+		})
 	}
-	assert.Equal(t, calls, c.Sim.Calls(""))
-	assert.Contains(t, string(shop.Get("/readyz").Is(t, 200).Body), `"postgres":"down"`)
-	assert.Contains(t, scrape(t, c.Replica), `keyward_store_up{store="postgres"} 0`)
-
-	c.Postgres.Restore()
-	apptest.Eventually(t, "a create succeeds", func() bool { return shop.Keyed("once").Post(licenses, anotherShop).Status == 201 })
-	assert.Equal(t, 2, c.Sim.Calls("POST"))
 }
