@@ -5,7 +5,7 @@ GOLANGCI_LINT_VERSION := v2.15.0
 SHELL_SCRIPTS         := .ci/run $(wildcard scripts/*.sh)
 DRILL                 := go run ./cmd/drill -keyward ./keyward $(if $(SEED),-seed $(SEED)) $(if $(ONLY),-only $(ONLY))
 
-.PHONY: help build run test lint fuzz drill drill-short
+.PHONY: help build run test lint alerts fuzz drill drill-short
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -26,6 +26,11 @@ lint: bin/golangci-lint ## Check formatting, and lint the Go and the shell
 	go vet ./...
 	bin/golangci-lint run
 	shellcheck $(SHELL_SCRIPTS)
+
+alerts: ## Check and test the Prometheus alert rules
+	@scripts/need.sh promtool
+	promtool check rules deploy/alerts.yml
+	promtool test rules deploy/alerts_test.yml
 
 fuzz: ## Fuzz the domain and cursor parsers, for FUZZTIME each
 	go test ./internal/license -run '^$$' -fuzz '^FuzzNormalizeDomain$$' -fuzztime $(FUZZTIME)

@@ -11,6 +11,7 @@ describe() {
     postgres)   program=postgres     apt_package=postgresql   brew_package=postgresql@17 ;;
     redis)      program=redis-server apt_package=redis-server brew_package=redis ;;
     shellcheck) program=shellcheck   apt_package=shellcheck   brew_package=shellcheck ;;
+    promtool)   program=promtool     apt_package=prometheus   brew_package=prometheus ;;
     # The race detector needs a C compiler.
     cc)         program=cc           apt_package=build-essential brew_package=gcc ;;
     *) echo "need.sh: unknown program '$1'" >&2; exit 2 ;;
@@ -31,11 +32,31 @@ as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+# Installing the prometheus package would start a server on 9090, which is
+# Keyward's OPS_ADDR. Newer releases have promtool in a package of its own.
+unpack_promtool() (
+  dir=$(mktemp -d) && trap 'rm -rf "$dir"' EXIT && cd "$dir" &&
+    { apt-get download -qq promtool 2>/dev/null || apt-get download -qq prometheus; } &&
+    dpkg-deb --extract ./*.deb . &&
+    as_root install usr/bin/promtool /usr/local/bin/
+)
+
+apt_install() {
+  local package
+  for package in "$@"; do
+    if [[ $package == prometheus ]]; then
+      unpack_promtool
+    else
+      as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$package"
+    fi || return
+  done
+}
+
 install_missing() {
   if on_path apt-get; then
     # One unreachable source fails the update, yet the install may still work.
     as_root apt-get update -qq || true
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${apt_packages[@]}"
+    apt_install "${apt_packages[@]}"
   elif on_path brew; then
     brew install "${brew_packages[@]}"
   else
