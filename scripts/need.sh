@@ -12,6 +12,8 @@ describe() {
     redis)      program=redis-server apt_package=redis-server brew_package=redis ;;
     shellcheck) program=shellcheck   apt_package=shellcheck   brew_package=shellcheck ;;
     promtool)   program=promtool     apt_package=prometheus   brew_package=prometheus ;;
+    wrk)        program=wrk          apt_package=wrk          brew_package=wrk ;;
+    nginx)      program=nginx        apt_package=nginx-light  brew_package=nginx ;;
     # The race detector needs a C compiler.
     cc)         program=cc           apt_package=build-essential brew_package=gcc ;;
     *) echo "need.sh: unknown program '$1'" >&2; exit 2 ;;

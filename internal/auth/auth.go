@@ -50,6 +50,8 @@ type entry struct {
 	// checked is when Postgres last vouched for the grant, and used when a
 	// request last did; both are readings of clock.
 	checked, used atomic.Int64
+	// An outdated entry admits nobody. It stays to show that the token is no invention.
+	outdated atomic.Bool
 }
 
 // New returns an Authenticator that allows an address so many failures a minute.
@@ -67,7 +69,7 @@ func New(store *consumer.Store, redis *redisconn.Client, limiter *ratelimit.Limi
 // Admit identifies the holder of a token, and charges its rate limit.
 func (a *Authenticator) Admit(ctx context.Context, hash consumer.Hash, from netip.Addr) (Caller, error) {
 	e, cached := a.tokens.Get(cacheKey(hash))
-	if cached && e.Check(time.Now()) == nil {
+	if cached && !e.outdated.Load() && e.Check(time.Now()) == nil {
 		switch seen, err := a.batches.admit(ctx, e); {
 		case err == nil && seen.unchanged:
 			return e.caller(seen), nil

@@ -20,8 +20,8 @@ const (
 
 func (e *entry) recentlyChecked() bool { return clock()-e.checked.Load() < int64(trustFor) }
 
-// Recheck drops the cached tokens that are idle or that Postgres no longer
-// agrees with, and records which were used.
+// Recheck drops the cached tokens that are idle, outdates those that Postgres no
+// longer agrees with, and records which were used.
 func (a *Authenticator) Recheck(ctx context.Context) error {
 	var (
 		now     = clock()
@@ -47,7 +47,7 @@ func (a *Authenticator) Recheck(ctx context.Context) error {
 		return err
 	}
 	for _, i := range outdated {
-		a.tokens.Delete(cacheKey(entries[i].hash))
+		entries[i].outdated.Store(true)
 	}
 	for _, e := range entries {
 		e.checked.Store(now)
@@ -61,7 +61,9 @@ func (a *Authenticator) Changed(ctx context.Context, hashes ...consumer.Hash) {
 	keys := make([]string, len(hashes))
 	for i, hash := range hashes {
 		keys[i] = markerKey(hash)
-		a.tokens.Delete(cacheKey(hash))
+		if e, ok := a.tokens.Get(cacheKey(hash)); ok {
+			e.outdated.Store(true)
+		}
 	}
 	if a.redis.Replace(ctx, keys...) != nil {
 		select {

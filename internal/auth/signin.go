@@ -20,7 +20,8 @@ func (a *Authenticator) signIn(ctx context.Context, hash consumer.Hash, from net
 		return nil, errBarred.After(time.Until(until))
 	}
 
-	e, err := a.load(ctx, hash)
+	// A client that hangs up must still be counted.
+	e, err := a.load(context.WithoutCancel(ctx), hash)
 	refused := fault.Is(err, fault.Unauthenticated)
 	if refused || (err != nil && !known) {
 		a.tokens.Delete(cacheKey(hash))

@@ -98,3 +98,22 @@ func (b *breaker) force() {
 		t.fail(true)
 	}
 }
+
+// lapseAfter is how long a half-open breaker waits for a probe.
+const lapseAfter = time.Minute
+
+// lapse closes a half-open breaker that no call has come to. Left as it is, it
+// would alert for good on an idle replica, and refuse most of the next burst.
+func (b *breaker) lapse() {
+	if b.state() != HalfOpen || time.Since(b.openUntil) < lapseAfter {
+		return
+	}
+	counts := b.machine.Counts()
+	if underWay := counts.Requests - counts.TotalExclusions - counts.TotalSuccesses; underWay > 0 {
+		return
+	}
+	for b.state() == HalfOpen {
+		t, _ := b.enter()
+		t.succeed()
+	}
+}

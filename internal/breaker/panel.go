@@ -175,11 +175,13 @@ func (p *Panel) obey(held bool, resets int64) {
 	}
 }
 
-// news returns the openings since it was last called, and forgets idle accounts.
+// news returns the openings since it was last called, and tidies up idle breakers.
 func (p *Panel) news() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.own.lapse()
 	for id, a := range p.accounts {
+		a.lapse()
 		if time.Since(a.used) > max(idleLife, p.settings.Window.Span, 2*p.settings.OpenFor) {
 			delete(p.accounts, id)
 		}

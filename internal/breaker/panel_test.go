@@ -152,3 +152,20 @@ func TestAnAccountThatHangsOnTheProbeCannotStarveTheOthers(t *testing.T) {
 		}, p.Status())
 	})
 }
+
+func TestAHalfOpenBreakerWithoutCallsClosesAfterAMinute(t *testing.T) {
+	t.Parallel()
+	onPanel(t, lastTen, func(t *testing.T, p panel) {
+		t.Helper()
+		p.calls("aaa", breaker.Unreachable, 0)
+		time.Sleep(openFor + time.Second)
+		probe := p.begin("a")
+		time.Sleep(time.Minute)
+		p.Tidy()
+		assert.Equal(t, breaker.HalfOpen, p.Status().State, "a probe is under way")
+
+		probe.End(breaker.Ignored, 0)
+		p.Tidy()
+		assert.Equal(t, breaker.Closed, p.Status().State)
+	})
+}

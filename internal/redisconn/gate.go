@@ -29,10 +29,16 @@ func (g gate) pass(ctx context.Context, send func(context.Context) error) error 
 	ctx, cancel := context.WithTimeout(ungated(context.WithoutCancel(ctx)), timeout)
 	defer cancel()
 	err := send(ctx)
-	if err != nil && !errors.Is(err, redis.Nil) && !errors.Is(err, redis.ErrNoScript) && !redis.HasErrorPrefix(err, "NOSCRIPT") {
+	if isOutage(err) {
 		g.c.failed(err)
 	}
 	return err
+}
+
+// isOutage leaves out the errors with which a healthy server answers one command.
+func isOutage(err error) bool {
+	return err != nil && !errors.Is(err, redis.Nil) && !errors.Is(err, redis.ErrNoScript) &&
+		!redis.HasErrorPrefix(err, "NOSCRIPT") && !redis.IsOOMError(err)
 }
 
 func (g gate) DialHook(next redis.DialHook) redis.DialHook { return next }

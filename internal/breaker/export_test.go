@@ -1,0 +1,4 @@
+package breaker
+
+// Tidy is the part of Gossip that needs no Redis.
+func (p *Panel) Tidy() { p.news() }
