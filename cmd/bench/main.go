@@ -1,0 +1,121 @@
+// Bench measures the keyward binary on real Postgres and Redis, with everything
+// switched on, beside baselines from the same run. docs/performance.md has the method.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"keyward/internal/rig"
+)
+
+type scenario struct {
+	name, title string
+	run         func(context.Context, *bench) error
+}
+
+var scenarios = []scenario{
+	{"list", "A cached list of 25", cachedList},
+	{"sites", "An account of 50,000 Statamic sites, and one of 5,000", largeAccount},
+	{"local", "1,000,000 local licenses, and 100,000", manyLicenses},
+	{"tokens", "100,000 consumers, and 10,000, all calling in turn", manyConsumers},
+	{"create", "A Statamic create, the provider taking 50 ms a call", createOverhead},
+	{"accounts", "2,000 accounts of 500 sites, read in turn", manyAccounts},
+}
+
+// bench is what a scenario is given.
+type bench struct {
+	binary  string
+	rounds  int
+	length  time.Duration
+	profile string
+
+	dir      string
+	cleanups []func() error
+	missed   int
+}
+
+func main() {
+	var b bench
+	flag.StringVar(&b.binary, "keyward", "./keyward", "the `path` of the binary to measure")
+	flag.IntVar(&b.rounds, "rounds", 5, "how often each load is measured")
+	flag.DurationVar(&b.length, "length", 3*time.Second, "the length of one measurement, in whole seconds")
+	flag.StringVar(&b.profile, "profile", "", "also write a CPU profile of each first load to this `directory`")
+	only := flag.String("only", "", "run only the scenarios with these `names`, separated by commas")
+	bare := flag.String("bare", "", "be the bare server, answering with this `file`")
+	flag.Parse()
+
+	var err error
+	if *bare != "" {
+		err = serveBare(*bare)
+	} else {
+		err = b.runAll(*only)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func (b *bench) runAll(only string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	fmt.Printf("%d cores, %s; medians of %d rounds of %s\n", runtime.NumCPU(), runtime.Version(), b.rounds, b.length)
+	for _, s := range scenarios {
+		if only == "" || slices.Contains(strings.Split(only, ","), s.name) {
+			fmt.Printf("\n%s (%s)\n", s.title, s.name)
+			if err := b.run(ctx, s); err != nil {
+				return err
+			}
+		}
+	}
+	if b.missed > 0 {
+		return fmt.Errorf("%d targets were missed", b.missed)
+	}
+	return nil
+}
+
+func (b *bench) run(ctx context.Context, s scenario) (err error) {
+	if b.dir, err = os.MkdirTemp("", "keyward-bench-"); err != nil {
+		return err
+	}
+	b.cleanups = []func() error{func() error { return os.RemoveAll(b.dir) }}
+	err = s.run(ctx, b)
+	for _, cleanup := range slices.Backward(b.cleanups) {
+		err = errors.Join(err, cleanup())
+	}
+	return err
+}
+
+// deploy starts a deployment that lasts until the scenario ends. Its limits are
+// counted as usual, but are too high to refuse anything.
+func (b *bench) deploy(ctx context.Context) (*rig.Rig, error) {
+	dir, err := os.MkdirTemp(b.dir, "rig-")
+	if err != nil {
+		return nil, err
+	}
+	r, err := rig.Start(ctx, b.binary, dir, "PUBLIC_RATE=100000000", "PROVIDER_RATE=100000000")
+	if err == nil {
+		b.cleanups = append(b.cleanups, r.Close)
+	}
+	return r, err
+}
+
+// judge prints a figure beside its target.
+func (b *bench) judge(figure, target string, met bool) {
+	verdict := "ok"
+	if !met {
+		verdict = "MISSED"
+		b.missed++
+	}
+	fmt.Printf("  => %-52s target %-16s %s\n", figure, target, verdict)
+}

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"keyward/internal/cursor"
+	"keyward/internal/rig"
+)
+
+// fill writes rows straight into Postgres, and lets it come to rest.
+func fill(ctx context.Context, r *rig.Rig, sql string, args ...any) error {
+	conn, err := pgx.Connect(ctx, r.Postgres.URL("postgres"))
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	_, err = conn.Exec(ctx, sql, args...)
+	for _, rest := range []string{"VACUUM ANALYZE", "CHECKPOINT"} {
+		if err == nil {
+			_, err = conn.Exec(ctx, rest)
+		}
+	}
+	return err
+}
+
+// scattered returns the i-th of many numbers from 1 to n, in no useful order.
+func scattered(i, n int) int { return i*104_729%n + 1 }
+
+func manyLicenses(ctx context.Context, b *bench) error {
+	var gets, pages [2]load
+	for size, n := range []int{1_000_000, 100_000} {
+		r, err := b.deploy(ctx)
+		if err != nil {
+			return err
+		}
+		c, err := r.AddLocalConsumer(ctx, "vendor")
+		if err != nil {
+			return err
+		}
+		err = fill(ctx, r, `
+			INSERT INTO licenses (id, consumer_id, key, name, domains, created_at)
+			SELECT 'lic_' || lpad(i::text, 26, '0'), $2, lpad(i::text, 29, '0'), 'Shop ' || i,
+				ARRAY['s' || i || '.example.com'], to_timestamp(1700000000 + i)
+			FROM generate_series(1, $1::int) i`, n, c.ID)
+		if err != nil {
+			return err
+		}
+		gets[size], pages[size] = keyward("local get", r), keyward("local deep page", r)
+		for i := range 50_000 {
+			at := 100 + scattered(i, n-100)
+			id := fmt.Sprintf("lic_%026d", at)
+			after := cursor.At(time.Unix(1.7e9+int64(at), 0), id)
+			gets[size].requests = append(gets[size].requests, request{path: "/api/licenses/" + id, token: c.Token})
+			pages[size].requests = append(pages[size].requests, request{path: "/api/licenses?per_page=25&cursor=" + after.String(), token: c.Token})
+		}
+	}
+	if err := b.holdsUp(ctx, gets[0], gets[1]); err != nil {
+		return err
+	}
+	return b.holdsUp(ctx, pages[0], pages[1])
+}
+
+func manyConsumers(ctx context.Context, b *bench) error {
+	var checks [2]load
+	for size, n := range []int{100_000, 10_000} {
+		r, err := b.deploy(ctx)
+		if err != nil {
+			return err
+		}
+		err = fill(ctx, r, `
+			WITH c AS (
+				INSERT INTO consumers (id, name, provider, account, abilities, rate_limit_per_minute)
+				SELECT 'con_' || i, i, 'local', 'local:' || i, '{licenses:read}', 100000000
+				FROM generate_series(1, $1::int) i RETURNING id, name)
+			INSERT INTO tokens (id, consumer_id, hash, name)
+			SELECT 'tok_' || name, id, sha256(('kw_' || name)::bytea), 'bench' FROM c`, n)
+		if err != nil {
+			return err
+		}
+		l := keyward("token check", r)
+		for i := range n {
+			l.requests = append(l.requests, request{path: "/api/me", token: "kw_" + strconv.Itoa(scattered(i, n))})
+		}
+		start := time.Now()
+		if err := each(n, func(i int) error {
+			_, err := fetch(ctx, l.url, l.requests[i])
+			return err
+		}); err != nil {
+			return err
+		}
+		fmt.Printf("  %-34s %8.0f/s\n", fmt.Sprintf("first use of %d tokens", n), float64(n)/time.Since(start).Seconds())
+		checks[size] = l
+	}
+	return b.holdsUp(ctx, checks[0], checks[1])
+}
