@@ -44,5 +44,9 @@ drill-short: build ## The drill in about a minute, enforcing only counts, as CI 
 	@scripts/need.sh postgres redis
 	$(DRILL) -short
 
+bench: build ## Measure against bare net/http and nginx, in about ten minutes; takes ONLY=
+	@scripts/need.sh postgres redis wrk nginx
+	go run ./cmd/bench -keyward ./keyward $(if $(ONLY),-only $(ONLY))
+
 bin/golangci-lint:
 	GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

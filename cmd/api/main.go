@@ -16,6 +16,7 @@ import (
 
 func main() {
 	slog.SetDefault(newLogger(os.Stderr))
+	tuneCollector()
 	os.Exit(run(untilSignal(), os.Args[1:], os.Environ(), os.Stdout, os.Stderr))
 }
 

@@ -17,6 +17,8 @@ import (
 	"keyward/internal/consumer"
 	"keyward/internal/httpapi"
 	"keyward/internal/idempotency"
+	"keyward/internal/license"
+	"keyward/internal/memo"
 	"keyward/internal/metrics"
 	"keyward/internal/operation"
 	"keyward/internal/postgres"
@@ -39,6 +41,7 @@ type App struct {
 	consumers *consumer.Store
 	auth      *auth.Authenticator
 	outside   map[string]outside
+	drivers   memo.Cache[license.Driver]
 	breakers  *breaker.Board
 	cache     *cache.Cache
 	journal   *operation.Journal

@@ -12,6 +12,7 @@ import (
 	"keyward/internal/consumer"
 	"keyward/internal/fault"
 	"keyward/internal/license"
+	"keyward/internal/memo"
 	"keyward/internal/operation"
 	"keyward/internal/provider"
 	"keyward/internal/provider/local"
@@ -30,13 +31,16 @@ func drivers(cfg config.Config) map[string]provider.Connect {
 // OutsideProviders returns the names that a consumer may choose besides local.
 func OutsideProviders() []string { return slices.Sorted(maps.Keys(drivers(config.Config{}))) }
 
+// maxDrivers bounds the credentials that are kept decrypted.
+const maxDrivers = 10_000
+
 type outside struct {
 	guard   *provider.Guard
 	connect provider.Connect
 }
 
 func (a *App) guardProviders(limiter *ratelimit.Limiter) {
-	a.outside = map[string]outside{}
+	a.outside, a.drivers = map[string]outside{}, memo.New[license.Driver](maxDrivers)
 	var panels []*breaker.Panel
 	for _, name := range OutsideProviders() {
 		panel := breaker.NewPanel(name, a.cfg.Breakers(), a.breakerChanged)
@@ -59,6 +63,10 @@ func (a *App) breakerChanged(c breaker.Change) {
 
 // driver returns the driver for a consumer's own credential.
 func (a *App) driver(c consumer.Consumer) (license.Driver, error) {
+	// An account's id changes with its credential, so a driver is never outdated.
+	if driver, ok := a.drivers.Get(c.Account.ID); ok {
+		return driver, nil
+	}
 	p, ok := a.outside[c.Account.Provider]
 	if !ok {
 		return nil, fault.New(fault.ProviderError, "this build has no driver for the provider %s", c.Account.Provider)
@@ -67,7 +75,7 @@ func (a *App) driver(c consumer.Consumer) (license.Driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.connect(p.guard, c.Account.ID, credential), nil
+	return a.drivers.GetOrSet(c.Account.ID, p.connect(p.guard, c.Account.ID, credential), 1), nil
 }
 
 func (a *App) licenses(c consumer.Consumer, generation string) (license.Service, error) {

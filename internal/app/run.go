@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"net/http/pprof"
 	"time"
+
+	"keyward/internal/cork"
 )
 
 // Run serves until ctx ends. Then it finishes the requests that it has
@@ -19,7 +21,7 @@ func (a *App) Run(ctx context.Context, apiListener, opsListener net.Listener) er
 	ops.WriteTimeout = 0 // a profile takes as long as was asked
 	defer ops.Close()
 	broke := make(chan error, 2)
-	go func() { broke <- api.Serve(apiListener) }()
+	go func() { broke <- api.Serve(cork.Listener(apiListener)) }()
 	go func() { broke <- ops.Serve(opsListener) }()
 
 	// Jobs run on through the drain: requests still need their tokens rechecked.
@@ -43,6 +45,7 @@ func (a *App) Run(ctx context.Context, apiListener, opsListener net.Listener) er
 
 func (a *App) server(h http.Handler) *http.Server {
 	return &http.Server{
+		ConnContext:       cork.ConnContext,
 		Handler:           h,
 		ReadHeaderTimeout: min(a.cfg.Budget().Drain()/2, 10*time.Second), // or an idle client could outlast the drain
 		ReadTimeout:       max(a.cfg.Budget().Drain(), 10*time.Second),

@@ -2,6 +2,7 @@ package auth
 
 import (
 	"context"
+	"runtime"
 	"strconv"
 	"sync"
 
@@ -87,6 +88,7 @@ func (b *batcher) lead(ctx context.Context, mine *batch) {
 	defer close(mine.done)
 	b.sending.Lock()
 	defer b.sending.Unlock()
+	runtime.Gosched() // requests that are ready to run join, at no cost when there are none
 	b.mu.Lock()
 	b.filling = nil
 	b.mu.Unlock()

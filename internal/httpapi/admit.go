@@ -41,10 +41,8 @@ func (s *Server) authenticate(r *http.Request) (auth.Caller, error) {
 
 // enforce reports a rate limit in the headers, and refuses a request past it.
 func enforce(w http.ResponseWriter, quota ratelimit.Result) error {
-	h := w.Header()
-	h.Set("X-Ratelimit-Limit", strconv.Itoa(quota.Limit))
-	h.Set("X-Ratelimit-Remaining", strconv.Itoa(quota.Remaining))
-	h.Set("X-Ratelimit-Reset", seconds(quota.Reset))
+	h, values := w.Header(), []string{strconv.Itoa(quota.Limit), strconv.Itoa(quota.Remaining), seconds(quota.Reset)}
+	h["X-Ratelimit-Limit"], h["X-Ratelimit-Remaining"], h["X-Ratelimit-Reset"] = values[:1:1], values[1:2:2], values[2:]
 	if !quota.Allowed {
 		return fault.New(fault.RateLimited, "the limit of %d requests a minute is used up", quota.Limit).After(quota.Wait)
 	}

@@ -52,11 +52,17 @@ func write[T any](w io.Writer, data T) error {
 	return err
 }
 
+// begin sets its headers without Header.Set, which would check their spelling
+// on every answer.
+func begin(w http.ResponseWriter, status int, contentType string, length int) {
+	h, values := w.Header(), []string{contentType, strconv.Itoa(length)}
+	h["Content-Type"], h["Content-Length"] = values[:1:1], values[1:]
+	w.WriteHeader(status)
+}
+
 // send ignores a failed write: the client has gone, and nobody is left to tell.
 func send(w http.ResponseWriter, status int, contentType string, body []byte) {
-	w.Header().Set("Content-Type", contentType)
-	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
-	w.WriteHeader(status)
+	begin(w, status, contentType, len(body))
 	_, _ = w.Write(body)
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"keyward/internal/cork"
 	"keyward/internal/license"
 )
 
@@ -32,7 +33,6 @@ func (s *Server) sendPage(w http.ResponseWriter, r *http.Request, q license.Quer
 	h := w.Header()
 	tag := entityTag(page, r.URL.RawQuery)
 	h.Set("Etag", tag)
-	h.Set("Vary", "Accept-Encoding")
 	if known := r.Header.Get("If-None-Match"); known == "*" || strings.Contains(known, tag[len("W/"):]) {
 		w.WriteHeader(http.StatusNotModified)
 		return nil
@@ -53,9 +53,11 @@ func (s *Server) sendPage(w http.ResponseWriter, r *http.Request, q license.Quer
 	body := encoded.plain
 	if len(body) > compressAbove && acceptsGzip(r) {
 		h.Set("Content-Encoding", "gzip")
+		h.Set("Vary", "Accept-Encoding") // the plain page suits any client, so it needs none
 		body = encoded.gzipped()
 	}
-	send(w, http.StatusOK, "application/json", body)
+	begin(w, http.StatusOK, "application/json", len(body))
+	_, _ = cork.Write(r.Context(), w, body)
 	return nil
 }
 

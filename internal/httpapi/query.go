@@ -25,6 +25,9 @@ type query struct {
 }
 
 func queryOf(r *http.Request) *query {
+	if r.URL.RawQuery == "" {
+		return &query{}
+	}
 	values, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
 		return &query{err: fault.New(fault.MalformedRequest, "the query string is not URL-encoded")}
