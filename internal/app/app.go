@@ -13,6 +13,7 @@ import (
 	"keyward/internal/auth"
 	"keyward/internal/breaker"
 	"keyward/internal/cache"
+	"keyward/internal/certificate"
 	"keyward/internal/config"
 	"keyward/internal/consumer"
 	"keyward/internal/httpapi"
@@ -22,6 +23,7 @@ import (
 	"keyward/internal/metrics"
 	"keyward/internal/operation"
 	"keyward/internal/postgres"
+	"keyward/internal/provider/local"
 	"keyward/internal/ratelimit"
 	"keyward/internal/redisconn"
 	"keyward/internal/requestlog"
@@ -51,7 +53,7 @@ type App struct {
 }
 
 // Secrets returns every place where something is stored encrypted.
-func Secrets() []secret.Column { return []secret.Column{consumer.Credentials} }
+func Secrets() []secret.Column { return []secret.Column{consumer.Credentials, certificate.PrivateKeys} }
 
 // New returns a replica that is ready to Run. It needs Postgres, with a current
 // schema, but not Redis.
@@ -80,6 +82,8 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	a.requests = requestlog.New(a.db)
 	a.api = httpapi.New(httpapi.Deps{
 		Log: log, Auth: a.auth, Consumers: a.auth.Admin(), Licenses: a.licenses, Journal: a.journal, Requests: a.requests,
+		Desk: license.Desk{Registry: local.NewRegistry(a.db)}, Signer: certificate.NewSigner(a.db, cfg.Keys),
+		Limiter: limiter, PublicRate: cfg.PublicRate,
 		Breakers: a.breakers, Metrics: a.metrics, Tracer: traces.Tracer(),
 		Health: a.health, Deadline: budget.Request(), TrustedProxies: cfg.TrustedProxies,
 	})

@@ -18,6 +18,13 @@ func Invalid(field, message string) error {
 // Add notes a fault in a field.
 func (f Fields) Add(field, message string) { f[field] = append(f[field], message) }
 
+// AddIf is Add, if the condition holds.
+func (f Fields) AddIf(condition bool, field, message string) {
+	if condition {
+		f.Add(field, message)
+	}
+}
+
 // Check notes err, if there is one, as a fault in a field.
 func (f Fields) Check(field string, err error) {
 	if err != nil {

@@ -3,6 +3,8 @@ package httpapi
 import (
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"keyward/internal/field"
 	"keyward/internal/license"
 )
@@ -13,10 +15,25 @@ type licenseJSON struct {
 	Name      string    `json:"name"`
 	Domains   []string  `json:"domains"`
 	CreatedAt time.Time `json:"created_at"`
+	*termsJSON
+}
+
+// termsJSON is what the built-in provider adds.
+type termsJSON struct {
+	Status         license.Status       `json:"status"`
+	ExpiresAt      *time.Time           `json:"expires_at"`
+	MaxActivations *int                 `json:"max_activations"`
+	Entitlements   license.Entitlements `json:"entitlements"`
+	Reference      *string              `json:"reference"`
+	Metadata       jsontext.Value       `json:"metadata"`
 }
 
 func newLicenseJSON(l license.License) licenseJSON {
-	return licenseJSON{ID: l.ID, Key: l.Key, Name: l.Name, Domains: l.Domains, CreatedAt: l.CreatedAt}
+	j := licenseJSON{ID: l.ID, Key: l.Key, Name: l.Name, Domains: l.Domains, CreatedAt: l.CreatedAt}
+	if t := l.Terms; t != nil {
+		j.termsJSON = &termsJSON{t.Status, t.ExpiresAt, t.MaxActivations, t.Entitlements, orNull(t.Reference), t.Metadata}
+	}
+	return j
 }
 
 // freshnessJSON is in the meta of an outside provider's answers.
@@ -51,8 +68,23 @@ type licenseFields struct {
 	Name    field.Optional[string] `json:"name"`
 	Domain  *string                `json:"domain"`
 	Domains *[]string              `json:"domains"`
+
+	// For these, null clears the field.
+	ExpiresAt      field.Optional[*timestamp]           `json:"expires_at"`
+	MaxActivations field.Optional[*int]                 `json:"max_activations"`
+	Entitlements   field.Optional[license.Entitlements] `json:"entitlements"`
+	Reference      field.Optional[string]               `json:"reference"`
+	Metadata       field.Optional[jsontext.Value]       `json:"metadata"`
+
+	Key       *string    `json:"key"`
+	CreatedAt *timestamp `json:"created_at"`
+	Suspended *bool      `json:"suspended"`
 }
 
 func (f licenseFields) input() license.Input {
-	return license.Input{Name: f.Name, Domain: sent(f.Domain), Domains: sent(f.Domains)}
+	return license.Input{Name: f.Name, Domain: sent(f.Domain), Domains: sent(f.Domains), Terms: license.TermsChange{
+		ExpiresAt:      field.Optional[*time.Time]{Value: f.ExpiresAt.Value.time(), Set: f.ExpiresAt.Set},
+		MaxActivations: f.MaxActivations, Entitlements: f.Entitlements, Reference: f.Reference, Metadata: f.Metadata,
+		Key: sent(f.Key), CreatedAt: sent(f.CreatedAt.time()), Suspended: sent(f.Suspended),
+	}}
 }

@@ -12,10 +12,10 @@ import (
 
 const maxIdempotencyKey = 255
 
+type licenseWrite func(license.Service, license.Request) (license.Receipt, error)
+
 // change runs a write to the caller's licenses, under its Idempotency-Key.
-func (s *Server) change(w http.ResponseWriter, r *http.Request, c auth.Caller,
-	write func(license.Service, license.Request) (license.Receipt, error),
-) (license.Receipt, error) {
+func (s *Server) change(w http.ResponseWriter, r *http.Request, c auth.Caller, write licenseWrite) (license.Receipt, error) {
 	key, err := idempotencyKey(r)
 	if err != nil {
 		return license.Receipt{}, err
@@ -30,6 +30,15 @@ func (s *Server) change(w http.ResponseWriter, r *http.Request, c auth.Caller,
 		w.Header().Set("Idempotent-Replayed", "true")
 	}
 	return receipt, err
+}
+
+// changeAndShow is change, answered with the license as it then is.
+func (s *Server) changeAndShow(w http.ResponseWriter, r *http.Request, c auth.Caller, write licenseWrite) error {
+	receipt, err := s.change(w, r, c, write)
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusOK, newLicenseJSON(*receipt.License))
 }
 
 // idempotencyKey refuses an empty header, which is most often a variable that
@@ -84,13 +93,9 @@ func (s *Server) updateLicense(w http.ResponseWriter, r *http.Request, c auth.Ca
 	if err != nil {
 		return err
 	}
-	receipt, err := s.change(w, r, c, func(licenses license.Service, req license.Request) (license.Receipt, error) {
+	return s.changeAndShow(w, r, c, func(licenses license.Service, req license.Request) (license.Receipt, error) {
 		return licenses.Update(r.Context(), req, param(r, "license"), body.input())
 	})
-	if err != nil {
-		return err
-	}
-	return reply(w, http.StatusOK, newLicenseJSON(*receipt.License))
 }
 
 func (s *Server) deleteLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {

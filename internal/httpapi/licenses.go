@@ -13,6 +13,7 @@ func (s *Server) listLicenses(w http.ResponseWriter, r *http.Request, c auth.Cal
 	params := queryOf(r)
 	q := license.Query{
 		Domain: params.text("domain"), ProductionDomain: params.text("production_domain"),
+		Status: license.Status(strings.ToLower(params.text("status"))), Reference: params.text("reference"), Search: params.text("q"),
 		After: params.cursor(), Limit: params.perPage(), Fresh: wantsFresh(r),
 	}
 	if params.err != nil {

@@ -16,11 +16,13 @@ import (
 	"keyward/internal/apidocs"
 	"keyward/internal/auth"
 	"keyward/internal/breaker"
+	"keyward/internal/certificate"
 	"keyward/internal/consumer"
 	"keyward/internal/license"
 	"keyward/internal/memo"
 	"keyward/internal/metrics"
 	"keyward/internal/operation"
+	"keyward/internal/ratelimit"
 	"keyward/internal/requestlog"
 )
 
@@ -32,10 +34,15 @@ type Deps struct {
 	// Licenses returns the use cases on a consumer's account. The generation
 	// may be "".
 	Licenses func(c consumer.Consumer, generation string) (license.Service, error)
-	Journal  *operation.Journal
-	Requests *requestlog.Log
-	Breakers *breaker.Board
-	Metrics  *metrics.Metrics
+	Desk     license.Desk
+	Signer   *certificate.Signer
+	Limiter  *ratelimit.Limiter
+	// PublicRate is the requests a minute for each address on the routes without a token.
+	PublicRate int
+	Journal    *operation.Journal
+	Requests   *requestlog.Log
+	Breakers   *breaker.Board
+	Metrics    *metrics.Metrics
 	// Tracer is nil if traces are off.
 	Tracer trace.Tracer
 	Health Health
@@ -72,6 +79,12 @@ func New(deps Deps) *Server {
 	r.Get("/api/licenses/{license}", s.with(s.getLicense, read))
 	r.Patch("/api/licenses/{license}", s.with(s.updateLicense, write))
 	r.Delete("/api/licenses/{license}", s.with(s.deleteLicense, remove))
+	r.Post("/api/licenses/{license}/suspend", s.with(s.suspendLicense, write))
+	r.Post("/api/licenses/{license}/reinstate", s.with(s.reinstateLicense, write))
+	r.Post("/api/licenses/{license}/rotate", s.with(s.rotateLicense, write))
+	r.Get("/api/licenses/{license}/activations", s.with(s.listActivations, read))
+	r.Post("/api/licenses/{license}/activations", s.with(s.importActivation, write))
+	r.Delete("/api/licenses/{license}/activations/{id}", s.with(s.deleteActivation, write))
 	r.Get("/api/operations", s.with(s.listOwnOperations, read, write))
 	r.Get("/api/operations/{id}", s.with(s.getOwnOperation, read, write))
 	r.Post("/api/operations/{id}/cancel", s.with(s.cancelOperation, write))
@@ -90,6 +103,15 @@ func New(deps Deps) *Server {
 	r.Get("/api/admin/breakers", s.with(s.listBreakers, admin))
 	r.Post("/api/admin/breakers/{provider}/hold", s.with(s.holdBreaker, admin))
 	r.Post("/api/admin/breakers/{provider}/reset", s.with(s.resetBreaker, admin))
+	r.Post("/api/admin/signing-keys/rotate", s.with(s.rotateSigningKey, admin))
+
+	for path, h := range map[string]func(http.ResponseWriter, *http.Request) error{
+		"/api/validate": s.validate, "/api/activate": s.activate, "/api/deactivate": s.deactivate, "/api/certificate": s.certify,
+	} {
+		r.Post(path, s.public(h))
+		r.Options(path, preflight)
+	}
+	r.Get("/.well-known/jwks.json", s.public(s.publicKeys))
 
 	r.Get("/healthz", s.open(alive))
 	r.Get("/readyz", s.open(s.ready))

@@ -13,6 +13,7 @@ type Input struct {
 	Name    field.Optional[string]
 	Domain  field.Optional[string]
 	Domains field.Optional[[]string]
+	Terms   TermsChange
 }
 
 // Change is checked and normalised Input. A field that is set is replaced
@@ -21,6 +22,7 @@ type Input struct {
 type Change struct {
 	Name    field.Optional[string]   `json:"name,omitzero"`
 	Domains field.Optional[[]string] `json:"domains,omitzero"`
+	Terms   TermsChange              `json:"terms,omitzero"`
 }
 
 // ProductionDomain returns the production domain that c sets, or "".
@@ -44,14 +46,15 @@ func (in Input) forCreate() (Change, error) {
 func (in Input) forUpdate() (Change, error) {
 	faults := fault.Fields{}
 	c := in.check(faults)
-	if len(faults) == 0 && !c.Name.Set && !c.Domains.Set {
+	in.Terms.refuseImports(faults, "can only be given when a license is created")
+	if len(faults) == 0 && !c.Name.Set && !c.Domains.Set && c.Terms.IsZero() {
 		faults.Add("body", "must have a field to change")
 	}
 	return c, faults.Err()
 }
 
 func (in Input) check(faults fault.Fields) Change {
-	var c Change
+	c := Change{Terms: in.Terms.check(faults)}
 	if in.Name.Set {
 		name, err := field.Name(in.Name.Value)
 		faults.Check("name", err)

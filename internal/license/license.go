@@ -29,6 +29,8 @@ type License struct {
 	// Domains starts with the production domain.
 	Domains   []string  `json:"domains"`
 	CreatedAt time.Time `json:"created_at"`
+	// Terms is nil unless the provider is an Authority.
+	Terms *Terms `json:"terms,omitzero"`
 }
 
 // ProductionDomain returns the first domain, or "" if there is none.

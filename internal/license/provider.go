@@ -24,8 +24,13 @@ type Provider interface {
 type Query struct {
 	Domain           string
 	ProductionDomain string
-	After            cursor.Cursor
-	Limit            int
+	// Only an Authority is given these three. Search is a part of the name, in any case.
+	Status    Status
+	Reference string
+	Search    string
+
+	After cursor.Cursor
+	Limit int
 	// Fresh refuses any cached copy.
 	Fresh bool
 }

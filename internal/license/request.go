@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"keyward/internal/fault"
 )
@@ -29,8 +30,9 @@ type Request struct {
 // Receipt is the result of a write, and is empty for a delete. The JSON names
 // are a stored format.
 type Receipt struct {
-	License  *License  `json:"license,omitempty"`
-	Accepted *Accepted `json:"accepted,omitempty"`
+	License    *License    `json:"license,omitempty"`
+	Accepted   *Accepted   `json:"accepted,omitempty"`
+	Activation *Activation `json:"activation,omitempty"`
 	// Replayed is set if an earlier request with the same key did the write.
 	Replayed bool `json:"-"`
 }
@@ -57,7 +59,7 @@ func once[Body any](ctx context.Context, keys Keys, req Request, action, ref str
 	if req.Key == "" {
 		return write(req)
 	}
-	encoded, err := json.Marshal(body, json.Deterministic(true))
+	encoded, err := json.Marshal(body, json.Deterministic(true), jsontext.ReorderRawObjects(true))
 	if err != nil {
 		return Receipt{}, err
 	}

@@ -1,9 +1,11 @@
 package license
 
 import (
+	"cmp"
 	"context"
 
 	"keyward/internal/fault"
+	"keyward/internal/field"
 )
 
 // Service is the use cases of one account. It hands its Provider nothing but
@@ -15,25 +17,43 @@ type Service struct {
 
 // List returns a page of licenses. The filters may be in any spelling.
 func (s Service) List(ctx context.Context, q Query) (Page, error) {
-	var err error
-	if q.Domain, err = domainFilter("domain", q.Domain); err != nil {
+	faults := fault.Fields{}
+	if _, ok := s.Provider.(Authority); !ok {
+		faults.AddIf(q.Status != "", "status", onlyBuiltIn)
+		faults.AddIf(q.Reference != "", "reference", onlyBuiltIn)
+		faults.AddIf(q.Search != "", "q", onlyBuiltIn)
+	}
+	if err := faults.As(fault.UnsupportedByProvider); err != nil {
 		return Page{}, err
 	}
-	if q.ProductionDomain, err = domainFilter("production_domain", q.ProductionDomain); err != nil {
+	q.Domain = optionalHost("domain", q.Domain, faults)
+	q.ProductionDomain = optionalHost("production_domain", q.ProductionDomain, faults)
+	known := q.Status == "" || q.Status == Active || q.Status == Suspended || q.Status == Expired
+	faults.AddIf(!known, "status", "must be active, suspended or expired")
+	if err := faults.Err(); err != nil {
 		return Page{}, err
 	}
 	return s.Provider.List(ctx, q)
 }
 
-func domainFilter(name, typed string) (string, error) {
-	if typed == "" {
-		return "", nil
+// optionalHost is Host for a field that may be left empty.
+func optionalHost(name, typed string, faults fault.Fields) string {
+	if field.Trim(typed) == "" {
+		return ""
 	}
 	host, err := Host(typed)
-	if err != nil {
-		return "", fault.Invalid(name, err.Error())
+	faults.Check(name, err)
+	return host
+}
+
+// takes refuses terms that the provider would not keep.
+func (s Service) takes(t TermsChange) error {
+	if _, ok := s.Provider.(Authority); ok {
+		return nil
 	}
-	return host, nil
+	faults := fault.Fields{}
+	t.refuse(faults, onlyBuiltIn)
+	return faults.As(fault.UnsupportedByProvider)
 }
 
 // Get returns the license with the given id or key.
@@ -44,7 +64,7 @@ func (s Service) Get(ctx context.Context, ref string, fresh bool) (License, Sour
 // Create issues a license.
 func (s Service) Create(ctx context.Context, req Request, in Input) (Receipt, error) {
 	c, err := in.forCreate()
-	if err != nil {
+	if err = cmp.Or(s.takes(in.Terms), err); err != nil {
 		return Receipt{}, err
 	}
 	return once(ctx, s.Keys, req, "create", "", c, func(req Request) (Receipt, error) { return s.Provider.Create(ctx, req, c) })
@@ -53,7 +73,7 @@ func (s Service) Create(ctx context.Context, req Request, in Input) (Receipt, er
 // Update replaces the fields that were sent.
 func (s Service) Update(ctx context.Context, req Request, ref string, in Input) (Receipt, error) {
 	c, err := in.forUpdate()
-	if err != nil {
+	if err = cmp.Or(s.takes(in.Terms), err); err != nil {
 		return Receipt{}, err
 	}
 	return once(ctx, s.Keys, req, "update", ref, c, func(req Request) (Receipt, error) { return s.Provider.Update(ctx, req, ref, c) })

@@ -1,5 +1,5 @@
-// Package local is the built-in provider. It keeps licenses in Postgres, and
-// each consumer is an account of its own.
+// Package local is the built-in provider: a whole license server on Postgres.
+// Each consumer is an account of its own.
 package local
 
 import (
@@ -11,30 +11,48 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
 
 	"keyward/internal/cursor"
 	"keyward/internal/license"
 	"keyward/internal/postgres"
 )
 
-// Provider is the license.Provider of one consumer.
+// Provider is the license.Authority of one consumer.
 type Provider struct {
 	db         *pgxpool.Pool
 	consumerID string
 }
+
+var _ license.Authority = Provider{}
 
 // New returns the provider for a consumer's licenses.
 func New(db *pgxpool.Pool, consumerID string) Provider {
 	return Provider{db: db, consumerID: consumerID}
 }
 
-const columns = `l.id, l.key, l.name, l.domains, l.created_at, l.revision`
+// status is judged on each read by the database's clock, so replicas agree.
+const status = `CASE WHEN l.suspended THEN 'suspended' WHEN l.expires_at <= now() THEN 'expired' ELSE 'active' END`
+
+// hasStatus says the same in a form that indexes can serve.
+var hasStatus = map[license.Status]string{
+	license.Suspended: "suspended",
+	license.Expired:   "NOT suspended AND expires_at <= now()",
+	license.Active:    "NOT suspended AND (expires_at IS NULL OR expires_at > now())",
+}
+
+const columns = `l.id, l.key, l.name, l.domains, l.created_at, ` + status + `,
+	l.expires_at, l.max_activations, l.entitlements, l.reference, l.metadata, l.revision`
 
 func scan(row pgx.Row) (l license.License, revision int64, err error) {
-	err = row.Scan(&l.ID, &l.Key, &l.Name, &l.Domains, &l.CreatedAt, &revision)
+	t := &license.Terms{}
+	err = row.Scan(&l.ID, &l.Key, &l.Name, &l.Domains, &l.CreatedAt, &t.Status,
+		&t.ExpiresAt, &t.MaxActivations, &t.Entitlements, &t.Reference, (*[]byte)(&t.Metadata), &revision)
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = license.ErrNotFound
 	}
+	l.Terms = t
 	return l, revision, err
 }
 
@@ -43,8 +61,11 @@ func matching(ref string) string {
 	if license.IsID(ref) {
 		return ` l.consumer_id = $1 AND l.id = $2 `
 	}
-	return ` l.consumer_id = $1 AND l.key = $2 `
+	return byKey
 }
+
+// fold returns the form in which names are searched.
+func fold(name string) string { return cases.Fold().String(norm.NFKC.String(name)) }
 
 // Get implements license.Provider.
 func (p Provider) Get(ctx context.Context, ref string, _ bool) (license.License, license.Source, error) {
@@ -58,9 +79,14 @@ func (p Provider) List(ctx context.Context, q license.Query) (license.Page, erro
 	w.And("consumer_id = %s", p.consumerID)
 	w.Filter("domains @> ARRAY[%s]", q.Domain)
 	w.Filter("domains @> ARRAY[%[1]s] AND domains[1] = %[1]s", q.ProductionDomain)
+	w.Filter("reference = %s", q.Reference)
+	w.Filter("strpos(folded_name, %s) > 0", fold(q.Search))
+	if q.Status != "" {
+		w.And(hasStatus[q.Status])
+	}
 	// A filter may match one row or all, so it is planned for its value.
 	mode := pgx.QueryExecModeCacheStatement
-	if len(w.Args) > 1 {
+	if len(w.Args) > 1 || q.Status != "" {
 		mode = pgx.QueryExecModeCacheDescribe
 	}
 	if !q.After.IsZero() {
@@ -72,7 +98,7 @@ func (p Provider) List(ctx context.Context, q license.Query) (license.Page, erro
 	version := sha256.New()
 	found, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (license.License, error) {
 		l, revision, err := scan(row)
-		fmt.Fprintln(version, l.ID, revision)
+		fmt.Fprintln(version, l.ID, revision, l.Terms.Status)
 		return l, err
 	})
 	return license.Page{

@@ -4,12 +4,15 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
+	"keyward/internal/fault"
 	"keyward/internal/field"
 	"keyward/internal/idempotency"
 	"keyward/internal/license"
+	"keyward/internal/postgres"
 )
 
 // newKey returns 125 random bits in groups that a person can read out. Base32
@@ -19,28 +22,65 @@ func newKey() string {
 	return t[:5] + "-" + t[5:10] + "-" + t[10:15] + "-" + t[15:20] + "-" + t[20:25]
 }
 
-// Create implements license.Provider.
-func (p Provider) Create(ctx context.Context, req license.Request, c license.Change) (license.Receipt, error) {
+// write runs a statement that returns the license it wrote. Its $1 is the consumer.
+func (p Provider) write(ctx context.Context, req license.Request, sql string, args ...any) (license.Receipt, error) {
 	return idempotency.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
-		l, _, err := scan(tx.QueryRow(ctx, `
-			INSERT INTO licenses AS l (consumer_id, id, key, name, domains)
-			SELECT id, $2, $3, $4, $5 FROM consumers WHERE id = $1 AND provider = 'local' FOR KEY SHARE RETURNING `+columns,
-			p.consumerID, field.NewID(license.IDPrefix), newKey(), c.Name.Value, c.Domains.Or([]string{})))
-		if errors.Is(err, license.ErrNotFound) {
-			err = license.ErrConsumerChanged
-		}
+		l, _, err := scan(tx.QueryRow(ctx, sql+` RETURNING `+columns, append([]any{p.consumerID}, args...)...))
 		return license.Receipt{License: &l}, err
 	})
 }
 
+// Create implements license.Provider.
+func (p Provider) Create(ctx context.Context, req license.Request, c license.Change) (license.Receipt, error) {
+	t := c.Terms
+	receipt, err := p.write(ctx, req, `
+		INSERT INTO licenses AS l (consumer_id, id, key, name, folded_name, domains, created_at, suspended,
+			expires_at, max_activations, entitlements, reference, metadata)
+		SELECT id, $2, $3, $4, $5, $6, coalesce($7, now()), $8, $9, $10, coalesce($11::json, '{}'), $12, coalesce($13::json, '{}')
+		FROM consumers WHERE id = $1 AND provider = 'local' FOR KEY SHARE`,
+		field.NewID(license.IDPrefix), t.Key.Or(newKey()), c.Name.Value, fold(c.Name.Value), c.Domains.Or([]string{}),
+		nullIfZero(t.CreatedAt.Value), t.Suspended.Value, t.ExpiresAt.Value, t.MaxActivations.Value,
+		t.Entitlements.Value, t.Reference.Value, []byte(t.Metadata.Value))
+	switch {
+	case errors.Is(err, license.ErrNotFound):
+		err = license.ErrConsumerChanged
+	case postgres.Violates(err, "licenses_key_unique"):
+		err = fault.New(fault.KeyTaken, "another license of this consumer has that key")
+	}
+	return receipt, err
+}
+
+func nullIfZero(t time.Time) *time.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return &t
+}
+
 // Update implements license.Provider.
 func (p Provider) Update(ctx context.Context, req license.Request, ref string, c license.Change) (license.Receipt, error) {
-	return idempotency.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
-		l, _, err := scan(tx.QueryRow(ctx, `
-			UPDATE licenses l SET revision = revision + 1, name = coalesce(nullif($3, ''), name), domains = coalesce($4, domains)
-			WHERE`+matching(ref)+`RETURNING `+columns, p.consumerID, ref, c.Name.Value, c.Domains.Value))
-		return license.Receipt{License: &l}, err
-	})
+	t := c.Terms
+	return p.write(ctx, req, `
+		UPDATE licenses l SET revision = revision + 1,
+			name            = CASE WHEN $3 THEN $4 ELSE name END,
+			folded_name     = CASE WHEN $3 THEN $5 ELSE folded_name END,
+			expires_at      = CASE WHEN $6 THEN $7 ELSE expires_at END,
+			max_activations = CASE WHEN $8 THEN $9 ELSE max_activations END,
+			reference       = CASE WHEN $10 THEN $11 ELSE reference END,
+			domains = coalesce($12, domains), entitlements = coalesce($13, entitlements), metadata = coalesce($14, metadata)
+		WHERE`+matching(ref), ref,
+		c.Name.Set, c.Name.Value, fold(c.Name.Value), t.ExpiresAt.Set, t.ExpiresAt.Value, t.MaxActivations.Set, t.MaxActivations.Value,
+		t.Reference.Set, t.Reference.Value, c.Domains.Value, t.Entitlements.Value, []byte(t.Metadata.Value))
+}
+
+// SetSuspended implements license.Authority.
+func (p Provider) SetSuspended(ctx context.Context, req license.Request, ref string, suspended bool) (license.Receipt, error) {
+	return p.write(ctx, req, `UPDATE licenses l SET revision = revision + 1, suspended = $3 WHERE`+matching(ref), ref, suspended)
+}
+
+// Rotate implements license.Authority.
+func (p Provider) Rotate(ctx context.Context, req license.Request, ref string) (license.Receipt, error) {
+	return p.write(ctx, req, `UPDATE licenses l SET revision = revision + 1, key = $3 WHERE`+matching(ref), ref, newKey())
 }
 
 // Delete implements license.Provider.

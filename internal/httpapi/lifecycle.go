@@ -1,0 +1,93 @@
+package httpapi
+
+import (
+	"net/http"
+	"time"
+
+	"keyward/internal/auth"
+	"keyward/internal/license"
+)
+
+func (s *Server) suspendLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+	return s.changeAndShow(w, r, c, func(licenses license.Service, req license.Request) (license.Receipt, error) {
+		return licenses.SetSuspended(r.Context(), req, param(r, "license"), true)
+	})
+}
+
+func (s *Server) reinstateLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+	return s.changeAndShow(w, r, c, func(licenses license.Service, req license.Request) (license.Receipt, error) {
+		return licenses.SetSuspended(r.Context(), req, param(r, "license"), false)
+	})
+}
+
+func (s *Server) rotateLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+	return s.changeAndShow(w, r, c, func(licenses license.Service, req license.Request) (license.Receipt, error) {
+		return licenses.Rotate(r.Context(), req, param(r, "license"))
+	})
+}
+
+type activationJSON struct {
+	ID          string    `json:"id"`
+	LicenseID   string    `json:"license_id"`
+	Fingerprint string    `json:"fingerprint"`
+	Domain      *string   `json:"domain"`
+	Label       *string   `json:"label"`
+	CreatedAt   time.Time `json:"created_at"`
+}
+
+func newActivationJSON(a license.Activation) activationJSON {
+	return activationJSON{a.ID, a.LicenseID, a.Fingerprint, orNull(a.Domain), orNull(a.Label), a.CreatedAt}
+}
+
+type seatFields struct {
+	Fingerprint string `json:"fingerprint"`
+	Domain      string `json:"domain"`
+	Label       string `json:"label"`
+}
+
+func (f seatFields) seat() license.Seat {
+	return license.Seat{Fingerprint: f.Fingerprint, Domain: f.Domain, Label: f.Label}
+}
+
+func (s *Server) listActivations(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+	params := queryOf(r)
+	after, perPage := params.cursor(), params.perPage()
+	if params.err != nil {
+		return params.err
+	}
+	licenses, err := s.Licenses(c.Consumer, c.Generation)
+	if err != nil {
+		return err
+	}
+	page, err := licenses.Activations(r.Context(), param(r, "license"), after, perPage)
+	if err != nil {
+		return err
+	}
+	return replyList(w, page.Items, newActivationJSON, newCursorMeta(page.Next, perPage))
+}
+
+func (s *Server) importActivation(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+	body, err := decode[struct {
+		seatFields
+		CreatedAt timestamp `json:"created_at"`
+	}](r)
+	if err != nil {
+		return err
+	}
+	seat := body.seat()
+	seat.CreatedAt = body.CreatedAt.at
+	receipt, err := s.change(w, r, c, func(licenses license.Service, req license.Request) (license.Receipt, error) {
+		return licenses.AddActivation(r.Context(), req, param(r, "license"), seat)
+	})
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusCreated, newActivationJSON(*receipt.Activation))
+}
+
+func (s *Server) deleteActivation(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+	_, err := s.change(w, r, c, func(licenses license.Service, req license.Request) (license.Receipt, error) {
+		return licenses.RemoveActivation(r.Context(), req, param(r, "license"), param(r, "id"))
+	})
+	return replyGone(w, err)
+}

@@ -1,0 +1,110 @@
+package license
+
+import (
+	"context"
+	"time"
+
+	"keyward/internal/cursor"
+	"keyward/internal/fault"
+	"keyward/internal/field"
+)
+
+// Authority is a Provider that is itself the license server. It takes Terms in
+// writes and filters, which no other Provider is ever given.
+type Authority interface {
+	Provider
+	SetSuspended(ctx context.Context, req Request, ref string, suspended bool) (Receipt, error)
+	// Rotate replaces the key, and keeps the id and the activations.
+	Rotate(ctx context.Context, req Request, ref string) (Receipt, error)
+	// Activations returns the seats in use, newest first.
+	Activations(ctx context.Context, ref string, after cursor.Cursor, limit int) (cursor.Page[Activation], error)
+	// AddActivation takes a seat whatever the license's status, within its limit.
+	AddActivation(ctx context.Context, req Request, ref string, seat Seat) (Receipt, error)
+	// RemoveActivation also succeeds when the seat is already free.
+	RemoveActivation(ctx context.Context, req Request, ref, id string) (Receipt, error)
+}
+
+// Seat is one installation of the product. The JSON names are a stored format.
+type Seat struct {
+	Fingerprint string `json:"fingerprint"`
+	Domain      string `json:"domain"`
+	Label       string `json:"label"`
+	// CreatedAt is zero in a request that means now.
+	CreatedAt time.Time `json:"created_at"`
+}
+
+func (s Seat) check(faults fault.Fields) Seat {
+	var err error
+	s.Fingerprint, err = field.Name(s.Fingerprint)
+	faults.Check("fingerprint", err)
+	s.Domain = optionalHost("domain", s.Domain, faults)
+	s.Label = optionalName("label", s.Label, faults)
+	return s
+}
+
+// Activation is a Seat that a license holds.
+type Activation struct {
+	ID        string `json:"id"`
+	LicenseID string `json:"license_id"`
+	Seat
+}
+
+// Cursor returns the activation's place in a list.
+func (a Activation) Cursor() cursor.Cursor { return cursor.At(a.CreatedAt, a.ID) }
+
+const onlyBuiltIn = "is only offered by the built-in provider"
+
+var errUnsupported = fault.New(fault.UnsupportedByProvider, "this route "+onlyBuiltIn)
+
+// asAuthority runs, once, a write that only an Authority offers.
+func asAuthority[Body any](ctx context.Context, s Service, req Request, action, ref string, body Body,
+	write func(Authority, Request) (Receipt, error),
+) (Receipt, error) {
+	a, ok := s.Provider.(Authority)
+	if !ok {
+		return Receipt{}, errUnsupported
+	}
+	return once(ctx, s.Keys, req, action, ref, body, func(req Request) (Receipt, error) { return write(a, req) })
+}
+
+// SetSuspended suspends or reinstates a license.
+func (s Service) SetSuspended(ctx context.Context, req Request, ref string, suspended bool) (Receipt, error) {
+	return asAuthority(ctx, s, req, "suspend", ref, suspended, func(a Authority, req Request) (Receipt, error) {
+		return a.SetSuspended(ctx, req, ref, suspended)
+	})
+}
+
+// Rotate gives a license a new key.
+func (s Service) Rotate(ctx context.Context, req Request, ref string) (Receipt, error) {
+	return asAuthority(ctx, s, req, "rotate", ref, "", func(a Authority, req Request) (Receipt, error) {
+		return a.Rotate(ctx, req, ref)
+	})
+}
+
+// Activations returns a page of a license's seats.
+func (s Service) Activations(ctx context.Context, ref string, after cursor.Cursor, limit int) (cursor.Page[Activation], error) {
+	a, ok := s.Provider.(Authority)
+	if !ok {
+		return cursor.Page[Activation]{}, errUnsupported
+	}
+	return a.Activations(ctx, ref, after, limit)
+}
+
+// AddActivation imports a seat.
+func (s Service) AddActivation(ctx context.Context, req Request, ref string, seat Seat) (Receipt, error) {
+	faults := fault.Fields{}
+	seat = seat.check(faults)
+	return asAuthority(ctx, s, req, "add activation", ref, seat, func(a Authority, req Request) (Receipt, error) {
+		if err := faults.Err(); err != nil {
+			return Receipt{}, err
+		}
+		return a.AddActivation(ctx, req, ref, seat)
+	})
+}
+
+// RemoveActivation frees a seat.
+func (s Service) RemoveActivation(ctx context.Context, req Request, ref, id string) (Receipt, error) {
+	return asAuthority(ctx, s, req, "remove activation", ref, id, func(a Authority, req Request) (Receipt, error) {
+		return a.RemoveActivation(ctx, req, ref, id)
+	})
+}

@@ -1,0 +1,64 @@
+package license
+
+import (
+	"slices"
+	"strings"
+
+	"keyward/internal/fault"
+)
+
+// Verdict says whether shipped software may run, or why not.
+type Verdict string
+
+// The verdicts. The first that applies is given.
+const (
+	VerdictNotFound           Verdict = "not_found"
+	VerdictSuspended          Verdict = "suspended"
+	VerdictExpired            Verdict = "expired"
+	VerdictDomainMismatch     Verdict = "domain_mismatch"
+	VerdictNotActivated       Verdict = "not_activated"
+	VerdictEntitlementMissing Verdict = "entitlement_missing"
+	VerdictValid              Verdict = "valid"
+)
+
+// Err returns the error for a request that needs a valid license, or nil.
+func (v Verdict) Err() error {
+	if v == VerdictValid {
+		return nil
+	}
+	err := fault.New(fault.LicenseInvalid, "the license is not good for this request: %s", v)
+	err.Verdict = string(v)
+	return err
+}
+
+// Holding is what an Authority knows about a key. It is zero if there is no such key.
+type Holding struct {
+	License
+	// Activated is set if the fingerprint that was asked about has a seat.
+	Activated bool
+}
+
+// Judge fails closed: whatever the license restricts, the question must name.
+func (h Holding) Judge(domain string, entitlements []string) Verdict {
+	switch {
+	case h.Terms == nil:
+		return VerdictNotFound
+	case h.Terms.Status == Suspended:
+		return VerdictSuspended
+	case h.Terms.Status != Active:
+		return VerdictExpired
+	case len(h.Domains) > 0 && !slices.ContainsFunc(h.Domains, func(licensed string) bool { return covers(licensed, domain) }):
+		return VerdictDomainMismatch
+	case h.Terms.MaxActivations != nil && !h.Activated:
+		return VerdictNotActivated
+	case slices.ContainsFunc(entitlements, func(name string) bool { return !h.Terms.Entitlements.Grants(name) }):
+		return VerdictEntitlementMissing
+	}
+	return VerdictValid
+}
+
+// covers reports whether host is the licensed domain or one of its subdomains.
+func covers(licensed, host string) bool {
+	rest, ok := strings.CutSuffix(host, licensed)
+	return ok && (rest == "" || strings.HasSuffix(rest, "."))
+}

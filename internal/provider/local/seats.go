@@ -1,0 +1,87 @@
+package local
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+
+	"keyward/internal/cursor"
+	"keyward/internal/fault"
+	"keyward/internal/field"
+	"keyward/internal/idempotency"
+	"keyward/internal/license"
+	"keyward/internal/postgres"
+)
+
+const seatColumns = `id, license_id, fingerprint, domain, label, created_at`
+
+// lock reads a license and holds it until the transaction ends. Every change of
+// seats starts here, which is what makes the limit hold in a race.
+func lock(ctx context.Context, tx pgx.Tx, where, consumerID, ref string) (license.License, error) {
+	l, _, err := scan(tx.QueryRow(ctx, `SELECT `+columns+` FROM licenses l WHERE`+where+`FOR NO KEY UPDATE`, consumerID, ref))
+	return l, err
+}
+
+// take returns the fingerprint's seat on a locked license, adding it if there is room.
+func take(ctx context.Context, tx pgx.Tx, l license.License, seat license.Seat) (license.Activation, error) {
+	rows, _ := tx.Query(ctx, `
+		WITH held AS (SELECT `+seatColumns+` FROM activations WHERE license_id = $2 AND fingerprint = $3),
+		added AS (
+			INSERT INTO activations (`+seatColumns+`) SELECT $1, $2, $3, $4, $5, coalesce($6, now())
+			WHERE NOT EXISTS (SELECT FROM held)
+				AND ($7::int IS NULL OR (SELECT count(*) FROM activations WHERE license_id = $2) < $7)
+			RETURNING `+seatColumns+`)
+		SELECT * FROM held UNION ALL SELECT * FROM added`,
+		field.NewID("act_"), l.ID, seat.Fingerprint, seat.Domain, seat.Label, nullIfZero(seat.CreatedAt), l.Terms.MaxActivations)
+	a, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[license.Activation])
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = fault.New(fault.ActivationLimit, "the license has no free seat; its limit is %d", *l.Terms.MaxActivations)
+	}
+	return a, err
+}
+
+// free gives up the seat of a locked license whose column has the given value.
+func free(ctx context.Context, tx pgx.Tx, l license.License, column, value string) error {
+	_, err := tx.Exec(ctx, `DELETE FROM activations WHERE license_id = $1 AND `+column+` = $2`, l.ID, value)
+	return err
+}
+
+// Activations implements license.Authority.
+func (p Provider) Activations(ctx context.Context, ref string, after cursor.Cursor, limit int) (cursor.Page[license.Activation], error) {
+	l, _, err := p.Get(ctx, ref, true)
+	if err != nil {
+		return cursor.Page[license.Activation]{}, err
+	}
+	var w postgres.Where
+	w.And("license_id = %s", l.ID)
+	if !after.IsZero() {
+		w.And("(created_at, id) < (%s, %s)", after.Time(), after.ID)
+	}
+	rows, _ := p.db.Query(ctx, `SELECT `+seatColumns+` FROM activations`+w.Page("created_at DESC, id DESC", limit), w.Args...)
+	seats, err := pgx.CollectRows(rows, pgx.RowToStructByPos[license.Activation])
+	return cursor.Cut(seats, limit, license.Activation.Cursor), err
+}
+
+// AddActivation implements license.Authority.
+func (p Provider) AddActivation(ctx context.Context, req license.Request, ref string, seat license.Seat) (license.Receipt, error) {
+	return idempotency.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
+		l, err := lock(ctx, tx, matching(ref), p.consumerID, ref)
+		if err != nil {
+			return license.Receipt{}, err
+		}
+		a, err := take(ctx, tx, l, seat)
+		return license.Receipt{Activation: &a}, err
+	})
+}
+
+// RemoveActivation implements license.Authority.
+func (p Provider) RemoveActivation(ctx context.Context, req license.Request, ref, id string) (license.Receipt, error) {
+	return idempotency.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
+		l, err := lock(ctx, tx, matching(ref), p.consumerID, ref)
+		if err == nil {
+			err = free(ctx, tx, l, "id", id)
+		}
+		return license.Receipt{}, err
+	})
+}
