@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"time"
@@ -32,7 +34,7 @@ func fill(ctx context.Context, r *rig.Rig, sql string, args ...any) error {
 func scattered(i, n int) int { return i*104_729%n + 1 }
 
 func manyLicenses(ctx context.Context, b *bench) error {
-	var gets, pages [2]load
+	var gets, pages, validations [2]load
 	for size, n := range []int{1_000_000, 100_000} {
 		r, err := b.deploy(ctx)
 		if err != nil {
@@ -51,18 +53,43 @@ func manyLicenses(ctx context.Context, b *bench) error {
 			return err
 		}
 		gets[size], pages[size] = keyward("local get", r), keyward("local deep page", r)
+		validations[size] = keyward("validation", r)
 		for i := range 50_000 {
 			at := 100 + scattered(i, n-100)
 			id := fmt.Sprintf("lic_%026d", at)
 			after := cursor.At(time.Unix(1.7e9+int64(at), 0), id)
 			gets[size].requests = append(gets[size].requests, request{path: "/api/licenses/" + id, token: c.Token})
 			pages[size].requests = append(pages[size].requests, request{path: "/api/licenses?per_page=25&cursor=" + after.String(), token: c.Token})
+			validations[size].requests = append(validations[size].requests, request{
+				path: "/api/validate", body: fmt.Sprintf(`{"consumer": %q, "key": "%029d", "domain": "www.s%[2]d.example.com"}`, c.ID, at),
+			})
 		}
 	}
 	if err := b.holdsUp(ctx, gets[0], gets[1]); err != nil {
 		return err
 	}
-	return b.holdsUp(ctx, pages[0], pages[1])
+	if err := b.holdsUp(ctx, pages[0], pages[1]); err != nil {
+		return err
+	}
+	return validation(ctx, b, validations[0], validations[1])
+}
+
+func validation(ctx context.Context, b *bench, large, small load) error {
+	// Every verdict is a 200, so wrk alone would not notice keys that are never found.
+	if answer, err := fetch(ctx, large.url, large.requests[0]); err != nil || !bytes.Contains(answer, []byte(`"valid":true`)) {
+		return errors.Join(fmt.Errorf("a validation answered %s", answer), err)
+	}
+	bare, err := b.bare(ctx, large)
+	if err != nil {
+		return err
+	}
+	small.name = "  at a tenth"
+	shares, err := b.compare(ctx, large, small, bare)
+	if err == nil {
+		b.judge(fmt.Sprintf("%.2fx the rate at a tenth", shares[0]), "at least 0.8x", shares[0] >= 0.8)
+		b.judge(fmt.Sprintf("%.2fx bare net/http", shares[1]), "at least 0.15x", shares[1] >= 0.15)
+	}
+	return err
 }
 
 func manyConsumers(ctx context.Context, b *bench) error {
