@@ -20,6 +20,10 @@ security:
 tags:
   - name: Licenses
     description: The caller's own licenses, whichever provider holds them.
+  - name: Activations
+    description: The seats of a license at the built-in provider, as its vendor manages them.
+  - name: Validation
+    description: What shipped software calls. These need no token, are limited by address, and allow calls from browsers.
   - name: Operations
     description: The journal of writes to an outside provider, where a queued or uncertain write shows its outcome.
   - name: Consumers
@@ -47,6 +51,18 @@ paths:
         - name: production_domain
           in: query
           description: Only licenses with this as their first domain. It matches exactly, once normalised.
+          schema: {type: string}
+        - name: status
+          in: query
+          description: Only licenses that are `active`, `suspended` or `expired`. Built-in provider only.
+          schema: {type: string}
+        - name: reference
+          in: query
+          description: Only licenses with exactly this reference. Built-in provider only.
+          schema: {type: string}
+        - name: q
+          in: query
+          description: Only licenses whose name contains this text, in any case. Built-in provider only.
           schema: {type: string}
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/PerPage'
@@ -120,6 +136,7 @@ paths:
             schema:
               allOf:
                 - $ref: '#/components/schemas/LicenseFields'
+                - $ref: '#/components/schemas/ImportFields'
                 - {type: object, required: [name]}
             example: {name: Corner Shop, domains: [shop.example.com, staging.example.net]}
       responses:
@@ -183,12 +200,7 @@ paths:
 
   /api/licenses/{license}:
     parameters:
-      - name: license
-        in: path
-        required: true
-        description: The license's id, or its key. Prefer the id, since URLs end up in logs.
-        schema: {type: string}
-        example: lic_4k9d2m7q1x8c5v3b
+      - $ref: '#/components/parameters/License'
     get:
       tags: [Licenses]
       operationId: getLicense
@@ -233,7 +245,7 @@ paths:
       summary: Change a license
       description: |
         A field that is sent is replaced whole, and the others are kept. A null `domains` counts as not sent.
-        Needs `licenses:write`.
+        A null clears `expires_at`, `max_activations`, `entitlements`, `reference` or `metadata`. Needs `licenses:write`.
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
       requestBody:
@@ -325,6 +337,423 @@ paths:
                     updated_at: '2026-03-01T08:00:00Z'
                   token_id: tok_3f6j9p2s5u8z1c4g
         '401': {$ref: '#/components/responses/Unauthenticated'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/licenses/{license}/suspend:
+    parameters:
+      - $ref: '#/components/parameters/License'
+    post:
+      tags: [Licenses]
+      operationId: suspendLicense
+      summary: Suspend a license
+      description: It fails validation until it is reinstated. Safe to repeat. Built-in provider only. Needs `licenses:write`.
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      responses:
+        '200':
+          description: The license as it now is.
+          headers: *writeHeaders
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/License'}
+              example:
+                data:
+                  <<: &builtIn
+                    <<: *license
+                    key: K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE
+                    status: active
+                    expires_at: '2027-03-02T00:00:00Z'
+                    max_activations: 3
+                    entitlements: {pro: true, projects: 5}
+                    reference: order-1042
+                    metadata: {plan: yearly}
+                  status: suspended
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/OperationConflict'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/licenses/{license}/reinstate:
+    parameters:
+      - $ref: '#/components/parameters/License'
+    post:
+      tags: [Licenses]
+      operationId: reinstateLicense
+      summary: Reinstate a license
+      description: Ends a suspension, and leaves the expiry as it is. Safe to repeat. Built-in provider only. Needs `licenses:write`.
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      responses:
+        '200':
+          description: The license as it now is.
+          headers: *writeHeaders
+          content: &builtInContent
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/License'}
+              example: {data: *builtIn}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/OperationConflict'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/licenses/{license}/rotate:
+    parameters:
+      - $ref: '#/components/parameters/License'
+    post:
+      tags: [Licenses]
+      operationId: rotateLicense
+      summary: Replace a license's key
+      description: The old key stops working. The id and the activations stay. Built-in provider only. Needs `licenses:write`.
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      responses:
+        '200':
+          description: The license as it now is.
+          headers: *writeHeaders
+          content: *builtInContent
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/OperationConflict'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/licenses/{license}/activations:
+    parameters:
+      - $ref: '#/components/parameters/License'
+    get:
+      tags: [Activations]
+      operationId: listActivations
+      summary: List activations
+      description: The seats in use, newest first. Needs `licenses:read`.
+      parameters:
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/PerPage'
+      responses:
+        '200':
+          description: A page of activations.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, meta]
+                properties:
+                  data: {type: array, items: {$ref: '#/components/schemas/Activation'}}
+                  meta: {$ref: '#/components/schemas/CursorMeta'}
+              example:
+                data:
+                  - &activation
+                    id: act_8c2f5j9m3q6t1w4z
+                    license_id: lic_4k9d2m7q1x8c5v3b
+                    fingerprint: machine-7f3a
+                    domain: shop.example.com
+                    label: Front desk
+                    created_at: '2026-03-02T11:15:00Z'
+                meta: {next_cursor: null, per_page: 100}
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      tags: [Activations]
+      operationId: importActivation
+      summary: Import an activation
+      description: Takes a seat within the limit, whatever the license's status. Needs `licenses:write`.
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - $ref: '#/components/schemas/Seat'
+                - type: object
+                  properties:
+                    created_at: {type: string, format: date-time, description: The default is now.}
+            example: {fingerprint: machine-7f3a, label: Front desk, created_at: '2026-03-02T11:15:00Z'}
+      responses:
+        '201':
+          description: The fingerprint's seat.
+          headers: *writeHeaders
+          content: &activationContent
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/Activation'}
+              example: {data: *activation}
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/SeatConflict'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/licenses/{license}/activations/{id}:
+    parameters:
+      - $ref: '#/components/parameters/License'
+      - name: id
+        in: path
+        required: true
+        description: The activation's id.
+        schema: {type: string}
+        example: act_8c2f5j9m3q6t1w4z
+    delete:
+      tags: [Activations]
+      operationId: deleteActivation
+      summary: Free a seat
+      description: Safe to repeat. Needs `licenses:write`.
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      responses:
+        '204':
+          description: The seat is free, or already was.
+          headers: *writeHeaders
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/OperationConflict'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/validate:
+    post:
+      tags: [Validation]
+      operationId: validate
+      summary: Validate a key
+      description: |
+        A key that is not good is also a 200, so read `valid`. A license with domains needs `domain`,
+        and one with `max_activations` needs an activated `fingerprint`.
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Question'}
+            example: &question
+              consumer: con_7h2n5r8t4w6y9a1e
+              key: K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE
+              fingerprint: machine-7f3a
+              domain: shop.example.com
+              entitlements: [pro]
+      responses:
+        '200':
+          description: The verdict.
+          headers: &corsHeaders
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            X-RateLimit-Limit: {$ref: '#/components/headers/RateLimitLimit'}
+            X-RateLimit-Remaining: {$ref: '#/components/headers/RateLimitRemaining'}
+            X-RateLimit-Reset: {$ref: '#/components/headers/RateLimitReset'}
+            Access-Control-Allow-Origin: {$ref: '#/components/headers/AllowOrigin'}
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/Verdict'}
+              example:
+                data:
+                  valid: true
+                  code: valid
+                  license_id: lic_4k9d2m7q1x8c5v3b
+                  status: active
+                  expires_at: '2027-03-02T00:00:00Z'
+                  entitlements: {pro: true, projects: 5}
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    options:
+      tags: [Validation]
+      operationId: preflightValidate
+      summary: Allow a call from a browser
+      description: The CORS preflight. It is not rate limited.
+      security: []
+      responses:
+        '204': {$ref: '#/components/responses/Preflight'}
+        '4XX': {$ref: '#/components/responses/Problem'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/activate:
+    post:
+      tags: [Validation]
+      operationId: activate
+      summary: Activate an installation
+      description: Takes a seat on a license in good standing. A fingerprint that has a seat keeps it, and takes no other.
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - $ref: '#/components/schemas/Credential'
+                - $ref: '#/components/schemas/Seat'
+            example:
+              consumer: con_7h2n5r8t4w6y9a1e
+              key: K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE
+              fingerprint: machine-7f3a
+              domain: shop.example.com
+              label: Front desk
+      responses:
+        '200':
+          description: The fingerprint's seat.
+          headers: *corsHeaders
+          content: *activationContent
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '409': {$ref: '#/components/responses/SeatConflict'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/LicenseInvalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    options:
+      tags: [Validation]
+      operationId: preflightActivate
+      summary: Allow a call from a browser
+      description: The CORS preflight. It is not rate limited.
+      security: []
+      responses:
+        '204': {$ref: '#/components/responses/Preflight'}
+        '4XX': {$ref: '#/components/responses/Problem'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/deactivate:
+    post:
+      tags: [Validation]
+      operationId: deactivate
+      summary: Deactivate an installation
+      description: Frees the fingerprint's seat, whatever the license's status. Safe to repeat.
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - $ref: '#/components/schemas/Credential'
+                - $ref: '#/components/schemas/Seat'
+            example:
+              consumer: con_7h2n5r8t4w6y9a1e
+              key: K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE
+              fingerprint: machine-7f3a
+      responses:
+        '204':
+          description: The seat is free, or already was.
+          headers: *corsHeaders
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/LicenseInvalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    options:
+      tags: [Validation]
+      operationId: preflightDeactivate
+      summary: Allow a call from a browser
+      description: The CORS preflight. It is not rate limited.
+      security: []
+      responses:
+        '204': {$ref: '#/components/responses/Preflight'}
+        '4XX': {$ref: '#/components/responses/Problem'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/certificate:
+    post:
+      tags: [Validation]
+      operationId: getCertificate
+      summary: Get an offline certificate
+      description: Signs proof that the license is valid. It lasts 30 days, and never past the license's expiry.
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Question'}
+            example: *question
+      responses:
+        '200':
+          description: The certificate.
+          headers: *corsHeaders
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/Certificate'}
+              example:
+                data: {certificate: header.claims.signature, expires_at: '2026-04-01T11:15:00Z'}
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/LicenseInvalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    options:
+      tags: [Validation]
+      operationId: preflightCertificate
+      summary: Allow a call from a browser
+      description: The CORS preflight. It is not rate limited.
+      security: []
+      responses:
+        '204': {$ref: '#/components/responses/Preflight'}
+        '4XX': {$ref: '#/components/responses/Problem'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /.well-known/jwks.json:
+    get:
+      tags: [Validation]
+      operationId: getPublicKeys
+      summary: Get the public keys
+      description: The keys that verify every unexpired certificate, as an RFC 7517 key set with no `data` around it.
+      security: []
+      responses:
+        '200':
+          description: The public keys.
+          headers: *corsHeaders
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/KeySet'}
+              example: &keySet
+                keys:
+                  - {kid: sig_2d5g8k1n4r7v9y3b, kty: OKP, crv: Ed25519, alg: EdDSA, use: sig, x: 11qYAYKxCrfVS_7TyWQHOg7hcvPapiMlrwIaaPcHURo}
         '429': {$ref: '#/components/responses/RateLimited'}
         '503': {$ref: '#/components/responses/Unavailable'}
         default: {$ref: '#/components/responses/Problem'}
@@ -903,6 +1332,32 @@ paths:
         '503': {$ref: '#/components/responses/Unavailable'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /api/admin/signing-keys/rotate:
+    post:
+      tags: [Admin]
+      operationId: rotateSigningKey
+      summary: Rotate the signing key
+      description: |
+        New certificates are signed with a new key. The old one stays public for 31 days, so what it signed
+        still verifies. Needs `consumers:manage`.
+      responses:
+        '200':
+          description: The public keys.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/KeySet'}
+              example: {data: *keySet}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
   /healthz:
     get:
       tags: [Service]
@@ -1003,6 +1458,13 @@ components:
       description: A consumer's token. `keyward consumer create` makes the first.
 
   parameters:
+    License:
+      name: license
+      in: path
+      required: true
+      description: The license's id, or its key, percent-encoded. Prefer the id, since URLs end up in logs.
+      schema: {type: string}
+      example: lic_4k9d2m7q1x8c5v3b
     ConsumerId:
       name: id
       in: path
@@ -1060,6 +1522,10 @@ components:
       example: no-cache
 
   headers:
+    AllowOrigin:
+      description: Always `*`.
+      required: true
+      schema: {type: string}
     RequestId:
       description: A UUID that finds this request in the request log.
       required: true
@@ -1105,6 +1571,7 @@ components:
       description: '`licenses:read`, `licenses:write`, `licenses:delete` or `consumers:manage`.'
     License:
       type: object
+      description: Only the built-in provider has `status` and the fields after it.
       required: [id, key, name, domains, created_at]
       properties:
         id: {type: string, pattern: '^lic_', description: Names the license without giving away its key.}
@@ -1115,8 +1582,23 @@ components:
           description: The first is production. A license made at the provider by hand may have none.
           items: {type: string}
         created_at: {type: string, format: date-time}
+        status: {type: string, description: '`active`, `suspended` or `expired`. A suspension outranks an expiry.'}
+        expires_at: &expiresAt {type: string, format: date-time, nullable: true, description: Null is never.}
+        max_activations: &maxActivations
+          type: integer
+          minimum: 1
+          nullable: true
+          description: The number of seats, or null if no activation is needed. Lowering it keeps the seats in use.
+        entitlements: {$ref: '#/components/schemas/Entitlements'}
+        reference: &reference {type: string, nullable: true, description: The vendor's own customer or order id.}
+        metadata: &metadata
+          type: object
+          nullable: true
+          additionalProperties: true
+          description: The vendor's private object, of at most 16 KiB. Licensees never see it.
     LicenseFields:
       type: object
+      description: Only the built-in provider takes `expires_at` and the fields after it.
       properties:
         name: {$ref: '#/components/schemas/Name'}
         domain: {type: string, description: Short for `domains` with one entry. Do not send both.}
@@ -1125,6 +1607,95 @@ components:
           maxItems: 50
           description: At most 50, which are normalised. The first is production and the rest are for testing.
           items: {type: string}
+        expires_at: *expiresAt
+        max_activations: *maxActivations
+        entitlements: {$ref: '#/components/schemas/Entitlements'}
+        reference: *reference
+        metadata: *metadata
+    ImportFields:
+      type: object
+      description: For a license that comes from another service. Built-in provider only.
+      properties:
+        key: {type: string, description: '8 to 255 visible ASCII characters, not starting with `lic_`. It is case-sensitive, and unique for the consumer.'}
+        created_at: {type: string, format: date-time}
+        suspended: {type: boolean}
+    Entitlements:
+      type: object
+      nullable: true
+      additionalProperties: true
+      description: At most 200 booleans, numbers and strings, by name. One that is present and not `false` is granted.
+    Credential:
+      type: object
+      required: [consumer, key]
+      properties:
+        consumer: {type: string, description: The vendor's consumer id. Build it into the software.}
+        key: {type: string, description: The license's key. White space around it is ignored.}
+    Question:
+      allOf:
+        - $ref: '#/components/schemas/Credential'
+        - type: object
+          properties:
+            domain: {type: string, description: Where the software runs. A licensed domain covers its subdomains.}
+            fingerprint: {type: string, description: The installation that asks.}
+            entitlements: {type: array, items: {type: string}, description: Names that must all be granted.}
+    Verdict:
+      type: object
+      required: [valid, code, license_id, status, expires_at, entitlements]
+      properties:
+        valid: {type: boolean}
+        code:
+          type: string
+          description: >-
+            The first that applies of `not_found`, `suspended`, `expired`, `domain_mismatch`, `not_activated`,
+            `entitlement_missing` and `valid`.
+        license_id: {type: string, nullable: true, description: Null with `not_found`.}
+        status: {type: string, nullable: true, description: Null with `not_found`.}
+        expires_at: *expiresAt
+        entitlements: {$ref: '#/components/schemas/Entitlements'}
+    Seat:
+      type: object
+      required: [fingerprint]
+      properties:
+        fingerprint: {type: string, description: 1 to 255 characters that identify the installation.}
+        domain: {type: string, nullable: true, description: Where it runs.}
+        label: {type: string, nullable: true, description: A name for people.}
+    Activation:
+      allOf:
+        - type: object
+          required: [id, license_id, domain, label, created_at]
+          properties:
+            id: {type: string, pattern: '^act_'}
+            license_id: {type: string}
+            created_at: {type: string, format: date-time}
+        - $ref: '#/components/schemas/Seat'
+    Certificate:
+      type: object
+      required: [certificate, expires_at]
+      properties:
+        certificate:
+          type: string
+          description: >-
+            A JWT signed with EdDSA, whose `kid` names a public key. Its claims are `iss` (`keyward`), `aud` (the
+            consumer's id), `sub` (the license's id), `iat`, `exp`, `key_sha256`, `domains`, `entitlements` and
+            `fingerprint`. Always check `aud`, since all consumers share the signing key.
+        expires_at: {type: string, format: date-time}
+    KeySet:
+      type: object
+      required: [keys]
+      properties:
+        keys:
+          type: array
+          description: The current key is first.
+          items:
+            type: object
+            required: [kid, kty, crv, alg, use, x]
+            properties:
+              kid: {type: string}
+              kty: {type: string, description: Always `OKP`.}
+              crv: {type: string, description: Always `Ed25519`.}
+              alg: {type: string, description: Always `EdDSA`.}
+              use: {type: string, description: Always `sig`.}
+              x: {type: string, description: 'The public key, in base64url.'}
     Operation:
       type: object
       required: [id, kind, status, domain, idempotency_key, license_id, license, error, created_at, finished_at]
@@ -1273,6 +1844,7 @@ components:
           description: Messages by the name of the field at fault.
           additionalProperties: {type: array, items: {type: string}}
         license_id: {type: string, description: 'With `domain_taken`, the license that has the domain.'}
+        verdict: {type: string, description: 'With `license_invalid`, the code that validation gives.'}
         operation_id: {type: string, description: 'The caller''s operation that is in the way, or whose outcome is not known yet.'}
 
   responses:
@@ -1287,6 +1859,11 @@ components:
             properties:
               data: {$ref: '#/components/schemas/Consumer'}
           example: {data: *consumer}
+    Preflight:
+      description: Any origin may send a POST.
+      headers:
+        X-Request-Id: {$ref: '#/components/headers/RequestId'}
+        Access-Control-Allow-Origin: {$ref: '#/components/headers/AllowOrigin'}
     MalformedRequest:
       description: '`malformed_request`: the request cannot be parsed.'
       headers: *publicHeaders
@@ -1342,7 +1919,8 @@ components:
     LicenseConflict:
       description: >-
         `domain_taken`: the license named by `license_id` already has the domain. `operation_pending`: an
-        earlier write with this key, or for this site, is unresolved; send the request again.
+        earlier write with this key, or for this site, is unresolved; send the request again. `key_taken`:
+        another of the consumer's licenses has the imported key.
       headers: &conflictHeaders
         X-Request-Id: {$ref: '#/components/headers/RequestId'}
         Retry-After: {description: 'With `operation_pending`, seconds to wait before trying again.', schema: {type: integer}}
@@ -1373,6 +1951,20 @@ components:
             detail: An earlier write for this site is not resolved yet.
             request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
             operation_id: op_5m8q2t6w9z3c7f1h
+    SeatConflict:
+      description: >-
+        `activation_limit`: the license has no free seat.
+      headers: *conflictHeaders
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+          example:
+            type: about:blank
+            title: Conflict
+            status: 409
+            code: activation_limit
+            detail: The license has no free seat; its limit is 3.
+            request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
     ConsumerConflict:
       description: >-
         `name_taken`: another consumer has the name. `consumer_in_use`: the consumer still has `local`
@@ -1418,6 +2010,22 @@ components:
             detail: Some fields are not valid.
             request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
             errors: {name: [is required]}
+    LicenseInvalid:
+      description: >-
+        `license_invalid`: `verdict` says why the license is not good. `validation_failed`: `errors` names the
+        fields at fault.
+      headers: *publicHeaders
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+          example:
+            type: about:blank
+            title: Unprocessable Entity
+            status: 422
+            code: license_invalid
+            detail: The license is not good for this request.
+            request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
+            verdict: expired
     RateLimited:
       description: '`rate_limited`: the caller has used up its allowance, or has 10,000 creates waiting.'
       headers: &retryHeaders

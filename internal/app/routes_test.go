@@ -15,6 +15,8 @@ import (
 	"keyward/internal/apptest"
 )
 
+var tokenless = []string{"/api/validate", "/api/activate", "/api/deactivate", "/api/certificate"}
+
 func TestRouterAndSpecListTheSameRoutes(t *testing.T) {
 	t.Parallel()
 	var served []string
@@ -69,7 +71,7 @@ func TestEveryRouteNeedsItsAbility(t *testing.T) {
 
 	for _, route := range apitest.Routes() {
 		method, path, _ := strings.Cut(strings.NewReplacer("{", "", "}", "").Replace(route), " ")
-		if !strings.HasPrefix(path, "/api/") {
+		if !strings.HasPrefix(path, "/api/") || slices.Contains(tokenless, path) {
 			continue
 		}
 		c.Client("").Do(method, path, "").Fails(t, 401, "unauthenticated")
@@ -79,6 +81,8 @@ func TestEveryRouteNeedsItsAbility(t *testing.T) {
 		switch {
 		case strings.HasPrefix(path, operations) && method == http.MethodGet:
 			enough = []string{"licenses:read", "licenses:write"}
+		case strings.HasSuffix(path, "/activations/id"):
+			enough = []string{"licenses:write"}
 		case strings.HasPrefix(path, operations), strings.HasPrefix(path, licenses):
 			enough = []string{onLicenses[method]}
 		}

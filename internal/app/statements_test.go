@@ -14,6 +14,8 @@ import (
 	"keyward/internal/provider/statamicsim"
 )
 
+const installation = `{"consumer": "{consumer}", "key": "seated-key", "fingerprint": "new"}`
+
 // pinned is what each route sends to Postgres for a cached token, BEGIN and
 // COMMIT included. The rows run in order, so deletes come last.
 var pinned = []struct {
@@ -24,6 +26,12 @@ var pinned = []struct {
 	{"local", "POST /api/licenses", `{"name": "New", "domain": "new.example.com"}`, 3},
 	{"local", "GET /api/licenses/{license}", "", 1},
 	{"local", "PATCH /api/licenses/{license}", `{"domain": "moved.example.com"}`, 3},
+	{"local", "POST /api/licenses/{license}/suspend", "", 3},
+	{"local", "POST /api/licenses/{license}/reinstate", "", 3},
+	{"local", "POST /api/licenses/{license}/rotate", "", 3},
+	{"local", "POST /api/licenses/{license}/activations", `{"fingerprint": "new"}`, 4},
+	{"local", "GET /api/licenses/{license}/activations", "", 2},
+	{"local", "DELETE /api/licenses/{license}/activations/{id}", "", 4},
 	{"local", "DELETE /api/licenses/{license}", "", 3},
 	{"local", "GET /api/me", "", 0},
 
@@ -50,6 +58,17 @@ var pinned = []struct {
 	{"admin", "GET /api/admin/breakers", "", 0},
 	{"admin", "POST /api/admin/breakers/{provider}/hold", "", 1},
 	{"admin", "POST /api/admin/breakers/{provider}/reset", "", 1},
+	{"admin", "POST /api/admin/signing-keys/rotate", "", 5},
+
+	{"local", "POST /api/activate", installation, 4},
+	{"local", "POST /api/validate", installation, 1},
+	{"local", "POST /api/certificate", installation, 2},
+	{"local", "POST /api/deactivate", installation, 4},
+	{"local", "GET /.well-known/jwks.json", "", 1},
+	{"local", "OPTIONS /api/activate", "", 0},
+	{"local", "OPTIONS /api/validate", "", 0},
+	{"local", "OPTIONS /api/certificate", "", 0},
+	{"local", "OPTIONS /api/deactivate", "", 0},
 
 	{"admin", "GET /healthz", "", 0},
 	{"admin", "GET /readyz", "", 0},
@@ -79,14 +98,16 @@ func TestStatementCountsDoNotGrowWithTheData(t *testing.T) {
 			for name, caller := range callers {
 				license[name] = caller.Issue(t, "shop.example.com").ID
 			}
+			callers["local"].Post(licenses, `{"name": "Seated", "key": "seated-key", "max_activations": 5000}`).Is(t, 201)
 			fill(t, c, rows, callers["local"], callers["statamic"], managed)
 
 			for _, pin := range pinned {
 				route := strings.NewReplacer("{license}", license[pin.caller], "{id}/settle", "op_1/settle", "{provider}", "statamic",
 					"/api/operations/{id}", "/api/operations/op_2", "{id}", managed.ID, "{token_id}", token.ID).Replace(pin.route)
 				method, path, _ := strings.Cut(route, " ")
+				body := strings.ReplaceAll(pin.body, "{consumer}", callers[pin.caller].ID)
 				var answer apptest.Answer
-				sql := c.Replica.Statements(func() { answer = callers[pin.caller].Do(method, path, pin.body) })
+				sql := c.Replica.Statements(func() { answer = callers[pin.caller].Do(method, path, body) })
 				require.NoError(t, answer.Err)
 				require.Less(t, answer.Status, 300, "%s: %s", pin.route, answer.Body)
 				assert.Len(t, sql, pin.statements, "%s as %s", pin.route, pin.caller)
@@ -135,6 +156,8 @@ func fill(t *testing.T, c *apptest.Cluster, n int, local, outside, managed appte
 			SELECT 'con_' || i, 'Consumer ' || i, 'local', 'local:' || i, '{}', 1 FROM n),
 		l AS (INSERT INTO licenses (id, consumer_id, key, name, domains)
 			SELECT 'lic_' || i, $2, md5(i::text), 'License', ARRAY[i || '.example.com'] FROM n),
+		a AS (INSERT INTO activations (license_id, fingerprint, id, domain, label, created_at)
+			SELECT id, i::text, 'act_' || id || i, '', '', now() FROM n, licenses WHERE consumer_id = $2),
 		t AS (INSERT INTO tokens (id, consumer_id, hash, name, abilities)
 			SELECT 'tok_' || i, $3, sha256(i::text::bytea), 'Token', '{licenses:write}' FROM n),
 		o AS (INSERT INTO operations (id, consumer_id, account, kind, async, idempotency_key, change, domain, license_id, state, lease, due_at)
