@@ -5,7 +5,7 @@ GOLANGCI_LINT_VERSION := v2.15.0
 SHELL_SCRIPTS         := .ci/run $(wildcard scripts/*.sh)
 DRILL                 := go run ./cmd/drill -keyward ./keyward $(if $(SEED),-seed $(SEED)) $(if $(ONLY),-only $(ONLY))
 
-.PHONY: help build run test lint alerts fuzz drill drill-short
+.PHONY: help build run test lint alerts examples fuzz drill drill-short bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -22,7 +22,7 @@ test: ## Run all tests, installing Postgres and Redis if they are missing
 
 lint: bin/golangci-lint ## Check formatting, and lint the Go and the shell
 	@scripts/need.sh shellcheck
-	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "Run gofmt -w on: $$unformatted"; exit 1; }
+	@unformatted=$$(gofmt -l api cmd examples/go internal migrations) && test -z "$$unformatted" || { echo "Run gofmt -w on: $$unformatted"; exit 1; }
 	go vet ./...
 	bin/golangci-lint run
 	shellcheck $(SHELL_SCRIPTS)
@@ -31,6 +31,11 @@ alerts: ## Check and test the Prometheus alert rules
 	@scripts/need.sh promtool
 	promtool check rules deploy/alerts.yml
 	promtool test rules deploy/alerts_test.yml
+
+examples: build ## Lint the examples, and run them against a fresh server
+	@scripts/need.sh postgres node curl
+	cd examples && npm ci --no-audit --no-fund && npm run lint
+	scripts/examples.sh ./keyward
 
 fuzz: ## Fuzz the domain and cursor parsers, for FUZZTIME each
 	go test ./internal/license -run '^$$' -fuzz '^FuzzNormalizeDomain$$' -fuzztime $(FUZZTIME)

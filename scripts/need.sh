@@ -14,6 +14,9 @@ describe() {
     promtool)   program=promtool     apt_package=prometheus   brew_package=prometheus ;;
     wrk)        program=wrk          apt_package=wrk          brew_package=wrk ;;
     nginx)      program=nginx        apt_package=nginx-light  brew_package=nginx ;;
+    curl)       program=curl         apt_package=curl         brew_package=curl ;;
+    # Debian's npm brings node with it.
+    node)       program=npm          apt_package=npm          brew_package=node ;;
     # The race detector needs a C compiler.
     cc)         program=cc           apt_package=build-essential brew_package=gcc ;;
     *) echo "need.sh: unknown program '$1'" >&2; exit 2 ;;

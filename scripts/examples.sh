@@ -1,0 +1,75 @@
+#!/usr/bin/env bash
+# Usage: scripts/examples.sh KEYWARD
+#
+# Runs each program in examples/ against a `keyward dev` of its own, and checks
+# what it accepts and what it refuses.
+set -euo pipefail
+
+dir=$(mktemp -d)
+# As root, `keyward dev` runs Postgres as nobody, who must reach its data.
+chmod 711 "$dir"
+HTTP_ADDR=127.0.0.1:0 OPS_ADDR=127.0.0.1:0 "$1" dev --data-dir "$dir/data" >"$dir/log" 2>&1 &
+server=$!
+trap 'kill "$server" 2>/dev/null || true; wait; rm -rf "$dir"' EXIT
+
+cd "$(dirname "$0")/.."
+go build -o "$dir/example" ./examples/go
+
+fail() { echo "FAIL $*" >&2; exit 1; }
+
+until grep -q '^Keyward is at' "$dir/log"; do
+  if ! kill -0 "$server" 2>/dev/null || ((SECONDS > 300)); then
+    fail "keyward dev did not start: $(cat "$dir/log")"
+  fi
+  sleep 0.1
+done
+# shellcheck source=/dev/null
+. "$dir/data/dev.env"
+
+# api TOKEN PATH [CURL-ARGUMENT...]
+api() { curl -fsS -H "Authorization: Bearer $1" "$KEYWARD_URL$2" "${@:3}"; }
+
+# pick FIELD prints a field of the data in the answer on stdin.
+pick() { node -p "JSON.parse(fs.readFileSync(0)).data.$1"; }
+
+# expect WHAT STATUS PATTERN [FLAG...] runs the example; a flag overrides the good value.
+expect() {
+  local output status=0
+  output=$("${example[@]}" --consumer "$consumer" --key "$key" --domain shop.example.com --fingerprint laptop \
+    --jwks "$dir/jwks.json" --certificate "$dir/$language.jwt" "${@:4}" 2>&1) || status=$?
+  [[ $status == "$2" && $output =~ $3 ]] || fail "$language $1: exit $status: $output"
+  echo "ok   $language $1"
+}
+
+# tamper raises a quota in the certificate on stdin, and keeps its signature.
+tamper() {
+  node -e '
+    const [header, payload, signature] = fs.readFileSync(0, "utf8").split(".");
+    const claims = JSON.parse(Buffer.from(payload, "base64url"));
+    claims.entitlements.projects++;
+    process.stdout.write([header, Buffer.from(JSON.stringify(claims)).toString("base64url"), signature].join("."));'
+}
+
+consumer=$(api "$KEYWARD_TOKEN" /api/me | pick id)
+other=$(api "$KEYWARD_SIMULATOR_TOKEN" /api/me | pick id)
+curl -fsS "$KEYWARD_URL/.well-known/jwks.json" -o "$dir/jwks.json"
+
+for language in go js; do
+  case $language in
+    go) example=("$dir/example") ;;
+    js) example=(node examples/js/main.js) ;;
+  esac
+  key=$(api "$KEYWARD_TOKEN" /api/licenses \
+    -d '{"name": "Example", "domain": "example.com", "max_activations": 1, "entitlements": {"projects": 5}}' | pick key)
+
+  expect "activates online" 0 '^licensed: lic_.*"projects":5' --url "$KEYWARD_URL"
+  expect "verifies offline" 0 '^licensed: lic_.*"projects":5'
+  expect "refuses a second seat" 1 activation_limit --url "$KEYWARD_URL" --fingerprint desktop
+  expect "refuses another consumer online" 1 not_found --url "$KEYWARD_URL" --consumer "$other"
+  expect "refuses another consumer's audience" 1 aud --consumer "$other"
+  expect "refuses another key" 1 'another key' --key ANOTHER-KEY
+  expect "refuses another domain" 1 'another domain' --domain notexample.com
+  expect "refuses another fingerprint" 1 'another fingerprint' --fingerprint desktop
+  tamper <"$dir/$language.jwt" >"$dir/tampered.jwt"
+  expect "refuses a tampered certificate" 1 signature --certificate "$dir/tampered.jwt"
+done
