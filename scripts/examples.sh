@@ -64,6 +64,7 @@ for language in go js; do
 
   expect "activates online" 0 '^licensed: lic_.*"projects":5' --url "$KEYWARD_URL"
   expect "verifies offline" 0 '^licensed: lic_.*"projects":5'
+  expect "ignores a line end" 0 ^licensed --key "$key"$'\n' --fingerprint $'laptop\n'
   expect "refuses a second seat" 1 activation_limit --url "$KEYWARD_URL" --fingerprint desktop
   expect "refuses another consumer online" 1 not_found --url "$KEYWARD_URL" --consumer "$other"
   expect "refuses another consumer's audience" 1 aud --consumer "$other"

@@ -42,7 +42,7 @@ func checkOffline(certificate string, jwks []byte, in installation) (claims, err
 		return claims{}, errors.New("the certificate is for another key")
 	case len(c.Domains) > 0 && !slices.ContainsFunc(c.Domains, covers):
 		return claims{}, errors.New("the certificate is for another domain")
-	case c.Fingerprint != in.Fingerprint:
+	case c.Fingerprint != strings.TrimSpace(in.Fingerprint):
 		return claims{}, errors.New("the certificate is for another fingerprint")
 	}
 	return c, nil

@@ -63,7 +63,7 @@ export async function checkOffline(certificate, jwks, { consumer, key, domain, f
   if (claims.domains.length > 0 && !claims.domains.some((d) => host === d || host.endsWith(`.${d}`))) {
     throw new Error("the certificate is for another domain");
   }
-  if ((claims.fingerprint ?? "") !== fingerprint) {
+  if ((claims.fingerprint ?? "") !== fingerprint.trim()) {
     throw new Error("the certificate is for another fingerprint");
   }
   return claims;
