@@ -11,8 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"keyward/internal/app"
+	"keyward/internal/certificate"
+	"keyward/internal/config"
 	"keyward/internal/consumer"
 	"keyward/internal/field"
+	"keyward/internal/license"
 	"keyward/internal/postgres"
 	"keyward/internal/secret"
 	"keyward/internal/testenv"
@@ -130,6 +133,29 @@ func TestKeysRotate(t *testing.T) {
 	credential, err := store.Credential(c)
 	require.NoError(t, err)
 	assert.Equal(t, "44|made-up", credential)
+}
+
+func TestKeysRotateKeepsTheSigningKey(t *testing.T) {
+	t.Parallel()
+	url := testenv.Database(t)
+	sh := shell{"DATABASE_URL=" + url}
+	oldKey, newKey := sh.ok(t, "keys", "generate"), sh.ok(t, "keys", "generate")
+	db, err := postgres.Open(t.Context(), url)
+	require.NoError(t, err)
+	defer db.Close()
+	sign := func(key string) error {
+		cfg, err := config.Load([]string{"ENCRYPTION_KEYS=" + key}, config.EncryptionKeys)
+		require.NoError(t, err)
+		_, err = certificate.NewSigner(db, cfg.Keys).Issue(t.Context(),
+			license.Answer{Verdict: license.VerdictValid, License: license.License{Terms: &license.Terms{}}})
+		return err
+	}
+	require.NoError(t, sign(oldKey))
+	require.ErrorContains(t, sign(newKey), "signing key")
+
+	assert.Contains(t, sh.with("ENCRYPTION_KEYS="+newKey+","+oldKey).ok(t, "keys", "rotate"), ": 1\n")
+	require.NoError(t, sign(newKey))
+	require.ErrorContains(t, sign(oldKey), "signing key")
 }
 
 func TestHealthFailsUnlessReady(t *testing.T) {

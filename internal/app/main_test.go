@@ -1,6 +1,8 @@
 package app_test
 
 import (
+	"errors"
+	"flag"
 	"testing"
 
 	"keyward/internal/apptest"
@@ -13,7 +15,13 @@ const (
 	allOperations = "/api/admin/operations"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m) }
+// TestMain makes the property tests quick and repeatable. -rapid.seed picks other cases.
+func TestMain(m *testing.M) {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "15")); err != nil {
+		panic(err)
+	}
+	testenv.Main(m)
+}
 
 // onBothProviders runs test once for each provider. Each call of newConsumer
 // makes a consumer with an account of its own there.

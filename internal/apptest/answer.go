@@ -27,6 +27,7 @@ type Problem struct {
 	Errors      map[string][]string `json:"errors"`
 	LicenseID   string              `json:"license_id"`
 	OperationID string              `json:"operation_id"`
+	Verdict     string              `json:"verdict"`
 }
 
 // Meta is what any route may put in meta.

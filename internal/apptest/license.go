@@ -26,6 +26,12 @@ func (c Client) Issue(t testing.TB, domain string) License {
 	return Data[License](t, c.Post("/api/licenses", body).Is(t, http.StatusCreated))
 }
 
+// Create creates a license with the fields in body.
+func (c Client) Create(t testing.TB, body string) License {
+	t.Helper()
+	return Data[License](t, c.Post("/api/licenses", body).Is(t, http.StatusCreated))
+}
+
 // Licenses returns the first page of the caller's licenses.
 func (c Client) Licenses(t testing.TB) []License {
 	t.Helper()

@@ -1,0 +1,125 @@
+package app_test
+
+import (
+	"crypto/ed25519"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"keyward/internal/apptest"
+)
+
+const jwks = "/.well-known/jwks.json"
+
+type certificate struct {
+	Certificate string
+	ExpiresAt   time.Time `json:"expires_at"`
+}
+
+func publicKeys(t *testing.T, c *apptest.Cluster) map[string]ed25519.PublicKey {
+	t.Helper()
+	var set struct{ Keys []struct{ Kid, X string } }
+	require.NoError(t, json.Unmarshal(c.Client("").Get(jwks).Is(t, 200).Body, &set))
+	keys := map[string]ed25519.PublicKey{}
+	for _, key := range set.Keys {
+		x, err := base64.RawURLEncoding.DecodeString(key.X)
+		require.NoError(t, err)
+		keys[key.Kid] = x
+	}
+	return keys
+}
+
+// verify uses golang-jwt, which shares no code with the signer.
+func verify(token, audience string, keys map[string]ed25519.PublicKey) (jwt.MapClaims, error) {
+	claims := jwt.MapClaims{}
+	_, err := jwt.ParseWithClaims(token, claims, func(token *jwt.Token) (any, error) { return keys[fmt.Sprint(token.Header["kid"])], nil },
+		jwt.WithValidMethods([]string{"EdDSA"}), jwt.WithIssuer("keyward"), jwt.WithAudience(audience), jwt.WithExpirationRequired())
+	return claims, err
+}
+
+func TestAnotherLibraryVerifiesACertificateUnlessItWasChanged(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	shop := c.Local()
+	l := shop.Create(t, `{"name": "Shop", "domain": "example.com", "entitlements": {"projects": 5}, "metadata": {"private": true}}`)
+	got := apptest.Data[certificate](t, c.Software(shop, l.Key+"\n").At("example.com").As("desk").Certify())
+	keys := publicKeys(t, c)
+
+	claims, err := verify(got.Certificate, shop.ID, keys)
+	require.NoError(t, err)
+	payload, err := json.Marshal(claims)
+	require.NoError(t, err)
+	assert.JSONEq(t, fmt.Sprintf(`{"iss": "keyward", "aud": %q, "sub": %q, "iat": %d, "exp": %d, "key_sha256": "%x",
+		"domains": ["example.com"], "entitlements": {"projects": 5}, "fingerprint": "desk"}`,
+		shop.ID, l.ID, got.ExpiresAt.AddDate(0, 0, -30).Unix(), got.ExpiresAt.Unix(), sha256.Sum256([]byte(l.Key))), string(payload))
+
+	_, err = verify(got.Certificate, c.Admin.ID, keys)
+	require.ErrorIs(t, err, jwt.ErrTokenInvalidAudience)
+	parts := strings.Split(got.Certificate, ".")
+	parts[1] = base64.RawURLEncoding.EncodeToString([]byte(strings.Replace(string(payload), `"projects":5`, `"projects":9`, 1)))
+	_, err = verify(strings.Join(parts, "."), shop.ID, keys)
+	require.ErrorIs(t, err, jwt.ErrTokenSignatureInvalid)
+}
+
+func TestACertificateNeverOutlastsItsLicense(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	shop, end := c.Local(), time.Now().Add(time.Hour)
+	l := shop.Create(t, fmt.Sprintf(`{"name": "Trial", "expires_at": %q}`, end.Truncate(time.Second).Add(900*time.Millisecond).Format(time.RFC3339Nano)))
+	claims, err := verify(apptest.Data[certificate](t, c.Software(shop, l.Key).Certify()).Certificate, shop.ID, publicKeys(t, c))
+	require.NoError(t, err)
+	assert.EqualValues(t, end.Unix(), claims["exp"])
+
+	shop.Patch(l.Path(), `{"expires_at": "2999-01-01T00:00:00Z"}`).Is(t, 200)
+	assert.WithinDuration(t, time.Now().Add(30*24*time.Hour), apptest.Data[certificate](t, c.Software(shop, l.Key).Certify()).ExpiresAt, time.Hour)
+}
+
+func TestOldCertificatesVerifyAfterARotation(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	shop := c.Local()
+	software := c.Software(shop, shop.Create(t, `{"name": "Shop"}`).Key).On(c.AddReplica())
+	before, oldKeys := apptest.Data[certificate](t, software.Certify()).Certificate, publicKeys(t, c)
+	c.Admin.Post("/api/admin/signing-keys/rotate", "").Is(t, 200)
+	after := apptest.Data[certificate](t, software.Certify()).Certificate
+	_, err := verify(after, shop.ID, oldKeys)
+	require.ErrorIs(t, err, jwt.ErrTokenSignatureInvalid)
+
+	c.Exec(t, "UPDATE signing_keys SET retired_at = retired_at - interval '30 days'")
+	for _, token := range []string{before, after} {
+		_, err = verify(token, shop.ID, publicKeys(t, c))
+		require.NoError(t, err)
+	}
+	assert.Equal(t, 1, c.Count(t, "signing_keys WHERE private_key IS NOT NULL"))
+	c.Exec(t, "UPDATE signing_keys SET retired_at = retired_at - interval '2 days'")
+	assert.Len(t, publicKeys(t, c), 1)
+}
+
+func TestOneSigningKeyIsMadeOnFirstUseAndStoredEncrypted(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	assert.Zero(t, c.Count(t, "signing_keys"))
+	var answers []<-chan apptest.Answer
+	for range 8 {
+		answers = append(answers, c.Client("").Go("GET", jwks, ""))
+	}
+	for _, answer := range answers {
+		apptest.Await(t, answer).Is(t, 200)
+	}
+	assert.Equal(t, 1, c.Count(t, "signing_keys"))
+
+	var public, stored []byte
+	require.NoError(t, c.DB.QueryRow(t.Context(), "SELECT public_key, private_key FROM signing_keys").Scan(&public, &stored))
+	require.GreaterOrEqual(t, len(stored), ed25519.SeedSize)
+	for rest := stored; len(rest) >= ed25519.SeedSize; rest = rest[1:] {
+		assert.False(t, ed25519.PublicKey(public).Equal(ed25519.NewKeyFromSeed(rest[:ed25519.SeedSize]).Public()))
+	}
+}
