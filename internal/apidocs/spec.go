@@ -20,12 +20,14 @@ type document struct {
 }
 
 type pathItem struct {
-	Parameters                    []parameter
-	Get, Post, Put, Patch, Delete *operation
+	Parameters                             []parameter
+	Get, Post, Put, Patch, Delete, Options *operation
 }
 
 func (p pathItem) operations() ordered[*operation] {
-	all := ordered[*operation]{{"GET", p.Get}, {"POST", p.Post}, {"PUT", p.Put}, {"PATCH", p.Patch}, {"DELETE", p.Delete}}
+	all := ordered[*operation]{
+		{"GET", p.Get}, {"POST", p.Post}, {"PUT", p.Put}, {"PATCH", p.Patch}, {"DELETE", p.Delete}, {"OPTIONS", p.Options},
+	}
 	return slices.DeleteFunc(all, func(op entry[*operation]) bool { return op.Value == nil })
 }
 
