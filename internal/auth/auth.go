@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"keyward/internal/batch"
 	"keyward/internal/cache"
 	"keyward/internal/consumer"
 	"keyward/internal/memo"
@@ -31,11 +32,11 @@ type Caller struct {
 
 // Authenticator checks tokens against a cache that Redis and Postgres keep honest.
 type Authenticator struct {
-	store   *consumer.Store
-	redis   *redisconn.Client
-	limiter *ratelimit.Limiter
-	tokens  memo.Cache[*entry]
-	batches batcher
+	store      *consumer.Store
+	redis      *redisconn.Client
+	limiter    *ratelimit.Limiter
+	tokens     memo.Cache[*entry]
+	admissions *batch.Batcher[*entry, reading]
 	// failures limits each address's failed sign-ins; barred has when those past it may try again.
 	failures ratelimit.Rule
 	barred   memo.Cache[time.Time]
@@ -57,20 +58,21 @@ type entry struct {
 // New returns an Authenticator that allows an address so many failures a minute.
 // Recheck must run every RecheckEvery.
 func New(store *consumer.Store, redis *redisconn.Client, limiter *ratelimit.Limiter, failures int) *Authenticator {
-	return &Authenticator{
+	a := &Authenticator{
 		store: store, redis: redis, limiter: limiter,
 		tokens:   memo.New[*entry](maxTokens),
-		batches:  batcher{redis: redis},
 		failures: ratelimit.Rule{Limit: failures, Period: time.Minute},
 		barred:   memo.New[time.Time](50_000),
 	}
+	a.admissions = batch.New(a.admitBatch)
+	return a
 }
 
 // Admit identifies the holder of a token, and charges its rate limit.
 func (a *Authenticator) Admit(ctx context.Context, hash consumer.Hash, from netip.Addr) (Caller, error) {
 	e, cached := a.tokens.Get(cacheKey(hash))
 	if cached && !e.outdated.Load() && e.Check(time.Now()) == nil {
-		switch seen, err := a.batches.admit(ctx, e); {
+		switch seen, err := a.askRedis(ctx, e); {
 		case err == nil && seen.unchanged:
 			return e.caller(seen), nil
 		case err != nil && e.recentlyChecked():
@@ -82,7 +84,7 @@ func (a *Authenticator) Admit(ctx context.Context, hash consumer.Hash, from neti
 		return Caller{}, err
 	}
 	// What was read during this request is current, whatever the marker says by now.
-	seen, err := a.batches.admit(ctx, e)
+	seen, err := a.askRedis(ctx, e)
 	if err != nil || !seen.unchanged {
 		seen = a.admitLocally(e)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"keyward/internal/batch"
 	"keyward/internal/memo"
 	"keyward/internal/redisconn"
 )
@@ -78,7 +79,10 @@ local function fill(key, limit, period, capacity, calls)
 end
 `
 
-var fillOne = redis.NewScript(Lua + `return fill(KEYS[1], ARGV[1], ARGV[2], ARGV[3], 1)`)
+var fillAll = redis.NewScript(Lua + `
+local levels = {}
+for i, key in ipairs(KEYS) do levels[i] = fill(key, unpack(ARGV, 4 * i - 3, 4 * i)) end
+return levels`)
 
 // Key returns the Redis key of a bucket.
 func Key(name string) string { return "kw:rate:" + name }
@@ -93,8 +97,14 @@ func Client(addr netip.Addr) string {
 
 // Limiter counts in Redis, and on this replica alone while Redis is down.
 type Limiter struct {
-	redis *redisconn.Client
-	local memo.Cache[*bucket]
+	redis  *redisconn.Client
+	shared *batch.Batcher[ruled, float64]
+	local  memo.Cache[*bucket]
+}
+
+type ruled struct {
+	name string
+	Rule
 }
 
 type bucket struct {
@@ -105,16 +115,26 @@ type bucket struct {
 
 // New returns a Limiter.
 func New(redis *redisconn.Client) *Limiter {
-	return &Limiter{redis: redis, local: memo.New[*bucket](50_000)}
+	l := &Limiter{redis: redis, local: memo.New[*bucket](50_000)}
+	l.shared = batch.New(l.fill)
+	return l
 }
 
 // Take counts one call against the named bucket.
 func (l *Limiter) Take(ctx context.Context, name string, r Rule) Result {
-	level, err := fillOne.Run(ctx, l.redis, []string{Key(name)}, r.Limit, r.Period.Microseconds(), r.capacity()).Float64()
+	level, ahead, err := l.shared.Do(ctx, ruled{name, r})
 	if err != nil {
 		return l.TakeLocally(name, r)
 	}
-	return r.Judge(level)
+	return r.Judge(level + float64(ahead))
+}
+
+func (l *Limiter) fill(ctx context.Context, buckets []batch.Entry[ruled]) ([]float64, error) {
+	keys, args := make([]string, len(buckets)), make([]any, 0, 4*len(buckets))
+	for i, b := range buckets {
+		keys[i], args = Key(b.Key.name), append(args, b.Key.Limit, b.Key.Period.Microseconds(), b.Key.capacity(), b.Count)
+	}
+	return fillAll.Run(ctx, l.redis, keys, args...).Float64Slice()
 }
 
 // TakeLocally is Take without Redis.

@@ -7,32 +7,66 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"keyward/internal/batch"
 	"keyward/internal/license"
 )
 
 // Registry implements license.Registry. It caches nothing, so a change shows in
 // the next answer of any replica.
-type Registry struct{ db *pgxpool.Pool }
+type Registry struct {
+	db      *pgxpool.Pool
+	lookUps *batch.Batcher[lookUp, license.Holding]
+}
+
+type lookUp struct {
+	license.Credential
+	fingerprint string
+}
 
 // NewRegistry returns the registry of all consumers' licenses.
-func NewRegistry(db *pgxpool.Pool) Registry { return Registry{db: db} }
+func NewRegistry(db *pgxpool.Pool) Registry {
+	r := Registry{db: db}
+	r.lookUps = batch.New(r.findAll)
+	return r
+}
 
 // byKey never takes an id for a key: the id is no secret.
 const byKey = ` l.consumer_id = $1 AND l.key = $2 `
 
 // Find implements license.Registry.
 func (r Registry) Find(ctx context.Context, c license.Credential, fingerprint string) (license.Holding, error) {
-	t := &license.Terms{}
-	h := license.Holding{License: license.License{Key: c.Key, Terms: t}}
-	err := r.db.QueryRow(ctx, `
-		SELECT l.id, l.domains, `+status+`, l.expires_at, l.max_activations, l.entitlements,
-			l.max_activations IS NOT NULL AND EXISTS (SELECT FROM activations WHERE license_id = l.id AND fingerprint = $3)
-		FROM licenses l WHERE`+byKey, c.ConsumerID, c.Key, fingerprint,
-	).Scan(&h.ID, &h.Domains, &t.Status, &t.ExpiresAt, &t.MaxActivations, &t.Entitlements, &h.Activated)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return license.Holding{}, nil
-	}
+	h, _, err := r.lookUps.Do(ctx, lookUp{c, fingerprint})
 	return h, err
+}
+
+// findAll answers concurrent validations with one query. The LIMIT keeps the
+// planner to one index probe for each key.
+func (r Registry) findAll(ctx context.Context, asked []batch.Entry[lookUp]) ([]license.Holding, error) {
+	n := len(asked)
+	consumers, keys, fingerprints := make([]string, n), make([]string, n), make([]string, n)
+	for i, a := range asked {
+		consumers[i], keys[i], fingerprints[i] = a.Key.ConsumerID, a.Key.Key, a.Key.fingerprint
+	}
+	rows, _ := r.db.Query(ctx, `
+		SELECT q.place - 1, l.id, l.domains, `+status+`, l.expires_at, l.max_activations, l.entitlements,
+			l.max_activations IS NOT NULL AND
+				(SELECT true FROM activations WHERE license_id = l.id AND fingerprint = q.fingerprint) IS NOT NULL
+		FROM unnest($1::text[], $2::text[], $3::text[]) WITH ORDINALITY q (consumer_id, key, fingerprint, place),
+			LATERAL (SELECT * FROM licenses WHERE consumer_id = q.consumer_id AND key = q.key LIMIT 1) l`,
+		consumers, keys, fingerprints)
+	defer rows.Close()
+	holdings := make([]license.Holding, n)
+	for rows.Next() {
+		var place int
+		t := &license.Terms{}
+		h := license.Holding{License: license.License{Terms: t}}
+		if err := rows.Scan(&place, &h.ID, &h.Domains, &t.Status, &t.ExpiresAt, &t.MaxActivations, &t.Entitlements, &h.Activated); err != nil {
+			return nil, err
+		}
+		h.Key = keys[place]
+		holdings[place] = h
+	}
+	return holdings, rows.Err()
 }
 
 // Activate implements license.Registry.

@@ -1,0 +1,63 @@
+package auth
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/redis/go-redis/v9"
+
+	"keyward/internal/batch"
+	"keyward/internal/ratelimit"
+	"keyward/internal/redisconn"
+)
+
+// admitAll takes three keys and three arguments for each token, and answers
+// with its bucket's level and its account's generation. The level is empty, and
+// nothing is charged, if the token's marker has changed.
+var admitAll = redis.NewScript(ratelimit.Lua + `
+local epoch, out = redis.call('GET', KEYS[1]) or '', {}
+for i = 1, #ARGV, 3 do
+  local found = redis.call('MGET', KEYS[i + 1], KEYS[i + 3])
+  local same = found[1] and epoch .. found[1] == ARGV[i]
+  out[#out + 1] = same and fill(KEYS[i + 2], ARGV[i + 1], 6e7, ARGV[i + 1], ARGV[i + 2]) or ''
+  out[#out + 1] = found[2] and epoch .. found[2] or ''
+end
+return out`)
+
+// admission is what Redis said about one request.
+type admission struct {
+	unchanged  bool
+	quota      ratelimit.Result
+	generation string
+}
+
+// reading is what Redis said about one token.
+type reading struct {
+	unchanged  bool
+	level      float64
+	generation string
+}
+
+func (a *Authenticator) askRedis(ctx context.Context, e *entry) (admission, error) {
+	if !a.redis.Up() {
+		return admission{}, redisconn.ErrDown
+	}
+	r, ahead, err := a.admissions.Do(ctx, e)
+	return admission{unchanged: r.unchanged, quota: e.rule().Judge(r.level + float64(ahead)), generation: r.generation}, err
+}
+
+func (a *Authenticator) admitBatch(ctx context.Context, tokens []batch.Entry[*entry]) ([]reading, error) {
+	keys := append(make([]string, 0, 1+3*len(tokens)), redisconn.EpochKey)
+	args := make([]any, 0, 3*len(tokens))
+	for _, t := range tokens {
+		keys = append(keys, t.Key.keys()...)
+		args = append(args, t.Key.marker, t.Key.Consumer.RateLimit, t.Count)
+	}
+	reply, err := admitAll.Run(ctx, a.redis, keys, args...).StringSlice()
+	readings := make([]reading, len(reply)/2)
+	for i := range readings {
+		level, bad := strconv.ParseFloat(reply[2*i], 64)
+		readings[i] = reading{unchanged: bad == nil, level: level, generation: reply[2*i+1]}
+	}
+	return readings, err
+}
