@@ -33,6 +33,8 @@ func fill(ctx context.Context, r *rig.Rig, sql string, args ...any) error {
 // scattered returns the i-th of many numbers from 1 to n, in no useful order.
 func scattered(i, n int) int { return i*104_729%n + 1 }
 
+const question = `{"consumer": %q, "key": "%029d", "domain": "www.s%[2]d.example.com", "fingerprint": "server", "entitlements": ["pro"]}`
+
 func manyLicenses(ctx context.Context, b *bench) error {
 	var gets, pages, validations [2]load
 	for size, n := range []int{1_000_000, 100_000} {
@@ -45,10 +47,13 @@ func manyLicenses(ctx context.Context, b *bench) error {
 			return err
 		}
 		err = fill(ctx, r, `
-			INSERT INTO licenses (id, consumer_id, key, name, domains, created_at)
-			SELECT 'lic_' || lpad(i::text, 26, '0'), $2, lpad(i::text, 29, '0'), 'Shop ' || i,
-				ARRAY['s' || i || '.example.com'], to_timestamp(1700000000 + i)
-			FROM generate_series(1, $1::int) i`, n, c.ID)
+			WITH l AS (
+				INSERT INTO licenses (id, consumer_id, key, name, domains, created_at, max_activations, entitlements)
+				SELECT 'lic_' || lpad(i::text, 26, '0'), $2, lpad(i::text, 29, '0'), 'Shop ' || i,
+					ARRAY['s' || i || '.example.com'], to_timestamp(1700000000 + i), 3, '{"pro": true, "projects": 5}'
+				FROM generate_series(1, $1::int) i RETURNING id)
+			INSERT INTO activations (license_id, fingerprint, id, domain, label, created_at)
+			SELECT id, 'server', 'act_' || id, '', '', now() FROM l`, n, c.ID)
 		if err != nil {
 			return err
 		}
@@ -61,7 +66,7 @@ func manyLicenses(ctx context.Context, b *bench) error {
 			gets[size].requests = append(gets[size].requests, request{path: "/api/licenses/" + id, token: c.Token})
 			pages[size].requests = append(pages[size].requests, request{path: "/api/licenses?per_page=25&cursor=" + after.String(), token: c.Token})
 			validations[size].requests = append(validations[size].requests, request{
-				path: "/api/validate", body: fmt.Sprintf(`{"consumer": %q, "key": "%029d", "domain": "www.s%[2]d.example.com"}`, c.ID, at),
+				path: "/api/validate", body: fmt.Sprintf(question, c.ID, at),
 			})
 		}
 	}

@@ -12,8 +12,8 @@ import (
 func (s *Server) listLicenses(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
 	params := queryOf(r)
 	q := license.Query{
-		Domain: params.text("domain"), ProductionDomain: params.text("production_domain"),
-		Status: license.Status(strings.ToLower(params.text("status"))), Reference: params.text("reference"), Search: params.text("q"),
+		Domain: params.filter("domain"), ProductionDomain: params.filter("production_domain"),
+		Status: license.Status(strings.ToLower(params.text("status"))), Reference: params.filter("reference"), Search: params.text("q"),
 		After: params.cursor(), Limit: params.perPage(), Fresh: wantsFresh(r),
 	}
 	if params.err != nil {

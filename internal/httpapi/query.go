@@ -52,6 +52,16 @@ func (q *query) text(name string) string {
 	return field.Trim(value)
 }
 
+// filter is text that may be left out but not left empty. An empty one is most
+// often a variable that was never set, and must not match everyone's licenses.
+func (q *query) filter(name string) string {
+	value := q.text(name)
+	if value == "" && q.values.Has(name) {
+		q.refuse(fault.Invalid(name, "must not be empty; leave it out to match all"))
+	}
+	return value
+}
+
 func (q *query) number(name string, fallback int) int {
 	text := q.text(name)
 	if text == "" {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"keyward/internal/auth"
+	"keyward/internal/field"
 	"keyward/internal/license"
 )
 
@@ -70,6 +71,7 @@ func (s *Server) activate(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	exchangeOf(r).entry.ConsumerID = field.Trim(f.ConsumerID)
 	return reply(w, http.StatusOK, newActivationJSON(a))
 }
 
@@ -78,7 +80,10 @@ func (s *Server) deactivate(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return replyGone(w, s.Desk.Deactivate(r.Context(), license.Credential(f.credentialFields), f.seat()))
+	if err = s.Desk.Deactivate(r.Context(), license.Credential(f.credentialFields), f.seat()); err == nil {
+		exchangeOf(r).entry.ConsumerID = field.Trim(f.ConsumerID)
+	}
+	return replyGone(w, err)
 }
 
 type certificateJSON struct {
