@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"keyward/internal/consumer"
+	"keyward/internal/event"
 	"keyward/internal/field"
 	"keyward/internal/httpapi"
 )
@@ -21,7 +22,7 @@ func consumerCommand(environ []string) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return withConsumers(cmd.Context(), environ, func(store *consumer.Store) error {
-				c, token, err := store.Create(cmd.Context(), consumer.Input{
+				c, token, err := store.Create(event.WithActor(cmd.Context(), event.Actor{Type: event.ByCommand}), consumer.Input{
 					Name:      field.Some(name),
 					Abilities: field.Optional[[]string]{Value: abilities, Set: cmd.Flags().Changed("abilities")},
 				})

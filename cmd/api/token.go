@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"keyward/internal/consumer"
+	"keyward/internal/event"
 	"keyward/internal/field"
 	"keyward/internal/httpapi"
 )
@@ -25,7 +26,7 @@ func tokenCommand(environ []string) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				token, err := store.Issue(cmd.Context(), c.ID, consumer.TokenInput{
+				token, err := store.Issue(event.WithActor(cmd.Context(), event.Actor{Type: event.ByCommand}), c.ID, consumer.TokenInput{
 					Abilities: field.Optional[[]string]{Value: abilities, Set: cmd.Flags().Changed("abilities")},
 				})
 				if err != nil {

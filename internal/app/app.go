@@ -16,6 +16,7 @@ import (
 	"keyward/internal/certificate"
 	"keyward/internal/config"
 	"keyward/internal/consumer"
+	"keyward/internal/event"
 	"keyward/internal/httpapi"
 	"keyward/internal/idempotency"
 	"keyward/internal/license"
@@ -29,6 +30,7 @@ import (
 	"keyward/internal/requestlog"
 	"keyward/internal/secret"
 	"keyward/internal/tracing"
+	"keyward/internal/webhook"
 )
 
 // App is one replica.
@@ -48,12 +50,17 @@ type App struct {
 	cache     *cache.Cache
 	journal   *operation.Journal
 	keys      *idempotency.Keys
+	events    event.Trail
+	webhooks  *webhook.Store
+	courier   *webhook.Courier
 	requests  *requestlog.Log
 	api       *httpapi.Server
 }
 
 // Secrets returns every place where something is stored encrypted.
-func Secrets() []secret.Column { return []secret.Column{consumer.Credentials, certificate.PrivateKeys} }
+func Secrets() []secret.Column {
+	return []secret.Column{consumer.Credentials, certificate.PrivateKeys, webhook.Secrets}
+}
 
 // New returns a replica that is ready to Run. It needs Postgres, with a current
 // schema, but not Redis.
@@ -79,17 +86,20 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 		Budget: budget, SettleWindow: cfg.SettleWindow, ReconcileEvery: cfg.ReconcileEvery,
 	})
 	a.keys = idempotency.New(a.db, a.redis, budget.Lock(), a.journal)
+	a.events, a.webhooks = event.NewTrail(a.db), webhook.NewStore(a.db, cfg.Keys)
 	a.requests = requestlog.New(a.db)
 	a.api = httpapi.New(httpapi.Deps{
 		Log: log, Auth: a.auth, Consumers: a.auth.Admin(), Licenses: a.licenses, Journal: a.journal, Requests: a.requests,
 		Desk: license.Desk{Registry: local.NewRegistry(a.db)}, Signer: certificate.NewSigner(a.db, cfg.Keys),
-		Limiter: limiter, PublicRate: cfg.PublicRate,
+		Events: a.events, Webhooks: a.webhooks, Limiter: limiter, PublicRate: cfg.PublicRate,
 		Breakers: a.breakers, Metrics: a.metrics, Tracer: traces.Tracer(),
 		Health: a.health, Deadline: budget.Request(), TrustedProxies: cfg.TrustedProxies,
 	})
 	a.metrics.Watch(metrics.Parts{DB: a.db, Redis: a.redis, Breakers: a.breakers, Journal: a.journal, Requests: a.requests})
-	// A hold must be known before the first request.
-	if err := a.breakers.Obey(ctx); err != nil {
+	if a.courier, err = webhook.NewCourier(a.webhooks, cfg.WebhookAllow, log); err == nil {
+		err = a.breakers.Obey(ctx) // a hold must be known before the first request
+	}
+	if err != nil {
 		a.close()
 		return nil, err
 	}

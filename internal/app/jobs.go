@@ -7,6 +7,7 @@ import (
 
 	"keyward/internal/auth"
 	"keyward/internal/breaker"
+	"keyward/internal/event"
 	"keyward/internal/operation"
 	"keyward/internal/redisconn"
 	"keyward/internal/requestlog"
@@ -26,9 +27,13 @@ func (a *App) jobs() []job {
 		{"probe redis", redisconn.ProbeEvery, func(ctx context.Context) error { a.redis.Probe(ctx); return nil }},
 		{"share breakers", breaker.GossipEvery, func(ctx context.Context) error { a.breakers.Gossip(ctx); return nil }},
 		{"obey breaker holds", breaker.ObeyEvery, a.breakers.Obey},
+		{"report breakers", breaker.ObeyEvery, a.breakers.Report},
 		{"recheck tokens", auth.RecheckEvery, a.auth.Recheck},
 		{"record requests", requestlog.FlushEvery, a.requests.Flush},
 		{"reconcile", a.cfg.ReconcileEvery, a.journal.Reconcile},
+		{"number events", event.NumberEvery, a.events.Number},
+		{"deliver webhooks", time.Second, a.courier.Run}, // repeated only if it could not start
+		{"prune webhook attempts", pruneEvery, a.webhooks.Prune},
 		{"prune idempotency keys", pruneEvery, a.keys.Prune},
 		{"prune operations", pruneEvery, func(ctx context.Context) error {
 			// The cache patches a stale list with the writes since, so they must outlast it.

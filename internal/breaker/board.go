@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
 
+	"keyward/internal/event"
 	"keyward/internal/fault"
 	"keyward/internal/redisconn"
 )
@@ -124,10 +125,20 @@ func (b *Board) order(ctx context.Context, provider string, hold bool) (Status, 
 		return Status{}, err
 	}
 	var resets int64
-	err = b.db.QueryRow(ctx, `
+	e := event.Event{Type: event.BreakerReset, SubjectID: provider, Details: event.Details{Provider: provider}}
+	if hold {
+		e.Type = event.BreakerHeld
+	}
+	err = pgx.BeginFunc(ctx, b.db, func(tx pgx.Tx) error {
+		err := tx.QueryRow(ctx, `
 		INSERT INTO breakers AS b (provider, held, resets) VALUES ($1, $2, (NOT $2)::int)
 		ON CONFLICT (provider) DO UPDATE SET held = $2, resets = b.resets + excluded.resets
 		RETURNING resets`, provider, hold).Scan(&resets)
+		if err != nil {
+			return err
+		}
+		return event.Record(ctx, tx, e)
+	})
 	if err != nil {
 		return Status{}, err
 	}

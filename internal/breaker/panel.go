@@ -12,6 +12,9 @@ import (
 // idleLife is how long the breaker of an account without calls is kept.
 const idleLife = 10 * time.Minute
 
+// maxDecided bounds the changes that wait while Postgres is down.
+const maxDecided = 1000
+
 // Change is a breaker's change of state.
 type Change struct {
 	Provider string
@@ -38,6 +41,8 @@ type Panel struct {
 	told bool
 	// opened lists the openings that the other replicas have yet to hear of.
 	opened []string
+	// decided lists this replica's decisions that are not yet in the audit trail.
+	decided []Change
 }
 
 type account struct {
@@ -87,7 +92,12 @@ func (p *Panel) report(account string, from, to State) {
 	if to == Open && !p.told {
 		p.opened = append(p.opened, account)
 	}
-	p.changed(Change{Provider: p.provider, Account: account, From: from, To: to, Told: p.told})
+	c := Change{Provider: p.provider, Account: account, From: from, To: to, Told: p.told}
+	// The probes of one long outage are not worth an event each.
+	if !p.told && (from == Closed || to == Closed) && len(p.decided) < maxDecided {
+		p.decided = append(p.decided, c)
+	}
+	p.changed(c)
 }
 
 // Ready returns the error that a call for the account would get now, or nil.

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"keyward/internal/event"
 	"keyward/internal/field"
 	"keyward/internal/postgres"
 	"keyward/internal/secret"
@@ -85,7 +86,12 @@ func (s *Signer) PublicKeys(ctx context.Context) (jose.JSONWebKeySet, error) {
 // Rotate retires the current key and makes a new one.
 func (s *Signer) Rotate(ctx context.Context) error {
 	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, `UPDATE signing_keys SET private_key = NULL, retired_at = now() WHERE retired_at IS NULL`); err != nil {
+		var retired string
+		err := tx.QueryRow(ctx, `UPDATE signing_keys SET private_key = NULL, retired_at = now() WHERE retired_at IS NULL RETURNING id`).Scan(&retired)
+		if err == nil {
+			err = event.Record(ctx, tx, event.Event{Type: event.SigningKeyRotated, SubjectID: retired})
+		}
+		if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 			return err
 		}
 		return s.add(ctx, tx)

@@ -35,6 +35,7 @@ type Config struct {
 	OpsAddr        string         `env:"OPS_ADDR" envDefault:"127.0.0.1:9090"`
 	TrustedProxies Networks       `env:"TRUSTED_PROXIES"`
 	PublicRate     int            `env:"PUBLIC_RATE" envDefault:"120"`
+	WebhookAllow   Networks       `env:"WEBHOOK_ALLOW"`
 	StatamicURL    url.URL        `env:"STATAMIC_URL" envDefault:"https://statamic.com/api/v1"`
 
 	ConnectTimeout time.Duration `env:"PROVIDER_CONNECT_TIMEOUT" envDefault:"3s"`

@@ -5,6 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"keyward/internal/event"
 	"keyward/internal/fault"
 )
 
@@ -34,19 +35,28 @@ func (s *Store) Update(ctx context.Context, id string, in Input) (Consumer, []Ha
 				rate_limit_per_minute = $7, active = $8, revision = revision + 1, updated_at = now()
 			WHERE id = $1 RETURNING `+columns,
 			id, c.Name, c.Account.Provider, c.Account.ID, c.Account.sealed, c.Abilities, c.RateLimit, c.Active))
-		return err
+		if err != nil {
+			return err
+		}
+		e := c.event(event.ConsumerUpdated)
+		if e.Details.Changed = c.differences(old); len(e.Details.Changed) == 0 && !in.Abilities.Set {
+			return nil
+		}
+		return event.Record(ctx, tx, e)
 	})
 	return c, hashes, err
 }
 
 // Delete removes a consumer and its tokens, and returns their hashes.
 func (s *Store) Delete(ctx context.Context, id string) ([]Hash, error) {
-	return s.change(ctx, id, func(tx pgx.Tx, _ Consumer) error {
+	return s.change(ctx, id, func(tx pgx.Tx, c Consumer) error {
 		if err := checkUnused(ctx, tx, id); err != nil {
 			return err
 		}
-		_, err := tx.Exec(ctx, `DELETE FROM consumers WHERE id = $1`, id)
-		return err
+		if _, err := tx.Exec(ctx, `DELETE FROM consumers WHERE id = $1`, id); err != nil {
+			return err
+		}
+		return event.Record(ctx, tx, c.event(event.ConsumerDeleted))
 	})
 }
 

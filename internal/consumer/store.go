@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"keyward/internal/event"
 	"keyward/internal/fault"
 	"keyward/internal/field"
 	"keyward/internal/postgres"
@@ -65,6 +66,9 @@ func (s *Store) Create(ctx context.Context, in Input) (Consumer, Issued, error) 
 			INSERT INTO consumers AS c (id, name, provider, account, credential, abilities, rate_limit_per_minute, active)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING `+columns,
 			c.ID, c.Name, c.Account.Provider, c.Account.ID, c.Account.sealed, c.Abilities, c.RateLimit, c.Active))
+		if err == nil {
+			err = event.Record(ctx, tx, c.event(event.ConsumerCreated))
+		}
 		if err != nil {
 			return err
 		}

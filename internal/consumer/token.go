@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"keyward/internal/event"
 	"keyward/internal/fault"
 	"keyward/internal/field"
 	"keyward/internal/postgres"
@@ -54,10 +55,15 @@ func (t *Token) fields() []any {
 
 // Issue makes a further token for a consumer.
 func (s *Store) Issue(ctx context.Context, consumerID string, in TokenInput) (Issued, error) {
-	return issue(ctx, s.db, consumerID, in)
+	var issued Issued
+	err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) (err error) {
+		issued, err = issue(ctx, tx, consumerID, in)
+		return err
+	})
+	return issued, err
 }
 
-func issue(ctx context.Context, db postgres.Querier, consumerID string, in TokenInput) (Issued, error) {
+func issue(ctx context.Context, tx pgx.Tx, consumerID string, in TokenInput) (Issued, error) {
 	t, err := in.check()
 	if err != nil {
 		return Issued{}, err
@@ -66,7 +72,7 @@ func issue(ctx context.Context, db postgres.Querier, consumerID string, in Token
 	rand.Read(random)
 	issued := Issued{Secret: "kw_" + hex.EncodeToString(random)}
 	hash := HashOf(issued.Secret)
-	err = db.QueryRow(ctx, `
+	err = tx.QueryRow(ctx, `
 		WITH t AS (
 			INSERT INTO tokens (id, consumer_id, hash, name, abilities, expires_at)
 			VALUES ($1, $2, $3, $4, $5, $6) RETURNING *)
@@ -74,8 +80,10 @@ func issue(ctx context.Context, db postgres.Querier, consumerID string, in Token
 		field.NewID("tok_"), consumerID, hash[:], t.Name, t.Abilities, t.ExpiresAt).Scan(issued.fields()...)
 	if errors.Is(err, pgx.ErrNoRows) || postgres.Violates(err, "tokens_consumer") {
 		return Issued{}, ErrNotFound
+	} else if err != nil {
+		return Issued{}, err
 	}
-	return issued, err
+	return issued, event.Record(ctx, tx, issued.event(event.TokenCreated, consumerID))
 }
 
 // Tokens returns a page of a consumer's tokens, oldest first, and the number of all.
@@ -99,8 +107,18 @@ func (s *Store) Tokens(ctx context.Context, consumerID string, offset, limit int
 
 // Revoke deletes a token, and returns its hash.
 func (s *Store) Revoke(ctx context.Context, consumerID, tokenID string) (Hash, error) {
-	rows, _ := s.db.Query(ctx, `DELETE FROM tokens WHERE consumer_id = $1 AND id = $2 RETURNING hash`, consumerID, tokenID)
-	hash, err := pgx.CollectOneRow(rows, scanHash)
+	var hash Hash
+	err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+		var raw []byte
+		t := Token{ID: tokenID}
+		err := tx.QueryRow(ctx, `DELETE FROM tokens WHERE consumer_id = $1 AND id = $2 RETURNING hash, name`,
+			consumerID, tokenID).Scan(&raw, &t.Name)
+		if err != nil {
+			return err
+		}
+		hash = Hash(raw)
+		return event.Record(ctx, tx, t.event(event.TokenRevoked, consumerID))
+	})
 	if errors.Is(err, pgx.ErrNoRows) {
 		return hash, fault.New(fault.NotFound, "that consumer has no such token")
 	}

@@ -8,6 +8,7 @@ import (
 
 	"keyward/internal/auth"
 	"keyward/internal/consumer"
+	"keyward/internal/event"
 	"keyward/internal/fault"
 	"keyward/internal/field"
 	"keyward/internal/ratelimit"
@@ -27,7 +28,7 @@ func (s *Server) with(h func(http.ResponseWriter, *http.Request, auth.Caller) er
 		if len(abilities) > 0 && !slices.ContainsFunc(abilities, caller.Token.Abilities.Has) {
 			return fault.New(fault.Forbidden, "this token lacks the ability %s", abilities[0])
 		}
-		return h(w, r, caller)
+		return h(w, actingAs(r, event.Actor{Type: event.ByToken, ConsumerID: caller.Consumer.ID, TokenID: caller.Token.ID}), caller)
 	})
 }
 

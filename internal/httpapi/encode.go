@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -98,13 +99,16 @@ func each[From, To any](items []From, convert func(From) To) []To {
 	return converted
 }
 
-// orNull makes JSON's null of an empty string.
-func orNull(s string) *string {
-	if s == "" {
+// orNull makes JSON's null of a zero value.
+func orNull[T comparable](v T) *T {
+	var zero T
+	if v == zero {
 		return nil
 	}
-	return &s
+	return &v
 }
+
+func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 
 // replySecret answers a create whose result is shown this once.
 func replySecret[Data any](w http.ResponseWriter, data Data) error {

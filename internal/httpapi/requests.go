@@ -21,10 +21,9 @@ type requestJSON struct {
 }
 
 func newRequestJSON(e requestlog.Entry) requestJSON {
-	ms := func(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 	return requestJSON{
 		RequestID: e.ID.String(), At: e.At, Method: e.Method, Route: e.Route, Status: e.Status,
-		DurationMS: ms(e.Duration), ProviderMS: ms(e.Provider), ConsumerID: orNull(e.ConsumerID), Code: orNull(e.Code),
+		DurationMS: milliseconds(e.Duration), ProviderMS: milliseconds(e.Provider), ConsumerID: orNull(e.ConsumerID), Code: orNull(e.Code),
 	}
 }
 

@@ -18,12 +18,14 @@ import (
 	"keyward/internal/breaker"
 	"keyward/internal/certificate"
 	"keyward/internal/consumer"
+	"keyward/internal/event"
 	"keyward/internal/license"
 	"keyward/internal/memo"
 	"keyward/internal/metrics"
 	"keyward/internal/operation"
 	"keyward/internal/ratelimit"
 	"keyward/internal/requestlog"
+	"keyward/internal/webhook"
 )
 
 // Deps is what the API is a face for.
@@ -40,6 +42,8 @@ type Deps struct {
 	// PublicRate is the requests a minute for each address on the routes without a token.
 	PublicRate int
 	Journal    *operation.Journal
+	Events     event.Trail
+	Webhooks   *webhook.Store
 	Requests   *requestlog.Log
 	Breakers   *breaker.Board
 	Metrics    *metrics.Metrics
@@ -88,6 +92,7 @@ func New(deps Deps) *Server {
 	r.Get("/api/operations", s.with(s.listOwnOperations, read, write))
 	r.Get("/api/operations/{id}", s.with(s.getOwnOperation, read, write))
 	r.Post("/api/operations/{id}/cancel", s.with(s.cancelOperation, write))
+	r.Get("/api/events", s.with(s.listOwnEvents, read))
 
 	r.Get("/api/consumers", s.with(s.listConsumers, admin))
 	r.Post("/api/consumers", s.with(s.createConsumer, admin))
@@ -97,6 +102,12 @@ func New(deps Deps) *Server {
 	r.Get("/api/consumers/{id}/tokens", s.with(s.listTokens, admin))
 	r.Post("/api/consumers/{id}/tokens", s.with(s.createToken, admin))
 	r.Delete("/api/consumers/{id}/tokens/{token_id}", s.with(s.revokeToken, admin))
+	r.Get("/api/consumers/{id}/webhooks", s.with(s.listWebhooks, admin))
+	r.Post("/api/consumers/{id}/webhooks", s.with(s.createWebhook, admin))
+	r.Delete("/api/consumers/{id}/webhooks/{webhook_id}", s.with(s.deleteWebhook, admin))
+	r.Get("/api/consumers/{id}/webhooks/{webhook_id}/attempts", s.with(s.listAttempts, admin))
+	r.Post("/api/consumers/{id}/webhooks/{webhook_id}/events/{event_id}/resend", s.with(s.resendEvent, admin))
+	r.Get("/api/admin/events", s.with(s.listAllEvents, admin))
 	r.Get("/api/admin/requests", s.with(s.listRequests, admin))
 	r.Get("/api/admin/operations", s.with(s.listAllOperations, admin))
 	r.Post("/api/admin/operations/{id}/settle", s.with(s.settleOperation, admin))

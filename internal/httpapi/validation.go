@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"keyward/internal/auth"
+	"keyward/internal/event"
 	"keyward/internal/field"
 	"keyward/internal/license"
 )
@@ -62,12 +63,14 @@ func (s *Server) validate(w http.ResponseWriter, r *http.Request) error {
 	return reply(w, http.StatusOK, j)
 }
 
+var licensee = event.Actor{Type: event.ByLicensee}
+
 func (s *Server) activate(w http.ResponseWriter, r *http.Request) error {
 	f, err := decode[activationFields](r)
 	if err != nil {
 		return err
 	}
-	a, err := s.Desk.Activate(r.Context(), license.Credential(f.credentialFields), f.seat())
+	a, err := s.Desk.Activate(actingAs(r, licensee).Context(), license.Credential(f.credentialFields), f.seat())
 	if err != nil {
 		return err
 	}
@@ -80,7 +83,7 @@ func (s *Server) deactivate(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err = s.Desk.Deactivate(r.Context(), license.Credential(f.credentialFields), f.seat()); err == nil {
+	if err = s.Desk.Deactivate(actingAs(r, licensee).Context(), license.Credential(f.credentialFields), f.seat()); err == nil {
 		exchangeOf(r).entry.ConsumerID = field.Trim(f.ConsumerID)
 	}
 	return replyGone(w, err)

@@ -2,6 +2,7 @@ package license
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"keyward/internal/fault"
@@ -27,6 +28,15 @@ type Change struct {
 
 // ProductionDomain returns the production domain that c sets, or "".
 func (c Change) ProductionDomain() string { return first(c.Domains.Value) }
+
+// Fields returns the names of the fields that c sets.
+func (c Change) Fields() []string {
+	set := fault.Fields{}
+	set.AddIf(c.Name.Set, "name", "")
+	set.AddIf(c.Domains.Set, "domains", "")
+	c.Terms.refuse(set, "")
+	return slices.Sorted(maps.Keys(set))
+}
 
 // ShowsIn reports whether l has the name and domains that c sets.
 func (c Change) ShowsIn(l License) bool {

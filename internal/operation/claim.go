@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"keyward/internal/event"
 	"keyward/internal/fault"
 	"keyward/internal/idempotency"
 	"keyward/internal/license"
@@ -27,15 +28,15 @@ func (j *Journal) insert(ctx context.Context, tx pgx.Tx, op *Operation, w Write)
 	if err := idempotency.Reserve(ctx, tx, w.Request, op.ID); err != nil {
 		return err
 	}
-	op.lease = rand.Text()
+	op.lease, op.actor = rand.Text(), event.ActorOf(ctx)
 	err := tx.QueryRow(ctx, `
 		INSERT INTO operations (account, consumer_id, license_id, id, kind, async, idempotency_key, change, domain,
-			claim, state, lease, due_at)
-		SELECT $1, $2, $4, $5, $6, $7, $8, $9, $10, nullif($11, ''), $12, $13, now() + $14
+			claim, state, lease, due_at, actor)
+		SELECT $1, $2, $4, $5, $6, $7, $8, $9, $10, nullif($11, ''), $12, $13, now() + $14, $15
 		WHERE $4 = '' OR NOT EXISTS (SELECT FROM operations WHERE `+inTheWay+`)
 		ON CONFLICT DO NOTHING RETURNING created_at`,
 		op.account, op.ConsumerID, []string{license.Claim(w.targetDomain())}, op.LicenseID, op.ID, op.Kind, op.Async, op.Key,
-		op.Change, op.Domain, op.claim, op.State, op.lease, j.dueAfter(op.State)).Scan(&op.CreatedAt)
+		op.Change, op.Domain, op.claim, op.State, op.lease, j.dueAfter(op.State), op.actor).Scan(&op.CreatedAt)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return errBlocked
 	} else if postgres.Violates(err, "operations_consumer") {

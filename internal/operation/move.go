@@ -1,6 +1,7 @@
 package operation
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"keyward/internal/event"
 	"keyward/internal/fault"
 	"keyward/internal/idempotency"
 	"keyward/internal/license"
@@ -23,6 +25,8 @@ type step struct {
 	to      State
 	license *license.License
 	cause   error
+	// by is who decided it, if not the operation's own course.
+	by event.Actor
 	// settleAfter starts the settle window anew, unless it is zero.
 	settleAfter time.Duration
 }
@@ -48,12 +52,15 @@ func (j *Journal) move(ctx context.Context, op *Operation, s step) error {
 	}
 	var moved Operation
 	var err error
-	if s.to.Finished() {
+	if s.to.Status() != Pending {
 		err = pgx.BeginFunc(ctx, j.db, func(tx pgx.Tx) error {
 			if moved, err = j.update(ctx, tx, *op, s); err != nil {
 				return err
 			}
-			return finish(ctx, tx, moved)
+			if err = announce(ctx, tx, moved, cmp.Or(s.by, op.actor)); err != nil {
+				return err
+			}
+			return settleKey(ctx, tx, moved)
 		})
 	} else {
 		moved, err = j.update(ctx, j.db, *op, s)
@@ -87,10 +94,10 @@ func (j *Journal) update(ctx context.Context, db postgres.Querier, op Operation,
 	return moved, err
 }
 
-// finish does what commits with an operation's last state.
-func finish(ctx context.Context, tx pgx.Tx, op Operation) error {
+// settleKey stores or frees the idempotency key of an operation that has stopped.
+func settleKey(ctx context.Context, tx pgx.Tx, op Operation) error {
 	switch {
-	case op.Async: // its 202 replays, however it ended
+	case op.Async, op.State == NeedsReview: // a 202 replays, however it ended
 		return nil
 	case op.State == Succeeded:
 		return idempotency.Store(ctx, tx, op.request(), license.Receipt{License: op.License})

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"keyward/internal/cursor"
+	"keyward/internal/event"
 	"keyward/internal/fault"
 	"keyward/internal/field"
 	"keyward/internal/license"
@@ -80,6 +81,8 @@ type Operation struct {
 	CreatedAt  time.Time
 	FinishedAt *time.Time
 
+	// actor is who asked for it.
+	actor   event.Actor
 	account string
 	claim   string
 	lease   string

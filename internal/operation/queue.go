@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"keyward/internal/event"
 	"keyward/internal/fault"
 	"keyward/internal/idempotency"
 	"keyward/internal/license"
@@ -93,7 +94,7 @@ func (j *Journal) Cancel(ctx context.Context, consumerID, id string) (Operation,
 		case !op.Async || (op.State != Queued && op.State != Checking):
 			return op, fault.New(fault.NotCancelable, "only a create that waits in the queue can be canceled; this one is %s", op.State)
 		}
-		if err := j.move(ctx, &op, step{to: Canceled}); !errors.Is(err, errOvertaken) {
+		if err := j.move(ctx, &op, step{to: Canceled, by: event.ActorOf(ctx)}); !errors.Is(err, errOvertaken) {
 			return op, err
 		}
 	}

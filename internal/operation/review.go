@@ -3,6 +3,7 @@ package operation
 import (
 	"context"
 
+	"keyward/internal/event"
 	"keyward/internal/fault"
 	"keyward/internal/field"
 	"keyward/internal/license"
@@ -19,7 +20,7 @@ type Ruling struct {
 
 // Settle ends an operation that needs review. Ruling the same twice is harmless.
 func (j *Journal) Settle(ctx context.Context, id string, r Ruling) (Operation, error) {
-	s := step{to: State(field.Trim(r.Status))}
+	s := step{to: State(field.Trim(r.Status)), by: event.ActorOf(ctx)}
 	if s.to != Succeeded && s.to != Failed {
 		return Operation{}, fault.Invalid("status", "must be succeeded or failed")
 	}

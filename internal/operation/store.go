@@ -19,13 +19,13 @@ const Retention = 30 * 24 * time.Hour
 var ErrNotFound = fault.New(fault.NotFound, "there is no such operation")
 
 const columns = `id, coalesce(consumer_id, ''), kind, async, idempotency_key, change, domain, license_id, state,
-	license, error, created_at, finished_at, account, coalesce(claim, ''), lease,
+	license, error, created_at, finished_at, actor, account, coalesce(claim, ''), lease,
 	settle_at IS NOT NULL, coalesce(settle_at <= now(), false)`
 
 func scan(row pgx.Row) (Operation, error) {
 	var op Operation
 	err := row.Scan(&op.ID, &op.ConsumerID, &op.Kind, &op.Async, &op.Key, &op.Change, &op.Domain, &op.LicenseID, &op.State,
-		&op.License, &op.Error, &op.CreatedAt, &op.FinishedAt, &op.account, &op.claim, &op.lease, &op.wasSent, &op.settled)
+		&op.License, &op.Error, &op.CreatedAt, &op.FinishedAt, &op.actor, &op.account, &op.claim, &op.lease, &op.wasSent, &op.settled)
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = ErrNotFound
 	}

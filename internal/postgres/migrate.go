@@ -27,7 +27,7 @@ func Migrator(url string) (*goose.Provider, error) {
 		return nil, err
 	}
 	return goose.NewProvider(goose.DialectPostgres, stdlib.OpenDB(*cfg.ConnConfig), migrations.SQL,
-		goose.WithSessionLocker(locker))
+		goose.WithSessionLocker(locker), goose.WithGoMigrations(migrations.River(cfg)))
 }
 
 // MigrateUp applies every pending migration.

@@ -81,7 +81,7 @@ func (r Registry) Activate(ctx context.Context, c license.Credential, seat licen
 			err = admit(license.Holding{License: l})
 		}
 		if err == nil {
-			a, err = take(ctx, tx, l, seat)
+			a, err = take(ctx, tx, c.ConsumerID, l, seat)
 		}
 		return err
 	})
@@ -97,6 +97,6 @@ func (r Registry) Deactivate(ctx context.Context, c license.Credential, fingerpr
 		} else if err != nil {
 			return err
 		}
-		return free(ctx, tx, l, "fingerprint", fingerprint)
+		return free(ctx, tx, c.ConsumerID, l, "fingerprint", fingerprint)
 	})
 }

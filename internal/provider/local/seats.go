@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"keyward/internal/cursor"
+	"keyward/internal/event"
 	"keyward/internal/fault"
 	"keyward/internal/field"
 	"keyward/internal/idempotency"
@@ -24,7 +25,8 @@ func lock(ctx context.Context, tx pgx.Tx, where, consumerID, ref string) (licens
 }
 
 // take returns the fingerprint's seat on a locked license, adding it if there is room.
-func take(ctx context.Context, tx pgx.Tx, l license.License, seat license.Seat) (license.Activation, error) {
+func take(ctx context.Context, tx pgx.Tx, consumerID string, l license.License, seat license.Seat) (license.Activation, error) {
+	id := field.NewID("act_")
 	rows, _ := tx.Query(ctx, `
 		WITH held AS (SELECT `+seatColumns+` FROM activations WHERE license_id = $2 AND fingerprint = $3),
 		added AS (
@@ -33,18 +35,30 @@ func take(ctx context.Context, tx pgx.Tx, l license.License, seat license.Seat) 
 				AND ($7::int IS NULL OR (SELECT count(*) FROM activations WHERE license_id = $2) < $7)
 			RETURNING `+seatColumns+`)
 		SELECT * FROM held UNION ALL SELECT * FROM added`,
-		field.NewID("act_"), l.ID, seat.Fingerprint, seat.Domain, seat.Label, nullIfZero(seat.CreatedAt), l.Terms.MaxActivations)
+		id, l.ID, seat.Fingerprint, seat.Domain, seat.Label, nullIfZero(seat.CreatedAt), l.Terms.MaxActivations)
 	a, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[license.Activation])
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = fault.New(fault.ActivationLimit, "the license has no free seat; its limit is %d", *l.Terms.MaxActivations)
+	} else if err == nil && a.ID == id {
+		err = event.Record(ctx, tx, seatEvent(event.LicenseActivated, consumerID, a))
 	}
 	return a, err
 }
 
 // free gives up the seat of a locked license whose column has the given value.
-func free(ctx context.Context, tx pgx.Tx, l license.License, column, value string) error {
-	_, err := tx.Exec(ctx, `DELETE FROM activations WHERE license_id = $1 AND `+column+` = $2`, l.ID, value)
-	return err
+func free(ctx context.Context, tx pgx.Tx, consumerID string, l license.License, column, value string) error {
+	rows, _ := tx.Query(ctx, `DELETE FROM activations WHERE license_id = $1 AND `+column+` = $2 RETURNING `+seatColumns, l.ID, value)
+	freed, err := pgx.CollectRows(rows, pgx.RowToStructByPos[license.Activation])
+	if err != nil || len(freed) == 0 {
+		return err
+	}
+	return event.Record(ctx, tx, seatEvent(event.LicenseDeactivated, consumerID, freed[0]))
+}
+
+func seatEvent(t event.Type, consumerID string, a license.Activation) event.Event {
+	return event.Event{
+		Type: t, ConsumerID: consumerID, SubjectID: a.LicenseID, Details: event.Details{ActivationID: a.ID, Fingerprint: a.Fingerprint},
+	}
 }
 
 // Activations implements license.Authority.
@@ -70,7 +84,7 @@ func (p Provider) AddActivation(ctx context.Context, req license.Request, ref st
 		if err != nil {
 			return license.Receipt{}, err
 		}
-		a, err := take(ctx, tx, l, seat)
+		a, err := take(ctx, tx, p.consumerID, l, seat)
 		return license.Receipt{Activation: &a}, err
 	})
 }
@@ -80,7 +94,7 @@ func (p Provider) RemoveActivation(ctx context.Context, req license.Request, ref
 	return idempotency.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
 		l, err := lock(ctx, tx, matching(ref), p.consumerID, ref)
 		if err == nil {
-			err = free(ctx, tx, l, "id", id)
+			err = free(ctx, tx, p.consumerID, l, "id", id)
 		}
 		return license.Receipt{}, err
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"keyward/internal/event"
 	"keyward/internal/fault"
 	"keyward/internal/field"
 	"keyward/internal/idempotency"
@@ -22,18 +23,28 @@ func newKey() string {
 	return t[:5] + "-" + t[5:10] + "-" + t[10:15] + "-" + t[15:20] + "-" + t[20:25]
 }
 
-// write runs a statement that returns the license it wrote. Its $1 is the consumer.
-func (p Provider) write(ctx context.Context, req license.Request, sql string, args ...any) (license.Receipt, error) {
+// write runs a statement whose $1 is the consumer, and records the event of the
+// license that it returns.
+func (p Provider) write(ctx context.Context, req license.Request, e event.Event, sql string, args ...any) (license.Receipt, error) {
 	return idempotency.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
-		l, _, err := scan(tx.QueryRow(ctx, sql+` RETURNING `+columns, append([]any{p.consumerID}, args...)...))
+		l, err := p.apply(ctx, tx, e, sql, args...)
 		return license.Receipt{License: &l}, err
 	})
+}
+
+func (p Provider) apply(ctx context.Context, tx pgx.Tx, e event.Event, sql string, args ...any) (license.License, error) {
+	l, _, err := scan(tx.QueryRow(ctx, sql+` RETURNING `+columns, append([]any{p.consumerID}, args...)...))
+	if err != nil {
+		return l, err
+	}
+	e.ConsumerID, e.SubjectID, e.Details.Name, e.Details.Domains = p.consumerID, l.ID, l.Name, l.Domains
+	return l, event.Record(ctx, tx, e)
 }
 
 // Create implements license.Provider.
 func (p Provider) Create(ctx context.Context, req license.Request, c license.Change) (license.Receipt, error) {
 	t := c.Terms
-	receipt, err := p.write(ctx, req, `
+	receipt, err := p.write(ctx, req, event.Event{Type: event.LicenseCreated}, `
 		INSERT INTO licenses AS l (consumer_id, id, key, name, folded_name, domains, created_at, suspended,
 			expires_at, max_activations, entitlements, reference, metadata)
 		SELECT id, $2, $3, $4, $5, $6, coalesce($7, now()), $8, $9, $10, coalesce($11::json, '{}'), $12, coalesce($13::json, '{}')
@@ -60,7 +71,7 @@ func nullIfZero(t time.Time) *time.Time {
 // Update implements license.Provider.
 func (p Provider) Update(ctx context.Context, req license.Request, ref string, c license.Change) (license.Receipt, error) {
 	t := c.Terms
-	return p.write(ctx, req, `
+	return p.write(ctx, req, event.Event{Type: event.LicenseUpdated, Details: event.Details{Changed: c.Fields()}}, `
 		UPDATE licenses l SET revision = revision + 1,
 			name            = CASE WHEN $3 THEN $4 ELSE name END,
 			folded_name     = CASE WHEN $3 THEN $5 ELSE folded_name END,
@@ -75,18 +86,32 @@ func (p Provider) Update(ctx context.Context, req license.Request, ref string, c
 
 // SetSuspended implements license.Authority.
 func (p Provider) SetSuspended(ctx context.Context, req license.Request, ref string, suspended bool) (license.Receipt, error) {
-	return p.write(ctx, req, `UPDATE licenses l SET revision = revision + 1, suspended = $3 WHERE`+matching(ref), ref, suspended)
+	e := event.Event{Type: event.LicenseReinstated}
+	if suspended {
+		e.Type = event.LicenseSuspended
+	}
+	return idempotency.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
+		l, err := lock(ctx, tx, matching(ref), p.consumerID, ref)
+		if err == nil && (l.Terms.Status == license.Suspended) != suspended {
+			l, err = p.apply(ctx, tx, e, `UPDATE licenses l SET revision = revision + 1, suspended = $3 WHERE`+matching(ref), ref, suspended)
+		}
+		return license.Receipt{License: &l}, err
+	})
 }
 
 // Rotate implements license.Authority.
 func (p Provider) Rotate(ctx context.Context, req license.Request, ref string) (license.Receipt, error) {
-	return p.write(ctx, req, `UPDATE licenses l SET revision = revision + 1, key = $3 WHERE`+matching(ref), ref, newKey())
+	return p.write(ctx, req, event.Event{Type: event.LicenseRotated},
+		`UPDATE licenses l SET revision = revision + 1, key = $3 WHERE`+matching(ref), ref, newKey())
 }
 
 // Delete implements license.Provider.
 func (p Provider) Delete(ctx context.Context, req license.Request, ref string) (license.Receipt, error) {
 	return idempotency.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
-		_, err := tx.Exec(ctx, `DELETE FROM licenses l WHERE`+matching(ref), p.consumerID, ref)
+		_, err := p.apply(ctx, tx, event.Event{Type: event.LicenseDeleted}, `DELETE FROM licenses l WHERE`+matching(ref), ref)
+		if errors.Is(err, license.ErrNotFound) {
+			err = nil
+		}
 		return license.Receipt{}, err
 	})
 }

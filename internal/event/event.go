@@ -1,0 +1,117 @@
+// Package event is the audit trail. An event commits in the transaction of the
+// change that it tells of, together with its webhook deliveries.
+package event
+
+import (
+	"context"
+	"time"
+)
+
+// Type names what happened.
+type Type string
+
+// The types.
+const (
+	LicenseCreated     Type = "license.created"
+	LicenseUpdated     Type = "license.updated"
+	LicenseDeleted     Type = "license.deleted"
+	LicenseSuspended   Type = "license.suspended"
+	LicenseReinstated  Type = "license.reinstated"
+	LicenseRotated     Type = "license.rotated"
+	LicenseActivated   Type = "license.activated"
+	LicenseDeactivated Type = "license.deactivated"
+
+	OperationFailed      Type = "operation.failed"
+	OperationNeedsReview Type = "operation.needs_review"
+	OperationCanceled    Type = "operation.canceled"
+
+	ConsumerCreated Type = "consumer.created"
+	ConsumerUpdated Type = "consumer.updated"
+	ConsumerDeleted Type = "consumer.deleted"
+	TokenCreated    Type = "token.created"
+	TokenRevoked    Type = "token.revoked"
+	WebhookCreated  Type = "webhook.created"
+	WebhookDeleted  Type = "webhook.deleted"
+
+	BreakerOpened     Type = "breaker.opened"
+	BreakerClosed     Type = "breaker.closed"
+	BreakerHeld       Type = "breaker.held"
+	BreakerReset      Type = "breaker.reset"
+	SigningKeyRotated Type = "signing_key.rotated"
+)
+
+// Types returns every type.
+func Types() []Type {
+	return []Type{
+		LicenseCreated, LicenseUpdated, LicenseDeleted, LicenseSuspended, LicenseReinstated, LicenseRotated,
+		LicenseActivated, LicenseDeactivated, OperationFailed, OperationNeedsReview, OperationCanceled,
+		ConsumerCreated, ConsumerUpdated, ConsumerDeleted, TokenCreated, TokenRevoked, WebhookCreated, WebhookDeleted,
+		BreakerOpened, BreakerClosed, BreakerHeld, BreakerReset, SigningKeyRotated,
+	}
+}
+
+// Event says who did what, and when. The API and webhooks both show it in this
+// JSON form, and Actor and Details are stored in it: add, and never rename.
+type Event struct {
+	ID   string `json:"id"`
+	Type Type   `json:"type"`
+	// ConsumerID is whose trail it is in, or "" for an event of the service.
+	ConsumerID string `json:"consumer_id,omitempty"`
+	// SubjectID is the id of what changed.
+	SubjectID string    `json:"subject_id"`
+	Actor     Actor     `json:"actor"`
+	Details   Details   `json:"data"`
+	CreatedAt time.Time `json:"created_at"`
+
+	position int64
+}
+
+// Details has no field that could hold a license key or a token.
+type Details struct {
+	Name    string   `json:"name,omitempty"`
+	Domains []string `json:"domains,omitempty"`
+	// Changed names the fields that a change set.
+	Changed      []string `json:"changed,omitempty"`
+	ActivationID string   `json:"activation_id,omitempty"`
+	Fingerprint  string   `json:"fingerprint,omitempty"`
+	OperationID  string   `json:"operation_id,omitempty"`
+	Kind         string   `json:"kind,omitempty"`
+	LicenseID    string   `json:"license_id,omitempty"`
+	Code         string   `json:"code,omitempty"`
+	Provider     string   `json:"provider,omitempty"`
+	Abilities    []string `json:"abilities,omitempty"`
+}
+
+// Actor is who caused an event.
+type Actor struct {
+	Type       ActorType `json:"type"`
+	ConsumerID string    `json:"consumer_id,omitempty"`
+	TokenID    string    `json:"token_id,omitempty"`
+	RequestID  string    `json:"request_id,omitempty"`
+}
+
+// ActorType is how an actor came in.
+type ActorType string
+
+// The actor types.
+const (
+	ByToken    ActorType = "token"
+	ByLicensee ActorType = "licensee"
+	ByCommand  ActorType = "command"
+	BySystem   ActorType = "system"
+)
+
+type actorKey struct{}
+
+// WithActor returns a context whose changes are put down to the actor.
+func WithActor(ctx context.Context, a Actor) context.Context {
+	return context.WithValue(ctx, actorKey{}, a)
+}
+
+// ActorOf returns the context's actor, which by default is Keyward itself.
+func ActorOf(ctx context.Context) Actor {
+	if a, ok := ctx.Value(actorKey{}).(Actor); ok {
+		return a
+	}
+	return Actor{Type: BySystem}
+}

@@ -1,0 +1,103 @@
+package event
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"keyward/internal/cursor"
+	"keyward/internal/fault"
+	"keyward/internal/postgres"
+)
+
+// NumberEvery is how often Number should run, so that no reader meets a backlog.
+const NumberEvery = time.Second
+
+// cursorID marks a cursor as a place in the trail.
+const cursorID = "event"
+
+// ErrNotFound is also the answer for another consumer's event.
+var ErrNotFound = fault.New(fault.NotFound, "there is no such event")
+
+// Trail reads events.
+type Trail struct{ db *pgxpool.Pool }
+
+// NewTrail returns the trail in a database.
+func NewTrail(db *pgxpool.Pool) Trail { return Trail{db: db} }
+
+const columns = `id, type, consumer_id, subject_id, actor, details, created_at, coalesce(position, 0)`
+
+func scan(row pgx.CollectableRow) (e Event, err error) {
+	err = row.Scan(&e.ID, &e.Type, &e.ConsumerID, &e.SubjectID, &e.Actor, &e.Details, &e.CreatedAt, &e.position)
+	return e, err
+}
+
+func (e Event) cursor() cursor.Cursor { return cursor.Cursor{Micros: e.position, ID: cursorID} }
+
+// Get returns one event.
+func (t Trail) Get(ctx context.Context, id string) (Event, error) {
+	rows, _ := t.db.Query(ctx, `SELECT `+columns+` FROM events WHERE id = $1`, id)
+	e, err := pgx.CollectOneRow(rows, scan)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = ErrNotFound
+	}
+	return e, err
+}
+
+// Number gives the events that have committed their places in the trail.
+func (t Trail) Number(ctx context.Context) error {
+	_, err := t.db.Exec(ctx, `SELECT number_events()`)
+	return err
+}
+
+// Query selects a page of events. An empty filter matches all.
+type Query struct {
+	ConsumerID string
+	SubjectID  string
+	Type       Type
+	After      cursor.Cursor
+	Limit      int
+}
+
+// Poll returns the events after the cursor, oldest first. The page's Next is
+// never zero: it is where to ask again, even if nothing has happened yet.
+func (t Trail) Poll(ctx context.Context, q Query) (cursor.Page[Event], error) {
+	page, err := t.read(ctx, q, "position > %s", "position")
+	page.Next = Event{position: q.After.Micros}.cursor()
+	if n := len(page.Items); n > 0 {
+		page.Next = page.Items[n-1].cursor()
+	}
+	return page, err
+}
+
+// Search returns the events before the cursor, newest first.
+func (t Trail) Search(ctx context.Context, q Query) (cursor.Page[Event], error) {
+	return t.read(ctx, q, "position < %s", "position DESC")
+}
+
+func (t Trail) read(ctx context.Context, q Query, beyond, order string) (cursor.Page[Event], error) {
+	switch {
+	case q.Type != "" && !slices.Contains(Types(), q.Type):
+		return cursor.Page[Event]{}, fault.Invalid("type", "must be a type of event, such as license.created")
+	case !q.After.IsZero() && q.After.ID != cursorID:
+		return cursor.Page[Event]{}, cursor.ErrInvalid
+	}
+	if err := t.Number(ctx); err != nil {
+		return cursor.Page[Event]{}, err
+	}
+	var w postgres.Where
+	w.And("position IS NOT NULL")
+	w.Filter("consumer_id = %s", q.ConsumerID)
+	w.Filter("subject_id = %s", q.SubjectID)
+	w.Filter("type = %s", string(q.Type))
+	if !q.After.IsZero() {
+		w.And(beyond, q.After.Micros)
+	}
+	rows, _ := t.db.Query(ctx, `SELECT `+columns+` FROM events`+w.Page(order, q.Limit), w.Args...)
+	events, err := pgx.CollectRows(rows, scan)
+	return cursor.Cut(events, q.Limit, Event.cursor), err
+}

@@ -1,0 +1,41 @@
+package httpapi
+
+import (
+	"net/http"
+
+	"keyward/internal/auth"
+	"keyward/internal/event"
+)
+
+// actingAs puts the changes that a request makes down to an actor.
+func actingAs(r *http.Request, a event.Actor) *http.Request {
+	if r.Method == http.MethodGet {
+		return r
+	}
+	a.RequestID = exchangeOf(r).entry.ID.String()
+	return r.WithContext(event.WithActor(r.Context(), a))
+}
+
+func (s *Server) listOwnEvents(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+	return s.listEvents(w, r, queryOf(r), c.Consumer.ID)
+}
+
+func (s *Server) listAllEvents(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+	params := queryOf(r)
+	return s.listEvents(w, r, params, params.text("consumer_id"))
+}
+
+func (s *Server) listEvents(w http.ResponseWriter, r *http.Request, params *query, consumerID string) error {
+	q := event.Query{
+		ConsumerID: consumerID, SubjectID: params.text("subject_id"), Type: event.Type(params.text("type")),
+		After: params.cursor(), Limit: params.perPage(),
+	}
+	if params.err != nil {
+		return params.err
+	}
+	page, err := s.Events.Poll(r.Context(), q)
+	if err != nil {
+		return err
+	}
+	return sendJSON(w, http.StatusOK, envelope[[]event.Event, cursorMeta]{page.Items, new(newCursorMeta(page.Next, q.Limit))})
+}

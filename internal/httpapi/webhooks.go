@@ -1,0 +1,99 @@
+package httpapi
+
+import (
+	"net/http"
+	"time"
+
+	"keyward/internal/auth"
+	"keyward/internal/event"
+	"keyward/internal/webhook"
+)
+
+type webhookJSON struct {
+	ID        string       `json:"id"`
+	URL       string       `json:"url"`
+	Events    []event.Type `json:"events"`
+	CreatedAt time.Time    `json:"created_at"`
+	Secret    string       `json:"secret,omitempty"`
+}
+
+func newWebhookJSON(w webhook.Webhook) webhookJSON {
+	return webhookJSON{ID: w.ID, URL: w.URL, Events: w.Events, CreatedAt: w.CreatedAt}
+}
+
+type webhookFields struct {
+	URL    string   `json:"url"`
+	Events []string `json:"events"`
+}
+
+func (s *Server) listWebhooks(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+	params := queryOf(r)
+	meta := params.page()
+	if params.err != nil {
+		return params.err
+	}
+	page, total, err := s.Webhooks.List(r.Context(), param(r, "id"), meta.offset(), meta.PerPage)
+	if err != nil {
+		return err
+	}
+	meta.Total = total
+	return replyList(w, page, newWebhookJSON, meta)
+}
+
+func (s *Server) createWebhook(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+	body, err := decode[webhookFields](r)
+	if err != nil {
+		return err
+	}
+	hook, secret, err := s.Webhooks.Create(r.Context(), param(r, "id"), webhook.Input(body))
+	if err != nil {
+		return err
+	}
+	created := newWebhookJSON(hook)
+	created.Secret = secret
+	return replySecret(w, created)
+}
+
+func (s *Server) deleteWebhook(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+	return replyGone(w, s.Webhooks.Delete(r.Context(), param(r, "id"), param(r, "webhook_id")))
+}
+
+type attemptJSON struct {
+	ID         string     `json:"id"`
+	EventID    string     `json:"event_id"`
+	EventType  event.Type `json:"event_type"`
+	Attempt    int        `json:"attempt"`
+	Delivered  bool       `json:"delivered"`
+	Status     *int       `json:"status"`
+	Error      *string    `json:"error"`
+	DurationMS float64    `json:"duration_ms"`
+	CreatedAt  time.Time  `json:"created_at"`
+}
+
+func newAttemptJSON(a webhook.Attempt) attemptJSON {
+	return attemptJSON{
+		ID: a.ID, EventID: a.EventID, EventType: a.EventType, Attempt: a.Number, Delivered: a.Error == "",
+		Status: orNull(a.Status), Error: orNull(a.Error), DurationMS: milliseconds(a.Duration), CreatedAt: a.CreatedAt,
+	}
+}
+
+func (s *Server) listAttempts(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+	params := queryOf(r)
+	after, perPage := params.cursor(), params.perPage()
+	if params.err != nil {
+		return params.err
+	}
+	page, err := s.Webhooks.Attempts(r.Context(), param(r, "id"), param(r, "webhook_id"), after, perPage)
+	if err != nil {
+		return err
+	}
+	return replyList(w, page.Items, newAttemptJSON, newCursorMeta(page.Next, perPage))
+}
+
+func (s *Server) resendEvent(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+	d := event.Delivery{WebhookID: param(r, "webhook_id"), EventID: param(r, "event_id")}
+	if err := s.Webhooks.Resend(r.Context(), param(r, "id"), d); err != nil {
+		return err
+	}
+	return reply(w, http.StatusAccepted, d)
+}

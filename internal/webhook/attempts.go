@@ -1,0 +1,85 @@
+package webhook
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"keyward/internal/cursor"
+	"keyward/internal/event"
+	"keyward/internal/postgres"
+)
+
+// attemptsKept is how long attempts can be looked at.
+const attemptsKept = 30 * 24 * time.Hour
+
+// Attempt is one try at a delivery. The endpoint's answer is never kept.
+type Attempt struct {
+	ID        string
+	EventID   string
+	EventType event.Type
+	// Number counts from 1, and starts again with a resend.
+	Number int
+	// Status is 0 if no answer came.
+	Status int
+	// Error is "" if the event was delivered.
+	Error     string
+	Duration  time.Duration
+	CreatedAt time.Time
+}
+
+func (s *Store) record(ctx context.Context, webhookID string, a Attempt) error {
+	_, err := s.db.Exec(ctx, `
+		INSERT INTO webhook_attempts (webhook_id, id, event_id, event_type, attempt, status, error, duration)
+		SELECT id, $2, $3, $4, $5, $6, $7, $8 FROM webhooks WHERE id = $1 FOR KEY SHARE`,
+		webhookID, a.ID, a.EventID, a.EventType, a.Number, a.Status, a.Error, a.Duration)
+	return err
+}
+
+// Attempts returns a page of a webhook's attempts, newest first.
+func (s *Store) Attempts(ctx context.Context, consumerID, id string, after cursor.Cursor, limit int) (cursor.Page[Attempt], error) {
+	err := s.db.QueryRow(ctx, `SELECT FROM webhooks WHERE consumer_id = $1 AND id = $2`, consumerID, id).Scan()
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = ErrNotFound
+	}
+	if err != nil {
+		return cursor.Page[Attempt]{}, err
+	}
+	var w postgres.Where
+	w.And("webhook_id = %s", id)
+	if !after.IsZero() {
+		w.And("(created_at, id) < (%s, %s)", after.Time(), after.ID)
+	}
+	rows, _ := s.db.Query(ctx, `SELECT id, event_id, event_type, attempt, status, error, duration, created_at
+		FROM webhook_attempts`+w.Page("created_at DESC, id DESC", limit), w.Args...)
+	attempts, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Attempt])
+	return cursor.Cut(attempts, limit, func(a Attempt) cursor.Cursor { return cursor.At(a.CreatedAt, a.ID) }), err
+}
+
+// Resend queues an event for a webhook again. It may be any event of the
+// webhook's consumer, or one that the webhook was sent before.
+func (s *Store) Resend(ctx context.Context, consumerID string, d event.Delivery) error {
+	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+		var allowed bool
+		err := tx.QueryRow(ctx, `
+			SELECT EXISTS (SELECT FROM events WHERE id = $3 AND consumer_id = $1)
+				OR EXISTS (SELECT FROM webhook_attempts WHERE webhook_id = $2 AND event_id = $3)
+			FROM webhooks WHERE consumer_id = $1 AND id = $2`, consumerID, d.WebhookID, d.EventID).Scan(&allowed)
+		switch {
+		case errors.Is(err, pgx.ErrNoRows):
+			return ErrNotFound
+		case err != nil:
+			return err
+		case !allowed:
+			return event.ErrNotFound
+		}
+		return event.Queue(ctx, tx, d)
+	})
+}
+
+// Prune deletes old attempts.
+func (s *Store) Prune(ctx context.Context) error {
+	return postgres.Prune(ctx, s.db, "webhook_attempts", "created_at < now() - $1::interval", attemptsKept)
+}

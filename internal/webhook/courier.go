@@ -1,0 +1,127 @@
+package webhook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"net/http"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/jackc/pgx/v5"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+
+	"keyward/internal/event"
+	"keyward/internal/field"
+)
+
+const workers = 200
+
+// pauses lie between the attempts, and add up to about three days.
+var pauses = [event.MaxAttempts - 1]time.Duration{
+	3 * time.Second, 30 * time.Second, 2 * time.Minute, 10 * time.Minute, 30 * time.Minute,
+	time.Hour, 2 * time.Hour, 4 * time.Hour, 8 * time.Hour, 12 * time.Hour, 12 * time.Hour, 16 * time.Hour, 16 * time.Hour,
+}
+
+// Courier delivers queued events, at least once each and in no fixed order.
+type Courier struct {
+	river.WorkerDefaults[event.Delivery]
+	store     *Store
+	trail     event.Trail
+	transport *http.Transport
+	lanes     lanes
+	queue     *river.Client[pgx.Tx]
+}
+
+// NewCourier returns a courier that may also reach the given private networks.
+func NewCourier(store *Store, allow []netip.Prefix, log *slog.Logger) (*Courier, error) {
+	c := &Courier{
+		store: store, trail: event.NewTrail(store.db), transport: newTransport(allow), lanes: lanes{open: map[string]*lane{}},
+	}
+	all := river.NewWorkers()
+	river.AddWorker(all, c)
+	var err error
+	c.queue, err = river.NewClient(riverpgxv5.New(store.db), &river.Config{
+		Workers: all, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}},
+		Logger: slog.New(warnings{log.Handler()}),
+		// Polling needs no connection of its own, and works through any pooler.
+		PollOnly: true, FetchPollInterval: 500 * time.Millisecond,
+		JobTimeout: 2 * timeout, RescueStuckJobsAfter: 4 * timeout,
+		// A reindex would meet the statement timeout, and leave a broken index.
+		ReindexerSchedule: river.NeverSchedule(),
+	})
+	return c, err
+}
+
+// warnings keeps River's running commentary out of the log.
+type warnings struct{ slog.Handler }
+
+func (warnings) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+
+// Run delivers until ctx ends. Deliveries that it then cuts short are tried again.
+func (c *Courier) Run(ctx context.Context) error {
+	defer c.transport.CloseIdleConnections()
+	if err := c.queue.Start(ctx); err != nil {
+		return err
+	}
+	<-c.queue.Stopped()
+	return nil
+}
+
+// NextRetry implements river.Worker.
+func (*Courier) NextRetry(job *river.Job[event.Delivery]) time.Time {
+	return time.Now().Add(jitter(pauses[min(max(job.Attempt, 1), len(pauses))-1]))
+}
+
+func jitter(d time.Duration) time.Duration { return d*9/10 + rand.N(d/5) } //nolint:gosec // no secret
+
+// Work implements river.Worker.
+func (c *Courier) Work(ctx context.Context, job *river.Job[event.Delivery]) error {
+	leave, ok := c.lanes.enter(job.Args.WebhookID)
+	if !ok {
+		return snooze(job)
+	}
+	defer leave()
+
+	url, key, err := c.endpoint(ctx, job.Args.WebhookID)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil // the webhook was deleted
+	} else if err != nil {
+		return err
+	}
+	e, err := c.trail.Get(ctx, job.Args.EventID)
+	if err != nil {
+		return err
+	}
+	start := time.Now()
+	status, failure := send(ctx, c.transport, url, key, e)
+	a := Attempt{ID: field.NewID("att_"), EventID: e.ID, EventType: e.Type, Number: job.Attempt, Status: status, Duration: time.Since(start)}
+	if failure != nil {
+		a.Error = strings.ToValidUTF8(fmt.Sprintf("%.200s", failure), "?")
+	}
+	// A lost record is no reason to deliver twice.
+	_ = c.store.record(context.WithoutCancel(ctx), job.Args.WebhookID, a)
+	return failure
+}
+
+// snooze uses up no attempt. It backs off, or a dead endpoint's backlog would
+// circle through the queue ahead of everyone else's deliveries.
+func snooze(job *river.Job[event.Delivery]) error {
+	var metadata struct {
+		Snoozes int `json:"snoozes"`
+	}
+	_ = json.Unmarshal(job.Metadata, &metadata)
+	return river.JobSnooze(jitter(time.Second << min(metadata.Snoozes/2, 10)))
+}
+
+func (c *Courier) endpoint(ctx context.Context, id string) (url string, key []byte, err error) {
+	if err = c.store.db.QueryRow(ctx, `SELECT url, secret FROM webhooks WHERE id = $1`, id).Scan(&url, &key); err == nil {
+		key, err = c.store.keys.Open(id, key)
+	}
+	return url, key, err
+}

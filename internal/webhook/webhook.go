@@ -1,0 +1,129 @@
+// Package webhook sends events to consumers' endpoints, as the Standard
+// Webhooks specification describes. River queues the deliveries.
+package webhook
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"keyward/internal/consumer"
+	"keyward/internal/event"
+	"keyward/internal/fault"
+	"keyward/internal/field"
+	"keyward/internal/secret"
+)
+
+const maxURL = 2048
+
+// Secrets is where signing secrets are stored.
+var Secrets = secret.Column{Table: "webhooks", Name: "secret"}
+
+// ErrNotFound is also the answer for another consumer's webhook.
+var ErrNotFound = fault.New(fault.NotFound, "that consumer has no such webhook")
+
+// Webhook is an endpoint that wants a consumer's events.
+type Webhook struct {
+	ID  string
+	URL string
+	// Events is empty for all types.
+	Events    []event.Type
+	CreatedAt time.Time
+}
+
+// Input is the fields of a new webhook, as an admin gave them.
+type Input struct {
+	URL    string
+	Events []string
+}
+
+func (in Input) check() (Webhook, error) {
+	faults := fault.Fields{}
+	w := Webhook{ID: field.NewID("whk_"), URL: field.Trim(in.URL), Events: []event.Type{}}
+	switch u, err := url.Parse(w.URL); {
+	case err != nil || (u.Scheme != "https" && u.Scheme != "http") || u.Hostname() == "" || len(w.URL) > maxURL:
+		faults.Add("url", "must start with https:// or http://, and be at most 2048 characters")
+	case u.User != nil:
+		faults.Add("url", "must not hold a password; deliveries are signed instead")
+	}
+	for _, typed := range in.Events {
+		switch t := event.Type(strings.ToLower(field.Trim(typed))); {
+		case !slices.Contains(event.Types(), t):
+			return w, fault.Invalid("events", fmt.Sprintf("%.40q is not a type of event, such as license.created", typed))
+		case !slices.Contains(w.Events, t):
+			w.Events = append(w.Events, t)
+		}
+	}
+	return w, faults.Err()
+}
+
+// Store keeps webhooks and their attempts in Postgres.
+type Store struct {
+	db   *pgxpool.Pool
+	keys secret.Keyring
+}
+
+// NewStore returns a store that encrypts signing secrets with keys.
+func NewStore(db *pgxpool.Pool, keys secret.Keyring) *Store { return &Store{db: db, keys: keys} }
+
+// Create adds a webhook, and returns its signing secret, which cannot be shown again.
+func (s *Store) Create(ctx context.Context, consumerID string, in Input) (Webhook, string, error) {
+	w, err := in.check()
+	if err != nil {
+		return w, "", err
+	}
+	key := make([]byte, 32)
+	rand.Read(key)
+	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+		// First, so that a webhook does not hear of itself before its secret is known.
+		if err := event.Record(ctx, tx, event.Event{Type: event.WebhookCreated, ConsumerID: consumerID, SubjectID: w.ID}); err != nil {
+			return err
+		}
+		return tx.QueryRow(ctx, `
+			INSERT INTO webhooks (id, consumer_id, url, events, secret)
+			SELECT $1, id, $3, $4, $5 FROM consumers WHERE id = $2 FOR KEY SHARE RETURNING created_at`,
+			w.ID, consumerID, w.URL, w.Events, s.keys.Seal(w.ID, key)).Scan(&w.CreatedAt)
+	})
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = consumer.ErrNotFound
+	}
+	return w, "whsec_" + base64.StdEncoding.EncodeToString(key), err
+}
+
+// List returns a page of a consumer's webhooks, oldest first, and the number of all.
+func (s *Store) List(ctx context.Context, consumerID string, offset, limit int) ([]Webhook, int, error) {
+	var total int
+	err := s.db.QueryRow(ctx, `
+		SELECT (SELECT count(*) FROM webhooks WHERE consumer_id = c.id) FROM consumers c WHERE id = $1`, consumerID).Scan(&total)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, 0, consumer.ErrNotFound
+	} else if err != nil {
+		return nil, 0, err
+	}
+	rows, _ := s.db.Query(ctx, `SELECT id, url, events, created_at FROM webhooks
+		WHERE consumer_id = $1 ORDER BY created_at, id OFFSET $2 LIMIT $3`, consumerID, offset, limit)
+	page, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Webhook])
+	return page, total, err
+}
+
+// Delete removes a webhook. Its queued deliveries are dropped when their turn comes.
+func (s *Store) Delete(ctx context.Context, consumerID, id string) error {
+	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+		tag, err := tx.Exec(ctx, `DELETE FROM webhooks WHERE consumer_id = $1 AND id = $2`, consumerID, id)
+		if err != nil {
+			return err
+		} else if tag.RowsAffected() == 0 {
+			return ErrNotFound
+		}
+		return event.Record(ctx, tx, event.Event{Type: event.WebhookDeleted, ConsumerID: consumerID, SubjectID: id})
+	})
+}
