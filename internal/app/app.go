@@ -16,6 +16,7 @@ import (
 	"keyward/internal/certificate"
 	"keyward/internal/config"
 	"keyward/internal/consumer"
+	"keyward/internal/dashboard"
 	"keyward/internal/event"
 	"keyward/internal/httpapi"
 	"keyward/internal/idempotency"
@@ -95,6 +96,10 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 		Breakers: a.breakers, Metrics: a.metrics, Tracer: traces.Tracer(),
 		Health: a.health, Deadline: budget.Request(), TrustedProxies: cfg.TrustedProxies,
 	})
+	a.api.Router.Mount("/admin", dashboard.New(dashboard.Deps{
+		Host: a.api, Keys: cfg.Keys, Consumers: a.auth.Admin(), Providers: OutsideProviders(), Licenses: a.licenses,
+		Journal: a.journal, Breakers: a.breakers, Requests: a.requests, Events: a.events, Webhooks: a.webhooks, Health: a.health,
+	}))
 	a.metrics.Watch(metrics.Parts{DB: a.db, Redis: a.redis, Breakers: a.breakers, Journal: a.journal, Requests: a.requests})
 	if a.courier, err = webhook.NewCourier(a.webhooks, cfg.WebhookAllow, log); err == nil {
 		err = a.breakers.Obey(ctx) // a hold must be known before the first request

@@ -31,6 +31,11 @@ type Consumer struct {
 	UpdatedAt time.Time
 }
 
+// Defaults returns a new consumer before any input.
+func Defaults() Consumer {
+	return Consumer{Account: Account{Provider: Local}, Abilities: defaultAbilities(), RateLimit: defaultRateLimit, Active: true}
+}
+
 // Account is a provider plus a credential. Consumers with the same account see
 // the same licenses, and share its cache, claims and limits.
 type Account struct {
@@ -66,3 +71,6 @@ func defaultAbilities() Abilities { return Abilities{ReadLicenses, WriteLicenses
 
 // Has reports whether the set holds the ability.
 func (as Abilities) Has(a Ability) bool { return slices.Contains(as, a) }
+
+// Are reports whether the names, in order, are those of the set.
+func (as Abilities) Are(names []string) bool { return slices.Equal(as.names(), names) }

@@ -53,10 +53,10 @@ func scan(row pgx.Row) (Consumer, error) {
 
 // Create makes a consumer and its first token.
 func (s *Store) Create(ctx context.Context, in Input) (Consumer, Issued, error) {
-	id := field.NewID("con_")
-	c, err := s.apply(Consumer{
-		ID: id, Account: localAccount(id), Abilities: defaultAbilities(), RateLimit: defaultRateLimit, Active: true,
-	}, in)
+	c := Defaults()
+	c.ID = field.NewID("con_")
+	c.Account = localAccount(c.ID)
+	c, err := s.apply(c, in)
 	if err != nil {
 		return Consumer{}, Issued{}, err
 	}

@@ -17,27 +17,32 @@ import (
 // with adapts a handler that needs a token with any one of the abilities.
 func (s *Server) with(h func(http.ResponseWriter, *http.Request, auth.Caller) error, abilities ...consumer.Ability) http.HandlerFunc {
 	return s.open(func(w http.ResponseWriter, r *http.Request) error {
-		caller, err := s.authenticate(r)
+		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		if token = field.Trim(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
+			return fault.New(fault.Unauthenticated, "send a token in the header Authorization: Bearer <token>")
+		}
+		caller, r, err := s.Identify(r, consumer.HashOf(token))
 		if err != nil {
 			return err
 		}
-		exchangeOf(r).entry.ConsumerID = caller.Consumer.ID
 		if err := enforce(w, caller.Quota); err != nil {
 			return err
 		}
 		if len(abilities) > 0 && !slices.ContainsFunc(abilities, caller.Token.Abilities.Has) {
 			return fault.New(fault.Forbidden, "this token lacks the ability %s", abilities[0])
 		}
-		return h(w, actingAs(r, event.Actor{Type: event.ByToken, ConsumerID: caller.Consumer.ID, TokenID: caller.Token.ID}), caller)
+		return h(w, r, caller)
 	})
 }
 
-func (s *Server) authenticate(r *http.Request) (auth.Caller, error) {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if token = field.Trim(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
-		return auth.Caller{}, fault.New(fault.Unauthenticated, "send a token in the header Authorization: Bearer <token>")
+// Identify admits the holder of a token, and returns r with it as the actor.
+func (s *Server) Identify(r *http.Request, token consumer.Hash) (auth.Caller, *http.Request, error) {
+	caller, err := s.Auth.Admit(r.Context(), token, clientOf(r))
+	if err != nil {
+		return caller, r, err
 	}
-	return s.Auth.Admit(r.Context(), consumer.HashOf(token), clientOf(r))
+	exchangeOf(r).entry.ConsumerID = caller.Consumer.ID
+	return caller, actingAs(r, event.Actor{Type: event.ByToken, ConsumerID: caller.Consumer.ID, TokenID: caller.Token.ID}), nil
 }
 
 // enforce reports a rate limit in the headers, and refuses a request past it.

@@ -66,9 +66,9 @@ type problemJSON struct {
 	RequestID string `json:"request_id"`
 }
 
-// explain turns any error into one that may be shown, and gives its status.
+// Explain turns any error into one that may be shown, and gives its status.
 // What the caller is not told, it logs.
-func (s *Server) explain(r *http.Request, err error) (*fault.Error, int) {
+func (s *Server) Explain(r *http.Request, err error) (*fault.Error, int) {
 	entry := &exchangeOf(r).entry
 	f := fault.From(err)
 	if f.Code == fault.Internal {
@@ -85,7 +85,7 @@ func (s *Server) explain(r *http.Request, err error) (*fault.Error, int) {
 }
 
 func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
-	f, status := s.explain(r, err)
+	f, status := s.Explain(r, err)
 	h := w.Header()
 	h.Del("Etag")
 	switch {

@@ -93,17 +93,27 @@ func (l *Log) write(ctx context.Context) error {
 	if len(l.batch) == 0 {
 		return nil
 	}
-	_, err := l.db.CopyFrom(ctx, pgx.Identifier{"requests"}, columns, pgx.CopyFromSlice(len(l.batch), func(i int) ([]any, error) {
-		e := &l.batch[i]
-		return []any{
-			[16]byte(e.ID), e.At, e.Duration.Microseconds(), e.Provider.Microseconds(),
-			e.Status, e.Method, e.Route, e.ConsumerID, e.Code,
-		}, nil
-	}))
+	err := pgx.BeginFunc(ctx, l.db, func(tx pgx.Tx) error {
+		if err := l.copyBatch(ctx, tx); err != nil {
+			return err
+		}
+		return addTraffic(ctx, tx, l.batch)
+	})
 	// A duplicate means that an earlier try committed, and only its reply was lost.
 	if err != nil && !postgres.Violates(err, "requests_pkey") {
 		return err
 	}
 	l.batch = l.batch[:0]
 	return nil
+}
+
+func (l *Log) copyBatch(ctx context.Context, tx pgx.Tx) error {
+	_, err := tx.CopyFrom(ctx, pgx.Identifier{"requests"}, columns, pgx.CopyFromSlice(len(l.batch), func(i int) ([]any, error) {
+		e := &l.batch[i]
+		return []any{
+			[16]byte(e.ID), e.At, e.Duration.Microseconds(), e.Provider.Microseconds(),
+			e.Status, e.Method, e.Route, e.ConsumerID, e.Code,
+		}, nil
+	}))
+	return err
 }

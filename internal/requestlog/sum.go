@@ -1,0 +1,93 @@
+package requestlog
+
+import (
+	"math"
+	"net/http"
+	"time"
+
+	"keyward/internal/fault"
+)
+
+// The buckets are a stored format. They reach past two minutes.
+const (
+	buckets     = 48
+	firstBucket = 100 * time.Microsecond
+	bucketRatio = 1.35
+)
+
+// Sum is what a number of requests add up to.
+type Sum struct {
+	Requests int64
+	// Refused are the 4xx answers. The 5xx ones are split by whose fault they are.
+	Refused                                   int64
+	OwnErrors, PostgresErrors, ProviderErrors int64
+	CacheHits, CacheMisses, CacheStale        int64
+	Duration, Provider                        time.Duration
+	Buckets                                   [buckets]int64
+}
+
+func (s *Sum) count(e *Entry) {
+	s.Requests++
+	s.Duration += e.Duration
+	s.Provider += e.Provider
+	s.Buckets[bucketOf(e.Duration)]++
+	switch code := fault.Code(e.Code); {
+	case e.Status < http.StatusBadRequest:
+	case e.Status < http.StatusInternalServerError:
+		s.Refused++
+	case code == fault.ServiceUnavailable:
+		s.PostgresErrors++
+	case code == fault.Internal:
+		s.OwnErrors++
+	default:
+		s.ProviderErrors++
+	}
+	switch e.Cache {
+	case CacheHit:
+		s.CacheHits++
+	case CacheMiss:
+		s.CacheMisses++
+	case CacheStale:
+		s.CacheStale++
+	}
+}
+
+func bucketOf(d time.Duration) int {
+	steps := math.Log(float64(max(d, firstBucket))/float64(firstBucket)) / math.Log(bucketRatio)
+	return min(int(math.Ceil(steps)), buckets-1)
+}
+
+// Add adds another sum to s.
+func (s *Sum) Add(o *Sum) {
+	s.Requests += o.Requests
+	s.Refused += o.Refused
+	s.OwnErrors += o.OwnErrors
+	s.PostgresErrors += o.PostgresErrors
+	s.ProviderErrors += o.ProviderErrors
+	s.CacheHits += o.CacheHits
+	s.CacheMisses += o.CacheMisses
+	s.CacheStale += o.CacheStale
+	s.Duration += o.Duration
+	s.Provider += o.Provider
+	for i, n := range o.Buckets {
+		s.Buckets[i] += n
+	}
+}
+
+// Errors returns the number of 5xx answers.
+func (s *Sum) Errors() int64 { return s.OwnErrors + s.PostgresErrors + s.ProviderErrors }
+
+// CacheReads returns the number of reads of an outside provider's list.
+func (s *Sum) CacheReads() int64 { return s.CacheHits + s.CacheMisses + s.CacheStale }
+
+// Percentile estimates the duration that p percent of the requests stayed within.
+func (s *Sum) Percentile(p float64) time.Duration {
+	rank := p / 100 * float64(s.Requests)
+	for i, n := range s.Buckets {
+		if n > 0 && rank <= float64(n) {
+			return time.Duration(float64(firstBucket) * math.Pow(bucketRatio, float64(i-1)+rank/float64(n)))
+		}
+		rank -= float64(n)
+	}
+	return 0
+}

@@ -1,0 +1,81 @@
+package requestlog
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// trafficKept is how far back Traffic can look.
+const trafficKept = 48 * time.Hour
+
+// Traffic is one route's requests in one minute.
+type Traffic struct {
+	Minute time.Time
+	// Route has its method in front.
+	Route string
+	Sum
+}
+
+// addTraffic adds the API's requests to their minutes. Health checks and the
+// dashboard itself would only drown them.
+func addTraffic(ctx context.Context, tx pgx.Tx, entries []Entry) error {
+	type key struct {
+		minute        int64
+		method, route string
+	}
+	sums := map[key]*Sum{}
+	for i := range entries {
+		if e := &entries[i]; strings.HasPrefix(e.Route, "/api/") {
+			k := key{e.At.Unix() / 60, e.Method, e.Route}
+			if sums[k] == nil {
+				sums[k] = &Sum{}
+			}
+			sums[k].count(e)
+		}
+	}
+	// Every replica locks the rows in one order, so none can deadlock.
+	for _, k := range slices.SortedFunc(maps.Keys(sums), func(a, b key) int {
+		return cmp.Or(cmp.Compare(a.minute, b.minute), cmp.Compare(a.route, b.route), cmp.Compare(a.method, b.method))
+	}) {
+		s := sums[k]
+		_, err := tx.Exec(ctx, `
+			INSERT INTO traffic AS t VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+			ON CONFLICT (minute, route) DO UPDATE SET requests = t.requests + $3, refused = t.refused + $4,
+				own_errors = t.own_errors + $5, postgres_errors = t.postgres_errors + $6, provider_errors = t.provider_errors + $7,
+				cache_hits = t.cache_hits + $8, cache_misses = t.cache_misses + $9, cache_stale = t.cache_stale + $10,
+				duration_us = t.duration_us + $11, provider_us = t.provider_us + $12,
+				buckets = ARRAY(SELECT was + added FROM unnest(t.buckets, $13) b (was, added))`,
+			time.Unix(k.minute*60, 0), k.method+" "+k.route, s.Requests, s.Refused, s.OwnErrors, s.PostgresErrors, s.ProviderErrors,
+			s.CacheHits, s.CacheMisses, s.CacheStale, s.Duration.Microseconds(), s.Provider.Microseconds(), s.Buckets[:])
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Traffic visits every route's minutes since the given one. Its cost depends on
+// the span alone, and not on the number of requests.
+func (l *Log) Traffic(ctx context.Context, since time.Time, visit func(*Traffic)) error {
+	var t Traffic
+	var durationMicros, providerMicros int64
+	rows, _ := l.db.Query(ctx, `
+		SELECT minute, route, requests, refused, own_errors, postgres_errors, provider_errors,
+			cache_hits, cache_misses, cache_stale, duration_us, provider_us, buckets
+		FROM traffic WHERE minute >= $1`, since)
+	_, err := pgx.ForEachRow(rows, []any{
+		&t.Minute, &t.Route, &t.Requests, &t.Refused, &t.OwnErrors, &t.PostgresErrors, &t.ProviderErrors,
+		&t.CacheHits, &t.CacheMisses, &t.CacheStale, &durationMicros, &providerMicros, &t.Buckets,
+	}, func() error {
+		t.Duration, t.Provider = time.Duration(durationMicros)*time.Microsecond, time.Duration(providerMicros)*time.Microsecond
+		visit(&t)
+		return nil
+	})
+	return err
+}
