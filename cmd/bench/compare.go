@@ -59,6 +59,11 @@ func (b *bench) holdsUp(ctx context.Context, large, small load) error {
 	return err
 }
 
+func showTimes(name string, times []time.Duration) {
+	at := func(i int) time.Duration { return times[i].Round(100 * time.Microsecond) }
+	fmt.Printf("  %-47s p50 %8s   p99 %8s\n", name, median(len(times), at), percentile(99, len(times), at))
+}
+
 func median[T cmp.Ordered](n int, value func(int) T) T { return percentile(50, n, value) }
 
 func percentile[T cmp.Ordered](p, n int, value func(int) T) T {

@@ -30,6 +30,7 @@ var scenarios = []scenario{
 	{"tokens", "100,000 consumers, and 10,000, all calling in turn", manyConsumers},
 	{"create", "A Statamic create, the provider taking 50 ms a call", createOverhead},
 	{"accounts", "2,000 accounts of 500 sites, read in turn", manyAccounts},
+	{"overview", "The dashboard over 2,000,000 recorded requests, and 200,000", overview},
 }
 
 // bench is what a scenario is given.

@@ -121,12 +121,8 @@ func createOverhead(ctx context.Context, b *bench) error {
 		}
 		direct[i] = time.Since(start)
 	}
-	show := func(name string, times []time.Duration) {
-		at := func(i int) time.Duration { return times[i].Round(100 * time.Microsecond) }
-		fmt.Printf("  %-47s p50 %8s   p99 %8s\n", name, median(n, at), percentile(99, n, at))
-	}
-	show("through Keyward, with an Idempotency-Key", through)
-	show("the list and the POST, made directly", direct)
+	showTimes("through Keyward, with an Idempotency-Key", through)
+	showTimes("the list and the POST, made directly", direct)
 	ratio := median(n, func(i int) float64 { return float64(through[i]) / float64(direct[i]) })
 	b.judge(fmt.Sprintf("%.2fx the time of the direct calls", ratio), "at most 1.15x", ratio <= 1.15)
 	return nil
