@@ -35,8 +35,12 @@ linters:
   settings:
     exhaustive:
       default-signifies-exhaustive: true
+    gocritic:
+      disabled-checks:
+        - mapKey # tests key their cases by input, stray spaces and all
     gosec:
       excludes:
+        - G101 # takes every string in a name with "token" for a credential
         - G104 # errcheck's job
         - G204 # the only programs we run are local servers and tools, with our own arguments
     nolintlint:
@@ -46,7 +50,11 @@ linters:
       disable:
         - require-error # whether a test can go on after a failure is its author's call
     thelper:
+      # Closures that are a test's body take t too.
+      test:
+        begin: false
       tb:
+        begin: false
         name: false
   exclusions:
     presets:

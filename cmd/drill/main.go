@@ -41,7 +41,7 @@ func main() {
 		os.Exit(2)
 	}
 	if d.seed == 0 {
-		d.seed = uint64(time.Now().UnixMicro()%1e9) + 1 //nolint:gosec // it is positive
+		d.seed = uint64(time.Now().UnixMicro()%1e9) + 1
 	}
 	if !d.runAll(chosen) {
 		fmt.Printf("\nFAILED with seed %d\n", d.seed)

@@ -40,7 +40,9 @@ func TestPageShowsEveryRoute(t *testing.T) {
 		"an admin's command":  "$KEYWARD_ADMIN_TOKEN\" \\\n  -d '{\"name\": \"storefront\"",
 		"a tokenless command": `curl "$KEYWARD_URL/healthz"Example response`,
 	} {
-		assert.True(t, strings.Contains(text, want), "the page lacks %s: %s", what, want)
+		if !strings.Contains(text, want) { // assert.Contains would print the whole page
+			t.Errorf("the page lacks %s: %s", what, want)
+		}
 	}
 	for _, link := range regexp.MustCompile(`href="#([^"]*)"`).FindAllStringSubmatch(markup, -1) {
 		assert.Equal(t, 1, strings.Count(markup, ` id="`+link[1]+`"`), "targets of %s", link[0])

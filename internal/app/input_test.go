@@ -43,7 +43,7 @@ func TestBadBodiesAreRefusedAndChangeNothing(t *testing.T) {
 
 	// Each kind of body, with the field that its refusal must name.
 	anyBody := map[string]string{
-		`{"nmae": "A"}`:        "nmae",
+		`{"title": "A"}`:       "title",
 		`{"name": 7}`:          "name",
 		`{"name": ["A"]}`:      "name",
 		`{"name": " "}`:        "name",

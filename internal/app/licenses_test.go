@@ -113,6 +113,7 @@ func TestLocalDomainsAreOptionalAndMayRepeat(t *testing.T) {
 	t.Parallel()
 	shop := apptest.Start(t).Local()
 
-	assert.NotEqual(t, shop.Issue(t, "shop.example.com").Key, shop.Issue(t, "shop.example.com").Key)
+	first, second := shop.Issue(t, "shop.example.com"), shop.Issue(t, "shop.example.com")
+	assert.NotEqual(t, first.Key, second.Key)
 	assert.Empty(t, apptest.Data[apptest.License](t, shop.Post(licenses, `{"name": "Desktop app"}`)).Domains)
 }

@@ -111,7 +111,7 @@ func TestProbesAreFewAndNeverStick(t *testing.T) {
 				p.calls("a", opening, 0)
 				time.Sleep(openFor - 1)
 				require.Error(t, p.Ready("a"), "a failed probe starts the wait again")
-				time.Sleep(2)
+				time.Sleep(2 * time.Nanosecond)
 
 				p.calls("aaaaa", breaker.Ignored, 0)
 				first, second := p.begin("a"), p.begin("a")

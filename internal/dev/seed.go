@@ -13,7 +13,7 @@ import (
 )
 
 // simulatorCredential is made up: the simulator takes any token as an account.
-const simulatorCredential = "keyward-dev-simulator" //nolint:gosec // It opens nothing real.
+const simulatorCredential = "keyward-dev-simulator"
 
 // seed makes sure of the three consumers, and of a token for each in f.
 func seed(ctx context.Context, cfg config.Config, f *envFile) error {

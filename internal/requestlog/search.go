@@ -65,8 +65,8 @@ func (q Query) where() (postgres.Where, error) {
 
 // Prune deletes the requests that were made before the given time, and old traffic.
 func (l *Log) Prune(ctx context.Context, before time.Time) error {
-	var first uuid.UUID                                                  // a version 7 UUID starts with 48 bits of milliseconds
-	binary.BigEndian.PutUint64(first[:], uint64(before.UnixMilli())<<16) //nolint:gosec // after 1970
+	var first uuid.UUID // a version 7 UUID starts with 48 bits of milliseconds
+	binary.BigEndian.PutUint64(first[:], uint64(before.UnixMilli())<<16)
 	return errors.Join(
 		postgres.Prune(ctx, l.db, "requests", "id < $1", first),
 		postgres.Prune(ctx, l.db, "traffic", "minute < $1", time.Now().Add(-trafficKept)))

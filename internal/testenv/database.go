@@ -58,7 +58,7 @@ type server struct {
 func (s *server) start(t testing.TB) {
 	t.Helper()
 	s.startOnce.Do(func() {
-		s.dir, s.startErr = os.MkdirTemp("", "keyward-test-")
+		s.dir, s.startErr = os.MkdirTemp("", "keyward-test-") //nolint:usetesting // it outlives the test that starts it
 		if s.startErr == nil {
 			s.pg, s.startErr = devstack.StartScratchPostgres(context.Background(), s.dir)
 		}
