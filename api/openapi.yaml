@@ -26,10 +26,16 @@ tags:
     description: What shipped software calls. These need no token, are limited by address, and allow calls from browsers.
   - name: Operations
     description: The journal of writes to an outside provider, where a queued or uncertain write shows its outcome.
+  - name: Events
+    description: The audit trail, which says who changed what, and when. No event holds a license key or a token.
   - name: Consumers
     description: The applications that call Keyward, each with its own provider, abilities and rate limit.
   - name: Tokens
     description: A consumer's credentials. A revocation holds on every replica from the next request.
+  - name: Webhooks
+    description: >-
+      Endpoints that are sent events, signed by the Standard Webhooks specification, at least once and in no fixed
+      order. Anything but a 2xx within 15 seconds is tried again, for about three days.
   - name: Admin
     description: What the service has been asked, how it answered, which writes are unresolved, and which breakers are open.
   - name: Service
@@ -45,12 +51,12 @@ paths:
       parameters:
         - name: domain
           in: query
-          description: Only licenses with this among their domains. It matches exactly, once normalised.
+          description: Only licenses with this among their domains. It matches exactly, once normalised. Empty is a 422.
           schema: {type: string}
           example: shop.example.com
         - name: production_domain
           in: query
-          description: Only licenses with this as their first domain. It matches exactly, once normalised.
+          description: Only licenses with this as their first domain. It matches exactly, once normalised. Empty is a 422.
           schema: {type: string}
         - name: status
           in: query
@@ -58,7 +64,7 @@ paths:
           schema: {type: string}
         - name: reference
           in: query
-          description: Only licenses with exactly this reference. Built-in provider only.
+          description: Only licenses with exactly this reference. Empty is a 422. Built-in provider only.
           schema: {type: string}
         - name: q
           in: query
@@ -856,6 +862,53 @@ paths:
         '503': {$ref: '#/components/responses/Unavailable'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /api/events:
+    get:
+      tags: [Events]
+      operationId: listEvents
+      summary: List events
+      description: >-
+        The caller's audit trail, oldest first. Keep `meta.next_cursor` and ask again with it: no event ever
+        appears behind a cursor. Needs `licenses:read`.
+      parameters:
+        - $ref: '#/components/parameters/EventType'
+        - $ref: '#/components/parameters/SubjectId'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/PerPage'
+      responses:
+        '200':
+          description: A page of events, which is empty if nothing has happened since the cursor.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, meta]
+                properties:
+                  data: {type: array, items: {$ref: '#/components/schemas/Event'}}
+                  meta: {$ref: '#/components/schemas/PollMeta'}
+              example:
+                data:
+                  - id: evt_8b3e6h1k4n7r2u5x
+                    type: license.created
+                    consumer_id: con_7h2n5r8t4w6y9a1e
+                    subject_id: lic_4k9d2m7q1x8c5v3b
+                    actor:
+                      type: token
+                      consumer_id: con_7h2n5r8t4w6y9a1e
+                      token_id: tok_3f6j9p2s5u8z1c4g
+                      request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
+                    data: {name: Shop, domains: [shop.example.com]}
+                    created_at: '2026-03-02T09:32:52Z'
+                meta: {next_cursor: an-opaque-cursor, per_page: 100}
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
   /api/consumers:
     get:
       tags: [Consumers]
@@ -1104,6 +1157,244 @@ paths:
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/consumers/{id}/webhooks:
+    parameters:
+      - $ref: '#/components/parameters/ConsumerId'
+    get:
+      tags: [Webhooks]
+      operationId: listWebhooks
+      summary: List webhooks
+      description: Oldest first. Secrets are never listed. Needs `consumers:manage`.
+      parameters:
+        - $ref: '#/components/parameters/Page'
+        - $ref: '#/components/parameters/PerPage'
+      responses:
+        '200':
+          description: A page of the consumer's webhooks.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, meta]
+                properties:
+                  data: {type: array, items: {$ref: '#/components/schemas/Webhook'}}
+                  meta: {$ref: '#/components/schemas/PageMeta'}
+              example:
+                data:
+                  - &webhook
+                    id: whk_2d5g8k1n4q7t3w6z
+                    url: https://shop.example.com/keyward
+                    events: [license.created, operation.failed]
+                    created_at: '2026-03-01T08:10:00Z'
+                meta: {page: 1, per_page: 100, total: 1}
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      tags: [Webhooks]
+      operationId: createWebhook
+      summary: Create a webhook
+      description: >-
+        The endpoint gets the consumer's events from now on, each as a POST of `{"type", "timestamp", "data"}`
+        whose `data` is the event. If the consumer has `consumers:manage`, it also gets those of the service.
+        Needs `consumers:manage`.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [url]
+              properties:
+                url:
+                  type: string
+                  maxLength: 2048
+                  description: HTTP or HTTPS. Deliveries to a private address fail unless `WEBHOOK_ALLOW` lists it.
+                events: {type: array, items: {type: string}, description: The types of event to send. Leave it out for all.}
+            example: {url: 'https://shop.example.com/keyward', events: [license.created, operation.failed]}
+      responses:
+        '201':
+          description: The new webhook, and its secret.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data:
+                    allOf:
+                      - $ref: '#/components/schemas/Webhook'
+                      - type: object
+                        required: [secret]
+                        properties:
+                          secret: {type: string, pattern: '^whsec_', description: It verifies deliveries. It is shown this once.}
+              example:
+                data:
+                  <<: *webhook
+                  secret: whsec_the-secret-shown-once
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/consumers/{id}/webhooks/{webhook_id}:
+    parameters:
+      - $ref: '#/components/parameters/ConsumerId'
+      - $ref: '#/components/parameters/WebhookId'
+    delete:
+      tags: [Webhooks]
+      operationId: deleteWebhook
+      summary: Delete a webhook
+      description: Its attempts and its queued deliveries go with it. Needs `consumers:manage`.
+      responses:
+        '204':
+          description: The webhook is gone.
+          headers: *headers
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/consumers/{id}/webhooks/{webhook_id}/attempts:
+    parameters:
+      - $ref: '#/components/parameters/ConsumerId'
+      - $ref: '#/components/parameters/WebhookId'
+    get:
+      tags: [Webhooks]
+      operationId: listWebhookAttempts
+      summary: List delivery attempts
+      description: Newest first, for 30 days. Needs `consumers:manage`.
+      parameters:
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/PerPage'
+      responses:
+        '200':
+          description: A page of attempts.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, meta]
+                properties:
+                  data: {type: array, items: {$ref: '#/components/schemas/WebhookAttempt'}}
+                  meta: {$ref: '#/components/schemas/CursorMeta'}
+              example:
+                data:
+                  - id: att_6c9f2j5m8p1s4v7y
+                    event_id: evt_8b3e6h1k4n7r2u5x
+                    event_type: license.created
+                    attempt: 1
+                    delivered: false
+                    status: 503
+                    error: the endpoint answered 503
+                    duration_ms: 41.2
+                    created_at: '2026-03-02T09:32:53Z'
+                meta: {next_cursor: null, per_page: 100}
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/consumers/{id}/webhooks/{webhook_id}/events/{event_id}/resend:
+    parameters:
+      - $ref: '#/components/parameters/ConsumerId'
+      - $ref: '#/components/parameters/WebhookId'
+      - name: event_id
+        in: path
+        required: true
+        description: Any event of the consumer, or one that the webhook was sent before.
+        schema: {type: string}
+        example: evt_8b3e6h1k4n7r2u5x
+    post:
+      tags: [Webhooks]
+      operationId: resendEvent
+      summary: Send an event again
+      description: The delivery has the same `webhook-id` as before, and retries of its own. Needs `consumers:manage`.
+      responses:
+        '202':
+          description: The delivery is queued.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data:
+                    type: object
+                    required: [webhook_id, event_id]
+                    properties:
+                      webhook_id: {type: string}
+                      event_id: {type: string}
+              example:
+                data: {webhook_id: whk_2d5g8k1n4q7t3w6z, event_id: evt_8b3e6h1k4n7r2u5x}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/admin/events:
+    get:
+      tags: [Events]
+      operationId: listAllEvents
+      summary: List everyone's events
+      description: Those of all consumers and of the service, oldest first. Needs `consumers:manage`.
+      parameters:
+        - {name: consumer_id, in: query, description: Only this consumer's events., schema: {type: string}}
+        - $ref: '#/components/parameters/EventType'
+        - $ref: '#/components/parameters/SubjectId'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/PerPage'
+      responses:
+        '200':
+          description: A page of events, which is empty if nothing has happened since the cursor.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, meta]
+                properties:
+                  data: {type: array, items: {$ref: '#/components/schemas/Event'}}
+                  meta: {$ref: '#/components/schemas/PollMeta'}
+              example:
+                data:
+                  - id: evt_1a4d7g2k5n8q3t6w
+                    type: breaker.opened
+                    subject_id: statamic
+                    actor: {type: system}
+                    data: {provider: statamic}
+                    created_at: '2026-03-02T11:04:10Z'
+                meta: {next_cursor: an-opaque-cursor, per_page: 100}
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/RateLimited'}
         '503': {$ref: '#/components/responses/Unavailable'}
         default: {$ref: '#/components/responses/Problem'}
@@ -1486,6 +1777,23 @@ components:
       description: The name of an outside provider.
       schema: {type: string}
       example: statamic
+    WebhookId:
+      name: webhook_id
+      in: path
+      required: true
+      description: The webhook's id.
+      schema: {type: string}
+      example: whk_2d5g8k1n4q7t3w6z
+    EventType:
+      name: type
+      in: query
+      description: Only events of this type. An unknown one is a 422.
+      schema: {type: string}
+    SubjectId:
+      name: subject_id
+      in: query
+      description: Only events about the license, operation, consumer, token or webhook with this id.
+      schema: {type: string}
     OperationStatus:
       name: status
       in: query
@@ -1781,6 +2089,65 @@ components:
       required: [token]
       properties:
         token: {type: string, description: The bearer token. It is shown this once.}
+    Event:
+      type: object
+      required: [id, type, subject_id, actor, data, created_at]
+      properties:
+        id: {type: string, pattern: '^evt_'}
+        type:
+          type: string
+          description: >-
+            `license.` with `created`, `updated`, `deleted`, `suspended`, `reinstated`, `rotated`, `activated` or
+            `deactivated`; `operation.` with `failed`, `needs_review` or `canceled`; `consumer.` with `created`,
+            `updated` or `deleted`; `token.` with `created` or `revoked`; `webhook.` with `created` or `deleted`;
+            `breaker.` with `opened`, `closed`, `held` or `reset`; or `signing_key.rotated`.
+        consumer_id: {type: string, description: Whose trail it is in. Absent from an event of the service.}
+        subject_id: {type: string, description: The id of what changed.}
+        actor:
+          type: object
+          required: [type]
+          properties:
+            type: {type: string, description: '`token`, `licensee`, `command` or `system`.'}
+            consumer_id: {type: string, description: The token's owner.}
+            token_id: {type: string}
+            request_id: {type: string, format: uuid}
+        data:
+          type: object
+          description: Only the fields that suit the type are present.
+          properties:
+            name: {type: string}
+            domains: {type: array, items: {type: string}}
+            changed: {type: array, items: {type: string}, description: The fields that an update set.}
+            activation_id: {type: string}
+            fingerprint: {type: string}
+            operation_id: {type: string, description: The operation that made the change at an outside provider.}
+            kind: {type: string, description: The kind of the operation that stopped.}
+            license_id: {type: string}
+            code: {type: string, description: Why the operation stopped.}
+            provider: {type: string}
+            abilities: {type: array, items: {$ref: '#/components/schemas/Ability'}}
+        created_at: {type: string, format: date-time}
+    Webhook:
+      type: object
+      required: [id, url, events, created_at]
+      properties:
+        id: {type: string, pattern: '^whk_'}
+        url: {type: string}
+        events: {type: array, items: {type: string}, description: Empty is all types.}
+        created_at: {type: string, format: date-time}
+    WebhookAttempt:
+      type: object
+      required: [id, event_id, event_type, attempt, delivered, status, error, duration_ms, created_at]
+      properties:
+        id: {type: string, pattern: '^att_'}
+        event_id: {type: string}
+        event_type: {type: string}
+        attempt: {type: integer, description: 'Counts from 1, and starts again with a resend.'}
+        delivered: {type: boolean}
+        status: {type: integer, nullable: true, description: The endpoint's HTTP status. Null if no answer came.}
+        error: {type: string, nullable: true}
+        duration_ms: {type: number}
+        created_at: {type: string, format: date-time}
     LoggedRequest:
       type: object
       required: [request_id, at, method, route, status, duration_ms, provider_ms, consumer_id, code]
@@ -1815,6 +2182,12 @@ components:
       required: [next_cursor, per_page]
       properties:
         next_cursor: {type: string, nullable: true, description: Send it as `cursor` for the next page. Null at the end.}
+        per_page: {type: integer}
+    PollMeta:
+      type: object
+      required: [next_cursor, per_page]
+      properties:
+        next_cursor: {type: string, description: Send it as `cursor` for what follows. Never null.}
         per_page: {type: integer}
     PageMeta:
       type: object

@@ -81,6 +81,8 @@ func TestEveryRouteNeedsItsAbility(t *testing.T) {
 		switch {
 		case strings.HasPrefix(path, operations) && method == http.MethodGet:
 			enough = []string{"licenses:read", "licenses:write"}
+		case path == "/api/events":
+			enough = []string{"licenses:read"}
 		case strings.HasSuffix(path, "/activations/id"):
 			enough = []string{"licenses:write"}
 		case strings.HasPrefix(path, operations), strings.HasPrefix(path, licenses):

@@ -17,53 +17,62 @@ import (
 const installation = `{"consumer": "{consumer}", "key": "seated-key", "fingerprint": "new"}`
 
 // pinned is what each route sends to Postgres for a cached token, BEGIN and
-// COMMIT included. The rows run in order, so deletes come last.
+// COMMIT included. An event that webhooks want costs one more, however many they
+// are. The rows run in order, so deletes come last.
 var pinned = []struct {
 	caller, route, body string
 	statements          int
 }{
 	{"local", "GET /api/licenses", "", 1},
-	{"local", "POST /api/licenses", `{"name": "New", "domain": "new.example.com"}`, 3},
+	{"local", "POST /api/licenses", `{"name": "New", "domain": "new.example.com"}`, 4},
 	{"local", "GET /api/licenses/{license}", "", 1},
-	{"local", "PATCH /api/licenses/{license}", `{"domain": "moved.example.com"}`, 3},
-	{"local", "POST /api/licenses/{license}/suspend", "", 3},
-	{"local", "POST /api/licenses/{license}/reinstate", "", 3},
-	{"local", "POST /api/licenses/{license}/rotate", "", 3},
-	{"local", "POST /api/licenses/{license}/activations", `{"fingerprint": "new"}`, 4},
+	{"local", "PATCH /api/licenses/{license}", `{"domain": "moved.example.com"}`, 4},
+	{"local", "POST /api/licenses/{license}/suspend", "", 5},
+	{"local", "POST /api/licenses/{license}/reinstate", "", 5},
+	{"local", "POST /api/licenses/{license}/rotate", "", 4},
+	{"local", "POST /api/licenses/{license}/activations", `{"fingerprint": "new"}`, 5},
 	{"local", "GET /api/licenses/{license}/activations", "", 2},
 	{"local", "DELETE /api/licenses/{license}/activations/{id}", "", 4},
-	{"local", "DELETE /api/licenses/{license}", "", 3},
+	{"local", "DELETE /api/licenses/{license}", "", 4},
+	{"local", "GET /api/events", "", 2},
 	{"local", "GET /api/me", "", 0},
 
 	{"statamic", "GET /api/licenses", "", 0},
 	{"statamic", "GET /api/licenses/{license}", "", 0},
-	{"statamic", "POST /api/licenses", `{"name": "New", "domain": "new.example.com"}`, 7},
-	{"statamic", "PATCH /api/licenses/{license}", `{"domain": "moved.example.com"}`, 7},
-	{"statamic", "DELETE /api/licenses/{license}", "", 7},
+	{"statamic", "POST /api/licenses", `{"name": "New", "domain": "new.example.com"}`, 8},
+	{"statamic", "PATCH /api/licenses/{license}", `{"domain": "moved.example.com"}`, 8},
+	{"statamic", "DELETE /api/licenses/{license}", "", 8},
 	{"statamic", "GET /api/operations", "", 1},
 	{"statamic", "GET /api/operations/{id}", "", 1},
-	{"statamic", "POST /api/operations/{id}/cancel", "", 4},
+	{"statamic", "POST /api/operations/{id}/cancel", "", 5},
 
 	{"admin", "GET /api/consumers", "", 2},
-	{"admin", "POST /api/consumers", `{"name": "New"}`, 4},
+	{"admin", "POST /api/consumers", `{"name": "New"}`, 6},
 	{"admin", "GET /api/consumers/{id}", "", 1},
-	{"admin", "PATCH /api/consumers/{id}", `{"abilities": ["licenses:read"]}`, 6},
+	{"admin", "PATCH /api/consumers/{id}", `{"abilities": ["licenses:read"]}`, 7},
 	{"admin", "GET /api/consumers/{id}/tokens", "", 2},
-	{"admin", "POST /api/consumers/{id}/tokens", "{}", 1},
-	{"admin", "DELETE /api/consumers/{id}/tokens/{token_id}", "", 1},
-	{"admin", "DELETE /api/consumers/{id}", "", 6},
+	{"admin", "POST /api/consumers/{id}/tokens", "{}", 4},
+	{"admin", "DELETE /api/consumers/{id}/tokens/{token_id}", "", 4},
+	{"admin", "GET /api/consumers/{id}/webhooks", "", 2},
+	{"admin", "GET /api/consumers/{id}/webhooks/{webhook_id}/attempts", "", 2},
+	{"admin", "POST /api/consumers/{id}/webhooks/{webhook_id}/events/{event_id}/resend", "", 4},
+	{"admin", "POST /api/consumers/{id}/webhooks", `{"url": "{endpoint}", "events": ["license.rotated"]}`, 4},
+	{"admin", "DELETE /api/consumers/{id}/webhooks/{webhook_id}", "", 4},
+	{"admin", "DELETE /api/consumers/{id}", "", 7},
+	{"admin", "GET /api/admin/events", "", 2},
 	{"admin", "GET /api/admin/requests", "", 1},
 	{"admin", "GET /api/admin/operations", "", 1},
-	{"admin", "POST /api/admin/operations/{id}/settle", `{"status": "failed"}`, 4},
+	{"admin", "POST /api/admin/operations/{id}/settle", `{"status": "failed"}`, 5},
 	{"admin", "GET /api/admin/breakers", "", 0},
-	{"admin", "POST /api/admin/breakers/{provider}/hold", "", 1},
-	{"admin", "POST /api/admin/breakers/{provider}/reset", "", 1},
-	{"admin", "POST /api/admin/signing-keys/rotate", "", 5},
+	{"admin", "POST /api/admin/breakers/{provider}/hold", "", 4},
+	{"admin", "POST /api/admin/breakers/{provider}/reset", "", 4},
+	{"admin", "POST /api/admin/signing-keys/rotate", "", 5}, // the first key, which retires none
+	{"admin", "POST /api/admin/signing-keys/rotate", "", 6},
 
-	{"local", "POST /api/activate", installation, 4},
+	{"local", "POST /api/activate", installation, 5},
 	{"local", "POST /api/validate", installation, 1},
 	{"local", "POST /api/certificate", installation, 2},
-	{"local", "POST /api/deactivate", installation, 4},
+	{"local", "POST /api/deactivate", installation, 5},
 	{"local", "GET /.well-known/jwks.json", "", 1},
 	{"local", "OPTIONS /api/activate", "", 0},
 	{"local", "OPTIONS /api/validate", "", 0},
@@ -94,6 +103,8 @@ func TestStatementCountsDoNotGrowWithTheData(t *testing.T) {
 			callers := map[string]apptest.Consumer{"local": c.Local(), "statamic": c.Statamic(), "admin": c.Admin}
 			managed := c.Local()
 			token, _ := c.AddToken(t, managed, "{}")
+			endpoint := apptest.Listen(t, nil)
+			hook := c.AddWebhook(t, managed, endpoint, "license.rotated")
 			license := map[string]string{}
 			for name, caller := range callers {
 				license[name] = caller.Issue(t, "shop.example.com").ID
@@ -103,9 +114,10 @@ func TestStatementCountsDoNotGrowWithTheData(t *testing.T) {
 
 			for _, pin := range pinned {
 				route := strings.NewReplacer("{license}", license[pin.caller], "{id}/settle", "op_1/settle", "{provider}", "statamic",
-					"/api/operations/{id}", "/api/operations/op_2", "{id}", managed.ID, "{token_id}", token.ID).Replace(pin.route)
+					"/api/operations/{id}", "/api/operations/op_2", "{id}", managed.ID, "{token_id}", token.ID,
+					"{webhook_id}", hook.ID, "{event_id}", "evt_1").Replace(pin.route)
 				method, path, _ := strings.Cut(route, " ")
-				body := strings.ReplaceAll(pin.body, "{consumer}", callers[pin.caller].ID)
+				body := strings.NewReplacer("{consumer}", callers[pin.caller].ID, "{endpoint}", endpoint.URL).Replace(pin.body)
 				var answer apptest.Answer
 				sql := c.Replica.Statements(func() { answer = callers[pin.caller].Do(method, path, body) })
 				require.NoError(t, answer.Err)
@@ -160,6 +172,10 @@ func fill(t *testing.T, c *apptest.Cluster, n int, local, outside, managed appte
 			SELECT id, i::text, 'act_' || id || i, '', '', now() FROM n, licenses WHERE consumer_id = $2),
 		t AS (INSERT INTO tokens (id, consumer_id, hash, name, abilities)
 			SELECT 'tok_' || i, $3, sha256(i::text::bytea), 'Token', '{licenses:write}' FROM n),
+		e AS (INSERT INTO events (id, type, consumer_id, subject_id, actor, details)
+			SELECT 'evt_' || i, 'license.created', CASE i WHEN 1 THEN $3 ELSE $2 END, 'lic_' || i, '{"type": "system"}', '{}' FROM n),
+		w AS (INSERT INTO webhook_attempts (id, webhook_id, event_id, event_type, attempt, status, error, duration)
+			SELECT 'att_' || i, id, 'evt_' || i, 'license.created', 1, 200, '', '1ms' FROM n, webhooks),
 		o AS (INSERT INTO operations (id, consumer_id, account, kind, async, idempotency_key, change, domain, license_id, state, lease, due_at)
 			SELECT 'op_' || i, $4, '', 'create', true, '', '{}', '', '', CASE i WHEN 2 THEN 'checking' ELSE 'needs_review' END, '', 'infinity' FROM n)
 		INSERT INTO requests (id, at, duration_us, provider_us, status, method, route, consumer_id, code)

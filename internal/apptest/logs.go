@@ -7,9 +7,9 @@ import (
 	"testing"
 )
 
-// secretField finds tokens and license keys in JSON. Anything shorter than a
-// real one could turn up in a log by chance.
-var secretField = regexp.MustCompile(`"(?:token|key)": ?"([^"\\]{8,})"`)
+// secretField finds tokens, license keys and signing secrets in JSON. Anything
+// shorter than a real one could turn up in a log by chance.
+var secretField = regexp.MustCompile(`"(?:token|key|secret)": ?"([^"\\]{8,})"`)
 
 // logs holds what the replicas logged, and the secrets that must not be in it.
 type logs struct {

@@ -3,6 +3,7 @@ package apptest
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/go-chi/chi/v5"
@@ -22,7 +23,8 @@ var _ interface {
 } = (*statements)(nil)
 
 func (s *statements) record(ctx context.Context, sql string) {
-	if chi.RouteContext(ctx) == nil {
+	// River adds a version check to a process's first insert, and now and then a NOTIFY.
+	if chi.RouteContext(ctx) == nil || strings.HasPrefix(sql, "-- name: PG") {
 		return
 	}
 	s.mu.Lock()

@@ -1,0 +1,64 @@
+package apptest
+
+import (
+	"testing"
+	"time"
+)
+
+// Event is an event as the API shows it.
+type Event struct {
+	ID         string    `json:"id"`
+	Type       string    `json:"type"`
+	ConsumerID string    `json:"consumer_id"`
+	SubjectID  string    `json:"subject_id"`
+	Actor      Actor     `json:"actor"`
+	Data       Details   `json:"data"`
+	CreatedAt  time.Time `json:"created_at"`
+}
+
+// Actor is who caused an event.
+type Actor struct {
+	Type       string `json:"type"`
+	ConsumerID string `json:"consumer_id"`
+	TokenID    string `json:"token_id"`
+	RequestID  string `json:"request_id"`
+}
+
+// Details is the data of an event.
+type Details struct {
+	Name         string   `json:"name"`
+	Domains      []string `json:"domains"`
+	Changed      []string `json:"changed"`
+	ActivationID string   `json:"activation_id"`
+	Fingerprint  string   `json:"fingerprint"`
+	OperationID  string   `json:"operation_id"`
+	Kind         string   `json:"kind"`
+	Code         string   `json:"code"`
+}
+
+// Trail follows a list of events by its cursor.
+type Trail struct {
+	client       Client
+	path, cursor string
+}
+
+// Follow returns a trail that has read all that is at path so far.
+func (c Client) Follow(t testing.TB, path string) *Trail {
+	t.Helper()
+	trail := &Trail{client: c, path: path}
+	trail.News(t)
+	return trail
+}
+
+// News returns the events since the last call.
+func (tr *Trail) News(t testing.TB) (news []Event) {
+	t.Helper()
+	for {
+		answer := tr.client.Get(tr.path + "?per_page=3&cursor=" + tr.cursor)
+		page := Data[[]Event](t, answer)
+		tr.cursor = answer.Meta(t).NextCursor
+		if news = append(news, page...); len(page) < 3 {
+			return news
+		}
+	}
+}
