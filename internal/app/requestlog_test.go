@@ -64,3 +64,15 @@ func TestRequestsAreRecordedAndFiltered(t *testing.T) {
 	}, rows[0])
 	assert.Empty(t, find("status=401")[0].ConsumerID)
 }
+
+func TestReplicasAddUpToOneCountOfTraffic(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	shop, other := c.Statamic(), c.AddReplica()
+	for range 3 {
+		shop.Get(licenses).Is(t, 200)
+		shop.On(other).Get(licenses).Is(t, 200)
+	}
+	c.AwaitCount(t, 1, `(SELECT FROM traffic WHERE route = 'GET /api/licenses'
+		HAVING sum(requests) = 6 AND sum(cache_misses) = 1 AND sum(cache_hits) = 5) sums`)
+}

@@ -36,8 +36,8 @@ func (a *App) Run(ctx context.Context, apiListener, opsListener net.Listener) er
 	}
 	err = errors.Join(err, a.drain(detached, api, apiListener))
 	stopJobs()
-	if lost := a.requests.Flush(detached); lost != nil {
-		a.log.Warn("the last requests were not recorded", "error", lost)
+	if lost := errors.Join(a.requests.Flush(detached), a.breakers.Report(detached)); lost != nil {
+		a.log.Warn("the last requests or breaker events were not recorded", "error", lost)
 	}
 	a.log.Info("stopped")
 	return err

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"keyward/internal/event"
 	"keyward/internal/fault"
@@ -22,8 +23,9 @@ func (s *Store) Update(ctx context.Context, id string, in Input) (Consumer, []Ha
 				return err
 			}
 		}
+		var stripped pgconn.CommandTag
 		if in.Abilities.Set {
-			_, err = tx.Exec(ctx, `
+			stripped, err = tx.Exec(ctx, `
 				UPDATE tokens SET abilities = ARRAY(SELECT a FROM unnest(abilities) a WHERE a = ANY($2))
 				WHERE consumer_id = $1 AND NOT abilities <@ $2`, id, c.Abilities)
 			if err != nil {
@@ -39,7 +41,7 @@ func (s *Store) Update(ctx context.Context, id string, in Input) (Consumer, []Ha
 			return err
 		}
 		e := c.event(event.ConsumerUpdated)
-		if e.Details.Changed = c.differences(old); len(e.Details.Changed) == 0 && !in.Abilities.Set {
+		if e.Details.Changed = c.differences(old); len(e.Details.Changed) == 0 && stripped.RowsAffected() == 0 {
 			return nil
 		}
 		return event.Record(ctx, tx, e)

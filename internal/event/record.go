@@ -13,11 +13,12 @@ import (
 )
 
 // Record adds an event to the transaction of its change, and queues it for the
-// webhooks that want it. Those of admins also get the service's own events.
+// webhooks that want it. Admins' webhooks get what no consumer's could: the
+// service's own events, and the making and deleting of consumers.
 func Record(ctx context.Context, tx pgx.Tx, e Event) error {
 	id := field.NewID("evt_")
 	listeners := `consumer_id = $3`
-	if e.ConsumerID == "" {
+	if e.ConsumerID == "" || e.Type == ConsumerCreated || e.Type == ConsumerDeleted {
 		listeners = `(SELECT 'consumers:manage' = ANY(abilities) FROM consumers WHERE id = consumer_id)`
 	}
 	rows, _ := tx.Query(ctx, `

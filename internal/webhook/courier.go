@@ -82,18 +82,18 @@ func jitter(d time.Duration) time.Duration { return d*9/10 + rand.N(d/5) } //nol
 
 // Work implements river.Worker.
 func (c *Courier) Work(ctx context.Context, job *river.Job[event.Delivery]) error {
-	leave, ok := c.lanes.enter(job.Args.WebhookID)
+	url, key, err := c.endpoint(ctx, job.Args.WebhookID)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil // the webhook was deleted, or its consumer locked out
+	} else if err != nil {
+		return err
+	}
+	leave, ok := c.lanes.enter(url)
 	if !ok {
 		return snooze(job)
 	}
 	defer leave()
 
-	url, key, err := c.endpoint(ctx, job.Args.WebhookID)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil // the webhook was deleted
-	} else if err != nil {
-		return err
-	}
 	e, err := c.trail.Get(ctx, job.Args.EventID)
 	if err != nil {
 		return err
@@ -120,7 +120,9 @@ func snooze(job *river.Job[event.Delivery]) error {
 }
 
 func (c *Courier) endpoint(ctx context.Context, id string) (url string, key []byte, err error) {
-	if err = c.store.db.QueryRow(ctx, `SELECT url, secret FROM webhooks WHERE id = $1`, id).Scan(&url, &key); err == nil {
+	err = c.store.db.QueryRow(ctx, `
+		SELECT url, secret FROM webhooks w JOIN consumers c ON c.id = consumer_id WHERE w.id = $1 AND active`, id).Scan(&url, &key)
+	if err == nil {
 		key, err = c.store.keys.Open(id, key)
 	}
 	return url, key, err

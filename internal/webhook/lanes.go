@@ -13,7 +13,7 @@ const (
 )
 
 // lanes keep an endpoint that is slow or dead from occupying the workers that
-// the others need.
+// the others need. Webhooks with the same URL share a lane.
 type lanes struct {
 	mu   sync.Mutex
 	open map[string]*lane
@@ -25,29 +25,29 @@ type lane struct {
 }
 
 // enter reports false if the delivery should come back later.
-func (ls *lanes) enter(webhookID string) (leave func(), ok bool) {
-	l, users := ls.use(webhookID, 1)
+func (ls *lanes) enter(url string) (leave func(), ok bool) {
+	l, users := ls.use(url, 1)
 	if users <= laneLength {
 		select {
 		case l.running <- struct{}{}:
-			return func() { <-l.running; ls.use(webhookID, -1) }, true
+			return func() { <-l.running; ls.use(url, -1) }, true
 		case <-time.After(laneWait):
 		}
 	}
-	ls.use(webhookID, -1)
+	ls.use(url, -1)
 	return nil, false
 }
 
-func (ls *lanes) use(webhookID string, users int) (*lane, int) {
+func (ls *lanes) use(url string, users int) (*lane, int) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
-	l, ok := ls.open[webhookID]
+	l, ok := ls.open[url]
 	if !ok {
 		l = &lane{running: make(chan struct{}, laneWidth)}
-		ls.open[webhookID] = l
+		ls.open[url] = l
 	}
 	if l.users += users; l.users == 0 {
-		delete(ls.open, webhookID)
+		delete(ls.open, url)
 	}
 	return l, l.users
 }

@@ -3,6 +3,7 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base64"
@@ -10,8 +11,10 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -50,10 +53,14 @@ func (in Input) check() (Webhook, error) {
 	faults := fault.Fields{}
 	w := Webhook{ID: field.NewID("whk_"), URL: field.Trim(in.URL), Events: []event.Type{}}
 	switch u, err := url.Parse(w.URL); {
+	case strings.ContainsFunc(w.URL, unicode.IsControl):
+		faults.Add("url", "must not hold control characters")
 	case err != nil || (u.Scheme != "https" && u.Scheme != "http") || u.Hostname() == "" || len(w.URL) > maxURL:
 		faults.Add("url", "must start with https:// or http://, and be at most 2048 characters")
 	case u.User != nil:
 		faults.Add("url", "must not hold a password; deliveries are signed instead")
+	case !isPort(cmp.Or(u.Port(), "443")):
+		faults.Add("url", "must have a port from 1 to 65535")
 	}
 	for _, typed := range in.Events {
 		switch t := event.Type(strings.ToLower(field.Trim(typed))); {
@@ -64,6 +71,11 @@ func (in Input) check() (Webhook, error) {
 		}
 	}
 	return w, faults.Err()
+}
+
+func isPort(s string) bool {
+	n, err := strconv.ParseUint(s, 10, 16)
+	return err == nil && n > 0
 }
 
 // Store keeps webhooks and their attempts in Postgres.
