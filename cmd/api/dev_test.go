@@ -7,16 +7,19 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/caarlos0/env/v11"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"keyward/internal/apptest"
 )
 
 // startDev returns a running `keyward dev` and its dev.env.
-func startDev(t *testing.T, dir string) (*server, map[string]string) {
+func startDev(t *testing.T, dir string, settings ...string) (*server, map[string]string) {
 	t.Helper()
-	s := testServer.start(t, "dev", "--data-dir", dir)
+	s := testServer.with(settings...).start(t, "dev", "--data-dir", dir)
 	s.waitUntil(t, func() bool { return strings.Contains(s.stdout.String(), "Ctrl-C") })
 	require.Contains(t, s.stdout.String(), "talks to a simulator")
 
@@ -56,4 +59,23 @@ func TestDevKeepsItsDataAndTokens(t *testing.T) {
 	assert.Equal(t, consumers, data[[]resource](t, call(t, http.StatusOK, http.MethodGet, api+"/consumers", admin, "")))
 	call(t, http.StatusOK, http.MethodGet, api+"/licenses/"+local.ID, after["KEYWARD_TOKEN"], "")
 	call(t, http.StatusOK, http.MethodGet, api+"/licenses/"+simulated.ID, after["KEYWARD_SIMULATOR_TOKEN"], "")
+}
+
+func TestDevOpensAndClosesABreakerWithTheCommandsItPrints(t *testing.T) {
+	t.Parallel()
+	s, vars := startDev(t, t.TempDir(), "BREAKER_OPEN_FOR=1s")
+	api, admin := vars["KEYWARD_URL"], vars["KEYWARD_ADMIN_TOKEN"]
+	assert.Contains(t, s.stdout.String(), api+"/admin with this token:\n\n  "+admin)
+	curls := regexp.MustCompile(`curl -X POST (\S+/break)\s+curl -X POST (\S+/heal)`).FindStringSubmatch(s.stdout.String())
+	require.NotNil(t, curls)
+	tripped := func() bool { // open or half_open
+		time.Sleep(100 * time.Millisecond) // to stay within the admin's rate limit
+		return strings.Contains(call(t, http.StatusOK, http.MethodGet, api+"/api/admin/breakers", admin, ""), `open"`)
+	}
+	require.False(t, tripped())
+
+	call(t, http.StatusOK, http.MethodPost, curls[1], "", "")
+	apptest.Eventually(t, "the breaker opens", tripped)
+	call(t, http.StatusOK, http.MethodPost, curls[2], "", "")
+	apptest.Eventually(t, "the breaker closes", func() bool { return !tripped() })
 }

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"keyward/internal/config"
@@ -27,6 +28,7 @@ type Stack struct {
 	simulated      bool
 	inProcessRedis bool
 	env            envFile
+	outage         outage
 	stops          []func() error
 }
 
@@ -74,7 +76,17 @@ func (s *Stack) start(ctx context.Context, apiURL string) error {
 	if err := seed(ctx, s.Config, &s.env); err != nil {
 		return err
 	}
+	if s.simulated {
+		s.exerciseOutages(ctx)
+	}
 	return s.env.write(s.envPath())
+}
+
+func (s *Stack) exerciseOutages(ctx context.Context) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { s.outage.exercise(ctx, s.env.url, s.env.simulatorToken) })
+	s.stops = append(s.stops, func() error { cancel(); running.Wait(); return nil })
 }
 
 func (s *Stack) startStores(ctx context.Context) error {
@@ -103,7 +115,7 @@ func (s *Stack) startSimulator() error {
 	if err != nil {
 		return err
 	}
-	server := &http.Server{Handler: sim, ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Handler: s.outage.control(sim), ReadHeaderTimeout: 10 * time.Second}
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(l) }()
 	s.stops = append(s.stops, func() error {

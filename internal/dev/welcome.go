@@ -12,6 +12,10 @@ Issue a license:
 
   curl %[1]s/api/licenses -H 'Authorization: Bearer %[2]s' -d '{"name": "My first license", "domain": "example.com"}'
 
+Sign in to the dashboard at %[1]s/admin with this token:
+
+  %[4]s
+
 %[3]s holds KEYWARD_URL and three tokens:
 
   KEYWARD_TOKEN            licenses from the built-in provider, as above
@@ -20,12 +24,20 @@ Issue a license:
 
 `
 
+const simulatorWelcome = `The Statamic consumer talks to a simulator, not to statamic.com. Nothing is bought.
+Break the simulator, watch that consumer's breaker open on the dashboard, then heal it:
+
+  curl -X POST %[1]sbreak
+  curl -X POST %[1]sheal
+
+`
+
 // Welcome tells a newcomer what is running, and what to try first.
 func (s *Stack) Welcome() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, welcome, s.env.url, s.env.localToken, s.envPath())
+	fmt.Fprintf(&b, welcome, s.env.url, s.env.localToken, s.envPath(), s.env.adminToken)
 	if s.simulated {
-		b.WriteString("The Statamic consumer talks to a simulator, not to statamic.com. Nothing is bought.\n")
+		fmt.Fprintf(&b, simulatorWelcome, &s.Config.StatamicURL)
 	} else {
 		fmt.Fprintf(&b, "STATAMIC_URL is set, so no simulator was started: Statamic consumers call %s\n"+
 			"The seeded one has a made-up provider token, which the admin can replace.\n", s.Config.StatamicURL.Redacted())
