@@ -16,8 +16,8 @@ build: ## Build ./keyward
 run: build ## Start Keyward with its own Postgres and Redis
 	./keyward dev
 
-test: ## Run all tests, installing Postgres and Redis if they are missing
-	@scripts/need.sh postgres redis cc
+test: ## Run all tests, installing Postgres, Redis and Chromium if they are missing
+	@scripts/need.sh postgres redis cc chromium
 	go test -race -parallel 8 ./...
 
 lint: bin/golangci-lint ## Check formatting, and lint the Go and the shell

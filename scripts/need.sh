@@ -15,6 +15,7 @@ describe() {
     wrk)        program=wrk          apt_package=wrk          brew_package=wrk ;;
     nginx)      program=nginx        apt_package=nginx-light  brew_package=nginx ;;
     curl)       program=curl         apt_package=curl         brew_package=curl ;;
+    chromium)   program=chromium     apt_package=chromium     brew_package=chromium ;;
     # Debian's npm brings node with it.
     node)       program=npm          apt_package=npm          brew_package=node ;;
     # The race detector needs a C compiler.
@@ -28,6 +29,7 @@ on_path() { command -v "$1" >/dev/null; }
 # Postgres packages stay off PATH; internal/devstack looks in the same places.
 installed() {
   on_path "$1" ||
+    { [[ $1 == chromium ]] && { on_path chromium-browser || on_path google-chrome; }; } ||
     compgen -G "/usr/lib/postgresql/*/bin/$1" >/dev/null ||
     compgen -G "/opt/homebrew/opt/postgresql*/bin/$1" >/dev/null ||
     compgen -G "/usr/local/opt/postgresql*/bin/$1" >/dev/null

@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -90,6 +91,10 @@ func (d dashboard) updateConsumer(w http.ResponseWriter, r *http.Request) error 
 	c, err := d.Consumers.Get(r.Context(), chi.URLParam(r, "id"))
 	if err != nil {
 		return err
+	}
+	// The form posts every field, so an old one would undo, say, a lock-out.
+	if posted(r, "revision") != strconv.FormatInt(c.Revision, 10) {
+		return fault.New(fault.ValidationFailed, "the consumer has changed since this form was loaded; go back and reload it")
 	}
 	in, err := readConsumer(r, c.Account.Provider)
 	if err != nil {

@@ -3,6 +3,7 @@ package dashboard
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"keyward/internal/breaker"
 	"keyward/internal/requestlog"
@@ -19,8 +20,9 @@ const (
 
 // finding is the health of one part.
 type finding struct {
-	Part    string
-	Tone    tone
+	Part string
+	Tone tone
+	// Summary completes "Part is".
 	Summary string
 	Detail  string
 }
@@ -42,7 +44,7 @@ func diagnose(postgresUp, redisUp bool, recent *requestlog.Sum, breakers []break
 	for _, worst := range []tone{bad, warn} {
 		if i := slices.IndexFunc(d.Parts, func(f finding) bool { return f.Tone == worst }); i >= 0 {
 			f := d.Parts[i]
-			d.Tone, d.Headline, d.Detail = worst, f.Part+": "+f.Summary, f.Detail
+			d.Tone, d.Headline, d.Detail = worst, f.Part+" is "+strings.ToLower(f.Summary), f.Detail
 			break
 		}
 	}
@@ -54,7 +56,7 @@ func judgeErrors(part string, errors int64, recent *requestlog.Sum, healthy stri
 	if errors == 0 {
 		return finding{part, good, healthy, fmt.Sprintf("No errors in the last %d minutes.", lately)}
 	}
-	f := finding{part, warn, "Some errors", fmt.Sprintf("%s of %s requests failed in the last %d minutes.", count(errors), count(recent.Requests), lately)}
+	f := finding{part, warn, "Failing at times", fmt.Sprintf("%s of %s requests failed in the last %d minutes.", count(errors), count(recent.Requests), lately)}
 	if errors*20 >= recent.Requests {
 		f.Tone, f.Summary = bad, "Failing"
 	}
@@ -85,9 +87,9 @@ func judgeProvider(status breaker.Status, recent *requestlog.Sum) finding {
 	case status.State != breaker.Closed:
 		return finding{part, bad, "Not answering", "Its breaker has opened. " + paused}
 	case len(status.Accounts) > 0:
-		return finding{part, bad, "Failing for some accounts", fmt.Sprintf("Account breakers open: %d. Other accounts are not affected.", len(status.Accounts))}
+		return finding{part, bad, "Failing for some accounts", "Their breakers have opened, so their calls are paused. Other accounts are not affected."}
 	case f.Tone == good && recent.CacheStale > 0:
-		return finding{part, warn, "Stale lists served", fmt.Sprintf("%s reads got an old list in the last %d minutes.", count(recent.CacheStale), lately)}
+		return finding{part, warn, "Slow or failing", fmt.Sprintf("%s reads got an old list in the last %d minutes.", count(recent.CacheStale), lately)}
 	}
 	return f
 }
