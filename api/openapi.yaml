@@ -2158,7 +2158,7 @@ components:
         route: {type: string, description: 'The pattern that matched, so that no license key is logged.'}
         status: {type: integer}
         duration_ms: {type: number}
-        provider_ms: {type: number, description: The time spent on calls to the provider.}
+        provider_ms: {type: number, description: The time spent on calls to the provider and between their retries.}
         consumer_id: {type: string, nullable: true, description: Null if the caller was not authenticated.}
         code: {type: string, nullable: true, description: 'The problem''s code, or null for a success.'}
     Breaker:

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"keyward/internal/apptest"
+	"keyward/internal/provider/statamicsim"
 )
 
 const requestLog = "/api/admin/requests"
@@ -75,4 +76,12 @@ func TestReplicasAddUpToOneCountOfTraffic(t *testing.T) {
 	}
 	c.AwaitCount(t, 1, `(SELECT FROM traffic WHERE route = 'GET /api/licenses'
 		HAVING sum(requests) = 6 AND sum(cache_misses) = 1 AND sum(cache_hits) = 5) sums`)
+}
+
+func TestAPauseBetweenRetriesIsTheProvidersTime(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t, "PROVIDER_MAX_WAIT=2s")
+	c.Sim.Script("GET", statamicsim.Fault{Status: 429, RetryAfter: "1"})
+	c.Statamic().Issue(t, "shop.example.com")
+	c.AwaitCount(t, 1, "requests WHERE provider_us >= 1000000")
 }

@@ -28,7 +28,7 @@ func (g *Guard) retry(ctx context.Context, method string, attempt func() result)
 		}
 		uncertain = uncertain || res.uncertain
 		pause := max(min(pauses.NextBackOff(), g.budget.MaxWait), res.retryAfter)
-		if n < g.budget.Attempts && retryable(method, res.outcome) && pause <= g.budget.MaxWait && sleep(ctx, pause) {
+		if n < g.budget.Attempts && retryable(method, res.outcome) && pause <= g.budget.MaxWait && backOff(ctx, pause) {
 			g.observer.Retried(g.name)
 			continue
 		}
@@ -49,6 +49,12 @@ func retryable(method string, o Outcome) bool {
 	default:
 		return false
 	}
+}
+
+// backOff is a sleep that counts as time in the provider, whose fault it is.
+func backOff(ctx context.Context, pause time.Duration) bool {
+	defer Spent(ctx, time.Now())
+	return sleep(ctx, pause)
 }
 
 // sleep reports whether the pause ended before ctx did. It does not start one
