@@ -95,14 +95,22 @@ func (s *Store) List(ctx context.Context, offset, limit int) ([]Consumer, int, e
 	if err := s.db.QueryRow(ctx, `SELECT count(*) FROM consumers`).Scan(&total); err != nil {
 		return nil, 0, err
 	}
-	rows, _ := s.db.Query(ctx, `SELECT `+columns+` FROM consumers c ORDER BY created_at, id OFFSET $1 LIMIT $2`, offset, limit)
-	page, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (Consumer, error) { return scan(row) })
+	page, err := s.find(ctx, `ORDER BY created_at, id OFFSET $1 LIMIT $2`, offset, limit)
 	return page, total, err
 }
 
 // OnAccounts returns the consumers that use any of the accounts.
 func (s *Store) OnAccounts(ctx context.Context, accounts []string) ([]Consumer, error) {
-	rows, _ := s.db.Query(ctx, `SELECT `+columns+` FROM consumers c WHERE account = ANY($1) ORDER BY name`, accounts)
+	return s.find(ctx, `WHERE account = ANY($1) ORDER BY name`, accounts)
+}
+
+// WithIDs returns those of the consumers that exist.
+func (s *Store) WithIDs(ctx context.Context, ids []string) ([]Consumer, error) {
+	return s.find(ctx, `WHERE id = ANY($1)`, ids)
+}
+
+func (s *Store) find(ctx context.Context, clauses string, args ...any) ([]Consumer, error) {
+	rows, _ := s.db.Query(ctx, `SELECT `+columns+` FROM consumers c `+clauses, args...)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (Consumer, error) { return scan(row) })
 }
 

@@ -126,7 +126,7 @@ func (a admin) seesMarkupAsText(t *testing.T) {
 
 	a.press(t, ".who button")
 	a.signIn(t, first)
-	shows("/requests", "consumer") // as the name of who is signed in
+	shows("/requests", "consumer")
 
 	a.c.Client(first).Delete(made.Path()).Is(t, http.StatusNoContent)
 	a.c.Admin.Patch("/api"+path, `{"provider": {"name": "statamic", "token": "failing"}}`).Is(t, http.StatusOK)

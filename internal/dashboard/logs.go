@@ -19,7 +19,11 @@ func (d dashboard) listRequests(w http.ResponseWriter, r *http.Request) (err err
 	if err != nil {
 		return err
 	}
-	return render(w, r, http.StatusOK, "requests", "Requests", byCursor(r, page))
+	rows, err := withNames(d, r, page, func(e requestlog.Entry) []string { return []string{e.ConsumerID} })
+	if err != nil {
+		return err
+	}
+	return render(w, r, http.StatusOK, "requests", "Requests", rows)
 }
 
 func (d dashboard) listEvents(w http.ResponseWriter, r *http.Request) (err error) {
@@ -33,5 +37,9 @@ func (d dashboard) listEvents(w http.ResponseWriter, r *http.Request) (err error
 	if err != nil {
 		return err
 	}
-	return render(w, r, http.StatusOK, "events", "Events", byCursor(r, page))
+	rows, err := withNames(d, r, page, func(e event.Event) []string { return []string{e.ConsumerID, e.Actor.ConsumerID} })
+	if err != nil {
+		return err
+	}
+	return render(w, r, http.StatusOK, "events", "Events", rows)
 }

@@ -17,7 +17,11 @@ func (d dashboard) listOperations(w http.ResponseWriter, r *http.Request) (err e
 	if err != nil {
 		return err
 	}
-	return render(w, r, http.StatusOK, "operations", "Operations", byCursor(r, page))
+	rows, err := withNames(d, r, page, func(op operation.Operation) []string { return []string{op.ConsumerID} })
+	if err != nil {
+		return err
+	}
+	return render(w, r, http.StatusOK, "operations", "Operations", rows)
 }
 
 func (d dashboard) settle(w http.ResponseWriter, r *http.Request) error {

@@ -1,0 +1,33 @@
+package dashboard
+
+import (
+	"net/http"
+
+	"keyward/internal/consumer"
+	"keyward/internal/cursor"
+)
+
+// named is a listing that knows the consumers which its rows refer to.
+type named[Row any] struct {
+	listing[Row]
+	consumers []consumer.Consumer
+}
+
+func withNames[Row any](d dashboard, r *http.Request, page cursor.Page[Row], refersTo func(Row) []string) (named[Row], error) {
+	var ids []string
+	for _, row := range page.Items {
+		ids = append(ids, refersTo(row)...)
+	}
+	consumers, err := d.Consumers.WithIDs(r.Context(), ids)
+	return named[Row]{byCursor(r, page), consumers}, err
+}
+
+// Consumer returns one without a name if it has been deleted.
+func (n named[Row]) Consumer(id string) consumer.Consumer {
+	for _, c := range n.consumers {
+		if c.ID == id {
+			return c
+		}
+	}
+	return consumer.Consumer{ID: id}
+}
