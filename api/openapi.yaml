@@ -143,7 +143,7 @@ paths:
               allOf:
                 - $ref: '#/components/schemas/LicenseFields'
                 - $ref: '#/components/schemas/ImportFields'
-                - {type: object, required: [name]}
+                - required: [name]
             example: {name: Corner Shop, domains: [shop.example.com, staging.example.net]}
       responses:
         '201':
@@ -233,7 +233,7 @@ paths:
                   meta:
                     allOf:
                       - $ref: '#/components/schemas/Freshness'
-                      - {type: object, required: [stale, fetched_at]}
+                      - required: [stale, fetched_at]
               example:
                 data: *license
                 meta: {stale: false, fetched_at: '2026-03-02T10:00:00Z'}
@@ -953,7 +953,7 @@ paths:
             schema:
               allOf:
                 - $ref: '#/components/schemas/ConsumerFields'
-                - {type: object, required: [name]}
+                - required: [name]
             example: {name: storefront, provider: {name: local}}
       responses:
         '201':
@@ -1877,7 +1877,7 @@ components:
     Ability:
       type: string
       description: '`licenses:read`, `licenses:write`, `licenses:delete` or `consumers:manage`.'
-    License:
+    License: &licenseSchema
       type: object
       description: Only the built-in provider has `status` and the fields after it.
       required: [id, key, name, domains, created_at]
@@ -2015,10 +2015,9 @@ components:
         idempotency_key: {type: string, nullable: true}
         license_id: {type: string, nullable: true, description: Null for a create until it succeeds.}
         license:
+          <<: *licenseSchema # OpenAPI 3.0 cannot make a $ref nullable
           nullable: true
           description: The result of a create or an update that succeeded.
-          allOf:
-            - $ref: '#/components/schemas/License'
         error:
           type: object
           nullable: true

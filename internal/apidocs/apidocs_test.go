@@ -67,6 +67,13 @@ func TestDescriptionsAreEscaped(t *testing.T) {
 	assert.Contains(t, get([]byte("info: {description: '<b> and `<i>`'}")).Body.String(), "&lt;b&gt; and <code>&lt;i&gt;</code>")
 }
 
+func TestAKeyOverridesTheOneThatItMerges(t *testing.T) {
+	t.Parallel()
+	doc, err := parse([]byte(`{base: &base {title: Old, version: v1}, info: {<<: *base, title: New}}`))
+	require.NoError(t, err)
+	assert.Equal(t, "New v1", doc.Info.Title+" "+doc.Info.Version)
+}
+
 func TestBrokenSpecNamesItsFault(t *testing.T) {
 	t.Parallel()
 	for spec, want := range map[string]string{

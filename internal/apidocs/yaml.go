@@ -34,8 +34,14 @@ func expand(root, n *yaml.Node, depth int) error {
 		}
 	}
 	if merged := child(n, "<<"); merged != nil {
+		var inherited []*yaml.Node
+		for pair := range slices.Chunk(merged.Content, 2) {
+			if child(n, pair[0].Value) == nil {
+				inherited = append(inherited, pair...)
+			}
+		}
 		at := slices.Index(n.Content, merged)
-		n.Content = slices.Concat(n.Content[:at-1], merged.Content, n.Content[at+1:])
+		n.Content = slices.Concat(n.Content[:at-1], inherited, n.Content[at+1:])
 	}
 	return nil
 }
