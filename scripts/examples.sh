@@ -1,30 +1,15 @@
 #!/usr/bin/env bash
-# Usage: scripts/examples.sh KEYWARD
+# Usage: scripts/with-dev.sh KEYWARD scripts/examples.sh
 #
-# Runs each program in examples/ against a `keyward dev` of its own, and checks
-# what it accepts and what it refuses.
+# Runs each program in examples/, and checks what it accepts and what it refuses.
 set -euo pipefail
 
 dir=$(mktemp -d)
-# As root, `keyward dev` runs Postgres as nobody, who must reach its data.
-chmod 711 "$dir"
-HTTP_ADDR=127.0.0.1:0 OPS_ADDR=127.0.0.1:0 "$1" dev --data-dir "$dir/data" >"$dir/log" 2>&1 &
-server=$!
-trap 'kill "$server" 2>/dev/null || true; wait; rm -rf "$dir"' EXIT
-
+trap 'rm -rf "$dir"' EXIT
 cd "$(dirname "$0")/.."
 go build -o "$dir/example" ./examples/go
 
 fail() { echo "FAIL $*" >&2; exit 1; }
-
-until grep -q '^Keyward is at' "$dir/log"; do
-  if ! kill -0 "$server" 2>/dev/null || ((SECONDS > 300)); then
-    fail "keyward dev did not start: $(cat "$dir/log")"
-  fi
-  sleep 0.1
-done
-# shellcheck source=/dev/null
-. "$dir/data/dev.env"
 
 # api TOKEN PATH [CURL-ARGUMENT...]
 api() { curl -fsS -H "Authorization: Bearer $1" "$KEYWARD_URL$2" "${@:3}"; }
@@ -74,3 +59,6 @@ for language in go js; do
   tamper <"$dir/$language.jwt" >"$dir/tampered.jwt"
   expect "refuses a tampered certificate" 1 signature --certificate "$dir/tampered.jwt"
 done
+
+npm --prefix examples run --silent lifecycle
+echo "ok   ts runs the life of a license"
