@@ -1,20 +1,29 @@
-VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-FUZZTIME ?= 15s
+VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+FUZZTIME  ?= 15s
 
 GOLANGCI_LINT_VERSION := v2.15.0
 SHELL_SCRIPTS         := .ci/run $(wildcard scripts/*.sh)
+INSTALL_DIR            = $(or $(GOBIN),$(shell go env GOBIN),$(shell go env GOPATH | cut -d: -f1)/bin)
 DRILL                 := go run ./cmd/drill -keyward ./keyward $(if $(SEED),-seed $(SEED)) $(if $(ONLY),-only $(ONLY))
 
-.PHONY: help build run test lint alerts examples fuzz drill drill-short bench
+.PHONY: help build run install dist test lint check-deploy check-release examples fuzz drill drill-short bench
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build ./keyward
 	go build -ldflags '-X main.version=$(VERSION)' -o keyward ./cmd/api
 
 run: build ## Start Keyward with its own Postgres and Redis
 	./keyward dev
+
+# `go install` would name the binary after its directory, api.
+install: ## Install a static keyward in GOBIN, or else in GOPATH/bin
+	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o "$(INSTALL_DIR)/keyward" ./cmd/api
+
+dist: ## Build release archives and their checksums in dist/; takes VERSION= and PLATFORMS=
+	scripts/dist.sh $(VERSION) $(PLATFORMS)
 
 test: ## Run all tests, installing Postgres, Redis and Chromium if they are missing
 	@scripts/need.sh postgres redis cc chromium
@@ -27,15 +36,20 @@ lint: bin/golangci-lint ## Check formatting, and lint the Go and the shell
 	bin/golangci-lint run
 	shellcheck $(SHELL_SCRIPTS)
 
-alerts: ## Check and test the Prometheus alert rules
-	@scripts/need.sh promtool
+check-deploy: ## Validate docker-compose.yml, and test the Prometheus alert rules
+	@scripts/need.sh compose promtool
+	ENCRYPTION_KEYS=unused docker-compose config --quiet
 	promtool check rules deploy/alerts.yml
 	promtool test rules deploy/alerts_test.yml
 
-examples: build ## Lint the examples, and run them against a fresh server
+check-release: dist ## Install from an archive and from a clone, and issue a license with each
+	@scripts/need.sh postgres curl
+	scripts/check-release.sh $(VERSION)
+
+examples: build ## Lint the OpenAPI file and the examples, and run those against a fresh server
 	@scripts/need.sh postgres node curl
-	cd examples && npm ci --no-audit --no-fund && npm run lint
-	scripts/examples.sh ./keyward
+	cd examples && npm ci --no-audit --no-fund --ignore-scripts && REDOCLY_SUPPRESS_UPDATE_NOTICE=true npm run lint
+	scripts/with-dev.sh "$(CURDIR)/keyward" scripts/examples.sh
 
 fuzz: ## Fuzz the domain and cursor parsers, for FUZZTIME each
 	go test ./internal/license -run '^$$' -fuzz '^FuzzNormalizeDomain$$' -fuzztime $(FUZZTIME)

@@ -1,7 +1,6 @@
 # echo "ENCRYPTION_KEYS=$(openssl rand -base64 32)" >> .env   # once; keep this key
 # docker compose up --build --wait
 # docker compose exec api /keyward consumer create --name admin --abilities consumers:manage
-name: keyward
 
 x-keyward: &keyward
   build: .

@@ -1,4 +1,4 @@
-# Run with `make alerts`. Samples are a minute apart.
+# Run with `make check-deploy`. Samples are a minute apart.
 rule_files: [alerts.yml]
 
 tests:

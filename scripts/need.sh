@@ -16,6 +16,7 @@ describe() {
     nginx)      program=nginx        apt_package=nginx-light  brew_package=nginx ;;
     curl)       program=curl         apt_package=curl         brew_package=curl ;;
     chromium)   program=chromium     apt_package=chromium     brew_package=chromium ;;
+    compose)    program=docker-compose apt_package=docker-compose brew_package=docker-compose ;;
     # Debian's npm brings node with it.
     node)       program=npm          apt_package=npm          brew_package=node ;;
     # The race detector needs a C compiler.
