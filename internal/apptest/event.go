@@ -50,6 +50,11 @@ func (c Client) Follow(t testing.TB, path string) *Trail {
 	return trail
 }
 
+// On returns a copy of the trail that reads from another replica.
+func (tr *Trail) On(r *Replica) *Trail {
+	return &Trail{client: tr.client.On(r), path: tr.path, cursor: tr.cursor}
+}
+
 // News returns the events since the last call.
 func (tr *Trail) News(t testing.TB) (news []Event) {
 	t.Helper()
