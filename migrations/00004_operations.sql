@@ -4,6 +4,8 @@ CREATE TABLE operations (
     -- A finished write outlives its consumer: the account may be shared.
     consumer_id     text COLLATE "C" CONSTRAINT operations_consumer REFERENCES consumers ON DELETE SET NULL,
     account         text COLLATE "C" NOT NULL,
+    -- Who asked for it, for the event of its outcome.
+    actor           json NOT NULL DEFAULT '{"type": "system"}',
     kind            text NOT NULL,
     async           boolean NOT NULL,
     idempotency_key text NOT NULL,

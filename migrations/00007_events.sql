@@ -34,8 +34,6 @@ BEGIN
 END $$;
 -- +goose StatementEnd
 
-ALTER TABLE operations ADD actor json NOT NULL DEFAULT '{"type": "system"}';
-
 CREATE TABLE webhooks (
     id          text COLLATE "C" PRIMARY KEY,
     consumer_id text COLLATE "C" NOT NULL REFERENCES consumers ON DELETE CASCADE,
@@ -65,4 +63,3 @@ CREATE INDEX webhook_attempts_by_age ON webhook_attempts (created_at);
 -- +goose Down
 DROP TABLE webhook_attempts, webhooks, events;
 DROP FUNCTION number_events;
-ALTER TABLE operations DROP actor;
