@@ -24,10 +24,4 @@ func printToken(cmd *cobra.Command, c consumer.Consumer, t consumer.Issued) erro
 	return table.Flush()
 }
 
-func commaList(abilities consumer.Abilities) string {
-	names := make([]string, len(abilities))
-	for i, a := range abilities {
-		names[i] = string(a)
-	}
-	return strings.Join(names, ",")
-}
+func commaList(abilities consumer.Abilities) string { return strings.Join(abilities.Names(), ",") }

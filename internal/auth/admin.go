@@ -38,7 +38,7 @@ func (a Admin) Issue(ctx context.Context, consumerID string, in consumer.TokenIn
 func (a Admin) Update(ctx context.Context, id string, in consumer.Input) (consumer.Consumer, error) {
 	c, hashes, err := a.Store.Update(uninterrupted(ctx), id, in)
 	if err == nil {
-		a.auth.Changed(ctx, hashes...)
+		a.auth.changed(ctx, hashes...)
 	}
 	return c, err
 }
@@ -47,7 +47,7 @@ func (a Admin) Update(ctx context.Context, id string, in consumer.Input) (consum
 func (a Admin) Delete(ctx context.Context, id string) error {
 	hashes, err := a.Store.Delete(uninterrupted(ctx), id)
 	if err == nil {
-		a.auth.Changed(ctx, hashes...)
+		a.auth.changed(ctx, hashes...)
 	}
 	return err
 }
@@ -56,7 +56,7 @@ func (a Admin) Delete(ctx context.Context, id string) error {
 func (a Admin) Revoke(ctx context.Context, consumerID, tokenID string) error {
 	hash, err := a.Store.Revoke(uninterrupted(ctx), consumerID, tokenID)
 	if err == nil {
-		a.auth.Changed(ctx, hash)
+		a.auth.changed(ctx, hash)
 	}
 	return err
 }

@@ -55,9 +55,9 @@ func (a *Authenticator) Recheck(ctx context.Context) error {
 	return nil
 }
 
-// Changed returns once no replica will accept its cached copy of the tokens.
+// changed returns once no replica will accept its cached copy of the tokens.
 // If Redis cannot tell them, that takes until each has asked Postgres again.
-func (a *Authenticator) Changed(ctx context.Context, hashes ...consumer.Hash) {
+func (a *Authenticator) changed(ctx context.Context, hashes ...consumer.Hash) {
 	keys := make([]string, len(hashes))
 	for i, hash := range hashes {
 		keys[i] = markerKey(hash)

@@ -6,12 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
 
-	"keyward/internal/event"
-	"keyward/internal/fault"
 	"keyward/internal/redisconn"
 )
 
@@ -79,76 +76,4 @@ func (b *Board) Gossip(ctx context.Context) {
 		}
 		b.heard[p] = heard
 	}
-}
-
-// Obey carries out the holds and resets that admins have ordered.
-func (b *Board) Obey(ctx context.Context) error {
-	var (
-		provider string
-		held     bool
-		resets   int64
-	)
-	rows, _ := b.db.Query(ctx, `SELECT provider, held, resets FROM breakers`)
-	_, err := pgx.ForEachRow(rows, []any{&provider, &held, &resets}, func() error {
-		if p, err := b.panel(provider); err == nil {
-			p.obey(held, resets)
-		}
-		return nil
-	})
-	return err
-}
-
-func (b *Board) panel(provider string) (*Panel, error) {
-	for _, p := range b.panels {
-		if p.provider == provider {
-			return p, nil
-		}
-	}
-	return nil, fault.New(fault.NotFound, "no outside provider has that name")
-}
-
-// Hold stops all calls to a provider, on every replica, until Reset.
-func (b *Board) Hold(ctx context.Context, provider string) (Status, error) {
-	return b.order(ctx, provider, true)
-}
-
-// Reset ends a hold and closes the provider's and its accounts' breakers, on
-// every replica.
-func (b *Board) Reset(ctx context.Context, provider string) (Status, error) {
-	return b.order(ctx, provider, false)
-}
-
-// order returns once every replica has had time to obey.
-func (b *Board) order(ctx context.Context, provider string, hold bool) (Status, error) {
-	p, err := b.panel(provider)
-	if err != nil {
-		return Status{}, err
-	}
-	var resets int64
-	e := event.Event{Type: event.BreakerReset, SubjectID: provider, Details: event.Details{Provider: provider}}
-	if hold {
-		e.Type = event.BreakerHeld
-	}
-	err = pgx.BeginFunc(ctx, b.db, func(tx pgx.Tx) error {
-		err := tx.QueryRow(ctx, `
-		INSERT INTO breakers AS b (provider, held, resets) VALUES ($1, $2, (NOT $2)::int)
-		ON CONFLICT (provider) DO UPDATE SET held = $2, resets = b.resets + excluded.resets
-		RETURNING resets`, provider, hold).Scan(&resets)
-		if err != nil {
-			return err
-		}
-		return event.Record(ctx, tx, e)
-	})
-	if err != nil {
-		return Status{}, err
-	}
-	if !hold {
-		b.redis.Del(ctx, noticesKey(provider))
-	}
-	p.obey(hold, resets)
-	select {
-	case <-time.After(ObeyEvery * 6 / 5):
-	case <-ctx.Done():
-	}
-	return p.Status(), nil
 }

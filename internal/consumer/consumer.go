@@ -72,5 +72,11 @@ func defaultAbilities() Abilities { return Abilities{ReadLicenses, WriteLicenses
 // Has reports whether the set holds the ability.
 func (as Abilities) Has(a Ability) bool { return slices.Contains(as, a) }
 
-// Are reports whether the names, in order, are those of the set.
-func (as Abilities) Are(names []string) bool { return slices.Equal(as.names(), names) }
+// Names returns the set in the form that Input takes.
+func (as Abilities) Names() []string {
+	names := make([]string, len(as))
+	for i, a := range as {
+		names[i] = string(a)
+	}
+	return names
+}

@@ -8,22 +8,14 @@ import (
 
 func (c Consumer) event(t event.Type) event.Event {
 	return event.Event{Type: t, ConsumerID: c.ID, SubjectID: c.ID, Details: event.Details{
-		Name: c.Name, Provider: c.Account.Provider, Abilities: c.Abilities.names(),
+		Name: c.Name, Provider: c.Account.Provider, Abilities: c.Abilities.Names(),
 	}}
 }
 
 func (t Token) event(what event.Type, consumerID string) event.Event {
 	return event.Event{Type: what, ConsumerID: consumerID, SubjectID: t.ID, Details: event.Details{
-		Name: t.Name, Abilities: t.Abilities.names(),
+		Name: t.Name, Abilities: t.Abilities.Names(),
 	}}
-}
-
-func (as Abilities) names() []string {
-	names := make([]string, len(as))
-	for i, a := range as {
-		names[i] = string(a)
-	}
-	return names
 }
 
 // differences names the fields in which c is not as it was.

@@ -30,17 +30,20 @@ func (g *Grant) Check(now time.Time) error {
 	return nil
 }
 
-// touch records the use of the tokens that it is completed with. It is only
-// accurate to a minute, which keeps a busy token from being written constantly,
-// and it never waits for another writer.
-const touch = `UPDATE tokens SET last_used_at = now() WHERE id IN (SELECT id FROM tokens
-	WHERE (last_used_at IS NULL OR last_used_at < now() - interval '1 minute') AND `
+// touch returns a statement that records the use of the tokens that meet a
+// condition. It is only accurate to a minute, which keeps a busy token from being
+// written constantly, and it never waits for another writer.
+func touch(condition string) string {
+	return `UPDATE tokens SET last_used_at = now() WHERE id IN (
+		SELECT id FROM tokens WHERE (last_used_at IS NULL OR last_used_at < now() - interval '1 minute') AND ` + condition + `
+		FOR NO KEY UPDATE SKIP LOCKED)`
+}
 
 // Grant looks a token up and records its use, in one statement.
 func (s *Store) Grant(ctx context.Context, hash Hash) (Grant, error) {
 	var g Grant
 	err := s.db.QueryRow(ctx, `
-		WITH touched AS (`+touch+`hash = $1 FOR NO KEY UPDATE SKIP LOCKED))
+		WITH touched AS (`+touch("hash = $1")+`)
 		SELECT `+columns+`, `+tokenColumns+`
 		FROM tokens t JOIN consumers c ON c.id = t.consumer_id WHERE t.hash = $1`, hash[:],
 	).Scan(append(g.Consumer.fields(), g.Token.fields()...)...)
@@ -59,7 +62,7 @@ func (s *Store) Outdated(ctx context.Context, grants []*Grant, usedTokenIDs []st
 	}
 	// The best plan depends on how many there are, so none is kept.
 	rows, _ := s.db.Query(ctx, `
-		WITH touched AS (`+touch+`id = ANY($3) FOR NO KEY UPDATE SKIP LOCKED))
+		WITH touched AS (`+touch("id = ANY($3)")+`)
 		SELECT g.place - 1 FROM unnest($1::text[], $2::bigint[]) WITH ORDINALITY g (id, revision, place)
 		LEFT JOIN tokens t ON t.id = g.id LEFT JOIN consumers c ON c.id = t.consumer_id
 		WHERE c.revision IS DISTINCT FROM g.revision`, pgx.QueryExecModeCacheDescribe, ids, revisions, usedTokenIDs)

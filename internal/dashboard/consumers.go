@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -102,7 +103,7 @@ func (d dashboard) updateConsumer(w http.ResponseWriter, r *http.Request) error 
 	}
 	in.Active = field.Some(posted(r, "active") != "")
 	// Sending abilities also strips them from tokens, which a rename must not do.
-	in.Abilities.Set = !c.Abilities.Are(in.Abilities.Value)
+	in.Abilities.Set = !slices.Equal(c.Abilities.Names(), in.Abilities.Value)
 	_, err = d.Consumers.Update(r.Context(), c.ID, in)
 	return done(w, r, "/consumers/"+c.ID, err)
 }

@@ -45,6 +45,15 @@ func (s *Server) Identify(r *http.Request, token consumer.Hash) (auth.Caller, *h
 	return caller, actingAs(r, event.Actor{Type: event.ByToken, ConsumerID: caller.Consumer.ID, TokenID: caller.Token.ID}), nil
 }
 
+// actingAs puts the changes that a request makes down to an actor.
+func actingAs(r *http.Request, a event.Actor) *http.Request {
+	if r.Method == http.MethodGet {
+		return r
+	}
+	a.RequestID = exchangeOf(r).entry.ID.String()
+	return r.WithContext(event.WithActor(r.Context(), a))
+}
+
 // enforce reports a rate limit in the headers, and refuses a request past it.
 func enforce(w http.ResponseWriter, quota ratelimit.Result) error {
 	h, values := w.Header(), []string{strconv.Itoa(quota.Limit), strconv.Itoa(quota.Remaining), seconds(quota.Reset)}

@@ -7,15 +7,6 @@ import (
 	"keyward/internal/event"
 )
 
-// actingAs puts the changes that a request makes down to an actor.
-func actingAs(r *http.Request, a event.Actor) *http.Request {
-	if r.Method == http.MethodGet {
-		return r
-	}
-	a.RequestID = exchangeOf(r).entry.ID.String()
-	return r.WithContext(event.WithActor(r.Context(), a))
-}
-
 func (s *Server) listOwnEvents(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
 	return s.listEvents(w, r, queryOf(r), c.Consumer.ID)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 
-	"keyward/api"
 	"keyward/internal/fault"
 )
 
@@ -37,9 +36,4 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) error {
 		health.Status, health.Redis = "degraded", "down"
 	}
 	return reply(w, http.StatusOK, health)
-}
-
-func spec(w http.ResponseWriter, _ *http.Request) error {
-	send(w, http.StatusOK, "application/yaml", api.Spec)
-	return nil
 }

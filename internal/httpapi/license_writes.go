@@ -104,3 +104,21 @@ func (s *Server) deleteLicense(w http.ResponseWriter, r *http.Request, c auth.Ca
 	})
 	return replyGone(w, err)
 }
+
+func (s *Server) suspendLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+	return s.changeAndShow(w, r, c, func(licenses license.Service, req license.Request) (license.Receipt, error) {
+		return licenses.SetSuspended(r.Context(), req, param(r, "license"), true)
+	})
+}
+
+func (s *Server) reinstateLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+	return s.changeAndShow(w, r, c, func(licenses license.Service, req license.Request) (license.Receipt, error) {
+		return licenses.SetSuspended(r.Context(), req, param(r, "license"), false)
+	})
+}
+
+func (s *Server) rotateLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+	return s.changeAndShow(w, r, c, func(licenses license.Service, req license.Request) (license.Receipt, error) {
+		return licenses.Rotate(r.Context(), req, param(r, "license"))
+	})
+}

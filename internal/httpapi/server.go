@@ -143,3 +143,8 @@ func (s *Server) open(h func(http.ResponseWriter, *http.Request) error) http.Han
 		}
 	}
 }
+
+func spec(w http.ResponseWriter, _ *http.Request) error {
+	send(w, http.StatusOK, "application/yaml", api.Spec)
+	return nil
+}

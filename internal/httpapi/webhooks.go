@@ -90,10 +90,15 @@ func (s *Server) listAttempts(w http.ResponseWriter, r *http.Request, _ auth.Cal
 	return replyList(w, page.Items, newAttemptJSON, newCursorMeta(page.Next, perPage))
 }
 
+type resentJSON struct {
+	WebhookID string `json:"webhook_id"`
+	EventID   string `json:"event_id"`
+}
+
 func (s *Server) resendEvent(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
 	d := event.Delivery{WebhookID: param(r, "webhook_id"), EventID: param(r, "event_id")}
 	if err := s.Webhooks.Resend(r.Context(), param(r, "id"), d); err != nil {
 		return err
 	}
-	return reply(w, http.StatusAccepted, d)
+	return reply(w, http.StatusAccepted, resentJSON{WebhookID: d.WebhookID, EventID: d.EventID})
 }

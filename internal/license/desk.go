@@ -66,7 +66,7 @@ func (d Desk) Validate(ctx context.Context, q Question) (Answer, error) {
 		return Answer{}, err
 	}
 	h, err := d.Registry.Find(ctx, q.Credential, q.Fingerprint)
-	return Answer{Question: q, Verdict: h.Judge(q.Domain, q.Entitlements), License: h.License}, err
+	return Answer{Question: q, Verdict: h.judge(q.Domain, q.Entitlements), License: h.License}, err
 }
 
 // Activate takes a seat on a license in good standing. A fingerprint that has
@@ -79,7 +79,7 @@ func (d Desk) Activate(ctx context.Context, c Credential, seat Seat) (Activation
 	}
 	return d.Registry.Activate(ctx, c, seat, func(h Holding) error {
 		h.Activated = true
-		return h.Judge(seat.Domain, nil).Err()
+		return h.judge(seat.Domain, nil).Err()
 	})
 }
 

@@ -13,9 +13,6 @@ import (
 	"keyward/internal/field"
 )
 
-// MaxDomains is the most domains that a license may have.
-const MaxDomains = 50
-
 // maxDomainInput leaves room for a pasted URL.
 const maxDomainInput = 2048
 

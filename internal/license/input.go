@@ -2,12 +2,14 @@ package license
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"keyward/internal/fault"
 	"keyward/internal/field"
 )
+
+// maxDomains is the most domains that a license may have.
+const maxDomains = 50
 
 // Input is the fields of a create or a change, as the caller gave them.
 type Input struct {
@@ -29,13 +31,19 @@ type Change struct {
 // ProductionDomain returns the production domain that c sets, or "".
 func (c Change) ProductionDomain() string { return first(c.Domains.Value) }
 
-// Fields returns the names of the fields that c sets.
+// Fields returns the names of the fields that c sets, sorted.
 func (c Change) Fields() []string {
-	set := fault.Fields{}
-	set.AddIf(c.Name.Set, "name", "")
-	set.AddIf(c.Domains.Set, "domains", "")
-	c.Terms.refuse(set, "")
-	return slices.Sorted(maps.Keys(set))
+	names := slices.Concat(ifSent(c.Name, "name"), ifSent(c.Domains, "domains"), c.Terms.fields())
+	slices.Sort(names)
+	return names
+}
+
+// ifSent returns the field's name, or nothing if it was left out.
+func ifSent[T any](f field.Optional[T], name string) []string {
+	if !f.Set {
+		return nil
+	}
+	return []string{name}
 }
 
 // ShowsIn reports whether l has the name and domains that c sets.
@@ -56,8 +64,10 @@ func (in Input) forCreate() (Change, error) {
 func (in Input) forUpdate() (Change, error) {
 	faults := fault.Fields{}
 	c := in.check(faults)
-	in.Terms.refuseImports(faults, "can only be given when a license is created")
-	if len(faults) == 0 && !c.Name.Set && !c.Domains.Set && c.Terms.IsZero() {
+	for _, name := range in.Terms.imports() {
+		faults.Add(name, "can only be given when a license is created")
+	}
+	if len(faults) == 0 && len(c.Fields()) == 0 {
 		faults.Add("body", "must have a field to change")
 	}
 	return c, faults.Err()
@@ -85,8 +95,8 @@ func (in Input) check(faults fault.Fields) Change {
 
 // normalizeAll keeps the order, and the first of any domain that repeats.
 func normalizeAll(typed []string, faults fault.Fields) []string {
-	if len(typed) > MaxDomains {
-		faults.Add("domains", fmt.Sprintf("must have at most %d entries", MaxDomains))
+	if len(typed) > maxDomains {
+		faults.Add("domains", fmt.Sprintf("must have at most %d entries", maxDomains))
 		return nil
 	}
 	domains := []string{}
@@ -99,4 +109,24 @@ func normalizeAll(typed []string, faults fault.Fields) []string {
 		}
 	}
 	return domains
+}
+
+// optionalName is field.Name for a field that may be left empty.
+func optionalName(name, typed string, faults fault.Fields) string {
+	if field.Trim(typed) == "" {
+		return ""
+	}
+	value, err := field.Name(typed)
+	faults.Check(name, err)
+	return value
+}
+
+// optionalHost is Host for a field that may be left empty.
+func optionalHost(name, typed string, faults fault.Fields) string {
+	if field.Trim(typed) == "" {
+		return ""
+	}
+	host, err := Host(typed)
+	faults.Check(name, err)
+	return host
 }

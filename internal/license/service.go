@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"keyward/internal/fault"
-	"keyward/internal/field"
 )
 
 // Service is the use cases of one account. It hands its Provider nothing but
@@ -36,23 +35,15 @@ func (s Service) List(ctx context.Context, q Query) (Page, error) {
 	return s.Provider.List(ctx, q)
 }
 
-// optionalHost is Host for a field that may be left empty.
-func optionalHost(name, typed string, faults fault.Fields) string {
-	if field.Trim(typed) == "" {
-		return ""
-	}
-	host, err := Host(typed)
-	faults.Check(name, err)
-	return host
-}
-
 // takes refuses terms that the provider would not keep.
 func (s Service) takes(t TermsChange) error {
 	if _, ok := s.Provider.(Authority); ok {
 		return nil
 	}
 	faults := fault.Fields{}
-	t.refuse(faults, onlyBuiltIn)
+	for _, name := range t.fields() {
+		faults.Add(name, onlyBuiltIn)
+	}
 	return faults.As(fault.UnsupportedByProvider)
 }
 

@@ -3,6 +3,7 @@ package license
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -44,8 +45,8 @@ type Terms struct {
 // Entitlements are a license's features and quotas: booleans, numbers and strings.
 type Entitlements map[string]jsontext.Value
 
-// Grants reports whether the entitlement is present and not false.
-func (e Entitlements) Grants(name string) bool {
+// grants reports whether the entitlement is present and not false.
+func (e Entitlements) grants(name string) bool {
 	value, ok := e[name]
 	return ok && value.Kind() != 'f'
 }
@@ -65,29 +66,19 @@ type TermsChange struct {
 	Suspended field.Optional[bool]      `json:"suspended,omitzero"`
 }
 
-// refuseImports notes a fault in each import field that was sent.
-func (t TermsChange) refuseImports(faults fault.Fields, why string) {
-	faults.AddIf(t.Key.Set, "key", why)
-	faults.AddIf(t.CreatedAt.Set, "created_at", why)
-	faults.AddIf(t.Suspended.Set, "suspended", why)
+// fields returns the names of the fields that were sent.
+func (t TermsChange) fields() []string {
+	return slices.Concat(ifSent(t.ExpiresAt, "expires_at"), ifSent(t.MaxActivations, "max_activations"),
+		ifSent(t.Entitlements, "entitlements"), ifSent(t.Reference, "reference"), ifSent(t.Metadata, "metadata"), t.imports())
 }
 
-// refuse notes a fault in each field that was sent.
-func (t TermsChange) refuse(faults fault.Fields, why string) {
-	faults.AddIf(t.ExpiresAt.Set, "expires_at", why)
-	faults.AddIf(t.MaxActivations.Set, "max_activations", why)
-	faults.AddIf(t.Entitlements.Set, "entitlements", why)
-	faults.AddIf(t.Reference.Set, "reference", why)
-	faults.AddIf(t.Metadata.Set, "metadata", why)
-	t.refuseImports(faults, why)
+// imports returns the names of the import fields that were sent.
+func (t TermsChange) imports() []string {
+	return slices.Concat(ifSent(t.Key, "key"), ifSent(t.CreatedAt, "created_at"), ifSent(t.Suspended, "suspended"))
 }
 
 // IsZero reports whether no field was sent.
-func (t TermsChange) IsZero() bool {
-	sent := fault.Fields{}
-	t.refuse(sent, "")
-	return len(sent) == 0
-}
+func (t TermsChange) IsZero() bool { return len(t.fields()) == 0 }
 
 // check returns t normalised. A null empties its field.
 func (t TermsChange) check(faults fault.Fields) TermsChange {
@@ -108,16 +99,6 @@ func (t TermsChange) check(faults fault.Fields) TermsChange {
 }
 
 func couldBeKey(s string) bool { return minKey <= len(s) && len(s) <= maxKey && field.Visible(s) }
-
-// optionalName is field.Name for a field that may be left empty.
-func optionalName(name, typed string, faults fault.Fields) string {
-	if field.Trim(typed) == "" {
-		return ""
-	}
-	value, err := field.Name(typed)
-	faults.Check(name, err)
-	return value
-}
 
 func checkEntitlements(typed Entitlements, faults fault.Fields) Entitlements {
 	if len(typed) > maxEntitlements {

@@ -38,8 +38,8 @@ type Holding struct {
 	Activated bool
 }
 
-// Judge fails closed: whatever the license restricts, the question must name.
-func (h Holding) Judge(domain string, entitlements []string) Verdict {
+// judge fails closed: whatever the license restricts, the question must name.
+func (h Holding) judge(domain string, entitlements []string) Verdict {
 	switch {
 	case h.Terms == nil:
 		return VerdictNotFound
@@ -51,7 +51,7 @@ func (h Holding) Judge(domain string, entitlements []string) Verdict {
 		return VerdictDomainMismatch
 	case h.Terms.MaxActivations != nil && !h.Activated:
 		return VerdictNotActivated
-	case slices.ContainsFunc(entitlements, func(name string) bool { return !h.Terms.Entitlements.Grants(name) }):
+	case slices.ContainsFunc(entitlements, func(name string) bool { return !h.Terms.Entitlements.grants(name) }):
 		return VerdictEntitlementMissing
 	}
 	return VerdictValid

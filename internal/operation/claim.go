@@ -50,7 +50,7 @@ func (j *Journal) insert(ctx context.Context, tx pgx.Tx, op *Operation, w Write)
 func (j *Journal) blocker(ctx context.Context, op Operation, w Write) (Operation, error) {
 	blocker, err := scan(j.db.QueryRow(ctx, `SELECT `+columns+` FROM operations WHERE `+inTheWay+` LIMIT 1`,
 		op.account, op.ConsumerID, []string{license.Claim(w.targetDomain()), op.claim}, op.LicenseID))
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, errNotFound) {
 		return Operation{}, nil
 	}
 	return blocker, err
@@ -85,12 +85,4 @@ func errPending(op, blocker Operation) error {
 		err.OperationID = blocker.ID
 	}
 	return err
-}
-
-// Needless stores the receipt of a write that had nothing to do.
-func (j *Journal) Needless(ctx context.Context, req license.Request) (license.Receipt, error) {
-	if req.Key == "" {
-		return license.Receipt{}, nil
-	}
-	return idempotency.Atomically(ctx, j.db, req, func(pgx.Tx) (license.Receipt, error) { return license.Receipt{}, nil })
 }

@@ -28,20 +28,3 @@ func (h History) Since(ctx context.Context, account string, t time.Time) ([]lice
 		account, time.Since(t)+skew)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[license.Written])
 }
-
-// Backlog is the unresolved operations in one state.
-type Backlog struct {
-	State State
-	Count int
-	// Oldest is the age of the first to have been asked for.
-	Oldest time.Duration
-}
-
-// Backlog returns an entry for each unresolved state, even one with no operation.
-func (j *Journal) Backlog(ctx context.Context) ([]Backlog, error) {
-	rows, _ := j.db.Query(ctx, `
-		SELECT s, count(id), coalesce(now() - min(created_at), '0')
-		FROM unnest($1::text[]) s LEFT JOIN operations ON state = s AND finished_at IS NULL GROUP BY s`,
-		[]State{Queued, Checking, Sent, Unknown, NeedsReview})
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Backlog])
-}

@@ -88,7 +88,7 @@ func (j *Journal) update(ctx context.Context, db postgres.Querier, op Operation,
 			settle_at = coalesce(now() + nullif($9, interval '0'), settle_at), finished_at = CASE WHEN $10 THEN now() END
 		WHERE id = $1 AND lease = $2 RETURNING `+columns,
 		op.ID, op.lease, s.to, rand.Text(), j.dueAfter(s.to), op.LicenseID, s.license, cause, s.settleAfter, s.to.Finished()))
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, errNotFound) {
 		err = errOvertaken
 	}
 	return moved, err

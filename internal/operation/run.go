@@ -5,7 +5,10 @@ import (
 	"errors"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"keyward/internal/fault"
+	"keyward/internal/idempotency"
 	"keyward/internal/license"
 	"keyward/internal/postgres"
 )
@@ -41,6 +44,14 @@ func (j *Journal) Run(ctx context.Context, a Account, w Write) (license.Receipt,
 		j.log.Error("an operation's state was not stored", "operation_id", op.ID, "error", err)
 	}
 	return license.Receipt{}, open
+}
+
+// Needless stores the receipt of a write that had nothing to do.
+func (j *Journal) Needless(ctx context.Context, req license.Request) (license.Receipt, error) {
+	if req.Key == "" {
+		return license.Receipt{}, nil
+	}
+	return idempotency.Atomically(ctx, j.db, req, func(pgx.Tx) (license.Receipt, error) { return license.Receipt{}, nil })
 }
 
 // execute takes op from checking as far as it can go, and returns what stopped it.

@@ -15,8 +15,8 @@ import (
 // Retention is how long a finished operation is kept.
 const Retention = 30 * 24 * time.Hour
 
-// ErrNotFound is also the answer for another consumer's operation.
-var ErrNotFound = fault.New(fault.NotFound, "there is no such operation")
+// errNotFound is also the answer for another consumer's operation.
+var errNotFound = fault.New(fault.NotFound, "there is no such operation")
 
 const columns = `id, coalesce(consumer_id, ''), kind, async, idempotency_key, change, domain, license_id, state,
 	license, error, created_at, finished_at, actor, account, coalesce(claim, ''), lease,
@@ -27,7 +27,7 @@ func scan(row pgx.Row) (Operation, error) {
 	err := row.Scan(&op.ID, &op.ConsumerID, &op.Kind, &op.Async, &op.Key, &op.Change, &op.Domain, &op.LicenseID, &op.State,
 		&op.License, &op.Error, &op.CreatedAt, &op.FinishedAt, &op.actor, &op.account, &op.claim, &op.lease, &op.wasSent, &op.settled)
 	if errors.Is(err, pgx.ErrNoRows) {
-		err = ErrNotFound
+		err = errNotFound
 	}
 	return op, err
 }
@@ -73,12 +73,27 @@ func (j *Journal) List(ctx context.Context, q Query) (cursor.Page[Operation], er
 	default:
 		return cursor.Page[Operation]{}, fault.Invalid("status", "must be pending, succeeded, failed, canceled, needs_review or unresolved")
 	}
-	if !q.After.IsZero() {
-		w.And("(created_at, id) < (%s, %s)", q.After.Time(), q.After.ID)
-	}
-	rows, _ := j.db.Query(ctx, `SELECT `+columns+` FROM operations`+w.Page("created_at DESC, id DESC", q.Limit), w.Args...)
+	clauses, args := w.NewestFirst(q.After, q.Limit)
+	rows, _ := j.db.Query(ctx, `SELECT `+columns+` FROM operations`+clauses, args...)
 	ops, err := collect(rows)
 	return cursor.Cut(ops, q.Limit, Operation.Cursor), err
+}
+
+// Backlog is the unresolved operations in one state.
+type Backlog struct {
+	State State
+	Count int
+	// Oldest is the age of the first to have been asked for.
+	Oldest time.Duration
+}
+
+// Backlog returns an entry for each unresolved state, even one with no operation.
+func (j *Journal) Backlog(ctx context.Context) ([]Backlog, error) {
+	rows, _ := j.db.Query(ctx, `
+		SELECT s, count(id), coalesce(now() - min(created_at), '0')
+		FROM unnest($1::text[]) s LEFT JOIN operations ON state = s AND finished_at IS NULL GROUP BY s`,
+		[]State{Queued, Checking, Sent, Unknown, NeedsReview})
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[Backlog])
 }
 
 // Prune deletes the operations that finished before the given time.

@@ -87,7 +87,7 @@ func (j *Journal) Work(ctx context.Context) {
 func (j *Journal) next(ctx context.Context, r *roster) (Operation, bool) {
 	ctx = context.WithoutCancel(ctx) // or a shutdown could leave a lease that nobody holds
 	op, err := j.take(ctx, r.last, r.skipped())
-	if errors.Is(err, ErrNotFound) && r.last != "" {
+	if errors.Is(err, errNotFound) && r.last != "" {
 		op, err = j.take(ctx, "", r.skipped())
 	}
 	if r.last = op.account; err != nil {

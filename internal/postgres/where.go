@@ -3,6 +3,8 @@ package postgres
 import (
 	"fmt"
 	"strings"
+
+	"keyward/internal/cursor"
 )
 
 // Where builds the conditions of a filtered list. Leaving out the filters that
@@ -38,4 +40,13 @@ func (w *Where) Page(order string, limit int) string {
 		where = strings.Join(w.conditions, " AND ")
 	}
 	return fmt.Sprintf(" WHERE %s ORDER BY %s LIMIT %d", where, order, limit+1)
+}
+
+// NewestFirst is Page for the rows that follow a cursor of created_at and id. It
+// also returns the statement's arguments, to which the cursor adds.
+func (w *Where) NewestFirst(after cursor.Cursor, limit int) (clauses string, args []any) {
+	if !after.IsZero() {
+		w.And("(created_at, id) < (%s, %s)", after.Time(), after.ID)
+	}
+	return w.Page("created_at DESC, id DESC", limit), w.Args
 }

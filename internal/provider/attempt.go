@@ -14,6 +14,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/trace"
+
 	"keyward/internal/fault"
 )
 
@@ -42,6 +46,26 @@ func newTransport(b Budget) *http.Transport {
 		// has an unknown outcome.
 		IdleConnTimeout: 30 * time.Second,
 	}
+}
+
+// observed is exchange, timed and traced. The span has no URL, which may hold a key.
+func (g *Guard) observed(ctx context.Context, r Request) result {
+	ctx, span := trace.SpanFromContext(ctx).TracerProvider().Tracer("keyward").Start(ctx, g.name+" "+r.Method,
+		trace.WithSpanKind(trace.SpanKindClient))
+	defer span.End()
+	start := time.Now()
+	deadline, _ := ctx.Deadline()
+
+	res := g.exchange(ctx, r)
+
+	res.had, res.took = deadline.Sub(start), time.Since(start)
+	Spent(ctx, start)
+	g.observer.Attempted(g.name, res.outcome, res.took)
+	span.SetAttributes(attribute.String("keyward.outcome", string(res.outcome)))
+	if res.outcome != Answered {
+		span.SetStatus(codes.Error, res.err.Error())
+	}
+	return res
 }
 
 // exchange sends the request once. It uses the transport without a client, so

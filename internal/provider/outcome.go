@@ -1,12 +1,7 @@
 package provider
 
 import (
-	"context"
 	"time"
-
-	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/codes"
-	"go.opentelemetry.io/otel/trace"
 
 	"keyward/internal/breaker"
 )
@@ -62,24 +57,4 @@ func (r result) forBreakers(b Budget) breaker.Result {
 	default:
 		return breaker.Ignored
 	}
-}
-
-// observed is exchange, timed and traced. The span has no URL, which may hold a key.
-func (g *Guard) observed(ctx context.Context, r Request) result {
-	ctx, span := trace.SpanFromContext(ctx).TracerProvider().Tracer("keyward").Start(ctx, g.name+" "+r.Method,
-		trace.WithSpanKind(trace.SpanKindClient))
-	defer span.End()
-	start := time.Now()
-	deadline, _ := ctx.Deadline()
-
-	res := g.exchange(ctx, r)
-
-	res.had, res.took = deadline.Sub(start), time.Since(start)
-	Spent(ctx, start)
-	g.observer.Attempted(g.name, res.outcome, res.took)
-	span.SetAttributes(attribute.String("keyward.outcome", string(res.outcome)))
-	if res.outcome != Answered {
-		span.SetStatus(codes.Error, res.err.Error())
-	}
-	return res
 }

@@ -7,11 +7,9 @@ import (
 	"net/url"
 )
 
-// License is a license as the API shows it.
+// License is the part of a license that a client keeps.
 type License struct {
-	ID      string   `json:"id"`
-	Key     string   `json:"key"`
-	Domains []string `json:"domains"`
+	ID string `json:"id"`
 }
 
 // Operation is an operation as the API shows it.

@@ -70,10 +70,9 @@ func (r Request) Send(ctx context.Context, client *http.Client, baseURL, token s
 
 // Problem is the part of a problem document that a client acts on.
 type Problem struct {
-	Code        string `json:"code"`
-	Detail      string `json:"detail"`
-	LicenseID   string `json:"license_id"`
-	OperationID string `json:"operation_id"`
+	Code      string `json:"code"`
+	Detail    string `json:"detail"`
+	LicenseID string `json:"license_id"`
 }
 
 // Problem is zero unless the answer is a problem document.

@@ -42,18 +42,16 @@ func (s *Store) record(ctx context.Context, webhookID string, a Attempt) error {
 func (s *Store) Attempts(ctx context.Context, consumerID, id string, after cursor.Cursor, limit int) (cursor.Page[Attempt], error) {
 	err := s.db.QueryRow(ctx, `SELECT FROM webhooks WHERE consumer_id = $1 AND id = $2`, consumerID, id).Scan()
 	if errors.Is(err, pgx.ErrNoRows) {
-		err = ErrNotFound
+		err = errNotFound
 	}
 	if err != nil {
 		return cursor.Page[Attempt]{}, err
 	}
 	var w postgres.Where
 	w.And("webhook_id = %s", id)
-	if !after.IsZero() {
-		w.And("(created_at, id) < (%s, %s)", after.Time(), after.ID)
-	}
+	clauses, args := w.NewestFirst(after, limit)
 	rows, _ := s.db.Query(ctx, `SELECT id, event_id, event_type, attempt, status, error, duration, created_at
-		FROM webhook_attempts`+w.Page("created_at DESC, id DESC", limit), w.Args...)
+		FROM webhook_attempts`+clauses, args...)
 	attempts, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Attempt])
 	return cursor.Cut(attempts, limit, func(a Attempt) cursor.Cursor { return cursor.At(a.CreatedAt, a.ID) }), err
 }
@@ -69,7 +67,7 @@ func (s *Store) Resend(ctx context.Context, consumerID string, d event.Delivery)
 			FROM webhooks WHERE consumer_id = $1 AND id = $2`, consumerID, d.WebhookID, d.EventID).Scan(&allowed)
 		switch {
 		case errors.Is(err, pgx.ErrNoRows):
-			return ErrNotFound
+			return errNotFound
 		case err != nil:
 			return err
 		case !allowed:

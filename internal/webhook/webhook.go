@@ -31,8 +31,8 @@ const maxURL = 2048
 // Secrets is where signing secrets are stored.
 var Secrets = secret.Column{Table: "webhooks", Name: "secret"}
 
-// ErrNotFound is also the answer for another consumer's webhook.
-var ErrNotFound = fault.New(fault.NotFound, "that consumer has no such webhook")
+// errNotFound is also the answer for another consumer's webhook.
+var errNotFound = fault.New(fault.NotFound, "that consumer has no such webhook")
 
 // Webhook is an endpoint that wants a consumer's events.
 type Webhook struct {
@@ -134,7 +134,7 @@ func (s *Store) Delete(ctx context.Context, consumerID, id string) error {
 		if err != nil {
 			return err
 		} else if tag.RowsAffected() == 0 {
-			return ErrNotFound
+			return errNotFound
 		}
 		return event.Record(ctx, tx, event.Event{Type: event.WebhookDeleted, ConsumerID: consumerID, SubjectID: id})
 	})

@@ -89,11 +89,8 @@ func (p Provider) List(ctx context.Context, q license.Query) (license.Page, erro
 	if len(w.Args) > 1 || q.Status != "" {
 		mode = pgx.QueryExecModeCacheDescribe
 	}
-	if !q.After.IsZero() {
-		w.And("(created_at, id) < (%s, %s)", q.After.Time(), q.After.ID)
-	}
-	rows, _ := p.db.Query(ctx, `SELECT `+columns+` FROM licenses l`+w.Page("created_at DESC, id DESC", q.Limit),
-		append([]any{mode}, w.Args...)...)
+	clauses, args := w.NewestFirst(q.After, q.Limit)
+	rows, _ := p.db.Query(ctx, `SELECT `+columns+` FROM licenses l`+clauses, append([]any{mode}, args...)...)
 
 	version := sha256.New()
 	found, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (license.License, error) {

@@ -69,10 +69,8 @@ func (p Provider) Activations(ctx context.Context, ref string, after cursor.Curs
 	}
 	var w postgres.Where
 	w.And("license_id = %s", l.ID)
-	if !after.IsZero() {
-		w.And("(created_at, id) < (%s, %s)", after.Time(), after.ID)
-	}
-	rows, _ := p.db.Query(ctx, `SELECT `+seatColumns+` FROM activations`+w.Page("created_at DESC, id DESC", limit), w.Args...)
+	clauses, args := w.NewestFirst(after, limit)
+	rows, _ := p.db.Query(ctx, `SELECT `+seatColumns+` FROM activations`+clauses, args...)
 	seats, err := pgx.CollectRows(rows, pgx.RowToStructByPos[license.Activation])
 	return cursor.Cut(seats, limit, license.Activation.Cursor), err
 }

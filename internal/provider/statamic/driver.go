@@ -22,8 +22,8 @@ const Name = "statamic"
 // safeKey matches the keys that may be put in a URL.
 var safeKey = regexp.MustCompile(`^[A-Za-z0-9_-]{1,128}$`)
 
-// Driver is a license.Driver for one API token.
-type Driver struct {
+// driver is a license.Driver for one API token.
+type driver struct {
 	guard   *provider.Guard
 	sites   *url.URL
 	account string
@@ -34,20 +34,20 @@ type Driver struct {
 func At(base *url.URL) provider.Connect {
 	sites := base.JoinPath("sites")
 	return func(guard *provider.Guard, account, token string) license.Driver {
-		return &Driver{guard: guard, sites: sites, account: account, token: token}
+		return &driver{guard: guard, sites: sites, account: account, token: token}
 	}
 }
 
 // Ready implements license.Driver.
-func (d *Driver) Ready() error { return d.guard.Ready(d.account) }
+func (d *driver) Ready() error { return d.guard.Ready(d.account) }
 
 // Create buys a site.
-func (d *Driver) Create(ctx context.Context, c license.Change) (license.License, error) {
+func (d *driver) Create(ctx context.Context, c license.Change) (license.License, error) {
 	return d.write(ctx, http.MethodPost, d.sites, c)
 }
 
 // Update changes a site.
-func (d *Driver) Update(ctx context.Context, key string, c license.Change) (license.License, error) {
+func (d *driver) Update(ctx context.Context, key string, c license.Change) (license.License, error) {
 	if !safeKey.MatchString(key) {
 		return license.License{}, errUnsafeKey
 	}
@@ -57,7 +57,7 @@ func (d *Driver) Update(ctx context.Context, key string, c license.Change) (lice
 var errUnsafeKey = fault.New(fault.ProviderError, "statamic lists this site under a key that cannot be sent back to it")
 
 // Delete removes a site.
-func (d *Driver) Delete(ctx context.Context, key string) error {
+func (d *driver) Delete(ctx context.Context, key string) error {
 	if !safeKey.MatchString(key) {
 		return errUnsafeKey
 	}
@@ -73,7 +73,7 @@ func (d *Driver) Delete(ctx context.Context, key string) error {
 	return err
 }
 
-func (d *Driver) write(ctx context.Context, method string, to *url.URL, c license.Change) (license.License, error) {
+func (d *driver) write(ctx context.Context, method string, to *url.URL, c license.Change) (license.License, error) {
 	body, err := json.Marshal(newSiteFields(c))
 	if err != nil {
 		return license.License{}, err
@@ -94,7 +94,7 @@ func (d *Driver) write(ctx context.Context, method string, to *url.URL, c licens
 }
 
 // send makes one guarded request, and hands a successful answer to read.
-func (d *Driver) send(ctx context.Context, method string, to *url.URL, body []byte, read func(io.Reader) error) error {
+func (d *driver) send(ctx context.Context, method string, to *url.URL, body []byte, read func(io.Reader) error) error {
 	header := http.Header{"Authorization": {"Bearer " + d.token}, "Accept": {"application/json"}, "User-Agent": {"keyward"}}
 	if body != nil {
 		header.Set("Content-Type", "application/json")

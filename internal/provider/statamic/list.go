@@ -15,7 +15,7 @@ import (
 
 // Each streams every site. The API documents no paging, but its siblings page,
 // so a links.next is followed.
-func (d *Driver) Each(ctx context.Context, visit func(license.License)) (int, error) {
+func (d *driver) Each(ctx context.Context, visit func(license.License)) (int, error) {
 	ctx, cancel := d.guard.Call(ctx)
 	defer cancel()
 	seen := map[string]bool{}

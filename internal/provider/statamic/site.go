@@ -59,7 +59,7 @@ func newSiteFields(c license.Change) siteFields {
 }
 
 // refusal reads a 4xx answer, whose body is assumed to be Laravel's.
-func (d *Driver) refusal(method string, to *url.URL, status int, body io.Reader) error {
+func (d *driver) refusal(method string, to *url.URL, status int, body io.Reader) error {
 	aboutOneSite := method == http.MethodPatch || method == http.MethodDelete
 	switch {
 	case status == http.StatusNotFound && aboutOneSite:

@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"time"
 
-	"keyward/internal/auth"
 	"keyward/internal/event"
 	"keyward/internal/field"
 	"keyward/internal/license"
@@ -87,41 +86,4 @@ func (s *Server) deactivate(w http.ResponseWriter, r *http.Request) error {
 		exchangeOf(r).entry.ConsumerID = field.Trim(f.ConsumerID)
 	}
 	return replyGone(w, err)
-}
-
-type certificateJSON struct {
-	Certificate string    `json:"certificate"`
-	ExpiresAt   time.Time `json:"expires_at"`
-}
-
-func (s *Server) certify(w http.ResponseWriter, r *http.Request) error {
-	answer, err := s.ask(r)
-	if err != nil {
-		return err
-	}
-	c, err := s.Signer.Issue(r.Context(), answer)
-	if err != nil {
-		return err
-	}
-	return reply(w, http.StatusOK, certificateJSON{Certificate: c.JWT, ExpiresAt: c.ExpiresAt})
-}
-
-// publicKeys answers in RFC 7517's form, without the usual envelope.
-func (s *Server) publicKeys(w http.ResponseWriter, r *http.Request) error {
-	keys, err := s.Signer.PublicKeys(r.Context())
-	if err != nil {
-		return err
-	}
-	return sendJSON(w, http.StatusOK, keys)
-}
-
-func (s *Server) rotateSigningKey(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
-	if err := s.Signer.Rotate(r.Context()); err != nil {
-		return err
-	}
-	keys, err := s.Signer.PublicKeys(r.Context())
-	if err != nil {
-		return err
-	}
-	return reply(w, http.StatusOK, keys)
 }
