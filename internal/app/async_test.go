@@ -3,10 +3,8 @@ package app_test
 import (
 	"fmt"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"keyward/internal/apptest"
 	"keyward/internal/operation"
@@ -69,7 +67,7 @@ func TestAQueuedCreateIsSentAgainOnlyAfterASettledAbsence(t *testing.T) {
 	c, shop := startJournal(t, "RECONCILE_EVERY=20ms")
 	c.Sim.Script("POST", dropped)
 	op := enqueue(t, shop.Client, ordered)
-	require.Eventually(t, func() bool { return c.Sim.Calls("GET") >= 5 }, apptest.Patience, 10*time.Millisecond)
+	apptest.Eventually(t, "it was looked up several times", func() bool { return c.Sim.Calls("GET") >= 5 })
 	assert.Equal(t, 1, c.Sim.Calls("POST"))
 	shop.Post(op.Path()+"/cancel", "").Fails(t, 409, "not_cancelable")
 

@@ -71,7 +71,7 @@ func TestNoCacheIsFreshOrAnError(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
 	shop := c.Statamic()
-	auditor := shop.With("Cache-Control", "no-cache")
+	auditor := uncached(shop.Client)
 	require.Empty(t, shop.Licenses(t))
 
 	c.Sim.Add(shop.Account, statamicsim.Site{Name: "By hand"})
@@ -79,7 +79,7 @@ func TestNoCacheIsFreshOrAnError(t *testing.T) {
 	found := auditor.Licenses(t)
 	require.Len(t, found, 1)
 
-	c.Sim.SetFaults(func(statamicsim.Request) statamicsim.Fault { return statamicsim.Fault{Status: 500} })
+	failAll(c, statamicsim.Fault{Status: 500})
 	auditor.Get(licenses).Fails(t, 502, "provider_error")
 	auditor.Get(found[0].Path()).Fails(t, 502, "provider_error")
 	shop.Get(licenses).Is(t, 200)

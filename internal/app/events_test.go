@@ -42,14 +42,18 @@ func TestEachLicenseWriteIsOneEventAndItsReplayNone(t *testing.T) {
 		shop.Keyed("create").Issue(t, ordered)
 		assert.Equal(t, []string{ordered}, only(t, trail, "license.created").Data.Domains)
 
-		for _, w := range []struct{ method, body, event string }{
-			{"PATCH", `{"name": "Renamed"}`, "license.updated"},
-			{"DELETE", "", "license.deleted"},
+		for _, w := range []struct {
+			method, body, event string
+			changed             []string
+		}{
+			{"PATCH", `{"name": "Renamed", "domain": "moved.example.com"}`, "license.updated", []string{"domains", "name"}},
+			{"DELETE", "", "license.deleted", nil},
 		} {
 			answer := shop.Keyed(w.method).Do(w.method, licenses+"/"+made.Key, w.body)
 			require.True(t, replayed(shop.Keyed(w.method).Do(w.method, licenses+"/"+made.Key, w.body)))
 			e := only(t, trail, w.event)
 			assert.Equal(t, made.ID, e.SubjectID)
+			assert.Equal(t, w.changed, e.Data.Changed)
 			assert.Equal(t, apptest.Actor{Type: "token", ConsumerID: shop.ID, TokenID: me(t, shop.Client).TokenID, RequestID: answer.RequestID()}, e.Actor)
 		}
 
@@ -84,6 +88,21 @@ func TestTheLifecycleIsInTheTrail(t *testing.T) {
 	rotated := apptest.Data[apptest.License](t, shop.Post(made.Path()+"/rotate", ""))
 	only(t, trail, "license.rotated")
 	assert.Zero(t, c.Count(t, `events e WHERE strpos(e::text, $1) + strpos(e::text, $2) > 0`, made.Key, rotated.Key))
+}
+
+func TestAnEventSaysWhichTermsChangedAndWhichSeatWasTaken(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	shop := c.Local()
+	made := shop.Create(t, `{"name": "Seated"}`)
+	trail := shop.Follow(t, events)
+
+	shop.Patch(made.Path(), `{"reference": "order-1", "max_activations": 1, "expires_at": null, "metadata": {}, "entitlements": {}}`).Is(t, 200)
+	assert.Equal(t, apptest.Details{Name: "Seated", Changed: []string{"entitlements", "expires_at", "max_activations", "metadata", "reference"}},
+		only(t, trail, "license.updated").Data)
+
+	seat := apptest.Data[activation](t, c.Software(shop, made.Key).As("laptop").Activate())
+	assert.Equal(t, apptest.Details{ActivationID: seat.ID, Fingerprint: "laptop"}, only(t, trail, "license.activated").Data)
 }
 
 func TestAnAdminsChangesAreInTheTrail(t *testing.T) {

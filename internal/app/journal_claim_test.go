@@ -39,6 +39,24 @@ func TestConcurrentCreatesWithoutAKeyBuyOneLicense(t *testing.T) {
 	boughtOnce(t, c, shop, made[0], 1)
 }
 
+func TestASiteThatSlipsBetweenPagesIsNotBoughtAgain(t *testing.T) {
+	t.Parallel()
+	c, shop := startJournal(t)
+	c.Sim.SetPageSize(1)
+	c.Sim.Add(shop.Account,
+		statamicsim.Site{Name: "First", Key: "first", Domains: []string{"first.example.com"}},
+		statamicsim.Site{Name: "Shop", Key: "shop", Domains: []string{"shop.example.com"}})
+
+	arrived, release := c.Hold("GET")
+	answer := shop.Go("POST", licenses, order)
+	apptest.Await(t, arrived)
+	c.Sim.Remove(shop.Account, "first")
+	release()
+
+	apptest.Await(t, answer).Fails(t, 409, "domain_taken")
+	assert.Zero(t, c.Sim.Calls("POST"))
+}
+
 func TestAClaimCoversItsAccountAndNoOther(t *testing.T) {
 	t.Parallel()
 	c, shop := startJournal(t)

@@ -129,3 +129,14 @@ func TestUnknownChangesAndDeletesAreSettledByTheList(t *testing.T) {
 		})
 	}
 }
+
+func TestARefusedRetryLeavesALostChangeUnknown(t *testing.T) {
+	t.Parallel()
+	c, shop := startJournal(t)
+	made := shop.Issue(t, "shop.example.com")
+	c.Sim.Script("PATCH", statamicsim.Fault{Reset: true}, statamicsim.Fault{Status: 422})
+
+	problem := shop.Patch(made.Path(), `{"domain": "moved.example.com"}`).Fails(t, 422, "provider_rejected")
+
+	assert.Equal(t, 1, c.Count(t, "operations WHERE id = $1 AND state = 'unknown'", problem.OperationID))
+}

@@ -112,7 +112,7 @@ func TestAnAccountNeverSeesAnothersLicenses(t *testing.T) {
 				stranger.Delete(path).Is(t, 204)
 			}
 		}
-		assert.Equal(t, []apptest.License{theirs}, owner.With("Cache-Control", "no-cache").Licenses(t))
+		assert.Equal(t, []apptest.License{theirs}, uncached(owner.Client).Licenses(t))
 	})
 }
 

@@ -2,7 +2,6 @@ package app_test
 
 import (
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -32,9 +31,7 @@ func TestRequestsAreRecordedAndFiltered(t *testing.T) {
 	read := shop.Get(licenses + "/" + apptest.Data[apptest.License](t, created).Key)
 	missing := shop.Get(licenses + "/lic_missing")
 	refused := c.Client("").Get(licenses)
-	require.Eventually(t, func() bool {
-		return c.Count(t, "requests") == 5 // with the one that made the consumer
-	}, apptest.Patience, 20*time.Millisecond)
+	c.AwaitCount(t, 5, "requests") // with the one that made the consumer
 
 	find := func(query string) []loggedRequest {
 		return apptest.Data[[]loggedRequest](t, c.Admin.Get(requestLog+"?"+query))

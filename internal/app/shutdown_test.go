@@ -2,10 +2,8 @@ package app_test
 
 import (
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"keyward/internal/apptest"
 )
@@ -23,7 +21,7 @@ func TestShutdownFinishesARequestInFlight(t *testing.T) {
 		c.Replica.Stop()
 		close(stopped)
 	}()
-	require.Eventually(t, func() bool { return c.Client("").Get("/readyz").Status != 200 }, apptest.Patience, 10*time.Millisecond)
+	apptest.Eventually(t, "the replica drains", func() bool { return c.Client("").Get("/readyz").Status != 200 })
 	select {
 	case <-stopped:
 		t.Fatal("the replica stopped before it had answered")

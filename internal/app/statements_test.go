@@ -162,7 +162,7 @@ func TestATokenCostsOneStatementOnItsFirstUse(t *testing.T) {
 // fill adds n of everything that a route can list.
 func fill(t *testing.T, c *apptest.Cluster, n int, local, outside, managed apptest.Consumer) {
 	t.Helper()
-	_, err := c.DB.Exec(t.Context(), `
+	c.Exec(t, `
 		WITH n AS (SELECT generate_series(1, $1::int) AS i),
 		c AS (INSERT INTO consumers (id, name, provider, account, abilities, rate_limit_per_minute)
 			SELECT 'con_' || i, 'Consumer ' || i, 'local', 'local:' || i, '{}', 1 FROM n),
@@ -180,7 +180,6 @@ func fill(t *testing.T, c *apptest.Cluster, n int, local, outside, managed appte
 			SELECT 'op_' || i, $4, '', 'create', true, '', '{}', '', '', CASE i WHEN 2 THEN 'checking' ELSE 'needs_review' END, '', 'infinity' FROM n)
 		INSERT INTO requests (id, at, duration_us, provider_us, status, method, route, consumer_id, code)
 			SELECT gen_random_uuid(), now(), 1, 0, 200, 'GET', '/api/me', $2, '' FROM n`, n, local.ID, managed.ID, outside.ID)
-	require.NoError(t, err)
 
 	sites := make([]statamicsim.Site, n)
 	for i := range sites {

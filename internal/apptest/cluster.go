@@ -15,7 +15,6 @@ import (
 	"net/url"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
@@ -28,11 +27,6 @@ import (
 	"keyward/internal/secret"
 	"keyward/internal/testenv"
 )
-
-// Patience is how long a test waits for something that must happen.
-const Patience = 20 * time.Second
-
-const pollEvery = 10 * time.Millisecond
 
 // defaults keep retries quick, leave a busy machine time to answer, and put
 // breakers and limits out of reach. A test tightens the setting that it is about.
@@ -138,29 +132,6 @@ func (c *Cluster) Exec(t testing.TB, sql string, args ...any) {
 	require.NoError(t, err)
 }
 
-// AwaitCount returns once Count gives want.
-func (c *Cluster) AwaitCount(t testing.TB, want int, from string, args ...any) {
-	t.Helper()
-	for deadline := time.Now().Add(Patience); time.Now().Before(deadline); time.Sleep(pollEvery) {
-		if c.Count(t, from, args...) == want {
-			return
-		}
-	}
-	require.Equal(t, want, c.Count(t, from, args...), from)
-}
-
-// Await returns the next value from ch, and fails t if none comes.
-func Await[T any](t testing.TB, ch <-chan T) T {
-	t.Helper()
-	select {
-	case v := <-ch:
-		return v
-	case <-time.After(Patience):
-		t.Fatalf("nothing happened within %s", Patience)
-		panic("unreachable")
-	}
-}
-
 // Hold makes the provider carry out its next request with method, but keep the
 // answer back until release is called. Arrived says when it has done the work.
 func (c *Cluster) Hold(method string) (arrived <-chan struct{}, release func()) {
@@ -177,13 +148,5 @@ func (c *Cluster) RedisTrips() int {
 		if before, all := c.Redis.Count(gossip), c.Redis.Count("kw:"); before == c.Redis.Count(gossip) {
 			return all - before
 		}
-	}
-}
-
-// Eventually returns once done is true, and fails t if it never is.
-func Eventually(t testing.TB, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(Patience); !done(); time.Sleep(pollEvery) {
-		require.True(t, time.Now().Before(deadline), "waited %s until %s", Patience, what)
 	}
 }

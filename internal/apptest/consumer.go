@@ -83,13 +83,9 @@ func (c *Cluster) AddToken(t testing.TB, owner Consumer, body string) (Token, Cl
 
 // firstAdmin goes to the store, as the command line does: no token exists yet.
 func (c *Cluster) firstAdmin() Consumer {
-	var abilities []string
-	for _, a := range consumer.AllAbilities() {
-		abilities = append(abilities, string(a))
-	}
 	store := consumer.NewStore(c.DB, c.config().Keys, app.OutsideProviders())
 	admin, token, err := store.Create(c.t.Context(), consumer.Input{
-		Name: field.Some("admin"), Abilities: field.Some(abilities), RateLimit: field.Some(unlimited),
+		Name: field.Some("admin"), Abilities: field.Some(consumer.AllAbilities().Names()), RateLimit: field.Some(unlimited),
 	})
 	require.NoError(c.t, err)
 	return Consumer{Client: c.Client(token.Secret), ID: admin.ID, Name: admin.Name, Token: token.Secret}

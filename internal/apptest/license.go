@@ -22,8 +22,7 @@ func (l License) Path() string { return "/api/licenses/" + l.ID }
 // Issue creates a license that is named after its one domain.
 func (c Client) Issue(t testing.TB, domain string) License {
 	t.Helper()
-	body := fmt.Sprintf(`{"name": %q, "domain": %[1]q}`, domain)
-	return Data[License](t, c.Post("/api/licenses", body).Is(t, http.StatusCreated))
+	return c.Create(t, fmt.Sprintf(`{"name": %q, "domain": %[1]q}`, domain))
 }
 
 // Create creates a license with the fields in body.

@@ -156,7 +156,6 @@ func TestAnAccountThatHangsOnTheProbeCannotStarveTheOthers(t *testing.T) {
 func TestAHalfOpenBreakerWithoutCallsClosesAfterAMinute(t *testing.T) {
 	t.Parallel()
 	onPanel(t, lastTen, func(t *testing.T, p panel) {
-		t.Helper()
 		p.calls("aaa", breaker.Unreachable, 0)
 		time.Sleep(openFor + time.Second)
 		probe := p.begin("a")
