@@ -36,6 +36,24 @@ func inUTF16(order binary.AppendByteOrder, s string) string {
 	return string(encoded)
 }
 
+func TestAWholeNumberMayBeSpelledAsAFloat(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	shop := c.Local()
+
+	for _, spelled := range []string{"2000", "2000.0", "2e3"} {
+		made := shop.Post(licenses, `{"name": "A", "max_activations": `+spelled+`}`).Is(t, 201)
+		assert.Contains(t, string(made.Body), `"max_activations":2000,`, spelled)
+		changed := c.Admin.Patch(shop.Path(), `{"rate_limit_per_minute": `+spelled+`}`).Is(t, 200)
+		assert.Contains(t, string(changed.Body), `"rate_limit_per_minute":2000,`, spelled)
+	}
+	for typed, why := range map[string]string{"2.5": "whole number", `"2"`: "without quotes", "1e99": "2147483647"} {
+		refused := shop.Post(licenses, `{"name": "A", "max_activations": `+typed+`}`).Fails(t, 422, "validation_failed")
+		require.Len(t, refused.Errors["max_activations"], 1, typed)
+		assert.Contains(t, refused.Errors["max_activations"][0], why, typed)
+	}
+}
+
 func TestBadBodiesAreRefusedAndChangeNothing(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)

@@ -8,7 +8,6 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -17,7 +16,6 @@ import (
 	"golang.org/x/text/transform"
 
 	"keyward/internal/fault"
-	"keyward/internal/field"
 )
 
 const maxBody = 64 << 10
@@ -48,7 +46,7 @@ func decode[T any](r *http.Request) (T, error) {
 	case !utf8.Valid(raw):
 		return v, fault.New(fault.MalformedRequest, "the body is not valid UTF-8")
 	}
-	err = json.Unmarshal(raw, &v, json.RejectUnknownMembers(true))
+	err = json.Unmarshal(raw, &v, json.RejectUnknownMembers(true), wholeNumbers)
 	return v, explainJSON(err)
 }
 
@@ -83,43 +81,17 @@ func describe(t reflect.Type) string {
 		return "an RFC 3339 time with its zone, such as 2030-01-31T12:00:00Z"
 	}
 	switch t.Kind() {
+	case reflect.Pointer:
+		return describe(t.Elem())
 	case reflect.String:
 		return "a string"
 	case reflect.Bool:
 		return "true or false"
 	case reflect.Int:
-		return "a whole number"
+		return "a whole number, without quotes"
 	case reflect.Slice:
 		return "a list"
 	default:
 		return "an object"
 	}
-}
-
-// sent reads a field whose null means the same as leaving it out.
-func sent[T any](v *T) field.Optional[T] {
-	if v == nil {
-		return field.Optional[T]{}
-	}
-	return field.Some(*v)
-}
-
-// timestamp is a time in a request: in UTC, as precise as Postgres keeps it,
-// and within the years that an answer can spell.
-type timestamp struct{ at time.Time }
-
-func (t *timestamp) UnmarshalText(text []byte) error {
-	// RFC 3339 allows lower case, and a space for the T.
-	at, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(field.Trim(string(text))), " ", "T", 1))
-	if t.at = at.UTC().Truncate(time.Microsecond); err == nil && (t.at.Year() < 1 || t.at.Year() > 9999) {
-		return errors.New("out of range")
-	}
-	return err
-}
-
-func (t *timestamp) time() *time.Time {
-	if t == nil {
-		return nil
-	}
-	return &t.at
 }
