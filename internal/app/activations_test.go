@@ -39,7 +39,14 @@ func TestTheSeatLimitHoldsInARaceOverTwoReplicas(t *testing.T) {
 		answers := make([]apptest.Answer, n)
 		var all sync.WaitGroup
 		for i := range answers {
-			all.Go(func() { answers[i] = c.Software(shop, l.Key).On(replicas[i%2]).As(fingerprint(i)).Activate() })
+			all.Go(func() {
+				// On a slow machine the queue outlasts a statement's deadline, and a product tries again.
+				for range 10 {
+					if answers[i] = c.Software(shop, l.Key).On(replicas[i%2]).As(fingerprint(i)).Activate(); answers[i].Status != 503 {
+						return
+					}
+				}
+			})
 		}
 		apptest.Eventually(t, "more requests wait than there are seats", func() bool {
 			return c.Count(t, "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'") > 3

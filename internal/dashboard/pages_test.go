@@ -109,7 +109,6 @@ func TestAnOldFormCannotUndoALockOut(t *testing.T) {
 func TestTheOverviewSaysWhoseFaultItIs(t *testing.T) {
 	t.Parallel()
 	for headline, cause := range map[string]func(*apptest.Cluster){
-		"Everything is healthy": func(*apptest.Cluster) {},
 		"Statamic is not answering": func(c *apptest.Cluster) {
 			c.Provider.Cut()
 			c.Statamic().Get("/api/licenses")
@@ -122,8 +121,13 @@ func TestTheOverviewSaysWhoseFaultItIs(t *testing.T) {
 			t.Parallel()
 			c := apptest.Start(t, "BREAKER_FAILURES=2", "PROVIDER_ATTEMPTS=1")
 			v := signedIn(t, c)
+			awaitHeadline := func(text string) {
+				apptest.Eventually(t, "the overview says: "+text, func() bool { return strings.Contains(v.get(t, "").html, "<h1>"+text+"</h1>") })
+			}
+			// One part must fail at a time: after a stall of Redis, a session needs Postgres once.
+			awaitHeadline("Everything is healthy")
 			cause(c)
-			apptest.Eventually(t, "the overview says so", func() bool { return strings.Contains(v.get(t, "").html, "<h1>"+headline+"</h1>") })
+			awaitHeadline(headline)
 		})
 	}
 }
