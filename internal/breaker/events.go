@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"keyward/internal/event"
+	"keyward/internal/postgres"
 )
 
 // Report adds to the audit trail the breakers that this replica has opened or
@@ -14,12 +15,10 @@ import (
 // Report may run at a time.
 func (b *Board) Report(ctx context.Context) error {
 	for _, p := range b.panels {
-		for c, ok := p.nextDecided(0); ok; c, ok = p.nextDecided(1) {
-			e := event.Event{Type: event.BreakerOpened, SubjectID: cmp.Or(c.Account, c.Provider), Details: event.Details{Provider: c.Provider}}
-			if c.To == Closed {
-				e.Type = event.BreakerClosed
-			}
-			if err := pgx.BeginFunc(ctx, b.db, func(tx pgx.Tx) error { return event.Record(ctx, tx, e) }); err != nil {
+		for e, ok := p.nextDecided(0); ok; e, ok = p.nextDecided(1) {
+			err := pgx.BeginFunc(ctx, b.db, func(tx pgx.Tx) error { return event.Record(ctx, tx, e) })
+			// A duplicate means that an earlier try committed, and only its reply was lost.
+			if err != nil && !postgres.Violates(err, "events_pkey") {
 				return err
 			}
 		}
@@ -28,11 +27,19 @@ func (b *Board) Report(ctx context.Context) error {
 }
 
 // nextDecided forgets the changes that were reported, and returns the next.
-func (p *Panel) nextDecided(reported int) (Change, bool) {
+func (p *Panel) nextDecided(reported int) (event.Event, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.decided = p.decided[reported:]; len(p.decided) == 0 {
-		return Change{}, false
+		return event.Event{}, false
 	}
 	return p.decided[0], true
+}
+
+func (c Change) event() event.Event {
+	e := event.Event{ID: event.NewID(), Type: event.BreakerOpened, SubjectID: cmp.Or(c.Account, c.Provider), Details: event.Details{Provider: c.Provider}}
+	if c.To == Closed {
+		e.Type = event.BreakerClosed
+	}
+	return e
 }

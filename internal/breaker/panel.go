@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"keyward/internal/event"
 	"keyward/internal/fault"
 )
 
@@ -42,7 +43,7 @@ type Panel struct {
 	// opened lists the openings that the other replicas have yet to hear of.
 	opened []string
 	// decided lists this replica's decisions that are not yet in the audit trail.
-	decided []Change
+	decided []event.Event
 }
 
 type account struct {
@@ -95,7 +96,7 @@ func (p *Panel) report(account string, from, to State) {
 	c := Change{Provider: p.provider, Account: account, From: from, To: to, Told: p.told}
 	// The probes of one long outage are not worth an event each.
 	if !p.told && (from == Closed || to == Closed) && len(p.decided) < maxDecided {
-		p.decided = append(p.decided, c)
+		p.decided = append(p.decided, c.event())
 	}
 	p.changed(c)
 }

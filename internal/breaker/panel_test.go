@@ -21,14 +21,17 @@ type panel struct {
 	t *testing.T
 }
 
+func newPanel(t *testing.T, w breaker.Window) panel {
+	t.Helper()
+	return panel{t: t, Panel: breaker.NewPanel("provider", breaker.Settings{
+		Failures: 3, OpenFor: openFor, Probes: 2, Window: w, MinCalls: 6, FailureRate: 50, SlowCall: slow, SlowRate: 70,
+	}, func(breaker.Change) {})}
+}
+
 // onPanel runs test on a fake clock.
 func onPanel(t *testing.T, w breaker.Window, test func(t *testing.T, p panel)) {
 	t.Helper()
-	synctest.Test(t, func(t *testing.T) {
-		test(t, panel{t: t, Panel: breaker.NewPanel("provider", breaker.Settings{
-			Failures: 3, OpenFor: openFor, Probes: 2, Window: w, MinCalls: 6, FailureRate: 50, SlowCall: slow, SlowRate: 70,
-		}, func(breaker.Change) {})})
-	})
+	synctest.Test(t, func(t *testing.T) { test(t, newPanel(t, w)) })
 }
 
 func (p panel) begin(account string) breaker.Call {

@@ -9,11 +9,14 @@ import (
 	"keyward/internal/field"
 )
 
+// NewID returns an id for an event that may have to be recorded again.
+func NewID() string { return field.NewID("evt_") }
+
 // Record adds an event to the transaction of its change, and queues it for the
 // webhooks that want it. Admins' webhooks get what no consumer's could: the
 // service's own events, and the making and deleting of consumers.
 func Record(ctx context.Context, tx pgx.Tx, e Event) error {
-	id := field.NewID("evt_")
+	id := cmp.Or(e.ID, NewID())
 	listeners := `consumer_id = $3`
 	if e.ConsumerID == "" || e.Type == ConsumerCreated || e.Type == ConsumerDeleted {
 		listeners = `(SELECT 'consumers:manage' = ANY(abilities) FROM consumers WHERE id = consumer_id)`
