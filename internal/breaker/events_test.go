@@ -1,7 +1,6 @@
 package breaker_test
 
 import (
-	"net/url"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -10,8 +9,6 @@ import (
 
 	"keyward/internal/breaker"
 	"keyward/internal/event"
-	"keyward/internal/faultproxy"
-	"keyward/internal/postgres"
 	"keyward/internal/testenv"
 )
 
@@ -19,16 +16,7 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 
 func TestAnOpeningIsReportedOnceThoughItsCommitGotNoReply(t *testing.T) {
 	t.Parallel()
-	database, err := url.Parse(testenv.Database(t))
-	require.NoError(t, err)
-	proxy, err := faultproxy.Start(database.Host)
-	require.NoError(t, err)
-	t.Cleanup(proxy.Close)
-	database.Host = proxy.Addr()
-	db, err := postgres.Open(t.Context(), database.String())
-	require.NoError(t, err)
-	t.Cleanup(db.Close)
-
+	db, proxy := testenv.FaultyDatabase(t)
 	p := newPanel(t, lastTen)
 	board := breaker.NewBoard(db, nil, p.Panel)
 	p.calls("aaaaaabbbbbb", breaker.Wrong, 0)
