@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 	"golang.org/x/net/publicsuffix"
@@ -57,8 +58,9 @@ func Host(s string) (string, error) {
 	if addr, err := netip.ParseAddr(u.Hostname()); err == nil && addr.Zone() == "" {
 		return addr.Unmap().String(), nil
 	}
+	// ToASCII would encode a byte that is not UTF-8, into a name that it then refuses.
 	host, err := hostnames.ToASCII(u.Hostname())
-	if err != nil {
+	if err != nil || !utf8.ValidString(u.Hostname()) {
 		return "", errors.New("is not a valid domain name")
 	}
 	host = strings.TrimSuffix(host, ".")
