@@ -12,7 +12,6 @@ package apptest
 
 import (
 	"net/http/httptest"
-	"net/url"
 	"slices"
 	"testing"
 
@@ -86,26 +85,19 @@ func Start(t testing.TB, settings ...string) *Cluster {
 	t.Cleanup(provider.Close)
 	t.Cleanup(c.Sim.Close)
 
+	var viaPostgres, viaRedis, viaProvider string
+	c.Postgres, viaPostgres = testenv.Proxy(t, database)
+	c.Redis, viaRedis = testenv.Proxy(t, redisURL)
+	c.Provider, viaProvider = testenv.Proxy(t, provider.URL)
 	c.settings = slices.Concat(defaults, []string{
-		"DATABASE_URL=" + c.proxy(&c.Postgres, database),
-		"REDIS_URL=" + c.proxy(&c.Redis, redisURL),
-		"STATAMIC_URL=" + c.proxy(&c.Provider, provider.URL),
+		"DATABASE_URL=" + viaPostgres,
+		"REDIS_URL=" + viaRedis,
+		"STATAMIC_URL=" + viaProvider,
 		"ENCRYPTION_KEYS=" + secret.GenerateKey(),
 	}, settings)
 	c.Replica = c.AddReplica()
 	c.Admin = c.firstAdmin()
 	return c
-}
-
-// proxy starts *p in front of a server, and returns the URL that leads through it.
-func (c *Cluster) proxy(p **faultproxy.Proxy, server string) string {
-	u, err := url.Parse(server)
-	require.NoError(c.t, err)
-	*p, err = faultproxy.Start(u.Host)
-	require.NoError(c.t, err)
-	c.t.Cleanup((*p).Close)
-	u.Host = (*p).Addr()
-	return u.String()
 }
 
 func (c *Cluster) config(overrides ...string) config.Config {

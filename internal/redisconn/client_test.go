@@ -30,10 +30,8 @@ func open(t *testing.T, url string) *redisconn.Client {
 func pair(t *testing.T) (c, other *redisconn.Client, proxy *faultproxy.Proxy) {
 	t.Helper()
 	server := testenv.Redis(t)
-	proxy, err := faultproxy.Start(server.Addr())
-	require.NoError(t, err)
-	t.Cleanup(proxy.Close)
-	return open(t, "redis://"+proxy.Addr()), open(t, server.URL()), proxy
+	proxy, through := testenv.Proxy(t, server.URL())
+	return open(t, through), open(t, server.URL()), proxy
 }
 
 func eventually(t *testing.T, condition func() bool) {
