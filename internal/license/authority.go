@@ -37,8 +37,8 @@ func (s Seat) check(faults fault.Fields) Seat {
 	var err error
 	s.Fingerprint, err = field.Name(s.Fingerprint)
 	faults.Check("fingerprint", err)
-	s.Domain = optionalHost("domain", s.Domain, faults)
-	s.Label = optionalName("label", s.Label, faults)
+	s.Domain = optional(Host, "domain", s.Domain, faults)
+	s.Label = optional(field.Name, "label", s.Label, faults)
 	return s
 }
 

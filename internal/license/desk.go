@@ -57,8 +57,8 @@ type Answer struct {
 func (d Desk) Validate(ctx context.Context, q Question) (Answer, error) {
 	faults := fault.Fields{}
 	q.Credential = q.check(faults)
-	q.Domain = optionalHost("domain", q.Domain, faults)
-	q.Fingerprint = optionalName("fingerprint", q.Fingerprint, faults)
+	q.Domain = optional(Host, "domain", q.Domain, faults)
+	q.Fingerprint = optional(field.Name, "fingerprint", q.Fingerprint, faults)
 	for i, name := range q.Entitlements {
 		q.Entitlements[i] = field.Trim(name)
 	}

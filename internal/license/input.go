@@ -111,22 +111,12 @@ func normalizeAll(typed []string, faults fault.Fields) []string {
 	return domains
 }
 
-// optionalName is field.Name for a field that may be left empty.
-func optionalName(name, typed string, faults fault.Fields) string {
+// optional parses a field that may be left empty.
+func optional(parse func(string) (string, error), name, typed string, faults fault.Fields) string {
 	if field.Trim(typed) == "" {
 		return ""
 	}
-	value, err := field.Name(typed)
+	value, err := parse(typed)
 	faults.Check(name, err)
 	return value
-}
-
-// optionalHost is Host for a field that may be left empty.
-func optionalHost(name, typed string, faults fault.Fields) string {
-	if field.Trim(typed) == "" {
-		return ""
-	}
-	host, err := Host(typed)
-	faults.Check(name, err)
-	return host
 }

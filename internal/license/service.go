@@ -25,8 +25,8 @@ func (s Service) List(ctx context.Context, q Query) (Page, error) {
 	if err := faults.As(fault.UnsupportedByProvider); err != nil {
 		return Page{}, err
 	}
-	q.Domain = optionalHost("domain", q.Domain, faults)
-	q.ProductionDomain = optionalHost("production_domain", q.ProductionDomain, faults)
+	q.Domain = optional(Host, "domain", q.Domain, faults)
+	q.ProductionDomain = optional(Host, "production_domain", q.ProductionDomain, faults)
 	known := q.Status == "" || q.Status == Active || q.Status == Suspended || q.Status == Expired
 	faults.AddIf(!known, "status", "must be active, suspended or expired")
 	if err := faults.Err(); err != nil {

@@ -88,7 +88,7 @@ func (t TermsChange) check(faults fault.Fields) TermsChange {
 	if t.Entitlements.Set {
 		t.Entitlements.Value = checkEntitlements(t.Entitlements.Value, faults)
 	}
-	t.Reference.Value = optionalName("reference", t.Reference.Value, faults)
+	t.Reference.Value = optional(field.Name, "reference", t.Reference.Value, faults)
 	if t.Metadata.Set {
 		t.Metadata.Value = checkMetadata(t.Metadata.Value, faults)
 	}
