@@ -54,7 +54,7 @@ examples: build ## Lint the OpenAPI file and the examples, and run those against
 
 fuzz: ## Fuzz the domain and cursor parsers, for FUZZTIME each
 	go test ./internal/license -run '^$$' -fuzz '^FuzzNormalizeDomain$$' -fuzztime $(FUZZTIME)
-	go test ./internal/cursor -run '^$$' -fuzz '^FuzzParseCursor$$' -fuzztime $(FUZZTIME)
+	go test ./internal/field/cursor -run '^$$' -fuzz '^FuzzParseCursor$$' -fuzztime $(FUZZTIME)
 
 drill: build ## Break each part under load, and check the bill and the answers; takes SEED= and ONLY=
 	@scripts/need.sh postgres redis

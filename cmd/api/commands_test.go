@@ -11,11 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"keyward/internal/app"
-	"keyward/internal/certificate"
 	"keyward/internal/config"
 	"keyward/internal/consumer"
 	"keyward/internal/field"
 	"keyward/internal/license"
+	"keyward/internal/license/certificate"
 	"keyward/internal/postgres"
 	"keyward/internal/secret"
 	"keyward/internal/testenv"

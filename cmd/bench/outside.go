@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"keyward/internal/cursor"
+	"keyward/internal/field/cursor"
 	"keyward/internal/license"
 	"keyward/internal/provider/statamicsim"
 	"keyward/internal/rig"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"keyward/internal/cursor"
+	"keyward/internal/field/cursor"
 	"keyward/internal/rig"
 )
 

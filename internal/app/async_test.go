@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"keyward/internal/apptest"
-	"keyward/internal/operation"
+	"keyward/internal/provider/operation"
 	"keyward/internal/provider/statamicsim"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"keyward/internal/apptest"
-	"keyward/internal/operation"
+	"keyward/internal/provider/operation"
 	"keyward/internal/provider/statamicsim"
 )
 

@@ -5,10 +5,10 @@ import (
 	"sync"
 	"time"
 
-	"keyward/internal/auth"
-	"keyward/internal/breaker"
+	"keyward/internal/consumer/auth"
 	"keyward/internal/event"
-	"keyward/internal/operation"
+	"keyward/internal/provider/breaker"
+	"keyward/internal/provider/operation"
 	"keyward/internal/redisconn"
 	"keyward/internal/requestlog"
 )

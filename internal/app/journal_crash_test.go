@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"keyward/internal/apptest"
-	"keyward/internal/operation"
+	"keyward/internal/provider/operation"
 )
 
 // stallCreate starts a create, and returns once it is frozen at a moment.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"keyward/internal/operation"
+	"keyward/internal/provider/operation"
 )
 
 // Moment is a point in the life of an operation.

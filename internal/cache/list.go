@@ -9,7 +9,7 @@ import (
 	"sort"
 	"time"
 
-	"keyward/internal/cursor"
+	"keyward/internal/field/cursor"
 	"keyward/internal/license"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"github.com/caarlos0/env/v11"
 
-	"keyward/internal/breaker"
 	"keyward/internal/field"
 	"keyward/internal/provider"
+	"keyward/internal/provider/breaker"
 	"keyward/internal/secret"
 )
 

@@ -9,9 +9,9 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"keyward/internal/consumer"
+	"keyward/internal/event/webhook"
 	"keyward/internal/fault"
 	"keyward/internal/field"
-	"keyward/internal/webhook"
 )
 
 // consumerForm fills the fields that making and changing a consumer share.

@@ -8,16 +8,16 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"keyward/internal/auth"
-	"keyward/internal/breaker"
 	"keyward/internal/consumer"
+	"keyward/internal/consumer/auth"
 	"keyward/internal/event"
+	"keyward/internal/event/webhook"
 	"keyward/internal/fault"
 	"keyward/internal/license"
-	"keyward/internal/operation"
+	"keyward/internal/provider/breaker"
+	"keyward/internal/provider/operation"
 	"keyward/internal/requestlog"
 	"keyward/internal/secret"
-	"keyward/internal/webhook"
 )
 
 // Host is the API server that the pages are mounted in.

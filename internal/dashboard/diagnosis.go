@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"keyward/internal/breaker"
+	"keyward/internal/provider/breaker"
 	"keyward/internal/requestlog"
 )
 

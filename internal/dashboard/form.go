@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
-	"keyward/internal/cursor"
 	"keyward/internal/fault"
 	"keyward/internal/field"
+	"keyward/internal/field/cursor"
 )
 
 const perPage = 50

@@ -4,7 +4,7 @@ import (
 	"net/http"
 
 	"keyward/internal/consumer"
-	"keyward/internal/cursor"
+	"keyward/internal/field/cursor"
 )
 
 // named is a listing that knows the consumers which its rows refer to.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"keyward/internal/operation"
+	"keyward/internal/provider/operation"
 )
 
 func (d dashboard) listOperations(w http.ResponseWriter, r *http.Request) (err error) {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"keyward/internal/breaker"
 	"keyward/internal/consumer"
-	"keyward/internal/operation"
+	"keyward/internal/provider/breaker"
+	"keyward/internal/provider/operation"
 	"keyward/internal/requestlog"
 )
 

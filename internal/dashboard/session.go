@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"time"
 
-	"keyward/internal/auth"
 	"keyward/internal/consumer"
+	"keyward/internal/consumer/auth"
 	"keyward/internal/fault"
 )
 

@@ -6,7 +6,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"keyward/internal/event"
-	"keyward/internal/webhook"
+	"keyward/internal/event/webhook"
 )
 
 func (d dashboard) listAttempts(w http.ResponseWriter, r *http.Request) error {

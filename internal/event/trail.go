@@ -9,8 +9,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"keyward/internal/cursor"
 	"keyward/internal/fault"
+	"keyward/internal/field/cursor"
 	"keyward/internal/postgres"
 )
 

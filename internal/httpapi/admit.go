@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"keyward/internal/auth"
 	"keyward/internal/consumer"
+	"keyward/internal/consumer/auth"
 	"keyward/internal/event"
 	"keyward/internal/fault"
 	"keyward/internal/field"

@@ -4,8 +4,8 @@ import (
 	"context"
 	"net/http"
 
-	"keyward/internal/auth"
-	"keyward/internal/breaker"
+	"keyward/internal/consumer/auth"
+	"keyward/internal/provider/breaker"
 )
 
 type breakerJSON struct {

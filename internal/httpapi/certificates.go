@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"time"
 
-	"keyward/internal/auth"
+	"keyward/internal/consumer/auth"
 )
 
 type certificateJSON struct {

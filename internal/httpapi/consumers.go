@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"time"
 
-	"keyward/internal/auth"
 	"keyward/internal/consumer"
+	"keyward/internal/consumer/auth"
 	"keyward/internal/field"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"keyward/internal/cursor"
+	"keyward/internal/field/cursor"
 )
 
 // envelope is the form of every success.

@@ -3,7 +3,7 @@ package httpapi
 import (
 	"net/http"
 
-	"keyward/internal/auth"
+	"keyward/internal/consumer/auth"
 	"keyward/internal/event"
 )
 

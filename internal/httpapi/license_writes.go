@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"keyward/internal/auth"
+	"keyward/internal/consumer/auth"
 	"keyward/internal/fault"
 	"keyward/internal/license"
 )

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"strings"
 
-	"keyward/internal/auth"
+	"keyward/internal/consumer/auth"
 	"keyward/internal/license"
 	"keyward/internal/requestlog"
 )

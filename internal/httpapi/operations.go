@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"keyward/internal/auth"
+	"keyward/internal/consumer/auth"
 	"keyward/internal/license"
-	"keyward/internal/operation"
+	"keyward/internal/provider/operation"
 )
 
 type operationJSON struct {

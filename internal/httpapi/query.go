@@ -6,9 +6,9 @@ import (
 	"net/url"
 	"strconv"
 
-	"keyward/internal/cursor"
 	"keyward/internal/fault"
 	"keyward/internal/field"
+	"keyward/internal/field/cursor"
 )
 
 const (

@@ -14,18 +14,18 @@ import (
 
 	"keyward/api"
 	"keyward/internal/apidocs"
-	"keyward/internal/auth"
-	"keyward/internal/breaker"
-	"keyward/internal/certificate"
 	"keyward/internal/consumer"
+	"keyward/internal/consumer/auth"
 	"keyward/internal/event"
+	"keyward/internal/event/webhook"
 	"keyward/internal/license"
+	"keyward/internal/license/certificate"
 	"keyward/internal/memo"
 	"keyward/internal/metrics"
-	"keyward/internal/operation"
+	"keyward/internal/provider/breaker"
+	"keyward/internal/provider/operation"
 	"keyward/internal/ratelimit"
 	"keyward/internal/requestlog"
-	"keyward/internal/webhook"
 )
 
 // Deps is what the API is a face for.

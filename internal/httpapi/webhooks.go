@@ -4,9 +4,9 @@ import (
 	"net/http"
 	"time"
 
-	"keyward/internal/auth"
+	"keyward/internal/consumer/auth"
 	"keyward/internal/event"
-	"keyward/internal/webhook"
+	"keyward/internal/event/webhook"
 )
 
 type webhookJSON struct {

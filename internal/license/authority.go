@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"keyward/internal/cursor"
 	"keyward/internal/fault"
 	"keyward/internal/field"
+	"keyward/internal/field/cursor"
 )
 
 // Authority is a Provider that is itself the license server. It takes Terms in

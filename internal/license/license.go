@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"keyward/internal/cursor"
 	"keyward/internal/fault"
+	"keyward/internal/field/cursor"
 )
 
 // IDPrefix starts every license id and no key, so one path segment can be either.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"keyward/internal/cursor"
+	"keyward/internal/field/cursor"
 )
 
 // Provider holds the licenses of one account. A ref is a license's id or its

@@ -12,8 +12,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"keyward/internal/breaker"
 	"keyward/internal/provider"
+	"keyward/internal/provider/breaker"
 	"keyward/internal/requestlog"
 )
 

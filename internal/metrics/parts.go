@@ -7,8 +7,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"keyward/internal/breaker"
-	"keyward/internal/operation"
+	"keyward/internal/provider/breaker"
+	"keyward/internal/provider/operation"
 	"keyward/internal/redisconn"
 	"keyward/internal/requestlog"
 )

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"keyward/internal/cursor"
+	"keyward/internal/field/cursor"
 )
 
 // Where builds the conditions of a filtered list. Leaving out the filters that

@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"time"
 
-	"keyward/internal/breaker"
 	"keyward/internal/fault"
 	"keyward/internal/license"
+	"keyward/internal/provider/breaker"
 	"keyward/internal/ratelimit"
 )
 

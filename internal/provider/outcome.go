@@ -3,7 +3,7 @@ package provider
 import (
 	"time"
 
-	"keyward/internal/breaker"
+	"keyward/internal/provider/breaker"
 )
 
 // Outcome is how an attempt ended. It decides whether to retry, and what the

@@ -9,8 +9,8 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
-	"keyward/internal/cursor"
 	"keyward/internal/fault"
+	"keyward/internal/field/cursor"
 	"keyward/internal/postgres"
 )
 

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
-	"keyward/internal/cursor"
+	"keyward/internal/field/cursor"
 	"keyward/internal/license"
 	"keyward/internal/postgres"
 )

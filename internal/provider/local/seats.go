@@ -6,10 +6,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"keyward/internal/cursor"
 	"keyward/internal/event"
 	"keyward/internal/fault"
 	"keyward/internal/field"
+	"keyward/internal/field/cursor"
 	"keyward/internal/idempotency"
 	"keyward/internal/license"
 	"keyward/internal/postgres"

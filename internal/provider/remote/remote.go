@@ -7,7 +7,7 @@ import (
 
 	"keyward/internal/cache"
 	"keyward/internal/license"
-	"keyward/internal/operation"
+	"keyward/internal/provider/operation"
 )
 
 // Provider is the license.Provider of one account, for the length of a request.

@@ -6,7 +6,7 @@ import (
 
 	"keyward/internal/fault"
 	"keyward/internal/license"
-	"keyward/internal/operation"
+	"keyward/internal/provider/operation"
 )
 
 var errNoDomain = fault.Invalid("domain", "is required by this provider: it is how Keyward recognises a license whose reply was lost")

@@ -12,12 +12,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"keyward/internal/breaker"
 	"keyward/internal/fault"
 	"keyward/internal/field"
 	"keyward/internal/license"
 	"keyward/internal/metrics"
 	"keyward/internal/provider"
+	"keyward/internal/provider/breaker"
 	"keyward/internal/provider/statamic"
 	"keyward/internal/provider/statamicsim"
 	"keyward/internal/testenv"

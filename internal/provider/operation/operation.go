@@ -13,10 +13,10 @@ package operation
 import (
 	"time"
 
-	"keyward/internal/cursor"
 	"keyward/internal/event"
 	"keyward/internal/fault"
 	"keyward/internal/field"
+	"keyward/internal/field/cursor"
 	"keyward/internal/license"
 )
 

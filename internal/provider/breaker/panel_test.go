@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"keyward/internal/breaker"
 	"keyward/internal/fault"
+	"keyward/internal/provider/breaker"
 )
 
 const openFor, slow = 15 * time.Second, 5 * time.Second

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"keyward/internal/cursor"
+	"keyward/internal/field/cursor"
 )
 
 func encode(raw string) string { return base64.RawURLEncoding.EncodeToString([]byte(raw)) }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"keyward/internal/cursor"
 	"keyward/internal/event"
+	"keyward/internal/field/cursor"
 	"keyward/internal/postgres"
 )
 

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"keyward/internal/breaker"
 	"keyward/internal/event"
+	"keyward/internal/provider/breaker"
 	"keyward/internal/testenv"
 )
 
