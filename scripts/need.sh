@@ -27,7 +27,7 @@ describe() {
 
 on_path() { command -v "$1" >/dev/null; }
 
-# Postgres packages stay off PATH; internal/devstack looks in the same places.
+# Postgres packages stay off PATH; internal/app/devstack looks in the same places.
 installed() {
   on_path "$1" ||
     { [[ $1 == chromium ]] && { on_path chromium-browser || on_path google-chrome; }; } ||

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"keyward/internal/config"
+	"keyward/internal/app/config"
 )
 
 func budgetCommand(environ []string) *cobra.Command {

@@ -11,14 +11,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"keyward/internal/app"
-	"keyward/internal/config"
+	"keyward/internal/app/config"
 	"keyward/internal/consumer"
 	"keyward/internal/field"
 	"keyward/internal/license"
 	"keyward/internal/license/certificate"
-	"keyward/internal/postgres"
-	"keyward/internal/secret"
-	"keyward/internal/testenv"
+	"keyward/internal/platform/postgres"
+	"keyward/internal/platform/secret"
+	"keyward/internal/testkit/testenv"
 )
 
 var tokenPattern = regexp.MustCompile(`kw_\w+`)

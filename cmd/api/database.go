@@ -6,9 +6,9 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"keyward/internal/app"
-	"keyward/internal/config"
+	"keyward/internal/app/config"
 	"keyward/internal/consumer"
-	"keyward/internal/postgres"
+	"keyward/internal/platform/postgres"
 )
 
 // withDatabase calls use with a database whose schema this build can work on.

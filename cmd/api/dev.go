@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"keyward/internal/app"
-	"keyward/internal/dev"
+	"keyward/internal/app/dev"
 )
 
 func devCommand(environ []string) *cobra.Command {

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"keyward/internal/apptest"
+	"keyward/internal/testkit/apptest"
 )
 
 // startDev returns a running `keyward dev` and its dev.env.

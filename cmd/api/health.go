@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"keyward/internal/config"
+	"keyward/internal/app/config"
 )
 
 // healthTimeout is under the 5 s that the container's health check allows, so

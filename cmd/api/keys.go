@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"keyward/internal/app"
-	"keyward/internal/config"
-	"keyward/internal/secret"
+	"keyward/internal/app/config"
+	"keyward/internal/platform/secret"
 )
 
 func keysCommand(environ []string) *cobra.Command {

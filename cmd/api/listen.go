@@ -6,7 +6,7 @@ import (
 	"net"
 	"syscall"
 
-	"keyward/internal/config"
+	"keyward/internal/app/config"
 )
 
 // listeners are opened before anything else, so that a busy port fails early.

@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/require"
 
-	"keyward/internal/testenv"
+	"keyward/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -8,8 +8,8 @@ import (
 	"github.com/pressly/goose/v3"
 	"github.com/spf13/cobra"
 
-	"keyward/internal/config"
-	"keyward/internal/postgres"
+	"keyward/internal/app/config"
+	"keyward/internal/platform/postgres"
 )
 
 func migrateCommand(environ []string) *cobra.Command {

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"keyward/internal/app"
-	"keyward/internal/config"
+	"keyward/internal/app/config"
 )
 
 func serveCommand(environ []string) *cobra.Command {

@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"keyward/internal/devstack"
-	"keyward/internal/secret"
-	"keyward/internal/testenv"
+	"keyward/internal/app/devstack"
+	"keyward/internal/platform/secret"
+	"keyward/internal/testkit/testenv"
 )
 
 var testServer = shell{"HTTP_ADDR=127.0.0.1:0", "OPS_ADDR=127.0.0.1:0", "SHUTDOWN_DELAY=0s"}

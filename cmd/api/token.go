@@ -6,7 +6,7 @@ import (
 	"keyward/internal/consumer"
 	"keyward/internal/event"
 	"keyward/internal/field"
-	"keyward/internal/httpapi"
+	"keyward/internal/web/httpapi"
 )
 
 func tokenCommand(environ []string) *cobra.Command {

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"keyward/internal/devstack"
+	"keyward/internal/app/devstack"
 )
 
 // serveBare is the ceiling for a Go server: net/http sending bytes that it already has.

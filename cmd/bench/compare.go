@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"keyward/internal/rig"
+	"keyward/internal/testkit/rig"
 )
 
 // compare measures the loads in turn, round after round, so that a change in the

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"keyward/internal/rig"
+	"keyward/internal/testkit/rig"
 )
 
 type scenario struct {

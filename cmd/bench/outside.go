@@ -10,7 +10,7 @@ import (
 	"keyward/internal/field/cursor"
 	"keyward/internal/license"
 	"keyward/internal/provider/statamicsim"
-	"keyward/internal/rig"
+	"keyward/internal/testkit/rig"
 )
 
 // spread is how many different requests a load on a large account makes.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"keyward/internal/postgres"
-	"keyward/internal/requestlog"
-	"keyward/internal/rig"
+	"keyward/internal/observe/requestlog"
+	"keyward/internal/platform/postgres"
+	"keyward/internal/testkit/rig"
 )
 
 func overview(ctx context.Context, b *bench) error {

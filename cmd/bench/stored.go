@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"keyward/internal/field/cursor"
-	"keyward/internal/rig"
+	"keyward/internal/testkit/rig"
 )
 
 // fill writes rows straight into Postgres, and lets it come to rest.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"keyward/internal/rig"
+	"keyward/internal/testkit/rig"
 )
 
 const (

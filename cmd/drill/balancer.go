@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"keyward/internal/rig"
+	"keyward/internal/testkit/rig"
 )
 
 const checkEvery = 50 * time.Millisecond

@@ -8,7 +8,7 @@ import (
 
 	"keyward/internal/license"
 	"keyward/internal/provider/statamicsim"
-	"keyward/internal/rig"
+	"keyward/internal/testkit/rig"
 )
 
 // books are three accounts of one run. The provider's is the truth.

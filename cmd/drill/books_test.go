@@ -7,7 +7,7 @@ import (
 
 	"keyward/internal/license"
 	"keyward/internal/provider/statamicsim"
-	"keyward/internal/rig"
+	"keyward/internal/testkit/rig"
 )
 
 func TestJudgeFindsEachBrokenPromise(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"keyward/internal/rig"
+	"keyward/internal/testkit/rig"
 )
 
 const (

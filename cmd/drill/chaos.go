@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"keyward/internal/rig"
+	"keyward/internal/testkit/rig"
 )
 
 // blow breaks one part of the deployment, and brings it back.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"keyward/internal/provider/statamicsim"
-	"keyward/internal/rig"
+	"keyward/internal/testkit/rig"
 )
 
 // control places the same orders with the same faulty provider directly, and

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"keyward/internal/rig"
+	"keyward/internal/testkit/rig"
 )
 
 // sender makes one request for the numbered client.

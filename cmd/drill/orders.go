@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"keyward/internal/rig"
+	"keyward/internal/testkit/rig"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"net/http"
 	"time"
 
-	"keyward/internal/faultproxy"
 	"keyward/internal/provider/statamicsim"
-	"keyward/internal/rig"
+	"keyward/internal/testkit/faultproxy"
+	"keyward/internal/testkit/rig"
 )
 
 // providerHangs starts the hang with the breakers closed, so that the figures

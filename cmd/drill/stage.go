@@ -11,7 +11,7 @@ import (
 
 	"keyward/internal/provider"
 	"keyward/internal/provider/statamicsim"
-	"keyward/internal/rig"
+	"keyward/internal/testkit/rig"
 )
 
 // budget is short, so that a hang ends within a phase. Its request deadline is 4.7 s.

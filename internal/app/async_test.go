@@ -6,9 +6,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"keyward/internal/apptest"
 	"keyward/internal/provider/operation"
 	"keyward/internal/provider/statamicsim"
+	"keyward/internal/testkit/apptest"
 )
 
 func enqueue(t *testing.T, client apptest.Client, domain string) apptest.Operation {

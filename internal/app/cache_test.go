@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"keyward/internal/apptest"
 	"keyward/internal/provider/statamicsim"
+	"keyward/internal/testkit/apptest"
 )
 
 func TestAnUnchangedListIsNotSentAgain(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"keyward/internal/apptest"
+	"keyward/internal/testkit/apptest"
 )
 
 const jwks = "/.well-known/jwks.json"

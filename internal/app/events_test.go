@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"keyward/internal/apptest"
 	"keyward/internal/event"
 	"keyward/internal/provider/statamicsim"
+	"keyward/internal/testkit/apptest"
 )
 
 const (

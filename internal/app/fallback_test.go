@@ -5,8 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"keyward/internal/apptest"
 	"keyward/internal/provider/statamicsim"
+	"keyward/internal/testkit/apptest"
 )
 
 func TestAStaleListHasEveryConfirmedWrite(t *testing.T) {

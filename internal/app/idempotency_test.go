@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"keyward/internal/apptest"
 	"keyward/internal/provider/operation"
 	"keyward/internal/provider/statamicsim"
+	"keyward/internal/testkit/apptest"
 )
 
 func replayed(a apptest.Answer) bool { return a.Header.Get("Idempotent-Replayed") == "true" }

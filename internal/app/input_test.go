@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"keyward/internal/apptest"
+	"keyward/internal/testkit/apptest"
 )
 
 func TestBodiesAreReadAsToolsSendThem(t *testing.T) {

@@ -7,10 +7,10 @@ import (
 
 	"keyward/internal/consumer/auth"
 	"keyward/internal/event"
+	"keyward/internal/observe/requestlog"
+	"keyward/internal/platform/redisconn"
 	"keyward/internal/provider/breaker"
 	"keyward/internal/provider/operation"
-	"keyward/internal/redisconn"
-	"keyward/internal/requestlog"
 )
 
 const pruneEvery = time.Minute

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"keyward/internal/apptest"
 	"keyward/internal/provider/operation"
+	"keyward/internal/testkit/apptest"
 )
 
 // stallCreate starts a create, and returns once it is frozen at a moment.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"keyward/internal/apptest"
+	"keyward/internal/testkit/apptest"
 )
 
 func setCredential(t *testing.T, c *apptest.Cluster, shop apptest.Consumer, token string) {

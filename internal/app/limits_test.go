@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"keyward/internal/apptest"
+	"keyward/internal/testkit/apptest"
 )
 
 func TestBulkheadsBoundTheCallsAtOnce(t *testing.T) {

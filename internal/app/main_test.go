@@ -5,8 +5,8 @@ import (
 	"flag"
 	"testing"
 
-	"keyward/internal/apptest"
-	"keyward/internal/testenv"
+	"keyward/internal/testkit/apptest"
+	"keyward/internal/testkit/testenv"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"keyward/internal/apptest"
+	"keyward/internal/testkit/apptest"
 )
 
 // model is what a license should be after the steps so far.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"keyward/internal/apptest"
+	"keyward/internal/testkit/apptest"
 )
 
 func domainsOf(t *testing.T, answer apptest.Answer) (domains []string) {

@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"keyward/internal/apptest"
-	"keyward/internal/faultproxy"
+	"keyward/internal/testkit/apptest"
+	"keyward/internal/testkit/faultproxy"
 )
 
 var outages = map[string]func(*faultproxy.Proxy){"cut": (*faultproxy.Proxy).Cut, "silent": (*faultproxy.Proxy).Silence}

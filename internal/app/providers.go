@@ -6,19 +6,19 @@ import (
 	"maps"
 	"slices"
 
+	"keyward/internal/app/config"
 	"keyward/internal/cache"
-	"keyward/internal/config"
 	"keyward/internal/consumer"
 	"keyward/internal/fault"
 	"keyward/internal/license"
-	"keyward/internal/memo"
+	"keyward/internal/platform/memo"
+	"keyward/internal/platform/ratelimit"
 	"keyward/internal/provider"
 	"keyward/internal/provider/breaker"
 	"keyward/internal/provider/local"
 	"keyward/internal/provider/operation"
 	"keyward/internal/provider/remote"
 	"keyward/internal/provider/statamic"
-	"keyward/internal/ratelimit"
 )
 
 // drivers has one line for each outside provider.

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"keyward/internal/apptest"
-	"keyward/internal/testenv"
+	"keyward/internal/testkit/apptest"
+	"keyward/internal/testkit/testenv"
 )
 
 func runPostgresTool(t *testing.T, name string, args ...string) {

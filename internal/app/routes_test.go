@@ -12,7 +12,7 @@ import (
 
 	"keyward/api"
 	"keyward/api/apitest"
-	"keyward/internal/apptest"
+	"keyward/internal/testkit/apptest"
 )
 
 var tokenless = []string{"/api/validate", "/api/activate", "/api/deactivate", "/api/certificate"}

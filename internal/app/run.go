@@ -10,7 +10,7 @@ import (
 	"net/http/pprof"
 	"time"
 
-	"keyward/internal/cork"
+	"keyward/internal/platform/cork"
 )
 
 // Run serves until ctx ends. Then it finishes the requests that it has

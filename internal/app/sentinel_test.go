@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"keyward/internal/apptest"
-	"keyward/internal/devstack"
-	"keyward/internal/testenv"
+	"keyward/internal/app/devstack"
+	"keyward/internal/testkit/apptest"
+	"keyward/internal/testkit/testenv"
 )
 
 // startSentinel returns the address of a sentinel that watches master as "keyward".

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"keyward/internal/apptest"
+	"keyward/internal/testkit/apptest"
 )
 
 func TestShutdownFinishesARequestInFlight(t *testing.T) {

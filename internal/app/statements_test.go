@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"keyward/api/apitest"
-	"keyward/internal/apptest"
 	"keyward/internal/provider/statamicsim"
+	"keyward/internal/testkit/apptest"
 )
 
 const installation = `{"consumer": "{consumer}", "key": "seated-key", "fingerprint": "new"}`

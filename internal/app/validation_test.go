@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"keyward/internal/apptest"
+	"keyward/internal/testkit/apptest"
 )
 
 func TestVerdictsComeInOrderAndAtOnceOnAnyReplica(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"keyward/internal/apptest"
+	"keyward/internal/testkit/apptest"
 )
 
 type attempt struct {

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"keyward/internal/license"
-	"keyward/internal/memo"
-	"keyward/internal/redisconn"
+	"keyward/internal/platform/memo"
+	"keyward/internal/platform/redisconn"
 )
 
 // maxBytes bounds the decoded lists, and maxFallbackBytes the patched copies of

@@ -8,8 +8,8 @@ import (
 
 	"keyward/internal/fault"
 	"keyward/internal/license"
+	"keyward/internal/platform/redisconn"
 	"keyward/internal/provider"
-	"keyward/internal/redisconn"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"keyward/internal/license"
-	"keyward/internal/redisconn"
+	"keyward/internal/platform/redisconn"
 )
 
 // listKey holds the format's version, so that replicas of two releases can run

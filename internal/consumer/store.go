@@ -10,8 +10,8 @@ import (
 	"keyward/internal/event"
 	"keyward/internal/fault"
 	"keyward/internal/field"
-	"keyward/internal/postgres"
-	"keyward/internal/secret"
+	"keyward/internal/platform/postgres"
+	"keyward/internal/platform/secret"
 )
 
 // Credentials is where provider tokens are stored.

@@ -13,7 +13,7 @@ import (
 	"keyward/internal/event"
 	"keyward/internal/fault"
 	"keyward/internal/field"
-	"keyward/internal/postgres"
+	"keyward/internal/platform/postgres"
 )
 
 // Token describes a credential for the API. Its secret is never stored.

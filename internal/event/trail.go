@@ -11,7 +11,7 @@ import (
 
 	"keyward/internal/fault"
 	"keyward/internal/field/cursor"
-	"keyward/internal/postgres"
+	"keyward/internal/platform/postgres"
 )
 
 // NumberEvery is how often Number should run, so that no reader meets a backlog.

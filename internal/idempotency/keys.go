@@ -14,8 +14,8 @@ import (
 
 	"keyward/internal/fault"
 	"keyward/internal/license"
-	"keyward/internal/postgres"
-	"keyward/internal/redisconn"
+	"keyward/internal/platform/postgres"
+	"keyward/internal/platform/redisconn"
 )
 
 var (

@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"keyward/internal/license"
-	"keyward/internal/postgres"
+	"keyward/internal/platform/postgres"
 )
 
 // life is how long a receipt is replayed.

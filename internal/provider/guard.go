@@ -7,8 +7,8 @@ import (
 
 	"keyward/internal/fault"
 	"keyward/internal/license"
+	"keyward/internal/platform/ratelimit"
 	"keyward/internal/provider/breaker"
-	"keyward/internal/ratelimit"
 )
 
 // Limits bound the load that a provider gets.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"keyward/internal/batch"
-	"keyward/internal/ratelimit"
-	"keyward/internal/redisconn"
+	"keyward/internal/platform/batch"
+	"keyward/internal/platform/ratelimit"
+	"keyward/internal/platform/redisconn"
 )
 
 // admitAll takes three keys and three arguments for each token, and answers

@@ -10,12 +10,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"keyward/internal/batch"
 	"keyward/internal/cache"
 	"keyward/internal/consumer"
-	"keyward/internal/memo"
-	"keyward/internal/ratelimit"
-	"keyward/internal/redisconn"
+	"keyward/internal/platform/batch"
+	"keyward/internal/platform/memo"
+	"keyward/internal/platform/ratelimit"
+	"keyward/internal/platform/redisconn"
 )
 
 // maxTokens bounds the cache, at about 0.8 kB each.

@@ -7,7 +7,7 @@ import (
 
 	"keyward/internal/consumer"
 	"keyward/internal/fault"
-	"keyward/internal/ratelimit"
+	"keyward/internal/platform/ratelimit"
 )
 
 // signIn asks Postgres about a token. An address that has failed too often is

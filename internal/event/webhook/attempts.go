@@ -9,7 +9,7 @@ import (
 
 	"keyward/internal/event"
 	"keyward/internal/field/cursor"
-	"keyward/internal/postgres"
+	"keyward/internal/platform/postgres"
 )
 
 // attemptsKept is how long attempts can be looked at.

@@ -23,7 +23,7 @@ import (
 	"keyward/internal/event"
 	"keyward/internal/fault"
 	"keyward/internal/field"
-	"keyward/internal/secret"
+	"keyward/internal/platform/secret"
 )
 
 const maxURL = 2048

@@ -13,8 +13,8 @@ import (
 
 	"keyward/internal/event"
 	"keyward/internal/field"
-	"keyward/internal/postgres"
-	"keyward/internal/secret"
+	"keyward/internal/platform/postgres"
+	"keyward/internal/platform/secret"
 )
 
 // PrivateKeys is where signing keys are stored.

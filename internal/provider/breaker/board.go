@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
 
-	"keyward/internal/redisconn"
+	"keyward/internal/platform/redisconn"
 )
 
 // How often Gossip and Obey should run.

@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"keyward/internal/event"
-	"keyward/internal/postgres"
+	"keyward/internal/platform/postgres"
 )
 
 // Report adds to the audit trail the breakers that this replica has opened or

@@ -9,7 +9,7 @@ import (
 
 	"keyward/internal/event"
 	"keyward/internal/provider/breaker"
-	"keyward/internal/testenv"
+	"keyward/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -16,7 +16,7 @@ import (
 
 	"keyward/internal/field/cursor"
 	"keyward/internal/license"
-	"keyward/internal/postgres"
+	"keyward/internal/platform/postgres"
 )
 
 // Provider is the license.Authority of one consumer.

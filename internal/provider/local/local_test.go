@@ -10,11 +10,11 @@ import (
 	"keyward/internal/consumer"
 	"keyward/internal/field"
 	"keyward/internal/license"
-	"keyward/internal/postgres"
+	"keyward/internal/platform/postgres"
+	"keyward/internal/platform/secret"
 	"keyward/internal/provider/local"
 	"keyward/internal/provider/providertest"
-	"keyward/internal/secret"
-	"keyward/internal/testenv"
+	"keyward/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

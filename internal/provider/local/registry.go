@@ -7,8 +7,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"keyward/internal/batch"
 	"keyward/internal/license"
+	"keyward/internal/platform/batch"
 )
 
 // Registry implements license.Registry. It caches nothing, so a change shows in

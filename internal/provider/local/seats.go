@@ -12,7 +12,7 @@ import (
 	"keyward/internal/field/cursor"
 	"keyward/internal/idempotency"
 	"keyward/internal/license"
-	"keyward/internal/postgres"
+	"keyward/internal/platform/postgres"
 )
 
 const seatColumns = `id, license_id, fingerprint, domain, label, created_at`

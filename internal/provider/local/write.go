@@ -13,7 +13,7 @@ import (
 	"keyward/internal/field"
 	"keyward/internal/idempotency"
 	"keyward/internal/license"
-	"keyward/internal/postgres"
+	"keyward/internal/platform/postgres"
 )
 
 // newKey returns 125 random bits in groups that a person can read out. Base32

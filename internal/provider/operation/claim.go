@@ -11,7 +11,7 @@ import (
 	"keyward/internal/fault"
 	"keyward/internal/idempotency"
 	"keyward/internal/license"
-	"keyward/internal/postgres"
+	"keyward/internal/platform/postgres"
 )
 
 // errBlocked means that an unresolved operation has a claim in the way.

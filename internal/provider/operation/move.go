@@ -13,7 +13,7 @@ import (
 	"keyward/internal/fault"
 	"keyward/internal/idempotency"
 	"keyward/internal/license"
-	"keyward/internal/postgres"
+	"keyward/internal/platform/postgres"
 )
 
 // errOvertaken means that someone else has changed the operation: its lease ran

@@ -10,7 +10,7 @@ import (
 	"keyward/internal/fault"
 	"keyward/internal/idempotency"
 	"keyward/internal/license"
-	"keyward/internal/postgres"
+	"keyward/internal/platform/postgres"
 )
 
 var errAbandoned = fault.New(fault.ProviderUnavailable, "the write was given up before it was sent")

@@ -9,7 +9,7 @@ import (
 
 	"keyward/internal/fault"
 	"keyward/internal/field/cursor"
-	"keyward/internal/postgres"
+	"keyward/internal/platform/postgres"
 )
 
 // Retention is how long a finished operation is kept.

@@ -13,15 +13,15 @@ import (
 	"keyward/internal/consumer"
 	"keyward/internal/field"
 	"keyward/internal/license"
-	"keyward/internal/postgres"
+	"keyward/internal/platform/postgres"
+	"keyward/internal/platform/redisconn"
+	"keyward/internal/platform/secret"
 	"keyward/internal/provider/operation"
 	"keyward/internal/provider/providertest"
 	"keyward/internal/provider/remote"
 	"keyward/internal/provider/statamic"
 	"keyward/internal/provider/statamicsim"
-	"keyward/internal/redisconn"
-	"keyward/internal/secret"
-	"keyward/internal/testenv"
+	"keyward/internal/testkit/testenv"
 )
 
 func TestContract(t *testing.T) {

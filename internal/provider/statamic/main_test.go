@@ -15,12 +15,12 @@ import (
 	"keyward/internal/fault"
 	"keyward/internal/field"
 	"keyward/internal/license"
-	"keyward/internal/metrics"
+	"keyward/internal/observe/metrics"
 	"keyward/internal/provider"
 	"keyward/internal/provider/breaker"
 	"keyward/internal/provider/statamic"
 	"keyward/internal/provider/statamicsim"
-	"keyward/internal/testenv"
+	"keyward/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

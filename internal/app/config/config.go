@@ -1,0 +1,142 @@
+// Package config reads the settings from the environment, and checks them
+// before anything starts. docs/settings.md says what each one is for.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/caarlos0/env/v11"
+
+	"keyward/internal/field"
+	"keyward/internal/platform/secret"
+	"keyward/internal/provider"
+	"keyward/internal/provider/breaker"
+)
+
+// The settings that have no default. Each command requires those that it uses.
+const (
+	DatabaseURL    = "DATABASE_URL"
+	RedisURL       = "REDIS_URL"
+	EncryptionKeys = "ENCRYPTION_KEYS"
+)
+
+// Config is every setting.
+type Config struct {
+	DatabaseURL    string         `env:"DATABASE_URL"`
+	RedisURL       string         `env:"REDIS_URL"`
+	RedisMode      string         `env:"REDIS_MODE" envDefault:"single"`
+	Keys           secret.Keyring `env:"ENCRYPTION_KEYS"`
+	HTTPAddr       string         `env:"HTTP_ADDR" envDefault:"127.0.0.1:8080"`
+	OpsAddr        string         `env:"OPS_ADDR" envDefault:"127.0.0.1:9090"`
+	TrustedProxies Networks       `env:"TRUSTED_PROXIES"`
+	PublicRate     int            `env:"PUBLIC_RATE" envDefault:"120"`
+	WebhookAllow   Networks       `env:"WEBHOOK_ALLOW"`
+	StatamicURL    url.URL        `env:"STATAMIC_URL" envDefault:"https://statamic.com/api/v1"`
+
+	ConnectTimeout time.Duration `env:"PROVIDER_CONNECT_TIMEOUT" envDefault:"3s"`
+	AttemptTimeout time.Duration `env:"PROVIDER_TIMEOUT" envDefault:"10s"`
+	Attempts       int           `env:"PROVIDER_ATTEMPTS" envDefault:"3"`
+	MaxWait        time.Duration `env:"PROVIDER_MAX_WAIT" envDefault:"5s"`
+
+	ProviderRate     int           `env:"PROVIDER_RATE" envDefault:"20"`
+	BulkheadAccount  int           `env:"BULKHEAD_ACCOUNT" envDefault:"15"`
+	BulkheadProvider int           `env:"BULKHEAD_PROVIDER" envDefault:"100"`
+	QueueWait        time.Duration `env:"PROVIDER_QUEUE_WAIT" envDefault:"1s"`
+
+	BreakerFailures    int            `env:"BREAKER_FAILURES" envDefault:"5"`
+	BreakerOpenFor     time.Duration  `env:"BREAKER_OPEN_FOR" envDefault:"15s"`
+	BreakerProbes      int            `env:"BREAKER_PROBES" envDefault:"1"`
+	BreakerWindow      breaker.Window `env:"BREAKER_WINDOW" envDefault:"20"`
+	BreakerMinCalls    int            `env:"BREAKER_MIN_CALLS" envDefault:"10"`
+	BreakerFailureRate int            `env:"BREAKER_FAILURE_RATE" envDefault:"50"`
+	BreakerSlowCall    time.Duration  `env:"BREAKER_SLOW_CALL" envDefault:"5s"`
+	BreakerSlowRate    int            `env:"BREAKER_SLOW_RATE" envDefault:"70"`
+
+	CacheTTL       time.Duration `env:"CACHE_TTL" envDefault:"60s"`
+	CacheStaleFor  time.Duration `env:"CACHE_STALE_FOR" envDefault:"24h"`
+	CacheStaleWait time.Duration `env:"CACHE_STALE_WAIT" envDefault:"1s"`
+
+	SettleWindow   time.Duration `env:"SETTLE_WINDOW" envDefault:"5m"`
+	ReconcileEvery time.Duration `env:"RECONCILE_EVERY" envDefault:"10s"`
+
+	RequestLogFor time.Duration `env:"REQUEST_LOG_FOR" envDefault:"168h"`
+	ShutdownDelay time.Duration `env:"SHUTDOWN_DELAY" envDefault:"1s"`
+}
+
+// Load reads settings in the form of os.Environ; of two with one name, the
+// later counts. Its error names every setting that is wrong, or is required
+// and missing.
+func Load(environ []string, required ...string) (Config, error) {
+	values := env.ToMap(environ)
+	for name, value := range values {
+		values[name] = unquote(field.Trim(value))
+	}
+	var faults []error
+	for _, name := range required {
+		if values[name] == "" {
+			faults = append(faults, fmt.Errorf("%s is not set", name))
+		}
+	}
+	c, err := env.ParseAsWithOptions[Config](env.Options{Environment: values})
+	if all, ok := errors.AsType[env.AggregateError](err); ok {
+		for _, err := range all.Errors {
+			name, err := explain(err)
+			faults = append(faults, err)
+			delete(values, name)
+		}
+		// With defaults in place of the unreadable values, the rest can be checked.
+		c, err = env.ParseAsWithOptions[Config](env.Options{Environment: values})
+	}
+	return c, errors.Join(append(faults, err, c.check())...)
+}
+
+// unquote drops the quotes that `docker run --env-file` leaves on a value.
+func unquote(s string) string {
+	if len(s) >= 2 && s[0] == s[len(s)-1] && strings.ContainsRune(`"'`, rune(s[0])) {
+		return s[1 : len(s)-1]
+	}
+	return s
+}
+
+// explain names the setting, where the parser names the Go field.
+func explain(err error) (string, error) {
+	bad, ok := errors.AsType[env.ParseError](err)
+	if !ok {
+		return "", err
+	}
+	f, _ := reflect.TypeFor[Config]().FieldByName(bad.Name)
+	switch name := f.Tag.Get("env"); f.Type {
+	case reflect.TypeFor[time.Duration]():
+		return name, fmt.Errorf("%s must be a duration with its unit, such as 1.5s or 10m", name)
+	case reflect.TypeFor[int]():
+		return name, fmt.Errorf("%s must be a whole number", name)
+	case reflect.TypeFor[url.URL](): // the parser's error would repeat a password
+		return name, fmt.Errorf("%s must be an http or https URL", name)
+	default:
+		return name, fmt.Errorf("%s: %w", name, bad.Err)
+	}
+}
+
+// Budget returns the time budget that the provider settings imply.
+func (c Config) Budget() provider.Budget {
+	return provider.Budget{Connect: c.ConnectTimeout, Attempt: c.AttemptTimeout, Attempts: c.Attempts, MaxWait: c.MaxWait}
+}
+
+// Limits returns the bounds on the load that a provider gets.
+func (c Config) Limits() provider.Limits {
+	return provider.Limits{Rate: c.ProviderRate, PerAccount: c.BulkheadAccount, PerProvider: c.BulkheadProvider, QueueWait: c.QueueWait}
+}
+
+// Breakers returns the settings of the breakers.
+func (c Config) Breakers() breaker.Settings {
+	return breaker.Settings{
+		Failures: c.BreakerFailures, OpenFor: c.BreakerOpenFor, Probes: c.BreakerProbes,
+		Window: c.BreakerWindow, MinCalls: c.BreakerMinCalls, FailureRate: c.BreakerFailureRate,
+		SlowCall: c.BreakerSlowCall, SlowRate: c.BreakerSlowRate,
+	}
+}

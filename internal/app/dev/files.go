@@ -1,0 +1,65 @@
+package dev
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/caarlos0/env/v11"
+
+	"keyward/internal/platform/secret"
+)
+
+// envFile is dev.env. It is the only copy of the tokens: Postgres has their hashes.
+type envFile struct {
+	url                                    string
+	adminToken, localToken, simulatorToken string
+}
+
+// readEnvFile returns the tokens of the last run, if there was one.
+func readEnvFile(path string) (envFile, error) {
+	text, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return envFile{}, err
+	}
+	values := env.ToMap(strings.Fields(string(text)))
+	return envFile{
+		adminToken:     values["KEYWARD_ADMIN_TOKEN"],
+		localToken:     values["KEYWARD_TOKEN"],
+		simulatorToken: values["KEYWARD_SIMULATOR_TOKEN"],
+	}, nil
+}
+
+func (f envFile) write(path string) error {
+	return writePrivate(path, fmt.Sprintf(
+		"KEYWARD_URL=%s\nKEYWARD_ADMIN_TOKEN=%s\nKEYWARD_TOKEN=%s\nKEYWARD_SIMULATOR_TOKEN=%s\n",
+		f.url, f.adminToken, f.localToken, f.simulatorToken))
+}
+
+// keptKey returns the encryption key in the file at path, which it creates if need be.
+func keptKey(path string) (secret.Keyring, error) {
+	key, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		key = []byte(secret.GenerateKey() + "\n")
+		err = writePrivate(path, string(key))
+	}
+	if err != nil {
+		return secret.Keyring{}, err
+	}
+	ring, err := secret.ParseKeyring(string(key))
+	if err != nil {
+		return ring, fmt.Errorf("%s: %w", path, err)
+	}
+	return ring, nil
+}
+
+// writePrivate replaces a file by renaming, so nobody ever reads half of it.
+func writePrivate(path, text string) error {
+	draft := path + ".tmp"
+	if err := os.WriteFile(draft, []byte(text), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(draft, path)
+}

@@ -1,0 +1,63 @@
+package dev
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"keyward/internal/app/config"
+	"keyward/internal/consumer"
+	"keyward/internal/field"
+	"keyward/internal/platform/postgres"
+	"keyward/internal/provider/statamic"
+)
+
+// simulatorCredential is made up: the simulator takes any token as an account.
+const simulatorCredential = "keyward-dev-simulator"
+
+// seed makes sure of the three consumers, and of a token for each in f.
+func seed(ctx context.Context, cfg config.Config, f *envFile) error {
+	db, err := postgres.Open(ctx, cfg.DatabaseURL)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	store := consumer.NewStore(db, cfg.Keys, []string{statamic.Name})
+
+	for _, want := range []struct {
+		token *string
+		consumer.Input
+	}{
+		{&f.adminToken, consumer.Input{
+			Name:      field.Some("admin"),
+			Abilities: field.Some([]string{string(consumer.ManageConsumers)}),
+		}},
+		{&f.localToken, consumer.Input{Name: field.Some("local")}},
+		{&f.simulatorToken, consumer.Input{
+			Name:     field.Some("simulator"),
+			Provider: field.Some(consumer.ProviderInput{Name: statamic.Name, Token: simulatorCredential}),
+		}},
+	} {
+		if *want.token, err = ensureToken(ctx, store, *want.token, want.Input); err != nil {
+			return fmt.Errorf("seed the consumer %q: %w", want.Name.Value, err)
+		}
+	}
+	return nil
+}
+
+// ensureToken returns kept if the store still has it, and otherwise a new
+// token. It leaves alone whatever else an admin did to the consumer.
+func ensureToken(ctx context.Context, store *consumer.Store, kept string, in consumer.Input) (string, error) {
+	if _, err := store.Grant(ctx, consumer.HashOf(kept)); !errors.Is(err, consumer.ErrUnknownToken) {
+		return kept, err
+	}
+	var token consumer.Issued
+	c, err := store.Named(ctx, in.Name.Value)
+	switch {
+	case errors.Is(err, consumer.ErrNotFound):
+		_, token, err = store.Create(ctx, in)
+	case err == nil:
+		token, err = store.Issue(ctx, c.ID, consumer.TokenInput{})
+	}
+	return token.Secret, err
+}

@@ -1,0 +1,29 @@
+package dev
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/caarlos0/env/v11"
+
+	"keyward/internal/app/config"
+	"keyward/internal/field"
+)
+
+// Settings are the user's, less those that a Stack supplies.
+type Settings struct {
+	Config config.Config
+	// Simulate is set unless the user named a STATAMIC_URL.
+	Simulate bool
+}
+
+// LoadSettings is config.Load, except that it ignores any real servers and keys
+// that the environment names.
+func LoadSettings(environ []string) (Settings, error) {
+	defaults := []string{"SHUTDOWN_DELAY=0s"} // there is no load balancer to wait for
+	overrides := []string{config.DatabaseURL + "=", config.RedisURL + "=", config.EncryptionKeys + "=", "REDIS_MODE=single"}
+	cfg, err := config.Load(slices.Concat(defaults, environ, overrides))
+	// To config a blank value means the default, which is the service that bills.
+	named := strings.Trim(field.Trim(env.ToMap(environ)["STATAMIC_URL"]), `"'`)
+	return Settings{Config: cfg, Simulate: named == ""}, err
+}

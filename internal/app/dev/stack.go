@@ -1,0 +1,133 @@
+// Package dev prepares what `keyward dev` serves from: private servers, a
+// Statamic simulator and three consumers, all kept in one directory.
+package dev
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"keyward/internal/app/config"
+	"keyward/internal/app/devstack"
+	"keyward/internal/platform/postgres"
+	"keyward/internal/provider/statamicsim"
+)
+
+// Stack is everything that a server needs, running and seeded.
+type Stack struct {
+	// Config points at the stack's servers.
+	Config config.Config
+
+	dir            string
+	simulated      bool
+	inProcessRedis bool
+	env            envFile
+	outage         outage
+	stops          []func() error
+}
+
+// Start brings up the stack that is kept in dir, or a new one, for an API that
+// will be served at apiURL. The caller stops it.
+func Start(ctx context.Context, dir, apiURL string, settings Settings) (*Stack, error) {
+	s := &Stack{Config: settings.Config, dir: dir, simulated: settings.Simulate}
+	if err := s.start(ctx, apiURL); err != nil {
+		return nil, errors.Join(err, s.Stop())
+	}
+	return s, nil
+}
+
+// Stop stops all that Start started, last first.
+func (s *Stack) Stop() (err error) {
+	for _, stop := range slices.Backward(s.stops) {
+		err = errors.Join(err, stop())
+	}
+	s.stops = nil
+	return err
+}
+
+func (s *Stack) start(ctx context.Context, apiURL string) error {
+	unlock, err := devstack.Lock(s.dir)
+	if err != nil {
+		return err
+	}
+	s.stops = append(s.stops, func() error { unlock(); return nil })
+
+	if s.Config.Keys, err = keptKey(filepath.Join(s.dir, "encryption.key")); err != nil {
+		return err
+	}
+	if err := s.startStores(ctx); err != nil {
+		return err
+	}
+	if s.simulated {
+		if err := s.startSimulator(); err != nil {
+			return err
+		}
+	}
+	if s.env, err = readEnvFile(s.envPath()); err != nil {
+		return err
+	}
+	s.env.url = apiURL
+	if err := seed(ctx, s.Config, &s.env); err != nil {
+		return err
+	}
+	if s.simulated {
+		s.exerciseOutages(ctx)
+	}
+	return s.env.write(s.envPath())
+}
+
+func (s *Stack) exerciseOutages(ctx context.Context) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { s.outage.exercise(ctx, s.env.url, s.env.simulatorToken) })
+	s.stops = append(s.stops, func() error { cancel(); running.Wait(); return nil })
+}
+
+func (s *Stack) startStores(ctx context.Context) error {
+	pg, err := devstack.StartPostgres(ctx, s.dir)
+	if err != nil {
+		return err
+	}
+	s.stops = append(s.stops, pg.Stop)
+	s.Config.DatabaseURL = pg.URL("postgres")
+
+	redis, err := devstack.StartAnyRedis(ctx, s.dir)
+	if err != nil {
+		return err
+	}
+	s.stops = append(s.stops, redis.Stop)
+	s.Config.RedisURL, s.inProcessRedis = redis.URL(), redis.InProcess()
+	return postgres.MigrateUp(ctx, s.Config.DatabaseURL)
+}
+
+func (s *Stack) startSimulator() error {
+	sim, err := statamicsim.Open(filepath.Join(s.dir, "statamic.json"))
+	if err != nil {
+		return err
+	}
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	server := &http.Server{Handler: s.outage.control(sim), ReadHeaderTimeout: 10 * time.Second}
+	served := make(chan error, 1)
+	go func() { served <- server.Serve(l) }()
+	s.stops = append(s.stops, func() error {
+		sim.Close()
+		closeErr := server.Close()
+		if err := <-served; !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return closeErr
+	})
+	s.Config.StatamicURL = url.URL{Scheme: "http", Host: l.Addr().String(), Path: "/"}
+	return nil
+}
+
+func (s *Stack) envPath() string { return filepath.Join(s.dir, "dev.env") }

@@ -1,0 +1,97 @@
+package metrics
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"keyward/internal/observe/requestlog"
+	"keyward/internal/platform/redisconn"
+	"keyward/internal/provider/breaker"
+	"keyward/internal/provider/operation"
+)
+
+// Parts are read at each scrape.
+type Parts struct {
+	DB       *pgxpool.Pool
+	Redis    *redisconn.Client
+	Breakers *breaker.Board
+	Journal  *operation.Journal
+	Requests *requestlog.Log
+}
+
+// Watch adds the parts' state to the metrics.
+func (m *Metrics) Watch(p Parts) { m.registry.MustRegister(p) }
+
+// Describe implements prometheus.Collector. It describes nothing, since a scrape
+// leaves out what Postgres could not tell.
+func (Parts) Describe(chan<- *prometheus.Desc) {}
+
+// Collect implements prometheus.Collector.
+func (p Parts) Collect(out chan<- prometheus.Metric) {
+	s := scrape{out}
+	p.breakers(s)
+	p.pools(s)
+	s.counter("keyward_request_log_dropped_total", "Requests that found the log's buffer full.", float64(p.Requests.Dropped()), nil)
+
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	backlog, err := p.Journal.Backlog(ctx)
+	for _, b := range backlog {
+		state := prometheus.Labels{"state": string(b.State)}
+		s.gauge("keyward_operations_unresolved", "Unresolved operations, of all replicas.", float64(b.Count), state)
+		s.gauge("keyward_operations_oldest_seconds", "Age of the oldest unresolved operation.", b.Oldest.Seconds(), state)
+	}
+	const upHelp = "Whether this replica can use a store."
+	s.gauge("keyward_store_up", upHelp, oneIf(err == nil), prometheus.Labels{"store": "postgres"})
+	s.gauge("keyward_store_up", upHelp, oneIf(p.Redis.Up()), prometheus.Labels{"store": "redis"})
+}
+
+func (p Parts) breakers(s scrape) {
+	for _, status := range p.Breakers.Statuses() {
+		accounts := map[breaker.State]float64{}
+		for _, a := range status.Accounts {
+			accounts[a.State]++
+		}
+		for _, state := range []breaker.State{breaker.Closed, breaker.Open, breaker.HalfOpen, breaker.Held} {
+			labels := prometheus.Labels{"provider": status.Provider, "state": string(state)}
+			s.gauge("keyward_breaker_state", "1 for the state that a provider's breaker is in.", oneIf(status.State == state), labels)
+			if state == breaker.Open || state == breaker.HalfOpen {
+				s.gauge("keyward_account_breakers", "Accounts whose breaker is not closed.", accounts[state], labels)
+			}
+		}
+	}
+}
+
+func (p Parts) pools(s scrape) {
+	pool := func(store string, busy, idle, limit, waits float64) {
+		const help = "Connections in a pool."
+		s.gauge("keyward_pool_connections", help, busy, prometheus.Labels{"store": store, "state": "busy"})
+		s.gauge("keyward_pool_connections", help, idle, prometheus.Labels{"store": store, "state": "idle"})
+		s.gauge("keyward_pool_size", "The most connections that a pool may have.", limit, prometheus.Labels{"store": store})
+		s.counter("keyward_pool_waits_total", "Times that no connection was free.", waits, prometheus.Labels{"store": store})
+	}
+	db, redis := p.DB.Stat(), p.Redis.PoolStats()
+	pool("postgres", float64(db.AcquiredConns()), float64(db.IdleConns()), float64(db.MaxConns()), float64(db.EmptyAcquireCount()))
+	pool("redis", max(0, float64(redis.TotalConns)-float64(redis.IdleConns)), float64(redis.IdleConns),
+		float64(p.Redis.Options().PoolSize), float64(redis.WaitCount))
+}
+
+type scrape struct{ out chan<- prometheus.Metric }
+
+func (s scrape) gauge(name, help string, value float64, labels prometheus.Labels) {
+	s.out <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, labels), prometheus.GaugeValue, value)
+}
+
+func (s scrape) counter(name, help string, value float64, labels prometheus.Labels) {
+	s.out <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, labels), prometheus.CounterValue, value)
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,73 @@
+package requestlog
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"keyward/internal/fault"
+	"keyward/internal/field/cursor"
+	"keyward/internal/platform/postgres"
+)
+
+// Query selects a page of the log. A zero filter matches all.
+type Query struct {
+	ConsumerID string
+	Status     int
+	RequestID  string
+	After      cursor.Cursor
+	Limit      int
+}
+
+// Search returns the requests that match, newest first.
+func (l *Log) Search(ctx context.Context, q Query) (cursor.Page[Entry], error) {
+	w, err := q.where()
+	if err != nil {
+		return cursor.Page[Entry]{}, err
+	}
+	// Planned for its values, since the index on status leaves out the 200s.
+	rows, _ := l.db.Query(ctx, `
+		SELECT id, at, duration_us * 1000, provider_us * 1000, status, method, route, consumer_id, code
+		FROM requests`+w.Page("id DESC", q.Limit), append([]any{pgx.QueryExecModeCacheDescribe}, w.Args...)...)
+	entries, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Entry])
+	return cursor.Cut(entries, q.Limit, func(e Entry) cursor.Cursor { return cursor.Cursor{ID: e.ID.String()} }), err
+}
+
+func (q Query) where() (postgres.Where, error) {
+	var w postgres.Where
+	w.Filter("consumer_id = %s", q.ConsumerID)
+	if q.Status != 0 {
+		if q.Status < 100 || q.Status > 599 {
+			return w, fault.Invalid("status", "must be an HTTP status, from 100 to 599")
+		}
+		w.And("status = %s", q.Status)
+	}
+	if q.RequestID != "" {
+		id, err := uuid.Parse(q.RequestID)
+		if err != nil {
+			return w, fault.Invalid("request_id", "must be the X-Request-Id of an answer")
+		}
+		w.And("id = %s", id)
+	}
+	if !q.After.IsZero() {
+		id, err := uuid.Parse(q.After.ID)
+		if err != nil {
+			return w, cursor.ErrInvalid
+		}
+		w.And("id < %s", id)
+	}
+	return w, nil
+}
+
+// Prune deletes the requests that were made before the given time, and old traffic.
+func (l *Log) Prune(ctx context.Context, before time.Time) error {
+	var first uuid.UUID // a version 7 UUID starts with 48 bits of milliseconds
+	binary.BigEndian.PutUint64(first[:], uint64(before.UnixMilli())<<16)
+	return errors.Join(
+		postgres.Prune(ctx, l.db, "requests", "id < $1", first),
+		postgres.Prune(ctx, l.db, "traffic", "minute < $1", time.Now().Add(-trafficKept)))
+}

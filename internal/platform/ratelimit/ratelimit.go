@@ -1,0 +1,153 @@
+// Package ratelimit counts calls across replicas with leaky buckets. A bucket
+// drains evenly, so it has no window at whose edge a second burst would fit.
+package ratelimit
+
+import (
+	"context"
+	"math"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"keyward/internal/platform/batch"
+	"keyward/internal/platform/memo"
+	"keyward/internal/platform/redisconn"
+)
+
+// Rule allows Limit calls at once, and as many in each Period after that.
+type Rule struct {
+	Limit  int
+	Period time.Duration
+	// Queue is how long a call may wait for its turn instead of being refused.
+	Queue time.Duration
+}
+
+// Result is the verdict on one call.
+type Result struct {
+	Allowed   bool
+	Limit     int
+	Remaining int
+	// Wait is the time until an allowed call's turn, or until a refused one
+	// would be allowed.
+	Wait time.Duration
+	// Reset is the time until the whole limit is available again.
+	Reset time.Duration
+}
+
+// capacity is the limit plus the calls that may queue.
+func (r Rule) capacity() float64 {
+	return float64(r.Limit) * (1 + float64(r.Queue)/float64(r.Period))
+}
+
+// Judge returns the verdict on a call that finds the bucket at level.
+func (r Rule) Judge(level float64) Result {
+	drain := func(calls float64) time.Duration {
+		return time.Duration(math.Ceil(max(0, calls) * float64(r.Period) / float64(r.Limit)))
+	}
+	limit := float64(r.Limit)
+	res := Result{Limit: r.Limit, Allowed: level+1 <= r.capacity()}
+	level = min(level, r.capacity())
+	res.Wait = drain(level + 1 - limit)
+	if res.Allowed {
+		level++
+	}
+	res.Remaining, res.Reset = int(max(0, limit-level)), drain(level)
+	return res
+}
+
+// Lua defines fill(key, limit, period, capacity, calls) for scripts that count
+// calls on their way. It adds as many of the calls as fit, and returns the level
+// that the first one found, as a string. The period is in microseconds. Redis's
+// clock is the only one, so replicas need not agree on the time.
+const Lua = `
+local time = redis.call('TIME')
+local now = time[1] * 1e6 + time[2]
+local function fill(key, limit, period, capacity, calls)
+  local level, stored = 0, redis.call('GET', key)
+  if stored then
+    local was, at = string.match(stored, '(%S+) (%S+)')
+    level = math.max(0, math.min(was + 0, capacity + 0) - math.max(0, now - at) * limit / period)
+  end
+  local fits = math.min(calls + 0, math.floor(capacity - level))
+  if fits > 0 then
+    local life = math.ceil((level + fits) * period / limit / 1000) + 1000
+    redis.call('SET', key, string.format('%.6f %.0f', level + fits, now), 'PX', string.format('%.0f', life))
+  end
+  return string.format('%.9f', level)
+end
+`
+
+var fillAll = redis.NewScript(Lua + `
+local levels = {}
+for i, key in ipairs(KEYS) do levels[i] = fill(key, unpack(ARGV, 4 * i - 3, 4 * i)) end
+return levels`)
+
+// Key returns the Redis key of a bucket.
+func Key(name string) string { return "kw:rate:" + name }
+
+// Client names the holder of an address: for IPv6, a whole /64.
+func Client(addr netip.Addr) string {
+	if addr = addr.Unmap(); addr.Is6() {
+		return netip.PrefixFrom(addr, 64).Masked().String()
+	}
+	return addr.String()
+}
+
+// Limiter counts in Redis, and on this replica alone while Redis is down.
+type Limiter struct {
+	redis  *redisconn.Client
+	shared *batch.Batcher[ruled, float64]
+	local  memo.Cache[*bucket]
+}
+
+type ruled struct {
+	name string
+	Rule
+}
+
+type bucket struct {
+	mu    sync.Mutex
+	level float64
+	at    time.Time
+}
+
+// New returns a Limiter.
+func New(redis *redisconn.Client) *Limiter {
+	l := &Limiter{redis: redis, local: memo.New[*bucket](50_000)}
+	l.shared = batch.New(l.fill)
+	return l
+}
+
+// Take counts one call against the named bucket.
+func (l *Limiter) Take(ctx context.Context, name string, r Rule) Result {
+	level, ahead, err := l.shared.Do(ctx, ruled{name, r})
+	if err != nil {
+		return l.TakeLocally(name, r)
+	}
+	return r.Judge(level + float64(ahead))
+}
+
+func (l *Limiter) fill(ctx context.Context, buckets []batch.Entry[ruled]) ([]float64, error) {
+	keys, args := make([]string, len(buckets)), make([]any, 0, 4*len(buckets))
+	for i, b := range buckets {
+		keys[i], args = Key(b.Key.name), append(args, b.Key.Limit, b.Key.Period.Microseconds(), b.Key.capacity(), b.Count)
+	}
+	return fillAll.Run(ctx, l.redis, keys, args...).Float64Slice()
+}
+
+// TakeLocally is Take without Redis.
+func (l *Limiter) TakeLocally(name string, r Rule) Result {
+	b := l.local.GetOrSet(name, &bucket{}, 1)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	now := time.Now()
+	b.level = max(0, min(b.level, r.capacity())-float64(now.Sub(b.at))*float64(r.Limit)/float64(r.Period))
+	b.at = now
+	res := r.Judge(b.level)
+	if res.Allowed {
+		b.level++
+	}
+	return res
+}

@@ -1,0 +1,144 @@
+// Package apptest runs the whole product inside a test, on a real Postgres and
+// Redis, and calls it over HTTP:
+//
+//	c := apptest.Start(t, "CACHE_TTL=1s")
+//	shop := c.Statamic()
+//	made := shop.Issue(t, "shop.example.com")
+//	shop.On(c.AddReplica()).Get(made.Path()).Is(t, http.StatusOK)
+//
+// Every test also checks that each answer fits api/openapi.yaml, and that no
+// secret reaches a log. The package's TestMain must call testenv.Main.
+package apptest
+
+import (
+	"net/http/httptest"
+	"slices"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/require"
+
+	"keyward/internal/app/config"
+	"keyward/internal/platform/postgres"
+	"keyward/internal/platform/secret"
+	"keyward/internal/provider/statamicsim"
+	"keyward/internal/testkit/faultproxy"
+	"keyward/internal/testkit/testenv"
+)
+
+// defaults keep retries quick, leave a busy machine time to answer, and put
+// breakers and limits out of reach. A test tightens the setting that it is about.
+var defaults = []string{
+	"PROVIDER_CONNECT_TIMEOUT=2s",
+	"PROVIDER_TIMEOUT=5s",
+	"PROVIDER_MAX_WAIT=20ms",
+	"PROVIDER_RATE=0",
+	"PROVIDER_QUEUE_WAIT=2s",
+	"BREAKER_FAILURES=10000",
+	"BREAKER_WINDOW=10000",
+	"BREAKER_MIN_CALLS=10000",
+	"CACHE_STALE_WAIT=5s",
+	"SHUTDOWN_DELAY=0s",
+}
+
+// Cluster is one deployment, which shares nothing with another test's.
+type Cluster struct {
+	// Replica is the first replica, which new clients call.
+	Replica *Replica
+	// Admin holds every ability.
+	Admin Consumer
+	// Sim stands in for Statamic.
+	Sim *statamicsim.Simulator
+	// DB goes straight to Postgres, whatever the state of its proxy.
+	DB *pgxpool.Pool
+	// KV goes straight to Redis.
+	KV *redis.Client
+	// Postgres, Redis and Provider carry the replicas' connections, to break or count them.
+	Postgres, Redis, Provider *faultproxy.Proxy
+
+	t        testing.TB
+	settings []string
+	logs     logs
+}
+
+// Start returns a cluster of one replica, which stops when t ends. Settings
+// are given as NAME=value.
+func Start(t testing.TB, settings ...string) *Cluster {
+	t.Helper()
+	c := &Cluster{t: t, Sim: statamicsim.New()}
+	t.Cleanup(func() { c.logs.check(t) })
+
+	database := testenv.Database(t)
+	var err error
+	c.DB, err = postgres.Open(t.Context(), database)
+	require.NoError(t, err)
+	t.Cleanup(c.DB.Close)
+
+	redisURL := testenv.Redis(t).URL()
+	options, err := redis.ParseURL(redisURL)
+	require.NoError(t, err)
+	c.KV = redis.NewClient(options)
+	t.Cleanup(func() { _ = c.KV.Close() })
+
+	provider := httptest.NewServer(c.Sim)
+	t.Cleanup(provider.Close)
+	t.Cleanup(c.Sim.Close)
+
+	var viaPostgres, viaRedis, viaProvider string
+	c.Postgres, viaPostgres = testenv.Proxy(t, database)
+	c.Redis, viaRedis = testenv.Proxy(t, redisURL)
+	c.Provider, viaProvider = testenv.Proxy(t, provider.URL)
+	c.settings = slices.Concat(defaults, []string{
+		"DATABASE_URL=" + viaPostgres,
+		"REDIS_URL=" + viaRedis,
+		"STATAMIC_URL=" + viaProvider,
+		"ENCRYPTION_KEYS=" + secret.GenerateKey(),
+	}, settings)
+	c.Replica = c.AddReplica()
+	c.Admin = c.firstAdmin()
+	return c
+}
+
+func (c *Cluster) config(overrides ...string) config.Config {
+	c.t.Helper()
+	cfg, err := config.Load(slices.Concat(c.settings, overrides))
+	require.NoError(c.t, err)
+	return cfg
+}
+
+// Logs returns what all replicas have logged so far, as lines of JSON.
+func (c *Cluster) Logs() string { return c.logs.String() }
+
+// Count returns the number of rows in "SELECT ... FROM from".
+func (c *Cluster) Count(t testing.TB, from string, args ...any) (n int) {
+	t.Helper()
+	require.NoError(t, c.DB.QueryRow(t.Context(), "SELECT count(*) FROM "+from, args...).Scan(&n))
+	return n
+}
+
+// Exec runs a statement that must succeed.
+func (c *Cluster) Exec(t testing.TB, sql string, args ...any) {
+	t.Helper()
+	_, err := c.DB.Exec(t.Context(), sql, args...)
+	require.NoError(t, err)
+}
+
+// Hold makes the provider carry out its next request with method, but keep the
+// answer back until release is called. Arrived says when it has done the work.
+func (c *Cluster) Hold(method string) (arrived <-chan struct{}, release func()) {
+	reached, hold := make(chan struct{}, 1), make(chan struct{})
+	c.Sim.Script(method, statamicsim.Fault{AfterCommit: true, Arrived: reached, Hold: hold})
+	return reached, func() { close(hold) }
+}
+
+// RedisTrips returns how often the replicas have asked Redis about their keys.
+// The breakers' gossip, which runs on a timer, is left out.
+func (c *Cluster) RedisTrips() int {
+	const gossip = "kw:breakers:"
+	for {
+		if before, all := c.Redis.Count(gossip), c.Redis.Count("kw:"); before == c.Redis.Count(gossip) {
+			return all - before
+		}
+	}
+}

@@ -1,0 +1,65 @@
+package httpapi
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"keyward/internal/consumer"
+	"keyward/internal/consumer/auth"
+	"keyward/internal/event"
+	"keyward/internal/fault"
+	"keyward/internal/field"
+	"keyward/internal/platform/ratelimit"
+)
+
+// with adapts a handler that needs a token with any one of the abilities.
+func (s *Server) with(h func(http.ResponseWriter, *http.Request, auth.Caller) error, abilities ...consumer.Ability) http.HandlerFunc {
+	return s.open(func(w http.ResponseWriter, r *http.Request) error {
+		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		if token = field.Trim(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
+			return fault.New(fault.Unauthenticated, "send a token in the header Authorization: Bearer <token>")
+		}
+		caller, r, err := s.Identify(r, consumer.HashOf(token))
+		if err != nil {
+			return err
+		}
+		if err := enforce(w, caller.Quota); err != nil {
+			return err
+		}
+		if len(abilities) > 0 && !slices.ContainsFunc(abilities, caller.Token.Abilities.Has) {
+			return fault.New(fault.Forbidden, "this token lacks the ability %s", abilities[0])
+		}
+		return h(w, r, caller)
+	})
+}
+
+// Identify admits the holder of a token, and returns r with it as the actor.
+func (s *Server) Identify(r *http.Request, token consumer.Hash) (auth.Caller, *http.Request, error) {
+	caller, err := s.Auth.Admit(r.Context(), token, clientOf(r))
+	if err != nil {
+		return caller, r, err
+	}
+	exchangeOf(r).entry.ConsumerID = caller.Consumer.ID
+	return caller, actingAs(r, event.Actor{Type: event.ByToken, ConsumerID: caller.Consumer.ID, TokenID: caller.Token.ID}), nil
+}
+
+// actingAs puts the changes that a request makes down to an actor.
+func actingAs(r *http.Request, a event.Actor) *http.Request {
+	if r.Method == http.MethodGet {
+		return r
+	}
+	a.RequestID = exchangeOf(r).entry.ID.String()
+	return r.WithContext(event.WithActor(r.Context(), a))
+}
+
+// enforce reports a rate limit in the headers, and refuses a request past it.
+func enforce(w http.ResponseWriter, quota ratelimit.Result) error {
+	h, values := w.Header(), []string{strconv.Itoa(quota.Limit), strconv.Itoa(quota.Remaining), seconds(quota.Reset)}
+	h["X-Ratelimit-Limit"], h["X-Ratelimit-Remaining"], h["X-Ratelimit-Reset"] = values[:1:1], values[1:2:2], values[2:]
+	if !quota.Allowed {
+		return fault.New(fault.RateLimited, "the limit of %d requests a minute is used up", quota.Limit).After(quota.Wait)
+	}
+	return nil
+}

@@ -1,0 +1,67 @@
+package httpapi
+
+import (
+	"net/http"
+	"strings"
+
+	"keyward/internal/consumer/auth"
+	"keyward/internal/license"
+	"keyward/internal/observe/requestlog"
+)
+
+func (s *Server) listLicenses(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+	params := queryOf(r)
+	q := license.Query{
+		Domain: params.filter("domain"), ProductionDomain: params.filter("production_domain"),
+		Status: license.Status(strings.ToLower(params.text("status"))), Reference: params.filter("reference"), Search: params.text("q"),
+		After: params.cursor(), Limit: params.perPage(), Fresh: wantsFresh(r),
+	}
+	if params.err != nil {
+		return params.err
+	}
+	licenses, err := s.Licenses(c.Consumer, c.Generation)
+	if err != nil {
+		return err
+	}
+	page, err := licenses.List(r.Context(), q)
+	if err != nil {
+		return err
+	}
+	reportSource(w, r, page.Source, q.Fresh)
+	return s.sendPage(w, r, q, page)
+}
+
+func (s *Server) getLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+	licenses, err := s.Licenses(c.Consumer, c.Generation)
+	if err != nil {
+		return err
+	}
+	fresh := wantsFresh(r)
+	l, source, err := licenses.Get(r.Context(), param(r, "license"), fresh)
+	reportSource(w, r, source, fresh)
+	if err != nil {
+		return err
+	}
+	return sendJSON(w, http.StatusOK, envelope[licenseJSON, freshnessJSON]{newLicenseJSON(l), newFreshnessJSON(source)})
+}
+
+func wantsFresh(r *http.Request) bool {
+	return strings.Contains(strings.ToLower(r.Header.Get("Cache-Control")), "no-cache")
+}
+
+// reportSource sets RFC 9211's Cache-Status, and notes the outcome for the record.
+func reportSource(w http.ResponseWriter, r *http.Request, source license.Source, fresh bool) {
+	outcome, status := requestlog.CacheMiss, "keyward; fwd=miss; stored"
+	switch {
+	case !source.Cached():
+		return
+	case source.Stale:
+		outcome, status = requestlog.CacheStale, "keyward; hit; detail=stale"
+	case source.Hit:
+		outcome, status = requestlog.CacheHit, "keyward; hit"
+	case fresh:
+		status = "keyward; fwd=request; stored"
+	}
+	exchangeOf(r).entry.Cache = outcome
+	w.Header().Set("Cache-Status", status)
+}

@@ -1,0 +1,108 @@
+package httpapi
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strconv"
+	"time"
+
+	"keyward/internal/fault"
+	"keyward/internal/platform/postgres"
+)
+
+// statuses is the one place where a failure gets its HTTP status.
+var statuses = map[fault.Code]int{
+	fault.MalformedRequest:      http.StatusBadRequest,
+	fault.Unauthenticated:       http.StatusUnauthorized,
+	fault.Forbidden:             http.StatusForbidden,
+	fault.NotFound:              http.StatusNotFound,
+	fault.MethodNotAllowed:      http.StatusMethodNotAllowed,
+	fault.DomainTaken:           http.StatusConflict,
+	fault.NameTaken:             http.StatusConflict,
+	fault.KeyTaken:              http.StatusConflict,
+	fault.ConsumerInUse:         http.StatusConflict,
+	fault.ActivationLimit:       http.StatusConflict,
+	fault.NotCancelable:         http.StatusConflict,
+	fault.OperationPending:      http.StatusConflict,
+	fault.RequestTooLarge:       http.StatusRequestEntityTooLarge,
+	fault.ValidationFailed:      http.StatusUnprocessableEntity,
+	fault.IdempotencyKeyReused:  http.StatusUnprocessableEntity,
+	fault.UnsupportedByProvider: http.StatusUnprocessableEntity,
+	fault.LicenseInvalid:        http.StatusUnprocessableEntity,
+	fault.ProviderRejected:      http.StatusUnprocessableEntity,
+	fault.RateLimited:           http.StatusTooManyRequests,
+	fault.Internal:              http.StatusInternalServerError,
+	fault.ProviderError:         http.StatusBadGateway,
+	fault.ProviderAuthFailed:    http.StatusBadGateway,
+	fault.ProviderBusy:          http.StatusServiceUnavailable,
+	fault.ServiceUnavailable:    http.StatusServiceUnavailable,
+	fault.ProviderUnavailable:   http.StatusGatewayTimeout,
+}
+
+// statusHungUp is recorded, as nginx does, for a client that left before its answer.
+const statusHungUp = 499
+
+// failureJSON is a failure as clients see it, in a problem or in an operation.
+type failureJSON struct {
+	Code        fault.Code   `json:"code"`
+	Detail      string       `json:"detail"`
+	Errors      fault.Fields `json:"errors,omitempty"`
+	LicenseID   string       `json:"license_id,omitempty"`
+	OperationID string       `json:"operation_id,omitempty"`
+	Verdict     string       `json:"verdict,omitempty"`
+}
+
+func newFailureJSON(f *fault.Error) failureJSON {
+	return failureJSON{f.Code, f.Detail, f.Fields, f.LicenseID, f.OperationID, f.Verdict}
+}
+
+// problemJSON is RFC 9457's document.
+type problemJSON struct {
+	Type   string `json:"type"`
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	failureJSON
+	RequestID string `json:"request_id"`
+}
+
+// Explain turns any error into one that may be shown, and gives its status.
+// What the caller is not told, it logs.
+func (s *Server) Explain(r *http.Request, err error) (*fault.Error, int) {
+	entry := &exchangeOf(r).entry
+	f := fault.From(err)
+	if f.Code == fault.Internal {
+		if errors.Is(err, context.Canceled) && r.Context().Err() != nil {
+			return f, statusHungUp
+		}
+		if postgres.Unavailable(err) {
+			f = fault.New(fault.ServiceUnavailable, "the database cannot be reached")
+		}
+		s.Log.Error("request failed", "request_id", entry.ID, "route", routeOf(r), "error", err)
+	}
+	entry.Code = string(f.Code)
+	return f, statuses[f.Code]
+}
+
+func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
+	f, status := s.Explain(r, err)
+	h := w.Header()
+	h.Del("Etag")
+	switch {
+	case status == http.StatusUnauthorized:
+		h.Set("Www-Authenticate", "Bearer")
+	case f.RetryAfter > 0, f.Code == fault.OperationPending,
+		status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable, status == http.StatusGatewayTimeout:
+		h.Set("Retry-After", seconds(max(f.RetryAfter, time.Second)))
+	}
+	body, _ := encode(problemJSON{
+		Type: "about:blank", Title: http.StatusText(status), Status: status,
+		failureJSON: newFailureJSON(f), RequestID: h.Get("X-Request-Id"),
+	})
+	send(w, status, "application/problem+json", body)
+}
+
+// seconds rounds up, so that a client that waits as told has waited enough.
+func seconds(d time.Duration) string {
+	return strconv.FormatInt(int64((d+time.Second-1)/time.Second), 10)
+}

@@ -1,0 +1,150 @@
+// Package httpapi is the HTTP face of Keyward. A handler decodes, calls and
+// encodes; whatever it returns as an error becomes a problem document.
+package httpapi
+
+import (
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"go.opentelemetry.io/otel/trace"
+
+	"keyward/api"
+	"keyward/internal/consumer"
+	"keyward/internal/consumer/auth"
+	"keyward/internal/event"
+	"keyward/internal/event/webhook"
+	"keyward/internal/license"
+	"keyward/internal/license/certificate"
+	"keyward/internal/observe/metrics"
+	"keyward/internal/observe/requestlog"
+	"keyward/internal/platform/memo"
+	"keyward/internal/platform/ratelimit"
+	"keyward/internal/provider/breaker"
+	"keyward/internal/provider/operation"
+	"keyward/internal/web/apidocs"
+)
+
+// Deps is what the API is a face for.
+type Deps struct {
+	Log       *slog.Logger
+	Auth      *auth.Authenticator
+	Consumers auth.Admin
+	// Licenses returns the use cases on a consumer's account. The generation
+	// may be "".
+	Licenses func(c consumer.Consumer, generation string) (license.Service, error)
+	Desk     license.Desk
+	Signer   *certificate.Signer
+	Limiter  *ratelimit.Limiter
+	// PublicRate is the requests a minute for each address on the routes without a token.
+	PublicRate int
+	Journal    *operation.Journal
+	Events     event.Trail
+	Webhooks   *webhook.Store
+	Requests   *requestlog.Log
+	Breakers   *breaker.Board
+	Metrics    *metrics.Metrics
+	// Tracer is nil if traces are off.
+	Tracer trace.Tracer
+	Health Health
+	// Deadline bounds every request.
+	Deadline       time.Duration
+	TrustedProxies []netip.Prefix
+}
+
+// Server routes and answers requests.
+type Server struct {
+	Deps
+	Router   *chi.Mux
+	pages    memo.Cache[*encodedPage]
+	draining atomic.Bool
+}
+
+// New returns the API.
+func New(deps Deps) *Server {
+	const (
+		read   = consumer.ReadLicenses
+		write  = consumer.WriteLicenses
+		remove = consumer.DeleteLicenses
+		admin  = consumer.ManageConsumers
+	)
+	r := chi.NewRouter()
+	s := &Server{Deps: deps, Router: r, pages: memo.New[*encodedPage](maxPageBytes)}
+	r.Use(s.observe, s.traced, s.recoverPanics, s.findClient(), tidyPath)
+	r.NotFound(s.open(notFound))
+	r.MethodNotAllowed(s.open(s.methodNotAllowed))
+
+	r.Get("/api/me", s.with(s.me))
+	r.Get("/api/licenses", s.with(s.listLicenses, read))
+	r.Post("/api/licenses", s.with(s.createLicense, write))
+	r.Get("/api/licenses/{license}", s.with(s.getLicense, read))
+	r.Patch("/api/licenses/{license}", s.with(s.updateLicense, write))
+	r.Delete("/api/licenses/{license}", s.with(s.deleteLicense, remove))
+	r.Post("/api/licenses/{license}/suspend", s.with(s.suspendLicense, write))
+	r.Post("/api/licenses/{license}/reinstate", s.with(s.reinstateLicense, write))
+	r.Post("/api/licenses/{license}/rotate", s.with(s.rotateLicense, write))
+	r.Get("/api/licenses/{license}/activations", s.with(s.listActivations, read))
+	r.Post("/api/licenses/{license}/activations", s.with(s.importActivation, write))
+	r.Delete("/api/licenses/{license}/activations/{id}", s.with(s.deleteActivation, write))
+	r.Get("/api/operations", s.with(s.listOwnOperations, read, write))
+	r.Get("/api/operations/{id}", s.with(s.getOwnOperation, read, write))
+	r.Post("/api/operations/{id}/cancel", s.with(s.cancelOperation, write))
+	r.Get("/api/events", s.with(s.listOwnEvents, read))
+
+	r.Get("/api/consumers", s.with(s.listConsumers, admin))
+	r.Post("/api/consumers", s.with(s.createConsumer, admin))
+	r.Get("/api/consumers/{id}", s.with(s.getConsumer, admin))
+	r.Patch("/api/consumers/{id}", s.with(s.updateConsumer, admin))
+	r.Delete("/api/consumers/{id}", s.with(s.deleteConsumer, admin))
+	r.Get("/api/consumers/{id}/tokens", s.with(s.listTokens, admin))
+	r.Post("/api/consumers/{id}/tokens", s.with(s.createToken, admin))
+	r.Delete("/api/consumers/{id}/tokens/{token_id}", s.with(s.revokeToken, admin))
+	r.Get("/api/consumers/{id}/webhooks", s.with(s.listWebhooks, admin))
+	r.Post("/api/consumers/{id}/webhooks", s.with(s.createWebhook, admin))
+	r.Delete("/api/consumers/{id}/webhooks/{webhook_id}", s.with(s.deleteWebhook, admin))
+	r.Get("/api/consumers/{id}/webhooks/{webhook_id}/attempts", s.with(s.listAttempts, admin))
+	r.Post("/api/consumers/{id}/webhooks/{webhook_id}/events/{event_id}/resend", s.with(s.resendEvent, admin))
+	r.Get("/api/admin/events", s.with(s.listAllEvents, admin))
+	r.Get("/api/admin/requests", s.with(s.listRequests, admin))
+	r.Get("/api/admin/operations", s.with(s.listAllOperations, admin))
+	r.Post("/api/admin/operations/{id}/settle", s.with(s.settleOperation, admin))
+	r.Get("/api/admin/breakers", s.with(s.listBreakers, admin))
+	r.Post("/api/admin/breakers/{provider}/hold", s.with(s.holdBreaker, admin))
+	r.Post("/api/admin/breakers/{provider}/reset", s.with(s.resetBreaker, admin))
+	r.Post("/api/admin/signing-keys/rotate", s.with(s.rotateSigningKey, admin))
+
+	for path, h := range map[string]func(http.ResponseWriter, *http.Request) error{
+		"/api/validate": s.validate, "/api/activate": s.activate, "/api/deactivate": s.deactivate, "/api/certificate": s.certify,
+	} {
+		r.Post(path, s.public(h))
+		r.Options(path, preflight)
+	}
+	r.Get("/.well-known/jwks.json", s.public(s.publicKeys))
+
+	r.Get("/healthz", s.open(alive))
+	r.Get("/readyz", s.open(s.ready))
+	r.Get("/openapi.yaml", s.open(spec))
+	r.Method(http.MethodGet, "/docs", apidocs.Handler(api.Spec))
+	return s
+}
+
+// Drain fails the readiness check, and asks clients to take their next request
+// elsewhere. Requests are still served.
+func (s *Server) Drain() { s.draining.Store(true) }
+
+// open adapts a handler that needs no token.
+func (s *Server) open(h func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if err := h(w, r); err != nil {
+			s.fail(w, r, err)
+		}
+	}
+}
+
+func spec(w http.ResponseWriter, _ *http.Request) error {
+	send(w, http.StatusOK, "application/yaml", api.Spec)
+	return nil
+}
