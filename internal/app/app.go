@@ -47,13 +47,13 @@ type App struct {
 	auth      *auth.Authenticator
 	outside   map[string]outside
 	drivers   memo.Cache[license.Driver]
-	breakers  *breaker.Board
+	breakers  *breaker.Coordinator
 	cache     *cache.Cache
 	journal   *operation.Journal
 	keys      *idempotency.Keys
 	events    event.Trail
 	webhooks  *webhook.Store
-	courier   *webhook.Courier
+	sender    *webhook.Sender
 	requests  *requestlog.Log
 	api       *httpapi.Server
 }
@@ -91,7 +91,7 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	a.requests = requestlog.New(a.db)
 	a.api = httpapi.New(httpapi.Deps{
 		Log: log, Auth: a.auth, Consumers: a.auth.Admin(), Licenses: a.licenses, Journal: a.journal, Requests: a.requests,
-		Desk: license.Desk{Registry: local.NewRegistry(a.db)}, Signer: certificate.NewSigner(a.db, cfg.Keys),
+		Licensees: license.LicenseeService{Registry: local.NewRegistry(a.db)}, Signer: certificate.NewSigner(a.db, cfg.Keys),
 		Events: a.events, Webhooks: a.webhooks, Limiter: limiter, PublicRate: cfg.PublicRate,
 		Breakers: a.breakers, Metrics: a.metrics, Tracer: traces.Tracer(),
 		Health: a.health, Deadline: budget.Request(), TrustedProxies: cfg.TrustedProxies,
@@ -101,7 +101,7 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 		Journal: a.journal, Breakers: a.breakers, Requests: a.requests, Events: a.events, Webhooks: a.webhooks, Health: a.health,
 	}))
 	a.metrics.Watch(metrics.Parts{DB: a.db, Redis: a.redis, Breakers: a.breakers, Journal: a.journal, Requests: a.requests})
-	if a.courier, err = webhook.NewCourier(a.webhooks, cfg.WebhookAllow, log); err == nil {
+	if a.sender, err = webhook.NewSender(a.webhooks, cfg.WebhookAllow, log); err == nil {
 		err = a.breakers.Obey(ctx) // a hold must be known before the first request
 	}
 	if err != nil {

@@ -32,7 +32,7 @@ func (a *App) jobs() []job {
 		{"record requests", requestlog.FlushEvery, a.requests.Flush},
 		{"reconcile", a.cfg.ReconcileEvery, a.journal.Reconcile},
 		{"number events", event.NumberEvery, a.events.Number},
-		{"deliver webhooks", time.Second, a.courier.Run}, // repeated only if it could not start
+		{"deliver webhooks", time.Second, a.sender.Run}, // repeated only if it could not start
 		{"prune webhook attempts", pruneEvery, a.webhooks.Prune},
 		{"prune idempotency keys", pruneEvery, a.keys.Prune},
 		{"prune operations", pruneEvery, func(ctx context.Context) error {

@@ -41,14 +41,14 @@ type outside struct {
 
 func (a *App) guardProviders(limiter *ratelimit.Limiter) {
 	a.outside, a.drivers = map[string]outside{}, memo.New[license.Driver](maxDrivers)
-	var panels []*breaker.Panel
+	var groups []*breaker.Group
 	for _, name := range OutsideProviders() {
-		panel := breaker.NewPanel(name, a.cfg.Breakers(), a.breakerChanged)
-		guard := provider.NewGuard(name, a.cfg.Budget(), a.cfg.Limits(), panel, limiter, a.metrics)
-		a.outside[name], panels = outside{guard: guard, connect: drivers(a.cfg)[name]}, append(panels, panel)
+		group := breaker.NewGroup(name, a.cfg.Breakers(), a.breakerChanged)
+		guard := provider.NewGuard(name, a.cfg.Budget(), a.cfg.Limits(), group, limiter, a.metrics)
+		a.outside[name], groups = outside{guard: guard, connect: drivers(a.cfg)[name]}, append(groups, group)
 		a.metrics.Expect(name)
 	}
-	a.breakers = breaker.NewBoard(a.db, a.redis, panels...)
+	a.breakers = breaker.NewCoordinator(a.db, a.redis, groups...)
 }
 
 func (a *App) breakerChanged(c breaker.Change) {

@@ -25,7 +25,7 @@ var (
 
 // Settler is the journal, which may be able to end an operation that holds a key.
 type Settler interface {
-	Chase(ctx context.Context, operationID string)
+	LookUp(ctx context.Context, operationID string)
 }
 
 // Keys implements license.Keys.
@@ -45,7 +45,7 @@ func New(db *pgxpool.Pool, redis *redisconn.Client, lockLife time.Duration, jour
 func (k *Keys) Once(ctx context.Context, req license.Request, write func() (license.Receipt, error)) (license.Receipt, error) {
 	held, err := k.find(ctx, req)
 	if err == nil && held != nil && held.receipt == nil {
-		k.journal.Chase(ctx, held.operationID)
+		k.journal.LookUp(ctx, held.operationID)
 		held, err = k.find(ctx, req)
 	}
 	if err != nil {

@@ -31,27 +31,27 @@ func (v Verdict) Err() error {
 	return err
 }
 
-// Holding is what an Authority knows about a key. It is zero if there is no such key.
-type Holding struct {
+// KeyMatch is what an Authority knows about a key. It is zero if there is no such key.
+type KeyMatch struct {
 	License
 	// Activated is set if the fingerprint that was asked about has a seat.
 	Activated bool
 }
 
 // judge fails closed: whatever the license restricts, the question must name.
-func (h Holding) judge(domain string, entitlements []string) Verdict {
+func (m KeyMatch) judge(domain string, entitlements []string) Verdict {
 	switch {
-	case h.Terms == nil:
+	case m.Terms == nil:
 		return VerdictNotFound
-	case h.Terms.Status == Suspended:
+	case m.Terms.Status == Suspended:
 		return VerdictSuspended
-	case h.Terms.Status != Active:
+	case m.Terms.Status != Active:
 		return VerdictExpired
-	case len(h.Domains) > 0 && !slices.ContainsFunc(h.Domains, func(licensed string) bool { return covers(licensed, domain) }):
+	case len(m.Domains) > 0 && !slices.ContainsFunc(m.Domains, func(licensed string) bool { return covers(licensed, domain) }):
 		return VerdictDomainMismatch
-	case h.Terms.MaxActivations != nil && !h.Activated:
+	case m.Terms.MaxActivations != nil && !m.Activated:
 		return VerdictNotActivated
-	case slices.ContainsFunc(entitlements, func(name string) bool { return !h.Terms.Entitlements.grants(name) }):
+	case slices.ContainsFunc(entitlements, func(name string) bool { return !m.Terms.Entitlements.grants(name) }):
 		return VerdictEntitlementMissing
 	}
 	return VerdictValid

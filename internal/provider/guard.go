@@ -36,7 +36,7 @@ type Guard struct {
 	name      string
 	budget    Budget
 	limits    Limits
-	breakers  *breaker.Panel
+	breakers  *breaker.Group
 	limiter   *ratelimit.Limiter
 	bulkhead  *bulkhead
 	observer  Observer
@@ -47,7 +47,7 @@ type Guard struct {
 }
 
 // NewGuard returns the guard for the named provider.
-func NewGuard(name string, budget Budget, limits Limits, breakers *breaker.Panel, limiter *ratelimit.Limiter, o Observer) *Guard {
+func NewGuard(name string, budget Budget, limits Limits, breakers *breaker.Group, limiter *ratelimit.Limiter, o Observer) *Guard {
 	life, end := context.WithCancel(context.Background())
 	return &Guard{
 		name: name, budget: budget, limits: limits, breakers: breakers, limiter: limiter, observer: o,

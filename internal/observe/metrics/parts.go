@@ -17,7 +17,7 @@ import (
 type Parts struct {
 	DB       *pgxpool.Pool
 	Redis    *redisconn.Client
-	Breakers *breaker.Board
+	Breakers *breaker.Coordinator
 	Journal  *operation.Journal
 	Requests *requestlog.Log
 }

@@ -1,6 +1,6 @@
 // Package breaker stops calls to a provider, or for one of its accounts, that
 // keep failing. Each replica has its own breakers, so a call never waits for
-// Redis; a Board tells the others when one opens.
+// Redis; a Coordinator tells the others when one opens.
 package breaker
 
 import (
@@ -31,7 +31,7 @@ var (
 )
 
 // breaker is gobreaker's state machine, with the decision to trip left to its
-// owner. The Panel's mutex guards it.
+// owner. The Group's mutex guards it.
 type breaker struct {
 	machine *gobreaker.TwoStepCircuitBreaker[struct{}]
 	probes  uint32

@@ -22,22 +22,22 @@ const (
 
 // Call is a call that both breakers have let through. It must be ended.
 type Call struct {
-	panel            *Panel
+	group            *Group
 	id               string
 	account          *account
 	provider, theirs ticket
 }
 
 // Begin asks the provider's breaker and the account's.
-func (p *Panel) Begin(account string) (Call, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if err := p.refusal(account); err != nil {
+func (g *Group) Begin(account string) (Call, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if err := g.refusal(account); err != nil {
 		return Call{}, err
 	}
-	c := Call{panel: p, id: account, account: p.account(account)}
+	c := Call{group: g, id: account, account: g.account(account)}
 	// Neither refuses: the lock is still held, and time only ever opens the way.
-	c.provider, _ = p.own.enter()
+	c.provider, _ = g.own.enter()
 	c.theirs, _ = c.account.enter()
 	return c, nil
 }
@@ -45,42 +45,42 @@ func (p *Panel) Begin(account string) (Call, error) {
 // Overtaken returns an error if a breaker has opened since the call began, as
 // can happen while it queues.
 func (c Call) Overtaken() error {
-	c.panel.mu.Lock()
-	defer c.panel.mu.Unlock()
-	if c.provider.current() && c.theirs.current() && !c.panel.held {
+	c.group.mu.Lock()
+	defer c.group.mu.Unlock()
+	if c.provider.current() && c.theirs.current() && !c.group.held {
 		return nil
 	}
-	return c.panel.refusal(c.id)
+	return c.group.refusal(c.id)
 }
 
 // End reports the call's result, and the time that the provider took over it.
 func (c Call) End(r Result, took time.Duration) {
-	c.panel.mu.Lock()
-	defer c.panel.mu.Unlock()
+	c.group.mu.Lock()
+	defer c.group.mu.Unlock()
 	c.endForProvider(r)
-	c.endForAccount(r, took >= c.panel.settings.SlowCall)
+	c.endForAccount(r, took >= c.group.settings.SlowCall)
 }
 
 func (c Call) endForProvider(r Result) {
-	p, t := c.panel, c.provider
+	g, t := c.group, c.provider
 	switch {
-	case r == Ignored || !t.current() || t.b != p.own:
+	case r == Ignored || !t.current() || t.b != g.own:
 		t.ignore()
 	case r == Answered || r == Wrong:
-		p.streak = nil
+		g.streak = nil
 		t.succeed()
 	case r == Unreachable:
-		t.fail(p.streak.extend("", p.settings.Failures).widespread())
+		t.fail(g.streak.extend("", g.settings.Failures).widespread())
 	case c.theirs.probe || !c.theirs.current():
 		// An account that is known to hang says nothing about the others.
 		t.ignore()
 	default:
-		t.fail(p.streak.extend(c.id, p.settings.Failures).widespread())
+		t.fail(g.streak.extend(c.id, g.settings.Failures).widespread())
 	}
 }
 
 func (c Call) endForAccount(r Result, slow bool) {
-	s, a, t := c.panel.settings, c.account, c.theirs
+	s, a, t := c.group.settings, c.account, c.theirs
 	if r == Ignored || !t.current() {
 		t.ignore()
 		return

@@ -17,12 +17,12 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 func TestAnOpeningIsReportedOnceThoughItsCommitGotNoReply(t *testing.T) {
 	t.Parallel()
 	db, proxy := testenv.FaultyDatabase(t)
-	p := newPanel(t, lastTen)
-	board := breaker.NewBoard(db, nil, p.Panel)
+	p := newGroup(t, lastTen)
+	coordinator := breaker.NewCoordinator(db, nil, p.Group)
 	p.calls("aaaaaabbbbbb", breaker.Wrong, 0)
 	proxy.DropReplyTo("commit")
-	require.Error(t, board.Report(t.Context()))
-	require.NoError(t, board.Report(t.Context()))
+	require.Error(t, coordinator.Report(t.Context()))
+	require.NoError(t, coordinator.Report(t.Context()))
 
 	rows, _ := db.Query(t.Context(), `SELECT subject_id FROM events WHERE type = $1 ORDER BY serial`, event.BreakerOpened)
 	opened, err := pgx.CollectRows(rows, pgx.RowTo[string])

@@ -11,19 +11,19 @@ import (
 )
 
 // Hold stops all calls to a provider, on every replica, until Reset.
-func (b *Board) Hold(ctx context.Context, provider string) (Status, error) {
-	return b.order(ctx, provider, true)
+func (c *Coordinator) Hold(ctx context.Context, provider string) (Status, error) {
+	return c.order(ctx, provider, true)
 }
 
 // Reset ends a hold and closes the provider's and its accounts' breakers, on
 // every replica.
-func (b *Board) Reset(ctx context.Context, provider string) (Status, error) {
-	return b.order(ctx, provider, false)
+func (c *Coordinator) Reset(ctx context.Context, provider string) (Status, error) {
+	return c.order(ctx, provider, false)
 }
 
 // order returns once every replica has had time to obey.
-func (b *Board) order(ctx context.Context, provider string, hold bool) (Status, error) {
-	p, err := b.panel(provider)
+func (c *Coordinator) order(ctx context.Context, provider string, hold bool) (Status, error) {
+	g, err := c.group(provider)
 	if err != nil {
 		return Status{}, err
 	}
@@ -32,7 +32,7 @@ func (b *Board) order(ctx context.Context, provider string, hold bool) (Status, 
 	if hold {
 		e.Type = event.BreakerHeld
 	}
-	err = pgx.BeginFunc(ctx, b.db, func(tx pgx.Tx) error {
+	err = pgx.BeginFunc(ctx, c.db, func(tx pgx.Tx) error {
 		err := tx.QueryRow(ctx, `
 			INSERT INTO breakers AS b (provider, held, resets) VALUES ($1, $2, (NOT $2)::int)
 			ON CONFLICT (provider) DO UPDATE SET held = $2, resets = b.resets + excluded.resets
@@ -46,37 +46,37 @@ func (b *Board) order(ctx context.Context, provider string, hold bool) (Status, 
 		return Status{}, err
 	}
 	if !hold {
-		b.redis.Del(ctx, noticesKey(provider))
+		c.redis.Del(ctx, noticesKey(provider))
 	}
-	p.obey(hold, resets)
+	g.obey(hold, resets)
 	select {
 	case <-time.After(ObeyEvery * 6 / 5):
 	case <-ctx.Done():
 	}
-	return p.Status(), nil
+	return g.Status(), nil
 }
 
 // Obey carries out the holds and resets that admins have ordered.
-func (b *Board) Obey(ctx context.Context) error {
+func (c *Coordinator) Obey(ctx context.Context) error {
 	var (
 		provider string
 		held     bool
 		resets   int64
 	)
-	rows, _ := b.db.Query(ctx, `SELECT provider, held, resets FROM breakers`)
+	rows, _ := c.db.Query(ctx, `SELECT provider, held, resets FROM breakers`)
 	_, err := pgx.ForEachRow(rows, []any{&provider, &held, &resets}, func() error {
-		if p, err := b.panel(provider); err == nil {
-			p.obey(held, resets)
+		if g, err := c.group(provider); err == nil {
+			g.obey(held, resets)
 		}
 		return nil
 	})
 	return err
 }
 
-func (b *Board) panel(provider string) (*Panel, error) {
-	for _, p := range b.panels {
-		if p.provider == provider {
-			return p, nil
+func (c *Coordinator) group(provider string) (*Group, error) {
+	for _, g := range c.groups {
+		if g.provider == provider {
+			return g, nil
 		}
 	}
 	return nil, fault.New(fault.NotFound, "no outside provider has that name")

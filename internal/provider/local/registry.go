@@ -15,7 +15,7 @@ import (
 // the next answer of any replica.
 type Registry struct {
 	db      *pgxpool.Pool
-	lookUps *batch.Batcher[lookUp, license.Holding]
+	lookUps *batch.Batcher[lookUp, license.KeyMatch]
 }
 
 type lookUp struct {
@@ -34,14 +34,14 @@ func NewRegistry(db *pgxpool.Pool) Registry {
 const byKey = ` l.consumer_id = $1 AND l.key = $2 `
 
 // Find implements license.Registry.
-func (r Registry) Find(ctx context.Context, c license.Credential, fingerprint string) (license.Holding, error) {
-	h, _, err := r.lookUps.Do(ctx, lookUp{c, fingerprint})
-	return h, err
+func (r Registry) Find(ctx context.Context, c license.Credential, fingerprint string) (license.KeyMatch, error) {
+	m, _, err := r.lookUps.Do(ctx, lookUp{c, fingerprint})
+	return m, err
 }
 
 // findAll answers concurrent validations with one query. The LIMIT keeps the
 // planner to one index probe for each key.
-func (r Registry) findAll(ctx context.Context, asked []batch.Entry[lookUp]) ([]license.Holding, error) {
+func (r Registry) findAll(ctx context.Context, asked []batch.Entry[lookUp]) ([]license.KeyMatch, error) {
 	n := len(asked)
 	consumers, keys, fingerprints := make([]string, n), make([]string, n), make([]string, n)
 	for i, a := range asked {
@@ -55,22 +55,22 @@ func (r Registry) findAll(ctx context.Context, asked []batch.Entry[lookUp]) ([]l
 			LATERAL (SELECT * FROM licenses WHERE consumer_id = q.consumer_id AND key = q.key LIMIT 1) l`,
 		consumers, keys, fingerprints)
 	defer rows.Close()
-	holdings := make([]license.Holding, n)
+	matches := make([]license.KeyMatch, n)
 	for rows.Next() {
 		var place int
 		t := &license.Terms{}
-		h := license.Holding{License: license.License{Terms: t}}
-		if err := rows.Scan(&place, &h.ID, &h.Domains, &t.Status, &t.ExpiresAt, &t.MaxActivations, &t.Entitlements, &h.Activated); err != nil {
+		m := license.KeyMatch{License: license.License{Terms: t}}
+		if err := rows.Scan(&place, &m.ID, &m.Domains, &t.Status, &t.ExpiresAt, &t.MaxActivations, &t.Entitlements, &m.Activated); err != nil {
 			return nil, err
 		}
-		h.Key = keys[place]
-		holdings[place] = h
+		m.Key = keys[place]
+		matches[place] = m
 	}
-	return holdings, rows.Err()
+	return matches, rows.Err()
 }
 
 // Activate implements license.Registry.
-func (r Registry) Activate(ctx context.Context, c license.Credential, seat license.Seat, admit func(license.Holding) error) (license.Activation, error) {
+func (r Registry) Activate(ctx context.Context, c license.Credential, seat license.Seat, admit func(license.KeyMatch) error) (license.Activation, error) {
 	var a license.Activation
 	err := pgx.BeginFunc(ctx, r.db, func(tx pgx.Tx) error {
 		l, err := lock(ctx, tx, byKey, c.ConsumerID, c.Key)
@@ -78,7 +78,7 @@ func (r Registry) Activate(ctx context.Context, c license.Credential, seat licen
 			return license.VerdictNotFound.Err()
 		}
 		if err == nil {
-			err = admit(license.Holding{License: l})
+			err = admit(license.KeyMatch{License: l})
 		}
 		if err == nil {
 			a, err = take(ctx, tx, c.ConsumerID, l, seat)

@@ -59,7 +59,7 @@ func (j *Journal) blocker(ctx context.Context, op Operation, w Write) (Operation
 // claim stores op. If an operation with an unknown outcome is in the way, this
 // is likely its client's retry, so that one is looked up first.
 func (j *Journal) claim(ctx context.Context, op *Operation, w Write) error {
-	for chased := false; ; chased = true {
+	for lookedUp := false; ; lookedUp = true {
 		// Detached, so that a client who hangs up cannot leave a claim that nobody knows of.
 		detached := context.WithoutCancel(ctx)
 		err := pgx.BeginFunc(detached, j.db, func(tx pgx.Tx) error { return j.insert(detached, tx, op, w) })
@@ -70,7 +70,7 @@ func (j *Journal) claim(ctx context.Context, op *Operation, w Write) error {
 		if err != nil {
 			return err
 		}
-		if chased || (blocker.ID != "" && !j.chase(ctx, blocker).State.Finished()) {
+		if lookedUp || (blocker.ID != "" && !j.lookUpOne(ctx, blocker).State.Finished()) {
 			return errPending(*op, blocker)
 		}
 	}

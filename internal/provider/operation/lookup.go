@@ -14,15 +14,15 @@ var (
 	errCredential = fault.New(fault.ProviderAuthFailed, "the provider token was replaced before the outcome was known; an admin must settle it")
 )
 
-// Chase tries to learn an operation's outcome now, if that is unknown.
-func (j *Journal) Chase(ctx context.Context, id string) {
+// LookUp tries to learn an operation's outcome now, if that is unknown.
+func (j *Journal) LookUp(ctx context.Context, id string) {
 	if op, err := j.get(ctx, id); err == nil {
-		j.chase(ctx, op)
+		j.lookUpOne(ctx, op)
 	}
 }
 
-// chase returns op as it is afterwards. What it cannot do, the reconciler will.
-func (j *Journal) chase(ctx context.Context, op Operation) Operation {
+// lookUpOne returns op as it is afterwards. What it cannot do, the reconciler will.
+func (j *Journal) lookUpOne(ctx context.Context, op Operation) Operation {
 	if op.State != Unknown {
 		return op
 	}
@@ -71,7 +71,7 @@ func (j *Journal) lookUp(ctx context.Context, ops []Operation) error {
 // search returns, for each operation, the site that it is about, or nil.
 func search(ctx context.Context, driver license.Driver, ops []Operation) ([]*license.License, error) {
 	sites := make([]*license.License, len(ops))
-	err := scour(ctx, driver, func() bool { return slices.Contains(sites, nil) }, func(l license.License) {
+	err := searchList(ctx, driver, func() bool { return slices.Contains(sites, nil) }, func(l license.License) {
 		claim := license.Claim(l.ProductionDomain())
 		for i, op := range ops {
 			if op.LicenseID == l.ID || (op.Kind == Create && op.claim == claim) {
@@ -82,9 +82,9 @@ func search(ctx context.Context, driver license.Driver, ops []Operation) ([]*lic
 	return sites, err
 }
 
-// scour visits the provider's list. A site can slip between two pages while
+// searchList visits the provider's list. A site can slip between two pages while
 // another is deleted, so a list of several pages must miss it twice.
-func scour(ctx context.Context, driver license.Driver, missing func() bool, visit func(license.License)) error {
+func searchList(ctx context.Context, driver license.Driver, missing func() bool, visit func(license.License)) error {
 	pages, err := driver.Each(ctx, visit)
 	if err == nil && pages > 1 && missing() {
 		_, err = driver.Each(ctx, visit)

@@ -79,7 +79,7 @@ func (j *Journal) execute(ctx context.Context, op *Operation, driver license.Dri
 	}
 	err = j.conclude(ctx, op, step{to: Unknown, cause: err, settleAfter: j.settings.SettleWindow})
 	if ctx.Err() == nil {
-		*op = j.chase(ctx, *op)
+		*op = j.lookUpOne(ctx, *op)
 	}
 	return err
 }
@@ -90,7 +90,7 @@ func (j *Journal) check(ctx context.Context, op Operation, driver license.Driver
 	var holder *license.License
 	var err error
 	if op.claim != "" {
-		err = scour(ctx, driver, func() bool { return holder == nil }, func(l license.License) {
+		err = searchList(ctx, driver, func() bool { return holder == nil }, func(l license.License) {
 			if op.holds(l) && l.ID != op.LicenseID {
 				holder = new(l)
 			}

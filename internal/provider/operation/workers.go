@@ -13,8 +13,8 @@ const workers, workersPerAccount = 16, 4
 
 var errTooOld = fault.New(fault.ProviderUnavailable, "the create could not be made within 24 hours")
 
-// roster decides whose turn it is. It belongs to Work's goroutine.
-type roster struct {
+// schedule decides whose turn it is. It belongs to Work's goroutine.
+type schedule struct {
 	// last is the account that was served last; turns go in the order of ids.
 	last    string
 	total   int
@@ -23,13 +23,13 @@ type roster struct {
 	resting map[string]bool
 }
 
-// shift is what a worker reports when it ends.
-type shift struct {
+// workerResult is what a worker reports when it ends.
+type workerResult struct {
 	account string
 	setBack bool
 }
 
-func (r *roster) skipped() []string {
+func (r *schedule) skipped() []string {
 	skip := []string{}
 	for account := range r.resting {
 		skip = append(skip, account)
@@ -42,7 +42,7 @@ func (r *roster) skipped() []string {
 	return skip
 }
 
-func (r *roster) end(s shift) {
+func (r *schedule) end(s workerResult) {
 	r.total--
 	if r.running[s.account]--; r.running[s.account] == 0 {
 		delete(r.running, s.account)
@@ -57,8 +57,8 @@ func (r *roster) end(s shift) {
 // Work runs queued creates, taking accounts in turn, until ctx ends. Then it
 // waits for those that have been sent.
 func (j *Journal) Work(ctx context.Context) {
-	r := &roster{running: map[string]int{}, resting: map[string]bool{}}
-	ended := make(chan shift)
+	r := &schedule{running: map[string]int{}, resting: map[string]bool{}}
+	ended := make(chan workerResult)
 	tick := time.NewTicker(j.settings.ReconcileEvery)
 	defer tick.Stop()
 	for ctx.Err() == nil {
@@ -67,7 +67,7 @@ func (j *Journal) Work(ctx context.Context) {
 			if !ok {
 				break
 			}
-			go func() { ended <- shift{account: op.account, setBack: j.work(ctx, op)} }()
+			go func() { ended <- workerResult{account: op.account, setBack: j.work(ctx, op)} }()
 		}
 		select {
 		case s := <-ended:
@@ -84,7 +84,7 @@ func (j *Journal) Work(ctx context.Context) {
 }
 
 // next takes the next turn. If Postgres is down, Reconcile reports it.
-func (j *Journal) next(ctx context.Context, r *roster) (Operation, bool) {
+func (j *Journal) next(ctx context.Context, r *schedule) (Operation, bool) {
 	ctx = context.WithoutCancel(ctx) // or a shutdown could leave a lease that nobody holds
 	op, err := j.take(ctx, r.last, r.skipped())
 	if errors.Is(err, errNotFound) && r.last != "" {

@@ -40,7 +40,7 @@ var (
 func newGuard(t *testing.T, budget provider.Budget) *provider.Guard {
 	t.Helper()
 	const plenty = 10_000 // no test here is about breakers or limits
-	breakers := breaker.NewPanel(statamic.Name,
+	breakers := breaker.NewGroup(statamic.Name,
 		breaker.Settings{Failures: plenty, MinCalls: plenty, Window: breaker.Window{Calls: plenty}}, func(breaker.Change) {})
 	limits := provider.Limits{PerAccount: plenty, PerProvider: plenty}
 	guard := provider.NewGuard(statamic.Name, budget, limits, breakers, nil, metrics.New())

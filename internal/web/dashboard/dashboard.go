@@ -37,7 +37,7 @@ type Deps struct {
 	Providers []string
 	Licenses  func(c consumer.Consumer, generation string) (license.Service, error)
 	Journal   *operation.Journal
-	Breakers  *breaker.Board
+	Breakers  *breaker.Coordinator
 	Requests  *requestlog.Log
 	Events    event.Trail
 	Webhooks  *webhook.Store

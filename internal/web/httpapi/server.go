@@ -35,17 +35,17 @@ type Deps struct {
 	Consumers auth.Admin
 	// Licenses returns the use cases on a consumer's account. The generation
 	// may be "".
-	Licenses func(c consumer.Consumer, generation string) (license.Service, error)
-	Desk     license.Desk
-	Signer   *certificate.Signer
-	Limiter  *ratelimit.Limiter
+	Licenses  func(c consumer.Consumer, generation string) (license.Service, error)
+	Licensees license.LicenseeService
+	Signer    *certificate.Signer
+	Limiter   *ratelimit.Limiter
 	// PublicRate is the requests a minute for each address on the routes without a token.
 	PublicRate int
 	Journal    *operation.Journal
 	Events     event.Trail
 	Webhooks   *webhook.Store
 	Requests   *requestlog.Log
-	Breakers   *breaker.Board
+	Breakers   *breaker.Coordinator
 	Metrics    *metrics.Metrics
 	// Tracer is nil if traces are off.
 	Tracer trace.Tracer

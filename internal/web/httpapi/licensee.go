@@ -41,7 +41,7 @@ func (s *Server) ask(r *http.Request) (license.Answer, error) {
 	if err != nil {
 		return license.Answer{}, err
 	}
-	answer, err := s.Desk.Validate(r.Context(), license.Question{
+	answer, err := s.Licensees.Validate(r.Context(), license.Question{
 		Credential: license.Credential(f.credentialFields), Domain: f.Domain, Fingerprint: f.Fingerprint, Entitlements: f.Entitlements,
 	})
 	if err == nil && answer.Verdict != license.VerdictNotFound {
@@ -69,7 +69,7 @@ func (s *Server) activate(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	a, err := s.Desk.Activate(actingAs(r, licensee).Context(), license.Credential(f.credentialFields), f.seat())
+	a, err := s.Licensees.Activate(actingAs(r, licensee).Context(), license.Credential(f.credentialFields), f.seat())
 	if err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (s *Server) deactivate(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err = s.Desk.Deactivate(actingAs(r, licensee).Context(), license.Credential(f.credentialFields), f.seat()); err == nil {
+	if err = s.Licensees.Deactivate(actingAs(r, licensee).Context(), license.Credential(f.credentialFields), f.seat()); err == nil {
 		exchangeOf(r).entry.ConsumerID = field.Trim(f.ConsumerID)
 	}
 	return replyGone(w, err)

@@ -16,25 +16,25 @@ const openFor, slow = 15 * time.Second, 5 * time.Second
 
 var lastTen = breaker.Window{Calls: 10}
 
-type panel struct {
-	*breaker.Panel
+type group struct {
+	*breaker.Group
 	t *testing.T
 }
 
-func newPanel(t *testing.T, w breaker.Window) panel {
+func newGroup(t *testing.T, w breaker.Window) group {
 	t.Helper()
-	return panel{t: t, Panel: breaker.NewPanel("provider", breaker.Settings{
+	return group{t: t, Group: breaker.NewGroup("provider", breaker.Settings{
 		Failures: 3, OpenFor: openFor, Probes: 2, Window: w, MinCalls: 6, FailureRate: 50, SlowCall: slow, SlowRate: 70,
 	}, func(breaker.Change) {})}
 }
 
-// onPanel runs test on a fake clock.
-func onPanel(t *testing.T, w breaker.Window, test func(t *testing.T, p panel)) {
+// onGroup runs test on a fake clock.
+func onGroup(t *testing.T, w breaker.Window, test func(t *testing.T, p group)) {
 	t.Helper()
-	synctest.Test(t, func(t *testing.T) { test(t, newPanel(t, w)) })
+	synctest.Test(t, func(t *testing.T) { test(t, newGroup(t, w)) })
 }
 
-func (p panel) begin(account string) breaker.Call {
+func (p group) begin(account string) breaker.Call {
 	p.t.Helper()
 	call, err := p.Begin(account)
 	require.NoError(p.t, err)
@@ -42,7 +42,7 @@ func (p panel) begin(account string) breaker.Call {
 }
 
 // calls makes one call, which must be let through, for each letter of accounts.
-func (p panel) calls(accounts string, r breaker.Result, took time.Duration) {
+func (p group) calls(accounts string, r breaker.Result, took time.Duration) {
 	p.t.Helper()
 	for _, account := range accounts {
 		p.begin(string(account)).End(r, took)
@@ -91,7 +91,7 @@ func TestWhatOpensWhichBreaker(t *testing.T) {
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			t.Parallel()
-			onPanel(t, tc.window, func(t *testing.T, p panel) {
+			onGroup(t, tc.window, func(t *testing.T, p group) {
 				for _, s := range tc.steps {
 					time.Sleep(s.pause)
 					p.calls(s.accounts, s.result, s.took)
@@ -108,7 +108,7 @@ func TestProbesAreFewAndNeverStick(t *testing.T) {
 	for name, opening := range map[string]breaker.Result{"provider": breaker.Unreachable, "account": breaker.Silent} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			onPanel(t, lastTen, func(t *testing.T, p panel) {
+			onGroup(t, lastTen, func(t *testing.T, p group) {
 				p.calls("aaa", opening, 0)
 				time.Sleep(openFor + 1)
 				p.calls("a", opening, 0)
@@ -130,7 +130,7 @@ func TestProbesAreFewAndNeverStick(t *testing.T) {
 
 func TestACallFromBeforeTheOpeningIsNoProbe(t *testing.T) {
 	t.Parallel()
-	onPanel(t, lastTen, func(t *testing.T, p panel) {
+	onGroup(t, lastTen, func(t *testing.T, p group) {
 		old := p.begin("a")
 		require.NoError(t, old.Overtaken())
 		p.calls("bbb", breaker.Unreachable, 0)
@@ -143,7 +143,7 @@ func TestACallFromBeforeTheOpeningIsNoProbe(t *testing.T) {
 
 func TestAnAccountThatHangsOnTheProbeCannotStarveTheOthers(t *testing.T) {
 	t.Parallel()
-	onPanel(t, lastTen, func(t *testing.T, p panel) {
+	onGroup(t, lastTen, func(t *testing.T, p group) {
 		p.calls("ccc", breaker.Unreachable, 0)
 		for range 2 {
 			time.Sleep(openFor + 1)
@@ -158,7 +158,7 @@ func TestAnAccountThatHangsOnTheProbeCannotStarveTheOthers(t *testing.T) {
 
 func TestAHalfOpenBreakerWithoutCallsClosesAfterAMinute(t *testing.T) {
 	t.Parallel()
-	onPanel(t, lastTen, func(t *testing.T, p panel) {
+	onGroup(t, lastTen, func(t *testing.T, p group) {
 		p.calls("aaa", breaker.Unreachable, 0)
 		time.Sleep(openFor + time.Second)
 		probe := p.begin("a")

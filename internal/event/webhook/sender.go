@@ -28,8 +28,8 @@ var pauses = [event.MaxAttempts - 1]time.Duration{
 	time.Hour, 2 * time.Hour, 4 * time.Hour, 8 * time.Hour, 12 * time.Hour, 12 * time.Hour, 16 * time.Hour, 16 * time.Hour,
 }
 
-// Courier delivers queued events, at least once each and in no fixed order.
-type Courier struct {
+// Sender delivers queued events, at least once each and in no fixed order.
+type Sender struct {
 	river.WorkerDefaults[event.Delivery]
 	store     *Store
 	trail     event.Trail
@@ -38,15 +38,15 @@ type Courier struct {
 	queue     *river.Client[pgx.Tx]
 }
 
-// NewCourier returns a courier that may also reach the given private networks.
-func NewCourier(store *Store, allow []netip.Prefix, log *slog.Logger) (*Courier, error) {
-	c := &Courier{
+// NewSender returns a sender that may also reach the given private networks.
+func NewSender(store *Store, allow []netip.Prefix, log *slog.Logger) (*Sender, error) {
+	s := &Sender{
 		store: store, trail: event.NewTrail(store.db), transport: newTransport(allow), lanes: lanes{open: map[string]*lane{}},
 	}
 	all := river.NewWorkers()
-	river.AddWorker(all, c)
+	river.AddWorker(all, s)
 	var err error
-	c.queue, err = river.NewClient(riverpgxv5.New(store.db), &river.Config{
+	s.queue, err = river.NewClient(riverpgxv5.New(store.db), &river.Config{
 		Workers: all, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}},
 		Logger: slog.New(warnings{log.Handler()}),
 		// Polling needs no connection of its own, and works through any pooler.
@@ -55,7 +55,7 @@ func NewCourier(store *Store, allow []netip.Prefix, log *slog.Logger) (*Courier,
 		// A reindex would meet the statement timeout, and leave a broken index.
 		ReindexerSchedule: river.NeverSchedule(),
 	})
-	return c, err
+	return s, err
 }
 
 // warnings keeps River's running commentary out of the log.
@@ -64,48 +64,48 @@ type warnings struct{ slog.Handler }
 func (warnings) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
 
 // Run delivers until ctx ends. Deliveries that it then cuts short are tried again.
-func (c *Courier) Run(ctx context.Context) error {
-	defer c.transport.CloseIdleConnections()
-	if err := c.queue.Start(ctx); err != nil {
+func (s *Sender) Run(ctx context.Context) error {
+	defer s.transport.CloseIdleConnections()
+	if err := s.queue.Start(ctx); err != nil {
 		return err
 	}
-	<-c.queue.Stopped()
+	<-s.queue.Stopped()
 	return nil
 }
 
 // NextRetry implements river.Worker.
-func (*Courier) NextRetry(job *river.Job[event.Delivery]) time.Time {
+func (*Sender) NextRetry(job *river.Job[event.Delivery]) time.Time {
 	return time.Now().Add(jitter(pauses[min(max(job.Attempt, 1), len(pauses))-1]))
 }
 
 func jitter(d time.Duration) time.Duration { return d*9/10 + rand.N(d/5) } //nolint:gosec // no secret
 
 // Work implements river.Worker.
-func (c *Courier) Work(ctx context.Context, job *river.Job[event.Delivery]) error {
-	url, key, err := c.endpoint(ctx, job.Args.WebhookID)
+func (s *Sender) Work(ctx context.Context, job *river.Job[event.Delivery]) error {
+	url, key, err := s.endpoint(ctx, job.Args.WebhookID)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil // the webhook was deleted, or its consumer locked out
 	} else if err != nil {
 		return err
 	}
-	leave, ok := c.lanes.enter(url)
+	leave, ok := s.lanes.enter(url)
 	if !ok {
 		return snooze(job)
 	}
 	defer leave()
 
-	e, err := c.trail.Get(ctx, job.Args.EventID)
+	e, err := s.trail.Get(ctx, job.Args.EventID)
 	if err != nil {
 		return err
 	}
 	start := time.Now()
-	status, failure := send(ctx, c.transport, url, key, e)
+	status, failure := send(ctx, s.transport, url, key, e)
 	a := Attempt{ID: field.NewID("att_"), EventID: e.ID, EventType: e.Type, Number: job.Attempt, Status: status, Duration: time.Since(start)}
 	if failure != nil {
 		a.Error = strings.ToValidUTF8(fmt.Sprintf("%.200s", failure), "?")
 	}
 	// A lost record is no reason to deliver twice.
-	_ = c.store.record(context.WithoutCancel(ctx), job.Args.WebhookID, a)
+	_ = s.store.record(context.WithoutCancel(ctx), job.Args.WebhookID, a)
 	return failure
 }
 
@@ -119,11 +119,11 @@ func snooze(job *river.Job[event.Delivery]) error {
 	return river.JobSnooze(jitter(time.Second << min(metadata.Snoozes/2, 10)))
 }
 
-func (c *Courier) endpoint(ctx context.Context, id string) (url string, key []byte, err error) {
-	err = c.store.db.QueryRow(ctx, `
+func (s *Sender) endpoint(ctx context.Context, id string) (url string, key []byte, err error) {
+	err = s.store.db.QueryRow(ctx, `
 		SELECT url, secret FROM webhooks w JOIN consumers c ON c.id = consumer_id WHERE w.id = $1 AND active`, id).Scan(&url, &key)
 	if err == nil {
-		key, err = c.store.keys.Open(id, key)
+		key, err = s.store.keys.Open(id, key)
 	}
 	return url, key, err
 }

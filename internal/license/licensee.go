@@ -26,15 +26,15 @@ func (c Credential) check(faults fault.Fields) Credential {
 // Changing the seats of an unknown key fails with VerdictNotFound.
 type Registry interface {
 	// Find takes one query. The result has no name, reference or metadata.
-	Find(ctx context.Context, c Credential, fingerprint string) (Holding, error)
+	Find(ctx context.Context, c Credential, fingerprint string) (KeyMatch, error)
 	// Activate takes a seat if admit allows it. The license cannot change in between.
-	Activate(ctx context.Context, c Credential, seat Seat, admit func(Holding) error) (Activation, error)
+	Activate(ctx context.Context, c Credential, seat Seat, admit func(KeyMatch) error) (Activation, error)
 	// Deactivate frees a fingerprint's seat, if it has one.
 	Deactivate(ctx context.Context, c Credential, fingerprint string) error
 }
 
-// Desk is the use cases of shipped software, which has a key and no token.
-type Desk struct{ Registry Registry }
+// LicenseeService is the use cases of shipped software, which has a key and no token.
+type LicenseeService struct{ Registry Registry }
 
 // Question asks whether a license is good for an installation.
 type Question struct {
@@ -54,7 +54,7 @@ type Answer struct {
 }
 
 // Validate judges a license as it is now.
-func (d Desk) Validate(ctx context.Context, q Question) (Answer, error) {
+func (s LicenseeService) Validate(ctx context.Context, q Question) (Answer, error) {
 	faults := fault.Fields{}
 	q.Credential = q.check(faults)
 	q.Domain = optional(Host, "domain", q.Domain, faults)
@@ -65,30 +65,30 @@ func (d Desk) Validate(ctx context.Context, q Question) (Answer, error) {
 	if err := faults.Err(); err != nil {
 		return Answer{}, err
 	}
-	h, err := d.Registry.Find(ctx, q.Credential, q.Fingerprint)
-	return Answer{Question: q, Verdict: h.judge(q.Domain, q.Entitlements), License: h.License}, err
+	m, err := s.Registry.Find(ctx, q.Credential, q.Fingerprint)
+	return Answer{Question: q, Verdict: m.judge(q.Domain, q.Entitlements), License: m.License}, err
 }
 
 // Activate takes a seat on a license in good standing. A fingerprint that has
 // one keeps it, and takes no other.
-func (d Desk) Activate(ctx context.Context, c Credential, seat Seat) (Activation, error) {
+func (s LicenseeService) Activate(ctx context.Context, c Credential, seat Seat) (Activation, error) {
 	faults := fault.Fields{}
 	c, seat = c.check(faults), seat.check(faults)
 	if err := faults.Err(); err != nil {
 		return Activation{}, err
 	}
-	return d.Registry.Activate(ctx, c, seat, func(h Holding) error {
-		h.Activated = true
-		return h.judge(seat.Domain, nil).Err()
+	return s.Registry.Activate(ctx, c, seat, func(m KeyMatch) error {
+		m.Activated = true
+		return m.judge(seat.Domain, nil).Err()
 	})
 }
 
 // Deactivate frees a fingerprint's seat, if it has one, whatever the license's status.
-func (d Desk) Deactivate(ctx context.Context, c Credential, seat Seat) error {
+func (s LicenseeService) Deactivate(ctx context.Context, c Credential, seat Seat) error {
 	faults := fault.Fields{}
 	c, seat = c.check(faults), seat.check(faults)
 	if err := faults.Err(); err != nil {
 		return err
 	}
-	return d.Registry.Deactivate(ctx, c, seat.Fingerprint)
+	return s.Registry.Deactivate(ctx, c, seat.Fingerprint)
 }

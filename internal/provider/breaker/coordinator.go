@@ -18,26 +18,26 @@ const (
 	ObeyEvery   = 500 * time.Millisecond
 )
 
-// Board keeps the panels of all replicas in step. Openings go through Redis,
+// Coordinator keeps the groups of all replicas in step. Openings go through Redis,
 // and are simply missed without it; an admin's orders are kept in Postgres.
-type Board struct {
+type Coordinator struct {
 	db     *pgxpool.Pool
 	redis  *redisconn.Client
-	panels []*Panel
-	// heard holds each panel's notices at the last Gossip.
-	heard map[*Panel]map[string]bool
+	groups []*Group
+	// heard holds each group's notices at the last Gossip.
+	heard map[*Group]map[string]bool
 }
 
-// NewBoard returns the board for this replica's panels.
-func NewBoard(db *pgxpool.Pool, redis *redisconn.Client, panels ...*Panel) *Board {
-	return &Board{db: db, redis: redis, panels: panels, heard: map[*Panel]map[string]bool{}}
+// NewCoordinator returns the coordinator for this replica's groups.
+func NewCoordinator(db *pgxpool.Pool, redis *redisconn.Client, groups ...*Group) *Coordinator {
+	return &Coordinator{db: db, redis: redis, groups: groups, heard: map[*Group]map[string]bool{}}
 }
 
 // Statuses returns the state of every provider's breakers on this replica.
-func (b *Board) Statuses() []Status {
-	statuses := make([]Status, len(b.panels))
-	for i, p := range b.panels {
-		statuses[i] = p.Status()
+func (c *Coordinator) Statuses() []Status {
+	statuses := make([]Status, len(c.groups))
+	for i, g := range c.groups {
+		statuses[i] = g.Status()
 	}
 	return statuses
 }
@@ -55,25 +55,25 @@ return redis.call('ZRANGE', KEYS[1], 0, -1)`)
 
 // Gossip tells the other replicas which breakers have opened here, and opens
 // those that have opened there. Only one may run at a time.
-func (b *Board) Gossip(ctx context.Context) {
-	for _, p := range b.panels {
-		args := []any{p.settings.OpenFor.Milliseconds()}
+func (c *Coordinator) Gossip(ctx context.Context) {
+	for _, g := range c.groups {
+		args := []any{g.settings.OpenFor.Milliseconds()}
 		mine := map[string]bool{}
-		for _, account := range p.news() {
+		for _, account := range g.news() {
 			notice := rand.Text() + " " + account
 			args, mine[notice] = append(args, notice), true
 		}
-		notices, err := swapNotices.Run(ctx, b.redis, []string{noticesKey(p.provider)}, args...).StringSlice()
+		notices, err := swapNotices.Run(ctx, c.redis, []string{noticesKey(g.provider)}, args...).StringSlice()
 		if err != nil {
 			continue
 		}
 		heard := map[string]bool{}
 		for _, notice := range notices {
-			if heard[notice] = true; !mine[notice] && !b.heard[p][notice] {
+			if heard[notice] = true; !mine[notice] && !c.heard[g][notice] {
 				_, account, _ := strings.Cut(notice, " ")
-				p.follow(account)
+				g.follow(account)
 			}
 		}
-		b.heard[p] = heard
+		c.heard[g] = heard
 	}
 }
