@@ -1728,7 +1728,7 @@ paths:
       tags: [Service]
       operationId: getDocs
       summary: Read the reference
-      description: The OpenAPI file as one page, which loads nothing from another host.
+      description: The OpenAPI file in Swagger UI, where calls can be tried. It loads nothing from another host.
       security: []
       responses:
         '200':

@@ -19,6 +19,9 @@ Keyward $version contains the software below, unchanged.
 
 River (github.com/riverqueue/river) is under the Mozilla Public License 2.0. Its source is at
 https://github.com/riverqueue/river, in the version that is named below.
+
+The page at /docs is Swagger UI (github.com/swagger-api/swagger-ui), copyright SmartBear Software Inc.,
+under the Apache License 2.0, as github.com/swaggest/swgui embeds it.
 END
   modules | while read -r path release dir; do
     files=$(cd "$dir" && find . \( -name cmd -o -name testdata \) -prune -o -type f ! -name '*.go' \

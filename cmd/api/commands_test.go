@@ -23,14 +23,11 @@ import (
 
 var tokenPattern = regexp.MustCompile(`kw_\w+`)
 
-func openStore(t *testing.T, url, keys string) *consumer.Store {
+func openConsumers(t *testing.T, url, keys string) *consumer.Service {
 	t.Helper()
 	ring, err := secret.ParseKeyring(keys)
 	require.NoError(t, err)
-	db, err := postgres.Open(t.Context(), url)
-	require.NoError(t, err)
-	t.Cleanup(db.Close)
-	return consumer.NewStore(db, ring, app.OutsideProviders())
+	return consumer.NewService(testenv.Pool(t, url), ring, app.OutsideProviders(), consumer.Unannounced{})
 }
 
 func TestMistakesAreNamed(t *testing.T) {
@@ -94,9 +91,9 @@ func TestAnOldSchemaIsRefusedWithItsCure(t *testing.T) {
 func TestConsumersAndTokens(t *testing.T) {
 	t.Parallel()
 	url := testenv.Database(t)
-	sh, store := shell{"DATABASE_URL=" + url}, openStore(t, url, secret.GenerateKey())
+	sh, grants := shell{"DATABASE_URL=" + url}, consumer.NewGrants(testenv.Pool(t, url))
 	abilitiesOf := func(printed string) string {
-		grant, err := store.Grant(t.Context(), consumer.HashOf(tokenPattern.FindString(printed)))
+		grant, err := grants.Get(t.Context(), consumer.HashOf(tokenPattern.FindString(printed)))
 		require.NoError(t, err)
 		return commaList(grant.Token.Abilities)
 	}
@@ -119,7 +116,7 @@ func TestKeysRotate(t *testing.T) {
 	url := testenv.Database(t)
 	sh := shell{"DATABASE_URL=" + url}
 	oldKey, newKey := sh.ok(t, "keys", "generate"), sh.ok(t, "keys", "generate")
-	c, _, err := openStore(t, url, oldKey).Create(t.Context(), consumer.Input{
+	c, _, err := openConsumers(t, url, oldKey).Create(t.Context(), consumer.Input{
 		Name: field.Some("shop"), Provider: field.Some(consumer.ProviderInput{Name: "statamic", Token: "44|made-up"}),
 	})
 	require.NoError(t, err)
@@ -127,10 +124,10 @@ func TestKeysRotate(t *testing.T) {
 	assert.Contains(t, sh.with("ENCRYPTION_KEYS="+newKey).fails(t, "keys", "rotate"), c.ID)
 	assert.Contains(t, sh.with("ENCRYPTION_KEYS="+newKey+","+oldKey).ok(t, "keys", "rotate"), ": 1\n")
 
-	store := openStore(t, url, newKey)
-	c, err = store.Get(t.Context(), c.ID)
+	consumers := openConsumers(t, url, newKey)
+	c, err = consumers.Get(t.Context(), c.ID)
 	require.NoError(t, err)
-	credential, err := store.Credential(c)
+	credential, err := consumers.Credential(c)
 	require.NoError(t, err)
 	assert.Equal(t, "44|made-up", credential)
 }

@@ -6,7 +6,7 @@ import (
 	"keyward/internal/consumer"
 	"keyward/internal/event"
 	"keyward/internal/field"
-	"keyward/internal/web/httpapi"
+	"keyward/internal/web/wire"
 )
 
 func consumerCommand(environ []string) *cobra.Command {
@@ -21,8 +21,8 @@ func consumerCommand(environ []string) *cobra.Command {
 		Example: "  keyward consumer create --name admin --abilities consumers:manage",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withConsumers(cmd.Context(), environ, func(store *consumer.Store) error {
-				c, token, err := store.Create(event.WithActor(cmd.Context(), event.Actor{Type: event.ByCommand}), consumer.Input{
+			return withConsumers(cmd.Context(), environ, func(consumers *consumer.Service) error {
+				c, token, err := consumers.Create(event.WithActor(cmd.Context(), event.Actor{Type: event.ByCommand}), consumer.Input{
 					Name:      field.Some(name),
 					Abilities: field.Optional[[]string]{Value: abilities, Set: cmd.Flags().Changed("abilities")},
 				})
@@ -30,7 +30,7 @@ func consumerCommand(environ []string) *cobra.Command {
 					return err
 				}
 				if asJSON {
-					return httpapi.WriteNewConsumer(cmd.OutOrStdout(), c, token)
+					return printJSON(cmd, wire.NewCreatedConsumer(c, token))
 				}
 				return printToken(cmd, c, token)
 			})

@@ -24,14 +24,14 @@ func withDatabase(ctx context.Context, url string, use func(*pgxpool.Pool) error
 	return use(db)
 }
 
-// withConsumers calls use with the consumer store. ENCRYPTION_KEYS is not
+// withConsumers calls use with the use cases of consumers. ENCRYPTION_KEYS is not
 // required, so use must not touch a provider credential.
-func withConsumers(ctx context.Context, environ []string, use func(*consumer.Store) error) error {
+func withConsumers(ctx context.Context, environ []string, use func(*consumer.Service) error) error {
 	cfg, err := config.Load(environ, config.DatabaseURL)
 	if err != nil {
 		return err
 	}
 	return withDatabase(ctx, cfg.DatabaseURL, func(db *pgxpool.Pool) error {
-		return use(consumer.NewStore(db, cfg.Keys, app.OutsideProviders()))
+		return use(consumer.NewService(db, cfg.Keys, app.OutsideProviders(), consumer.Unannounced{}))
 	})
 }

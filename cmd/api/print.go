@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"keyward/internal/consumer"
+	"keyward/internal/web/wire"
 )
 
 // newTable aligns tab-separated cells. Nothing is printed until Flush.
@@ -25,3 +26,12 @@ func printToken(cmd *cobra.Command, c consumer.Consumer, t consumer.Issued) erro
 }
 
 func commaList(abilities consumer.Abilities) string { return strings.Join(abilities.Names(), ",") }
+
+// printJSON prints what the API would answer.
+func printJSON[Data any](cmd *cobra.Command, data Data) error {
+	body, err := wire.Encode(wire.Bare(data))
+	if err == nil {
+		_, err = cmd.OutOrStdout().Write(body)
+	}
+	return err
+}

@@ -6,7 +6,7 @@ import (
 	"keyward/internal/consumer"
 	"keyward/internal/event"
 	"keyward/internal/field"
-	"keyward/internal/web/httpapi"
+	"keyward/internal/web/wire"
 )
 
 func tokenCommand(environ []string) *cobra.Command {
@@ -21,12 +21,12 @@ func tokenCommand(environ []string) *cobra.Command {
 		Example: "  keyward token create --consumer admin --abilities consumers:manage",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withConsumers(cmd.Context(), environ, func(store *consumer.Store) error {
-				c, err := store.Named(cmd.Context(), owner)
+			return withConsumers(cmd.Context(), environ, func(consumers *consumer.Service) error {
+				c, err := consumers.Named(cmd.Context(), owner)
 				if err != nil {
 					return err
 				}
-				token, err := store.Issue(event.WithActor(cmd.Context(), event.Actor{Type: event.ByCommand}), c.ID, consumer.TokenInput{
+				token, err := consumers.Issue(event.WithActor(cmd.Context(), event.Actor{Type: event.ByCommand}), c.ID, consumer.TokenInput{
 					Abilities: field.Optional[[]string]{Value: abilities, Set: cmd.Flags().Changed("abilities")},
 				})
 				if err != nil {
@@ -37,7 +37,7 @@ func tokenCommand(environ []string) *cobra.Command {
 						"`keyward consumer create` makes a new admin.")
 				}
 				if asJSON {
-					return httpapi.WriteNewToken(cmd.OutOrStdout(), token)
+					return printJSON(cmd, wire.NewIssuedToken(token))
 				}
 				return printToken(cmd, c, token)
 			})

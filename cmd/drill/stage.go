@@ -9,13 +9,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"keyward/internal/provider"
+	"keyward/internal/provider/policy"
 	"keyward/internal/provider/statamicsim"
 	"keyward/internal/testkit/rig"
 )
 
 // budget is short, so that a hang ends within a phase. Its request deadline is 4.7 s.
-var budget = provider.Budget{Connect: time.Second, Attempt: time.Second, Attempts: 2, MaxWait: 100 * time.Millisecond}
+var budget = policy.Budget{Connect: time.Second, Attempt: time.Second, Attempts: 2, MaxWait: 100 * time.Millisecond}
 
 const breakerOpenFor = time.Second
 

@@ -16,7 +16,7 @@ import (
 	"keyward/internal/consumer/auth"
 	"keyward/internal/event"
 	"keyward/internal/event/webhook"
-	"keyward/internal/idempotency"
+	"keyward/internal/idempotency/keystore"
 	"keyward/internal/license"
 	"keyward/internal/license/certificate"
 	"keyward/internal/observe/metrics"
@@ -43,14 +43,14 @@ type App struct {
 	traces    *tracing.Traces
 	db        *pgxpool.Pool
 	redis     *redisconn.Client
-	consumers *consumer.Store
+	consumers *consumer.Service
 	auth      *auth.Authenticator
 	outside   map[string]outside
 	drivers   memo.Cache[license.Driver]
 	breakers  *breaker.Coordinator
 	cache     *cache.Cache
 	journal   *operation.Journal
-	keys      *idempotency.Keys
+	keys      *keystore.Store
 	events    event.Trail
 	webhooks  *webhook.Store
 	sender    *webhook.Sender
@@ -77,8 +77,8 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	}
 	budget := cfg.Budget()
 	limiter := ratelimit.New(a.redis)
-	a.consumers = consumer.NewStore(a.db, cfg.Keys, OutsideProviders())
-	a.auth = auth.New(a.consumers, a.redis, limiter, cfg.PublicRate)
+	a.auth = auth.New(consumer.NewGrants(a.db), a.redis, limiter, cfg.PublicRate, cache.GenerationKey)
+	a.consumers = consumer.NewService(a.db, cfg.Keys, OutsideProviders(), a.auth)
 	a.guardProviders(limiter)
 	a.cache = cache.New(a.redis, operation.NewHistory(a.db), cache.Settings{
 		TTL: cfg.CacheTTL, StaleFor: cfg.CacheStaleFor, StaleWait: cfg.CacheStaleWait, PeerWait: budget.Call(),
@@ -86,18 +86,18 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	a.journal = operation.NewJournal(a.db, a.cache, a.account, log, operation.Settings{
 		Budget: budget, SettleWindow: cfg.SettleWindow, ReconcileEvery: cfg.ReconcileEvery,
 	})
-	a.keys = idempotency.New(a.db, a.redis, budget.Lock(), a.journal)
+	a.keys = keystore.New(a.db, a.redis, budget.Lock(), a.journal)
 	a.events, a.webhooks = event.NewTrail(a.db), webhook.NewStore(a.db, cfg.Keys)
 	a.requests = requestlog.New(a.db)
 	a.api = httpapi.New(httpapi.Deps{
-		Log: log, Auth: a.auth, Consumers: a.auth.Admin(), Licenses: a.licenses, Journal: a.journal, Requests: a.requests,
+		Log: log, Auth: a.auth, Consumers: a.consumers, Licenses: a.licenses, Journal: a.journal, Requests: a.requests,
 		Licensees: license.LicenseeService{Registry: local.NewRegistry(a.db)}, Signer: certificate.NewSigner(a.db, cfg.Keys),
 		Events: a.events, Webhooks: a.webhooks, Limiter: limiter, PublicRate: cfg.PublicRate,
 		Breakers: a.breakers, Metrics: a.metrics, Tracer: traces.Tracer(),
 		Health: a.health, Deadline: budget.Request(), TrustedProxies: cfg.TrustedProxies,
 	})
 	a.api.Router.Mount("/admin", dashboard.New(dashboard.Deps{
-		Host: a.api, Keys: cfg.Keys, Consumers: a.auth.Admin(), Providers: OutsideProviders(), Licenses: a.licenses,
+		Host: a.api, Keys: cfg.Keys, Consumers: a.consumers, Providers: OutsideProviders(), Licenses: a.licenses,
 		Journal: a.journal, Breakers: a.breakers, Requests: a.requests, Events: a.events, Webhooks: a.webhooks, Health: a.health,
 	}))
 	a.metrics.Watch(metrics.Parts{DB: a.db, Redis: a.redis, Breakers: a.breakers, Journal: a.journal, Requests: a.requests})

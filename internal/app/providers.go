@@ -78,12 +78,12 @@ func (a *App) driver(c consumer.Consumer) (license.Driver, error) {
 	return a.drivers.GetOrSet(c.Account.ID, p.connect(p.guard, c.Account.ID, credential), 1), nil
 }
 
-func (a *App) licenses(c consumer.Consumer, generation string) (license.Service, error) {
+func (a *App) licenses(c consumer.Consumer) (license.Service, error) {
 	if c.Account.Provider == consumer.Local {
 		return license.Service{Provider: local.New(a.db, c.ID), Keys: a.keys}, nil
 	}
 	driver, err := a.driver(c)
-	account := cache.Account{ID: c.Account.ID, Generation: generation, Driver: driver}
+	account := cache.Account{ID: c.Account.ID, Driver: driver}
 	return license.Service{Provider: remote.New(a.cache, a.journal, account), Keys: a.keys}, err
 }
 

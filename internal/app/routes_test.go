@@ -22,7 +22,7 @@ func TestRouterAndSpecListTheSameRoutes(t *testing.T) {
 	var served []string
 	err := chi.Walk(apptest.Start(t).Replica.App.Router(),
 		func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
-			if !strings.HasPrefix(route, "/admin") {
+			if !strings.HasPrefix(route, "/admin") && !strings.HasPrefix(route, "/docs/") {
 				served = append(served, method+" "+strings.TrimSuffix(route, "/"))
 			}
 			return nil
@@ -38,7 +38,7 @@ func TestServiceRoutesNeedNoToken(t *testing.T) {
 	assert.JSONEq(t, `{"data": {"status": "ok"}}`, string(anyone.Get("/healthz").Is(t, 200).Body))
 	assert.JSONEq(t, `{"data": {"status": "ok", "postgres": "up", "redis": "up"}}`, string(anyone.Get("/readyz").Is(t, 200).Body))
 	assert.Equal(t, api.Spec, anyone.Get("/openapi.yaml").Is(t, 200).Body)
-	assert.Contains(t, string(anyone.Get("/docs").Is(t, 200).Body), "/api/licenses/{license}")
+	assert.Contains(t, string(anyone.Get("/docs").Is(t, 200).Body), "/openapi.yaml")
 }
 
 func TestUnknownRoutesAndMethodsAreProblems(t *testing.T) {

@@ -32,10 +32,8 @@ type Settings struct {
 
 // Account is whose list is wanted, and where to fetch it.
 type Account struct {
-	ID string
-	// Generation saves a round trip if it was read during this request.
-	Generation string
-	Driver     license.Driver
+	ID     string
+	Driver license.Driver
 }
 
 // Cache serves lists.
@@ -79,7 +77,7 @@ func (c *Cache) Close() {
 
 // Current returns a list that has every write made through Keyward.
 func (c *Cache) Current(ctx context.Context, a Account) (*List, license.Source, error) {
-	generation := c.generation(ctx, a)
+	generation := c.generation(ctx, a.ID)
 	if generation == "" {
 		return c.Fetch(ctx, a)
 	}
@@ -91,7 +89,7 @@ func (c *Cache) Current(ctx context.Context, a Account) (*List, license.Source, 
 
 // Fetch returns a list that the provider was asked for after the call began.
 func (c *Cache) Fetch(ctx context.Context, a Account) (*List, license.Source, error) {
-	l, err := c.fetch(ctx, a, c.generation(ctx, a))
+	l, err := c.fetch(ctx, a, c.generation(ctx, a.ID))
 	if err != nil {
 		return nil, license.Source{}, err
 	}

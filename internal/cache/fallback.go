@@ -8,7 +8,7 @@ import (
 
 	"keyward/internal/fault"
 	"keyward/internal/license"
-	"keyward/internal/provider"
+	"keyward/internal/observe/stopwatch"
 )
 
 // fallbackLife is how long a patched list is used without asking the journal
@@ -32,7 +32,7 @@ type fallback struct {
 // Read is Current, except that it falls back on a stale list if the refresh
 // fails or is slow, or if Redis cannot say whether the list is fresh.
 func (c *Cache) Read(ctx context.Context, a Account) (*List, license.Source, error) {
-	generation := c.generation(ctx, a)
+	generation, _ := c.redis.MarkerAtArrival(ctx, GenerationKey(a.ID))
 	held, ok := c.lists.Get(a.ID)
 	if ok && c.fresh(held.stamp, generation) {
 		return held, license.Source{FetchedAt: held.fetchedAt, Hit: true}, nil
@@ -78,7 +78,7 @@ func (r *refresh) endsWithin(ctx context.Context, patience time.Duration) bool {
 	}
 	ended := r.ended()
 	if !ended || !r.shared {
-		provider.Spent(ctx, since)
+		stopwatch.Add(ctx, since)
 	}
 	return ended
 }

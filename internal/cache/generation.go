@@ -15,10 +15,7 @@ func (c *Cache) Invalidate(ctx context.Context, account string) {
 }
 
 // generation returns the account's generation, or "" while Redis is down.
-func (c *Cache) generation(ctx context.Context, a Account) string {
-	if a.Generation != "" {
-		return a.Generation
-	}
-	generation, _ := c.redis.Marker(ctx, GenerationKey(a.ID))
+func (c *Cache) generation(ctx context.Context, account string) string {
+	generation, _ := c.redis.Marker(ctx, GenerationKey(account))
 	return generation
 }

@@ -8,8 +8,8 @@ import (
 
 	"keyward/internal/fault"
 	"keyward/internal/license"
+	"keyward/internal/observe/stopwatch"
 	"keyward/internal/platform/redisconn"
-	"keyward/internal/provider"
 )
 
 const (
@@ -66,11 +66,11 @@ func (r *refresh) wait(ctx context.Context) (*List, license.Source, error) {
 	select {
 	case <-r.done:
 	case <-ctx.Done():
-		provider.Spent(ctx, since)
+		stopwatch.Add(ctx, since)
 		return nil, license.Source{}, errTooSlow
 	}
 	if !r.shared {
-		provider.Spent(ctx, since)
+		stopwatch.Add(ctx, since)
 	}
 	if r.err != nil {
 		return nil, license.Source{}, r.err

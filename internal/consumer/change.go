@@ -10,11 +10,15 @@ import (
 	"keyward/internal/fault"
 )
 
-// Update replaces the fields that were sent. It returns the hashes of the
-// consumer's tokens, whose cached copies are now outdated.
-func (s *Store) Update(ctx context.Context, id string, in Input) (Consumer, []Hash, error) {
+var errOutdated = fault.New(fault.ValidationFailed, "the consumer has changed since it was read; read it again")
+
+// Update replaces the fields that were sent.
+func (s *Service) Update(ctx context.Context, id string, in Input) (Consumer, error) {
 	var c Consumer
-	hashes, err := s.change(ctx, id, func(tx pgx.Tx, old Consumer) (err error) {
+	err := s.change(ctx, id, func(ctx context.Context, tx pgx.Tx, old Consumer) (err error) {
+		if in.Revision.Or(old.Revision) != old.Revision {
+			return errOutdated
+		}
 		if c, err = s.apply(old, in); err != nil {
 			return err
 		}
@@ -46,12 +50,12 @@ func (s *Store) Update(ctx context.Context, id string, in Input) (Consumer, []Ha
 		}
 		return event.Record(ctx, tx, e)
 	})
-	return c, hashes, err
+	return c, err
 }
 
-// Delete removes a consumer and its tokens, and returns their hashes.
-func (s *Store) Delete(ctx context.Context, id string) ([]Hash, error) {
-	return s.change(ctx, id, func(tx pgx.Tx, c Consumer) error {
+// Delete removes a consumer and its tokens.
+func (s *Service) Delete(ctx context.Context, id string) error {
+	return s.change(ctx, id, func(ctx context.Context, tx pgx.Tx, c Consumer) error {
 		if err := checkUnused(ctx, tx, id); err != nil {
 			return err
 		}
@@ -64,21 +68,19 @@ func (s *Store) Delete(ctx context.Context, id string) ([]Hash, error) {
 
 // change runs edit with the consumer's row locked. The lock holds back every
 // insert that refers to the consumer, so what edit sees stays true, and no
-// token is missing from the result.
-func (s *Store) change(ctx context.Context, id string, edit func(pgx.Tx, Consumer) error) ([]Hash, error) {
-	var hashes []Hash
-	err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+// token is missing from the announcement.
+func (s *Service) change(ctx context.Context, id string, edit func(context.Context, pgx.Tx, Consumer) error) error {
+	return s.commit(ctx, func(ctx context.Context, tx pgx.Tx) (tokens affected, err error) {
 		c, err := scan(tx.QueryRow(ctx, `SELECT `+columns+` FROM consumers c WHERE id = $1 FOR UPDATE`, id))
 		if err != nil {
-			return err
+			return tokens, err
 		}
 		rows, _ := tx.Query(ctx, `SELECT hash FROM tokens WHERE consumer_id = $1`, id)
-		if hashes, err = pgx.CollectRows(rows, scanHash); err != nil {
-			return err
+		if tokens.changed, err = pgx.CollectRows(rows, scanHash); err != nil {
+			return tokens, err
 		}
-		return edit(tx, c)
+		return tokens, edit(ctx, tx, c)
 	})
-	return hashes, err
 }
 
 // checkUnused refuses to strand what only this consumer can reach.

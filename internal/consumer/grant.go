@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"keyward/internal/fault"
 )
@@ -39,10 +40,16 @@ func touch(condition string) string {
 		FOR NO KEY UPDATE SKIP LOCKED)`
 }
 
-// Grant looks a token up and records its use, in one statement.
-func (s *Store) Grant(ctx context.Context, hash Hash) (Grant, error) {
+// Grants reads what tokens stand for.
+type Grants struct{ db *pgxpool.Pool }
+
+// NewGrants returns the grants in a database.
+func NewGrants(db *pgxpool.Pool) Grants { return Grants{db: db} }
+
+// Get looks a token up and records its use, in one statement.
+func (gs Grants) Get(ctx context.Context, hash Hash) (Grant, error) {
 	var g Grant
-	err := s.db.QueryRow(ctx, `
+	err := gs.db.QueryRow(ctx, `
 		WITH touched AS (`+touch("hash = $1")+`)
 		SELECT `+columns+`, `+tokenColumns+`
 		FROM tokens t JOIN consumers c ON c.id = t.consumer_id WHERE t.hash = $1`, hash[:],
@@ -55,13 +62,13 @@ func (s *Store) Grant(ctx context.Context, hash Hash) (Grant, error) {
 
 // Outdated returns the places of the grants that were changed or revoked since
 // they were read. In the same statement it records the use of the given tokens.
-func (s *Store) Outdated(ctx context.Context, grants []*Grant, usedTokenIDs []string) ([]int, error) {
+func (gs Grants) Outdated(ctx context.Context, grants []*Grant, usedTokenIDs []string) ([]int, error) {
 	ids, revisions := make([]string, len(grants)), make([]int64, len(grants))
 	for i, g := range grants {
 		ids[i], revisions[i] = g.Token.ID, g.Consumer.Revision
 	}
 	// The best plan depends on how many there are, so none is kept.
-	rows, _ := s.db.Query(ctx, `
+	rows, _ := gs.db.Query(ctx, `
 		WITH touched AS (`+touch("id = ANY($3)")+`)
 		SELECT g.place - 1 FROM unnest($1::text[], $2::bigint[]) WITH ORDINALITY g (id, revision, place)
 		LEFT JOIN tokens t ON t.id = g.id LEFT JOIN consumers c ON c.id = t.consumer_id

@@ -24,13 +24,15 @@ type Input struct {
 	Abilities field.Optional[[]string]
 	RateLimit field.Optional[int]
 	Active    field.Optional[bool]
+	// Revision makes an update fail unless the consumer is still as it was read.
+	Revision field.Optional[int64]
 }
 
 // ProviderInput chooses an account. Without a name it keeps the provider.
 type ProviderInput struct{ Name, Token string }
 
 // apply checks the input and returns c with its fields replaced.
-func (s *Store) apply(c Consumer, in Input) (Consumer, error) {
+func (s *Service) apply(c Consumer, in Input) (Consumer, error) {
 	faults := fault.Fields{}
 	var err error
 	c.Name, err = field.Name(in.Name.Or(c.Name))
@@ -48,7 +50,7 @@ func (s *Store) apply(c Consumer, in Input) (Consumer, error) {
 	return c, faults.Err()
 }
 
-func (s *Store) account(c Consumer, in ProviderInput, faults fault.Fields) Account {
+func (s *Service) account(c Consumer, in ProviderInput, faults fault.Fields) Account {
 	name := cmp.Or(strings.ToLower(field.Trim(in.Name)), c.Account.Provider)
 	token := field.Trim(in.Token)
 	switch {

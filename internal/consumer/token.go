@@ -32,6 +32,8 @@ type Issued struct {
 	Secret string
 }
 
+func (t Issued) affected() affected { return affected{issued: []Hash{HashOf(t.Secret)}} }
+
 // Hash is the SHA-256 of a token's secret. A secret is 256 random bits, so a
 // slow hash would add nothing.
 type Hash [sha256.Size]byte
@@ -54,11 +56,11 @@ func (t *Token) fields() []any {
 }
 
 // Issue makes a further token for a consumer.
-func (s *Store) Issue(ctx context.Context, consumerID string, in TokenInput) (Issued, error) {
+func (s *Service) Issue(ctx context.Context, consumerID string, in TokenInput) (Issued, error) {
 	var issued Issued
-	err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) (err error) {
+	err := s.commit(ctx, func(ctx context.Context, tx pgx.Tx) (_ affected, err error) {
 		issued, err = issue(ctx, tx, consumerID, in)
-		return err
+		return issued.affected(), err
 	})
 	return issued, err
 }
@@ -87,7 +89,7 @@ func issue(ctx context.Context, tx pgx.Tx, consumerID string, in TokenInput) (Is
 }
 
 // Tokens returns a page of a consumer's tokens, oldest first, and the number of all.
-func (s *Store) Tokens(ctx context.Context, consumerID string, offset, limit int) ([]Token, int, error) {
+func (s *Service) Tokens(ctx context.Context, consumerID string, offset, limit int) ([]Token, int, error) {
 	var total int
 	err := s.db.QueryRow(ctx, `
 		SELECT (SELECT count(*) FROM tokens WHERE consumer_id = c.id) FROM consumers c WHERE id = $1`, consumerID).Scan(&total)
@@ -105,22 +107,19 @@ func (s *Store) Tokens(ctx context.Context, consumerID string, offset, limit int
 	return page, total, err
 }
 
-// Revoke deletes a token, and returns its hash.
-func (s *Store) Revoke(ctx context.Context, consumerID, tokenID string) (Hash, error) {
-	var hash Hash
-	err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		var raw []byte
+// Revoke deletes a token.
+func (s *Service) Revoke(ctx context.Context, consumerID, tokenID string) error {
+	return s.commit(ctx, func(ctx context.Context, tx pgx.Tx) (affected, error) {
+		var hash []byte
 		t := Token{ID: tokenID}
 		err := tx.QueryRow(ctx, `DELETE FROM tokens WHERE consumer_id = $1 AND id = $2 RETURNING hash, name`,
-			consumerID, tokenID).Scan(&raw, &t.Name)
-		if err != nil {
-			return err
+			consumerID, tokenID).Scan(&hash, &t.Name)
+		if errors.Is(err, pgx.ErrNoRows) {
+			err = fault.New(fault.NotFound, "that consumer has no such token")
 		}
-		hash = Hash(raw)
-		return event.Record(ctx, tx, t.event(event.TokenRevoked, consumerID))
+		if err != nil {
+			return affected{}, err
+		}
+		return affected{changed: []Hash{Hash(hash)}}, event.Record(ctx, tx, t.event(event.TokenRevoked, consumerID))
 	})
-	if errors.Is(err, pgx.ErrNoRows) {
-		return hash, fault.New(fault.NotFound, "that consumer has no such token")
-	}
-	return hash, err
 }

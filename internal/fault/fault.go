@@ -81,3 +81,7 @@ func Is(err error, codes ...Code) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && slices.Contains(codes, e.Code)
 }
+
+// ErrConsumerChanged refuses a write whose consumer was deleted, or given another
+// provider, after the request was admitted.
+var ErrConsumerChanged = New(OperationPending, "the consumer was changed while the request ran; send it again")

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"keyward/internal/field/cursor"
+	"keyward/internal/idempotency"
 )
 
 // Provider holds the licenses of one account. A ref is a license's id or its
@@ -14,10 +15,11 @@ type Provider interface {
 	List(ctx context.Context, q Query) (Page, error)
 	// Get returns one license or ErrNotFound. With fresh, no cached copy will do.
 	Get(ctx context.Context, ref string, fresh bool) (License, Source, error)
-	Create(ctx context.Context, req Request, c Change) (Receipt, error)
-	Update(ctx context.Context, req Request, ref string, c Change) (Receipt, error)
+	// Create may queue the work if async is set. A Provider that is always quick does not.
+	Create(ctx context.Context, req idempotency.Request, c Change, async bool) (Receipt, error)
+	Update(ctx context.Context, req idempotency.Request, ref string, c Change) (Receipt, error)
 	// Delete also succeeds when the license is already gone.
-	Delete(ctx context.Context, req Request, ref string) (Receipt, error)
+	Delete(ctx context.Context, req idempotency.Request, ref string) (Receipt, error)
 }
 
 // Query selects a page of licenses. An empty filter matches all.

@@ -5,13 +5,14 @@ import (
 	"context"
 
 	"keyward/internal/fault"
+	"keyward/internal/idempotency"
 )
 
 // Service is the use cases of one account. It hands its Provider nothing but
 // checked and normalised input.
 type Service struct {
 	Provider Provider
-	Keys     Keys
+	Keys     idempotency.Keys
 }
 
 // List returns a page of licenses. The filters may be in any spelling.
@@ -52,25 +53,28 @@ func (s Service) Get(ctx context.Context, ref string, fresh bool) (License, Sour
 	return s.Provider.Get(ctx, ref, fresh)
 }
 
-// Create issues a license.
-func (s Service) Create(ctx context.Context, req Request, in Input) (Receipt, error) {
+// Create issues a license. With async, the provider may queue it instead.
+func (s Service) Create(ctx context.Context, req idempotency.Request, in Input, async bool) (Outcome, error) {
 	c, err := in.forCreate()
 	if err = cmp.Or(s.takes(in.Terms), err); err != nil {
-		return Receipt{}, err
+		return Outcome{}, err
 	}
-	return once(ctx, s.Keys, req, "create", "", c, func(req Request) (Receipt, error) { return s.Provider.Create(ctx, req, c) })
+	return idempotency.Once(ctx, s.Keys, req, idempotency.Write[Change]{Action: "create", Body: c},
+		func(req idempotency.Request) (Receipt, error) { return s.Provider.Create(ctx, req, c, async) })
 }
 
 // Update replaces the fields that were sent.
-func (s Service) Update(ctx context.Context, req Request, ref string, in Input) (Receipt, error) {
+func (s Service) Update(ctx context.Context, req idempotency.Request, ref string, in Input) (Outcome, error) {
 	c, err := in.forUpdate()
 	if err = cmp.Or(s.takes(in.Terms), err); err != nil {
-		return Receipt{}, err
+		return Outcome{}, err
 	}
-	return once(ctx, s.Keys, req, "update", ref, c, func(req Request) (Receipt, error) { return s.Provider.Update(ctx, req, ref, c) })
+	return idempotency.Once(ctx, s.Keys, req, idempotency.Write[Change]{Action: "update", Ref: ref, Body: c},
+		func(req idempotency.Request) (Receipt, error) { return s.Provider.Update(ctx, req, ref, c) })
 }
 
 // Delete removes a license, if it exists.
-func (s Service) Delete(ctx context.Context, req Request, ref string) (Receipt, error) {
-	return once(ctx, s.Keys, req, "delete", ref, Change{}, func(req Request) (Receipt, error) { return s.Provider.Delete(ctx, req, ref) })
+func (s Service) Delete(ctx context.Context, req idempotency.Request, ref string) (Outcome, error) {
+	return idempotency.Once(ctx, s.Keys, req, idempotency.Write[Change]{Action: "delete", Ref: ref},
+		func(req idempotency.Request) (Receipt, error) { return s.Provider.Delete(ctx, req, ref) })
 }

@@ -10,6 +10,7 @@ import (
 
 	"keyward/internal/fault"
 	"keyward/internal/field"
+	"keyward/internal/idempotency"
 	"keyward/internal/license"
 )
 
@@ -20,13 +21,13 @@ type recorder struct {
 	queries []license.Query
 }
 
-func (r *recorder) Create(_ context.Context, _ license.Request, c license.Change) (license.Receipt, error) {
+func (r *recorder) Create(_ context.Context, _ idempotency.Request, c license.Change, _ bool) (license.Receipt, error) {
 	r.changes = append(r.changes, c)
 	return license.Receipt{}, nil
 }
 
-func (r *recorder) Update(ctx context.Context, req license.Request, _ string, c license.Change) (license.Receipt, error) {
-	return r.Create(ctx, req, c)
+func (r *recorder) Update(ctx context.Context, req idempotency.Request, _ string, c license.Change) (license.Receipt, error) {
+	return r.Create(ctx, req, c, false)
 }
 
 func (r *recorder) List(_ context.Context, q license.Query) (license.Page, error) {
@@ -69,9 +70,9 @@ func TestWritesReachTheProviderNormalised(t *testing.T) {
 			t.Parallel()
 			var provider recorder
 			s := license.Service{Provider: &provider}
-			_, err := s.Create(t.Context(), license.Request{}, c.in)
+			_, err := s.Create(t.Context(), idempotency.Request{}, c.in, false)
 			require.NoError(t, err)
-			_, err = s.Update(t.Context(), license.Request{}, "key", c.in)
+			_, err = s.Update(t.Context(), idempotency.Request{}, "key", c.in)
 			require.NoError(t, err)
 			assert.Equal(t, []license.Change{c.want, c.want}, provider.changes)
 		})
@@ -106,9 +107,9 @@ func TestBadInputIsNamedAndNeverReachesTheProvider(t *testing.T) {
 			t.Parallel()
 			var provider recorder
 			s := license.Service{Provider: &provider}
-			_, err := s.Create(t.Context(), license.Request{}, c.in)
+			_, err := s.Create(t.Context(), idempotency.Request{}, c.in, false)
 			assert.Equal(t, c.want.Err(), err)
-			_, err = s.Update(t.Context(), license.Request{}, "key", c.in)
+			_, err = s.Update(t.Context(), idempotency.Request{}, "key", c.in)
 			assert.Equal(t, c.want.Err(), err)
 			assert.Empty(t, provider.changes)
 		})
@@ -121,11 +122,11 @@ func TestCreateNeedsANameAndUpdateAnyField(t *testing.T) {
 	s := license.Service{Provider: &provider}
 	nameless := license.Input{Domain: field.Some("a.example")}
 
-	_, err := s.Create(t.Context(), license.Request{}, nameless)
+	_, err := s.Create(t.Context(), idempotency.Request{}, nameless, false)
 	assert.Equal(t, fault.Invalid("name", "is required"), err)
-	_, err = s.Update(t.Context(), license.Request{}, "key", license.Input{})
+	_, err = s.Update(t.Context(), idempotency.Request{}, "key", license.Input{})
 	assert.Equal(t, fault.Invalid("body", "must have a field to change"), err)
-	_, err = s.Update(t.Context(), license.Request{}, "key", nameless)
+	_, err = s.Update(t.Context(), idempotency.Request{}, "key", nameless)
 	assert.NoError(t, err)
 	assert.Equal(t, []license.Change{{Domains: list("a.example")}}, provider.changes)
 }

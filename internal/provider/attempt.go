@@ -19,6 +19,8 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"keyward/internal/fault"
+	"keyward/internal/observe/stopwatch"
+	"keyward/internal/provider/policy"
 )
 
 // maxAnswer is the most that is read of one answer.
@@ -36,7 +38,7 @@ type Request struct {
 	Read func(status int, body io.Reader) error
 }
 
-func newTransport(b Budget) *http.Transport {
+func newTransport(b policy.Budget) *http.Transport {
 	return &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: b.Connect}).DialContext,
@@ -59,7 +61,7 @@ func (g *Guard) observed(ctx context.Context, r Request) result {
 	res := g.exchange(ctx, r)
 
 	res.had, res.took = deadline.Sub(start), time.Since(start)
-	Spent(ctx, start)
+	stopwatch.Add(ctx, start)
 	g.observer.Attempted(g.name, res.outcome, res.took)
 	span.SetAttributes(attribute.String("keyward.outcome", string(res.outcome)))
 	if res.outcome != Answered {

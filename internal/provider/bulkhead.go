@@ -2,62 +2,37 @@ package provider
 
 import (
 	"context"
-	"sync"
+	"math"
+	"time"
 
-	"golang.org/x/sync/semaphore"
+	"keyward/internal/platform/slots"
+	"keyward/internal/provider/policy"
 )
 
 // bulkhead bounds the calls at once, so that a provider that hangs holds a few
 // connections and goroutines, and one account cannot hold them all.
 type bulkhead struct {
-	limits Limits
-	all    *semaphore.Weighted
-
-	mu       sync.Mutex
-	accounts map[string]*compartment
+	accounts, provider *slots.Keyed
+	wait               time.Duration
 }
 
-// compartment exists while any of its account's calls run or wait.
-type compartment struct {
-	*semaphore.Weighted
-	users int
-}
-
-func newBulkhead(l Limits) *bulkhead {
-	return &bulkhead{limits: l, all: semaphore.NewWeighted(int64(l.PerProvider)), accounts: map[string]*compartment{}}
+func newBulkhead(l policy.Limits) *bulkhead {
+	const anyNumber = math.MaxInt32 // the wait is what bounds the queue
+	return &bulkhead{accounts: slots.New(l.PerAccount, anyNumber), provider: slots.New(l.PerProvider, anyNumber), wait: l.QueueWait}
 }
 
 // enter takes the account's place first, so that its queue holds none of the provider's.
 func (b *bulkhead) enter(ctx context.Context, account string) (leave func(), ok bool) {
-	ctx, cancel := context.WithTimeout(ctx, b.limits.QueueWait)
+	ctx, cancel := context.WithTimeout(ctx, b.wait)
 	defer cancel()
-	acquire := func(s *semaphore.Weighted) bool { return s.TryAcquire(1) || s.Acquire(ctx, 1) == nil }
-
-	own := b.use(account, 1)
-	if acquire(own.Weighted) {
-		if acquire(b.all) {
-			return func() {
-				b.all.Release(1)
-				own.Release(1)
-				b.use(account, -1)
-			}, true
-		}
-		own.Release(1)
-	}
-	b.use(account, -1)
-	return nil, false
-}
-
-func (b *bulkhead) use(account string, users int) *compartment {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	c, ok := b.accounts[account]
+	leaveAccount, ok := b.accounts.Take(ctx, account)
 	if !ok {
-		c = &compartment{Weighted: semaphore.NewWeighted(int64(b.limits.PerAccount))}
-		b.accounts[account] = c
+		return nil, false
 	}
-	if c.users += users; c.users == 0 {
-		delete(b.accounts, account)
+	leaveProvider, ok := b.provider.Take(ctx, "")
+	if !ok {
+		leaveAccount()
+		return nil, false
 	}
-	return c
+	return func() { leaveProvider(); leaveAccount() }, true
 }

@@ -1,3 +1,5 @@
+// Package provider guards every call to an outside provider, so that what goes
+// wrong there stays contained.
 package provider
 
 import (
@@ -9,17 +11,8 @@ import (
 	"keyward/internal/license"
 	"keyward/internal/platform/ratelimit"
 	"keyward/internal/provider/breaker"
+	"keyward/internal/provider/policy"
 )
-
-// Limits bound the load that a provider gets.
-type Limits struct {
-	// Rate is the calls a second for each account, across replicas; 0 is no limit.
-	Rate int
-	// PerAccount and PerProvider are the calls at once on each replica.
-	PerAccount, PerProvider int
-	// QueueWait is the longest wait for the rate limit, and for the bulkhead.
-	QueueWait time.Duration
-}
 
 // Observer hears what a Guard does.
 type Observer interface {
@@ -34,8 +27,8 @@ type Connect func(guard *Guard, account, credential string) license.Driver
 // Guard makes the HTTP calls to one provider.
 type Guard struct {
 	name      string
-	budget    Budget
-	limits    Limits
+	budget    policy.Budget
+	limits    policy.Limits
 	breakers  *breaker.Group
 	limiter   *ratelimit.Limiter
 	bulkhead  *bulkhead
@@ -47,7 +40,7 @@ type Guard struct {
 }
 
 // NewGuard returns the guard for the named provider.
-func NewGuard(name string, budget Budget, limits Limits, breakers *breaker.Group, limiter *ratelimit.Limiter, o Observer) *Guard {
+func NewGuard(name string, budget policy.Budget, limits policy.Limits, breakers *breaker.Group, limiter *ratelimit.Limiter, o Observer) *Guard {
 	life, end := context.WithCancel(context.Background())
 	return &Guard{
 		name: name, budget: budget, limits: limits, breakers: breakers, limiter: limiter, observer: o,

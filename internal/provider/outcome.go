@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"keyward/internal/provider/breaker"
+	"keyward/internal/provider/policy"
 )
 
 // Outcome is how an attempt ended. It decides whether to retry, and what the
@@ -40,7 +41,7 @@ type result struct {
 	had, took time.Duration
 }
 
-func (r result) forBreakers(b Budget) breaker.Result {
+func (r result) forBreakers(b policy.Budget) breaker.Result {
 	switch r.outcome {
 	case Answered, Throttled:
 		return breaker.Answered

@@ -10,6 +10,7 @@ import (
 	"github.com/cenkalti/backoff/v7"
 
 	"keyward/internal/license"
+	"keyward/internal/observe/stopwatch"
 )
 
 // retry repeats attempt while that is safe and the budget allows. If a write
@@ -53,7 +54,7 @@ func retryable(method string, o Outcome) bool {
 
 // backOff is a sleep that counts as time in the provider, whose fault it is.
 func backOff(ctx context.Context, pause time.Duration) bool {
-	defer Spent(ctx, time.Now())
+	defer stopwatch.Add(ctx, time.Now())
 	return sleep(ctx, pause)
 }
 

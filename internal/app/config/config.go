@@ -14,8 +14,7 @@ import (
 
 	"keyward/internal/field"
 	"keyward/internal/platform/secret"
-	"keyward/internal/provider"
-	"keyward/internal/provider/breaker"
+	"keyward/internal/provider/policy"
 )
 
 // The settings that have no default. Each command requires those that it uses.
@@ -48,14 +47,14 @@ type Config struct {
 	BulkheadProvider int           `env:"BULKHEAD_PROVIDER" envDefault:"100"`
 	QueueWait        time.Duration `env:"PROVIDER_QUEUE_WAIT" envDefault:"1s"`
 
-	BreakerFailures    int            `env:"BREAKER_FAILURES" envDefault:"5"`
-	BreakerOpenFor     time.Duration  `env:"BREAKER_OPEN_FOR" envDefault:"15s"`
-	BreakerProbes      int            `env:"BREAKER_PROBES" envDefault:"1"`
-	BreakerWindow      breaker.Window `env:"BREAKER_WINDOW" envDefault:"20"`
-	BreakerMinCalls    int            `env:"BREAKER_MIN_CALLS" envDefault:"10"`
-	BreakerFailureRate int            `env:"BREAKER_FAILURE_RATE" envDefault:"50"`
-	BreakerSlowCall    time.Duration  `env:"BREAKER_SLOW_CALL" envDefault:"5s"`
-	BreakerSlowRate    int            `env:"BREAKER_SLOW_RATE" envDefault:"70"`
+	BreakerFailures    int           `env:"BREAKER_FAILURES" envDefault:"5"`
+	BreakerOpenFor     time.Duration `env:"BREAKER_OPEN_FOR" envDefault:"15s"`
+	BreakerProbes      int           `env:"BREAKER_PROBES" envDefault:"1"`
+	BreakerWindow      policy.Window `env:"BREAKER_WINDOW" envDefault:"20"`
+	BreakerMinCalls    int           `env:"BREAKER_MIN_CALLS" envDefault:"10"`
+	BreakerFailureRate int           `env:"BREAKER_FAILURE_RATE" envDefault:"50"`
+	BreakerSlowCall    time.Duration `env:"BREAKER_SLOW_CALL" envDefault:"5s"`
+	BreakerSlowRate    int           `env:"BREAKER_SLOW_RATE" envDefault:"70"`
 
 	CacheTTL       time.Duration `env:"CACHE_TTL" envDefault:"60s"`
 	CacheStaleFor  time.Duration `env:"CACHE_STALE_FOR" envDefault:"24h"`
@@ -123,18 +122,18 @@ func explain(err error) (string, error) {
 }
 
 // Budget returns the time budget that the provider settings imply.
-func (c Config) Budget() provider.Budget {
-	return provider.Budget{Connect: c.ConnectTimeout, Attempt: c.AttemptTimeout, Attempts: c.Attempts, MaxWait: c.MaxWait}
+func (c Config) Budget() policy.Budget {
+	return policy.Budget{Connect: c.ConnectTimeout, Attempt: c.AttemptTimeout, Attempts: c.Attempts, MaxWait: c.MaxWait}
 }
 
 // Limits returns the bounds on the load that a provider gets.
-func (c Config) Limits() provider.Limits {
-	return provider.Limits{Rate: c.ProviderRate, PerAccount: c.BulkheadAccount, PerProvider: c.BulkheadProvider, QueueWait: c.QueueWait}
+func (c Config) Limits() policy.Limits {
+	return policy.Limits{Rate: c.ProviderRate, PerAccount: c.BulkheadAccount, PerProvider: c.BulkheadProvider, QueueWait: c.QueueWait}
 }
 
 // Breakers returns the settings of the breakers.
-func (c Config) Breakers() breaker.Settings {
-	return breaker.Settings{
+func (c Config) Breakers() policy.Breaker {
+	return policy.Breaker{
 		Failures: c.BreakerFailures, OpenFor: c.BreakerOpenFor, Probes: c.BreakerProbes,
 		Window: c.BreakerWindow, MinCalls: c.BreakerMinCalls, FailureRate: c.BreakerFailureRate,
 		SlowCall: c.BreakerSlowCall, SlowRate: c.BreakerSlowRate,

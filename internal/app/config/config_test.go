@@ -11,7 +11,7 @@ import (
 
 	"keyward/internal/app/config"
 	"keyward/internal/platform/secret"
-	"keyward/internal/provider"
+	"keyward/internal/provider/policy"
 )
 
 func TestDefaults(t *testing.T) {
@@ -23,7 +23,7 @@ func TestDefaults(t *testing.T) {
 	assert.Equal(t, "127.0.0.1:9090", c.OpsAddr)
 	assert.Empty(t, c.TrustedProxies)
 	assert.Equal(t, "https://statamic.com/api/v1", c.StatamicURL.String())
-	assert.Equal(t, provider.Budget{Connect: 3 * time.Second, Attempt: 10 * time.Second, Attempts: 3, MaxWait: 5 * time.Second}, c.Budget())
+	assert.Equal(t, policy.Budget{Connect: 3 * time.Second, Attempt: 10 * time.Second, Attempts: 3, MaxWait: 5 * time.Second}, c.Budget())
 	assert.Equal(t, time.Minute, c.CacheTTL)
 	assert.Equal(t, 24*time.Hour, c.CacheStaleFor)
 	assert.Equal(t, time.Second, c.CacheStaleWait)

@@ -22,7 +22,7 @@ func seed(ctx context.Context, cfg config.Config, f *envFile) error {
 		return err
 	}
 	defer db.Close()
-	store := consumer.NewStore(db, cfg.Keys, []string{statamic.Name})
+	consumers := consumer.NewService(db, cfg.Keys, []string{statamic.Name}, consumer.Unannounced{})
 
 	for _, want := range []struct {
 		token *string
@@ -38,26 +38,26 @@ func seed(ctx context.Context, cfg config.Config, f *envFile) error {
 			Provider: field.Some(consumer.ProviderInput{Name: statamic.Name, Token: simulatorCredential}),
 		}},
 	} {
-		if *want.token, err = ensureToken(ctx, store, *want.token, want.Input); err != nil {
+		if *want.token, err = ensureToken(ctx, consumers, consumer.NewGrants(db), *want.token, want.Input); err != nil {
 			return fmt.Errorf("seed the consumer %q: %w", want.Name.Value, err)
 		}
 	}
 	return nil
 }
 
-// ensureToken returns kept if the store still has it, and otherwise a new
+// ensureToken returns kept if it still exists, and otherwise a new
 // token. It leaves alone whatever else an admin did to the consumer.
-func ensureToken(ctx context.Context, store *consumer.Store, kept string, in consumer.Input) (string, error) {
-	if _, err := store.Grant(ctx, consumer.HashOf(kept)); !errors.Is(err, consumer.ErrUnknownToken) {
+func ensureToken(ctx context.Context, consumers *consumer.Service, grants consumer.Grants, kept string, in consumer.Input) (string, error) {
+	if _, err := grants.Get(ctx, consumer.HashOf(kept)); !errors.Is(err, consumer.ErrUnknownToken) {
 		return kept, err
 	}
 	var token consumer.Issued
-	c, err := store.Named(ctx, in.Name.Value)
+	c, err := consumers.Named(ctx, in.Name.Value)
 	switch {
 	case errors.Is(err, consumer.ErrNotFound):
-		_, token, err = store.Create(ctx, in)
+		_, token, err = consumers.Create(ctx, in)
 	case err == nil:
-		token, err = store.Issue(ctx, c.ID, consumer.TokenInput{})
+		token, err = consumers.Issue(ctx, c.ID, consumer.TokenInput{})
 	}
 	return token.Secret, err
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // admitAll takes three keys and three arguments for each token, and answers
-// with its bucket's level and its account's generation. The level is empty, and
+// with its bucket's level and the marker to prefetch. The level is empty, and
 // nothing is charged, if the token's marker has changed.
 var admitAll = redis.NewScript(ratelimit.Lua + `
 local epoch, out = redis.call('GET', KEYS[1]) or '', {}
@@ -26,16 +26,15 @@ return out`)
 
 // admission is what Redis said about one request.
 type admission struct {
-	unchanged  bool
-	quota      ratelimit.Result
-	generation string
+	unchanged bool
+	quota     ratelimit.Result
 }
 
 // reading is what Redis said about one token.
 type reading struct {
 	unchanged  bool
 	level      float64
-	generation string
+	prefetched string
 }
 
 func (a *Authenticator) askRedis(ctx context.Context, e *entry) (admission, error) {
@@ -43,21 +42,22 @@ func (a *Authenticator) askRedis(ctx context.Context, e *entry) (admission, erro
 		return admission{}, redisconn.ErrDown
 	}
 	r, ahead, err := a.admissions.Do(ctx, e)
-	return admission{unchanged: r.unchanged, quota: e.rule().Judge(r.level + float64(ahead)), generation: r.generation}, err
+	redisconn.Prefetched(ctx, e.prefetchKey, r.prefetched)
+	return admission{unchanged: r.unchanged, quota: e.rule().Judge(r.level + float64(ahead))}, err
 }
 
 func (a *Authenticator) admitBatch(ctx context.Context, tokens []batch.Entry[*entry]) ([]reading, error) {
 	keys := append(make([]string, 0, 1+3*len(tokens)), redisconn.EpochKey)
 	args := make([]any, 0, 3*len(tokens))
 	for _, t := range tokens {
-		keys = append(keys, t.Key.keys()...)
+		keys = append(keys, t.Key.markerKey, t.Key.rateKey, t.Key.prefetchKey)
 		args = append(args, t.Key.marker, t.Key.Consumer.RateLimit, t.Count)
 	}
 	reply, err := admitAll.Run(ctx, a.redis, keys, args...).StringSlice()
 	readings := make([]reading, len(reply)/2)
 	for i := range readings {
 		level, bad := strconv.ParseFloat(reply[2*i], 64)
-		readings[i] = reading{unchanged: bad == nil, level: level, generation: reply[2*i+1]}
+		readings[i] = reading{unchanged: bad == nil, level: level, prefetched: reply[2*i+1]}
 	}
 	return readings, err
 }

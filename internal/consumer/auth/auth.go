@@ -1,6 +1,6 @@
 // Package auth admits requests. For a token that it has seen before, that takes
 // no Postgres query and one Redis round trip, which charges the rate limit and
-// confirms that neither the token nor its account's list has changed.
+// confirms that the token has not changed.
 package auth
 
 import (
@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"keyward/internal/cache"
 	"keyward/internal/consumer"
 	"keyward/internal/platform/batch"
 	"keyward/internal/platform/memo"
@@ -21,22 +20,14 @@ import (
 // maxTokens bounds the cache, at about 0.8 kB each.
 const maxTokens = 125_000
 
-// Caller is an admitted request's identity.
-type Caller struct {
-	*consumer.Grant
-	// Quota is the verdict of the consumer's rate limit.
-	Quota ratelimit.Result
-	// Generation is that of the account's list, or "" if it was not learned.
-	Generation string
-}
-
 // Authenticator checks tokens against a cache that Redis and Postgres keep honest.
 type Authenticator struct {
-	store      *consumer.Store
+	grants     consumer.Grants
 	redis      *redisconn.Client
 	limiter    *ratelimit.Limiter
 	tokens     memo.Cache[*entry]
 	admissions *batch.Batcher[*entry, reading]
+	prefetch   func(account string) (key string)
 	// failures limits each address's failed sign-ins; barred has when those past it may try again.
 	failures ratelimit.Rule
 	barred   memo.Cache[time.Time]
@@ -48,6 +39,8 @@ type entry struct {
 	hash consumer.Hash
 	// marker was read before the grant was, and is "" if Redis was down.
 	marker string
+	// markerKey, rateKey and prefetchKey are what the admission script reads.
+	markerKey, rateKey, prefetchKey string
 	// checked is when Postgres last vouched for the grant, and used when a
 	// request last did; both are readings of clock.
 	checked, used atomic.Int64
@@ -56,10 +49,13 @@ type entry struct {
 }
 
 // New returns an Authenticator that allows an address so many failures a minute.
-// Recheck must run every RecheckEvery.
-func New(store *consumer.Store, redis *redisconn.Client, limiter *ratelimit.Limiter, failures int) *Authenticator {
+// Each admission also prefetches the marker whose key prefetch gives for the
+// caller's account. Recheck must run every RecheckEvery.
+func New(grants consumer.Grants, redis *redisconn.Client, limiter *ratelimit.Limiter, failures int,
+	prefetch func(account string) (key string),
+) *Authenticator {
 	a := &Authenticator{
-		store: store, redis: redis, limiter: limiter,
+		grants: grants, redis: redis, limiter: limiter, prefetch: prefetch,
 		tokens:   memo.New[*entry](maxTokens),
 		failures: ratelimit.Rule{Limit: failures, Period: time.Minute},
 		barred:   memo.New[time.Time](50_000),
@@ -97,16 +93,11 @@ func (a *Authenticator) admitLocally(e *entry) admission {
 
 func (e *entry) caller(seen admission) Caller {
 	e.used.Store(clock())
-	return Caller{Grant: &e.Grant, Quota: seen.quota, Generation: seen.generation}
+	return Caller{Grant: &e.Grant, Quota: seen.quota}
 }
 
 func (e *entry) rule() ratelimit.Rule {
 	return ratelimit.Rule{Limit: e.Consumer.RateLimit, Period: time.Minute}
-}
-
-// keys returns what the admission script reads for this token.
-func (e *entry) keys() []string {
-	return []string{markerKey(e.hash), ratelimit.Key(e.Consumer.ID), cache.GenerationKey(e.Consumer.Account.ID)}
 }
 
 func cacheKey(hash consumer.Hash) string { return string(hash[:]) }

@@ -42,7 +42,7 @@ func (a *Authenticator) Recheck(ctx context.Context) error {
 	if len(entries) == 0 {
 		return nil
 	}
-	outdated, err := a.store.Outdated(ctx, grants, used)
+	outdated, err := a.grants.Outdated(ctx, grants, used)
 	if err != nil {
 		return err
 	}
@@ -55,9 +55,9 @@ func (a *Authenticator) Recheck(ctx context.Context) error {
 	return nil
 }
 
-// changed returns once no replica will accept its cached copy of the tokens.
-// If Redis cannot tell them, that takes until each has asked Postgres again.
-func (a *Authenticator) changed(ctx context.Context, hashes ...consumer.Hash) {
+// Changed implements consumer.TokenCache. If Redis cannot tell the replicas, it
+// takes until each has asked Postgres again.
+func (a *Authenticator) Changed(ctx context.Context, hashes ...consumer.Hash) {
 	keys := make([]string, len(hashes))
 	for i, hash := range hashes {
 		keys[i] = markerKey(hash)

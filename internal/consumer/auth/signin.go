@@ -42,22 +42,24 @@ func (a *Authenticator) signIn(ctx context.Context, hash consumer.Hash, from net
 var errBarred = fault.New(fault.RateLimited, "too many requests from this address had a token that is not valid")
 
 func (a *Authenticator) load(ctx context.Context, hash consumer.Hash) (*entry, error) {
-	e := &entry{hash: hash}
-	e.marker, _ = a.redis.Marker(ctx, markerKey(hash))
+	e := &entry{hash: hash, markerKey: markerKey(hash)}
+	e.marker, _ = a.redis.Marker(ctx, e.markerKey)
 	e.checked.Store(clock())
 	e.used.Store(clock())
 	var err error
-	if e.Grant, err = a.store.Grant(ctx, hash); err == nil {
+	if e.Grant, err = a.grants.Get(ctx, hash); err == nil {
 		err = e.Check(time.Now())
 	}
 	if err != nil {
 		return nil, err
 	}
+	e.rateKey, e.prefetchKey = ratelimit.Key(e.Consumer.ID), a.prefetch(e.Consumer.Account.ID)
 	a.tokens.Set(cacheKey(hash), e, 1)
 	return e, nil
 }
 
-// introduce marks a new token as real, so that it works from a barred address.
-func (a *Authenticator) introduce(ctx context.Context, token consumer.Issued) {
-	_, _ = a.redis.Marker(ctx, markerKey(consumer.HashOf(token.Secret)))
+// Issued implements consumer.TokenCache. It marks a new token as real, so that
+// it works from a barred address.
+func (a *Authenticator) Issued(ctx context.Context, hash consumer.Hash) {
+	_, _ = a.redis.Marker(ctx, markerKey(hash))
 }

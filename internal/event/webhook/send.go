@@ -34,7 +34,7 @@ func newTransport(r reach) *http.Transport {
 	return &http.Transport{
 		DialContext:         (&net.Dialer{Control: r.control, Timeout: timeout}).DialContext,
 		TLSHandshakeTimeout: timeout,
-		MaxIdleConnsPerHost: laneWidth,
+		MaxIdleConnsPerHost: perEndpoint,
 		IdleConnTimeout:     30 * time.Second,
 	}
 }

@@ -18,9 +18,16 @@ import (
 
 	"keyward/internal/event"
 	"keyward/internal/field"
+	"keyward/internal/platform/slots"
 )
 
-const workers = 200
+const (
+	workers = 200
+	// An endpoint that is slow or dead must not occupy the workers that the others
+	// need, so each URL gets a few deliveries at once, and a short queue.
+	perEndpoint, endpointQueue = 4, 12
+	endpointWait               = time.Second
+)
 
 // pauses lie between the attempts, and add up to about three days.
 var pauses = [event.MaxAttempts - 1]time.Duration{
@@ -34,14 +41,14 @@ type Sender struct {
 	store     *Store
 	trail     event.Trail
 	transport *http.Transport
-	lanes     lanes
+	endpoints *slots.Keyed
 	queue     *river.Client[pgx.Tx]
 }
 
 // NewSender returns a sender that may also reach the given private networks.
 func NewSender(store *Store, allow []netip.Prefix, log *slog.Logger) (*Sender, error) {
 	s := &Sender{
-		store: store, trail: event.NewTrail(store.db), transport: newTransport(allow), lanes: lanes{open: map[string]*lane{}},
+		store: store, trail: event.NewTrail(store.db), transport: newTransport(allow), endpoints: slots.New(perEndpoint, endpointQueue),
 	}
 	all := river.NewWorkers()
 	river.AddWorker(all, s)
@@ -88,7 +95,9 @@ func (s *Sender) Work(ctx context.Context, job *river.Job[event.Delivery]) error
 	} else if err != nil {
 		return err
 	}
-	leave, ok := s.lanes.enter(url)
+	waiting, cancel := context.WithTimeout(ctx, endpointWait)
+	defer cancel()
+	leave, ok := s.endpoints.Take(waiting, url)
 	if !ok {
 		return snooze(job)
 	}

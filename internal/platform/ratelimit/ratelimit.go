@@ -11,6 +11,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"keyward/internal/fault"
 	"keyward/internal/platform/batch"
 	"keyward/internal/platform/memo"
 	"keyward/internal/platform/redisconn"
@@ -34,6 +35,14 @@ type Result struct {
 	Wait time.Duration
 	// Reset is the time until the whole limit is available again.
 	Reset time.Duration
+}
+
+// Err returns the refusal of a request under a limit for each minute, or nil.
+func (r Result) Err() error {
+	if r.Allowed {
+		return nil
+	}
+	return fault.New(fault.RateLimited, "the limit of %d requests a minute is used up", r.Limit).After(r.Wait)
 }
 
 // capacity is the limit plus the calls that may queue.

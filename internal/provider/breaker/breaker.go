@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/sony/gobreaker/v2"
+
+	"keyward/internal/provider/policy"
 )
 
 // State is what a breaker does with calls.
@@ -42,7 +44,7 @@ type breaker struct {
 	openUntil time.Time
 }
 
-func newBreaker(s Settings, changed func(from, to State)) *breaker {
+func newBreaker(s policy.Breaker, changed func(from, to State)) *breaker {
 	b := &breaker{probes: uint32(s.Probes)} //nolint:gosec // a checked setting
 	b.machine = gobreaker.NewTwoStepCircuitBreaker[struct{}](gobreaker.Settings{
 		MaxRequests: b.probes,

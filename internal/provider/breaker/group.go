@@ -8,6 +8,7 @@ import (
 
 	"keyward/internal/event"
 	"keyward/internal/fault"
+	"keyward/internal/provider/policy"
 )
 
 // idleLife is how long the breaker of an account without calls is kept.
@@ -29,7 +30,7 @@ type Change struct {
 // Group is the breakers of one provider: its own, and one for each account.
 type Group struct {
 	provider string
-	settings Settings
+	settings policy.Breaker
 	changed  func(Change)
 
 	mu       sync.Mutex
@@ -54,7 +55,7 @@ type account struct {
 }
 
 // NewGroup returns closed breakers. changed must not call the Group.
-func NewGroup(provider string, s Settings, changed func(Change)) *Group {
+func NewGroup(provider string, s policy.Breaker, changed func(Change)) *Group {
 	g := &Group{provider: provider, settings: s, changed: changed}
 	g.rebuild()
 	return g

@@ -10,26 +10,27 @@ import (
 
 	"keyward/internal/fault"
 	"keyward/internal/provider/breaker"
+	"keyward/internal/provider/policy"
 )
 
 const openFor, slow = 15 * time.Second, 5 * time.Second
 
-var lastTen = breaker.Window{Calls: 10}
+var lastTen = policy.Window{Calls: 10}
 
 type group struct {
 	*breaker.Group
 	t *testing.T
 }
 
-func newGroup(t *testing.T, w breaker.Window) group {
+func newGroup(t *testing.T, w policy.Window) group {
 	t.Helper()
-	return group{t: t, Group: breaker.NewGroup("provider", breaker.Settings{
+	return group{t: t, Group: breaker.NewGroup("provider", policy.Breaker{
 		Failures: 3, OpenFor: openFor, Probes: 2, Window: w, MinCalls: 6, FailureRate: 50, SlowCall: slow, SlowRate: 70,
 	}, func(breaker.Change) {})}
 }
 
 // onGroup runs test on a fake clock.
-func onGroup(t *testing.T, w breaker.Window, test func(t *testing.T, p group)) {
+func onGroup(t *testing.T, w policy.Window, test func(t *testing.T, p group)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) { test(t, newGroup(t, w)) })
 }
@@ -61,11 +62,11 @@ func TestWhatOpensWhichBreaker(t *testing.T) {
 	late := func(accounts string) step { return step{accounts: accounts, result: breaker.Answered, took: slow} }
 	wrong := func(accounts string) step { return step{accounts: accounts, result: breaker.Wrong} }
 	silent := func(accounts string) step { return step{accounts: accounts, result: breaker.Silent} }
-	halfMinute := breaker.Window{Span: 30 * time.Second}
+	halfMinute := policy.Window{Span: 30 * time.Second}
 
 	for _, tc := range []struct {
 		name   string
-		window breaker.Window
+		window policy.Window
 		steps  []step
 		opens  string
 	}{
@@ -83,7 +84,7 @@ func TestWhatOpensWhichBreaker(t *testing.T) {
 		{"a success opens nothing", lastTen, []step{wrong("aaaaa"), ok("a")}, ""},
 		{"old successes leave a count window", lastTen, []step{ok("aaaaaaaaaaaaaaaaaaaa"), wrong("aaaaa")}, "account"},
 		{"old failures leave a count window", lastTen, []step{wrong("aaaaa"), ok("aaaaaaaaaa"), wrong("aaaa")}, ""},
-		{"a window below the minimum", breaker.Window{Calls: 2}, []step{wrong("aa")}, "account"},
+		{"a window below the minimum", policy.Window{Calls: 2}, []step{wrong("aa")}, "account"},
 		{"within a time window", halfMinute, []step{wrong("aaaaa"), {pause: 29 * time.Second}, wrong("a")}, "account"},
 		{"past a time window", halfMinute, []step{wrong("aaaaa"), {pause: 31 * time.Second}, wrong("aaaaa")}, ""},
 		{"at the slow rate", lastTen, []step{ok("aaa"), late("aaaaaaa")}, "account"},

@@ -3,6 +3,8 @@ package breaker
 import (
 	"slices"
 	"time"
+
+	"keyward/internal/provider/policy"
 )
 
 // tally counts calls that ended at about the same time.
@@ -27,7 +29,7 @@ type window struct {
 // slicesPerSpan bounds the memory of a time window, at any rate of calls.
 const slicesPerSpan = 100
 
-func (w *window) record(size Window, failed, slow bool) {
+func (w *window) record(size policy.Window, failed, slow bool) {
 	call := tally{at: time.Now(), calls: 1}
 	if failed {
 		call.failed = 1
@@ -47,7 +49,7 @@ func (w *window) record(size Window, failed, slow bool) {
 	}
 }
 
-func (w *window) unhealthy(s Settings) bool {
+func (w *window) unhealthy(s policy.Breaker) bool {
 	least := s.MinCalls
 	if s.Window.Calls > 0 {
 		least = min(least, s.Window.Calls)

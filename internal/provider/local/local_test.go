@@ -9,8 +9,8 @@ import (
 
 	"keyward/internal/consumer"
 	"keyward/internal/field"
+	"keyward/internal/idempotency"
 	"keyward/internal/license"
-	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/secret"
 	"keyward/internal/provider/local"
 	"keyward/internal/provider/providertest"
@@ -19,27 +19,19 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-func database(t *testing.T) *pgxpool.Pool {
+func newAccount(t *testing.T, db *pgxpool.Pool) (license.Provider, idempotency.Request) {
 	t.Helper()
-	db, err := postgres.Open(t.Context(), testenv.Database(t))
-	require.NoError(t, err)
-	t.Cleanup(db.Close)
-	return db
-}
-
-func newAccount(t *testing.T, db *pgxpool.Pool) (license.Provider, license.Request) {
-	t.Helper()
-	c, _, err := consumer.NewStore(db, secret.Keyring{}, nil).Create(t.Context(), consumer.Input{
+	c, _, err := consumer.NewService(db, secret.Keyring{}, nil, consumer.Unannounced{}).Create(t.Context(), consumer.Input{
 		Name: field.Some(field.NewID("shop-")), Provider: field.Some(consumer.ProviderInput{Name: consumer.Local}),
 	})
 	require.NoError(t, err)
-	return local.New(db, c.ID), license.Request{ConsumerID: c.ID}
+	return local.New(db, c.ID), idempotency.Request{ConsumerID: c.ID}
 }
 
 func TestContract(t *testing.T) {
 	t.Parallel()
-	db := database(t)
-	providertest.Run(t, func(t *testing.T) (license.Provider, license.Request) {
+	db := testenv.Pool(t, testenv.Database(t))
+	providertest.Run(t, func(t *testing.T) (license.Provider, idempotency.Request) {
 		t.Helper()
 		return newAccount(t, db)
 	})
@@ -47,16 +39,16 @@ func TestContract(t *testing.T) {
 
 func TestDomainsAreOptionalAndMayRepeat(t *testing.T) {
 	t.Parallel()
-	p, req := newAccount(t, database(t))
+	p, req := newAccount(t, testenv.Pool(t, testenv.Database(t)))
 	name, domains := field.Some("Shop"), field.Some([]string{"shop.example"})
 
-	bare, err := p.Create(t.Context(), req, license.Change{Name: name})
+	bare, err := p.Create(t.Context(), req, license.Change{Name: name}, false)
 	require.NoError(t, err)
 	assert.Empty(t, bare.License.Domains)
 
-	first, err := p.Create(t.Context(), req, license.Change{Name: name, Domains: domains})
+	first, err := p.Create(t.Context(), req, license.Change{Name: name, Domains: domains}, false)
 	require.NoError(t, err)
-	second, err := p.Create(t.Context(), req, license.Change{Name: name, Domains: domains})
+	second, err := p.Create(t.Context(), req, license.Change{Name: name, Domains: domains}, false)
 	require.NoError(t, err)
 	assert.Regexp(t, `^[A-Z2-7]{5}(-[A-Z2-7]{5}){4}$`, first.License.Key)
 	assert.NotEqual(t, first.License.Key, second.License.Key)

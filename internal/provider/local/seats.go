@@ -11,6 +11,7 @@ import (
 	"keyward/internal/field"
 	"keyward/internal/field/cursor"
 	"keyward/internal/idempotency"
+	"keyward/internal/idempotency/keystore"
 	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
 )
@@ -76,24 +77,24 @@ func (p Provider) Activations(ctx context.Context, ref string, after cursor.Curs
 }
 
 // AddActivation implements license.Authority.
-func (p Provider) AddActivation(ctx context.Context, req license.Request, ref string, seat license.Seat) (license.Receipt, error) {
-	return idempotency.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
+func (p Provider) AddActivation(ctx context.Context, req idempotency.Request, ref string, seat license.Seat) (license.SeatReceipt, error) {
+	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.SeatReceipt, error) {
 		l, err := lock(ctx, tx, matching(ref), p.consumerID, ref)
 		if err != nil {
-			return license.Receipt{}, err
+			return license.SeatReceipt{}, err
 		}
 		a, err := take(ctx, tx, p.consumerID, l, seat)
-		return license.Receipt{Activation: &a}, err
+		return license.SeatReceipt{Activation: &a}, err
 	})
 }
 
 // RemoveActivation implements license.Authority.
-func (p Provider) RemoveActivation(ctx context.Context, req license.Request, ref, id string) (license.Receipt, error) {
-	return idempotency.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
+func (p Provider) RemoveActivation(ctx context.Context, req idempotency.Request, ref, id string) (license.SeatReceipt, error) {
+	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.SeatReceipt, error) {
 		l, err := lock(ctx, tx, matching(ref), p.consumerID, ref)
 		if err == nil {
 			err = free(ctx, tx, p.consumerID, l, "id", id)
 		}
-		return license.Receipt{}, err
+		return license.SeatReceipt{}, err
 	})
 }

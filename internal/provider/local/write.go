@@ -12,6 +12,7 @@ import (
 	"keyward/internal/fault"
 	"keyward/internal/field"
 	"keyward/internal/idempotency"
+	"keyward/internal/idempotency/keystore"
 	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
 )
@@ -25,8 +26,8 @@ func newKey() string {
 
 // write runs a statement whose $1 is the consumer, and records the event of the
 // license that it returns.
-func (p Provider) write(ctx context.Context, req license.Request, e event.Event, sql string, args ...any) (license.Receipt, error) {
-	return idempotency.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
+func (p Provider) write(ctx context.Context, req idempotency.Request, e event.Event, sql string, args ...any) (license.Receipt, error) {
+	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
 		l, err := p.apply(ctx, tx, e, sql, args...)
 		return license.Receipt{License: &l}, err
 	})
@@ -42,7 +43,7 @@ func (p Provider) apply(ctx context.Context, tx pgx.Tx, e event.Event, sql strin
 }
 
 // Create implements license.Provider.
-func (p Provider) Create(ctx context.Context, req license.Request, c license.Change) (license.Receipt, error) {
+func (p Provider) Create(ctx context.Context, req idempotency.Request, c license.Change, _ bool) (license.Receipt, error) {
 	t := c.Terms
 	receipt, err := p.write(ctx, req, event.Event{Type: event.LicenseCreated}, `
 		INSERT INTO licenses AS l (consumer_id, id, key, name, folded_name, domains, created_at, suspended,
@@ -54,7 +55,7 @@ func (p Provider) Create(ctx context.Context, req license.Request, c license.Cha
 		t.Entitlements.Value, t.Reference.Value, []byte(t.Metadata.Value))
 	switch {
 	case errors.Is(err, license.ErrNotFound):
-		err = license.ErrConsumerChanged
+		err = fault.ErrConsumerChanged
 	case postgres.Violates(err, "licenses_key_unique"):
 		err = fault.New(fault.KeyTaken, "another license of this consumer has that key")
 	}
@@ -69,7 +70,7 @@ func nullIfZero(t time.Time) *time.Time {
 }
 
 // Update implements license.Provider.
-func (p Provider) Update(ctx context.Context, req license.Request, ref string, c license.Change) (license.Receipt, error) {
+func (p Provider) Update(ctx context.Context, req idempotency.Request, ref string, c license.Change) (license.Receipt, error) {
 	t := c.Terms
 	return p.write(ctx, req, event.Event{Type: event.LicenseUpdated, Details: event.Details{Changed: c.Fields()}}, `
 		UPDATE licenses l SET revision = revision + 1,
@@ -85,12 +86,12 @@ func (p Provider) Update(ctx context.Context, req license.Request, ref string, c
 }
 
 // SetSuspended implements license.Authority.
-func (p Provider) SetSuspended(ctx context.Context, req license.Request, ref string, suspended bool) (license.Receipt, error) {
+func (p Provider) SetSuspended(ctx context.Context, req idempotency.Request, ref string, suspended bool) (license.Receipt, error) {
 	e := event.Event{Type: event.LicenseReinstated}
 	if suspended {
 		e.Type = event.LicenseSuspended
 	}
-	return idempotency.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
+	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
 		l, err := lock(ctx, tx, matching(ref), p.consumerID, ref)
 		if err == nil && (l.Terms.Status == license.Suspended) != suspended {
 			l, err = p.apply(ctx, tx, e, `UPDATE licenses l SET revision = revision + 1, suspended = $3 WHERE`+matching(ref), ref, suspended)
@@ -100,14 +101,14 @@ func (p Provider) SetSuspended(ctx context.Context, req license.Request, ref str
 }
 
 // Rotate implements license.Authority.
-func (p Provider) Rotate(ctx context.Context, req license.Request, ref string) (license.Receipt, error) {
+func (p Provider) Rotate(ctx context.Context, req idempotency.Request, ref string) (license.Receipt, error) {
 	return p.write(ctx, req, event.Event{Type: event.LicenseRotated},
 		`UPDATE licenses l SET revision = revision + 1, key = $3 WHERE`+matching(ref), ref, newKey())
 }
 
 // Delete implements license.Provider.
-func (p Provider) Delete(ctx context.Context, req license.Request, ref string) (license.Receipt, error) {
-	return idempotency.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
+func (p Provider) Delete(ctx context.Context, req idempotency.Request, ref string) (license.Receipt, error) {
+	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
 		_, err := p.apply(ctx, tx, event.Event{Type: event.LicenseDeleted}, `DELETE FROM licenses l WHERE`+matching(ref), ref)
 		if errors.Is(err, license.ErrNotFound) {
 			err = nil

@@ -9,7 +9,7 @@ import (
 
 	"keyward/internal/event"
 	"keyward/internal/fault"
-	"keyward/internal/idempotency"
+	"keyward/internal/idempotency/keystore"
 	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
 )
@@ -25,7 +25,7 @@ const inTheWay = `finished_at IS NULL AND (
 
 // insert reserves the write's key and stores op, which takes its claim.
 func (j *Journal) insert(ctx context.Context, tx pgx.Tx, op *Operation, w Write) error {
-	if err := idempotency.Reserve(ctx, tx, w.Request, op.ID); err != nil {
+	if err := keystore.Reserve(ctx, tx, w.Request, op.ID); err != nil {
 		return err
 	}
 	op.lease, op.actor = rand.Text(), event.ActorOf(ctx)
@@ -40,7 +40,7 @@ func (j *Journal) insert(ctx context.Context, tx pgx.Tx, op *Operation, w Write)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return errBlocked
 	} else if postgres.Violates(err, "operations_consumer") {
-		return license.ErrConsumerChanged
+		return fault.ErrConsumerChanged
 	}
 	return err
 }

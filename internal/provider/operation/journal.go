@@ -9,12 +9,12 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"keyward/internal/license"
-	"keyward/internal/provider"
+	"keyward/internal/provider/policy"
 )
 
 // Settings are the journal's times.
 type Settings struct {
-	Budget provider.Budget
+	Budget policy.Budget
 	// SettleWindow is how long a provider may take to act on a request after
 	// Keyward has given up on it.
 	SettleWindow time.Duration

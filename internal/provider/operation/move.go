@@ -11,7 +11,7 @@ import (
 
 	"keyward/internal/event"
 	"keyward/internal/fault"
-	"keyward/internal/idempotency"
+	"keyward/internal/idempotency/keystore"
 	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
 )
@@ -39,9 +39,9 @@ func (j *Journal) dueAfter(s State) time.Duration {
 	return 0
 }
 
-// move is the only way in which a stored operation changes state. It fails,
-// and leaves op as it was, unless op still has the lease that it was read with.
-// A client who hangs up does not stop it.
+// move makes every change of state but one: take leases a queued create in the
+// statement that finds it. move fails, and leaves op as it was, unless op still
+// has the lease that it was read with. A client who hangs up does not stop it.
 func (j *Journal) move(ctx context.Context, op *Operation, s step) error {
 	ctx = context.WithoutCancel(ctx)
 	if op.wasSent {
@@ -100,9 +100,9 @@ func settleKey(ctx context.Context, tx pgx.Tx, op Operation) error {
 	case op.Async, op.State == NeedsReview: // a 202 replays, however it ended
 		return nil
 	case op.State == Succeeded:
-		return idempotency.Store(ctx, tx, op.request(), license.Receipt{License: op.License})
+		return keystore.Keep(ctx, tx, op.request(), license.Receipt{License: op.License})
 	default:
-		return idempotency.Free(ctx, tx, op.request())
+		return keystore.Free(ctx, tx, op.request())
 	}
 }
 

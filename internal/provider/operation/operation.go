@@ -17,6 +17,7 @@ import (
 	"keyward/internal/fault"
 	"keyward/internal/field"
 	"keyward/internal/field/cursor"
+	"keyward/internal/idempotency"
 	"keyward/internal/license"
 )
 
@@ -95,8 +96,8 @@ type Operation struct {
 // Cursor returns the operation's place in a list.
 func (op Operation) Cursor() cursor.Cursor { return cursor.At(op.CreatedAt, op.ID) }
 
-func (op Operation) request() license.Request {
-	return license.Request{ConsumerID: op.ConsumerID, Key: op.Key}
+func (op Operation) request() idempotency.Request {
+	return idempotency.Request{ConsumerID: op.ConsumerID, Key: op.Key}
 }
 
 // holds reports whether l has the production domain that op claims.
@@ -106,7 +107,7 @@ func (op Operation) holds(l license.License) bool {
 
 // Write is an operation that is asked for.
 type Write struct {
-	license.Request
+	idempotency.Request
 	Kind Kind
 	// Target is the license to update or delete.
 	Target license.License

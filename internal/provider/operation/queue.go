@@ -9,7 +9,7 @@ import (
 
 	"keyward/internal/event"
 	"keyward/internal/fault"
-	"keyward/internal/idempotency"
+	"keyward/internal/idempotency/keystore"
 	"keyward/internal/license"
 )
 
@@ -28,7 +28,7 @@ func (j *Journal) Enqueue(ctx context.Context, account string, w Write) (license
 			return err
 		}
 		receipt.Accepted = &license.Accepted{OperationID: op.ID, Domain: op.Domain, At: op.CreatedAt}
-		return idempotency.Store(ctx, tx, w.Request, receipt)
+		return keystore.Keep(ctx, tx, w.Request, receipt)
 	})
 	if errors.Is(err, errBlocked) {
 		var blocker Operation

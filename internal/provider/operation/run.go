@@ -9,6 +9,7 @@ import (
 
 	"keyward/internal/fault"
 	"keyward/internal/idempotency"
+	"keyward/internal/idempotency/keystore"
 	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
 )
@@ -47,11 +48,11 @@ func (j *Journal) Run(ctx context.Context, a Account, w Write) (license.Receipt,
 }
 
 // Needless stores the receipt of a write that had nothing to do.
-func (j *Journal) Needless(ctx context.Context, req license.Request) (license.Receipt, error) {
+func (j *Journal) Needless(ctx context.Context, req idempotency.Request) (license.Receipt, error) {
 	if req.Key == "" {
 		return license.Receipt{}, nil
 	}
-	return idempotency.Atomically(ctx, j.db, req, func(pgx.Tx) (license.Receipt, error) { return license.Receipt{}, nil })
+	return keystore.Atomically(ctx, j.db, req, func(pgx.Tx) (license.Receipt, error) { return license.Receipt{}, nil })
 }
 
 // execute takes op from checking as far as it can go, and returns what stopped it.

@@ -7,13 +7,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"keyward/internal/field"
+	"keyward/internal/idempotency"
 	"keyward/internal/license"
 )
 
 // Run runs the suite. Each call of open must return a new, empty account, with
 // a request that may write to it. All accounts should share their storage, or
 // the test of their isolation proves nothing. Calls may be concurrent.
-func Run(t *testing.T, open func(t *testing.T) (license.Provider, license.Request)) {
+func Run(t *testing.T, open func(t *testing.T) (license.Provider, idempotency.Request)) {
 	t.Helper()
 	fresh := func(t *testing.T) account {
 		t.Helper()
@@ -42,12 +43,12 @@ func Run(t *testing.T, open func(t *testing.T) (license.Provider, license.Reques
 type account struct {
 	t        *testing.T
 	provider license.Provider
-	req      license.Request
+	req      idempotency.Request
 }
 
 func (a account) create(domains ...string) license.License {
 	a.t.Helper()
-	receipt, err := a.provider.Create(a.t.Context(), a.req, license.Change{Name: field.Some("Café 店"), Domains: field.Some(domains)})
+	receipt, err := a.provider.Create(a.t.Context(), a.req, license.Change{Name: field.Some("Café 店"), Domains: field.Some(domains)}, false)
 	require.NoError(a.t, err)
 	require.NotNil(a.t, receipt.License)
 	return *receipt.License

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"keyward/internal/fault"
+	"keyward/internal/idempotency"
 	"keyward/internal/license"
 	"keyward/internal/provider/operation"
 )
@@ -12,19 +13,19 @@ import (
 var errNoDomain = fault.Invalid("domain", "is required by this provider: it is how Keyward recognises a license whose reply was lost")
 
 // Create implements license.Provider.
-func (p Provider) Create(ctx context.Context, req license.Request, c license.Change) (license.Receipt, error) {
+func (p Provider) Create(ctx context.Context, req idempotency.Request, c license.Change, async bool) (license.Receipt, error) {
 	if c.ProductionDomain() == "" {
 		return license.Receipt{}, errNoDomain
 	}
 	w := operation.Write{Request: req, Kind: operation.Create, Change: c}
-	if req.Async {
+	if async {
 		return p.journal.Enqueue(ctx, p.account.ID, w)
 	}
 	return p.run(ctx, w)
 }
 
 // Update implements license.Provider.
-func (p Provider) Update(ctx context.Context, req license.Request, ref string, c license.Change) (license.Receipt, error) {
+func (p Provider) Update(ctx context.Context, req idempotency.Request, ref string, c license.Change) (license.Receipt, error) {
 	if c.Domains.Set && c.ProductionDomain() == "" {
 		return license.Receipt{}, errNoDomain
 	}
@@ -36,7 +37,7 @@ func (p Provider) Update(ctx context.Context, req license.Request, ref string, c
 }
 
 // Delete implements license.Provider.
-func (p Provider) Delete(ctx context.Context, req license.Request, ref string) (license.Receipt, error) {
+func (p Provider) Delete(ctx context.Context, req idempotency.Request, ref string) (license.Receipt, error) {
 	target, err := p.resolve(ctx, ref)
 	switch {
 	case errors.Is(err, license.ErrNotFound):

@@ -12,6 +12,7 @@ import (
 	"keyward/internal/cache"
 	"keyward/internal/consumer"
 	"keyward/internal/field"
+	"keyward/internal/idempotency"
 	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/redisconn"
@@ -47,11 +48,11 @@ func TestContract(t *testing.T) {
 		func(_ context.Context, consumerID string) (operation.Account, error) { return account(consumerID), nil },
 		slog.New(slog.DiscardHandler), operation.Settings{Budget: patient, SettleWindow: time.Hour, ReconcileEvery: time.Hour})
 
-	providertest.Run(t, func(t *testing.T) (license.Provider, license.Request) {
+	providertest.Run(t, func(t *testing.T) (license.Provider, idempotency.Request) {
 		t.Helper()
-		c, _, err := consumer.NewStore(db, secret.Keyring{}, nil).Create(t.Context(), consumer.Input{Name: field.Some(field.NewID("shop-"))})
+		c, _, err := consumer.NewService(db, secret.Keyring{}, nil, consumer.Unannounced{}).Create(t.Context(), consumer.Input{Name: field.Some(field.NewID("shop-"))})
 		require.NoError(t, err)
 		a := account(c.ID)
-		return remote.New(lists, journal, cache.Account{ID: a.ID, Driver: a.Driver}), license.Request{ConsumerID: c.ID}
+		return remote.New(lists, journal, cache.Account{ID: a.ID, Driver: a.Driver}), idempotency.Request{ConsumerID: c.ID}
 	})
 }

@@ -18,6 +18,7 @@ import (
 	"keyward/internal/observe/metrics"
 	"keyward/internal/provider"
 	"keyward/internal/provider/breaker"
+	"keyward/internal/provider/policy"
 	"keyward/internal/provider/statamic"
 	"keyward/internal/provider/statamicsim"
 	"keyward/internal/testkit/testenv"
@@ -32,17 +33,17 @@ const (
 
 var (
 	// patient never times out on a busy machine, and hardly pauses between attempts.
-	patient = provider.Budget{Connect: time.Minute, Attempt: time.Minute, Attempts: 3, MaxWait: time.Millisecond}
+	patient = policy.Budget{Connect: time.Minute, Attempt: time.Minute, Attempts: 3, MaxWait: time.Millisecond}
 	shop    = license.Change{Name: field.Some("Shop"), Domains: field.Some([]string{"shop.example"})}
 	methods = []string{http.MethodGet, http.MethodPost, http.MethodPatch, http.MethodDelete}
 )
 
-func newGuard(t *testing.T, budget provider.Budget) *provider.Guard {
+func newGuard(t *testing.T, budget policy.Budget) *provider.Guard {
 	t.Helper()
 	const plenty = 10_000 // no test here is about breakers or limits
 	breakers := breaker.NewGroup(statamic.Name,
-		breaker.Settings{Failures: plenty, MinCalls: plenty, Window: breaker.Window{Calls: plenty}}, func(breaker.Change) {})
-	limits := provider.Limits{PerAccount: plenty, PerProvider: plenty}
+		policy.Breaker{Failures: plenty, MinCalls: plenty, Window: policy.Window{Calls: plenty}}, func(breaker.Change) {})
+	limits := policy.Limits{PerAccount: plenty, PerProvider: plenty}
 	guard := provider.NewGuard(statamic.Name, budget, limits, breakers, nil, metrics.New())
 	t.Cleanup(guard.Close)
 	return guard
@@ -55,13 +56,13 @@ func serve(t *testing.T, api http.Handler) *url.URL {
 	return &url.URL{Scheme: "http", Host: server.Listener.Addr().String(), Path: "/api/v1"}
 }
 
-func connect(t *testing.T, base *url.URL, budget provider.Budget) license.Driver {
+func connect(t *testing.T, base *url.URL, budget policy.Budget) license.Driver {
 	t.Helper()
 	return statamic.At(base)(newGuard(t, budget), "account", token)
 }
 
 // simulate returns the driver of an account that has one site, under key.
-func simulate(t *testing.T, budget provider.Budget) (license.Driver, *statamicsim.Simulator) {
+func simulate(t *testing.T, budget policy.Budget) (license.Driver, *statamicsim.Simulator) {
 	t.Helper()
 	sim := statamicsim.New()
 	sim.Add(token, statamicsim.Site{Name: "First", Key: key, Domains: []string{"first.example"}})

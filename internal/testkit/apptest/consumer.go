@@ -83,7 +83,7 @@ func (c *Cluster) AddToken(t testing.TB, owner Consumer, body string) (Token, Cl
 
 // firstAdmin goes to the store, as the command line does: no token exists yet.
 func (c *Cluster) firstAdmin() Consumer {
-	store := consumer.NewStore(c.DB, c.config().Keys, app.OutsideProviders())
+	store := consumer.NewService(c.DB, c.config().Keys, app.OutsideProviders(), consumer.Unannounced{})
 	admin, token, err := store.Create(c.t.Context(), consumer.Input{
 		Name: field.Some("admin"), Abilities: field.Some(consumer.AllAbilities().Names()), RateLimit: field.Some(unlimited),
 	})

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/stretchr/testify/require"
 
 	"keyward/internal/app/devstack"
 	"keyward/internal/platform/postgres"
@@ -34,6 +36,15 @@ func EmptyDatabase(t testing.TB) string {
 	t.Helper()
 	shared.start(t)
 	return shared.clone(t, "template0")
+}
+
+// Pool returns Keyward's pool for a database, which closes when t ends.
+func Pool(t testing.TB, url string) *pgxpool.Pool {
+	t.Helper()
+	db, err := postgres.Open(context.Background(), url)
+	require.NoError(t, err)
+	t.Cleanup(db.Close)
+	return db
 }
 
 // PostgresBin returns the path of a program, such as pg_dump, of the same

@@ -7,7 +7,6 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 
-	"keyward/internal/platform/postgres"
 	"keyward/internal/testkit/faultproxy"
 )
 
@@ -29,8 +28,5 @@ func Proxy(t testing.TB, server string) (proxy *faultproxy.Proxy, through string
 func FaultyDatabase(t testing.TB) (*pgxpool.Pool, *faultproxy.Proxy) {
 	t.Helper()
 	proxy, database := Proxy(t, Database(t))
-	db, err := postgres.Open(t.Context(), database)
-	require.NoError(t, err)
-	t.Cleanup(db.Close)
-	return db, proxy
+	return Pool(t, database), proxy
 }

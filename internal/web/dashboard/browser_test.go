@@ -40,6 +40,7 @@ func TestAnAdminInChromium(t *testing.T) {
 	require.Equal(t, "Sign in", a.text(t, "h1"), "revoking the token ends the session")
 
 	a.signIn(t, c.Admin.Token)
+	a.triesTheReference(t)
 	a.seesMarkupAsText(t)
 
 	assert.Empty(t, a.blocked())

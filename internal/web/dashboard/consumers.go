@@ -93,14 +93,13 @@ func (d dashboard) updateConsumer(w http.ResponseWriter, r *http.Request) error 
 	if err != nil {
 		return err
 	}
-	// The form posts every field, so an old one would undo, say, a lock-out.
-	if posted(r, "revision") != strconv.FormatInt(c.Revision, 10) {
-		return fault.New(fault.ValidationFailed, "the consumer has changed since this form was loaded; go back and reload it")
-	}
 	in, err := readConsumer(r, c.Account.Provider)
 	if err != nil {
 		return err
 	}
+	// The form posts every field, so an old one would undo, say, a lock-out.
+	revision, _ := strconv.ParseInt(posted(r, "revision"), 10, 64)
+	in.Revision = field.Some(revision)
 	in.Active = field.Some(posted(r, "active") != "")
 	// Sending abilities also strips them from tokens, which a rename must not do.
 	in.Abilities.Set = !slices.Equal(c.Abilities.Names(), in.Abilities.Value)

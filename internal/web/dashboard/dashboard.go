@@ -32,10 +32,10 @@ type Host interface {
 type Deps struct {
 	Host      Host
 	Keys      secret.Keyring
-	Consumers auth.Admin
+	Consumers *consumer.Service
 	// Providers are the names of the outside providers.
 	Providers []string
-	Licenses  func(c consumer.Consumer, generation string) (license.Service, error)
+	Licenses  func(c consumer.Consumer) (license.Service, error)
 	Journal   *operation.Journal
 	Breakers  *breaker.Coordinator
 	Requests  *requestlog.Log

@@ -19,7 +19,7 @@ func (d dashboard) listLicenses(w http.ResponseWriter, r *http.Request) error {
 	if q.After, err = after(r); err != nil {
 		return err
 	}
-	licenses, err := d.Licenses(c, "")
+	licenses, err := d.Licenses(c)
 	if err != nil {
 		return err
 	}

@@ -45,13 +45,11 @@ func (d dashboard) session(r *http.Request) (token consumer.Hash, ok bool) {
 
 func (d dashboard) identify(r *http.Request, token consumer.Hash) (*http.Request, error) {
 	caller, r, err := d.Host.Identify(r, token)
-	switch {
-	case err != nil:
+	if err == nil {
+		err = caller.Authorize(consumer.ManageConsumers)
+	}
+	if err != nil {
 		return r, err
-	case !caller.Token.Abilities.Has(consumer.ManageConsumers):
-		return r, fault.New(fault.Forbidden, "this token lacks the ability %s", consumer.ManageConsumers)
-	case !caller.Quota.Allowed:
-		return r, fault.New(fault.RateLimited, "this consumer's requests for the minute are used up")
 	}
 	return r.WithContext(context.WithValue(r.Context(), callerKey{}, caller)), nil
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"keyward/internal/consumer/auth"
+	"keyward/internal/idempotency"
 	"keyward/internal/license"
 )
 
@@ -37,7 +38,7 @@ func (s *Server) listActivations(w http.ResponseWriter, r *http.Request, c auth.
 	if params.err != nil {
 		return params.err
 	}
-	licenses, err := s.Licenses(c.Consumer, c.Generation)
+	licenses, err := s.Licenses(c.Consumer)
 	if err != nil {
 		return err
 	}
@@ -58,7 +59,7 @@ func (s *Server) importActivation(w http.ResponseWriter, r *http.Request, c auth
 	}
 	seat := body.seat()
 	seat.CreatedAt = body.CreatedAt.at
-	receipt, err := s.change(w, r, c, func(licenses license.Service, req license.Request) (license.Receipt, error) {
+	receipt, err := change(s, w, r, c, func(licenses license.Service, req idempotency.Request) (idempotency.Outcome[license.SeatReceipt], error) {
 		return licenses.AddActivation(r.Context(), req, param(r, "license"), seat)
 	})
 	if err != nil {
@@ -68,7 +69,7 @@ func (s *Server) importActivation(w http.ResponseWriter, r *http.Request, c auth
 }
 
 func (s *Server) deleteActivation(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
-	_, err := s.change(w, r, c, func(licenses license.Service, req license.Request) (license.Receipt, error) {
+	_, err := change(s, w, r, c, func(licenses license.Service, req idempotency.Request) (idempotency.Outcome[license.SeatReceipt], error) {
 		return licenses.RemoveActivation(r.Context(), req, param(r, "license"), param(r, "id"))
 	})
 	return replyGone(w, err)

@@ -2,7 +2,6 @@ package httpapi
 
 import (
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -25,11 +24,9 @@ func (s *Server) with(h func(http.ResponseWriter, *http.Request, auth.Caller) er
 		if err != nil {
 			return err
 		}
-		if err := enforce(w, caller.Quota); err != nil {
+		reportQuota(w, caller.Quota)
+		if err := caller.Authorize(abilities...); err != nil {
 			return err
-		}
-		if len(abilities) > 0 && !slices.ContainsFunc(abilities, caller.Token.Abilities.Has) {
-			return fault.New(fault.Forbidden, "this token lacks the ability %s", abilities[0])
 		}
 		return h(w, r, caller)
 	})
@@ -54,12 +51,8 @@ func actingAs(r *http.Request, a event.Actor) *http.Request {
 	return r.WithContext(event.WithActor(r.Context(), a))
 }
 
-// enforce reports a rate limit in the headers, and refuses a request past it.
-func enforce(w http.ResponseWriter, quota ratelimit.Result) error {
+// reportQuota puts a rate limit in the headers.
+func reportQuota(w http.ResponseWriter, quota ratelimit.Result) {
 	h, values := w.Header(), []string{strconv.Itoa(quota.Limit), strconv.Itoa(quota.Remaining), seconds(quota.Reset)}
 	h["X-Ratelimit-Limit"], h["X-Ratelimit-Remaining"], h["X-Ratelimit-Reset"] = values[:1:1], values[1:2:2], values[2:]
-	if !quota.Allowed {
-		return fault.New(fault.RateLimited, "the limit of %d requests a minute is used up", quota.Limit).After(quota.Wait)
-	}
-	return nil
 }

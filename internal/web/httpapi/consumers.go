@@ -1,49 +1,13 @@
 package httpapi
 
 import (
-	"io"
 	"net/http"
-	"time"
 
 	"keyward/internal/consumer"
 	"keyward/internal/consumer/auth"
 	"keyward/internal/field"
+	"keyward/internal/web/wire"
 )
-
-type consumerJSON struct {
-	ID       string `json:"id"`
-	Name     string `json:"name"`
-	Provider struct {
-		Name string `json:"name"`
-	} `json:"provider"`
-	Abilities consumer.Abilities `json:"abilities"`
-	RateLimit int                `json:"rate_limit_per_minute"`
-	Active    bool               `json:"active"`
-	CreatedAt time.Time          `json:"created_at"`
-	UpdatedAt time.Time          `json:"updated_at"`
-	Token     string             `json:"token,omitempty"`
-	TokenID   string             `json:"token_id,omitempty"`
-}
-
-func newConsumerJSON(c consumer.Consumer) consumerJSON {
-	j := consumerJSON{
-		ID: c.ID, Name: c.Name, Abilities: c.Abilities, RateLimit: c.RateLimit,
-		Active: c.Active, CreatedAt: c.CreatedAt, UpdatedAt: c.UpdatedAt,
-	}
-	j.Provider.Name = c.Account.Provider
-	return j
-}
-
-func createdConsumerJSON(c consumer.Consumer, token consumer.Issued) consumerJSON {
-	j := newConsumerJSON(c)
-	j.Token = token.Secret
-	return j
-}
-
-// WriteNewConsumer writes what POST /api/consumers answers.
-func WriteNewConsumer(w io.Writer, c consumer.Consumer, token consumer.Issued) error {
-	return write(w, createdConsumerJSON(c, token))
-}
 
 type consumerFields struct {
 	Name     *string `json:"name"`
@@ -65,7 +29,7 @@ func (f consumerFields) input() consumer.Input {
 }
 
 func (s *Server) me(w http.ResponseWriter, _ *http.Request, c auth.Caller) error {
-	me := newConsumerJSON(c.Consumer)
+	me := wire.NewConsumer(c.Consumer)
 	me.Abilities, me.TokenID = c.Token.Abilities, c.Token.ID
 	return reply(w, http.StatusOK, me)
 }
@@ -81,7 +45,7 @@ func (s *Server) listConsumers(w http.ResponseWriter, r *http.Request, _ auth.Ca
 		return err
 	}
 	meta.Total = total
-	return replyList(w, page, newConsumerJSON, meta)
+	return replyList(w, page, wire.NewConsumer, meta)
 }
 
 func (s *Server) createConsumer(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
@@ -94,7 +58,7 @@ func (s *Server) createConsumer(w http.ResponseWriter, r *http.Request, _ auth.C
 		return err
 	}
 	w.Header().Set("Location", "/api/consumers/"+c.ID)
-	return replySecret(w, createdConsumerJSON(c, token))
+	return replySecret(w, wire.NewCreatedConsumer(c, token))
 }
 
 func (s *Server) getConsumer(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
@@ -102,7 +66,7 @@ func (s *Server) getConsumer(w http.ResponseWriter, r *http.Request, _ auth.Call
 	if err != nil {
 		return err
 	}
-	return reply(w, http.StatusOK, newConsumerJSON(c))
+	return reply(w, http.StatusOK, wire.NewConsumer(c))
 }
 
 func (s *Server) updateConsumer(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
@@ -114,7 +78,7 @@ func (s *Server) updateConsumer(w http.ResponseWriter, r *http.Request, _ auth.C
 	if err != nil {
 		return err
 	}
-	return reply(w, http.StatusOK, newConsumerJSON(c))
+	return reply(w, http.StatusOK, wire.NewConsumer(c))
 }
 
 func (s *Server) deleteConsumer(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {

@@ -1,23 +1,13 @@
 package httpapi
 
 import (
-	"io"
 	"net/http"
 	"strconv"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"keyward/internal/field/cursor"
+	"keyward/internal/web/wire"
 )
-
-// envelope is the form of every success.
-type envelope[Data, Meta any] struct {
-	Data Data  `json:"data"`
-	Meta *Meta `json:"meta,omitzero"`
-}
-
-func bare[Data any](data Data) envelope[Data, struct{}] { return envelope[Data, struct{}]{Data: data} }
 
 type pageMeta struct {
 	Page    int `json:"page"`
@@ -39,20 +29,6 @@ func newCursorMeta(next cursor.Cursor, perPage int) cursorMeta {
 	return cursorMeta{NextCursor: new(next.String()), PerPage: perPage}
 }
 
-// encode is deterministic, so that a replay has the bytes of the first answer.
-func encode[T any](v T) ([]byte, error) {
-	body, err := json.Marshal(&v, json.Deterministic(true))
-	return append(body, '\n'), err
-}
-
-func write[T any](w io.Writer, data T) error {
-	body, err := encode(bare(data))
-	if err == nil {
-		_, err = w.Write(body)
-	}
-	return err
-}
-
 // begin sets its headers without Header.Set, which would check their spelling
 // on every answer.
 func begin(w http.ResponseWriter, status int, contentType string, length int) {
@@ -68,7 +44,7 @@ func send(w http.ResponseWriter, status int, contentType string, body []byte) {
 }
 
 func sendJSON[T any](w http.ResponseWriter, status int, v T) error {
-	body, err := encode(v)
+	body, err := wire.Encode(v)
 	if err == nil {
 		send(w, status, "application/json", body)
 	}
@@ -76,11 +52,11 @@ func sendJSON[T any](w http.ResponseWriter, status int, v T) error {
 }
 
 func reply[Data any](w http.ResponseWriter, status int, data Data) error {
-	return sendJSON(w, status, bare(data))
+	return sendJSON(w, status, wire.Bare(data))
 }
 
-func replyList[Item, Wire, Meta any](w http.ResponseWriter, items []Item, wire func(Item) Wire, meta Meta) error {
-	return sendJSON(w, http.StatusOK, envelope[[]Wire, Meta]{Data: each(items, wire), Meta: &meta})
+func replyList[Item, Wire, Meta any](w http.ResponseWriter, items []Item, show func(Item) Wire, meta Meta) error {
+	return sendJSON(w, http.StatusOK, wire.Envelope[[]Wire, Meta]{Data: each(items, show), Meta: &meta})
 }
 
 // replyGone answers a delete.

@@ -5,6 +5,7 @@ import (
 
 	"keyward/internal/consumer/auth"
 	"keyward/internal/event"
+	"keyward/internal/web/wire"
 )
 
 func (s *Server) listOwnEvents(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
@@ -28,5 +29,5 @@ func (s *Server) listEvents(w http.ResponseWriter, r *http.Request, params *quer
 	if err != nil {
 		return err
 	}
-	return sendJSON(w, http.StatusOK, envelope[[]event.Event, cursorMeta]{page.Items, new(newCursorMeta(page.Next, q.Limit))})
+	return sendJSON(w, http.StatusOK, wire.Envelope[[]event.Event, cursorMeta]{Data: page.Items, Meta: new(newCursorMeta(page.Next, q.Limit))})
 }

@@ -7,6 +7,7 @@ import (
 
 	"keyward/internal/field"
 	"keyward/internal/license"
+	"keyward/internal/web/wire"
 )
 
 type licenseJSON struct {
@@ -60,7 +61,7 @@ func encodeLicenses(page license.Page, perPage int) ([]byte, error) {
 	if page.Source.Cached() {
 		meta.Total = &page.Total
 	}
-	return encode(envelope[[]licenseJSON, licenseListMeta]{each(page.Items, newLicenseJSON), &meta})
+	return wire.Encode(wire.Envelope[[]licenseJSON, licenseListMeta]{Data: each(page.Items, newLicenseJSON), Meta: &meta})
 }
 
 // licenseFields is the body of a create or a change.

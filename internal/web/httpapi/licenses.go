@@ -7,6 +7,7 @@ import (
 	"keyward/internal/consumer/auth"
 	"keyward/internal/license"
 	"keyward/internal/observe/requestlog"
+	"keyward/internal/web/wire"
 )
 
 func (s *Server) listLicenses(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
@@ -19,7 +20,7 @@ func (s *Server) listLicenses(w http.ResponseWriter, r *http.Request, c auth.Cal
 	if params.err != nil {
 		return params.err
 	}
-	licenses, err := s.Licenses(c.Consumer, c.Generation)
+	licenses, err := s.Licenses(c.Consumer)
 	if err != nil {
 		return err
 	}
@@ -32,7 +33,7 @@ func (s *Server) listLicenses(w http.ResponseWriter, r *http.Request, c auth.Cal
 }
 
 func (s *Server) getLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
-	licenses, err := s.Licenses(c.Consumer, c.Generation)
+	licenses, err := s.Licenses(c.Consumer)
 	if err != nil {
 		return err
 	}
@@ -42,7 +43,7 @@ func (s *Server) getLicense(w http.ResponseWriter, r *http.Request, c auth.Calle
 	if err != nil {
 		return err
 	}
-	return sendJSON(w, http.StatusOK, envelope[licenseJSON, freshnessJSON]{newLicenseJSON(l), newFreshnessJSON(source)})
+	return sendJSON(w, http.StatusOK, wire.Envelope[licenseJSON, freshnessJSON]{Data: newLicenseJSON(l), Meta: newFreshnessJSON(source)})
 }
 
 func wantsFresh(r *http.Request) bool {

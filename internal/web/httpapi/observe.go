@@ -12,7 +12,8 @@ import (
 	"github.com/google/uuid"
 
 	"keyward/internal/observe/requestlog"
-	"keyward/internal/provider"
+	"keyward/internal/observe/stopwatch"
+	"keyward/internal/platform/redisconn"
 )
 
 // exchange is a request's ResponseWriter, and what is learned about the request
@@ -20,7 +21,8 @@ import (
 type exchange struct {
 	http.ResponseWriter
 	entry     requestlog.Entry
-	stopwatch provider.Stopwatch
+	stopwatch stopwatch.Stopwatch
+	prefetch  redisconn.Prefetch
 }
 
 type exchangeKey struct{}
@@ -47,7 +49,7 @@ func (s *Server) observe(next http.Handler) http.Handler {
 		ctx, cancel := context.WithDeadline(r.Context(), e.At.Add(s.Deadline))
 		defer cancel()
 
-		next.ServeHTTP(x, r.WithContext(context.WithValue(x.stopwatch.Attach(ctx), exchangeKey{}, x)))
+		next.ServeHTTP(x, r.WithContext(context.WithValue(x.prefetch.Attach(x.stopwatch.Attach(ctx)), exchangeKey{}, x)))
 
 		e.Status, e.Route = cmp.Or(e.Status, http.StatusOK), routeOf(r)
 		e.Duration, e.Provider = time.Since(e.At), x.stopwatch.Total()

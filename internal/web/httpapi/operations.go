@@ -61,7 +61,7 @@ func newAdminOperationJSON(op operation.Operation) adminOperationJSON {
 }
 
 func listOperations[Wire any](s *Server, w http.ResponseWriter, r *http.Request, params *query, consumerID string,
-	wire func(operation.Operation) Wire,
+	show func(operation.Operation) Wire,
 ) error {
 	q := operation.Query{
 		ConsumerID: consumerID, Status: strings.ToLower(params.text("status")), After: params.cursor(), Limit: params.perPage(),
@@ -73,7 +73,7 @@ func listOperations[Wire any](s *Server, w http.ResponseWriter, r *http.Request,
 	if err != nil {
 		return err
 	}
-	return replyList(w, page.Items, wire, newCursorMeta(page.Next, q.Limit))
+	return replyList(w, page.Items, show, newCursorMeta(page.Next, q.Limit))
 }
 
 func (s *Server) listOwnOperations(w http.ResponseWriter, r *http.Request, c auth.Caller) error {

@@ -9,6 +9,7 @@ import (
 
 	"keyward/internal/fault"
 	"keyward/internal/platform/postgres"
+	"keyward/internal/web/wire"
 )
 
 // statuses is the one place where a failure gets its HTTP status.
@@ -95,7 +96,7 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 		status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable, status == http.StatusGatewayTimeout:
 		h.Set("Retry-After", seconds(max(f.RetryAfter, time.Second)))
 	}
-	body, _ := encode(problemJSON{
+	body, _ := wire.Encode(problemJSON{
 		Type: "about:blank", Title: http.StatusText(status), Status: status,
 		failureJSON: newFailureJSON(f), RequestID: h.Get("X-Request-Id"),
 	})

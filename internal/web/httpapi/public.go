@@ -14,7 +14,9 @@ func (s *Server) public(h func(http.ResponseWriter, *http.Request) error) http.H
 	return s.open(func(w http.ResponseWriter, r *http.Request) error {
 		w.Header().Set("Access-Control-Allow-Origin", "*")
 		w.Header().Set("Access-Control-Expose-Headers", "*")
-		if err := enforce(w, s.Limiter.Take(r.Context(), "public:"+ratelimit.Client(clientOf(r)), rule)); err != nil {
+		quota := s.Limiter.Take(r.Context(), "public:"+ratelimit.Client(clientOf(r)), rule)
+		reportQuota(w, quota)
+		if err := quota.Err(); err != nil {
 			return err
 		}
 		return h(w, r)

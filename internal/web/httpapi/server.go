@@ -32,10 +32,9 @@ import (
 type Deps struct {
 	Log       *slog.Logger
 	Auth      *auth.Authenticator
-	Consumers auth.Admin
-	// Licenses returns the use cases on a consumer's account. The generation
-	// may be "".
-	Licenses  func(c consumer.Consumer, generation string) (license.Service, error)
+	Consumers *consumer.Service
+	// Licenses returns the use cases on a consumer's account.
+	Licenses  func(c consumer.Consumer) (license.Service, error)
 	Licensees license.LicenseeService
 	Signer    *certificate.Signer
 	Limiter   *ratelimit.Limiter
@@ -127,7 +126,9 @@ func New(deps Deps) *Server {
 	r.Get("/healthz", s.open(alive))
 	r.Get("/readyz", s.open(s.ready))
 	r.Get("/openapi.yaml", s.open(spec))
-	r.Method(http.MethodGet, "/docs", apidocs.Handler(api.Spec))
+	docs := apidocs.Handler("/docs", "/openapi.yaml")
+	r.Method(http.MethodGet, "/docs", docs)
+	r.Method(http.MethodGet, "/docs/{asset}", docs)
 	return s
 }
 

@@ -1,38 +1,12 @@
 package httpapi
 
 import (
-	"io"
 	"net/http"
-	"time"
 
 	"keyward/internal/consumer"
 	"keyward/internal/consumer/auth"
+	"keyward/internal/web/wire"
 )
-
-type tokenJSON struct {
-	ID         string             `json:"id"`
-	Name       string             `json:"name"`
-	Abilities  consumer.Abilities `json:"abilities"`
-	ExpiresAt  *time.Time         `json:"expires_at"`
-	LastUsedAt *time.Time         `json:"last_used_at"`
-	CreatedAt  time.Time          `json:"created_at"`
-	Token      string             `json:"token,omitempty"`
-}
-
-func newTokenJSON(t consumer.Token) tokenJSON {
-	return tokenJSON{
-		ID: t.ID, Name: t.Name, Abilities: t.Abilities, ExpiresAt: t.ExpiresAt, LastUsedAt: t.LastUsedAt, CreatedAt: t.CreatedAt,
-	}
-}
-
-func issuedTokenJSON(t consumer.Issued) tokenJSON {
-	j := newTokenJSON(t.Token)
-	j.Token = t.Secret
-	return j
-}
-
-// WriteNewToken writes what POST /api/consumers/{id}/tokens answers.
-func WriteNewToken(w io.Writer, t consumer.Issued) error { return write(w, issuedTokenJSON(t)) }
 
 type tokenFields struct {
 	Name      *string    `json:"name"`
@@ -51,7 +25,7 @@ func (s *Server) listTokens(w http.ResponseWriter, r *http.Request, _ auth.Calle
 		return err
 	}
 	meta.Total = total
-	return replyList(w, page, newTokenJSON, meta)
+	return replyList(w, page, wire.NewToken, meta)
 }
 
 func (s *Server) createToken(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
@@ -65,7 +39,7 @@ func (s *Server) createToken(w http.ResponseWriter, r *http.Request, _ auth.Call
 	if err != nil {
 		return err
 	}
-	return replySecret(w, issuedTokenJSON(token))
+	return replySecret(w, wire.NewIssuedToken(token))
 }
 
 func (s *Server) revokeToken(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {

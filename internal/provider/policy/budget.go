@@ -1,6 +1,6 @@
-// Package provider contains what outside providers can do to Keyward: it
-// derives the time budget, and guards every call.
-package provider
+// Package policy holds the figures by which an outside provider is called: the
+// time budget, the limits on load, and when breakers open.
+package policy
 
 import "time"
 

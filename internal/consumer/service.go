@@ -17,16 +17,59 @@ import (
 // Credentials is where provider tokens are stored.
 var Credentials = secret.Column{Table: "consumers", Name: "credential"}
 
-// Store keeps consumers and their tokens in Postgres.
-type Store struct {
+// TokenCache is the replicas' copies of tokens, which must hear of every change.
+type TokenCache interface {
+	Issued(ctx context.Context, token Hash)
+	// Changed returns once no replica will accept its copy of the tokens.
+	Changed(ctx context.Context, tokens ...Hash)
+}
+
+// Unannounced is the TokenCache of a process without Redis, such as a command.
+// Replicas notice its changes at their next recheck.
+type Unannounced struct{}
+
+// Issued implements TokenCache.
+func (Unannounced) Issued(context.Context, Hash) {}
+
+// Changed implements TokenCache.
+func (Unannounced) Changed(context.Context, ...Hash) {}
+
+// Service is the use cases of consumers and their tokens. When one of its
+// changes returns, it holds on every replica.
+type Service struct {
 	db      *pgxpool.Pool
 	keys    secret.Keyring
 	outside []string
+	cache   TokenCache
 }
 
-// NewStore returns a store that accepts Local and the named outside providers.
-func NewStore(db *pgxpool.Pool, keys secret.Keyring, outside []string) *Store {
-	return &Store{db: db, keys: keys, outside: outside}
+// NewService returns a service that accepts Local and the named outside providers.
+func NewService(db *pgxpool.Pool, keys secret.Keyring, outside []string, cache TokenCache) *Service {
+	return &Service{db: db, keys: keys, outside: outside, cache: cache}
+}
+
+// affected is the tokens that a write made, or made outdated.
+type affected struct{ issued, changed []Hash }
+
+// commit runs every write, so that none can go unannounced. An admin who hangs
+// up does not come between the commit and the announcement.
+func (s *Service) commit(ctx context.Context, write func(context.Context, pgx.Tx) (affected, error)) error {
+	var tokens affected
+	detached := context.WithoutCancel(ctx)
+	err := pgx.BeginFunc(detached, s.db, func(tx pgx.Tx) (err error) {
+		tokens, err = write(detached, tx)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for _, hash := range tokens.issued {
+		s.cache.Issued(ctx, hash)
+	}
+	if len(tokens.changed) > 0 {
+		s.cache.Changed(ctx, tokens.changed...)
+	}
+	return nil
 }
 
 const columns = `c.id, c.name, c.provider, c.account, c.credential, c.abilities,
@@ -52,7 +95,7 @@ func scan(row pgx.Row) (Consumer, error) {
 }
 
 // Create makes a consumer and its first token.
-func (s *Store) Create(ctx context.Context, in Input) (Consumer, Issued, error) {
+func (s *Service) Create(ctx context.Context, in Input) (Consumer, Issued, error) {
 	c := Defaults()
 	c.ID = field.NewID("con_")
 	c.Account = localAccount(c.ID)
@@ -61,7 +104,7 @@ func (s *Store) Create(ctx context.Context, in Input) (Consumer, Issued, error) 
 		return Consumer{}, Issued{}, err
 	}
 	var token Issued
-	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+	err = s.commit(ctx, func(ctx context.Context, tx pgx.Tx) (affected, error) {
 		c, err = scan(tx.QueryRow(ctx, `
 			INSERT INTO consumers AS c (id, name, provider, account, credential, abilities, rate_limit_per_minute, active)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING `+columns,
@@ -69,28 +112,27 @@ func (s *Store) Create(ctx context.Context, in Input) (Consumer, Issued, error) 
 		if err == nil {
 			err = event.Record(ctx, tx, c.event(event.ConsumerCreated))
 		}
-		if err != nil {
-			return err
+		if err == nil {
+			token, err = issue(ctx, tx, c.ID, TokenInput{})
 		}
-		token, err = issue(ctx, tx, c.ID, TokenInput{})
-		return err
+		return token.affected(), err
 	})
 	return c, token, err
 }
 
 // Get returns the consumer with the given id.
-func (s *Store) Get(ctx context.Context, id string) (Consumer, error) {
+func (s *Service) Get(ctx context.Context, id string) (Consumer, error) {
 	return scan(s.db.QueryRow(ctx, `SELECT `+columns+` FROM consumers c WHERE id = $1`, id))
 }
 
 // Named returns the consumer with the given name or, failing that, id.
-func (s *Store) Named(ctx context.Context, name string) (Consumer, error) {
+func (s *Service) Named(ctx context.Context, name string) (Consumer, error) {
 	return scan(s.db.QueryRow(ctx, `SELECT `+columns+` FROM consumers c
 		WHERE name = $1 OR id = $1 ORDER BY name = $1 DESC LIMIT 1`, field.Trim(name)))
 }
 
 // List returns a page of consumers, oldest first, and the number of all.
-func (s *Store) List(ctx context.Context, offset, limit int) ([]Consumer, int, error) {
+func (s *Service) List(ctx context.Context, offset, limit int) ([]Consumer, int, error) {
 	var total int
 	if err := s.db.QueryRow(ctx, `SELECT count(*) FROM consumers`).Scan(&total); err != nil {
 		return nil, 0, err
@@ -100,22 +142,22 @@ func (s *Store) List(ctx context.Context, offset, limit int) ([]Consumer, int, e
 }
 
 // OnAccounts returns the consumers that use any of the accounts.
-func (s *Store) OnAccounts(ctx context.Context, accounts []string) ([]Consumer, error) {
+func (s *Service) OnAccounts(ctx context.Context, accounts []string) ([]Consumer, error) {
 	return s.find(ctx, `WHERE account = ANY($1) ORDER BY name`, accounts)
 }
 
 // WithIDs returns those of the consumers that exist.
-func (s *Store) WithIDs(ctx context.Context, ids []string) ([]Consumer, error) {
+func (s *Service) WithIDs(ctx context.Context, ids []string) ([]Consumer, error) {
 	return s.find(ctx, `WHERE id = ANY($1)`, ids)
 }
 
-func (s *Store) find(ctx context.Context, clauses string, args ...any) ([]Consumer, error) {
+func (s *Service) find(ctx context.Context, clauses string, args ...any) ([]Consumer, error) {
 	rows, _ := s.db.Query(ctx, `SELECT `+columns+` FROM consumers c `+clauses, args...)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (Consumer, error) { return scan(row) })
 }
 
 // Credential decrypts the consumer's provider token.
-func (s *Store) Credential(c Consumer) (string, error) {
+func (s *Service) Credential(c Consumer) (string, error) {
 	plain, err := s.keys.Open(c.ID, c.Account.sealed)
 	if err != nil {
 		return "", fault.New(fault.ProviderAuthFailed, "the stored provider token is unusable: %s", err)

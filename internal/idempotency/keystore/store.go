@@ -1,7 +1,7 @@
-// Package idempotency makes a write with an Idempotency-Key happen at most
-// once. A Redis lock turns concurrent retries away cheaply; a unique row in
-// Postgres, written in the transaction of the work itself, is the guarantee.
-package idempotency
+// Package keystore keeps idempotency keys. A Redis lock turns concurrent retries
+// away cheaply; a unique row in Postgres, written in the transaction of the work
+// itself, is the guarantee.
+package keystore
 
 import (
 	"bytes"
@@ -13,7 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"keyward/internal/fault"
-	"keyward/internal/license"
+	"keyward/internal/idempotency"
 	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/redisconn"
 )
@@ -28,64 +28,64 @@ type Settler interface {
 	LookUp(ctx context.Context, operationID string)
 }
 
-// Keys implements license.Keys.
-type Keys struct {
+// Store implements idempotency.Keys.
+type Store struct {
 	db       *pgxpool.Pool
 	redis    *redisconn.Client
 	lockLife time.Duration
 	journal  Settler
 }
 
-// New returns Keys whose locks last for lockLife.
-func New(db *pgxpool.Pool, redis *redisconn.Client, lockLife time.Duration, journal Settler) *Keys {
-	return &Keys{db: db, redis: redis, lockLife: lockLife, journal: journal}
+// New returns a store whose locks last for lockLife.
+func New(db *pgxpool.Pool, redis *redisconn.Client, lockLife time.Duration, journal Settler) *Store {
+	return &Store{db: db, redis: redis, lockLife: lockLife, journal: journal}
 }
 
-// Once implements license.Keys.
-func (k *Keys) Once(ctx context.Context, req license.Request, write func() (license.Receipt, error)) (license.Receipt, error) {
-	held, err := k.find(ctx, req)
+// Guard implements idempotency.Keys.
+func (s *Store) Guard(ctx context.Context, req idempotency.Request, write func() error) ([]byte, error) {
+	held, err := s.find(ctx, req)
 	if err == nil && held != nil && held.receipt == nil {
-		k.journal.LookUp(ctx, held.operationID)
-		held, err = k.find(ctx, req)
+		s.journal.LookUp(ctx, held.operationID)
+		held, err = s.find(ctx, req)
 	}
 	if err != nil {
-		return license.Receipt{}, err
+		return nil, err
 	}
 	if held != nil {
 		return held.answer()
 	}
 
-	lock := k.redis.Lock("kw:idempotency:"+req.ConsumerID+":"+req.Key, k.lockLife)
+	lock := s.redis.Lock("kw:idempotency:"+req.ConsumerID+":"+req.Key, s.lockLife)
 	if !lock.Take(ctx) {
-		return license.Receipt{}, errInUse
+		return nil, errInUse
 	}
 	defer lock.Release(ctx)
-	receipt, err := write()
+	err = write()
 	if err == nil || !fault.Is(err, fault.OperationPending, fault.NotFound) {
-		return receipt, err
+		return nil, err
 	}
 	// What stood in the way may be a twin of this request that got ahead of it.
-	switch held, findErr := k.find(ctx, req); {
+	switch held, findErr := s.find(ctx, req); {
 	case findErr != nil:
-		return license.Receipt{}, findErr
+		return nil, findErr
 	case held != nil:
 		return held.answer()
 	}
-	return receipt, err
+	return nil, err
 }
 
 // holder is the request that has a key.
 type holder struct {
 	operationID string
 	// receipt is nil while the operation is unresolved.
-	receipt *license.Receipt
+	receipt []byte
 }
 
 // find returns nil if the key is free.
-func (k *Keys) find(ctx context.Context, req license.Request) (*holder, error) {
+func (s *Store) find(ctx context.Context, req idempotency.Request) (*holder, error) {
 	var h holder
 	var fingerprint []byte
-	err := k.db.QueryRow(ctx, `
+	err := s.db.QueryRow(ctx, `
 		SELECT fingerprint, operation_id, receipt FROM idempotency_keys
 		WHERE consumer_id = $1 AND key = $2 AND (expires_at IS NULL OR expires_at > now())`,
 		req.ConsumerID, req.Key).Scan(&fingerprint, &h.operationID, &h.receipt)
@@ -98,17 +98,16 @@ func (k *Keys) find(ctx context.Context, req license.Request) (*holder, error) {
 	return &h, err
 }
 
-func (h *holder) answer() (license.Receipt, error) {
+func (h *holder) answer() ([]byte, error) {
 	if h.receipt == nil {
 		pending := fault.From(errInUse)
 		pending.OperationID = h.operationID
-		return license.Receipt{}, pending
+		return nil, pending
 	}
-	h.receipt.Replayed = true
-	return *h.receipt, nil
+	return h.receipt, nil
 }
 
 // Prune deletes the keys that have expired.
-func (k *Keys) Prune(ctx context.Context) error {
-	return postgres.Prune(ctx, k.db, "idempotency_keys", "expires_at < now()")
+func (s *Store) Prune(ctx context.Context) error {
+	return postgres.Prune(ctx, s.db, "idempotency_keys", "expires_at < now()")
 }

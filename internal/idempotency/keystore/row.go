@@ -1,4 +1,4 @@
-package idempotency
+package keystore
 
 import (
 	"context"
@@ -7,18 +7,19 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"keyward/internal/license"
+	"keyward/internal/fault"
+	"keyward/internal/idempotency"
 	"keyward/internal/platform/postgres"
 )
 
-// life is how long a receipt is replayed.
+// life is how long a result is replayed.
 const life = 72 * time.Hour
 
 // The functions here do nothing for a request without a key.
 
-// Reserve takes the request's key for an operation, until Store or Free. It
+// Reserve takes the request's key for an operation, until Keep or Free. It
 // waits for a transaction that has taken the key, and fails if that commits.
-func Reserve(ctx context.Context, tx pgx.Tx, req license.Request, operationID string) error {
+func Reserve(ctx context.Context, tx pgx.Tx, req idempotency.Request, operationID string) error {
 	if req.Key == "" {
 		return nil
 	}
@@ -29,24 +30,24 @@ func Reserve(ctx context.Context, tx pgx.Tx, req license.Request, operationID st
 	if err == nil && tag.RowsAffected() == 0 {
 		return errInUse
 	} else if postgres.Violates(err, "idempotency_keys_consumer") {
-		return license.ErrConsumerChanged
+		return fault.ErrConsumerChanged
 	}
 	return err
 }
 
-// Store keeps the receipt for a reserved key.
-func Store(ctx context.Context, tx pgx.Tx, req license.Request, receipt license.Receipt) error {
+// Keep stores the result for a reserved key.
+func Keep[Result any](ctx context.Context, tx pgx.Tx, req idempotency.Request, result Result) error {
 	if req.Key == "" {
 		return nil
 	}
 	_, err := tx.Exec(ctx, `
 		UPDATE idempotency_keys SET receipt = $3, expires_at = now() + $4 WHERE consumer_id = $1 AND key = $2`,
-		req.ConsumerID, req.Key, receipt, life)
+		req.ConsumerID, req.Key, result, life)
 	return err
 }
 
 // Free gives up a reserved key, after a failure that changed nothing.
-func Free(ctx context.Context, tx pgx.Tx, req license.Request) error {
+func Free(ctx context.Context, tx pgx.Tx, req idempotency.Request) error {
 	if req.Key == "" {
 		return nil
 	}
@@ -54,17 +55,17 @@ func Free(ctx context.Context, tx pgx.Tx, req license.Request) error {
 	return err
 }
 
-// Atomically commits a write that is all in Postgres together with its receipt.
-func Atomically(ctx context.Context, db *pgxpool.Pool, req license.Request, write func(pgx.Tx) (license.Receipt, error)) (license.Receipt, error) {
-	var receipt license.Receipt
+// Atomically commits a write that is all in Postgres together with its result.
+func Atomically[Result any](ctx context.Context, db *pgxpool.Pool, req idempotency.Request, write func(pgx.Tx) (Result, error)) (Result, error) {
+	var result Result
 	err := pgx.BeginFunc(ctx, db, func(tx pgx.Tx) (err error) {
 		if err = Reserve(ctx, tx, req, ""); err != nil {
 			return err
 		}
-		if receipt, err = write(tx); err != nil {
+		if result, err = write(tx); err != nil {
 			return err
 		}
-		return Store(ctx, tx, req, receipt)
+		return Keep(ctx, tx, req, result)
 	})
-	return receipt, err
+	return result, err
 }

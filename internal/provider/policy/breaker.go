@@ -1,4 +1,4 @@
-package breaker
+package policy
 
 import (
 	"errors"
@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// Settings say when breakers open, and for how long.
-type Settings struct {
+// Breaker says when breakers open, and for how long.
+type Breaker struct {
 	// Failures is how many connection faults or timeouts in a row open a breaker.
 	Failures int
 	OpenFor  time.Duration

@@ -1,4 +1,5 @@
-package provider
+// Package stopwatch measures how much of a request was spent waiting for a provider.
+package stopwatch
 
 import (
 	"context"
@@ -19,8 +20,8 @@ func (s *Stopwatch) Attach(ctx context.Context) context.Context {
 // Total returns the time so far.
 func (s *Stopwatch) Total() time.Duration { return time.Duration(s.total.Load()) }
 
-// Spent adds the time since start to the context's stopwatch, if it has one.
-func Spent(ctx context.Context, start time.Time) {
+// Add adds the time since start to the context's stopwatch, if it has one.
+func Add(ctx context.Context, start time.Time) {
 	if s, ok := ctx.Value(stopwatchKey{}).(*Stopwatch); ok {
 		s.total.Add(int64(time.Since(start)))
 	}

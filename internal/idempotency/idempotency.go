@@ -1,0 +1,72 @@
+// Package idempotency makes a write with an Idempotency-Key happen at most
+// once, whatever it writes and whatever it answers.
+package idempotency
+
+import (
+	"context"
+	"crypto/sha256"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Request says who asks for a write, and under which key.
+type Request struct {
+	ConsumerID string
+	// Key is the caller's idempotency key, or "". A write stores its result under
+	// it, atomically with its outcome.
+	Key string
+	// Fingerprint tells a retry from another write under the same Key. Once sets it.
+	Fingerprint []byte
+}
+
+// Write names a write by all that a retry has in common with it. It goes into a
+// stored fingerprint, so none of it may change between releases.
+type Write[Body any] struct {
+	Action, Ref string
+	// Body is normalised, so that a retry may spell it differently.
+	Body Body
+}
+
+// Outcome is the result of a write. The JSON of Result is a stored format.
+type Outcome[Result any] struct {
+	Result Result
+	// Replayed is set if an earlier request with the same key did the write.
+	Replayed bool
+}
+
+// Keys holds the keys that are in use.
+type Keys interface {
+	// Guard returns the result stored under the request's key. If there is none,
+	// it calls write and returns nil.
+	Guard(ctx context.Context, req Request, write func() error) (stored []byte, err error)
+}
+
+// Once runs a write under the request's key, if it has one.
+func Once[Body, Result any](ctx context.Context, keys Keys, req Request, w Write[Body],
+	write func(Request) (Result, error),
+) (out Outcome[Result], err error) {
+	run := func() (err error) {
+		out.Result, err = write(req)
+		return err
+	}
+	if req.Key == "" {
+		err = run()
+		return out, err
+	}
+	if req.Fingerprint, err = w.fingerprint(); err != nil {
+		return out, err
+	}
+	stored, err := keys.Guard(ctx, req, run)
+	if err == nil && stored != nil {
+		out = Outcome[Result]{Replayed: true}
+		err = json.Unmarshal(stored, &out.Result)
+	}
+	return out, err
+}
+
+func (w Write[Body]) fingerprint() ([]byte, error) {
+	body, err := json.Marshal(w.Body, json.Deterministic(true), jsontext.ReorderRawObjects(true))
+	sum := sha256.Sum256(append([]byte(w.Action+"\x00"+w.Ref+"\x00"), body...))
+	return sum[:], err
+}

@@ -1,0 +1,50 @@
+package httpapi
+
+import (
+	"net/http"
+	"strings"
+	"unicode/utf8"
+
+	"keyward/internal/consumer/auth"
+	"keyward/internal/fault"
+	"keyward/internal/idempotency"
+	"keyward/internal/license"
+)
+
+const maxIdempotencyKey = 255
+
+// change runs a write to the caller's licenses, under its Idempotency-Key.
+func change[Result any](s *Server, w http.ResponseWriter, r *http.Request, c auth.Caller,
+	write func(license.Service, idempotency.Request) (idempotency.Outcome[Result], error),
+) (result Result, err error) {
+	key, err := idempotencyKey(r)
+	if err != nil {
+		return result, err
+	}
+	licenses, err := s.Licenses(c.Consumer)
+	if err != nil {
+		return result, err
+	}
+	outcome, err := write(licenses, idempotency.Request{ConsumerID: c.Consumer.ID, Key: key})
+	if outcome.Replayed {
+		w.Header().Set("Idempotent-Replayed", "true")
+	}
+	return outcome.Result, err
+}
+
+// idempotencyKey refuses an empty header, which is most often a variable that
+// was never set: its sender believes itself protected.
+func idempotencyKey(r *http.Request) (string, error) {
+	values := r.Header.Values("Idempotency-Key")
+	if len(values) == 0 {
+		return "", nil
+	}
+	key := values[0]
+	if len(key) >= 2 && key[0] == '"' && key[len(key)-1] == '"' {
+		key = strings.NewReplacer(`\"`, `"`, `\\`, `\`).Replace(key[1 : len(key)-1])
+	}
+	if len(values) > 1 || key == "" || !isText(key) || utf8.RuneCountInString(key) > maxIdempotencyKey {
+		return "", fault.Invalid("Idempotency-Key", "must be sent once, with 1 to 255 characters")
+	}
+	return key, nil
+}
