@@ -9,6 +9,7 @@ linters:
     - bidichk
     - bodyclose
     - copyloopvar
+    - depguard
     - durationcheck
     - errname
     - errorlint
@@ -33,6 +34,77 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    depguard:
+      # A name that ends in $ is that package alone; any other includes those below it.
+      rules:
+        base:
+          list-mode: lax
+          files: ["**/internal/fault/**", "**/internal/field/**", "**/internal/provider/policy/**", "**/internal/observe/stopwatch/**", "!$test"]
+          allow: [keyward/internal/fault, keyward/internal/field]
+          deny:
+            - {pkg: keyward/, desc: see the layers in docs/architecture.md}
+        platform:
+          list-mode: lax
+          files: ["**/internal/platform/**", "!$test"]
+          allow: [keyward/internal/fault, keyward/internal/field, keyward/internal/platform, keyward/migrations]
+          deny:
+            - {pkg: keyward/, desc: see the layers in docs/architecture.md}
+        core:
+          list-mode: lax
+          files: ["**/internal/license/*.go", "**/internal/idempotency/*.go", "!$test"]
+          allow: [keyward/internal/fault, keyward/internal/field, keyward/internal/idempotency$]
+          deny:
+            - {pkg: keyward/, desc: see the layers in docs/architecture.md}
+            - {pkg: github.com/jackc, desc: the core knows no store and no protocol}
+            - {pkg: github.com/redis, desc: the core knows no store and no protocol}
+            - {pkg: net/http, desc: the core knows no store and no protocol}
+        event:
+          list-mode: lax
+          files: ["**/internal/event/*.go", "**/internal/idempotency/keystore/**", "!$test"]
+          allow: [keyward/internal/fault, keyward/internal/field, keyward/internal/platform, keyward/internal/idempotency$]
+          deny:
+            - {pkg: keyward/, desc: see the layers in docs/architecture.md}
+        business:
+          list-mode: lax
+          files: ["**/internal/consumer/**", "**/internal/event/webhook/**", "**/internal/license/*/**", "!$test"]
+          allow: [keyward/internal/fault, keyward/internal/field, keyward/internal/platform, keyward/internal/event$, keyward/internal/consumer$, keyward/internal/license$]
+          deny:
+            - {pkg: keyward/, desc: see the layers in docs/architecture.md}
+        cache:
+          list-mode: lax
+          files: ["**/internal/cache/**", "!$test"]
+          allow: [keyward/internal/fault, keyward/internal/field, keyward/internal/platform, keyward/internal/license$, keyward/internal/observe/stopwatch]
+          deny:
+            - {pkg: keyward/, desc: see the layers in docs/architecture.md}
+        provider:
+          list-mode: lax
+          files: ["**/internal/provider/**", "!$test"]
+          allow: [keyward/internal/fault, keyward/internal/field, keyward/internal/platform, keyward/internal/license$, keyward/internal/idempotency, keyward/internal/event$, keyward/internal/cache, keyward/internal/provider, keyward/internal/observe/stopwatch]
+          deny:
+            - {pkg: keyward/, desc: see the layers in docs/architecture.md}
+        config:
+          list-mode: lax
+          files: ["**/internal/app/config/**", "!$test"]
+          allow: [keyward/internal/fault, keyward/internal/field, keyward/internal/platform/secret, keyward/internal/provider/policy]
+          deny:
+            - {pkg: keyward/, desc: see the layers in docs/architecture.md}
+        observe:
+          files: ["**/internal/observe/**", "!$test"]
+          deny:
+            - {pkg: keyward/internal/web, desc: it is what gets observed}
+            - {pkg: keyward/internal/app, desc: it wires everything else}
+        web:
+          files: ["**/internal/web/**", "!$test"]
+          deny:
+            - {pkg: keyward/internal/app, desc: it wires everything else}
+        commands:
+          files: ["**/cmd/api/**", "!$test"]
+          deny:
+            - {pkg: keyward/internal/web/httpapi, desc: commands call use cases and print web/wire}
+        binary:
+          files: ["**/cmd/api/**", "**/internal/**", "!**/internal/testkit/**", "!$test"]
+          deny:
+            - {pkg: keyward/internal/testkit, desc: it is not in the binary}
     exhaustive:
       default-signifies-exhaustive: true
     gocritic:
