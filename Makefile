@@ -25,10 +25,10 @@ install: ## Install a static keyward in GOBIN, or else in GOPATH/bin
 dist: ## Build release archives and their checksums in dist/; takes VERSION= and PLATFORMS=
 	scripts/dist.sh $(VERSION) $(PLATFORMS)
 
-# Each test runs whole replicas. More at once would starve a small machine past their deadlines.
+# Many tests wait more than they work, so more run at once than there are cores. `make lint` runs vet.
 test: ## Run all tests, installing Postgres, Redis and Chromium if they are missing
 	@scripts/need.sh postgres redis cc chromium
-	go test -race -parallel 4 ./...
+	GORACE=atexit_sleep_ms=0 go test -race -vet=off -parallel 8 ./...
 
 lint: bin/golangci-lint ## Check formatting, and lint the Go and the shell
 	@scripts/need.sh shellcheck

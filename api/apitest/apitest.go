@@ -64,10 +64,12 @@ func declaredResponse(req *http.Request, status int) *openapi3.Response {
 	return spec().Components.Responses["Problem"].Value
 }
 
+var patterns = sync.OnceValue(func() []string { return spec().Paths.InMatchingOrder() })
+
 func operation(req *http.Request) *openapi3.Operation {
 	paths := spec().Paths
 	segments := strings.Split(req.URL.EscapedPath(), "/")
-	for _, pattern := range paths.InMatchingOrder() {
+	for _, pattern := range patterns() {
 		if slices.EqualFunc(strings.Split(pattern, "/"), segments, segmentMatches) {
 			return paths.Value(pattern).Operations()[req.Method]
 		}

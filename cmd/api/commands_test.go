@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -137,7 +138,7 @@ func TestKeysRotateKeepsTheSigningKey(t *testing.T) {
 	url := testenv.Database(t)
 	sh := shell{"DATABASE_URL=" + url}
 	oldKey, newKey := sh.ok(t, "keys", "generate"), sh.ok(t, "keys", "generate")
-	db, err := postgres.Open(t.Context(), url)
+	db, err := postgres.Open(t.Context(), url, time.Minute)
 	require.NoError(t, err)
 	defer db.Close()
 	sign := func(key string) error {

@@ -12,8 +12,8 @@ import (
 )
 
 // withDatabase calls use with a database whose schema this build can work on.
-func withDatabase(ctx context.Context, url string, use func(*pgxpool.Pool) error) error {
-	db, err := postgres.Open(ctx, url)
+func withDatabase(ctx context.Context, cfg config.Config, use func(*pgxpool.Pool) error) error {
+	db, err := postgres.Open(ctx, cfg.DatabaseURL, cfg.Waits.Postgres)
 	if err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func withConsumers(ctx context.Context, environ []string, use func(*consumer.Ser
 	if err != nil {
 		return err
 	}
-	return withDatabase(ctx, cfg.DatabaseURL, func(db *pgxpool.Pool) error {
+	return withDatabase(ctx, cfg, func(db *pgxpool.Pool) error {
 		return use(consumer.NewService(db, cfg.Keys, app.OutsideProviders(), consumer.Unannounced{}))
 	})
 }

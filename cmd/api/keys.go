@@ -30,7 +30,7 @@ func keysCommand(environ []string) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return withDatabase(cmd.Context(), cfg.DatabaseURL, func(db *pgxpool.Pool) error {
+			return withDatabase(cmd.Context(), cfg, func(db *pgxpool.Pool) error {
 				count, err := cfg.Keys.Rotate(cmd.Context(), db, app.Secrets()...)
 				fmt.Fprintf(cmd.OutOrStdout(), "Secrets encrypted under the first key: %d\n", count)
 				return err

@@ -57,7 +57,7 @@ func overview(ctx context.Context, b *bench) error {
 
 // recordRequests puts a day of requests on ten routes through the request log's own code.
 func recordRequests(ctx context.Context, r *rig.Rig, n int) error {
-	db, err := postgres.Open(ctx, r.Postgres.URL("postgres"))
+	db, err := postgres.Open(ctx, r.Postgres.URL("postgres"), time.Minute)
 	if err != nil {
 		return err
 	}

@@ -77,7 +77,9 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	}
 	budget := cfg.Budget()
 	limiter := ratelimit.New(a.redis)
-	a.auth = auth.New(consumer.NewGrants(a.db), a.redis, limiter, cfg.PublicRate, cache.GenerationKey)
+	a.auth = auth.New(consumer.NewGrants(a.db), a.redis, limiter, auth.Settings{
+		Failures: cfg.PublicRate, RecheckEvery: cfg.Waits.Recheck, Prefetch: cache.GenerationKey,
+	})
 	a.consumers = consumer.NewService(a.db, cfg.Keys, OutsideProviders(), a.auth)
 	a.guardProviders(limiter)
 	a.cache = cache.New(a.redis, operation.NewHistory(a.db), cache.Settings{
@@ -112,11 +114,11 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 }
 
 func (a *App) connect(ctx context.Context, tracers []pgx.QueryTracer) (err error) {
-	if a.db, err = postgres.Open(context.WithoutCancel(ctx), a.cfg.DatabaseURL, tracers...); err != nil {
+	if a.db, err = postgres.Open(context.WithoutCancel(ctx), a.cfg.DatabaseURL, a.cfg.Waits.Postgres, tracers...); err != nil {
 		return err
 	}
 	if err = postgres.CheckSchema(ctx, a.db); err == nil {
-		a.redis, err = redisconn.Open(a.cfg.RedisURL, a.cfg.RedisMode == "sentinel", a.log)
+		a.redis, err = redisconn.Open(a.cfg.RedisURL, a.cfg.RedisMode == "sentinel", a.cfg.Waits.Redis, a.log)
 	}
 	if err != nil {
 		a.db.Close()

@@ -108,7 +108,7 @@ func TestABreakerClosesUnaided(t *testing.T) {
 
 func TestAHoldOutlastsRestartsAndNeedsNoRedis(t *testing.T) {
 	t.Parallel()
-	c := apptest.Start(t)
+	c := apptest.Start(t, "RECONCILE_EVERY=100ms")
 	other, shop := c.AddReplica(), c.Statamic()
 	c.Redis.Cut()
 	c.Admin.Post(breakers+"/local/hold", "").Fails(t, 404, "not_found")

@@ -36,7 +36,7 @@ func TestConsumerLifecycle(t *testing.T) {
 	assert.Equal(t, "900", shop.Get("/api/me").Header.Get("X-RateLimit-Limit"))
 
 	c.Admin.Post(consumers, `{"name": "shop"}`).Fails(t, 409, "name_taken")
-	c.Admin.Patch(want.Path(), `{"name": "admin"}`).Fails(t, 409, "name_taken")
+	c.Admin.Patch(want.Path(), `{"name": "operator"}`).Fails(t, 409, "name_taken")
 
 	c.Admin.Delete(want.Path()).Is(t, 204)
 	c.Admin.Get(want.Path()).Fails(t, 404, "not_found")

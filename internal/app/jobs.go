@@ -5,7 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"keyward/internal/consumer/auth"
 	"keyward/internal/event"
 	"keyward/internal/observe/requestlog"
 	"keyward/internal/platform/redisconn"
@@ -28,7 +27,7 @@ func (a *App) jobs() []job {
 		{"share breakers", breaker.GossipEvery, func(ctx context.Context) error { a.breakers.Gossip(ctx); return nil }},
 		{"obey breaker holds", breaker.ObeyEvery, a.breakers.Obey},
 		{"report breakers", breaker.ObeyEvery, a.breakers.Report},
-		{"recheck tokens", auth.RecheckEvery, a.auth.Recheck},
+		{"recheck tokens", a.cfg.Waits.Recheck, a.auth.Recheck},
 		{"record requests", requestlog.FlushEvery, a.requests.Flush},
 		{"reconcile", a.cfg.ReconcileEvery, a.journal.Reconcile},
 		{"number events", event.NumberEvery, a.events.Number},

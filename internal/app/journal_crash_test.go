@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"keyward/internal/provider/operation"
+	"keyward/internal/provider/statamicsim"
 	"keyward/internal/testkit/apptest"
 )
 
@@ -44,11 +45,22 @@ func TestACreateStoppedAfterSentIsNotSentWhenItsWorkerWakes(t *testing.T) {
 	t.Parallel()
 	withAndWithoutAKey(t, func(t *testing.T, c *apptest.Cluster, shop apptest.Consumer) {
 		retry := shop.On(addReconciler(c))
-		hasty := c.AddReplica("PROVIDER_ATTEMPTS=1", "PROVIDER_TIMEOUT=1500ms")
+		hasty := c.AddReplica("PROVIDER_ATTEMPTS=1", "PROVIDER_TIMEOUT=400ms")
 		reached, wake := hasty.Stall(apptest.After(operation.Sent))
-		answer := shop.On(hasty).Go("POST", licenses, order)
-		apptest.Await(t, reached)
-		op := onlyOperation(t, retry)
+		// A check that outlasts so short a timeout fails the create unsent, as the
+		// first one does here and as any may on a busy machine.
+		c.Sim.Script("GET", statamicsim.Fault{Hang: true})
+		var answer <-chan apptest.Answer
+		apptest.Eventually(t, "a create is about to be sent", func() bool {
+			answer = shop.On(hasty).Go("POST", licenses, order)
+			select {
+			case <-reached:
+				return true
+			case <-answer:
+				return false
+			}
+		})
+		op := apptest.Data[[]apptest.Operation](t, retry.Get(operations))[0]
 
 		c.AwaitCount(t, 1, `operations WHERE state = 'unknown'`)
 		waitsFor(t, op, retry.Post(licenses, order))

@@ -15,11 +15,12 @@ const (
 	allOperations = "/api/admin/operations"
 )
 
-// TestMain makes the property tests quick and repeatable. -rapid.seed picks other cases.
+// TestMain draws a few new cases for the property tests in each run. -rapid.seed repeats a run.
 func TestMain(m *testing.M) {
-	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "15")); err != nil {
+	if err := errors.Join(flag.Set("rapid.checks", "8"), flag.Set("rapid.steps", "20")); err != nil {
 		panic(err)
 	}
+	testenv.SeedProperties()
 	testenv.Main(m)
 }
 

@@ -22,7 +22,7 @@ func TestWithoutRedis(t *testing.T) {
 	for name, fail := range outages {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			c := apptest.Start(t)
+			c := apptest.Start(t, apptest.Impatient)
 			other, shop, limited := c.AddReplica(), c.Statamic(), c.Local()
 			c.Admin.Patch(limited.Path(), `{"rate_limit_per_minute": 1}`).Is(t, 200)
 			gone := shop.Issue(t, "gone.example.com")
@@ -78,7 +78,7 @@ func TestWithoutPostgres(t *testing.T) {
 	for name, fail := range outages {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			c := apptest.Start(t)
+			c := apptest.Start(t, apptest.Impatient)
 			shop, unseen, local := c.Statamic(), c.Statamic(), c.Local()
 			made := shop.Issue(t, "shop.example.com")
 			shop.Licenses(t)

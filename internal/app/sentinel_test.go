@@ -49,7 +49,7 @@ func TestASentinelFailoverLosesNothing(t *testing.T) {
 		return strings.Contains(next.Info(t.Context(), "replication").Val(), "master_link_status:up")
 	})
 
-	c := apptest.Start(t, "REDIS_MODE=sentinel", "REDIS_URL=redis://"+startSentinel(t, master.Addr())+"?master_name=keyward")
+	c := apptest.Start(t, apptest.Impatient, "REDIS_MODE=sentinel", "REDIS_URL=redis://"+startSentinel(t, master.Addr())+"?master_name=keyward")
 	other, shop := c.AddReplica(), c.Statamic()
 	before := shop.Keyed("before").Issue(t, "before.example.com")
 	awaitFresh(t, shop.On(other))

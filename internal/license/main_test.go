@@ -1,15 +1,12 @@
 package license_test
 
 import (
-	"flag"
-	"log"
 	"testing"
+
+	"keyward/internal/testkit/testenv"
 )
 
-// TestMain makes the property tests repeatable. -rapid.seed picks other cases.
 func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		log.Fatal(err)
-	}
+	testenv.SeedProperties()
 	m.Run()
 }

@@ -65,6 +65,22 @@ type Config struct {
 
 	RequestLogFor time.Duration `env:"REQUEST_LOG_FOR" envDefault:"168h"`
 	ShutdownDelay time.Duration `env:"SHUTDOWN_DELAY" envDefault:"1s"`
+
+	// Waits has no variables. Only tests change it.
+	Waits Waits
+}
+
+// Waits are how long a replica bears with its stores.
+type Waits struct {
+	// Postgres bounds each statement and each wait for a connection. Statements
+	// take milliseconds, so a longer wait means trouble, and a 503 now serves the
+	// caller better than an answer much later.
+	Postgres time.Duration
+	// Redis bounds a command, and leaves room for the list of a large account.
+	Redis time.Duration
+	// Recheck is how often cached tokens are compared with Postgres, in case a
+	// writer died before it told Redis.
+	Recheck time.Duration
 }
 
 // Load reads settings in the form of os.Environ; of two with one name, the
@@ -91,6 +107,7 @@ func Load(environ []string, required ...string) (Config, error) {
 		// With defaults in place of the unreadable values, the rest can be checked.
 		c, err = env.ParseAsWithOptions[Config](env.Options{Environment: values})
 	}
+	c.Waits = Waits{Postgres: 5 * time.Second, Redis: time.Second, Recheck: 5 * time.Second}
 	return c, errors.Join(append(faults, err, c.check())...)
 }
 

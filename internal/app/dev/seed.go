@@ -17,7 +17,7 @@ const simulatorCredential = "keyward-dev-simulator"
 
 // seed makes sure of the three consumers, and of a token for each in f.
 func seed(ctx context.Context, cfg config.Config, f *envFile) error {
-	db, err := postgres.Open(ctx, cfg.DatabaseURL)
+	db, err := postgres.Open(ctx, cfg.DatabaseURL, cfg.Waits.Postgres)
 	if err != nil {
 		return err
 	}

@@ -100,11 +100,14 @@ func (c *cluster) initOnce(ctx context.Context, initdb, logPath string, durable 
 	}
 	args := []string{
 		"--pgdata", c.childPath(stagingDir),
-		"--username", superuser, "--pwfile", c.childPath(passwordFile), "--auth=scram-sha-256",
+		"--username", superuser, "--pwfile", c.childPath(passwordFile),
 		"--encoding=UTF8", "--locale", locale, "--lc-messages=C",
 	}
-	if !durable {
-		args = append(args, "--no-sync")
+	if durable {
+		args = append(args, "--auth=scram-sha-256")
+	} else {
+		// Under the race detector, SCRAM costs more than all else that a test does.
+		args = append(args, "--no-sync", "--auth=md5")
 	}
 	if err := run(ctx, c.command(initdb, args...), logPath); err != nil {
 		return err

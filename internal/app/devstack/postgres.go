@@ -101,7 +101,7 @@ func (p *Postgres) start(ctx context.Context) error {
 		"--unix_socket_directories=", // a socket's path is limited to about 100 bytes
 	}
 	if !p.durable {
-		args = append(args, "--fsync=off", "--full_page_writes=off")
+		args = append(args, "--fsync=off", "--full_page_writes=off", "--autovacuum=off", "--shared_buffers=32MB")
 	}
 	p.proc, err = serve(ctx, c.command(p.Bin("postgres"), args...), logPath, "ready to accept connections")
 	return err

@@ -20,6 +20,16 @@ import (
 // maxTokens bounds the cache, at about 0.8 kB each.
 const maxTokens = 125_000
 
+// Settings tune an Authenticator.
+type Settings struct {
+	// Failures is how many invalid tokens an address may send in a minute.
+	Failures int
+	// RecheckEvery is how often Recheck is run.
+	RecheckEvery time.Duration
+	// Prefetch gives the key of a marker that each admission reads along, for the caller's account.
+	Prefetch func(account string) (key string)
+}
+
 // Authenticator checks tokens against a cache that Redis and Postgres keep honest.
 type Authenticator struct {
 	grants     consumer.Grants
@@ -27,7 +37,7 @@ type Authenticator struct {
 	limiter    *ratelimit.Limiter
 	tokens     memo.Cache[*entry]
 	admissions *batch.Batcher[*entry, reading]
-	prefetch   func(account string) (key string)
+	settings   Settings
 	// failures limits each address's failed sign-ins; barred has when those past it may try again.
 	failures ratelimit.Rule
 	barred   memo.Cache[time.Time]
@@ -48,16 +58,12 @@ type entry struct {
 	outdated atomic.Bool
 }
 
-// New returns an Authenticator that allows an address so many failures a minute.
-// Each admission also prefetches the marker whose key prefetch gives for the
-// caller's account. Recheck must run every RecheckEvery.
-func New(grants consumer.Grants, redis *redisconn.Client, limiter *ratelimit.Limiter, failures int,
-	prefetch func(account string) (key string),
-) *Authenticator {
+// New returns an Authenticator with an empty cache.
+func New(grants consumer.Grants, redis *redisconn.Client, limiter *ratelimit.Limiter, settings Settings) *Authenticator {
 	a := &Authenticator{
-		grants: grants, redis: redis, limiter: limiter, prefetch: prefetch,
+		grants: grants, redis: redis, limiter: limiter, settings: settings,
 		tokens:   memo.New[*entry](maxTokens),
-		failures: ratelimit.Rule{Limit: failures, Period: time.Minute},
+		failures: ratelimit.Rule{Limit: settings.Failures, Period: time.Minute},
 		barred:   memo.New[time.Time](50_000),
 	}
 	a.admissions = batch.New(a.admitBatch)
@@ -71,7 +77,7 @@ func (a *Authenticator) Admit(ctx context.Context, hash consumer.Hash, from neti
 		switch seen, err := a.askRedis(ctx, e); {
 		case err == nil && seen.unchanged:
 			return e.caller(seen), nil
-		case err != nil && e.recentlyChecked():
+		case err != nil && clock()-e.checked.Load() < int64(a.trustFor()):
 			return e.caller(a.admitLocally(e)), nil
 		}
 	}

@@ -7,18 +7,12 @@ import (
 	"keyward/internal/consumer"
 )
 
-const (
-	// RecheckEvery is how often cached tokens are compared with Postgres, in case
-	// a writer died before it told Redis.
-	RecheckEvery = 5 * time.Second
-	// trustFor is how long a token is accepted without Redis's word for it. The
-	// margin is for the recheck's own query.
-	trustFor = RecheckEvery + 500*time.Millisecond
-	// idleLife is how long an unused token stays cached.
-	idleLife = 5 * time.Minute
-)
+// idleLife is how long an unused token stays cached.
+const idleLife = 5 * time.Minute
 
-func (e *entry) recentlyChecked() bool { return clock()-e.checked.Load() < int64(trustFor) }
+// trustFor is how long a token is accepted without Redis's word for it. The
+// margin is for the recheck's own query.
+func (a *Authenticator) trustFor() time.Duration { return a.settings.RecheckEvery * 11 / 10 }
 
 // Recheck drops the cached tokens that are idle, outdates those that Postgres no
 // longer agrees with, and records which were used.
@@ -67,7 +61,7 @@ func (a *Authenticator) Changed(ctx context.Context, hashes ...consumer.Hash) {
 	}
 	if a.redis.Replace(ctx, keys...) != nil {
 		select {
-		case <-time.After(trustFor):
+		case <-time.After(a.trustFor()):
 		case <-ctx.Done():
 		}
 	}

@@ -29,8 +29,8 @@ type Querier interface {
 }
 
 // Open returns a pool that connects on first use, reads times in UTC and gives
-// no statement longer than Timeout.
-func Open(ctx context.Context, url string, tracers ...pgx.QueryTracer) (*pgxpool.Pool, error) {
+// no statement longer than timeout.
+func Open(ctx context.Context, url string, timeout time.Duration, tracers ...pgx.QueryTracer) (*pgxpool.Pool, error) {
 	cfg, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, fmt.Errorf("DATABASE_URL: %w", err)
@@ -39,9 +39,9 @@ func Open(ctx context.Context, url string, tracers ...pgx.QueryTracer) (*pgxpool
 		cfg.MaxConns = poolSize
 	}
 	if cfg.ConnConfig.ConnectTimeout == 0 {
-		cfg.ConnConfig.ConnectTimeout = Timeout
+		cfg.ConnConfig.ConnectTimeout = timeout
 	}
-	cfg.ConnConfig.Tracer = multitracer.New(append(tracers, deadlines{})...)
+	cfg.ConnConfig.Tracer = multitracer.New(append(tracers, deadlines{timeout})...)
 	cfg.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {
 		conn.TypeMap().RegisterType(&pgtype.Type{
 			Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC},

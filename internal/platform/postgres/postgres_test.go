@@ -2,6 +2,7 @@ package postgres_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/assert"
@@ -16,7 +17,7 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 func empty(t *testing.T) (url string, db *pgxpool.Pool) {
 	t.Helper()
 	url = testenv.EmptyDatabase(t)
-	db, err := postgres.Open(t.Context(), url)
+	db, err := postgres.Open(t.Context(), url, time.Minute)
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
 	return url, db
@@ -24,7 +25,7 @@ func empty(t *testing.T) (url string, db *pgxpool.Pool) {
 
 func TestABadURLIsNamedWithoutItsPassword(t *testing.T) {
 	t.Parallel()
-	_, err := postgres.Open(t.Context(), "postgres://user:hunter2@db.example:port/keyward")
+	_, err := postgres.Open(t.Context(), "postgres://user:hunter2@db.example:port/keyward", time.Minute)
 	require.ErrorContains(t, err, "DATABASE_URL")
 	assert.NotContains(t, err.Error(), "hunter2")
 }

@@ -17,7 +17,7 @@ import (
 
 func limiter(t *testing.T, url string) *ratelimit.Limiter {
 	t.Helper()
-	c, err := redisconn.Open(url, false, slog.New(slog.DiscardHandler))
+	c, err := redisconn.Open(url, false, time.Second, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, c.Close()) })
 	return ratelimit.New(c)

@@ -18,13 +18,8 @@ import (
 	"github.com/redis/go-redis/v9/logging"
 )
 
-const (
-	// timeout bounds a command, its dial and resend included. It leaves room for
-	// the list of a large account.
-	timeout = time.Second
-	// ProbeEvery is how often Probe should run.
-	ProbeEvery = 250 * time.Millisecond
-)
+// ProbeEvery is how often Probe should run.
+const ProbeEvery = 250 * time.Millisecond
 
 // ErrDown is the error of every command while Redis is considered down.
 var ErrDown = errors.New("redis is unreachable")
@@ -35,8 +30,10 @@ var quiet = sync.OnceFunc(logging.Disable)
 // Client is a Redis client that fails fast.
 type Client struct {
 	*redis.Client
-	log  *slog.Logger
-	down atomic.Bool
+	log *slog.Logger
+	// timeout bounds a command, its dial and resend included.
+	timeout time.Duration
+	down    atomic.Bool
 	// owed is set when a marker could not be replaced.
 	owed atomic.Bool
 	// server is the run id of the server that was last connected to.
@@ -45,9 +42,9 @@ type Client struct {
 
 // Open returns a client whether or not Redis is reachable. With sentinel, the
 // URL names the sentinels and has a master_name parameter.
-func Open(rawURL string, sentinel bool, log *slog.Logger) (*Client, error) {
+func Open(rawURL string, sentinel bool, timeout time.Duration, log *slog.Logger) (*Client, error) {
 	quiet()
-	c := &Client{log: log}
+	c := &Client{log: log, timeout: timeout}
 	connect := c.single
 	if sentinel {
 		connect = c.failover
@@ -69,7 +66,7 @@ func (c *Client) single(rawURL string) (*redis.Client, error) {
 		return nil, err
 	}
 	o.ContextTimeoutEnabled, o.OnConnect = true, c.noticeNewServer
-	o.DialTimeout, o.DialerRetries, o.MaxRetries = timeout, 1, 1
+	o.DialTimeout, o.DialerRetries, o.MaxRetries = c.timeout, 1, 1
 	return redis.NewClient(o), nil
 }
 
@@ -82,7 +79,7 @@ func (c *Client) failover(rawURL string) (*redis.Client, error) {
 		return nil, errors.New("needs a master_name parameter when REDIS_MODE is sentinel")
 	}
 	o.ContextTimeoutEnabled, o.OnConnect = true, c.noticeNewServer
-	o.DialTimeout, o.DialerRetries, o.MaxRetries = timeout, 1, 1
+	o.DialTimeout, o.DialerRetries, o.MaxRetries = c.timeout, 1, 1
 	return redis.NewFailoverClient(o), nil
 }
 
@@ -95,7 +92,7 @@ func (c *Client) Probe(ctx context.Context) {
 	if owed := c.owed.Swap(false); c.Up() && !owed {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ungated(ctx), timeout)
+	ctx, cancel := context.WithTimeout(ungated(ctx), c.timeout)
 	defer cancel()
 	if err := newEpoch(ctx, c); err != nil {
 		c.failed(err)

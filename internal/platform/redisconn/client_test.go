@@ -19,7 +19,7 @@ var discard = slog.New(slog.DiscardHandler)
 
 func open(t *testing.T, url string) *redisconn.Client {
 	t.Helper()
-	c, err := redisconn.Open(url, false, discard)
+	c, err := redisconn.Open(url, false, time.Second, discard)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, c.Close()) })
 	require.NoError(t, c.Ping(t.Context()).Err())
@@ -87,7 +87,7 @@ func TestABadURLIsNamedWithoutItsPassword(t *testing.T) {
 		"http://:hunter2@redis.example":       false,
 		"redis://:hunter2@redis.example":      true,
 	} {
-		_, err := redisconn.Open(url, sentinel, discard)
+		_, err := redisconn.Open(url, sentinel, time.Second, discard)
 		require.ErrorContains(t, err, "REDIS_URL")
 		assert.NotContains(t, err.Error(), "hunter2")
 	}

@@ -26,7 +26,7 @@ func (g gate) pass(ctx context.Context, send func(context.Context) error) error 
 		return ErrDown
 	}
 	// A caller who hangs up must not look like an outage, nor skip an unlock.
-	ctx, cancel := context.WithTimeout(ungated(context.WithoutCancel(ctx)), timeout)
+	ctx, cancel := context.WithTimeout(ungated(context.WithoutCancel(ctx)), g.c.timeout)
 	defer cancel()
 	err := send(ctx)
 	if isOutage(err) {

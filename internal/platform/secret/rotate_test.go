@@ -3,6 +3,7 @@ package secret_test
 import (
 	"context"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/stretchr/testify/assert"
@@ -25,7 +26,7 @@ type vault struct {
 
 func newVault(t *testing.T) vault {
 	t.Helper()
-	db, err := postgres.Open(t.Context(), testenv.EmptyDatabase(t))
+	db, err := postgres.Open(t.Context(), testenv.EmptyDatabase(t), time.Minute)
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
 	_, err = db.Exec(t.Context(), `CREATE TABLE vault (id text PRIMARY KEY, value bytea)`)

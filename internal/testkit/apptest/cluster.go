@@ -14,13 +14,13 @@ import (
 	"net/http/httptest"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
 	"keyward/internal/app/config"
-	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/secret"
 	"keyward/internal/provider/statamicsim"
 	"keyward/internal/testkit/faultproxy"
@@ -41,6 +41,9 @@ var defaults = []string{
 	"CACHE_STALE_WAIT=5s",
 	"SHUTDOWN_DELAY=0s",
 }
+
+// Impatient is the setting that makes replicas give up on a silent store soon.
+const Impatient = "impatient"
 
 // Cluster is one deployment, which shares nothing with another test's.
 type Cluster struct {
@@ -66,14 +69,14 @@ type Cluster struct {
 // are given as NAME=value.
 func Start(t testing.TB, settings ...string) *Cluster {
 	t.Helper()
-	c := &Cluster{t: t, Sim: statamicsim.New()}
-	t.Cleanup(func() { c.logs.check(t) })
+	return StartOn(t, testenv.Database(t), settings...)
+}
 
-	database := testenv.Database(t)
-	var err error
-	c.DB, err = postgres.Open(t.Context(), database)
-	require.NoError(t, err)
-	t.Cleanup(c.DB.Close)
+// StartOn is Start on a database that the test has prepared.
+func StartOn(t testing.TB, database string, settings ...string) *Cluster {
+	t.Helper()
+	c := &Cluster{t: t, Sim: statamicsim.New(), DB: testenv.Pool(t, database)}
+	t.Cleanup(func() { c.logs.check(t) })
 
 	redisURL := testenv.Redis(t).URL()
 	options, err := redis.ParseURL(redisURL)
@@ -90,7 +93,7 @@ func Start(t testing.TB, settings ...string) *Cluster {
 	c.Redis, viaRedis = testenv.Proxy(t, redisURL)
 	c.Provider, viaProvider = testenv.Proxy(t, provider.URL)
 	c.settings = slices.Concat(defaults, []string{
-		"DATABASE_URL=" + viaPostgres,
+		"DATABASE_URL=" + viaPostgres + "&pool_max_conns=4", // each connection is a process to start
 		"REDIS_URL=" + viaRedis,
 		"STATAMIC_URL=" + viaProvider,
 		"ENCRYPTION_KEYS=" + secret.GenerateKey(),
@@ -104,6 +107,11 @@ func (c *Cluster) config(overrides ...string) config.Config {
 	c.t.Helper()
 	cfg, err := config.Load(slices.Concat(c.settings, overrides))
 	require.NoError(c.t, err)
+	// A stall of a busy machine must not look like an outage, unless the test waits for one.
+	cfg.Waits.Postgres, cfg.Waits.Redis = Patience, Patience
+	if slices.Contains(c.settings, Impatient) {
+		cfg.Waits = config.Waits{Postgres: 2 * time.Second, Redis: time.Second, Recheck: 500 * time.Millisecond}
+	}
 	return cfg
 }
 

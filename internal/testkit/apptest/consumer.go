@@ -85,7 +85,7 @@ func (c *Cluster) AddToken(t testing.TB, owner Consumer, body string) (Token, Cl
 func (c *Cluster) firstAdmin() Consumer {
 	store := consumer.NewService(c.DB, c.config().Keys, app.OutsideProviders(), consumer.Unannounced{})
 	admin, token, err := store.Create(c.t.Context(), consumer.Input{
-		Name: field.Some("admin"), Abilities: field.Some(consumer.AllAbilities().Names()), RateLimit: field.Some(unlimited),
+		Name: field.Some("operator"), Abilities: field.Some(consumer.AllAbilities().Names()), RateLimit: field.Some(unlimited),
 	})
 	require.NoError(c.t, err)
 	return Consumer{Client: c.Client(token.Secret), ID: admin.ID, Name: admin.Name, Token: token.Secret}

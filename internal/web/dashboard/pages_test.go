@@ -71,7 +71,10 @@ func TestBadInputIsNeverAServerError(t *testing.T) {
 				}
 			} else if !strings.HasSuffix(path, "/delete") {
 				for _, name := range fields {
-					form := url.Values{"name": {"fine"}, "provider": {"local"}, "rate_limit_per_minute": {"60"}, "revision": {revision(t, v, shop)}}
+					form := url.Values{"name": {"fine"}, "provider": {"local"}, "rate_limit_per_minute": {"60"}}
+					if strings.HasSuffix(path, shop.ID) {
+						form.Set("revision", revision(t, v, shop))
+					}
 					form.Set(name, bad)
 					assert.Less(t, v.do(t, method, path, form).status, 500, "%s with %s=%q", path, name, bad)
 				}
@@ -124,7 +127,6 @@ func TestTheOverviewSaysWhoseFaultItIs(t *testing.T) {
 			awaitHeadline := func(text string) {
 				apptest.Eventually(t, "the overview says: "+text, func() bool { return strings.Contains(v.get(t, "").html, "<h1>"+text+"</h1>") })
 			}
-			// One part must fail at a time: after a stall of Redis, a session needs Postgres once.
 			awaitHeadline("Everything is healthy")
 			cause(c)
 			awaitHeadline(headline)
