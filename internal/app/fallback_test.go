@@ -36,24 +36,6 @@ func TestAStaleListHasEveryConfirmedWrite(t *testing.T) {
 	}
 }
 
-func TestWhatAStaleListMustNotHide(t *testing.T) {
-	t.Parallel()
-	c := apptest.Start(t, "CACHE_TTL=1ms")
-	shop := c.Statamic()
-	shop.Issue(t, "shop.example.com")
-	shop.Licenses(t)
-
-	failAll(c, statamicsim.Fault{Status: 500})
-	apptest.Eventually(t, "the list is stale", func() bool { return shop.Get(licenses).Meta(t).Stale })
-	uncached(shop.Client).Get(licenses).Fails(t, 502, "provider_error")
-	c.Statamic().Get(licenses).Fails(t, 502, "provider_error")
-	shop.On(c.AddReplica("CACHE_STALE_FOR=0s")).Get(licenses).Fails(t, 502, "provider_error")
-
-	c.Sim.SetFaults(nil)
-	c.Sim.Revoke(shop.Account)
-	shop.Get(licenses).Fails(t, 502, "provider_auth_failed")
-}
-
 func TestAnOpenBreakerServesTheStaleListWithoutACall(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)

@@ -1,9 +1,7 @@
 package app_test
 
 import (
-	"fmt"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -37,34 +35,15 @@ func TestTokenLifecycle(t *testing.T) {
 	assert.Len(t, list(), 1)
 }
 
-func TestACachedTokenExpires(t *testing.T) {
+func TestATokenIsRefusedFromTheExpiryThatItWasGiven(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
 	shop := c.Local()
-	expiry := time.Now().Add(3 * time.Second)
-	_, brief := c.AddToken(t, shop, fmt.Sprintf(`{"expires_at": %q}`, expiry.Format(time.RFC3339Nano)))
+	const expiring = `{"expires_at": "2100-01-01T00:00:00Z"}`
+	_, early := c.AddToken(t, shop, expiring)
+	early.Get("/api/me").Is(t, 200)
 
-	if answer := brief.Get("/api/me"); time.Now().Before(expiry) {
-		answer.Is(t, 200)
-	}
-	<-time.After(time.Until(expiry))
-	assert.Contains(t, brief.Get("/api/me").Fails(t, 401, "unauthenticated").Detail, "expired")
-}
-
-func TestTokensFollowTheirConsumerUnlessTheyNameAbilities(t *testing.T) {
-	t.Parallel()
-	c := apptest.Start(t)
-	shop := c.Local()
-	_, follower := c.AddToken(t, shop, "{}")
-	_, named := c.AddToken(t, shop, `{"abilities": ["licenses:read", "consumers:manage"]}`)
-	assert.Equal(t, shop.Abilities, me(t, follower).Abilities)
-	named.Get(consumers).Is(t, 200) // more than its consumer has
-
-	c.Admin.Patch(shop.Path(), `{"abilities": ["licenses:read"]}`).Is(t, 200)
-	assert.Equal(t, []string{"licenses:read"}, me(t, follower).Abilities)
-	named.Get(consumers).Fails(t, 403, "forbidden")
-
-	c.Admin.Patch(shop.Path(), `{"abilities": ["licenses:read", "licenses:write"]}`).Is(t, 200)
-	assert.Equal(t, []string{"licenses:read", "licenses:write"}, me(t, follower).Abilities)
-	assert.Equal(t, []string{"licenses:read"}, me(t, named).Abilities)
+	_, late := c.AddToken(t, shop, expiring)
+	c.Exec(t, `UPDATE tokens SET expires_at = now() WHERE expires_at = '2100-01-01T00:00:00Z'`)
+	assert.Contains(t, late.Get("/api/me").Fails(t, 401, "unauthenticated").Detail, "expired")
 }

@@ -3,6 +3,8 @@ package statamic_test
 import (
 	"context"
 	"log/slog"
+	"net/http"
+	"sync"
 	"testing"
 	"time"
 
@@ -27,10 +29,10 @@ import (
 
 func TestContract(t *testing.T) {
 	t.Parallel()
-	redis, err := redisconn.Open(testenv.Redis(t).URL(), false, slog.New(slog.DiscardHandler))
+	redis, err := redisconn.Open(testenv.Redis(t).URL(), false, time.Minute, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, redis.Close()) })
-	db, err := postgres.Open(t.Context(), testenv.Database(t))
+	db, err := postgres.Open(t.Context(), testenv.Database(t), time.Minute)
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
 	lists := cache.New(redis, operation.NewHistory(db),
@@ -41,18 +43,45 @@ func TestContract(t *testing.T) {
 	sim.SetPageSize(3)
 	driver, guard := statamic.At(serve(t, sim)), newGuard(t, patient)
 	account := func(consumerID string) operation.Account {
-		return operation.Account{ID: consumerID, Driver: driver(guard, consumerID, "token of "+consumerID)}
+		return operation.Account{ID: consumerID, Driver: driver(guard, consumerID, tokenOf(consumerID))}
 	}
 
 	journal := operation.NewJournal(db, lists,
 		func(_ context.Context, consumerID string) (operation.Account, error) { return account(consumerID), nil },
 		slog.New(slog.DiscardHandler), operation.Settings{Budget: patient, SettleWindow: time.Hour, ReconcileEvery: time.Hour})
 
-	providertest.Run(t, func(t *testing.T) (license.Provider, idempotency.Request) {
+	open := func(t *testing.T) (license.Provider, idempotency.Request) {
 		t.Helper()
 		c, _, err := consumer.NewService(db, secret.Keyring{}, nil, consumer.Unannounced{}).Create(t.Context(), consumer.Input{Name: field.Some(field.NewID("shop-"))})
 		require.NoError(t, err)
 		a := account(c.ID)
 		return remote.New(lists, journal, cache.Account{ID: a.ID, Driver: a.Driver}), idempotency.Request{ConsumerID: c.ID}
+	}
+	providertest.Run(t, open)
+
+	var losses sync.Map // the fault of each token's next POST
+	sim.SetFaults(func(r statamicsim.Request) statamicsim.Fault {
+		if r.Method == http.MethodPost {
+			if loss, ok := losses.LoadAndDelete(r.Token); ok {
+				return loss.(statamicsim.Fault)
+			}
+		}
+		return statamicsim.Fault{}
 	})
+	for name, loss := range map[string]statamicsim.Fault{
+		"a reset": {AfterCommit: true, Reset: true},
+		"a 503":   {AfterCommit: true, Status: http.StatusServiceUnavailable},
+	} {
+		t.Run("a create whose reply is lost to "+name+" buys once", func(t *testing.T) {
+			t.Parallel()
+			p, req := open(t)
+			providertest.RunLostReply(t, providertest.Outside{
+				Provider: p, Request: req,
+				LoseReply: func() { losses.Store(tokenOf(req.ConsumerID), loss) },
+				Bought:    func() int { return len(sim.Sites(tokenOf(req.ConsumerID))) },
+			})
+		})
+	}
 }
+
+func tokenOf(consumerID string) string { return "token of " + consumerID }

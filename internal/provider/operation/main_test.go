@@ -1,0 +1,196 @@
+package operation_test
+
+import (
+	"context"
+	"log/slog"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"keyward/internal/cache"
+	"keyward/internal/consumer"
+	"keyward/internal/fault"
+	"keyward/internal/field"
+	"keyward/internal/idempotency"
+	"keyward/internal/idempotency/keystore"
+	"keyward/internal/license"
+	"keyward/internal/platform/redisconn"
+	"keyward/internal/platform/secret"
+	"keyward/internal/provider/operation"
+	"keyward/internal/provider/policy"
+	"keyward/internal/testkit/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+const ordered = "shop.example.com"
+
+var order = create(ordered)
+
+func create(domain string) operation.Write {
+	return operation.Write{Kind: operation.Create, Change: license.Change{Name: field.Some("Shop"), Domains: field.Some([]string{domain})}}
+}
+
+func move(l license.License, domain string) operation.Write {
+	return operation.Write{Kind: operation.Update, Target: l, Change: license.Change{Domains: field.Some([]string{domain})}}
+}
+
+func rename(l license.License) operation.Write {
+	return operation.Write{Kind: operation.Update, Target: l, Change: license.Change{Name: field.Some("Renamed")}}
+}
+
+func remove(l license.License) operation.Write {
+	return operation.Write{Kind: operation.Delete, Target: l}
+}
+
+// bench is a journal where no time passes and nothing runs unasked.
+type bench struct {
+	db      *pgxpool.Pool
+	journal *operation.Journal
+	keys    *keystore.Store
+	drivers map[string]*driver // by consumer
+}
+
+type rules map[string]func(*testing.T, shop)
+
+// check runs the rules on one database, and so in turn: the reconciler and the
+// workers take any consumer's operations.
+func check(t *testing.T, rules rules) {
+	t.Helper()
+	log := slog.New(slog.DiscardHandler)
+	redis, err := redisconn.Open(testenv.Redis(t).URL(), false, time.Minute, log)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, redis.Close()) })
+	b := &bench{db: testenv.Pool(t, testenv.Database(t)), drivers: map[string]*driver{}}
+	lists := cache.New(redis, operation.NewHistory(b.db), cache.Settings{})
+	t.Cleanup(lists.Close)
+	b.journal = operation.NewJournal(b.db, lists,
+		func(_ context.Context, consumerID string) (operation.Account, error) {
+			return b.account(consumerID), nil
+		},
+		log, operation.Settings{Budget: policy.Budget{Attempt: time.Minute, Attempts: 1}, SettleWindow: time.Hour, ReconcileEvery: time.Hour})
+	b.keys = keystore.New(b.db, redis, time.Hour, b.journal)
+
+	for name, rule := range rules {
+		t.Run(name, func(t *testing.T) {
+			b.exec(t, `DELETE FROM operations`)
+			rule(t, b.shopOn(t, newDriver()))
+		})
+	}
+}
+
+func (b *bench) account(consumerID string) operation.Account {
+	d := b.drivers[consumerID]
+	return operation.Account{ID: d.id, Driver: d}
+}
+
+func (b *bench) exec(t *testing.T, sql string, args ...any) {
+	t.Helper()
+	_, err := b.db.Exec(t.Context(), sql, args...)
+	require.NoError(t, err)
+}
+
+func (b *bench) endSettleWindows(t *testing.T) {
+	t.Helper()
+	b.exec(t, `UPDATE operations SET settle_at = now() WHERE settle_at IS NOT NULL`)
+}
+
+// reconcile makes one whole pass over all that is unresolved.
+func (b *bench) reconcile(t *testing.T) {
+	t.Helper()
+	b.exec(t, `UPDATE operations SET due_at = now()`)
+	require.NoError(t, b.journal.Reconcile(t.Context()))
+	b.journal.Wait()
+}
+
+// shop is a consumer, with the idempotency key that it sends, if any.
+type shop struct {
+	*bench
+	*driver
+	req idempotency.Request
+}
+
+func (b *bench) shopOn(t *testing.T, d *driver) shop {
+	t.Helper()
+	c, _, err := consumer.NewService(b.db, secret.Keyring{}, nil, consumer.Unannounced{}).
+		Create(t.Context(), consumer.Input{Name: field.Some(field.NewID("shop-"))})
+	require.NoError(t, err)
+	b.drivers[c.ID] = d
+	return shop{bench: b, driver: d, req: idempotency.Request{ConsumerID: c.ID}}
+}
+
+func (s shop) keyed(key string) shop {
+	s.req.Key = key
+	return s
+}
+
+func (s shop) submit(t *testing.T, w operation.Write, async bool) (license.Outcome, error) {
+	t.Helper()
+	named := idempotency.Write[license.Change]{Action: string(w.Kind), Ref: w.Target.ID, Body: w.Change}
+	return idempotency.Once(t.Context(), s.keys, s.req, named, func(req idempotency.Request) (license.Receipt, error) {
+		if w.Request = req; async {
+			return s.journal.Enqueue(t.Context(), s.id, w)
+		}
+		return s.journal.Run(t.Context(), s.account(req.ConsumerID), w)
+	})
+}
+
+func (s shop) write(t *testing.T, w operation.Write) license.Outcome {
+	t.Helper()
+	out, err := s.submit(t, w, false)
+	require.NoError(t, err)
+	return out
+}
+
+func (s shop) enqueue(t *testing.T, domain string) (id string) {
+	t.Helper()
+	out, err := s.submit(t, create(domain), true)
+	require.NoError(t, err)
+	require.False(t, out.Replayed)
+	return out.Result.Accepted.OperationID
+}
+
+// unknown makes a write whose reply is lost, and whose look-up fails.
+func (s shop) unknown(t *testing.T, w operation.Write, lost turn) (id string) {
+	t.Helper()
+	s.script(string(w.Kind), func(act func()) error {
+		s.script("list", down)
+		return lost(act)
+	})
+	_, err := s.submit(t, w, false)
+	return s.is(t, refusal(t, err, fault.ProviderError).OperationID, operation.Unknown).ID
+}
+
+// is checks an operation's state, and returns it.
+func (s shop) is(t *testing.T, id string, state operation.State) operation.Operation {
+	t.Helper()
+	op, err := s.journal.Get(t.Context(), s.req.ConsumerID, id)
+	require.NoError(t, err)
+	require.Equal(t, state, op.State)
+	return op
+}
+
+// waitsFor checks that a write is turned away in the name of an unresolved operation.
+func (s shop) waitsFor(t *testing.T, id string, w operation.Write) {
+	t.Helper()
+	_, err := s.submit(t, w, false)
+	assert.Equal(t, id, refusal(t, err, fault.OperationPending).OperationID)
+}
+
+// boughtOnce checks that the account has that license alone, after so many creates.
+func (s shop) boughtOnce(t *testing.T, licenseID string, creates int) {
+	t.Helper()
+	assert.Equal(t, creates, s.count("create"), "creates at the provider")
+	require.Len(t, s.sites, 1)
+	assert.Equal(t, licenseID, s.sites[0].ID)
+}
+
+func refusal(t *testing.T, err error, code fault.Code) *fault.Error {
+	t.Helper()
+	require.Error(t, err)
+	require.Equal(t, code, fault.From(err).Code, err)
+	return fault.From(err)
+}
