@@ -23,7 +23,7 @@ func TestQueuedCreates(t *testing.T) {
 			s.work(t)
 			s.reconcile(t)
 			assert.False(t, s.journal.WorkOnce(t.Context()))
-			refusal(t, s.cancel(t, id), fault.NotCancelable)
+			assert.Equal(t, fault.NotCancelable, fault.From(s.cancel(t, id)).Code)
 
 			s.endSettleWindows(t)
 			s.reconcile(t)
@@ -62,7 +62,7 @@ func TestQueuedCreates(t *testing.T) {
 		},
 		"one that is sent cannot be canceled": func(t *testing.T, s shop) {
 			id := s.enqueue(t, ordered)
-			s.script("create", meanwhile(func() { refusal(t, s.cancel(t, id), fault.NotCancelable) }))
+			s.script("create", meanwhile(func() { assert.Equal(t, fault.NotCancelable, fault.From(s.cancel(t, id)).Code) }))
 			s.work(t)
 			s.boughtOnce(t, s.is(t, id, operation.Succeeded).LicenseID, 1)
 		},
