@@ -82,6 +82,15 @@ linters:
           allow: [keyward/internal/fault, keyward/internal/field, keyward/internal/platform, keyward/internal/license$, keyward/internal/idempotency, keyward/internal/event$, keyward/internal/cache, keyward/internal/provider, keyward/internal/observe/stopwatch]
           deny:
             - {pkg: keyward/, desc: see the layers in docs/architecture.md}
+        secret:
+          files: ["**/internal/platform/secret/**", "**/internal/provider/policy/**", "**/internal/app/config/**", "!$test"]
+          deny:
+            - {pkg: keyward/internal/platform/postgres, desc: config must not bring in the migrations}
+            - {pkg: github.com/riverqueue, desc: config must not bring in the job queue}
+        drivers:
+          files: ["**/internal/provider/**", "!**/internal/provider/statamic*/**", "!$test"]
+          deny:
+            - {pkg: keyward/internal/provider/statamic, desc: only app names a driver}
         config:
           list-mode: lax
           files: ["**/internal/app/config/**", "!$test"]

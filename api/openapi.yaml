@@ -53,7 +53,6 @@ paths:
           in: query
           description: Only licenses with this among their domains. It matches exactly, once normalised. Empty is a 422.
           schema: {type: string}
-          example: shop.example.com
         - name: production_domain
           in: query
           description: Only licenses with this as their first domain. It matches exactly, once normalised. Empty is a 422.
@@ -1803,10 +1802,9 @@ components:
       name: Idempotency-Key
       in: header
       description: >-
-        1 to 255 characters, quoted or not, that name this write. For 72 hours after a success, the same
+        1 to 255 characters, quoted or not, that name this write, such as `order-1042`. For 72 hours after a success, the same
         request gets the same answer. A failure that changed nothing frees the key.
       schema: {type: string}
-      example: order-1042
     Cursor:
       name: cursor
       in: query
@@ -1827,7 +1825,6 @@ components:
       in: header
       description: With `no-cache` the answer is freshly fetched from the provider, or is an error.
       schema: {type: string}
-      example: no-cache
 
   headers:
     AllowOrigin:

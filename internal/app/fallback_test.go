@@ -48,6 +48,7 @@ func TestAnOpenBreakerServesTheStaleListWithoutACall(t *testing.T) {
 	assert.Equal(t, []apptest.License{made}, shop.Licenses(t))
 	assert.Equal(t, calls, c.Sim.Calls(""))
 	awaitMetric(t, c.Replica, `keyward_cache_reads_total{outcome="stale"} 1`)
+	shop.On(c.AddReplica("CACHE_TTL=1ms", "CACHE_STALE_FOR=0s")).Get(licenses).Fails(t, 504, "provider_unavailable")
 
 	c.Admin.Post(breakers+"/statamic/reset", "").Is(t, 200)
 	assert.False(t, shop.Get(licenses).Meta(t).Stale)

@@ -99,6 +99,19 @@ func check(t *testing.T, rules map[string]func(*testing.T, *account)) {
 func TestFreshLists(t *testing.T) {
 	t.Parallel()
 	check(t, map[string]func(*testing.T, *account){
+		"a writer sees a write made since its request arrived": func(t *testing.T, a *account) {
+			c, key := a.replica(t, lasting), cache.GenerationKey(a.id)
+			a.read(t, c)
+			request := new(redisconn.Prefetch).Attach(t.Context())
+			atArrival, err := a.redis.Marker(request, key)
+			require.NoError(t, err)
+			redisconn.Prefetched(request, key, atArrival)
+			a.replica(t, lasting).Invalidate(t.Context(), a.id)
+
+			_, source, err := c.Current(request, a.ref())
+			require.NoError(t, err)
+			assert.False(t, source.Hit)
+		},
 		"concurrent misses on two replicas make one call": func(t *testing.T, a *account) {
 			var readers sync.WaitGroup
 			for _, c := range []*cache.Cache{a.replica(t, lasting), a.replica(t, lasting)} {

@@ -14,7 +14,8 @@ func (c *Cache) Invalidate(ctx context.Context, account string) {
 	_ = c.redis.Replace(ctx, GenerationKey(account))
 }
 
-// generation returns the account's generation, or "" while Redis is down.
+// generation returns the account's generation, or "" while Redis is down. Unlike
+// a reader, a writer cannot use the one that its request arrived under.
 func (c *Cache) generation(ctx context.Context, account string) string {
 	generation, _ := c.redis.Marker(ctx, GenerationKey(account))
 	return generation

@@ -10,7 +10,7 @@ import (
 	"keyward/internal/fault"
 )
 
-var errOutdated = fault.New(fault.ValidationFailed, "the consumer has changed since it was read; read it again")
+var errOutdated = fault.New(fault.ValidationFailed, "the consumer has changed in the meantime; reload it, and make the change again")
 
 // Update replaces the fields that were sent.
 func (s *Service) Update(ctx context.Context, id string, in Input) (Consumer, error) {

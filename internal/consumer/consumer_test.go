@@ -3,6 +3,7 @@ package consumer_test
 import (
 	"context"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -83,11 +84,24 @@ func TestConsumers(t *testing.T) {
 			announced("delete", nil, []consumer.Hash{s.token})
 		},
 		"an update from an outdated revision does not undo a lock-out": func(t *testing.T, s shop) {
-			locked := s.update(t, consumer.Input{Active: field.Some(false)})
-
-			_, err := s.service.Update(t.Context(), s.ID, consumer.Input{Active: field.Some(true), Revision: field.Some(s.Revision)})
-			assert.True(t, fault.Is(err, fault.ValidationFailed), err)
-			assert.Equal(t, locked, s.grant(t, s.token).Consumer)
+			lockOut, err := db.Begin(t.Context())
+			require.NoError(t, err)
+			var pid int
+			require.NoError(t, lockOut.QueryRow(t.Context(),
+				`UPDATE consumers SET active = false, revision = revision + 1 WHERE id = $1 RETURNING pg_backend_pid()`, s.ID).Scan(&pid))
+			saved := make(chan error, 1)
+			go func() {
+				_, err := s.service.Update(t.Context(), s.ID, consumer.Input{Active: field.Some(true), Revision: field.Some(s.Revision)})
+				saved <- err
+			}()
+			for waits := false; !waits; time.Sleep(time.Millisecond) {
+				require.NoError(t, db.QueryRow(t.Context(),
+					`SELECT EXISTS (SELECT FROM pg_stat_activity WHERE $1 = ANY(pg_blocking_pids(pid)))`, pid).Scan(&waits))
+			}
+			require.NoError(t, lockOut.Commit(t.Context()))
+			assert.True(t, fault.Is(<-saved, fault.ValidationFailed))
+			locked := s.grant(t, s.token).Consumer
+			assert.False(t, locked.Active)
 
 			assert.True(t, s.update(t, consumer.Input{Active: field.Some(true), Revision: field.Some(locked.Revision)}).Active)
 		},

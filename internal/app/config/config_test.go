@@ -24,6 +24,7 @@ func TestDefaults(t *testing.T) {
 	assert.Empty(t, c.TrustedProxies)
 	assert.Equal(t, "https://statamic.com/api/v1", c.StatamicURL.String())
 	assert.Equal(t, policy.Budget{Connect: 3 * time.Second, Attempt: 10 * time.Second, Attempts: 3, MaxWait: 5 * time.Second}, c.Budget())
+	assert.Equal(t, config.Waits{Postgres: 5 * time.Second, Redis: time.Second, Recheck: 5 * time.Second}, c.Waits)
 	assert.Equal(t, time.Minute, c.CacheTTL)
 	assert.Equal(t, 24*time.Hour, c.CacheStaleFor)
 	assert.Equal(t, time.Second, c.CacheStaleWait)

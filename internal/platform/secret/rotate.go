@@ -7,17 +7,23 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"keyward/internal/platform/postgres"
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // Column names a place where sealed values are stored. Its table's id column
 // is their owner.
 type Column struct{ Table, Name string }
 
+// Database holds the columns.
+type Database interface {
+	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+}
+
 // Rotate seals every value in the columns under the first key, and returns how
 // many it sealed. It is safe beside running replicas and safe to repeat. It
 // goes on past a value that does not open, and names each in its error.
-func (k Keyring) Rotate(ctx context.Context, db postgres.Querier, columns ...Column) (int, error) {
+func (k Keyring) Rotate(ctx context.Context, db Database, columns ...Column) (int, error) {
 	type stored struct {
 		ID     string
 		Sealed []byte

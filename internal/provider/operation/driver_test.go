@@ -16,8 +16,8 @@ var (
 	errLost = fmt.Errorf("%w: %w", license.ErrOutcomeUnknown, errDown)
 )
 
-// A turn is how one call goes. It has its effect only if act is called.
-type turn func(act func()) error
+// A reply is how one call goes. It has its effect only if act is called.
+type reply func(act func()) error
 
 func healthy(act func()) error { act(); return nil }
 func down(func()) error        { return errDown }
@@ -27,7 +27,7 @@ func committed(act func()) error { act(); return errLost }
 func dropped(func()) error       { return errLost }
 
 // meanwhile runs f after the call has had its effect, and before it returns.
-func meanwhile(f func()) turn {
+func meanwhile(f func()) reply {
 	return func(act func()) error { act(); f(); return nil }
 }
 
@@ -37,21 +37,21 @@ type driver struct {
 
 	mu      sync.Mutex
 	sites   []license.License
-	scripts map[string][]turn
+	scripts map[string][]reply
 	calls   map[string]int
 	// slipped is the id of a site that the next list misses between two pages.
 	slipped string
 }
 
 func newDriver() *driver {
-	return &driver{id: rand.Text(), scripts: map[string][]turn{}, calls: map[string]int{}}
+	return &driver{id: rand.Text(), scripts: map[string][]reply{}, calls: map[string]int{}}
 }
 
-// script queues turns for the next calls of one kind: list, create, update or delete.
-func (d *driver) script(call string, turns ...turn) {
+// script queues replies for the next calls of one kind: list, create, update or delete.
+func (d *driver) script(call string, replies ...reply) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.scripts[call] = append(d.scripts[call], turns...)
+	d.scripts[call] = append(d.scripts[call], replies...)
 }
 
 func (d *driver) count(call string) int {

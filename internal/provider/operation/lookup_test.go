@@ -51,7 +51,7 @@ func absenceIsProofOnlyAfterTheSettleWindow(t *testing.T, s shop) {
 	s.boughtOnce(t, made.ID, 2)
 }
 
-func settledByTheList(write func(license.License) operation.Write, lost turn, want operation.State, calls int) func(*testing.T, shop) {
+func settledByTheList(write func(license.License) operation.Write, lost reply, want operation.State, calls int) func(*testing.T, shop) {
 	return func(t *testing.T, s shop) {
 		t.Helper()
 		w, keyed := write(s.add(order.Change)), s.keyed("write-1")

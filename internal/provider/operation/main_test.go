@@ -46,8 +46,8 @@ func remove(l license.License) operation.Write {
 	return operation.Write{Kind: operation.Delete, Target: l}
 }
 
-// bench is a journal where no time passes and nothing runs unasked.
-type bench struct {
+// fixture is a journal where no time passes and nothing runs unasked.
+type fixture struct {
 	db      *pgxpool.Pool
 	journal *operation.Journal
 	keys    *keystore.Store
@@ -64,7 +64,7 @@ func check(t *testing.T, rules rules) {
 	redis, err := redisconn.Open(testenv.Redis(t).URL(), false, time.Minute, log)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, redis.Close()) })
-	b := &bench{db: testenv.Pool(t, testenv.Database(t)), drivers: map[string]*driver{}}
+	b := &fixture{db: testenv.Pool(t, testenv.Database(t)), drivers: map[string]*driver{}}
 	lists := cache.New(redis, operation.NewHistory(b.db), cache.Settings{})
 	t.Cleanup(lists.Close)
 	b.journal = operation.NewJournal(b.db, lists,
@@ -82,24 +82,24 @@ func check(t *testing.T, rules rules) {
 	}
 }
 
-func (b *bench) account(consumerID string) operation.Account {
+func (b *fixture) account(consumerID string) operation.Account {
 	d := b.drivers[consumerID]
 	return operation.Account{ID: d.id, Driver: d}
 }
 
-func (b *bench) exec(t *testing.T, sql string, args ...any) {
+func (b *fixture) exec(t *testing.T, sql string, args ...any) {
 	t.Helper()
 	_, err := b.db.Exec(t.Context(), sql, args...)
 	require.NoError(t, err)
 }
 
-func (b *bench) endSettleWindows(t *testing.T) {
+func (b *fixture) endSettleWindows(t *testing.T) {
 	t.Helper()
 	b.exec(t, `UPDATE operations SET settle_at = now() WHERE settle_at IS NOT NULL`)
 }
 
 // reconcile makes one whole pass over all that is unresolved.
-func (b *bench) reconcile(t *testing.T) {
+func (b *fixture) reconcile(t *testing.T) {
 	t.Helper()
 	b.exec(t, `UPDATE operations SET due_at = now()`)
 	require.NoError(t, b.journal.Reconcile(t.Context()))
@@ -108,18 +108,18 @@ func (b *bench) reconcile(t *testing.T) {
 
 // shop is a consumer, with the idempotency key that it sends, if any.
 type shop struct {
-	*bench
+	*fixture
 	*driver
 	req idempotency.Request
 }
 
-func (b *bench) shopOn(t *testing.T, d *driver) shop {
+func (b *fixture) shopOn(t *testing.T, d *driver) shop {
 	t.Helper()
 	c, _, err := consumer.NewService(b.db, secret.Keyring{}, nil, consumer.Unannounced{}).
 		Create(t.Context(), consumer.Input{Name: field.Some(field.NewID("shop-"))})
 	require.NoError(t, err)
 	b.drivers[c.ID] = d
-	return shop{bench: b, driver: d, req: idempotency.Request{ConsumerID: c.ID}}
+	return shop{fixture: b, driver: d, req: idempotency.Request{ConsumerID: c.ID}}
 }
 
 func (s shop) keyed(key string) shop {
@@ -154,7 +154,7 @@ func (s shop) enqueue(t *testing.T, domain string) (id string) {
 }
 
 // unknown makes a write whose reply is lost, and whose look-up fails.
-func (s shop) unknown(t *testing.T, w operation.Write, lost turn) (id string) {
+func (s shop) unknown(t *testing.T, w operation.Write, lost reply) (id string) {
 	t.Helper()
 	s.script(string(w.Kind), func(act func()) error {
 		s.script("list", down)

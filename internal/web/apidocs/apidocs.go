@@ -18,7 +18,7 @@ const policy = "default-src 'self'; script-src 'self' 'unsafe-inline'; style-src
 func Handler(path, specPath string) http.Handler {
 	ui := v5emb.NewHandlerWithConfig(swgui.Config{
 		Title: "Keyward", SwaggerJSON: specPath, BasePath: path,
-		AppendHead: `<meta name="viewport" content="width=device-width, initial-scale=1">`,
+		AppendHead: `<meta name="viewport" content="width=device-width, initial-scale=1"><style>.response-col_links{display:none}</style>`,
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", policy)
