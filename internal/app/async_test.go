@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"keyward/internal/provider/statamicsim"
 	"keyward/internal/testkit/apptest"
 )
 
@@ -65,7 +66,7 @@ func TestOnlyAWaitingCreateCanBeCanceled(t *testing.T) {
 	made := shop.Outcome(t, enqueue(t, shop.Client, "made.example.com"), "succeeded")
 	shop.Post(made.Path()+"/cancel", "").Fails(t, 409, "not_cancelable")
 
-	c.Sim.Script("GET", dropped)
+	failAll(c, statamicsim.Fault{Status: 500})
 	waiting := enqueue(t, shop.Client, ordered)
 	awaitSetback(t, c)
 	assert.Equal(t, "canceled", apptest.Data[apptest.Operation](t, shop.Post(waiting.Path()+"/cancel", "").Is(t, 200)).Status)

@@ -29,12 +29,12 @@ type workerResult struct {
 	setBack bool
 }
 
-func (r *schedule) skipped() []string {
+func (s *schedule) skipped() []string {
 	skip := []string{}
-	for account := range r.resting {
+	for account := range s.resting {
 		skip = append(skip, account)
 	}
-	for account, n := range r.running {
+	for account, n := range s.running {
 		if n >= workersPerAccount {
 			skip = append(skip, account)
 		}
@@ -42,59 +42,59 @@ func (r *schedule) skipped() []string {
 	return skip
 }
 
-func (r *schedule) end(s workerResult) {
-	r.total--
-	if r.running[s.account]--; r.running[s.account] == 0 {
-		delete(r.running, s.account)
+func (s *schedule) end(result workerResult) {
+	s.total--
+	if s.running[result.account]--; s.running[result.account] == 0 {
+		delete(s.running, result.account)
 	}
-	if s.setBack {
-		r.resting[s.account] = true
+	if result.setBack {
+		s.resting[result.account] = true
 	} else {
-		delete(r.resting, s.account)
+		delete(s.resting, result.account)
 	}
 }
 
 // Work runs queued creates, taking accounts in turn, until ctx ends. Then it
 // waits for those that have been sent.
 func (j *Journal) Work(ctx context.Context) {
-	r := &schedule{running: map[string]int{}, resting: map[string]bool{}}
+	s := &schedule{running: map[string]int{}, resting: map[string]bool{}}
 	ended := make(chan workerResult)
 	tick := time.NewTicker(j.settings.ReconcileEvery)
 	defer tick.Stop()
 	for ctx.Err() == nil {
-		for r.total < workers && ctx.Err() == nil {
-			op, ok := j.next(ctx, r)
+		for s.total < workers && ctx.Err() == nil {
+			op, ok := j.next(ctx, s)
 			if !ok {
 				break
 			}
 			go func() { ended <- workerResult{account: op.account, setBack: j.work(ctx, op)} }()
 		}
 		select {
-		case s := <-ended:
-			r.end(s)
+		case result := <-ended:
+			s.end(result)
 		case <-tick.C:
-			clear(r.resting)
+			clear(s.resting)
 		case <-j.queued:
 		case <-ctx.Done():
 		}
 	}
-	for r.total > 0 {
-		r.end(<-ended)
+	for s.total > 0 {
+		s.end(<-ended)
 	}
 }
 
 // next takes the next turn. If Postgres is down, Reconcile reports it.
-func (j *Journal) next(ctx context.Context, r *schedule) (Operation, bool) {
+func (j *Journal) next(ctx context.Context, s *schedule) (Operation, bool) {
 	ctx = context.WithoutCancel(ctx) // or a shutdown could leave a lease that nobody holds
-	op, err := j.take(ctx, r.last, r.skipped())
-	if errors.Is(err, errNotFound) && r.last != "" {
-		op, err = j.take(ctx, "", r.skipped())
+	op, err := j.take(ctx, s.last, s.skipped())
+	if errors.Is(err, errNotFound) && s.last != "" {
+		op, err = j.take(ctx, "", s.skipped())
 	}
-	if r.last = op.account; err != nil {
+	if s.last = op.account; err != nil {
 		return op, false
 	}
-	r.total++
-	r.running[op.account]++
+	s.total++
+	s.running[op.account]++
 	return op, true
 }
 
