@@ -1488,7 +1488,8 @@ paths:
       summary: Settle an operation
       description: |
         Ends an operation that needs review, and frees its domain. Look at the provider first: after a wrong
-        `failed`, the license may be bought again. Safe to repeat. Needs `consumers:manage`.
+        `failed`, the license may be bought again. A ruling that the settle window, the provider's list or an
+        earlier ruling contradicts is a 409 `ruling_refused`. Safe to repeat. Needs `consumers:manage`.
       requestBody:
         required: true
         content:
@@ -1499,6 +1500,7 @@ paths:
               properties:
                 status: {type: string, description: '`succeeded` or `failed`.'}
                 key: {type: string, description: The license's key. Needed for a success that the consumer's provider token cannot see.}
+                force: {type: boolean, description: Rule against the evidence. The audit trail records it.}
             example: {status: succeeded, key: w7c3n9t5b2h6k8ze}
       responses:
         '200':
@@ -1696,9 +1698,9 @@ paths:
                     type: object
                     required: [status, postgres, redis]
                     properties:
-                      status: {type: string, description: '`ok`, or `degraded` when a store is down.'}
-                      postgres: {type: string, description: '`up` or `down`.'}
-                      redis: {type: string, description: '`up` or `down`.'}
+                      status: {type: string, description: '`ok`, or `degraded` when a store is not `up`.'}
+                      postgres: {type: string, description: '`up`, `read_only` or `down`.'}
+                      redis: {type: string, description: '`up`, `down`, `full` (out of memory), `read_only` or `cluster` (which is not supported).'}
               example: {data: {status: degraded, postgres: up, redis: down}}
         '4XX': {$ref: '#/components/responses/Problem'}
         '503': {$ref: '#/components/responses/Unavailable'}
@@ -2118,6 +2120,7 @@ components:
             fingerprint: {type: string}
             operation_id: {type: string, description: The operation that made the change at an outside provider.}
             kind: {type: string, description: The kind of the operation that stopped.}
+            forced: {type: boolean, description: An admin ruled against the evidence.}
             license_id: {type: string}
             code: {type: string, description: Why the operation stopped.}
             provider: {type: string}
@@ -2240,7 +2243,7 @@ components:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
           example:
-            type: about:blank
+            type: 'about:blank'
             title: Bad Request
             status: 400
             code: malformed_request
@@ -2253,7 +2256,7 @@ components:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
           example:
-            type: about:blank
+            type: 'about:blank'
             title: Unauthorized
             status: 401
             code: unauthenticated
@@ -2266,7 +2269,7 @@ components:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
           example:
-            type: about:blank
+            type: 'about:blank'
             title: Forbidden
             status: 403
             code: forbidden
@@ -2279,7 +2282,7 @@ components:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
           example:
-            type: about:blank
+            type: 'about:blank'
             title: Not Found
             status: 404
             code: not_found
@@ -2297,7 +2300,7 @@ components:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
           example:
-            type: about:blank
+            type: 'about:blank'
             title: Conflict
             status: 409
             code: domain_taken
@@ -2307,13 +2310,13 @@ components:
     OperationConflict:
       description: >-
         `operation_pending`: Keyward is still working on this write or an earlier one. `not_cancelable`: the
-        operation is not a create that waits in the queue.
+        operation is not a create that waits in the queue. `ruling_refused`: the evidence contradicts a ruling.
       headers: *conflictHeaders
       content:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
           example:
-            type: about:blank
+            type: 'about:blank'
             title: Conflict
             status: 409
             code: operation_pending
@@ -2328,7 +2331,7 @@ components:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
           example:
-            type: about:blank
+            type: 'about:blank'
             title: Conflict
             status: 409
             code: activation_limit
@@ -2343,7 +2346,7 @@ components:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
           example:
-            type: about:blank
+            type: 'about:blank'
             title: Conflict
             status: 409
             code: name_taken
@@ -2356,7 +2359,7 @@ components:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
           example:
-            type: about:blank
+            type: 'about:blank'
             title: Request Entity Too Large
             status: 413
             code: request_too_large
@@ -2372,7 +2375,7 @@ components:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
           example:
-            type: about:blank
+            type: 'about:blank'
             title: Unprocessable Entity
             status: 422
             code: validation_failed
@@ -2388,7 +2391,7 @@ components:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
           example:
-            type: about:blank
+            type: 'about:blank'
             title: Unprocessable Entity
             status: 422
             code: license_invalid
@@ -2404,7 +2407,7 @@ components:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
           example:
-            type: about:blank
+            type: 'about:blank'
             title: Too Many Requests
             status: 429
             code: rate_limited
@@ -2419,7 +2422,7 @@ components:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
           example:
-            type: about:blank
+            type: 'about:blank'
             title: Bad Gateway
             status: 502
             code: provider_error
@@ -2434,7 +2437,7 @@ components:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
           example:
-            type: about:blank
+            type: 'about:blank'
             title: Service Unavailable
             status: 503
             code: service_unavailable
@@ -2447,7 +2450,7 @@ components:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
           example:
-            type: about:blank
+            type: 'about:blank'
             title: Gateway Timeout
             status: 504
             code: provider_unavailable
@@ -2460,7 +2463,7 @@ components:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
           example:
-            type: about:blank
+            type: 'about:blank'
             title: Internal Server Error
             status: 500
             code: internal

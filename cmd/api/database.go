@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 
-	"github.com/jackc/pgx/v5/pgxpool"
-
 	"keyward/internal/app"
 	"keyward/internal/app/config"
 	"keyward/internal/consumer"
@@ -12,7 +10,7 @@ import (
 )
 
 // withDatabase calls use with a database whose schema this build can work on.
-func withDatabase(ctx context.Context, cfg config.Config, use func(*pgxpool.Pool) error) error {
+func withDatabase(ctx context.Context, cfg config.Config, use func(*postgres.DB) error) error {
 	db, err := postgres.Open(ctx, cfg.DatabaseURL, cfg.Waits.Postgres)
 	if err != nil {
 		return err
@@ -31,7 +29,7 @@ func withConsumers(ctx context.Context, environ []string, use func(*consumer.Ser
 	if err != nil {
 		return err
 	}
-	return withDatabase(ctx, cfg, func(db *pgxpool.Pool) error {
+	return withDatabase(ctx, cfg, func(db *postgres.DB) error {
 		return use(consumer.NewService(db, cfg.Keys, app.OutsideProviders(), consumer.Unannounced{}))
 	})
 }

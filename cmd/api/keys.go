@@ -3,11 +3,11 @@ package main
 import (
 	"fmt"
 
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/spf13/cobra"
 
 	"keyward/internal/app"
 	"keyward/internal/app/config"
+	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/secret"
 )
 
@@ -30,7 +30,7 @@ func keysCommand(environ []string) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return withDatabase(cmd.Context(), cfg, func(db *pgxpool.Pool) error {
+			return withDatabase(cmd.Context(), cfg, func(db *postgres.DB) error {
 				count, err := cfg.Keys.Rotate(cmd.Context(), db, app.Secrets()...)
 				fmt.Fprintf(cmd.OutOrStdout(), "Secrets encrypted under the first key: %d\n", count)
 				return err

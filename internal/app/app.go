@@ -4,11 +4,9 @@ package app
 import (
 	"context"
 	"log/slog"
-	"time"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"keyward/internal/app/config"
 	"keyward/internal/cache"
@@ -26,7 +24,6 @@ import (
 	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/ratelimit"
 	"keyward/internal/platform/redisconn"
-	"keyward/internal/platform/secret"
 	"keyward/internal/provider/breaker"
 	"keyward/internal/provider/local"
 	"keyward/internal/provider/operation"
@@ -41,7 +38,7 @@ type App struct {
 
 	metrics   *metrics.Metrics
 	traces    *tracing.Traces
-	db        *pgxpool.Pool
+	db        *postgres.DB
 	redis     *redisconn.Client
 	consumers *consumer.Service
 	auth      *auth.Authenticator
@@ -56,11 +53,6 @@ type App struct {
 	sender    *webhook.Sender
 	requests  *requestlog.Log
 	api       *httpapi.Server
-}
-
-// Secrets returns every place where something is stored encrypted.
-func Secrets() []secret.Column {
-	return []secret.Column{consumer.Credentials, certificate.PrivateKeys, webhook.Secrets}
 }
 
 // New returns a replica that is ready to Run. It needs Postgres, with a current
@@ -117,6 +109,10 @@ func (a *App) connect(ctx context.Context, tracers []pgx.QueryTracer) (err error
 	if a.db, err = postgres.Open(context.WithoutCancel(ctx), a.cfg.DatabaseURL, a.cfg.Waits.Postgres, tracers...); err != nil {
 		return err
 	}
+	warnings, _ := a.db.Warnings(ctx) // CheckSchema reports a database that cannot be used
+	for _, warning := range warnings {
+		a.log.Warn(warning)
+	}
 	if err = postgres.CheckSchema(ctx, a.db); err == nil {
 		a.redis, err = redisconn.Open(a.cfg.RedisURL, a.cfg.RedisMode == "sentinel", a.cfg.Waits.Redis, a.log)
 	}
@@ -138,9 +134,3 @@ func (a *App) close() {
 
 // Router returns the API's routes.
 func (a *App) Router() chi.Router { return a.api.Router }
-
-func (a *App) health(ctx context.Context) (postgres, redis bool) {
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	return a.db.Ping(ctx) == nil, a.redis.Ping(ctx).Err() == nil
-}

@@ -80,7 +80,7 @@ var pinned = []struct {
 	{"local", "OPTIONS /api/deactivate", "", 0},
 
 	{"admin", "GET /healthz", "", 0},
-	{"admin", "GET /readyz", "", 0},
+	{"admin", "GET /readyz", "", 1},
 	{"admin", "GET /openapi.yaml", "", 0},
 	{"admin", "GET /docs", "", 0},
 }

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"keyward/internal/fault"
+	"keyward/internal/platform/postgres"
 )
 
 // ErrUnknownToken is the answer to a token that is not in the store.
@@ -41,10 +41,10 @@ func touch(condition string) string {
 }
 
 // Grants reads what tokens stand for.
-type Grants struct{ db *pgxpool.Pool }
+type Grants struct{ db *postgres.DB }
 
 // NewGrants returns the grants in a database.
-func NewGrants(db *pgxpool.Pool) Grants { return Grants{db: db} }
+func NewGrants(db *postgres.DB) Grants { return Grants{db: db} }
 
 // Get looks a token up and records its use, in one statement.
 func (gs Grants) Get(ctx context.Context, hash Hash) (Grant, error) {

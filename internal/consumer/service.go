@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"keyward/internal/event"
 	"keyward/internal/fault"
@@ -37,14 +36,14 @@ func (Unannounced) Changed(context.Context, ...Hash) {}
 // Service is the use cases of consumers and their tokens. When one of its
 // changes returns, it holds on every replica.
 type Service struct {
-	db      *pgxpool.Pool
+	db      *postgres.DB
 	keys    secret.Keyring
 	outside []string
 	cache   TokenCache
 }
 
 // NewService returns a service that accepts Local and the named outside providers.
-func NewService(db *pgxpool.Pool, keys secret.Keyring, outside []string, cache TokenCache) *Service {
+func NewService(db *postgres.DB, keys secret.Keyring, outside []string, cache TokenCache) *Service {
 	return &Service{db: db, keys: keys, outside: outside, cache: cache}
 }
 

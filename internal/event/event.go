@@ -80,6 +80,8 @@ type Details struct {
 	Code         string   `json:"code,omitempty"`
 	Provider     string   `json:"provider,omitempty"`
 	Abilities    []string `json:"abilities,omitempty"`
+	// Forced marks a ruling that an admin made against the evidence.
+	Forced bool `json:"forced,omitzero"`
 }
 
 // Actor is who caused an event.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"keyward/internal/fault"
 	"keyward/internal/field/cursor"
@@ -24,10 +23,10 @@ const cursorID = "event"
 var ErrNotFound = fault.New(fault.NotFound, "there is no such event")
 
 // Trail reads events.
-type Trail struct{ db *pgxpool.Pool }
+type Trail struct{ db *postgres.DB }
 
 // NewTrail returns the trail in a database.
-func NewTrail(db *pgxpool.Pool) Trail { return Trail{db: db} }
+func NewTrail(db *postgres.DB) Trail { return Trail{db: db} }
 
 const columns = `id, type, consumer_id, subject_id, actor, details, created_at, coalesce(position, 0)`
 

@@ -24,6 +24,7 @@ const (
 	ConsumerInUse         Code = "consumer_in_use"
 	ActivationLimit       Code = "activation_limit"
 	NotCancelable         Code = "not_cancelable"
+	RulingRefused         Code = "ruling_refused"
 	OperationPending      Code = "operation_pending"
 	RequestTooLarge       Code = "request_too_large"
 	ValidationFailed      Code = "validation_failed"

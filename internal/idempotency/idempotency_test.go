@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -16,6 +15,7 @@ import (
 	"keyward/internal/field"
 	"keyward/internal/idempotency"
 	"keyward/internal/idempotency/keystore"
+	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/redisconn"
 	"keyward/internal/platform/secret"
 	"keyward/internal/testkit/testenv"
@@ -37,7 +37,7 @@ var book = write{Action: "book", Ref: "show", Body: map[string]int{"seats": 2, "
 
 // client is a consumer. All clients send the same key.
 type client struct {
-	db   *pgxpool.Pool
+	db   *postgres.DB
 	keys *keystore.Store
 	req  idempotency.Request
 

@@ -53,7 +53,7 @@ func NewSender(store *Store, allow []netip.Prefix, log *slog.Logger) (*Sender, e
 	all := river.NewWorkers()
 	river.AddWorker(all, s)
 	var err error
-	s.queue, err = river.NewClient(riverpgxv5.New(store.db), &river.Config{
+	s.queue, err = river.NewClient(riverpgxv5.New(store.db.Unshared()), &river.Config{
 		Workers: all, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}},
 		Logger: slog.New(warnings{log.Handler()}),
 		// Polling needs no connection of its own, and works through any pooler.

@@ -17,12 +17,12 @@ import (
 	"unicode"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"keyward/internal/consumer"
 	"keyward/internal/event"
 	"keyward/internal/fault"
 	"keyward/internal/field"
+	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/secret"
 )
 
@@ -80,12 +80,12 @@ func isPort(s string) bool {
 
 // Store keeps webhooks and their attempts in Postgres.
 type Store struct {
-	db   *pgxpool.Pool
+	db   *postgres.DB
 	keys secret.Keyring
 }
 
 // NewStore returns a store that encrypts signing secrets with keys.
-func NewStore(db *pgxpool.Pool, keys secret.Keyring) *Store { return &Store{db: db, keys: keys} }
+func NewStore(db *postgres.DB, keys secret.Keyring) *Store { return &Store{db: db, keys: keys} }
 
 // Create adds a webhook, and returns its signing secret, which cannot be shown again.
 func (s *Store) Create(ctx context.Context, consumerID string, in Input) (Webhook, string, error) {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"keyward/internal/fault"
 	"keyward/internal/idempotency"
@@ -56,7 +55,7 @@ func Free(ctx context.Context, tx pgx.Tx, req idempotency.Request) error {
 }
 
 // Atomically commits a write that is all in Postgres together with its result.
-func Atomically[Result any](ctx context.Context, db *pgxpool.Pool, req idempotency.Request, write func(pgx.Tx) (Result, error)) (Result, error) {
+func Atomically[Result any](ctx context.Context, db *postgres.DB, req idempotency.Request, write func(pgx.Tx) (Result, error)) (Result, error) {
 	var result Result
 	err := pgx.BeginFunc(ctx, db, func(tx pgx.Tx) (err error) {
 		if err = Reserve(ctx, tx, req, ""); err != nil {

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"keyward/internal/fault"
 	"keyward/internal/idempotency"
@@ -30,14 +29,14 @@ type Settler interface {
 
 // Store implements idempotency.Keys.
 type Store struct {
-	db       *pgxpool.Pool
+	db       *postgres.DB
 	redis    *redisconn.Client
 	lockLife time.Duration
 	journal  Settler
 }
 
 // New returns a store whose locks last for lockLife.
-func New(db *pgxpool.Pool, redis *redisconn.Client, lockLife time.Duration, journal Settler) *Store {
+func New(db *postgres.DB, redis *redisconn.Client, lockLife time.Duration, journal Settler) *Store {
 	return &Store{db: db, redis: redis, lockLife: lockLife, journal: journal}
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"keyward/internal/event"
 	"keyward/internal/field"
@@ -26,12 +25,12 @@ const published = life + 24*time.Hour
 
 // Signer keeps the signing keys in Postgres, so every replica uses the same one.
 type Signer struct {
-	db   *pgxpool.Pool
+	db   *postgres.DB
 	ring secret.Keyring
 }
 
 // NewSigner returns a signer that makes its first key when one is needed.
-func NewSigner(db *pgxpool.Pool, ring secret.Keyring) *Signer { return &Signer{db: db, ring: ring} }
+func NewSigner(db *postgres.DB, ring secret.Keyring) *Signer { return &Signer{db: db, ring: ring} }
 
 // add makes a key current, unless there already is one.
 func (s *Signer) add(ctx context.Context, db postgres.Querier) error {
@@ -48,7 +47,7 @@ func (s *Signer) add(ctx context.Context, db postgres.Querier) error {
 func (s *Signer) current(ctx context.Context) (jose.JSONWebKey, error) {
 	var id string
 	var sealed []byte
-	err := s.db.QueryRow(ctx, `SELECT id, private_key FROM signing_keys WHERE retired_at IS NULL`).Scan(&id, &sealed)
+	err := s.db.Validation.QueryRow(ctx, `SELECT id, private_key FROM signing_keys WHERE retired_at IS NULL`).Scan(&id, &sealed)
 	if errors.Is(err, pgx.ErrNoRows) {
 		if err = s.add(ctx, s.db); err == nil {
 			return s.current(ctx)
@@ -67,7 +66,7 @@ func (s *Signer) current(ctx context.Context) (jose.JSONWebKey, error) {
 // PublicKeys returns the keys that verify every unexpired certificate, the
 // current one first. A vendor may need it before the first is issued.
 func (s *Signer) PublicKeys(ctx context.Context) (jose.JSONWebKeySet, error) {
-	rows, _ := s.db.Query(ctx, `SELECT id, public_key FROM signing_keys
+	rows, _ := s.db.Validation.Query(ctx, `SELECT id, public_key FROM signing_keys
 		WHERE retired_at IS NULL OR retired_at > now() - $1::interval ORDER BY retired_at DESC NULLS FIRST`, published)
 	keys, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (jose.JSONWebKey, error) {
 		var id string

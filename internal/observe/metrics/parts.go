@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 
 	"keyward/internal/observe/requestlog"
+	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/redisconn"
 	"keyward/internal/provider/breaker"
 	"keyward/internal/provider/operation"
@@ -15,7 +15,7 @@ import (
 
 // Parts are read at each scrape.
 type Parts struct {
-	DB       *pgxpool.Pool
+	DB       *postgres.DB
 	Redis    *redisconn.Client
 	Breakers *breaker.Coordinator
 	Journal  *operation.Journal
@@ -73,8 +73,8 @@ func (p Parts) pools(s scrape) {
 		s.gauge("keyward_pool_size", "The most connections that a pool may have.", limit, prometheus.Labels{"store": store})
 		s.counter("keyward_pool_waits_total", "Times that no connection was free.", waits, prometheus.Labels{"store": store})
 	}
-	db, redis := p.DB.Stat(), p.Redis.PoolStats()
-	pool("postgres", float64(db.AcquiredConns()), float64(db.IdleConns()), float64(db.MaxConns()), float64(db.EmptyAcquireCount()))
+	db, redis := p.DB.Usage(), p.Redis.PoolStats()
+	pool("postgres", float64(db.Busy), float64(db.Idle), float64(db.Limit), float64(db.Waits))
 	pool("redis", max(0, float64(redis.TotalConns)-float64(redis.IdleConns)), float64(redis.IdleConns),
 		float64(p.Redis.Options().PoolSize), float64(redis.WaitCount))
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"keyward/internal/platform/postgres"
 )
@@ -49,7 +48,7 @@ const (
 
 // Log is the request log.
 type Log struct {
-	db      *pgxpool.Pool
+	db      *postgres.DB
 	dropped atomic.Uint64
 
 	mu      sync.Mutex
@@ -60,7 +59,7 @@ type Log struct {
 }
 
 // New returns a log with an empty buffer.
-func New(db *pgxpool.Pool) *Log { return &Log{db: db} }
+func New(db *postgres.DB) *Log { return &Log{db: db} }
 
 // Record buffers an entry, or counts it as dropped if the buffer is full.
 func (l *Log) Record(e Entry) {

@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/lock"
 
 	"keyward/migrations"
 )
@@ -21,13 +19,8 @@ func Migrator(url string) (*goose.Provider, error) {
 	if err != nil {
 		return nil, fmt.Errorf("DATABASE_URL: %w", err)
 	}
-	const everySecond, forAnHour = 1, 3600
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(everySecond, forAnHour))
-	if err != nil {
-		return nil, err
-	}
 	return goose.NewProvider(goose.DialectPostgres, stdlib.OpenDB(*cfg.ConnConfig), migrations.SQL,
-		goose.WithSessionLocker(locker), goose.WithGoMigrations(migrations.River(cfg)))
+		goose.WithSessionLocker(&migrationLock{cfg: cfg.ConnConfig}), goose.WithGoMigrations(migrations.River(cfg)))
 }
 
 // MigrateUp applies every pending migration.
@@ -51,8 +44,8 @@ func Up(ctx context.Context, m *goose.Provider) ([]*goose.MigrationResult, error
 
 // CheckSchema refuses a database that lacks a migration of this build. A newer
 // one is fine: a rolling upgrade migrates first.
-func CheckSchema(ctx context.Context, db *pgxpool.Pool) error {
-	m, err := Migrator(db.Config().ConnString())
+func CheckSchema(ctx context.Context, db *DB) error {
+	m, err := Migrator(db.conns.Config().ConnString())
 	if err != nil {
 		return err
 	}
@@ -62,8 +55,7 @@ func CheckSchema(ctx context.Context, db *pgxpool.Pool) error {
 	}
 	var have int64
 	err = db.QueryRow(ctx, `SELECT coalesce(max(version_id), 0) FROM `+goose.DefaultTablename).Scan(&have)
-	const undefinedTable = "42P01"
-	if pgErr, ok := errors.AsType[*pgconn.PgError](err); err != nil && (!ok || pgErr.Code != undefinedTable) {
+	if err != nil && code(err) != undefinedTable {
 		return fmt.Errorf("cannot use the database at DATABASE_URL: %w", err)
 	}
 	if want := sources[len(sources)-1].Version; have < want {

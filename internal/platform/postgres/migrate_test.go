@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/pressly/goose/v3"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -23,7 +22,7 @@ func migrator(t *testing.T, url string) *goose.Provider {
 }
 
 // schema describes every column, index, constraint, enum and function but goose's own.
-func schema(t *testing.T, db *pgxpool.Pool) []string {
+func schema(t *testing.T, db *postgres.DB) []string {
 	t.Helper()
 	rows, _ := db.Query(t.Context(), `SELECT line FROM (
 		SELECT concat_ws(' ', table_name, column_name, udt_name, is_nullable, column_default) COLLATE "C"

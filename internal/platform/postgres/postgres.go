@@ -1,13 +1,12 @@
-// Package postgres connects to the database, migrates it and reads its errors.
+// Package postgres connects to the database, shares its connections out, migrates
+// it and reads its errors.
 package postgres
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"net"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -18,60 +17,79 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// poolSize replaces pgx's default of 4. pool_max_conns in the URL overrides it.
-const poolSize = 16
+// connections is what one replica may open, unless the URL sets pool_max_conns.
+const connections = 16
 
-// Querier is a pool or a transaction.
-type Querier interface {
-	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
-	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
-	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+// DB is a replica's connections to the primary. Its own methods use the general pool.
+type DB struct {
+	*Pool
+	// Validation is kept for the reads that shipped software waits for.
+	Validation *Pool
+	// probe is kept for State, so that a full pool is not taken for an outage.
+	probe *Pool
+
+	reconnected atomic.Int64
 }
 
-// Open returns a pool that connects on first use, reads times in UTC and gives
+// Open returns a DB that connects in the background, reads times in UTC and gives
 // no statement longer than timeout.
-func Open(ctx context.Context, url string, timeout time.Duration, tracers ...pgx.QueryTracer) (*pgxpool.Pool, error) {
+func Open(ctx context.Context, url string, timeout time.Duration, tracers ...pgx.QueryTracer) (*DB, error) {
 	cfg, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, fmt.Errorf("DATABASE_URL: %w", err)
 	}
 	if !strings.Contains(url, "pool_max_conns") {
-		cfg.MaxConns = poolSize
+		cfg.MaxConns = connections
 	}
-	if cfg.ConnConfig.ConnectTimeout == 0 {
-		cfg.ConnConfig.ConnectTimeout = timeout
+	db := &DB{}
+	conn := cfg.ConnConfig
+	if conn.ConnectTimeout == 0 {
+		conn.ConnectTimeout = timeout
 	}
-	cfg.ConnConfig.Tracer = multitracer.New(append(tracers, deadlines{timeout})...)
-	cfg.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {
-		conn.TypeMap().RegisterType(&pgtype.Type{
-			Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC},
-		})
-		conn.TypeMap().RegisterType(&pgtype.Type{Name: "json", OID: pgtype.JSONOID, Codec: &pgtype.JSONCodec{
-			Marshal:   func(v any) ([]byte, error) { return json.Marshal(v) },
-			Unmarshal: func(data []byte, v any) error { return json.Unmarshal(data, v) },
-		}})
-		return nil
+	if conn.ValidateConnect == nil {
+		conn.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsPrimary
 	}
-	return pgxpool.NewWithConfig(ctx, cfg)
+	conn.Tracer = multitracer.New(append(tracers, deadlines{timeout}, demotion{db})...)
+	cfg.AfterConnect = prepare
+	cfg.MaxConnIdleTime = min(cfg.MaxConnIdleTime, time.Minute) // another replica may be waiting for the connection
+
+	validation := min(max(cfg.MaxConns/4, 1), 3)
+	general := max(cfg.MaxConns-validation-1, 1)
+	if db.Pool, err = newPool(ctx, cfg, general, cfg.MinConns, timeout); err != nil {
+		return nil, err
+	}
+	// One is opened at once, in case the server has none to spare later.
+	if db.Validation, err = newPool(ctx, cfg, validation, 1, timeout); err != nil {
+		return nil, err
+	}
+	db.probe, err = newPool(ctx, cfg, 1, 0, timeout)
+	return db, err
 }
 
-// Violates reports whether err is a violation of the named constraint.
-func Violates(err error, constraint string) bool {
-	pgErr, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && pgErr.ConstraintName == constraint
+// prepare pins the isolation of statements outside a transaction. A pooler's
+// session is not ours to change: there Pool repeats those that lose a race.
+func prepare(ctx context.Context, conn *pgx.Conn) error {
+	conn.TypeMap().RegisterType(&pgtype.Type{
+		Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC},
+	})
+	conn.TypeMap().RegisterType(&pgtype.Type{Name: "json", OID: pgtype.JSONOID, Codec: &pgtype.JSONCodec{
+		Marshal:   func(v any) ([]byte, error) { return json.Marshal(v) },
+		Unmarshal: func(data []byte, v any) error { return json.Unmarshal(data, v) },
+	}})
+	ctx, cancel := context.WithTimeout(ctx, conn.Config().ConnectTimeout)
+	defer cancel()
+	return conn.PgConn().Exec(ctx, `SELECT set_config('default_transaction_isolation', 'read committed', false) WHERE `+direct(conn)).Close()
 }
 
-// Unavailable reports whether err means that Postgres could not be used just
-// now, as opposed to a mistake in a statement.
-func Unavailable(err error) bool {
-	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
-		return true
+// direct returns a condition that is false behind a pooler, which makes up the
+// process id that it tells its clients.
+func direct(conn *pgx.Conn) string { return fmt.Sprintf("pg_backend_pid() = %d", conn.PgConn().PID()) }
+
+func (db *DB) pools() []*Pool { return []*Pool{db.Pool, db.Validation, db.probe} }
+
+// Close waits for the connections in use, and closes all.
+func (db *DB) Close() {
+	for _, p := range db.pools() {
+		p.conns.Close()
 	}
-	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
-		// Connection, rollback, resources, shutdown; a primary that became a standby.
-		class := pgErr.Code[:2]
-		return class == "08" || class == "40" || class == "53" || class == "57" || pgErr.Code == "25006"
-	}
-	_, network := errors.AsType[net.Error](err)
-	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
 }

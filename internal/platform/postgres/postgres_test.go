@@ -4,7 +4,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -14,7 +13,7 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-func empty(t *testing.T) (url string, db *pgxpool.Pool) {
+func empty(t *testing.T) (url string, db *postgres.DB) {
 	t.Helper()
 	url = testenv.EmptyDatabase(t)
 	db, err := postgres.Open(t.Context(), url, time.Minute)

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
 
+	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/redisconn"
 )
 
@@ -21,7 +21,7 @@ const (
 // Coordinator keeps the groups of all replicas in step. Openings go through Redis,
 // and are simply missed without it; an admin's orders are kept in Postgres.
 type Coordinator struct {
-	db     *pgxpool.Pool
+	db     *postgres.DB
 	redis  *redisconn.Client
 	groups []*Group
 	// heard holds each group's notices at the last Gossip.
@@ -29,7 +29,7 @@ type Coordinator struct {
 }
 
 // NewCoordinator returns the coordinator for this replica's groups.
-func NewCoordinator(db *pgxpool.Pool, redis *redisconn.Client, groups ...*Group) *Coordinator {
+func NewCoordinator(db *postgres.DB, redis *redisconn.Client, groups ...*Group) *Coordinator {
 	return &Coordinator{db: db, redis: redis, groups: groups, heard: map[*Group]map[string]bool{}}
 }
 

@@ -10,7 +10,6 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
@@ -21,14 +20,14 @@ import (
 
 // Provider is the license.Authority of one consumer.
 type Provider struct {
-	db         *pgxpool.Pool
+	db         *postgres.DB
 	consumerID string
 }
 
 var _ license.Authority = Provider{}
 
 // New returns the provider for a consumer's licenses.
-func New(db *pgxpool.Pool, consumerID string) Provider {
+func New(db *postgres.DB, consumerID string) Provider {
 	return Provider{db: db, consumerID: consumerID}
 }
 
@@ -85,12 +84,12 @@ func (p Provider) List(ctx context.Context, q license.Query) (license.Page, erro
 		w.And(hasStatus[q.Status])
 	}
 	// A filter may match one row or all, so it is planned for its value.
-	mode := pgx.QueryExecModeCacheStatement
+	var mode []any
 	if len(w.Args) > 1 || q.Status != "" {
-		mode = pgx.QueryExecModeCacheDescribe
+		mode = []any{pgx.QueryExecModeCacheDescribe}
 	}
 	clauses, args := w.NewestFirst(q.After, q.Limit)
-	rows, _ := p.db.Query(ctx, `SELECT `+columns+` FROM licenses l`+clauses, append([]any{mode}, args...)...)
+	rows, _ := p.db.Query(ctx, `SELECT `+columns+` FROM licenses l`+clauses, append(mode, args...)...)
 
 	version := sha256.New()
 	found, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (license.License, error) {

@@ -3,7 +3,6 @@ package local_test
 import (
 	"testing"
 
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -11,6 +10,7 @@ import (
 	"keyward/internal/field"
 	"keyward/internal/idempotency"
 	"keyward/internal/license"
+	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/secret"
 	"keyward/internal/provider/local"
 	"keyward/internal/provider/providertest"
@@ -19,7 +19,7 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-func newAccount(t *testing.T, db *pgxpool.Pool) (license.Provider, idempotency.Request) {
+func newAccount(t *testing.T, db *postgres.DB) (license.Provider, idempotency.Request) {
 	t.Helper()
 	c, _, err := consumer.NewService(db, secret.Keyring{}, nil, consumer.Unannounced{}).Create(t.Context(), consumer.Input{
 		Name: field.Some(field.NewID("shop-")), Provider: field.Some(consumer.ProviderInput{Name: consumer.Local}),

@@ -5,16 +5,16 @@ import (
 	"errors"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"keyward/internal/license"
 	"keyward/internal/platform/batch"
+	"keyward/internal/platform/postgres"
 )
 
 // Registry implements license.Registry. It caches nothing, so a change shows in
 // the next answer of any replica.
 type Registry struct {
-	db      *pgxpool.Pool
+	db      *postgres.DB
 	lookUps *batch.Batcher[lookUp, license.KeyMatch]
 }
 
@@ -24,7 +24,7 @@ type lookUp struct {
 }
 
 // NewRegistry returns the registry of all consumers' licenses.
-func NewRegistry(db *pgxpool.Pool) Registry {
+func NewRegistry(db *postgres.DB) Registry {
 	r := Registry{db: db}
 	r.lookUps = batch.New(r.findAll)
 	return r
@@ -47,7 +47,7 @@ func (r Registry) findAll(ctx context.Context, asked []batch.Entry[lookUp]) ([]l
 	for i, a := range asked {
 		consumers[i], keys[i], fingerprints[i] = a.Key.ConsumerID, a.Key.Key, a.Key.fingerprint
 	}
-	rows, _ := r.db.Query(ctx, `
+	rows, _ := r.db.Validation.Query(ctx, `
 		SELECT q.place - 1, l.id, l.domains, `+status+`, l.expires_at, l.max_activations, l.entitlements,
 			l.max_activations IS NOT NULL AND
 				(SELECT true FROM activations WHERE license_id = l.id AND fingerprint = q.fingerprint) IS NOT NULL

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"keyward/internal/license"
+	"keyward/internal/platform/postgres"
 )
 
 // skew allows for a time that another replica's clock gave. A write that is
@@ -15,10 +15,10 @@ import (
 const skew = 2 * time.Second
 
 // History reads the writes that providers have confirmed.
-type History struct{ db *pgxpool.Pool }
+type History struct{ db *postgres.DB }
 
 // NewHistory returns the history in the journal's table.
-func NewHistory(db *pgxpool.Pool) History { return History{db: db} }
+func NewHistory(db *postgres.DB) History { return History{db: db} }
 
 // Since returns an account's writes since t, oldest first.
 func (h History) Since(ctx context.Context, account string, t time.Time) ([]license.Written, error) {

@@ -6,9 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
-
 	"keyward/internal/license"
+	"keyward/internal/platform/postgres"
 	"keyward/internal/provider/policy"
 )
 
@@ -39,7 +38,7 @@ type Lists interface {
 
 // Journal runs, stores and settles operations.
 type Journal struct {
-	db       *pgxpool.Pool
+	db       *postgres.DB
 	lists    Lists
 	accounts Accounts
 	log      *slog.Logger
@@ -54,7 +53,7 @@ type Journal struct {
 }
 
 // NewJournal returns a journal. Every replica runs its Reconcile and its Work.
-func NewJournal(db *pgxpool.Pool, lists Lists, accounts Accounts, log *slog.Logger, settings Settings) *Journal {
+func NewJournal(db *postgres.DB, lists Lists, accounts Accounts, log *slog.Logger, settings Settings) *Journal {
 	return &Journal{
 		db: db, lists: lists, accounts: accounts, log: log, settings: settings,
 		queued: make(chan struct{}, 1), busy: map[string]bool{},

@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -17,6 +16,7 @@ import (
 	"keyward/internal/idempotency"
 	"keyward/internal/idempotency/keystore"
 	"keyward/internal/license"
+	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/redisconn"
 	"keyward/internal/platform/secret"
 	"keyward/internal/provider/operation"
@@ -48,7 +48,7 @@ func remove(l license.License) operation.Write {
 
 // fixture is a journal where no time passes and nothing runs unasked.
 type fixture struct {
-	db      *pgxpool.Pool
+	db      *postgres.DB
 	journal *operation.Journal
 	keys    *keystore.Store
 	drivers map[string]*driver // by consumer

@@ -16,11 +16,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
 	"keyward/internal/app/config"
+	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/secret"
 	"keyward/internal/provider/statamicsim"
 	"keyward/internal/testkit/faultproxy"
@@ -54,7 +54,7 @@ type Cluster struct {
 	// Sim stands in for Statamic.
 	Sim *statamicsim.Simulator
 	// DB goes straight to Postgres, whatever the state of its proxy.
-	DB *pgxpool.Pool
+	DB *postgres.DB
 	// KV goes straight to Redis.
 	KV *redis.Client
 	// Postgres, Redis and Provider carry the replicas' connections, to break or count them.
@@ -93,7 +93,7 @@ func StartOn(t testing.TB, database string, settings ...string) *Cluster {
 	c.Redis, viaRedis = testenv.Proxy(t, redisURL)
 	c.Provider, viaProvider = testenv.Proxy(t, provider.URL)
 	c.settings = slices.Concat(defaults, []string{
-		"DATABASE_URL=" + viaPostgres + "&pool_max_conns=4", // each connection is a process to start
+		"DATABASE_URL=" + viaPostgres + "&pool_max_conns=8", // each connection is a process to start
 		"REDIS_URL=" + viaRedis,
 		"STATAMIC_URL=" + viaProvider,
 		"ENCRYPTION_KEYS=" + secret.GenerateKey(),

@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 
 	"keyward/internal/platform/postgres"
@@ -28,7 +27,7 @@ func EmptyDatabase(t testing.TB) string {
 }
 
 // Pool returns Keyward's pool for a database, which closes when t ends.
-func Pool(t testing.TB, url string) *pgxpool.Pool {
+func Pool(t testing.TB, url string) *postgres.DB {
 	t.Helper()
 	db, err := postgres.Open(context.Background(), url, time.Minute)
 	require.NoError(t, err)

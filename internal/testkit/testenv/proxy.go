@@ -4,9 +4,9 @@ import (
 	"net/url"
 	"testing"
 
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 
+	"keyward/internal/platform/postgres"
 	"keyward/internal/testkit/faultproxy"
 )
 
@@ -25,7 +25,7 @@ func Proxy(t testing.TB, server string) (proxy *faultproxy.Proxy, through string
 
 // FaultyDatabase returns a pool for a new [Database], and the proxy that its
 // connections go through.
-func FaultyDatabase(t testing.TB) (*pgxpool.Pool, *faultproxy.Proxy) {
+func FaultyDatabase(t testing.TB) (*postgres.DB, *faultproxy.Proxy) {
 	t.Helper()
 	proxy, database := Proxy(t, Database(t))
 	return Pool(t, database), proxy

@@ -10,6 +10,7 @@ import (
 	"keyward/internal/event"
 	"keyward/internal/fault"
 	"keyward/internal/field"
+	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/ratelimit"
 )
 
@@ -39,6 +40,7 @@ func (s *Server) Identify(r *http.Request, token consumer.Hash) (auth.Caller, *h
 		return caller, r, err
 	}
 	exchangeOf(r).entry.ConsumerID = caller.Consumer.ID
+	r = r.WithContext(postgres.ForTenant(r.Context(), caller.Consumer.ID))
 	return caller, actingAs(r, event.Actor{Type: event.ByToken, ConsumerID: caller.Consumer.ID, TokenID: caller.Token.ID}), nil
 }
 

@@ -25,6 +25,7 @@ var statuses = map[fault.Code]int{
 	fault.ConsumerInUse:         http.StatusConflict,
 	fault.ActivationLimit:       http.StatusConflict,
 	fault.NotCancelable:         http.StatusConflict,
+	fault.RulingRefused:         http.StatusConflict,
 	fault.OperationPending:      http.StatusConflict,
 	fault.RequestTooLarge:       http.StatusRequestEntityTooLarge,
 	fault.ValidationFailed:      http.StatusUnprocessableEntity,
@@ -76,8 +77,8 @@ func (s *Server) Explain(r *http.Request, err error) (*fault.Error, int) {
 		if errors.Is(err, context.Canceled) && r.Context().Err() != nil {
 			return f, statusHungUp
 		}
-		if postgres.Unavailable(err) {
-			f = fault.New(fault.ServiceUnavailable, "the database cannot be reached")
+		if trouble := postgres.Trouble(err); trouble != "" {
+			f = fault.New(fault.ServiceUnavailable, "%s", trouble)
 		}
 		s.Log.Error("request failed", "request_id", entry.ID, "route", routeOf(r), "error", err)
 	}

@@ -1,0 +1,13 @@
+package app
+
+import (
+	"keyward/internal/consumer"
+	"keyward/internal/event/webhook"
+	"keyward/internal/license/certificate"
+	"keyward/internal/platform/secret"
+)
+
+// Secrets returns every place where something is stored encrypted.
+func Secrets() []secret.Column {
+	return []secret.Column{consumer.Credentials, certificate.PrivateKeys, webhook.Secrets}
+}
