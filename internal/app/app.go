@@ -80,7 +80,7 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	a.journal = operation.NewJournal(a.db, a.cache, a.account, log, operation.Settings{
 		Budget: budget, SettleWindow: cfg.SettleWindow, ReconcileEvery: cfg.ReconcileEvery,
 	})
-	a.keys = keystore.New(a.db, a.redis, budget.Lock(), a.journal)
+	a.keys = keystore.New(a.db, a.journal)
 	a.events, a.webhooks = event.NewTrail(a.db), webhook.NewStore(a.db, cfg.Keys)
 	a.requests = requestlog.New(a.db)
 	a.api = httpapi.New(httpapi.Deps{

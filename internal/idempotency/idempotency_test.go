@@ -2,9 +2,7 @@ package idempotency_test
 
 import (
 	"crypto/sha256"
-	"log/slog"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
@@ -16,7 +14,6 @@ import (
 	"keyward/internal/idempotency"
 	"keyward/internal/idempotency/keystore"
 	"keyward/internal/platform/postgres"
-	"keyward/internal/platform/redisconn"
 	"keyward/internal/platform/secret"
 	"keyward/internal/testkit/testenv"
 )
@@ -43,17 +40,17 @@ type client struct {
 
 	writes int
 	// inside runs in the write's transaction, if set.
-	inside func() error
+	inside func(pgx.Tx) error
 }
 
 func (c *client) send(t *testing.T, w write) (outcome, error) {
 	t.Helper()
 	return idempotency.Once(t.Context(), c.keys, c.req, w, func(req idempotency.Request) (ticket, error) {
-		return keystore.Atomically(t.Context(), c.db, req, func(pgx.Tx) (_ ticket, err error) {
+		return keystore.Atomically(t.Context(), c.db, req, func(tx pgx.Tx) (_ ticket, err error) {
 			c.writes++
 			if inside := c.inside; inside != nil {
 				c.inside = nil
-				err = inside()
+				err = inside(tx)
 			}
 			return ticket{c.writes}, err
 		})
@@ -76,9 +73,6 @@ func (c *client) refused(t *testing.T, w write, code fault.Code) {
 func TestKeys(t *testing.T) {
 	t.Parallel()
 	db := testenv.Pool(t, testenv.Database(t))
-	redis, err := redisconn.Open(testenv.Redis(t).URL(), false, time.Minute, slog.New(slog.DiscardHandler))
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, redis.Close()) })
 
 	for name, rule := range map[string]func(*testing.T, *client){
 		"any result replays until its key expires": func(t *testing.T, c *client) {
@@ -110,18 +104,22 @@ func TestKeys(t *testing.T) {
 			assert.Equal(t, 1, c.writes)
 		},
 		"a write that fails frees its key": func(t *testing.T, c *client) {
-			c.inside = func() error { return fault.New(fault.ValidationFailed, "sold out") }
+			c.inside = func(pgx.Tx) error { return fault.New(fault.ValidationFailed, "sold out") }
 			c.refused(t, book, fault.ValidationFailed)
 			c.gets(t, 2, false)
 		},
-		"a retry is turned away while the write runs": func(t *testing.T, c *client) {
-			c.inside = func() error {
-				c.refused(t, book, fault.OperationPending)
+		"a write that dies before its commit leaves its key free": func(t *testing.T, c *client) {
+			twin := *c
+			c.inside = func(tx pgx.Tx) error {
+				require.NoError(t, tx.Conn().Close(t.Context()))
+				twin.gets(t, 1, false)
 				return nil
 			}
-			c.gets(t, 1, false)
+			_, err := c.send(t, book)
+			require.Error(t, err)
+			c.gets(t, 1, true)
 		},
-		"the row refuses a twin that got past the lock": func(t *testing.T, c *client) {
+		"the row refuses a twin that found the key free": func(t *testing.T, c *client) {
 			c.gets(t, 1, false)
 			c.req.Fingerprint = []byte("any")
 			_, err := keystore.Atomically(t.Context(), db, c.req, func(pgx.Tx) (ticket, error) { return ticket{2}, nil })
@@ -134,7 +132,7 @@ func TestKeys(t *testing.T) {
 			c, _, err := consumer.NewService(db, secret.Keyring{}, nil, consumer.Unannounced{}).
 				Create(t.Context(), consumer.Input{Name: field.Some(field.NewID("shop-"))})
 			require.NoError(t, err)
-			rule(t, &client{db: db, keys: keystore.New(db, redis, time.Hour, nil), req: idempotency.Request{ConsumerID: c.ID, Key: "order-1"}})
+			rule(t, &client{db: db, keys: keystore.New(db, nil), req: idempotency.Request{ConsumerID: c.ID, Key: "order-1"}})
 		})
 	}
 }

@@ -1,20 +1,17 @@
-// Package keystore keeps idempotency keys. A Redis lock turns concurrent retries
-// away cheaply; a unique row in Postgres, written in the transaction of the work
-// itself, is the guarantee.
+// Package keystore keeps idempotency keys. A unique row in Postgres, written in
+// the transaction of the work itself, is the guarantee.
 package keystore
 
 import (
 	"bytes"
 	"context"
 	"errors"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"keyward/internal/fault"
 	"keyward/internal/idempotency"
 	"keyward/internal/platform/postgres"
-	"keyward/internal/platform/redisconn"
 )
 
 var (
@@ -29,16 +26,12 @@ type Settler interface {
 
 // Store implements idempotency.Keys.
 type Store struct {
-	db       *postgres.DB
-	redis    *redisconn.Client
-	lockLife time.Duration
-	journal  Settler
+	db      *postgres.DB
+	journal Settler
 }
 
-// New returns a store whose locks last for lockLife.
-func New(db *postgres.DB, redis *redisconn.Client, lockLife time.Duration, journal Settler) *Store {
-	return &Store{db: db, redis: redis, lockLife: lockLife, journal: journal}
-}
+// New returns the keys in a database.
+func New(db *postgres.DB, journal Settler) *Store { return &Store{db: db, journal: journal} }
 
 // Guard implements idempotency.Keys.
 func (s *Store) Guard(ctx context.Context, req idempotency.Request, write func() error) ([]byte, error) {
@@ -54,11 +47,6 @@ func (s *Store) Guard(ctx context.Context, req idempotency.Request, write func()
 		return held.answer()
 	}
 
-	lock := s.redis.Lock("kw:idempotency:"+req.ConsumerID+":"+req.Key, s.lockLife)
-	if !lock.Take(ctx) {
-		return nil, errInUse
-	}
-	defer lock.Release(ctx)
 	err = write()
 	if err == nil || !fault.Is(err, fault.OperationPending, fault.NotFound) {
 		return nil, err
