@@ -69,18 +69,26 @@ func (r Registry) findAll(ctx context.Context, asked []batch.Entry[lookUp]) ([]l
 	return matches, rows.Err()
 }
 
-// Activate implements license.Registry.
-func (r Registry) Activate(ctx context.Context, c license.Credential, seat license.Seat, admit func(license.KeyMatch) error) (license.Activation, error) {
-	var a license.Activation
-	err := pgx.BeginFunc(ctx, r.db, func(tx pgx.Tx) error {
+// withLock runs a licensee's write on its locked license. A vendor's licensees
+// share connections with each other, and not with the vendor.
+func (r Registry) withLock(ctx context.Context, c license.Credential, write func(pgx.Tx, license.License) error) error {
+	ctx = postgres.ForTenant(ctx, "licensees of "+c.ConsumerID)
+	return r.db.InTurn(ctx, c.ConsumerID+" "+c.Key, func(tx pgx.Tx) error {
 		l, err := lock(ctx, tx, byKey, c.ConsumerID, c.Key)
 		if errors.Is(err, license.ErrNotFound) {
 			return license.VerdictNotFound.Err()
+		} else if err != nil {
+			return err
 		}
-		if err == nil {
-			err = admit(license.KeyMatch{License: l})
-		}
-		if err == nil {
+		return write(tx, l)
+	})
+}
+
+// Activate implements license.Registry.
+func (r Registry) Activate(ctx context.Context, c license.Credential, seat license.Seat, admit func(license.KeyMatch) error) (license.Activation, error) {
+	var a license.Activation
+	err := r.withLock(ctx, c, func(tx pgx.Tx, l license.License) (err error) {
+		if err = admit(license.KeyMatch{License: l}); err == nil {
 			a, err = take(ctx, tx, c.ConsumerID, l, seat)
 		}
 		return err
@@ -90,13 +98,7 @@ func (r Registry) Activate(ctx context.Context, c license.Credential, seat licen
 
 // Deactivate implements license.Registry.
 func (r Registry) Deactivate(ctx context.Context, c license.Credential, fingerprint string) error {
-	return pgx.BeginFunc(ctx, r.db, func(tx pgx.Tx) error {
-		l, err := lock(ctx, tx, byKey, c.ConsumerID, c.Key)
-		if errors.Is(err, license.ErrNotFound) {
-			return license.VerdictNotFound.Err()
-		} else if err != nil {
-			return err
-		}
+	return r.withLock(ctx, c, func(tx pgx.Tx, l license.License) error {
 		return free(ctx, tx, c.ConsumerID, l, "fingerprint", fingerprint)
 	})
 }

@@ -18,6 +18,9 @@ import (
 
 const seatColumns = `id, license_id, fingerprint, domain, label, created_at`
 
+// seatCount counts only for a license that is older than the column, and has few seats.
+const seatCount = `coalesce(l.seats, (SELECT count(*) FROM activations WHERE license_id = l.id))`
+
 // lock reads a license and holds it until the transaction ends. Every change of
 // seats starts here, which is what makes the limit hold in a race.
 func lock(ctx context.Context, tx pgx.Tx, where, consumerID, ref string) (license.License, error) {
@@ -33,7 +36,7 @@ func take(ctx context.Context, tx pgx.Tx, consumerID string, l license.License, 
 		added AS (
 			INSERT INTO activations (`+seatColumns+`) SELECT $1, $2, $3, $4, $5, coalesce($6, now())
 			WHERE NOT EXISTS (SELECT FROM held)
-				AND ($7::int IS NULL OR (SELECT count(*) FROM activations WHERE license_id = $2) < $7)
+				AND ($7::int IS NULL OR (SELECT `+seatCount+` FROM licenses l WHERE id = $2) < $7)
 			RETURNING `+seatColumns+`)
 		SELECT * FROM held UNION ALL SELECT * FROM added`,
 		id, l.ID, seat.Fingerprint, seat.Domain, seat.Label, nullIfZero(seat.CreatedAt), l.Terms.MaxActivations)
