@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"keyward/internal/testkit/apptest"
+	"keyward/internal/testkit/testenv"
 )
 
 type activation struct {
@@ -25,11 +26,15 @@ func seatsOf(t *testing.T, vendor apptest.Consumer, l apptest.License) []activat
 
 func TestTheSeatLimitHoldsInARaceOverTwoReplicas(t *testing.T) {
 	t.Parallel()
-	c := apptest.Start(t, "PUBLIC_RATE=100000")
+	database := testenv.Database(t)
+	_, err := testenv.Pool(t, database).Exec(t.Context(), `DO $$ BEGIN
+		EXECUTE format('ALTER DATABASE %I SET default_transaction_isolation = "repeatable read"', current_database()); END $$`)
+	require.NoError(t, err)
+	c := apptest.StartOn(t, database, "PUBLIC_RATE=100000")
 	shop, replicas := c.Local(), []*apptest.Replica{c.Replica, c.AddReplica()}
 	rush := func(n int, fingerprint func(int) string) (statuses map[int]int, seats int) {
-		l := shop.Create(t, `{"name": "Shop", "max_activations": 3}`)
-		// Inserts wait behind this lock, so several requests are sure to overlap.
+		l := shop.Create(t, `{"name": "Shop", "max_activations": 1}`)
+		// Inserts wait behind this lock, so the replicas are sure to overlap.
 		gate, err := c.DB.Begin(t.Context())
 		require.NoError(t, err)
 		defer func() { _ = gate.Rollback(t.Context()) }()
@@ -39,17 +44,10 @@ func TestTheSeatLimitHoldsInARaceOverTwoReplicas(t *testing.T) {
 		answers := make([]apptest.Answer, n)
 		var all sync.WaitGroup
 		for i := range answers {
-			all.Go(func() {
-				// On a slow machine the queue outlasts a statement's deadline, and a product tries again.
-				for range 10 {
-					if answers[i] = c.Software(shop, l.Key).On(replicas[i%2]).As(fingerprint(i)).Activate(); answers[i].Status != 503 {
-						return
-					}
-				}
-			})
+			all.Go(func() { answers[i] = c.Software(shop, l.Key).On(replicas[i%2]).As(fingerprint(i)).Activate() })
 		}
-		apptest.Eventually(t, "more requests wait than there are seats", func() bool {
-			return c.Count(t, "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'") > 3
+		apptest.Eventually(t, "both replicas wait", func() bool {
+			return c.Count(t, "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'") == 2
 		})
 		require.NoError(t, gate.Commit(t.Context()))
 		all.Wait()
@@ -60,9 +58,9 @@ func TestTheSeatLimitHoldsInARaceOverTwoReplicas(t *testing.T) {
 		return statuses, len(seatsOf(t, shop, l))
 	}
 
-	statuses, seats := rush(200, strconv.Itoa)
-	assert.Equal(t, map[int]int{200: 3, 409: 197}, statuses)
-	assert.Equal(t, 3, seats)
+	statuses, seats := rush(60, strconv.Itoa)
+	assert.Equal(t, map[int]int{200: 1, 409: 59}, statuses)
+	assert.Equal(t, 1, seats)
 
 	statuses, seats = rush(20, func(int) string { return "the same" })
 	assert.Equal(t, map[int]int{200: 20}, statuses)

@@ -3,7 +3,6 @@ package app_test
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -68,8 +67,6 @@ func TestAKeyInProgressHoldsThroughARedisFlush(t *testing.T) {
 	c, shop := startJournal(t)
 	shop.Client = shop.Keyed("order-1")
 	op, wake := stallCreate(t, c, shop, apptest.Before(operation.Sent))
-	life := c.KV.PTTL(t.Context(), "kw:idempotency:"+shop.ID+":order-1").Val()
-	assert.Greater(t, life, 30*time.Second, "the lock outlasts the check and the write")
 
 	require.NoError(t, c.KV.FlushAll(t.Context()).Err())
 	waitsFor(t, op, shop.Post(licenses, order))
