@@ -26,11 +26,11 @@ func budgetCommand(environ []string) *cobra.Command {
 			row("connect", b.Connect, "PROVIDER_CONNECT_TIMEOUT")
 			row("attempt", b.Attempt, "PROVIDER_TIMEOUT")
 			row("provider call", b.Call(), "PROVIDER_ATTEMPTS attempts, up to PROVIDER_MAX_WAIT apart")
-			row("create", b.Create(), "2 x call: the list, then the POST")
-			row("request deadline", b.Request(), "9/8 x create")
-			row("write timeout, shutdown drain", b.Drain(), "5/4 x create")
-			row("lock", b.Lock(), "3/2 x create")
-			row("advice for proxies and clients", b.Advice(), "13/8 x create")
+			row("create", b.Create(), "3 x call: the list, twice if it has pages, then the POST")
+			row("request deadline", b.Request(), "create + call/4")
+			row("write timeout, shutdown drain", b.Drain(), "create + call/2")
+			row("lock", b.Lock(), "create + call")
+			row("advice for proxies and clients", b.Advice(), "lock + call/4")
 			return table.Flush()
 		},
 	}

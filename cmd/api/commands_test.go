@@ -58,8 +58,8 @@ func TestVersion(t *testing.T) {
 func TestBudgetFollowsTheSettings(t *testing.T) {
 	t.Parallel()
 	figures := func(sh shell) []string { return regexp.MustCompile(`[\d.]+s\b`).FindAllString(sh.ok(t, "budget"), -1) }
-	assert.Equal(t, []string{"3s", "10s", "40s", "80s", "90s", "100s", "120s", "130s"}, figures(shell{}))
-	assert.Equal(t, []string{"3s", "2s", "2s", "4s", "4.5s", "5s", "6s", "6.5s"},
+	assert.Equal(t, []string{"3s", "10s", "40s", "120s", "130s", "140s", "160s", "170s"}, figures(shell{}))
+	assert.Equal(t, []string{"3s", "2s", "2s", "6s", "6.5s", "7s", "8s", "8.5s"},
 		figures(shell{"PROVIDER_TIMEOUT=2s", "PROVIDER_ATTEMPTS=1"}))
 }
 

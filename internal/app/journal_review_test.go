@@ -35,10 +35,12 @@ func TestAChangedCredentialNeedsAnAdminWhoFindsTheSite(t *testing.T) {
 	assert.Contains(t, settle(c, op, `{"status": "maybe"}`).Fails(t, 422, "validation_failed").Errors, "status")
 	assert.Contains(t, settle(c, op, `{"status": "succeeded"}`).Fails(t, 422, "validation_failed").Errors, "key")
 	key := c.Sim.Sites(shop.Account)[0].Key
+	settle(c, op, `{"status": "succeeded", "key": "mistyped"}`).Is(t, 200)
+	settle(c, op, `{"status": "succeeded", "key": "`+key+`"}`).Fails(t, 409, "ruling_refused")
 	for range 2 {
-		settle(c, op, `{"status": "succeeded", "key": "`+key+`"}`).Is(t, 200)
+		settle(c, op, `{"status": "succeeded", "key": "`+key+`", "force": true}`).Is(t, 200)
 	}
-	settle(c, op, `{"status": "failed"}`).Fails(t, 422, "validation_failed")
+	settle(c, op, `{"status": "failed"}`).Fails(t, 409, "ruling_refused")
 
 	assert.Equal(t, key, apptest.Data[apptest.License](t, keyed.Post(licenses, order).Is(t, 201)).Key)
 	assert.Equal(t, 1, c.Sim.Calls("POST"))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -11,7 +12,6 @@ import (
 	"keyward/internal/fault"
 	"keyward/internal/idempotency/keystore"
 	"keyward/internal/license"
-	"keyward/internal/platform/postgres"
 )
 
 // errBlocked means that an unresolved operation has a claim in the way.
@@ -23,26 +23,41 @@ const inTheWay = `finished_at IS NULL AND (
 	(account = $1 AND claim = ANY($3)) OR (consumer_id = $2 AND claim = ANY($3)) OR
 	(license_id = $4 AND license_id <> '' AND claim IS NOT NULL AND account = $1))`
 
-// insert reserves the write's key and stores op, which takes its claim.
+// insert reserves the write's key and stores op, which takes its claim. It fails if
+// the consumer has left op's account since the request was admitted.
 func (j *Journal) insert(ctx context.Context, tx pgx.Tx, op *Operation, w Write) error {
 	if err := keystore.Reserve(ctx, tx, w.Request, op.ID); err != nil {
 		return err
 	}
-	op.lease, op.actor = rand.Text(), event.ActorOf(ctx)
-	err := tx.QueryRow(ctx, `
-		INSERT INTO operations (account, consumer_id, license_id, id, kind, async, idempotency_key, change, domain,
-			claim, state, lease, due_at, actor)
-		SELECT $1, $2, $4, $5, $6, $7, $8, $9, $10, nullif($11, ''), $12, $13, now() + $14, $15
-		WHERE $4 = '' OR NOT EXISTS (SELECT FROM operations WHERE `+inTheWay+`)
-		ON CONFLICT DO NOTHING RETURNING created_at`,
-		op.account, op.ConsumerID, []string{license.Claim(w.targetDomain())}, op.LicenseID, op.ID, op.Kind, op.Async, op.Key,
-		op.Change, op.Domain, op.claim, op.State, op.lease, j.dueAfter(op.State), op.actor).Scan(&op.CreatedAt)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return errBlocked
-	} else if postgres.Violates(err, "operations_consumer") {
-		return fault.ErrConsumerChanged
+	if op.Kind == Update && op.claim != "" {
+		// No index keeps two moves of one license apart, so each must see the other's row.
+		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, op.LicenseID); err != nil {
+			return err
+		}
 	}
-	return err
+	op.lease, op.actor = rand.Text(), event.ActorOf(ctx)
+	var createdAt *time.Time
+	err := tx.QueryRow(ctx, `
+		WITH consumer AS (SELECT FROM consumers WHERE id = $2 AND account = $1 FOR KEY SHARE),
+		inserted AS (
+			INSERT INTO operations (account, consumer_id, license_id, id, kind, async, idempotency_key, change, domain,
+				claim, state, lease, due_at, actor)
+			SELECT $1, $2, $4, $5, $6, $7, $8, $9, $10, nullif($11, ''), $12, $13, now() + $14, $15 FROM consumer
+			WHERE $4 = '' OR NOT EXISTS (SELECT FROM operations WHERE `+inTheWay+`)
+			ON CONFLICT DO NOTHING RETURNING created_at)
+		SELECT (SELECT created_at FROM inserted) FROM consumer`,
+		op.account, op.ConsumerID, []string{license.Claim(w.targetDomain())}, op.LicenseID, op.ID, op.Kind, op.Async, op.Key,
+		storedChange{op.Change, op.before}, op.Domain, op.claim, op.State, op.lease, j.dueAfter(op.State), op.actor).Scan(&createdAt)
+	switch {
+	case errors.Is(err, pgx.ErrNoRows):
+		return fault.ErrConsumerChanged
+	case err != nil:
+		return err
+	case createdAt == nil:
+		return errBlocked
+	}
+	op.CreatedAt = *createdAt
+	return nil
 }
 
 // blocker returns the operation that made insert fail. It is zero if that one

@@ -1,13 +1,19 @@
 package operation_test
 
 import (
+	"crypto/rand"
+	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"keyward/internal/cache"
 	"keyward/internal/fault"
+	"keyward/internal/license"
 	"keyward/internal/provider/operation"
+	"keyward/internal/provider/remote"
 )
 
 func TestClaims(t *testing.T) {
@@ -19,6 +25,54 @@ func TestClaims(t *testing.T) {
 			_, err := s.submit(t, order, false)
 			assert.Equal(t, held.ID, refusal(t, err, fault.DomainTaken).LicenseID)
 			assert.Zero(t, s.count("create"))
+		},
+		"a site that slips between pages is still deleted": func(t *testing.T, s shop) {
+			site := s.add(order.Change)
+			slip := func(act func()) error { s.slipped = site.ID; return healthy(act) }
+			s.script("list", slip, slip)
+			_, err := remote.New(s.lists, s.journal, cache.Account{ID: s.id, Driver: s.driver}).Delete(t.Context(), s.req, site.Key)
+			require.NoError(t, err)
+			assert.Empty(t, s.sites)
+		},
+		"a write that was admitted before a switch of provider is refused": func(t *testing.T, s shop) {
+			s.switchTo(t, newDriver())
+			for _, async := range []bool{false, true} {
+				_, err := s.submit(t, order, async)
+				assert.ErrorIs(t, err, fault.ErrConsumerChanged)
+			}
+			assert.Zero(t, s.count("list")+s.count("create"))
+		},
+		"one of many racing moves of a license gets through": func(t *testing.T, s shop) {
+			const racers = 8
+			for range 10 {
+				site, ended := s.add(order.Change), make(chan struct{}, racers)
+				s.script("list", meanwhile(func() { // the first to be checked outlasts the others
+					for range racers - 1 {
+						<-ended
+					}
+				}))
+				var moves sync.WaitGroup
+				for range racers {
+					moves.Go(func() {
+						_, _ = s.submit(t, move(site, strings.ToLower(rand.Text())+".example.com"), false)
+						ended <- struct{}{}
+					})
+				}
+				moves.Wait()
+			}
+			assert.Equal(t, 10, s.count("update"))
+		},
+		"a move back from an outdated view is checked too": func(t *testing.T, s shop) {
+			site := s.add(order.Change)
+			s.write(t, move(site, "moved.example.com"))
+			s.write(t, order)
+			_, err := s.submit(t, move(site, ordered), false)
+			refusal(t, err, fault.DomainTaken)
+		},
+		"a site may keep a domain that it already shares": func(t *testing.T, s shop) {
+			for _, twin := range []license.License{s.add(order.Change), s.add(order.Change)} {
+				s.write(t, move(twin, ordered))
+			}
 		},
 		"a claim covers its account and no other": func(t *testing.T, s shop) {
 			id := s.unknown(t, order, dropped)

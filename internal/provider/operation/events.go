@@ -16,8 +16,8 @@ var (
 )
 
 // announce records the event of an operation that has just stopped.
-func announce(ctx context.Context, tx pgx.Tx, op Operation, by event.Actor) error {
-	e := event.Event{ConsumerID: op.ConsumerID, Actor: by}
+func announce(ctx context.Context, tx pgx.Tx, op Operation, by event.Actor, forced bool) error {
+	e := event.Event{ConsumerID: op.ConsumerID, Actor: by, Details: event.Details{Forced: forced}}
 	if op.Domain != "" {
 		e.Details.Domains = []string{op.Domain}
 	}

@@ -82,6 +82,20 @@ func search(ctx context.Context, driver license.Driver, ops []Operation) ([]*lic
 	return sites, err
 }
 
+// Find asks the provider for the license with the given id or key.
+func (a Account) Find(ctx context.Context, ref string) (found license.License, err error) {
+	derived := license.DeriveID(ref)
+	err = searchList(ctx, a.Driver, func() bool { return found.ID == "" }, func(l license.License) {
+		if l.ID == ref || l.ID == derived {
+			found = l
+		}
+	})
+	if err == nil && found.ID == "" {
+		err = license.ErrNotFound
+	}
+	return found, err
+}
+
 // searchList visits the provider's list. A site can slip between two pages while
 // another is deleted, so a list of several pages must miss it twice.
 func searchList(ctx context.Context, driver license.Driver, missing func() bool, visit func(license.License)) error {
@@ -100,5 +114,5 @@ func judge(op Operation, site *license.License) (s step, decided bool) {
 	case op.Kind == Create && site != nil, op.Kind == Update && site != nil && op.Change.ShowsIn(*site):
 		return step{to: Succeeded, license: site}, true
 	}
-	return setback(op, errNoEffect), op.settled
+	return setback(op, errNoEffect), op.unsettled == 0
 }

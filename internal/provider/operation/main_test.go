@@ -50,6 +50,7 @@ func remove(l license.License) operation.Write {
 type fixture struct {
 	db      *postgres.DB
 	journal *operation.Journal
+	lists   *cache.Cache
 	keys    *keystore.Store
 	drivers map[string]*driver // by consumer
 }
@@ -65,9 +66,9 @@ func check(t *testing.T, rules rules) {
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, redis.Close()) })
 	b := &fixture{db: testenv.Pool(t, testenv.Database(t)), drivers: map[string]*driver{}}
-	lists := cache.New(redis, operation.NewHistory(b.db), cache.Settings{})
-	t.Cleanup(lists.Close)
-	b.journal = operation.NewJournal(b.db, lists,
+	b.lists = cache.New(redis, operation.NewHistory(b.db), cache.Settings{})
+	t.Cleanup(b.lists.Close)
+	b.journal = operation.NewJournal(b.db, b.lists,
 		func(_ context.Context, consumerID string) (operation.Account, error) {
 			return b.account(consumerID), nil
 		},
@@ -83,8 +84,10 @@ func check(t *testing.T, rules rules) {
 }
 
 func (b *fixture) account(consumerID string) operation.Account {
-	d := b.drivers[consumerID]
-	return operation.Account{ID: d.id, Driver: d}
+	if d := b.drivers[consumerID]; d != nil {
+		return operation.Account{ID: d.id, Driver: d}
+	}
+	return operation.Account{ID: consumer.Local}
 }
 
 func (b *fixture) exec(t *testing.T, sql string, args ...any) {
@@ -118,8 +121,16 @@ func (b *fixture) shopOn(t *testing.T, d *driver) shop {
 	c, _, err := consumer.NewService(b.db, secret.Keyring{}, nil, consumer.Unannounced{}).
 		Create(t.Context(), consumer.Input{Name: field.Some(field.NewID("shop-"))})
 	require.NoError(t, err)
-	b.drivers[c.ID] = d
-	return shop{fixture: b, driver: d, req: idempotency.Request{ConsumerID: c.ID}}
+	return shop{fixture: b, req: idempotency.Request{ConsumerID: c.ID}}.switchTo(t, d)
+}
+
+// switchTo gives the consumer another credential. The receiver goes on as a request
+// that was admitted before.
+func (s shop) switchTo(t *testing.T, d *driver) shop {
+	t.Helper()
+	s.exec(t, `UPDATE consumers SET account = $2 WHERE id = $1`, s.req.ConsumerID, d.id)
+	s.driver, s.drivers[s.req.ConsumerID] = d, d
+	return s
 }
 
 func (s shop) keyed(key string) shop {
@@ -134,7 +145,7 @@ func (s shop) submit(t *testing.T, w operation.Write, async bool) (license.Outco
 		if w.Request = req; async {
 			return s.journal.Enqueue(t.Context(), s.id, w)
 		}
-		return s.journal.Run(t.Context(), s.account(req.ConsumerID), w)
+		return s.journal.Run(t.Context(), operation.Account{ID: s.id, Driver: s.driver}, w)
 	})
 }
 

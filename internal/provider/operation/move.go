@@ -27,6 +27,8 @@ type step struct {
 	cause   error
 	// by is who decided it, if not the operation's own course.
 	by event.Actor
+	// forced is set for a ruling that the evidence was not allowed to stop.
+	forced bool
 	// settleAfter starts the settle window anew, unless it is zero.
 	settleAfter time.Duration
 }
@@ -41,7 +43,8 @@ func (j *Journal) dueAfter(s State) time.Duration {
 
 // move makes every change of state but one: take leases a queued create in the
 // statement that finds it. move fails, and leaves op as it was, unless op still
-// has the lease that it was read with. A client who hangs up does not stop it.
+// has the lease that it was read with, and to be sent, its consumer's credential.
+// A client who hangs up does not stop it.
 func (j *Journal) move(ctx context.Context, op *Operation, s step) error {
 	ctx = context.WithoutCancel(ctx)
 	if op.wasSent {
@@ -57,8 +60,13 @@ func (j *Journal) move(ctx context.Context, op *Operation, s step) error {
 			if moved, err = j.update(ctx, tx, *op, s); err != nil {
 				return err
 			}
-			if err = announce(ctx, tx, moved, cmp.Or(s.by, op.actor)); err != nil {
+			if err = announce(ctx, tx, moved, cmp.Or(s.by, op.actor), s.forced); err != nil {
 				return err
+			}
+			if op.State.Finished() {
+				if own, err := keystore.BelongsTo(ctx, tx, op.request(), op.ID); !own {
+					return err
+				}
 			}
 			return settleKey(ctx, tx, moved)
 		})
@@ -82,11 +90,15 @@ func (j *Journal) update(ctx context.Context, db postgres.Querier, op Operation,
 	}
 	if s.license != nil {
 		op.LicenseID = s.license.ID
+	} else if op.Kind == Create {
+		op.LicenseID = ""
 	}
 	moved, err := scan(db.QueryRow(ctx, `
 		UPDATE operations SET state = $3, lease = $4, due_at = now() + $5, license_id = $6, license = $7, error = $8,
 			settle_at = coalesce(now() + nullif($9, interval '0'), settle_at), finished_at = CASE WHEN $10 THEN now() END
-		WHERE id = $1 AND lease = $2 RETURNING `+columns,
+		WHERE id = $1 AND lease = $2
+			AND ($3 <> 'sent' OR account = (SELECT c.account FROM consumers c WHERE c.id = consumer_id))
+		RETURNING `+columns,
 		op.ID, op.lease, s.to, rand.Text(), j.dueAfter(s.to), op.LicenseID, s.license, cause, s.settleAfter, s.to.Finished()))
 	if errors.Is(err, errNotFound) {
 		err = errOvertaken

@@ -83,14 +83,16 @@ type Operation struct {
 	FinishedAt *time.Time
 
 	// actor is who asked for it.
-	actor   event.Actor
+	actor event.Actor
+	// before is the license as an update found it. Rows of the first release lack it.
+	before  *license.License
 	account string
 	claim   string
 	lease   string
 	// wasSent is set if the provider may ever have received it.
 	wasSent bool
-	// settled is set if the settle window had passed when the row was read.
-	settled bool
+	// unsettled is what was left of the settle window when the row was read.
+	unsettled time.Duration
 }
 
 // Cursor returns the operation's place in a list.
@@ -114,16 +116,18 @@ type Write struct {
 	Change license.Change
 }
 
-// operation returns w's first state. Only a new production domain is claimed.
+// operation returns w's first state. A production domain is claimed even if the
+// target seems to have it, since another write may have moved the target since.
 func (w Write) operation(account string, state State) Operation {
 	op := Operation{
 		ID: field.NewID("op_"), ConsumerID: w.ConsumerID, Kind: w.Kind, Async: state == Queued, Key: w.Key,
 		Change: w.Change, Domain: w.Change.ProductionDomain(), LicenseID: w.Target.ID, State: state, account: account,
 	}
-	if op.Domain == "" {
+	if op.claim = license.Claim(op.Domain); op.Domain == "" {
 		op.Domain = w.targetDomain()
-	} else if claim := license.Claim(op.Domain); claim != license.Claim(w.targetDomain()) {
-		op.claim = claim
+	}
+	if w.Kind == Update {
+		op.before = &w.Target
 	}
 	return op
 }

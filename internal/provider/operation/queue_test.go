@@ -32,12 +32,25 @@ func TestQueuedCreates(t *testing.T) {
 		},
 		"one uses the current credential": func(t *testing.T, s shop) {
 			id, old := s.setBack(t), s.driver
-			s.driver = newDriver()
-			s.drivers[s.req.ConsumerID] = s.driver
+			s = s.switchTo(t, newDriver())
 			s.script("create", meanwhile(func() { s.shopOn(t, s.driver).waitsFor(t, "", order) })) // the claim came along
 			s.work(t)
 			s.boughtOnce(t, s.is(t, id, operation.Succeeded).LicenseID, 1)
 			assert.Zero(t, old.count("create"))
+		},
+		"even one that is replaced during its check": func(t *testing.T, s shop) {
+			id, next := s.enqueue(t, ordered), s
+			s.script("list", meanwhile(func() { next = s.switchTo(t, newDriver()) }))
+			s.work(t)
+			s.work(t)
+			next.boughtOnce(t, s.is(t, id, operation.Succeeded).LicenseID, 1)
+			assert.Zero(t, s.count("create"))
+		},
+		"one fails if its consumer has left the provider": func(t *testing.T, s shop) {
+			id := s.enqueue(t, ordered)
+			delete(s.drivers, s.req.ConsumerID)
+			s.work(t)
+			assert.ErrorContains(t, s.is(t, id, operation.Failed).Error, "another provider")
 		},
 		"one is given up after a day": func(t *testing.T, s shop) {
 			id := s.setBack(t)

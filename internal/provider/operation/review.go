@@ -2,6 +2,7 @@ package operation
 
 import (
 	"context"
+	"time"
 
 	"keyward/internal/event"
 	"keyward/internal/fault"
@@ -9,33 +10,53 @@ import (
 	"keyward/internal/license"
 )
 
+var errRuledOut = fault.New(fault.ProviderError, "an admin found that the write had no effect")
+
 // Ruling is what an admin found at the provider.
 type Ruling struct {
 	// Status is succeeded or failed.
 	Status string
-	// Key is the license's key. It is only needed for a success that the
-	// consumer's current credential cannot see.
+	// Key is the license's key. It is only needed for a create that succeeded
+	// where the consumer's current credential cannot see.
 	Key string
+	// Force overrides the settle window, the provider's list and an earlier outcome.
+	Force bool
 }
 
-// Settle ends an operation that needs review. Ruling the same twice is harmless.
+// Settle ends an operation that needs review, unless the evidence contradicts the
+// ruling. Ruling the same twice is harmless.
 func (j *Journal) Settle(ctx context.Context, id string, r Ruling) (Operation, error) {
-	s := step{to: State(field.Trim(r.Status)), by: event.ActorOf(ctx)}
+	s, key := step{to: State(field.Trim(r.Status)), by: event.ActorOf(ctx), forced: r.Force}, field.Trim(r.Key)
 	if s.to != Succeeded && s.to != Failed {
 		return Operation{}, fault.Invalid("status", "must be succeeded or failed")
 	}
 	op, err := j.get(ctx, id)
 	switch {
-	case err != nil || op.State == s.to:
+	case err != nil:
 		return op, err
-	case op.State.Finished():
+	case key != "" && !op.couldHave(key):
+		return op, fault.Invalid("key", "must be the site's key, as the provider shows it")
+	case op.State == s.to && (s.to == Failed || key == "" || license.DeriveID(key) == op.LicenseID):
+		return op, nil
+	case op.State.Finished() && (op.State == Canceled || !op.wasSent):
 		return op, fault.Invalid("status", "cannot be changed: the operation is already "+string(op.State))
-	case op.State != NeedsReview:
+	case !op.State.Finished() && op.State != NeedsReview:
 		return op, fault.New(fault.OperationPending, "the operation needs no review; Keyward is still working on it")
+	}
+	if err := op.objection(s.to); err != nil && !r.Force {
+		return op, err
+	}
+	seen, err := j.gather(ctx, op, key)
+	if err == nil {
+		err = seen.objection(op, s.to, key)
+	}
+	switch {
+	case err != nil && !r.Force:
+		return op, err
 	case s.to == Failed:
-		s.cause = fault.New(fault.ProviderError, "an admin found that the write had no effect")
+		s.cause = errRuledOut
 	case op.Kind != Delete:
-		if s.license, err = j.evidence(ctx, op, field.Trim(r.Key)); err != nil {
+		if s.license, err = seen.result(op, key); err != nil {
 			return op, err
 		}
 	}
@@ -43,28 +64,25 @@ func (j *Journal) Settle(ctx context.Context, id string, r Ruling) (Operation, e
 	return op, err
 }
 
-// evidence returns the license that a successful write must answer with.
-func (j *Journal) evidence(ctx context.Context, op Operation, key string) (*license.License, error) {
-	if key == "" {
-		account, err := j.accounts(ctx, op.ConsumerID)
-		sites := make([]*license.License, 1)
-		if err == nil && account.Driver != nil {
-			sites, err = search(ctx, account.Driver, []Operation{op})
-		}
-		switch {
-		case err != nil && !fault.Is(err, fault.ProviderAuthFailed):
-			return nil, err
-		case err != nil || sites[0] == nil:
-			return nil, fault.Invalid("key", "is required: the consumer's current provider token does not show the site")
-		}
-		return sites[0], nil
+// couldHave reports whether op's license could have the key.
+func (op Operation) couldHave(key string) bool {
+	return len(key) <= 128 && field.Visible(key) && !license.IsID(key) && (op.Kind == Create || license.DeriveID(key) == op.LicenseID)
+}
+
+// objection is what the journal itself has against a ruling that would change op.
+func (op Operation) objection(to State) error {
+	switch {
+	case op.State == to:
+		return refuse("the operation has already succeeded with another key, that of license %s", op.LicenseID)
+	case op.State.Finished():
+		return refuse("the operation has already %s", op.State)
+	case to == Failed && op.unsettled > 0:
+		return refuse("the provider may still act on the write: its settle window ends in %s",
+			op.unsettled.Truncate(time.Second)+time.Second).After(op.unsettled)
 	}
-	l := license.License{
-		ID: license.DeriveID(key), Key: key, Name: op.Change.Name.Value,
-		Domains: op.Change.Domains.Or([]string{op.Domain}), CreatedAt: op.CreatedAt,
-	}
-	if len(key) > 128 || !field.Visible(key) || license.IsID(key) || (op.Kind == Update && l.ID != op.LicenseID) {
-		return nil, fault.Invalid("key", "must be the site's key, as the provider shows it")
-	}
-	return &l, nil
+	return nil
+}
+
+func refuse(format string, args ...any) *fault.Error {
+	return fault.New(fault.RulingRefused, format+"; force the ruling only if you are sure", args...)
 }

@@ -34,8 +34,8 @@ func (j *Journal) Run(ctx context.Context, a Account, w Write) (license.Receipt,
 		return license.Receipt{}, err
 	}
 	open := fault.From(err)
-	if postgres.Unavailable(err) {
-		open = fault.New(fault.ServiceUnavailable, "the database cannot be reached")
+	if trouble := postgres.Trouble(err); trouble != "" {
+		open = fault.New(fault.ServiceUnavailable, "%s", trouble)
 	}
 	if op.wasSent {
 		open.Detail += "; the write may have taken effect, and Keyward will find out"
@@ -68,7 +68,11 @@ func (j *Journal) execute(ctx context.Context, op *Operation, driver license.Dri
 	deadline, _ := ctx.Deadline()
 	sending, cancel := context.WithTimeout(context.WithoutCancel(ctx), min(time.Until(deadline), j.settings.Budget.Call()))
 	defer cancel()
-	if err := j.move(ctx, op, step{to: Sent, settleAfter: j.dueAfter(Sent) + j.settings.SettleWindow}); err != nil {
+	switch err := j.move(ctx, op, step{to: Sent, settleAfter: j.dueAfter(Sent) + j.settings.SettleWindow}); {
+	case errors.Is(err, errOvertaken):
+		// If op still has its lease, the credential was replaced during the check.
+		return j.conclude(ctx, op, setback(*op, fault.ErrConsumerChanged))
+	case err != nil:
 		return err
 	}
 	written, err := send(sending, *op, driver, key)
@@ -85,21 +89,22 @@ func (j *Journal) execute(ctx context.Context, op *Operation, driver license.Dri
 	return err
 }
 
-// check asks the provider, never the cache, whether a site has the claimed
+// check asks the provider, never the cache, whether another site has the claimed
 // domain. It returns the step that ends op if op must not be sent.
 func (j *Journal) check(ctx context.Context, op Operation, driver license.Driver) (s step, stop bool) {
 	var holder *license.License
 	var err error
 	if op.claim != "" {
 		err = searchList(ctx, driver, func() bool { return holder == nil }, func(l license.License) {
-			if op.holds(l) && l.ID != op.LicenseID {
+			// A site that keeps its domain adds no duplicate, even if it has one already.
+			if op.holds(l) && (holder == nil || l.ID == op.LicenseID) {
 				holder = new(l)
 			}
 		})
 	}
 	deadline, _ := ctx.Deadline()
 	switch {
-	case holder != nil:
+	case holder != nil && holder.ID != op.LicenseID:
 		return setback(op, license.ErrDomainTaken(*holder)), true
 	case err != nil:
 		return setback(op, err), true

@@ -9,6 +9,7 @@ import (
 
 	"keyward/internal/fault"
 	"keyward/internal/field/cursor"
+	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
 )
 
@@ -20,12 +21,20 @@ var errNotFound = fault.New(fault.NotFound, "there is no such operation")
 
 const columns = `id, coalesce(consumer_id, ''), kind, async, idempotency_key, change, domain, license_id, state,
 	license, error, created_at, finished_at, actor, account, coalesce(claim, ''), lease,
-	settle_at IS NOT NULL, coalesce(settle_at <= now(), false)`
+	settle_at IS NOT NULL, greatest(settle_at - now(), '0')`
+
+// storedChange is the column change.
+type storedChange struct {
+	license.Change
+	Before *license.License `json:"before,omitzero"`
+}
 
 func scan(row pgx.Row) (Operation, error) {
 	var op Operation
-	err := row.Scan(&op.ID, &op.ConsumerID, &op.Kind, &op.Async, &op.Key, &op.Change, &op.Domain, &op.LicenseID, &op.State,
-		&op.License, &op.Error, &op.CreatedAt, &op.FinishedAt, &op.actor, &op.account, &op.claim, &op.lease, &op.wasSent, &op.settled)
+	var change storedChange
+	err := row.Scan(&op.ID, &op.ConsumerID, &op.Kind, &op.Async, &op.Key, &change, &op.Domain, &op.LicenseID, &op.State,
+		&op.License, &op.Error, &op.CreatedAt, &op.FinishedAt, &op.actor, &op.account, &op.claim, &op.lease, &op.wasSent, &op.unsettled)
+	op.Change, op.before = change.Change, change.Before
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = errNotFound
 	}

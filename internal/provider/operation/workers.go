@@ -11,7 +11,10 @@ import (
 // A replica's workers, and the most that one account may occupy.
 const workers, workersPerAccount = 16, 4
 
-var errTooOld = fault.New(fault.ProviderUnavailable, "the create could not be made within 24 hours")
+var (
+	errTooOld = fault.New(fault.ProviderUnavailable, "the create could not be made within 24 hours")
+	errLeft   = fault.New(fault.ProviderAuthFailed, "the consumer was given another provider before the create was sent")
+)
 
 // schedule decides whose turn it is. It belongs to Work's goroutine.
 type schedule struct {
@@ -102,10 +105,13 @@ func (j *Journal) next(ctx context.Context, s *schedule) (Operation, bool) {
 // whether it has to be tried again.
 func (j *Journal) work(ctx context.Context, op Operation) bool {
 	account, err := j.accounts(ctx, op.ConsumerID)
-	if err != nil || account.Driver == nil {
+	switch {
+	case err != nil:
 		// Perhaps only this replica's trouble, such as a missing encryption key.
 		err = fault.New(fault.ServiceUnavailable, "the consumer's provider token could not be read")
-	} else if account.ID != op.account {
+	case account.Driver == nil:
+		err = errLeft
+	case account.ID != op.account:
 		err = j.rehome(ctx, &op, account.ID)
 	}
 	if time.Since(op.CreatedAt) >= patience {

@@ -22,17 +22,18 @@ func (b Budget) Call() time.Duration {
 	return time.Duration(b.Attempts)*b.Attempt + time.Duration(b.Attempts-1)*b.MaxWait
 }
 
-// Create bounds the longest job: the duplicate check, then the write.
-func (b Budget) Create() time.Duration { return 2 * b.Call() }
+// Create bounds the longest job: the duplicate check, which reads a list of several
+// pages twice, then the write.
+func (b Budget) Create() time.Duration { return 3 * b.Call() }
 
 // Request is the deadline of a request to Keyward.
-func (b Budget) Request() time.Duration { return b.Create() * 9 / 8 }
+func (b Budget) Request() time.Duration { return b.Create() + b.Call()/4 }
 
 // Drain is the server's write timeout, and how long a shutdown waits.
-func (b Budget) Drain() time.Duration { return b.Create() * 5 / 4 }
+func (b Budget) Drain() time.Duration { return b.Create() + b.Call()/2 }
 
 // Lock is the life of an idempotency lock and of a journal lease.
-func (b Budget) Lock() time.Duration { return b.Create() * 3 / 2 }
+func (b Budget) Lock() time.Duration { return b.Create() + b.Call() }
 
 // Advice is the shortest timeout that proxies and clients should use.
-func (b Budget) Advice() time.Duration { return b.Create() * 13 / 8 }
+func (b Budget) Advice() time.Duration { return b.Lock() + b.Call()/4 }

@@ -49,24 +49,19 @@ func (p Provider) Delete(ctx context.Context, req idempotency.Request, ref strin
 }
 
 func (p Provider) run(ctx context.Context, w operation.Write) (license.Receipt, error) {
-	return p.journal.Run(ctx, operation.Account{ID: p.account.ID, Driver: p.account.Driver}, w)
+	return p.journal.Run(ctx, operation.Account(p.account), w)
 }
 
-// resolve finds the license that a write is about, never in a stale list. Even
-// a current one may lack a license that was made by hand, so a miss asks again.
+// resolve finds the license that a write is about, never in a stale list. Even a
+// current one may lack a license that was made by hand, or that slipped between
+// two pages, so only the provider can say that there is none.
 func (p Provider) resolve(ctx context.Context, ref string) (license.License, error) {
-	list, source, err := p.cache.Current(ctx, p.account)
-	if err == nil && source.Hit {
-		if _, ok := list.Find(ref); !ok {
-			list, _, err = p.cache.Fetch(ctx, p.account)
-		}
-	}
+	list, _, err := p.cache.Current(ctx, p.account)
 	if err != nil {
 		return license.License{}, err
 	}
-	l, ok := list.Find(ref)
-	if !ok {
-		return l, license.ErrNotFound
+	if l, ok := list.Find(ref); ok {
+		return l, nil
 	}
-	return l, nil
+	return operation.Account(p.account).Find(ctx, ref)
 }

@@ -47,5 +47,6 @@ func TestEachLayerOfTheBudgetOutlastsTheOneInsideIt(t *testing.T) {
 	t.Parallel()
 	for _, b := range budgets {
 		assert.IsIncreasing(t, []time.Duration{b.Call(), b.Create(), b.Request(), b.Drain(), b.Lock(), b.Advice()}, "%+v", b)
+		assert.GreaterOrEqual(t, b.Create()-2*b.Call(), b.Call(), "what two lists leave for the write")
 	}
 }

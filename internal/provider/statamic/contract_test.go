@@ -55,6 +55,8 @@ func TestContract(t *testing.T) {
 		c, _, err := consumer.NewService(db, secret.Keyring{}, nil, consumer.Unannounced{}).Create(t.Context(), consumer.Input{Name: field.Some(field.NewID("shop-"))})
 		require.NoError(t, err)
 		a := account(c.ID)
+		_, err = db.Exec(t.Context(), `UPDATE consumers SET account = $2 WHERE id = $1`, c.ID, a.ID)
+		require.NoError(t, err)
 		return remote.New(lists, journal, cache.Account{ID: a.ID, Driver: a.Driver}), idempotency.Request{ConsumerID: c.ID}
 	}
 	providertest.Run(t, open)

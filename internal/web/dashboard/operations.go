@@ -25,6 +25,7 @@ func (d dashboard) listOperations(w http.ResponseWriter, r *http.Request) (err e
 }
 
 func (d dashboard) settle(w http.ResponseWriter, r *http.Request) error {
-	_, err := d.Journal.Settle(r.Context(), chi.URLParam(r, "id"), operation.Ruling{Status: posted(r, "status"), Key: posted(r, "key")})
+	ruling := operation.Ruling{Status: posted(r, "status"), Key: posted(r, "key"), Force: posted(r, "force") != ""}
+	_, err := d.Journal.Settle(r.Context(), chi.URLParam(r, "id"), ruling)
 	return done(w, r, "/operations?status="+operation.Unresolved, err)
 }

@@ -104,6 +104,7 @@ func (s *Server) cancelOperation(w http.ResponseWriter, r *http.Request, c auth.
 type rulingFields struct {
 	Status string `json:"status"`
 	Key    string `json:"key"`
+	Force  bool   `json:"force"`
 }
 
 func (s *Server) settleOperation(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {

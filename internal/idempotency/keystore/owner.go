@@ -1,0 +1,17 @@
+package keystore
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"keyward/internal/idempotency"
+)
+
+// BelongsTo reports whether the request's key is still that operation's, and keeps
+// it so until tx ends. Once an operation has ended, its key may pass to another.
+func BelongsTo(ctx context.Context, tx pgx.Tx, req idempotency.Request, operationID string) (bool, error) {
+	tag, err := tx.Exec(ctx, `SELECT FROM idempotency_keys WHERE consumer_id = $1 AND key = $2 AND operation_id = $3 FOR UPDATE`,
+		req.ConsumerID, req.Key, operationID)
+	return tag.RowsAffected() == 1, err
+}

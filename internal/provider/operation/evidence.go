@@ -1,0 +1,104 @@
+package operation
+
+import (
+	"cmp"
+	"context"
+
+	"keyward/internal/fault"
+	"keyward/internal/license"
+)
+
+// evidence is what the consumer's current credential shows of an operation. It is
+// zero if the list could not be read.
+type evidence struct {
+	// complete is set for the list of the account that the write was sent to. Another
+	// credential may be another person's, so what its list lacks proves nothing.
+	complete bool
+	// named is the site that the operation or the ruling names.
+	named *license.License
+	// holder has the domain that a create was for.
+	holder *license.License
+}
+
+// gather reads the provider's list. A credential that is refused is no error,
+// since waiting would not help.
+func (j *Journal) gather(ctx context.Context, op Operation, key string) (evidence, error) {
+	account, err := j.accounts(ctx, op.ConsumerID)
+	if err != nil || account.Driver == nil {
+		return evidence{}, err
+	}
+	id := op.LicenseID
+	if key != "" {
+		id = license.DeriveID(key)
+	}
+	e := evidence{complete: account.ID == op.account}
+	err = searchList(ctx, account.Driver, func() bool { return e.named == nil && (id != "" || e.holder == nil) }, func(l license.License) {
+		if l.ID == id {
+			e.named = new(l)
+		}
+		if op.Kind == Create && op.holds(l) {
+			e.holder = new(l)
+		}
+	})
+	switch {
+	case err == nil:
+		return e, nil
+	case fault.Is(err, fault.ProviderAuthFailed):
+		return evidence{}, nil
+	}
+	return evidence{}, err
+}
+
+// effect says whether the list shows op done or not done, and how. The state is
+// "" if the list does not tell.
+func (e evidence) effect(op Operation) (State, string) {
+	switch {
+	case e.holder != nil:
+		return Succeeded, "has license " + e.holder.ID + " for " + op.Domain
+	case op.Kind == Delete && e.named != nil:
+		return Failed, "still has the site"
+	case op.Kind == Update && e.named != nil && op.Change.ShowsIn(*e.named):
+		return Succeeded, "shows the change"
+	case op.Kind == Update && e.named != nil:
+		return Failed, "shows the site without the change"
+	case !e.complete:
+		return "", ""
+	case op.Kind == Create:
+		return Failed, "has no site for " + op.Domain
+	case op.Kind == Delete:
+		return Succeeded, "no longer has the site"
+	}
+	return "", ""
+}
+
+// objection is what the list has against a ruling.
+func (e evidence) objection(op Operation, to State, key string) error {
+	switch shown, how := e.effect(op); {
+	case shown != "" && shown != to:
+		return refuse("the provider's list %s", how)
+	case to == Failed:
+		return nil
+	case op.Kind == Create && e.named != nil && !op.holds(*e.named):
+		return refuse("that key belongs to license %s, which is not for %s", e.named.ID, op.Domain)
+	case op.Kind == Create && key != "" && e.named == nil && e.holder != nil:
+		return refuse("the provider's list %s, with another key", how)
+	case op.Kind == Update && key != "" && e.named == nil && op.before == nil:
+		return refuse("the provider's list does not show the site, so the fields that the write left alone would be lost")
+	}
+	return nil
+}
+
+// result returns the license that a successful create or update answers with.
+func (e evidence) result(op Operation, key string) (*license.License, error) {
+	l := license.License{ID: license.DeriveID(key), Key: key, Domains: []string{op.Domain}, CreatedAt: op.CreatedAt}
+	switch {
+	case e.named != nil, key == "" && e.holder != nil:
+		return cmp.Or(e.named, e.holder), nil
+	case op.before != nil:
+		l = *op.before
+	case key == "":
+		return nil, fault.Invalid("key", "is required: the consumer's current provider token does not show the site")
+	}
+	l.Name, l.Domains = op.Change.Name.Or(l.Name), op.Change.Domains.Or(l.Domains)
+	return &l, nil
+}
