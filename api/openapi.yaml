@@ -1189,6 +1189,9 @@ paths:
                     id: whk_2d5g8k1n4q7t3w6z
                     url: https://shop.example.com/keyward
                     events: [license.created, operation.failed]
+                    header_names: []
+                    active: true
+                    paused_until: null
                     created_at: '2026-03-01T08:10:00Z'
                 meta: {page: 1, per_page: 100, total: 1}
         '400': {$ref: '#/components/responses/MalformedRequest'}
@@ -1220,6 +1223,13 @@ paths:
                   maxLength: 2048
                   description: HTTP or HTTPS. Deliveries to a private address fail unless `WEBHOOK_ALLOW` lists it.
                 events: {type: array, items: {type: string}, description: The types of event to send. Leave it out for all.}
+                headers:
+                  type: object
+                  maxProperties: 10
+                  additionalProperties: {type: string}
+                  description: >-
+                    Secret headers for each delivery, such as `Authorization`, of 4096 bytes in all. Their values are
+                    never shown again. Those that sign, describe or frame a delivery are refused.
             example: {url: 'https://shop.example.com/keyward', events: [license.created, operation.failed]}
       responses:
         '201':
@@ -1256,6 +1266,43 @@ paths:
     parameters:
       - $ref: '#/components/parameters/ConsumerId'
       - $ref: '#/components/parameters/WebhookId'
+    patch:
+      tags: [Webhooks]
+      operationId: updateWebhook
+      summary: Switch a webhook on or off
+      description: Either ends a pause. Events from the time that it was off are not sent later. Needs `consumers:manage`.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [active]
+              properties:
+                active: {type: boolean}
+            example: {active: true}
+      responses:
+        '200':
+          description: The webhook.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/Webhook'}
+              example:
+                data: *webhook
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
     delete:
       tags: [Webhooks]
       operationId: deleteWebhook
@@ -1331,7 +1378,9 @@ paths:
       tags: [Webhooks]
       operationId: resendEvent
       summary: Send an event again
-      description: The delivery has the same `webhook-id` as before, and retries of its own. Needs `consumers:manage`.
+      description: >-
+        The delivery has the same `webhook-id` as before, and retries of its own. A webhook that is switched off
+        is a 422. Needs `consumers:manage`.
       responses:
         '202':
           description: The delivery is queued.
@@ -1353,6 +1402,7 @@ paths:
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
+        '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/RateLimited'}
         '503': {$ref: '#/components/responses/Unavailable'}
         default: {$ref: '#/components/responses/Problem'}
@@ -2097,8 +2147,8 @@ components:
           description: >-
             `license.` with `created`, `updated`, `deleted`, `suspended`, `reinstated`, `rotated`, `activated` or
             `deactivated`; `operation.` with `failed`, `needs_review` or `canceled`; `consumer.` with `created`,
-            `updated` or `deleted`; `token.` with `created` or `revoked`; `webhook.` with `created` or `deleted`;
-            `breaker.` with `opened`, `closed`, `held` or `reset`; or `signing_key.rotated`.
+            `updated` or `deleted`; `token.` with `created` or `revoked`; `webhook.` with `created`, `disabled`,
+            `enabled` or `deleted`; `breaker.` with `opened`, `closed`, `held` or `reset`; or `signing_key.rotated`.
         consumer_id: {type: string, description: Whose trail it is in. Absent from an event of the service.}
         subject_id: {type: string, description: The id of what changed.}
         actor:
@@ -2128,11 +2178,18 @@ components:
         created_at: {type: string, format: date-time}
     Webhook:
       type: object
-      required: [id, url, events, created_at]
+      required: [id, url, events, header_names, active, paused_until, created_at]
       properties:
         id: {type: string, pattern: '^whk_'}
         url: {type: string}
         events: {type: array, items: {type: string}, description: Empty is all types.}
+        header_names: {type: array, items: {type: string}, description: The names of its own headers.}
+        active: {type: boolean, description: 'False once it is switched off, by an admin or by answering 410.'}
+        paused_until:
+          type: string
+          nullable: true
+          format: date-time
+          description: Set while its deliveries wait because it answered with `Retry-After`.
         created_at: {type: string, format: date-time}
     WebhookAttempt:
       type: object

@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"keyward/internal/app"
+	"keyward/internal/event/webhook"
 	"keyward/internal/testkit/apptest"
 )
 
@@ -88,8 +90,8 @@ func TestAHangingEndpointDelaysNoOther(t *testing.T) {
 		case <-t.Context().Done():
 		}
 	})
-	// More deliveries than there are workers, and all ahead in the queue.
-	for range 60 {
+	// They share a URL, and so its four deliveries at once.
+	for range 6 {
 		c.AddWebhook(t, stuck, hanging, "license.created")
 	}
 	for range 4 {
@@ -103,6 +105,63 @@ func TestAHangingEndpointDelaysNoOther(t *testing.T) {
 	apptest.Await(t, healthy.Deliveries)
 	assert.Zero(t, c.Count(t, "webhook_attempts WHERE status = 0"), "it did not wait for a hanging attempt to time out")
 	assert.Less(t, len(hanging.Deliveries), 4)
+}
+
+func TestAnEndpointCanPauseItsWebhookAndSwitchItOff(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t, apptest.Loopback)
+	var status atomic.Int32
+	shop, witness := c.Local(), apptest.Listen(t, nil)
+	endpoint := apptest.Listen(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", "3600")
+		w.WriteHeader(int(status.Load()))
+	})
+	hook := c.AddWebhook(t, shop, endpoint, "license.created")
+	c.AddWebhook(t, shop, witness, "license.created")
+	shown := func() apptest.Webhook {
+		return apptest.Data[[]apptest.Webhook](t, c.Admin.Get(shop.Path()+"/webhooks"))[0]
+	}
+	const queued = "river_job WHERE args->>'webhook_id' = $1"
+
+	status.Store(http.StatusTooManyRequests)
+	shop.Issue(t, ordered)
+	resend := hook.Path + "/events/" + attempts(t, c, hook, 1)[0].EventID + "/resend"
+	require.NotNil(t, shown().PausedUntil)
+	shop.Issue(t, ordered)
+	apptest.Await(t, witness.Deliveries)
+	apptest.Await(t, witness.Deliveries)
+	assert.Equal(t, 1, c.Count(t, queued+" AND attempted_at IS NULL", hook.ID), "the pause holds other deliveries back too")
+
+	status.Store(http.StatusGone)
+	c.Admin.Patch(hook.Path, `{"active": true}`).Is(t, 200)
+	attempts(t, c, hook, 2)
+	assert.False(t, shown().Active)
+	assert.Equal(t, 1, c.Count(t, "events WHERE type = 'webhook.disabled' AND actor->>'type' = 'system'"))
+	shop.Issue(t, ordered)
+	c.Admin.Post(resend, "").Fails(t, 422, "validation_failed")
+	assert.Equal(t, 2, c.Count(t, queued, hook.ID), "nothing is queued while it is off")
+
+	status.Store(http.StatusOK)
+	c.Admin.Patch(hook.Path, `{}`).Fails(t, 422, "validation_failed")
+	c.Admin.Patch(c.Admin.Path()+"/webhooks/"+hook.ID, `{"active": true}`).Fails(t, 404, "not_found")
+	assert.True(t, apptest.Data[apptest.Webhook](t, c.Admin.Patch(hook.Path, `{"active": true}`)).Active)
+	assert.Equal(t, 1, c.Count(t, "events WHERE type = 'webhook.enabled'"))
+	c.Admin.Post(resend, "").Is(t, 202)
+	assert.True(t, attempts(t, c, hook, 3)[0].Delivered)
+	assert.Nil(t, shown().PausedUntil, "a success asks for no pause")
+}
+
+func TestAWebhooksHeadersAreSentButNeverShown(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t, apptest.Loopback)
+	shop, endpoint := c.Local(), apptest.Listen(t, nil)
+	made := c.Admin.Post(shop.Path()+"/webhooks", `{"url": "`+endpoint.URL+`", "headers": {"x-api-key": "open-sesame"}}`).Is(t, 201)
+	assert.Equal(t, []string{"X-Api-Key"}, apptest.Data[apptest.Webhook](t, made).HeaderNames)
+	shop.Issue(t, ordered)
+	assert.Equal(t, "open-sesame", apptest.Await(t, endpoint.Deliveries).Header.Get("X-Api-Key"))
+	assert.NotContains(t, string(made.Body)+string(c.Admin.Get(shop.Path()+"/webhooks").Body)+c.Logs(), "open-sesame")
+	assert.Equal(t, 1, c.Count(t, "webhooks WHERE position('open-sesame' IN headers) = 0"))
+	assert.Contains(t, app.Secrets(), webhook.Headers, "or `keys rotate` would leave them under the old key")
 }
 
 func TestLoopbackIsRefusedUnlessAllowed(t *testing.T) {
@@ -156,5 +215,13 @@ func TestABadWebhookNamesItsField(t *testing.T) {
 	}
 	unknown := c.Admin.Post(path, `{"url": "https://localhost", "events": ["license.sold"]}`)
 	assert.Contains(t, unknown.Fails(t, 422, "validation_failed").Errors, "events")
+	for _, headers := range []string{
+		`{"webhook-signature": "hush"}`, `{"Content-Length": "1"}`, `{"HOST": "hush"}`, `{"Transfer-Encoding": "chunked"}`, `{"A": ""}`,
+		`{"Authorization: hush": "a"}`, `{"A": "hush\r\nB: c"}`, `{"a": "hush", "A": "hush"}`, `{"A": "` + strings.Repeat("a", 4096) + `"}`,
+	} {
+		refused := c.Admin.Post(path, `{"url": "https://localhost", "headers": `+headers+`}`)
+		assert.Contains(t, refused.Fails(t, 422, "validation_failed").Errors, "headers", headers)
+		assert.NotContains(t, string(refused.Body), "hush")
+	}
 	assert.Zero(t, c.Count(t, "webhooks"))
 }

@@ -31,6 +31,8 @@ const (
 	TokenCreated    Type = "token.created"
 	TokenRevoked    Type = "token.revoked"
 	WebhookCreated  Type = "webhook.created"
+	WebhookDisabled Type = "webhook.disabled"
+	WebhookEnabled  Type = "webhook.enabled"
 	WebhookDeleted  Type = "webhook.deleted"
 
 	BreakerOpened     Type = "breaker.opened"
@@ -45,7 +47,8 @@ func Types() []Type {
 	return []Type{
 		LicenseCreated, LicenseUpdated, LicenseDeleted, LicenseSuspended, LicenseReinstated, LicenseRotated,
 		LicenseActivated, LicenseDeactivated, OperationFailed, OperationNeedsReview, OperationCanceled,
-		ConsumerCreated, ConsumerUpdated, ConsumerDeleted, TokenCreated, TokenRevoked, WebhookCreated, WebhookDeleted,
+		ConsumerCreated, ConsumerUpdated, ConsumerDeleted, TokenCreated, TokenRevoked,
+		WebhookCreated, WebhookDisabled, WebhookEnabled, WebhookDeleted,
 		BreakerOpened, BreakerClosed, BreakerHeld, BreakerReset, SigningKeyRotated,
 	}
 }

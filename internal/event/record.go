@@ -23,7 +23,7 @@ func Record(ctx context.Context, tx pgx.Tx, e Event) error {
 	}
 	rows, _ := tx.Query(ctx, `
 		WITH recorded AS (INSERT INTO events (id, type, consumer_id, subject_id, actor, details) VALUES ($1, $2, $3, $4, $5, $6))
-		SELECT id, $1::text FROM webhooks WHERE `+listeners+` AND (events = '{}' OR $2 = ANY(events))`,
+		SELECT id, $1::text FROM webhooks WHERE `+listeners+` AND NOT disabled AND (events = '{}' OR $2 = ANY(events))`,
 		id, e.Type, e.ConsumerID, e.SubjectID, cmp.Or(e.Actor, ActorOf(ctx)), e.Details)
 	deliveries, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Delivery])
 	if err != nil || len(deliveries) == 0 {

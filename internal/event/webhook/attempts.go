@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"keyward/internal/event"
+	"keyward/internal/fault"
 	"keyward/internal/field/cursor"
 	"keyward/internal/platform/postgres"
 )
@@ -60,11 +61,11 @@ func (s *Store) Attempts(ctx context.Context, consumerID, id string, after curso
 // webhook's consumer, or one that the webhook was sent before.
 func (s *Store) Resend(ctx context.Context, consumerID string, d event.Delivery) error {
 	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		var allowed bool
+		var disabled, allowed bool
 		err := tx.QueryRow(ctx, `
-			SELECT EXISTS (SELECT FROM events WHERE id = $3 AND consumer_id = $1)
+			SELECT disabled, EXISTS (SELECT FROM events WHERE id = $3 AND consumer_id = $1)
 				OR EXISTS (SELECT FROM webhook_attempts WHERE webhook_id = $2 AND event_id = $3)
-			FROM webhooks WHERE consumer_id = $1 AND id = $2`, consumerID, d.WebhookID, d.EventID).Scan(&allowed)
+			FROM webhooks WHERE consumer_id = $1 AND id = $2`, consumerID, d.WebhookID, d.EventID).Scan(&disabled, &allowed)
 		switch {
 		case errors.Is(err, pgx.ErrNoRows):
 			return errNotFound
@@ -72,6 +73,8 @@ func (s *Store) Resend(ctx context.Context, consumerID string, d event.Delivery)
 			return err
 		case !allowed:
 			return event.ErrNotFound
+		case disabled:
+			return fault.Invalid("webhook_id", "is switched off; switch it on first")
 		}
 		return event.Queue(ctx, tx, d)
 	})

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"strconv"
@@ -19,8 +20,12 @@ import (
 	"keyward/internal/event"
 )
 
-// timeout bounds one attempt.
-const timeout = 15 * time.Second
+const (
+	// timeout bounds one attempt.
+	timeout = 15 * time.Second
+	// maxRetryAfter bounds the pause that an endpoint can ask for.
+	maxRetryAfter = 6 * time.Hour
+)
 
 // payload is the form that the specification recommends.
 type payload struct {
@@ -32,46 +37,69 @@ type payload struct {
 // newTransport uses no proxy, which would dial on Keyward's behalf, unchecked.
 func newTransport(r reach) *http.Transport {
 	return &http.Transport{
-		DialContext:         (&net.Dialer{Control: r.control, Timeout: timeout}).DialContext,
-		TLSHandshakeTimeout: timeout,
-		MaxIdleConnsPerHost: perEndpoint,
-		IdleConnTimeout:     30 * time.Second,
+		DialContext:            (&net.Dialer{Control: r.control, Timeout: timeout}).DialContext,
+		TLSHandshakeTimeout:    timeout,
+		MaxResponseHeaderBytes: 32 << 10,
+		MaxIdleConns:           200,
+		MaxIdleConnsPerHost:    perEndpoint,
+		IdleConnTimeout:        30 * time.Second,
 	}
 }
 
+// answer is what counts of an endpoint's reply. It is zero if none came.
+type answer struct {
+	status int
+	// retryAfter is set only with a failure.
+	retryAfter time.Duration
+}
+
 // send posts an event once, and follows no redirect. Only a 2xx is a success.
-func send(ctx context.Context, transport http.RoundTripper, url string, key []byte, e event.Event) (status int, err error) {
+func send(ctx context.Context, transport http.RoundTripper, to endpoint, e event.Event) (answer, error) {
 	body, err := json.Marshal(payload{Type: e.Type, Timestamp: e.CreatedAt, Data: e})
 	if err != nil {
-		return 0, err
+		return answer{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, to.url, bytes.NewReader(body))
 	if err != nil {
-		return 0, err
+		return answer{}, err
 	}
 	now := strconv.FormatInt(time.Now().Unix(), 10)
-	mac := hmac.New(sha256.New, key)
+	mac := hmac.New(sha256.New, to.key)
 	fmt.Fprintf(mac, "%s.%s.%s", e.ID, now, body)
-	req.Header = http.Header{
+	req.Header = to.header.Clone()
+	maps.Copy(req.Header, http.Header{
 		"Content-Type": {"application/json"}, "User-Agent": {"keyward"}, "Webhook-Id": {e.ID}, "Webhook-Timestamp": {now},
 		"Webhook-Signature": {"v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil))},
-	}
+	})
 
 	resp, err := transport.RoundTrip(req)
 	switch {
 	case errors.Is(err, errPrivate):
-		return 0, errPrivate
+		return answer{}, errPrivate
 	case errors.Is(err, context.DeadlineExceeded):
-		return 0, fmt.Errorf("no answer came within %s", timeout)
+		return answer{}, fmt.Errorf("no answer came within %s", timeout)
 	case err != nil:
-		return 0, err
+		return answer{}, err
 	}
 	defer resp.Body.Close()
 	_, _ = io.CopyN(io.Discard, resp.Body, 4<<10) // lets the connection be used again
-	if resp.StatusCode/100 != 2 {
-		err = fmt.Errorf("the endpoint answered %d", resp.StatusCode)
+	a := answer{status: resp.StatusCode}
+	if a.status/100 == 2 {
+		return a, nil
 	}
-	return resp.StatusCode, err
+	a.retryAfter = retryAfter(resp.Header.Get("Retry-After"), time.Now())
+	return a, fmt.Errorf("the endpoint answered %d", a.status)
+}
+
+// retryAfter reads seconds or a date. Anything else asks for no pause.
+func retryAfter(value string, now time.Time) time.Duration {
+	var wait time.Duration
+	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
+		wait = time.Duration(seconds) * time.Second
+	} else if date, err := http.ParseTime(value); err == nil {
+		wait = date.Sub(now)
+	}
+	return min(max(wait, 0), maxRetryAfter)
 }

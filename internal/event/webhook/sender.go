@@ -11,22 +11,21 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
 	"keyward/internal/event"
 	"keyward/internal/field"
+	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/slots"
 )
 
 const (
-	workers = 200
-	// An endpoint that is slow or dead must not occupy the workers that the others
-	// need, so each URL gets a few deliveries at once, and a short queue.
-	perEndpoint, endpointQueue = 4, 12
-	endpointWait               = time.Second
+	// endpointWait is how long a delivery that was taken ahead waits for its turn.
+	endpointWait = time.Second
+	// tenant is the one share of the database that all deliveries use. If each used
+	// its consumer's, three consumers' backlogs would take every connection.
+	tenant = "webhooks"
 )
 
 // pauses lie between the attempts, and add up to about three days.
@@ -41,6 +40,7 @@ type Sender struct {
 	store     *Store
 	trail     event.Trail
 	transport *http.Transport
+	lanes     *lanes
 	endpoints *slots.Keyed
 	queue     *river.Client[pgx.Tx]
 }
@@ -48,16 +48,17 @@ type Sender struct {
 // NewSender returns a sender that may also reach the given private networks.
 func NewSender(store *Store, allow []netip.Prefix, log *slog.Logger) (*Sender, error) {
 	s := &Sender{
-		store: store, trail: event.NewTrail(store.db), transport: newTransport(allow), endpoints: slots.New(perEndpoint, endpointQueue),
+		store: store, trail: event.NewTrail(store.db), transport: newTransport(allow),
+		lanes: newLanes(), endpoints: slots.New(perEndpoint, maxAhead),
 	}
 	all := river.NewWorkers()
 	river.AddWorker(all, s)
 	var err error
-	s.queue, err = river.NewClient(riverpgxv5.New(store.db.Unshared()), &river.Config{
+	s.queue, err = river.NewClient(newDriver(store.db, s.lanes), &river.Config{
 		Workers: all, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}},
 		Logger: slog.New(warnings{log.Handler()}),
 		// Polling needs no connection of its own, and works through any pooler.
-		PollOnly: true, FetchPollInterval: 500 * time.Millisecond,
+		PollOnly: true, FetchPollInterval: busyPoll, FetchCooldown: busyPoll / 2,
 		JobTimeout: 2 * timeout, RescueStuckJobsAfter: 4 * timeout,
 		// A reindex would meet the statement timeout, and leave a broken index.
 		ReindexerSchedule: river.NeverSchedule(),
@@ -87,52 +88,65 @@ func (*Sender) NextRetry(job *river.Job[event.Delivery]) time.Time {
 
 func jitter(d time.Duration) time.Duration { return d*9/10 + rand.N(d/5) } //nolint:gosec // no secret
 
+// errLater puts a delivery back in the queue, and uses up no attempt.
+var errLater = river.JobSnooze(0)
+
 // Work implements river.Worker.
 func (s *Sender) Work(ctx context.Context, job *river.Job[event.Delivery]) error {
-	url, key, err := s.endpoint(ctx, job.Args.WebhookID)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil // the webhook was deleted, or its consumer locked out
+	t := try{job: job.ID, attempt: job.Attempt}
+	defer s.lanes.release(t)
+	r := s.lanes.route(t)
+	ctx = postgres.ForTenant(ctx, tenant)
+
+	e, err := s.trail.Get(ctx, job.Args.EventID)
+	if errors.Is(err, event.ErrNotFound) {
+		return river.JobCancel(err) // it has been pruned
 	} else if err != nil {
 		return err
 	}
+	a, err := s.attempt(ctx, r, e)
+	if a != nil {
+		a.Number = job.Attempt
+		// A lost record is no reason to deliver twice.
+		_ = s.store.record(context.WithoutCancel(ctx), r.webhookID, *a)
+	}
+	return err
+}
+
+// attempt sends an event when its URL's turn comes, and obeys the answer before the
+// turn passes on. It returns no Attempt if nothing was sent.
+func (s *Sender) attempt(ctx context.Context, r route, e event.Event) (*Attempt, error) {
 	waiting, cancel := context.WithTimeout(ctx, endpointWait)
 	defer cancel()
-	leave, ok := s.endpoints.Take(waiting, url)
+	leave, ok := s.endpoints.Take(waiting, r.url)
 	if !ok {
-		return snooze(job)
+		return nil, errLater
 	}
 	defer leave()
 
-	e, err := s.trail.Get(ctx, job.Args.EventID)
-	if err != nil {
-		return err
+	to, err := s.store.endpoint(ctx, r.webhookID)
+	switch {
+	case errors.Is(err, pgx.ErrNoRows):
+		s.lanes.observe(r.url, true, 0) // dropping a delivery is quick
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case to.paused:
+		return nil, errLater
 	}
+
 	start := time.Now()
-	status, failure := send(ctx, s.transport, url, key, e)
-	a := Attempt{ID: field.NewID("att_"), EventID: e.ID, EventType: e.Type, Number: job.Attempt, Status: status, Duration: time.Since(start)}
+	got, failure := send(ctx, s.transport, to, e)
+	a := &Attempt{ID: field.NewID("att_"), EventID: e.ID, EventType: e.Type, Status: got.status, Duration: time.Since(start)}
+	s.lanes.observe(r.url, got.status != 0, a.Duration)
 	if failure != nil {
 		a.Error = strings.ToValidUTF8(fmt.Sprintf("%.200s", failure), "?")
 	}
-	// A lost record is no reason to deliver twice.
-	_ = s.store.record(context.WithoutCancel(ctx), job.Args.WebhookID, a)
-	return failure
-}
-
-// snooze uses up no attempt. It backs off, or a dead endpoint's backlog would
-// circle through the queue ahead of everyone else's deliveries.
-func snooze(job *river.Job[event.Delivery]) error {
-	var metadata struct {
-		Snoozes int `json:"snoozes"`
+	switch {
+	case got.status == http.StatusGone:
+		_, err = s.store.Switch(ctx, r.consumerID, r.webhookID, false)
+	case got.retryAfter > 0:
+		err = s.store.pause(ctx, r.webhookID, got.retryAfter)
 	}
-	_ = json.Unmarshal(job.Metadata, &metadata)
-	return river.JobSnooze(jitter(time.Second << min(metadata.Snoozes/2, 10)))
-}
-
-func (s *Sender) endpoint(ctx context.Context, id string) (url string, key []byte, err error) {
-	err = s.store.db.QueryRow(ctx, `
-		SELECT url, secret FROM webhooks w JOIN consumers c ON c.id = consumer_id WHERE w.id = $1 AND active`, id).Scan(&url, &key)
-	if err == nil {
-		key, err = s.store.keys.Open(id, key)
-	}
-	return url, key, err
+	return a, errors.Join(failure, err)
 }

@@ -9,6 +9,8 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -16,6 +18,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
 
 	"keyward/internal/consumer"
@@ -28,8 +31,11 @@ import (
 
 const maxURL = 2048
 
-// Secrets is where signing secrets are stored.
-var Secrets = secret.Column{Table: "webhooks", Name: "secret"}
+// Where signing secrets, and webhooks' own headers, are stored.
+var (
+	Secrets = secret.Column{Table: "webhooks", Name: "secret"}
+	Headers = secret.Column{Table: "webhooks", Name: "headers"}
+)
 
 // errNotFound is also the answer for another consumer's webhook.
 var errNotFound = fault.New(fault.NotFound, "that consumer has no such webhook")
@@ -39,19 +45,28 @@ type Webhook struct {
 	ID  string
 	URL string
 	// Events is empty for all types.
-	Events    []event.Type
-	CreatedAt time.Time
+	Events      []event.Type
+	HeaderNames []string
+	// Active is false while it is switched off.
+	Active bool
+	// PausedUntil is set while deliveries wait because of a Retry-After.
+	PausedUntil *time.Time
+	CreatedAt   time.Time
 }
+
+const columns = `id, url, events, header_names, NOT disabled, CASE WHEN paused_until > now() THEN paused_until END, created_at`
 
 // Input is the fields of a new webhook, as an admin gave them.
 type Input struct {
 	URL    string
 	Events []string
+	// Headers are secret, and sent with each delivery.
+	Headers map[string]string
 }
 
-func (in Input) check() (Webhook, error) {
+func (in Input) check() (Webhook, http.Header, error) {
 	faults := fault.Fields{}
-	w := Webhook{ID: field.NewID("whk_"), URL: field.Trim(in.URL), Events: []event.Type{}}
+	w := Webhook{ID: field.NewID("whk_"), URL: field.Trim(in.URL), Events: []event.Type{}, Active: true}
 	switch u, err := url.Parse(w.URL); {
 	case strings.ContainsFunc(w.URL, unicode.IsControl):
 		faults.Add("url", "must not hold control characters")
@@ -65,12 +80,17 @@ func (in Input) check() (Webhook, error) {
 	for _, typed := range in.Events {
 		switch t := event.Type(strings.ToLower(field.Trim(typed))); {
 		case !slices.Contains(event.Types(), t):
-			return w, fault.Invalid("events", fmt.Sprintf("%.40q is not a type of event, such as license.created", typed))
+			return w, nil, fault.Invalid("events", fmt.Sprintf("%.40q is not a type of event, such as license.created", typed))
 		case !slices.Contains(w.Events, t):
 			w.Events = append(w.Events, t)
 		}
 	}
-	return w, faults.Err()
+	header, err := parseHeaders(in.Headers)
+	if err != nil {
+		faults.Add("headers", err.Error())
+	}
+	w.HeaderNames = append([]string{}, slices.Sorted(maps.Keys(header))...)
+	return w, header, faults.Err()
 }
 
 func isPort(s string) bool {
@@ -84,14 +104,22 @@ type Store struct {
 	keys secret.Keyring
 }
 
-// NewStore returns a store that encrypts signing secrets with keys.
+// NewStore returns a store that encrypts signing secrets and headers with keys.
 func NewStore(db *postgres.DB, keys secret.Keyring) *Store { return &Store{db: db, keys: keys} }
 
 // Create adds a webhook, and returns its signing secret, which cannot be shown again.
 func (s *Store) Create(ctx context.Context, consumerID string, in Input) (Webhook, string, error) {
-	w, err := in.check()
+	w, header, err := in.check()
 	if err != nil {
 		return w, "", err
+	}
+	var sealedHeader []byte
+	if len(header) > 0 {
+		plain, err := json.Marshal(header)
+		if err != nil {
+			return w, "", err
+		}
+		sealedHeader = s.keys.Seal(w.ID, plain)
 	}
 	key := make([]byte, 32)
 	rand.Read(key)
@@ -101,9 +129,9 @@ func (s *Store) Create(ctx context.Context, consumerID string, in Input) (Webhoo
 			return err
 		}
 		return tx.QueryRow(ctx, `
-			INSERT INTO webhooks (id, consumer_id, url, events, secret)
-			SELECT $1, id, $3, $4, $5 FROM consumers WHERE id = $2 FOR KEY SHARE RETURNING created_at`,
-			w.ID, consumerID, w.URL, w.Events, s.keys.Seal(w.ID, key)).Scan(&w.CreatedAt)
+			INSERT INTO webhooks (id, consumer_id, url, events, secret, header_names, headers)
+			SELECT $1, id, $3, $4, $5, $6, $7 FROM consumers WHERE id = $2 FOR KEY SHARE RETURNING created_at`,
+			w.ID, consumerID, w.URL, w.Events, s.keys.Seal(w.ID, key), w.HeaderNames, sealedHeader).Scan(&w.CreatedAt)
 	})
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = consumer.ErrNotFound
@@ -121,10 +149,36 @@ func (s *Store) List(ctx context.Context, consumerID string, offset, limit int) 
 	} else if err != nil {
 		return nil, 0, err
 	}
-	rows, _ := s.db.Query(ctx, `SELECT id, url, events, created_at FROM webhooks
+	rows, _ := s.db.Query(ctx, `SELECT `+columns+` FROM webhooks
 		WHERE consumer_id = $1 ORDER BY created_at, id OFFSET $2 LIMIT $3`, consumerID, offset, limit)
 	page, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Webhook])
 	return page, total, err
+}
+
+// Switch turns a webhook on or off, and ends any pause. One that is off is sent
+// nothing: its queued deliveries are dropped when their turn comes.
+func (s *Store) Switch(ctx context.Context, consumerID, id string, on bool) (w Webhook, err error) {
+	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+		var wasOn bool
+		err := tx.QueryRow(ctx, `SELECT NOT disabled FROM webhooks WHERE consumer_id = $1 AND id = $2 FOR NO KEY UPDATE`,
+			consumerID, id).Scan(&wasOn)
+		if err != nil {
+			return err
+		}
+		rows, _ := tx.Query(ctx, `UPDATE webhooks SET disabled = NOT $2, paused_until = NULL WHERE id = $1 RETURNING `+columns, id, on)
+		if w, err = pgx.CollectOneRow(rows, pgx.RowToStructByPos[Webhook]); err != nil || on == wasOn {
+			return err
+		}
+		e := event.Event{Type: event.WebhookDisabled, ConsumerID: consumerID, SubjectID: id}
+		if on {
+			e.Type = event.WebhookEnabled
+		}
+		return event.Record(ctx, tx, e)
+	})
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = errNotFound
+	}
+	return w, err
 }
 
 // Delete removes a webhook. Its queued deliveries are dropped when their turn comes.

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -54,10 +55,13 @@ type Webhook struct {
 	// Path is where an admin finds it.
 	Path string `json:"-"`
 
-	ID     string   `json:"id"`
-	URL    string   `json:"url"`
-	Events []string `json:"events"`
-	Secret string   `json:"secret"`
+	ID          string     `json:"id"`
+	URL         string     `json:"url"`
+	Events      []string   `json:"events"`
+	Secret      string     `json:"secret"`
+	HeaderNames []string   `json:"header_names"`
+	Active      bool       `json:"active"`
+	PausedUntil *time.Time `json:"paused_until"`
 }
 
 // AddWebhook has a consumer's events of the given types, or of all, sent to an endpoint.

@@ -103,6 +103,7 @@ func New(deps Deps) *Server {
 	r.Delete("/api/consumers/{id}/tokens/{token_id}", s.with(s.revokeToken, admin))
 	r.Get("/api/consumers/{id}/webhooks", s.with(s.listWebhooks, admin))
 	r.Post("/api/consumers/{id}/webhooks", s.with(s.createWebhook, admin))
+	r.Patch("/api/consumers/{id}/webhooks/{webhook_id}", s.with(s.switchWebhook, admin))
 	r.Delete("/api/consumers/{id}/webhooks/{webhook_id}", s.with(s.deleteWebhook, admin))
 	r.Get("/api/consumers/{id}/webhooks/{webhook_id}/attempts", s.with(s.listAttempts, admin))
 	r.Post("/api/consumers/{id}/webhooks/{webhook_id}/events/{event_id}/resend", s.with(s.resendEvent, admin))

@@ -7,23 +7,30 @@ import (
 	"keyward/internal/consumer/auth"
 	"keyward/internal/event"
 	"keyward/internal/event/webhook"
+	"keyward/internal/fault"
 )
 
 type webhookJSON struct {
-	ID        string       `json:"id"`
-	URL       string       `json:"url"`
-	Events    []event.Type `json:"events"`
-	CreatedAt time.Time    `json:"created_at"`
-	Secret    string       `json:"secret,omitempty"`
+	ID          string       `json:"id"`
+	URL         string       `json:"url"`
+	Events      []event.Type `json:"events"`
+	HeaderNames []string     `json:"header_names"`
+	Active      bool         `json:"active"`
+	PausedUntil *time.Time   `json:"paused_until"`
+	CreatedAt   time.Time    `json:"created_at"`
+	Secret      string       `json:"secret,omitempty"`
 }
 
 func newWebhookJSON(w webhook.Webhook) webhookJSON {
-	return webhookJSON{ID: w.ID, URL: w.URL, Events: w.Events, CreatedAt: w.CreatedAt}
+	return webhookJSON{
+		ID: w.ID, URL: w.URL, Events: w.Events, HeaderNames: w.HeaderNames, Active: w.Active, PausedUntil: w.PausedUntil, CreatedAt: w.CreatedAt,
+	}
 }
 
 type webhookFields struct {
-	URL    string   `json:"url"`
-	Events []string `json:"events"`
+	URL     string            `json:"url"`
+	Events  []string          `json:"events"`
+	Headers map[string]string `json:"headers"`
 }
 
 func (s *Server) listWebhooks(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
@@ -52,6 +59,22 @@ func (s *Server) createWebhook(w http.ResponseWriter, r *http.Request, _ auth.Ca
 	created := newWebhookJSON(hook)
 	created.Secret = secret
 	return replySecret(w, created)
+}
+
+func (s *Server) switchWebhook(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+	body, err := decode[struct {
+		Active *bool `json:"active"`
+	}](r)
+	if err != nil {
+		return err
+	} else if body.Active == nil {
+		return fault.Invalid("active", "must be true or false")
+	}
+	hook, err := s.Webhooks.Switch(r.Context(), param(r, "id"), param(r, "webhook_id"), *body.Active)
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusOK, newWebhookJSON(hook))
 }
 
 func (s *Server) deleteWebhook(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
