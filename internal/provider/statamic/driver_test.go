@@ -74,3 +74,12 @@ func TestAKeyThatWouldChangeTheURLIsNotSent(t *testing.T) {
 	}
 	assert.Zero(t, sim.Calls(""))
 }
+
+func TestADateThatCannotBeSpelledInUTCCountsAsNone(t *testing.T) {
+	t.Parallel()
+	for _, date := range []string{"9999-12-31T23:59:59-05:00", "0000-01-01T00:00:00+05:00", "10000-01-01 00:00:00"} {
+		made, err := answering(t, http.StatusCreated, `{"data":{"key":"`+key+`","created_at":"`+date+`"}}`).Create(t.Context(), shop)
+		require.NoError(t, err)
+		assert.Zero(t, made.CreatedAt, date)
+	}
+}

@@ -32,16 +32,22 @@ func (s site) license() (license.License, error) {
 	if s.Key == "" {
 		return license.License{}, errors.New("a site has no key")
 	}
-	// The documented form has no zone; the other is Laravel's default. A site
-	// with neither is still a site, and sorts last.
-	created, err := time.Parse(time.DateTime, s.CreatedAt)
-	if err != nil {
-		created, _ = time.Parse(time.RFC3339, s.CreatedAt)
-	}
 	return license.License{
-		ID: license.DeriveID(s.Key), Key: s.Key, Name: s.Name, CreatedAt: created.UTC(),
+		ID: license.DeriveID(s.Key), Key: s.Key, Name: s.Name, CreatedAt: s.created(),
 		Domains: slices.DeleteFunc(s.Domains, func(d string) bool { return d == "" }),
 	}, nil
+}
+
+// created reads the documented form, which has no zone, or Laravel's default. A
+// site with neither, or with a year that JSON and cursors cannot spell, is still
+// a site, and sorts last.
+func (s site) created() time.Time {
+	for _, layout := range []string{time.DateTime, time.RFC3339} {
+		if at, err := time.Parse(layout, s.CreatedAt); err == nil && at.UTC().Year() >= 1 && at.UTC().Year() <= 9999 {
+			return at.UTC()
+		}
+	}
+	return time.Time{}
 }
 
 // siteFields is the body of a write. The API takes domain or domains, not both.
