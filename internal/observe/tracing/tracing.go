@@ -3,15 +3,12 @@
 package tracing
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
-	"os"
-	"strings"
 	"time"
 
+	"github.com/go-logr/logr/funcr"
 	"github.com/jackc/pgx/v5"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
@@ -28,34 +25,22 @@ type Traces struct {
 
 // Start reads the process's environment, as the SDK itself does.
 func Start(ctx context.Context, log *slog.Logger) (*Traces, error) {
-	if on, err := wanted(); !on {
-		return &Traces{}, err
+	if !wanted(log) {
+		return &Traces{}, nil
 	}
-	exporter, err := otlptracehttp.New(ctx)
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("tracing has a problem", "error", err) }))
+	const warnings = 1 // the SDK's level for a setting that it ignores
+	otel.SetLogger(funcr.New(func(_, text string) { log.Warn("tracing has a problem", "error", text) }, funcr.Options{Verbosity: warnings}))
+
+	exporter, err := otlptracehttp.New(ctx, otlptracehttp.WithEncoding(encoding(log)))
 	if err != nil {
 		return nil, fmt.Errorf("the OTEL_EXPORTER_OTLP settings: %w", err)
 	}
 	service, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", "keyward")), resource.WithFromEnv())
 	if err != nil {
-		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
+		log.Warn("a part of OTEL_RESOURCE_ATTRIBUTES is ignored", "error", err)
 	}
-	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("traces were not sent", "error", err) }))
 	return &Traces{provider: sdk.NewTracerProvider(sdk.WithBatcher(exporter), sdk.WithResource(service))}, nil
-}
-
-func wanted() (bool, error) {
-	otlp := func(name string) string {
-		return cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_"+name), os.Getenv("OTEL_EXPORTER_OTLP_"+name))
-	}
-	switch exporter := os.Getenv("OTEL_TRACES_EXPORTER"); {
-	case strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true"), exporter == "none", exporter == "" && otlp("ENDPOINT") == "":
-		return false, nil
-	case exporter != "" && exporter != "otlp":
-		return false, errors.New("OTEL_TRACES_EXPORTER must be otlp or none")
-	case cmp.Or(otlp("PROTOCOL"), "http/protobuf") != "http/protobuf":
-		return false, errors.New("OTEL_EXPORTER_OTLP_PROTOCOL must be http/protobuf")
-	}
-	return true, nil
 }
 
 // Tracer returns the tracer for requests, or nil if traces are off.
