@@ -69,6 +69,14 @@ groups:
         annotations:
           summary: A replica cannot use Redis.
 
+      # Beside the two above, this names the cause when a store does answer.
+      - alert: KeywardStoreUnfit
+        expr: max by (store, state) (count_over_time(keyward_store_state{state!~"up|down"}[2m])) > 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.store }} answers, but its state is {{ $labels.state }}."
+
       # Health checks would dilute the ratio.
       - alert: KeywardServerErrors
         expr: |

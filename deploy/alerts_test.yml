@@ -162,6 +162,23 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "A replica cannot use Redis."}
 
+  - name: Redis fills up, and Postgres is read-only for one scrape
+    interval: 30s
+    input_series:
+      - series: keyward_store_state{instance="a", store="redis", state="up"}
+        values: 1x5 stale
+      - series: keyward_store_state{instance="a", store="redis", state="full"}
+        values: _x6 1x10
+      - series: keyward_store_state{instance="a", store="postgres", state="read_only"}
+        values: _x6 1 stale
+    alert_rule_test:
+      - {eval_time: 3m, alertname: KeywardStoreUnfit, exp_alerts: []}
+      - eval_time: 5m
+        alertname: KeywardStoreUnfit
+        exp_alerts:
+          - exp_labels: {severity: warning, store: redis, state: full}
+            exp_annotations: {summary: "redis answers, but its state is full."}
+
   - name: errors rise from 1% to a sixth, among many health checks
     interval: 1m
     input_series:

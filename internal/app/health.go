@@ -5,10 +5,11 @@ import (
 	"time"
 
 	"keyward/internal/platform/postgres"
+	"keyward/internal/platform/redisconn"
 )
 
-func (a *App) health(ctx context.Context) (postgresUp, redisUp bool) {
+func (a *App) health(ctx context.Context) (postgres.State, redisconn.State) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	return a.db.State(ctx) == postgres.Writable, a.redis.Ping(ctx).Err() == nil
+	return a.db.State(ctx), a.redis.State(ctx)
 }

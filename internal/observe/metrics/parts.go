@@ -38,15 +38,19 @@ func (p Parts) Collect(out chan<- prometheus.Metric) {
 
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
+	db, redis := p.DB.State(ctx), p.Redis.State(ctx)
 	backlog, err := p.Journal.Backlog(ctx)
 	for _, b := range backlog {
 		state := prometheus.Labels{"state": string(b.State)}
 		s.gauge("keyward_operations_unresolved", "Unresolved operations, of all replicas.", float64(b.Count), state)
 		s.gauge("keyward_operations_oldest_seconds", "Age of the oldest unresolved operation.", b.Oldest.Seconds(), state)
 	}
-	const upHelp = "Whether this replica can use a store."
-	s.gauge("keyward_store_up", upHelp, oneIf(err == nil), prometheus.Labels{"store": "postgres"})
-	s.gauge("keyward_store_up", upHelp, oneIf(p.Redis.Up()), prometheus.Labels{"store": "redis"})
+	store := func(name, state string, up bool) {
+		s.gauge("keyward_store_up", "Whether this replica can use a store.", oneIf(up), prometheus.Labels{"store": name})
+		s.gauge("keyward_store_state", "1 for the state that a store is in.", 1, prometheus.Labels{"store": name, "state": state})
+	}
+	store("postgres", string(db), err == nil && db == postgres.Writable)
+	store("redis", string(redis), redis == redisconn.Usable)
 }
 
 func (p Parts) breakers(s scrape) {

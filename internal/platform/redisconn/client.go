@@ -21,7 +21,7 @@ import (
 // ProbeEvery is how often Probe should run.
 const ProbeEvery = 250 * time.Millisecond
 
-// ErrDown is the error of every command while Redis is considered down.
+// ErrDown is the error of every command while Redis is considered unusable.
 var ErrDown = errors.New("redis is unreachable")
 
 // quiet stops go-redis from writing plain text among the JSON logs.
@@ -33,7 +33,7 @@ type Client struct {
 	log *slog.Logger
 	// timeout bounds a command, its dial and resend included.
 	timeout time.Duration
-	down    atomic.Bool
+	state   atomic.Value // a State
 	// owed is set when a marker could not be replaced.
 	owed atomic.Bool
 	// server is the run id of the server that was last connected to.
@@ -45,6 +45,7 @@ type Client struct {
 func Open(rawURL string, sentinel bool, timeout time.Duration, log *slog.Logger) (*Client, error) {
 	quiet()
 	c := &Client{log: log, timeout: timeout}
+	c.state.Store(Usable)
 	connect := c.single
 	if sentinel {
 		connect = c.failover
@@ -70,39 +71,30 @@ func (c *Client) single(rawURL string) (*redis.Client, error) {
 	return redis.NewClient(o), nil
 }
 
-func (c *Client) failover(rawURL string) (*redis.Client, error) {
-	o, err := redis.ParseFailoverURL(rawURL)
-	if err != nil {
-		return nil, err
-	}
-	if o.MasterName == "" {
-		return nil, errors.New("needs a master_name parameter when REDIS_MODE is sentinel")
-	}
-	o.ContextTimeoutEnabled, o.OnConnect = true, c.noticeNewServer
-	o.DialTimeout, o.DialerRetries, o.MaxRetries = c.timeout, 1, 1
-	return redis.NewFailoverClient(o), nil
-}
-
 // Up reports whether commands are being sent.
-func (c *Client) Up() bool { return !c.down.Load() }
+func (c *Client) Up() bool { return c.state.Load() == Usable }
 
-// Probe ends an outage if Redis answers again. Writes may have gone unannounced
-// meanwhile, so it first starts a new epoch.
+// Probe ends an outage if Redis can be used again. Writes may have gone
+// unannounced meanwhile, so it first starts a new epoch.
 func (c *Client) Probe(ctx context.Context) {
 	if owed := c.owed.Swap(false); c.Up() && !owed {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ungated(ctx), c.timeout)
 	defer cancel()
-	if err := newEpoch(ctx, c); err != nil {
+	err := c.tryOut(ctx)
+	if err == nil {
+		err = newEpoch(ctx, c)
+	}
+	if err != nil {
 		c.failed(err)
-	} else if c.down.Swap(false) {
+	} else if c.state.Swap(Usable) != Usable {
 		c.log.Info("redis is back")
 	}
 }
 
 func (c *Client) failed(err error) {
-	if !c.down.Swap(true) {
-		c.log.Warn("redis is unreachable; carrying on without it", "error", err)
+	if state := stateAfter(err); c.state.Swap(state) != state {
+		c.log.Warn(complaints[state], "error", err)
 	}
 }

@@ -37,8 +37,7 @@ func (g gate) pass(ctx context.Context, send func(context.Context) error) error 
 
 // isOutage leaves out the errors with which a healthy server answers one command.
 func isOutage(err error) bool {
-	return err != nil && !errors.Is(err, redis.Nil) && !errors.Is(err, redis.ErrNoScript) &&
-		!redis.HasErrorPrefix(err, "NOSCRIPT") && !redis.IsOOMError(err)
+	return err != nil && !errors.Is(err, redis.Nil) && !errors.Is(err, redis.ErrNoScript) && !redis.HasErrorPrefix(err, "NOSCRIPT")
 }
 
 func (g gate) DialHook(next redis.DialHook) redis.DialHook { return next }

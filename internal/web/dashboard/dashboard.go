@@ -3,7 +3,9 @@
 package dashboard
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"net/http"
 
 	"github.com/go-chi/chi/v5"
@@ -15,6 +17,8 @@ import (
 	"keyward/internal/fault"
 	"keyward/internal/license"
 	"keyward/internal/observe/requestlog"
+	"keyward/internal/platform/postgres"
+	"keyward/internal/platform/redisconn"
 	"keyward/internal/platform/secret"
 	"keyward/internal/provider/breaker"
 	"keyward/internal/provider/operation"
@@ -24,6 +28,8 @@ import (
 type Host interface {
 	// Identify admits the holder of a token, and returns r with it as the actor.
 	Identify(r *http.Request, token consumer.Hash) (auth.Caller, *http.Request, error)
+	// ReadBody returns the body, within the bounds that all requests share.
+	ReadBody(r *http.Request) ([]byte, error)
 	// Explain returns what may be shown of an error, and its status.
 	Explain(r *http.Request, err error) (*fault.Error, int)
 }
@@ -41,7 +47,7 @@ type Deps struct {
 	Requests  *requestlog.Log
 	Events    event.Trail
 	Webhooks  *webhook.Store
-	Health    func(context.Context) (postgres, redis bool)
+	Health    func(context.Context) (postgres.State, redisconn.State)
 }
 
 type dashboard struct{ Deps }
@@ -81,10 +87,7 @@ func New(deps Deps) http.Handler {
 	return r
 }
 
-const (
-	policy  = "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
-	maxForm = 64 << 10
-)
+const policy = "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
 
 // protect refuses forms that another site has made the browser send.
 func (d dashboard) protect(next http.Handler) http.Handler {
@@ -95,14 +98,23 @@ func (d dashboard) protect(next http.Handler) http.Handler {
 		h.Set("X-Content-Type-Options", "nosniff")
 		h.Set("Referrer-Policy", "same-origin")
 		h.Set("Cache-Control", "no-store")
-		r.Body = http.MaxBytesReader(w, r.Body, maxForm)
-		switch {
-		case crossOrigin.Check(r) != nil:
+		if crossOrigin.Check(r) != nil {
 			d.fail(w, r, fault.New(fault.Forbidden, "the form was sent from another site"))
-		case r.ParseForm() != nil:
-			d.fail(w, r, fault.New(fault.MalformedRequest, "the form is not readable, or is larger than 64 KiB"))
-		default:
+		} else if err := d.parseForm(r); err != nil {
+			d.fail(w, r, err)
+		} else {
 			next.ServeHTTP(w, r)
 		}
 	})
+}
+
+func (d dashboard) parseForm(r *http.Request) error {
+	body, err := d.Host.ReadBody(r)
+	if err != nil {
+		return err
+	}
+	if r.Body = io.NopCloser(bytes.NewReader(body)); r.ParseForm() != nil {
+		return fault.New(fault.MalformedRequest, "the form is not readable")
+	}
+	return nil
 }

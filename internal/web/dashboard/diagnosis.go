@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"keyward/internal/observe/requestlog"
+	"keyward/internal/platform/postgres"
+	"keyward/internal/platform/redisconn"
 	"keyward/internal/provider/breaker"
 )
 
@@ -35,9 +37,9 @@ type diagnosis struct {
 	Parts    []finding
 }
 
-func diagnose(postgresUp, redisUp bool, recent *requestlog.Sum, breakers []breaker.Status) diagnosis {
+func diagnose(db postgres.State, redis redisconn.State, recent *requestlog.Sum, breakers []breaker.Status) diagnosis {
 	d := diagnosis{Tone: good, Headline: "Everything is healthy", Detail: "Keyward, its stores and its providers are all answering."}
-	d.Parts = []finding{judgeErrors("Keyward", recent.OwnErrors, recent, "Serving"), judgePostgres(postgresUp, recent), judgeRedis(redisUp)}
+	d.Parts = []finding{judgeErrors("Keyward", recent.OwnErrors, recent, "Serving"), judgePostgres(db, recent), judgeRedis(redis)}
 	for _, status := range breakers {
 		d.Parts = append(d.Parts, judgeProvider(status, recent))
 	}
@@ -63,18 +65,31 @@ func judgeErrors(part string, errors int64, recent *requestlog.Sum, healthy stri
 	return f
 }
 
-func judgePostgres(up bool, recent *requestlog.Sum) finding {
-	if !up {
+func judgePostgres(state postgres.State, recent *requestlog.Sum) finding {
+	switch state {
+	case postgres.Down:
 		return finding{"Postgres", bad, "Down", "Writes and local licenses fail. Cached lists are still served."}
+	case postgres.ReadOnly:
+		return finding{"Postgres", bad, "Read-only", "Writes fail until DATABASE_URL leads to a primary. Reads and validation still work."}
+	default:
+		return judgeErrors("Postgres", recent.PostgresErrors, recent, "Up")
 	}
-	return judgeErrors("Postgres", recent.PostgresErrors, recent, "Up")
 }
 
-func judgeRedis(up bool) finding {
-	if !up {
-		return finding{"Redis", warn, "Down", "Requests still work. Lists are marked stale, and each replica counts limits alone."}
+func judgeRedis(state redisconn.State) finding {
+	const without = "Requests still work. Lists are marked stale, and each replica counts limits alone."
+	switch state {
+	case redisconn.Usable:
+		return finding{"Redis", good, "Up", "Caches and limits are shared."}
+	case redisconn.Full:
+		return finding{"Redis", warn, "Out of memory", "Raise its maxmemory, or let it evict keys. " + without}
+	case redisconn.ReadOnly:
+		return finding{"Redis", warn, "Read-only", "Point REDIS_URL at the primary. " + without}
+	case redisconn.Cluster:
+		return finding{"Redis", warn, "A cluster", "Redis Cluster is not supported: use a single server or Sentinel. " + without}
+	default:
+		return finding{"Redis", warn, "Down", without}
 	}
-	return finding{"Redis", good, "Up", "Caches and limits are shared."}
 }
 
 func judgeProvider(status breaker.Status, recent *requestlog.Sum) finding {

@@ -11,6 +11,7 @@ import (
 
 	"keyward/internal/consumer"
 	"keyward/internal/observe/requestlog"
+	"keyward/internal/platform/postgres"
 	"keyward/internal/provider/breaker"
 	"keyward/internal/provider/operation"
 )
@@ -48,13 +49,13 @@ func (d dashboard) overview(w http.ResponseWriter, r *http.Request) error {
 	if filter(r, "window") == "24h" {
 		o.Window, steps, step = "24h", 96, 15*time.Minute
 	}
-	postgres, redis := d.Health(ctx)
-	if postgres {
+	db, redis := d.Health(ctx)
+	if db != postgres.Down {
 		if err := cmp.Or(d.readTraffic(ctx, &o, steps, step), d.readAttention(ctx, &o)); err != nil {
 			return err
 		}
 	}
-	o.Diagnosis = diagnose(postgres, redis, &o.recent, o.Breakers)
+	o.Diagnosis = diagnose(db, redis, &o.recent, o.Breakers)
 	return render(w, r, http.StatusOK, "overview", "Overview", o)
 }
 

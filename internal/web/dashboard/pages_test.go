@@ -117,8 +117,9 @@ func TestTheOverviewSaysWhoseFaultItIs(t *testing.T) {
 			c.Statamic().Get("/api/licenses")
 			c.Statamic().Get("/api/licenses")
 		},
-		"Postgres is down": func(c *apptest.Cluster) { c.Postgres.Cut() },
-		"Redis is down":    func(c *apptest.Cluster) { c.Redis.Cut() },
+		"Postgres is down":       func(c *apptest.Cluster) { c.Postgres.Cut() },
+		"Redis is down":          func(c *apptest.Cluster) { c.Redis.Cut() },
+		"Redis is out of memory": func(c *apptest.Cluster) { c.KV.ConfigSet(t.Context(), "maxmemory", "1") },
 	} {
 		t.Run(headline, func(t *testing.T) {
 			t.Parallel()

@@ -5,35 +5,35 @@ import (
 	"net/http"
 
 	"keyward/internal/fault"
+	"keyward/internal/platform/postgres"
+	"keyward/internal/platform/redisconn"
 )
 
-// Health reports which stores can be reached.
-type Health func(context.Context) (postgres, redis bool)
+// Health reports the state of both stores.
+type Health func(context.Context) (postgres.State, redisconn.State)
 
 type healthJSON struct {
-	Status   string `json:"status"`
-	Postgres string `json:"postgres,omitempty"`
-	Redis    string `json:"redis,omitempty"`
+	Status   string          `json:"status"`
+	Postgres postgres.State  `json:"postgres,omitempty"`
+	Redis    redisconn.State `json:"redis,omitempty"`
 }
 
 func alive(w http.ResponseWriter, _ *http.Request) error {
 	return reply(w, http.StatusOK, healthJSON{Status: "ok"})
 }
 
-// ready stays 200 while either store is up. Every replica shares them, so
+// ready stays 200 while either store is of use. Every replica shares them, so
 // taking replicas out of service would turn a partial outage into a whole one.
 func (s *Server) ready(w http.ResponseWriter, r *http.Request) error {
 	if s.draining.Load() {
 		return fault.New(fault.ServiceUnavailable, "this replica is shutting down")
 	}
-	health := healthJSON{Status: "ok", Postgres: "up", Redis: "up"}
-	switch postgres, redis := s.Health(r.Context()); {
-	case !postgres && !redis:
-		return fault.New(fault.ServiceUnavailable, "neither Postgres nor Redis can be reached")
-	case !postgres:
-		health.Status, health.Postgres = "degraded", "down"
-	case !redis:
-		health.Status, health.Redis = "degraded", "down"
+	health := healthJSON{Status: "ok"}
+	switch health.Postgres, health.Redis = s.Health(r.Context()); {
+	case health.Postgres == postgres.Down && health.Redis != redisconn.Usable:
+		return fault.New(fault.ServiceUnavailable, "neither store can be used: Postgres is down, and Redis's state is %q", health.Redis)
+	case health.Postgres != postgres.Writable || health.Redis != redisconn.Usable:
+		health.Status = "degraded"
 	}
 	return reply(w, http.StatusOK, health)
 }
