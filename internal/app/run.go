@@ -13,6 +13,9 @@ import (
 	"keyward/internal/platform/cork"
 )
 
+// arrivalTimeout is how long a request may take to arrive, its body included.
+const arrivalTimeout = 10 * time.Second
+
 // Run serves until ctx ends. Then it finishes the requests that it has
 // accepted, writes out what it has buffered, and releases everything.
 func (a *App) Run(ctx context.Context, apiListener, opsListener net.Listener) error {
@@ -47,8 +50,8 @@ func (a *App) server(h http.Handler) *http.Server {
 	return &http.Server{
 		ConnContext:       cork.ConnContext,
 		Handler:           h,
-		ReadHeaderTimeout: min(a.cfg.Budget().Drain()/2, 10*time.Second), // or an idle client could outlast the drain
-		ReadTimeout:       max(a.cfg.Budget().Drain(), 10*time.Second),
+		ReadHeaderTimeout: min(a.cfg.Budget().Drain()/2, arrivalTimeout), // or an idle client could outlast the drain
+		ReadTimeout:       arrivalTimeout,
 		WriteTimeout:      a.cfg.Budget().Drain(),
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    32 << 10,

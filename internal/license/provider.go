@@ -33,6 +33,9 @@ type Query struct {
 
 	After cursor.Cursor
 	Limit int
+	// MaxBytes, unless it is 0, lets a provider return a Partial page of about
+	// that size. One that has its licenses in memory anyway does not.
+	MaxBytes int
 	// Fresh refuses any cached copy.
 	Fresh bool
 }
@@ -40,6 +43,9 @@ type Query struct {
 // Page is the answer to a Query.
 type Page struct {
 	cursor.Page[License]
+	// Partial is set if MaxBytes left licenses of this page out. There is still at
+	// least one, Next leads to the others, and Version covers them all.
+	Partial bool
 	// Version changes whenever the answer to the same query does.
 	Version string
 	// Total counts the matches on all pages. Only a Cached source knows it.

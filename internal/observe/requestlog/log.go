@@ -1,9 +1,10 @@
-// Package requestlog records every request in Postgres, through a bounded
-// buffer that never makes a request wait.
+// Package requestlog records requests in Postgres, through a bounded buffer that
+// never makes a request wait.
 package requestlog
 
 import (
 	"context"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,7 +18,7 @@ import (
 const (
 	// FlushEvery is how often Flush should run.
 	FlushEvery = 250 * time.Millisecond
-	// capacity is a few seconds at full load, and about 8 MiB.
+	// capacity is a few seconds at full load, and about 10 MiB.
 	capacity = 1 << 16
 )
 
@@ -37,7 +38,16 @@ type Entry struct {
 	Code       string
 	// Cache is one of the outcomes below, or "". It is counted, but not stored.
 	Cache string `db:"-"`
+	// Client is where a refused request came from. It picks the sample, and is not stored.
+	Client string `db:"-"`
 }
+
+// Refused reports whether the answer was a 4xx.
+func (e *Entry) Refused() bool {
+	return e.Status >= http.StatusBadRequest && e.Status < http.StatusInternalServerError
+}
+
+func (e *Entry) minute() int64 { return e.At.Unix() / 60 }
 
 // What the list cache did for a read.
 const (
@@ -52,22 +62,35 @@ type Log struct {
 	dropped atomic.Uint64
 
 	mu      sync.Mutex
-	filling []Entry
+	filling batch
+	sample  sample
 
-	// batch belongs to Flush, and outlives a Flush that fails.
-	batch []Entry
+	// writing belongs to Flush, and outlives a Flush that fails.
+	writing batch
+}
+
+// batch is what one transaction writes.
+type batch struct {
+	rows []Entry
+	sums sums
 }
 
 // New returns a log with an empty buffer.
-func New(db *postgres.DB) *Log { return &Log{db: db} }
+func New(db *postgres.DB) *Log {
+	return &Log{db: db, filling: batch{sums: sums{}}, writing: batch{sums: sums{}}}
+}
 
-// Record buffers an entry, or counts it as dropped if the buffer is full.
+// Record counts a request, and buffers its row unless the sample leaves it out
+// or the buffer is full.
 func (l *Log) Record(e Entry) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if len(l.filling) < capacity {
-		l.filling = append(l.filling, e)
-	} else {
+	l.filling.sums.count(&e)
+	switch rows := len(l.filling.rows); {
+	case !l.sample.takes(&e) && rows > 0: // a batch needs a row, by which write knows it again
+	case rows < capacity:
+		l.filling.rows = append(l.filling.rows, e)
+	default:
 		l.dropped.Add(1)
 	}
 }
@@ -81,7 +104,7 @@ func (l *Log) Flush(ctx context.Context) error {
 		return err
 	}
 	l.mu.Lock()
-	l.batch, l.filling = l.filling, l.batch
+	l.writing, l.filling = l.filling, l.writing
 	l.mu.Unlock()
 	return l.write(ctx)
 }
@@ -89,26 +112,27 @@ func (l *Log) Flush(ctx context.Context) error {
 var columns = []string{"id", "at", "duration_us", "provider_us", "status", "method", "route", "consumer_id", "code"}
 
 func (l *Log) write(ctx context.Context) error {
-	if len(l.batch) == 0 {
+	if len(l.writing.rows) == 0 {
 		return nil
 	}
 	err := pgx.BeginFunc(ctx, l.db, func(tx pgx.Tx) error {
-		if err := l.copyBatch(ctx, tx); err != nil {
+		if err := l.copyRows(ctx, tx); err != nil {
 			return err
 		}
-		return addTraffic(ctx, tx, l.batch)
+		return l.writing.sums.addTo(ctx, tx)
 	})
 	// A duplicate means that an earlier try committed, and only its reply was lost.
 	if err != nil && !postgres.Violates(err, "requests_pkey") {
 		return err
 	}
-	l.batch = l.batch[:0]
+	l.writing.rows = l.writing.rows[:0]
+	clear(l.writing.sums)
 	return nil
 }
 
-func (l *Log) copyBatch(ctx context.Context, tx pgx.Tx) error {
-	_, err := tx.CopyFrom(ctx, pgx.Identifier{"requests"}, columns, pgx.CopyFromSlice(len(l.batch), func(i int) ([]any, error) {
-		e := &l.batch[i]
+func (l *Log) copyRows(ctx context.Context, tx pgx.Tx) error {
+	_, err := tx.CopyFrom(ctx, pgx.Identifier{"requests"}, columns, pgx.CopyFromSlice(len(l.writing.rows), func(i int) ([]any, error) {
+		e := &l.writing.rows[i]
 		return []any{
 			[16]byte(e.ID), e.At, e.Duration.Microseconds(), e.Provider.Microseconds(),
 			e.Status, e.Method, e.Route, e.ConsumerID, e.Code,

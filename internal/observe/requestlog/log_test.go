@@ -33,3 +33,33 @@ func TestARequestCountsOnceThoughItsCommitGotNoReply(t *testing.T) {
 	assert.Equal(t, 2, logged)
 	assert.Equal(t, 2, counted)
 }
+
+func TestRefusalsAreAllCountedAndSomeAreKept(t *testing.T) {
+	t.Parallel()
+	db := testenv.Pool(t, testenv.Database(t))
+	log, now := requestlog.New(db), time.Now()
+	record := func(times int, e requestlog.Entry) {
+		for range times {
+			e.ID, e.At, e.Method, e.Route = uuid.New(), now, "GET", "/api/me"
+			log.Record(e)
+		}
+	}
+	record(100_000, requestlog.Entry{Client: "192.0.2.1", Status: 401})
+	record(150, requestlog.Entry{Client: "192.0.2.1", Status: 429, ConsumerID: "con_1"})
+	record(150, requestlog.Entry{Client: "192.0.2.1", Status: 422, ConsumerID: "con_1"})
+	record(1, requestlog.Entry{Client: "192.0.2.2", Status: 401})
+	require.NoError(t, log.Flush(t.Context()))
+	record(50, requestlog.Entry{Client: "192.0.2.1", Status: 401})
+	now = now.Add(time.Minute)
+	record(5, requestlog.Entry{Client: "192.0.2.1", Status: 401})
+	require.NoError(t, log.Flush(t.Context()))
+
+	var logged map[int]int
+	var counted int
+	require.NoError(t, db.QueryRow(t.Context(), `
+		SELECT json_object_agg(status, count), (SELECT sum(refused) FROM traffic)
+		FROM (SELECT status, count(*) FROM requests GROUP BY status) r`).Scan(&logged, &counted))
+	assert.Equal(t, map[int]int{401: 100 + 1 + 1 + 5, 429: 100, 422: 150}, logged)
+	assert.Equal(t, 100_356, counted)
+	assert.Zero(t, log.Dropped())
+}

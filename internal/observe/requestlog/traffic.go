@@ -22,28 +22,41 @@ type Traffic struct {
 	Sum
 }
 
-// addTraffic adds the API's requests to their minutes. Health checks and the
-// dashboard itself would only drown them.
-func addTraffic(ctx context.Context, tx pgx.Tx, entries []Entry) error {
-	type key struct {
-		minute        int64
-		method, route string
+// maxSums bounds what piles up while Postgres is down: hours of traffic, in 2 MiB.
+const maxSums = 4096
+
+// sums is the traffic that has not been written yet.
+type sums map[routeMinute]*Sum
+
+type routeMinute struct {
+	minute        int64
+	method, route string
+}
+
+// count adds a request of the API to its minute. Health checks and the dashboard
+// itself would only drown those.
+func (all sums) count(e *Entry) {
+	if !strings.HasPrefix(e.Route, "/api/") {
+		return
 	}
-	sums := map[key]*Sum{}
-	for i := range entries {
-		if e := &entries[i]; strings.HasPrefix(e.Route, "/api/") {
-			k := key{e.At.Unix() / 60, e.Method, e.Route}
-			if sums[k] == nil {
-				sums[k] = &Sum{}
-			}
-			sums[k].count(e)
+	k := routeMinute{e.minute(), e.Method, e.Route}
+	s := all[k]
+	if s == nil {
+		if len(all) == maxSums {
+			return
 		}
+		s = &Sum{}
+		all[k] = s
 	}
+	s.count(e)
+}
+
+func (all sums) addTo(ctx context.Context, tx pgx.Tx) error {
 	// Every replica locks the rows in one order, so none can deadlock.
-	for _, k := range slices.SortedFunc(maps.Keys(sums), func(a, b key) int {
+	for _, k := range slices.SortedFunc(maps.Keys(all), func(a, b routeMinute) int {
 		return cmp.Or(cmp.Compare(a.minute, b.minute), cmp.Compare(a.route, b.route), cmp.Compare(a.method, b.method))
 	}) {
-		s := sums[k]
+		s := all[k]
 		_, err := tx.Exec(ctx, `
 			INSERT INTO traffic AS t VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
 			ON CONFLICT (minute, route) DO UPDATE SET requests = t.requests + $3, refused = t.refused + $4,

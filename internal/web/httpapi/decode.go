@@ -3,7 +3,6 @@ package httpapi
 import (
 	"bytes"
 	"errors"
-	"io"
 	"net/http"
 	"reflect"
 	"strconv"
@@ -18,32 +17,20 @@ import (
 	"keyward/internal/fault"
 )
 
-const maxBody = 64 << 10
-
-var (
-	errNoBody   = fault.New(fault.MalformedRequest, "the body is empty; send a JSON object")
-	errTooLarge = fault.New(fault.RequestTooLarge, "the body is larger than 64 KiB")
-)
+var errNoBody = fault.New(fault.MalformedRequest, "the body is empty; send a JSON object")
 
 // decode reads a JSON object, whatever the Content-Type says.
 func decode[T any](r *http.Request) (T, error) {
 	var v T
-	if r.ContentLength > maxBody {
-		return v, errTooLarge
+	raw, err := readBody(r)
+	if err != nil {
+		return v, err
 	}
-	raw, err := io.ReadAll(io.LimitReader(r.Body, maxBody+1))
-	if err == nil && len(raw) > maxBody {
-		return v, errTooLarge
-	}
-	if err == nil {
-		raw, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	}
+	raw, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	switch {
-	case err != nil:
-		return v, fault.New(fault.MalformedRequest, "the body did not arrive whole")
-	case len(bytes.TrimSpace(raw)) == 0:
+	case err == nil && len(bytes.TrimSpace(raw)) == 0:
 		return v, errNoBody
-	case !utf8.Valid(raw):
+	case err != nil, !utf8.Valid(raw):
 		return v, fault.New(fault.MalformedRequest, "the body is not valid UTF-8")
 	}
 	err = json.Unmarshal(raw, &v, json.RejectUnknownMembers(true), wholeNumbers)

@@ -15,7 +15,7 @@ func (s *Server) listLicenses(w http.ResponseWriter, r *http.Request, c auth.Cal
 	q := license.Query{
 		Domain: params.filter("domain"), ProductionDomain: params.filter("production_domain"),
 		Status: license.Status(strings.ToLower(params.text("status"))), Reference: params.filter("reference"), Search: params.text("q"),
-		After: params.cursor(), Limit: params.perPage(), Fresh: wantsFresh(r),
+		After: params.cursor(), Limit: params.perPage(), MaxBytes: partBytes, Fresh: wantsFresh(r),
 	}
 	if params.err != nil {
 		return params.err
@@ -29,7 +29,7 @@ func (s *Server) listLicenses(w http.ResponseWriter, r *http.Request, c auth.Cal
 		return err
 	}
 	reportSource(w, r, page.Source, q.Fresh)
-	return s.sendPage(w, r, q, page)
+	return s.sendPage(w, r, licenses, q, page)
 }
 
 func (s *Server) getLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {

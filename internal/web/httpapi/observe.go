@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/netip"
 	"runtime/debug"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 
 	"keyward/internal/observe/requestlog"
 	"keyward/internal/observe/stopwatch"
+	"keyward/internal/platform/ratelimit"
 	"keyward/internal/platform/redisconn"
 )
 
@@ -20,6 +22,8 @@ import (
 // on its way.
 type exchange struct {
 	http.ResponseWriter
+	client    netip.Addr
+	uploads   room
 	entry     requestlog.Entry
 	stopwatch stopwatch.Stopwatch
 	prefetch  redisconn.Prefetch
@@ -39,7 +43,7 @@ func (x *exchange) Unwrap() http.ResponseWriter { return x.ResponseWriter }
 // observe gives a request its id and its deadline, and records it.
 func (s *Server) observe(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		x := &exchange{ResponseWriter: w}
+		x := &exchange{ResponseWriter: w, client: findClient(r, s.TrustedProxies), uploads: s.uploads}
 		e := &x.entry
 		e.ID, e.At, e.Method = uuid.Must(uuid.NewV7()), time.Now(), knownMethod(r.Method)
 		w.Header().Set("X-Request-Id", e.ID.String())
@@ -53,6 +57,9 @@ func (s *Server) observe(next http.Handler) http.Handler {
 
 		e.Status, e.Route = cmp.Or(e.Status, http.StatusOK), routeOf(r)
 		e.Duration, e.Provider = time.Since(e.At), x.stopwatch.Total()
+		if e.Refused() {
+			e.Client = ratelimit.Client(x.client)
+		}
 		s.Requests.Record(*e)
 		s.Metrics.Served(e)
 	})

@@ -28,14 +28,16 @@ type encodedPage struct {
 	gzipped func() []byte
 }
 
-// sendPage answers with a page of licenses, encoding it at most once.
-func (s *Server) sendPage(w http.ResponseWriter, r *http.Request, q license.Query, page license.Page) error {
-	h := w.Header()
+// sendPage answers with a page of licenses, encoding a whole one at most once.
+func (s *Server) sendPage(w http.ResponseWriter, r *http.Request, licenses license.Service, q license.Query, page license.Page) error {
 	tag := entityTag(page, r.URL.RawQuery)
-	h.Set("Etag", tag)
+	w.Header().Set("Etag", tag)
 	if known := r.Header.Get("If-None-Match"); known == "*" || strings.Contains(known, tag[len("W/"):]) {
 		w.WriteHeader(http.StatusNotModified)
 		return nil
+	}
+	if page.Partial {
+		return s.streamPage(w, r, licenses, q, page)
 	}
 
 	// The key is all that the bytes depend on. The tag holds a digest of the
@@ -52,8 +54,7 @@ func (s *Server) sendPage(w http.ResponseWriter, r *http.Request, q license.Quer
 	}
 	body := encoded.plain
 	if len(body) > compressAbove && acceptsGzip(r) {
-		h.Set("Content-Encoding", "gzip")
-		h.Set("Vary", "Accept-Encoding") // the plain page suits any client, so it needs none
+		markGzipped(w)
 		body = encoded.gzipped()
 	}
 	begin(w, http.StatusOK, "application/json", len(body))
@@ -77,6 +78,11 @@ func acceptsGzip(r *http.Request) bool {
 		}
 	}
 	return false
+}
+
+func markGzipped(w http.ResponseWriter) {
+	w.Header().Set("Content-Encoding", "gzip")
+	w.Header().Set("Vary", "Accept-Encoding") // the plain page suits any client, so it needs none
 }
 
 var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}

@@ -57,9 +57,10 @@ type Deps struct {
 // Server routes and answers requests.
 type Server struct {
 	Deps
-	Router   *chi.Mux
-	pages    memo.Cache[*encodedPage]
-	draining atomic.Bool
+	Router           *chi.Mux
+	pages            memo.Cache[*encodedPage]
+	uploads, streams room
+	draining         atomic.Bool
 }
 
 // New returns the API.
@@ -72,7 +73,8 @@ func New(deps Deps) *Server {
 	)
 	r := chi.NewRouter()
 	s := &Server{Deps: deps, Router: r, pages: memo.New[*encodedPage](maxPageBytes)}
-	r.Use(s.observe, s.traced, s.recoverPanics, s.findClient(), tidyPath)
+	s.uploads, s.streams = newRoom(maxUploads, maxUploadsPerAddress), newRoom(maxStreams, maxStreamsPerConsumer)
+	r.Use(s.observe, s.traced, s.recoverPanics, tidyPath)
 	r.NotFound(s.open(notFound))
 	r.MethodNotAllowed(s.open(s.methodNotAllowed))
 

@@ -1,0 +1,61 @@
+package httpapi
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+
+	"keyward/internal/fault"
+	"keyward/internal/platform/ratelimit"
+)
+
+const (
+	maxBody = 64 << 10
+	// A smallBody costs no more than its connection's own buffer, and is always read.
+	smallBody = 4 << 10
+	// These bound the larger bodies that are on their way in, to 32 MiB in all.
+	maxUploads, maxUploadsPerAddress = 512, 128
+)
+
+var (
+	errTooLarge       = fault.New(fault.RequestTooLarge, "the body is larger than 64 KiB")
+	errTooManyUploads = fault.New(fault.RateLimited, "too many bodies of over 4 KiB are arriving at once")
+)
+
+// ReadBody returns a request's whole body, for the pages that are mounted in the API.
+func (*Server) ReadBody(r *http.Request) ([]byte, error) { return readBody(r) }
+
+func readBody(r *http.Request) ([]byte, error) {
+	if r.ContentLength > maxBody {
+		return nil, errTooLarge
+	}
+	start, err := readAtMost(r.Body, smallBody+1)
+	if err != nil || len(start) <= smallBody {
+		return start, err
+	}
+	x := exchangeOf(r)
+	leave, ok := x.uploads.enter(r.Context(), ratelimit.Client(x.client))
+	if !ok {
+		x.Header().Set("Connection", "close") // or net/http would wait for the rest before it answers
+		return nil, errTooManyUploads
+	}
+	defer leave()
+	whole, err := readAtMost(io.MultiReader(bytes.NewReader(start), r.Body), maxBody+1)
+	if len(whole) > maxBody {
+		return nil, errTooLarge
+	}
+	return whole, err
+}
+
+func readAtMost(body io.Reader, n int64) ([]byte, error) {
+	switch raw, err := io.ReadAll(io.LimitReader(body, n)); {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return nil, fault.New(fault.MalformedRequest, "the body did not arrive in time")
+	case err != nil:
+		return nil, fault.New(fault.MalformedRequest, "the body did not arrive whole")
+	default:
+		return raw, nil
+	}
+}
