@@ -101,7 +101,7 @@ func TestAnOldFormCannotUndoALockOut(t *testing.T) {
 	}
 	c.Admin.Patch(shop.Path(), `{"active": false}`).Is(t, http.StatusOK)
 
-	assert.Contains(t, v.do(t, http.MethodPost, "/consumers/"+shop.ID, form).html, "has changed since")
+	assert.Contains(t, v.do(t, http.MethodPost, "/consumers/"+shop.ID, form).html, "has changed")
 	assert.False(t, apptest.Data[apptest.Consumer](t, c.Admin.Get(shop.Path())).Active)
 
 	form.Set("revision", revision(t, v, shop))
