@@ -5,7 +5,7 @@ FUZZTIME  ?= 15s
 GOLANGCI_LINT_VERSION := v2.15.0
 SHELL_SCRIPTS         := .ci/run $(wildcard scripts/*.sh)
 INSTALL_DIR            = $(or $(GOBIN),$(shell go env GOBIN),$(shell go env GOPATH | cut -d: -f1)/bin)
-DRILL                 := go run ./cmd/drill -keyward ./keyward $(if $(SEED),-seed $(SEED)) $(if $(ONLY),-only $(ONLY))
+DRILL                 := go run ./cmd/drill -keyward ./keyward $(if $(SEED),-seed $(SEED)) $(if $(ONLY),-only $(ONLY)) $(if $(CREATES),-creates $(CREATES))
 
 .PHONY: help build run install dist test lint check-deploy check-release examples fuzz drill drill-short bench
 
@@ -56,12 +56,12 @@ fuzz: ## Fuzz the domain and cursor parsers, for FUZZTIME each
 	go test ./internal/license -run '^$$' -fuzz '^FuzzNormalizeDomain$$' -fuzztime $(FUZZTIME)
 	go test ./internal/field/cursor -run '^$$' -fuzz '^FuzzParseCursor$$' -fuzztime $(FUZZTIME)
 
-drill: build ## Break each part under load, and check the bill and the answers; takes SEED= and ONLY=
-	@scripts/need.sh postgres redis
+drill: build ## Break each part under load, and check the bill and the answers; takes SEED=, ONLY= and CREATES=
+	@scripts/need.sh postgres redis pgbouncer
 	$(DRILL)
 
-drill-short: build ## The drill in about a minute, enforcing only counts, as CI runs it
-	@scripts/need.sh postgres redis
+drill-short: build ## The drill in under two minutes, enforcing only counts, as CI runs it
+	@scripts/need.sh postgres redis pgbouncer
 	$(DRILL) -short
 
 bench: build ## Measure against bare net/http and nginx, in about ten minutes; takes ONLY=

@@ -10,6 +10,7 @@ describe() {
   case $1 in
     postgres)   program=postgres     apt_package=postgresql   brew_package=postgresql@17 ;;
     redis)      program=redis-server apt_package=redis-server brew_package=redis ;;
+    pgbouncer)  program=pgbouncer    apt_package=pgbouncer    brew_package=pgbouncer ;;
     shellcheck) program=shellcheck   apt_package=shellcheck   brew_package=shellcheck ;;
     promtool)   program=promtool     apt_package=prometheus   brew_package=prometheus ;;
     wrk)        program=wrk          apt_package=wrk          brew_package=wrk ;;
@@ -30,6 +31,7 @@ on_path() { command -v "$1" >/dev/null; }
 # Postgres packages stay off PATH; internal/app/devstack looks in the same places.
 installed() {
   on_path "$1" ||
+    [[ $1 == pgbouncer && -x /usr/sbin/pgbouncer ]] ||
     { [[ $1 == chromium ]] && { on_path chromium-browser || on_path google-chrome; }; } ||
     compgen -G "/usr/lib/postgresql/*/bin/$1" >/dev/null ||
     compgen -G "/opt/homebrew/opt/postgresql*/bin/$1" >/dev/null ||

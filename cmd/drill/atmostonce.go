@@ -12,12 +12,13 @@ import (
 const (
 	replicas      = 3
 	orderInterval = 25 * time.Millisecond
-	// patience is how long clients, and then the journal, get to finish after the
-	// last order is due. It is many times a lease and a settle window.
+	// lease is what shortSettings make it.
+	lease = 4 * time.Second
+	// patience is how long the deployment gets to recover, and the journal to settle.
+	// It is many times a lease and a settle window.
 	patience = time.Minute
 )
 
-// shortSettings make a lease last 3 s.
 var shortSettings = []string{
 	"PROVIDER_CONNECT_TIMEOUT=" + attemptTimeout.String(),
 	"PROVIDER_TIMEOUT=" + attemptTimeout.String(),
@@ -28,10 +29,15 @@ var shortSettings = []string{
 	"PROVIDER_RATE=0",
 }
 
+// atMostOnceOn makes a scenario of atMostOnce.
+func atMostOnceOn(layout rig.Layout) func(context.Context, drill) error {
+	return func(ctx context.Context, d drill) error { return atMostOnce(ctx, d, layout) }
+}
+
 // atMostOnce buys licenses through a faulty provider while every part of the
 // deployment crashes, and then compares the books.
-func atMostOnce(ctx context.Context, d drill) (err error) {
-	r, err := rig.Start(ctx, d.binary, d.dir, shortSettings...)
+func atMostOnce(ctx context.Context, d drill, layout rig.Layout) (err error) {
+	r, err := rig.StartWith(ctx, layout, d.binary, d.dir, shortSettings...)
 	if err != nil {
 		return err
 	}
@@ -42,7 +48,10 @@ func atMostOnce(ctx context.Context, d drill) (err error) {
 	}
 	dealer := newDealer(d)
 	r.Provider.SetFaults(dealer.deal)
-	c := &chaos{rig: r, random: d.random(chaosStream), struck: map[string]int{}}
+	c, err := newChaos(ctx, d, r, layout)
+	if err != nil {
+		return err
+	}
 	orders := d.orders()
 	if err := buyUnderChaos(ctx, b, c, orders); err != nil {
 		return err
@@ -86,15 +95,21 @@ func staff(ctx context.Context, r *rig.Rig) (*buyers, error) {
 }
 
 // buyUnderChaos keeps the chaos up until the last order is placed, and returns
-// when every client has its answer or has run out of patience.
+// when every client has its answer, or one has run out of patience.
 func buyUnderChaos(ctx context.Context, b *buyers, c *chaos, orders []order) error {
 	defer showProgress(ctx, b, len(orders))()
-	buying, giveUp := context.WithTimeout(ctx, time.Duration(len(orders))*orderInterval+patience)
+	buying, giveUp := context.WithCancel(ctx)
 	defer giveUp()
 	placed, ended := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(ended)
-		wait := place(buying, orders, orderInterval, func(o order) { b.buy(buying, o) })
+		wait := place(buying, orders, orderInterval, func(o order) {
+			waiting, cancel := context.WithTimeout(buying, 2*patience)
+			defer cancel()
+			if b.buy(waiting, o); waiting.Err() != nil {
+				giveUp()
+			}
+		})
 		close(placed)
 		wait()
 	}()
@@ -113,7 +128,7 @@ func showProgress(ctx context.Context, b *buyers, total int) (stop func()) {
 		defer close(stopped)
 		for start, more := time.Now(), true; more; {
 			more = sleep(ctx, 5*time.Second)
-			fmt.Printf("  %3.0f s  %4d of %d answered, %d retries\n",
+			fmt.Printf("  %3.0f s  %5d of %d answered, %d retries\n",
 				time.Since(start).Seconds(), len(b.answers()), total, b.retries.Load())
 		}
 	}()

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -15,9 +16,10 @@ import (
 
 // drill is what a scenario is given.
 type drill struct {
-	binary string
-	seed   uint64
-	short  bool
+	binary  string
+	seed    uint64
+	short   bool
+	creates int
 	// dir is the scenario's own, and is kept if it fails.
 	dir string
 	// worst is shared by all scenarios.
@@ -29,9 +31,10 @@ func main() {
 	flag.StringVar(&d.binary, "keyward", "./keyward", "the `path` of the binary to drill")
 	flag.Uint64Var(&d.seed, "seed", 0, "fixes the orders, the faults and the chaos, though not their timing (default: random)")
 	flag.BoolVar(&d.short, "short", false, "run briefly, and enforce counts but neither times nor memory")
+	flag.IntVar(&d.creates, "creates", 0, "how many creates to place under chaos (default: 2000, or 500 with -short)")
 	only := flag.String("only", "", "run only these comma-separated `names` of "+strings.Join(scenarioNames(), ", "))
 	flag.Parse()
-	if flag.NArg() > 0 {
+	if flag.NArg() > 0 || d.creates < 0 {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -40,6 +43,10 @@ func main() {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(2)
 	}
+	if d.short {
+		d.creates = cmp.Or(d.creates, 500)
+	}
+	d.creates = cmp.Or(d.creates, 2000)
 	if d.seed == 0 {
 		d.seed = uint64(time.Now().UnixMicro()%1e9) + 1
 	}

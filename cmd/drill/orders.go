@@ -12,7 +12,7 @@ import (
 const (
 	accounts = 8
 	// maxClients bounds the orders that are being worked on at once.
-	maxClients = 200
+	maxClients = 400
 )
 
 // order is one license that a client wants, for a domain that no other order has.
@@ -28,10 +28,7 @@ type order struct {
 // orders are the same for a seed: half have a key, about a fifth are
 // asynchronous, and about a tenth come from a client that hangs up.
 func (d drill) orders() []order {
-	orders := make([]order, 2000)
-	if d.short {
-		orders = orders[:400]
-	}
+	orders := make([]order, d.creates)
 	random := d.random(orderStream)
 	for i := range orders {
 		o := &orders[i]

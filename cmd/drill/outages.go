@@ -19,15 +19,13 @@ func providerHangs(ctx context.Context, s *stage) error {
 	if err != nil {
 		return err
 	}
-	// These are more than PROVIDER_RATE lets through, so many fail in health too.
-	creators := s.creators(500, shops...)
-	idle := alone(ctx, s.readers(), s.span()/2)
-	healthy := s.healthy(ctx, creators)
+	// The baseline is a load that Keyward takes without a failure, which 500 clients are not.
+	healthy := s.healthy(ctx, s.creators(40, shops...))
 	s.Provider.SetFaults(hang)
-	hung := s.faulty(ctx, creators)
+	hung := s.faulty(ctx, s.creators(500, shops...))
 
 	compare([]string{"healthy", "hanging"}, healthy, hung)
-	row("p99 without any creates", millis(idle.percentile(99)))
+	s.judge.noFailure("no create fails in health", healthy.creates)
 	s.judge.count(hung.creates.where(unavailable).count() > 0, "the hang reaches the creates")
 	s.judge.noFailure("no cached read fails", healthy.reads, hung.reads)
 	s.judge.ratio("the p99 of reads over the healthy one", hung.reads.percentile(99), healthy.reads.percentile(99), 2)

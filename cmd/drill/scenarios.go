@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"keyward/internal/testkit/rig"
 )
 
 // scenario tests one promise. It prints its figures, and returns what did not hold.
@@ -15,9 +17,11 @@ type scenario struct {
 }
 
 var (
-	billing = []scenario{
-		{"once", "At most once, through Keyward", atMostOnce},
+	standalone = []scenario{
+		{"once", "At most once, through Keyward", atMostOnceOn(rig.Paired)},
 		{"control", "Control: a plain retrying client, without Keyward", control},
+		{"pooled-flows", "The main flows, behind PgBouncer", pooledFlows},
+		{"pooled-once", "At most once, behind PgBouncer", atMostOnceOn(rig.Pooled)},
 	}
 	containment = []scenario{
 		{"hang", "The provider hangs, and 500 clients each try a create a second", staged(providerHangs)},
@@ -28,7 +32,7 @@ var (
 	}
 	// summary follows any scenarios of containment. Naming it selects them all.
 	summary   = scenario{"limits", "Under any of these faults", limits}
-	scenarios = slices.Concat(billing, containment, []scenario{summary})
+	scenarios = slices.Concat(standalone, containment, []scenario{summary})
 )
 
 func scenarioNames() (names []string) {
@@ -57,7 +61,7 @@ func choose(only string) ([]scenario, error) {
 		faults = containment
 	}
 	if len(faults) == 0 {
-		return named(billing), nil
+		return named(standalone), nil
 	}
-	return slices.Concat(named(billing), faults, []scenario{summary}), nil
+	return slices.Concat(named(standalone), faults, []scenario{summary}), nil
 }

@@ -14,7 +14,7 @@ import (
 	"keyward/internal/testkit/rig"
 )
 
-// budget is short, so that a hang ends within a phase. Its request deadline is 4.7 s.
+// budget is short, so that a hang ends within a phase. Its request deadline is 6.8 s.
 var budget = policy.Budget{Connect: time.Second, Attempt: time.Second, Attempts: 2, MaxWait: 100 * time.Millisecond}
 
 const breakerOpenFor = time.Second

@@ -74,25 +74,45 @@ func (c *cluster) command(program string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// initOnce creates the data directory unless it exists. The directory appears
+// give hands a file to the account that the servers run as.
+func (c *cluster) give(path string) error {
+	if c.owner == nil {
+		return nil
+	}
+	return os.Lchown(path, int(c.owner.Uid), int(c.owner.Gid))
+}
+
+// giveDir is give for the directory itself.
+func (c *cluster) giveDir() error {
+	if c.owner == nil {
+		return nil
+	}
+	return c.dir.Chown(int(c.owner.Uid), int(c.owner.Gid))
+}
+
+// createOnce has cmd fill stagingDir, unless the data directory exists. That appears
 // by a rename, so an interrupted attempt is never taken for a finished one.
-func (c *cluster) initOnce(ctx context.Context, initdb, logPath string, durable bool) error {
+func (c *cluster) createOnce(ctx context.Context, cmd *exec.Cmd, logPath, password string) error {
 	if _, err := os.Stat(c.path(dataDir)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	if err := errors.Join(os.RemoveAll(c.path(stagingDir)), os.RemoveAll(c.path(passwordFile))); err != nil {
 		return err
 	}
-	if err := os.WriteFile(c.path(passwordFile), []byte(rand.Text()), 0o600); err != nil {
+	if err := os.WriteFile(c.path(passwordFile), []byte(password), 0o600); err != nil {
 		return err
 	}
-	if c.owner != nil {
-		uid, gid := int(c.owner.Uid), int(c.owner.Gid)
-		if err := errors.Join(os.Lchown(c.path(passwordFile), uid, gid), c.dir.Chown(uid, gid)); err != nil {
-			return err
-		}
+	if err := errors.Join(c.give(c.path(passwordFile)), c.giveDir()); err != nil {
+		return err
 	}
+	if err := run(ctx, cmd, logPath); err != nil {
+		return err
+	}
+	return os.Rename(c.path(stagingDir), c.path(dataDir))
+}
 
+// initOnce creates an empty data directory unless there is one.
+func (c *cluster) initOnce(ctx context.Context, initdb, logPath string, durable bool) error {
 	// Plain C would leave lower() and ILIKE ignorant of anything beyond ASCII.
 	locale := "C.UTF-8"
 	if runtime.GOOS == "darwin" {
@@ -109,8 +129,5 @@ func (c *cluster) initOnce(ctx context.Context, initdb, logPath string, durable 
 		// Under the race detector, SCRAM costs more than all else that a test does.
 		args = append(args, "--no-sync", "--auth=md5")
 	}
-	if err := run(ctx, c.command(initdb, args...), logPath); err != nil {
-		return err
-	}
-	return os.Rename(c.path(stagingDir), c.path(dataDir))
+	return c.createOnce(ctx, c.command(initdb, args...), logPath, rand.Text())
 }

@@ -18,7 +18,8 @@ type Postgres struct {
 	durable  bool
 	addr     string
 	password string
-	proc     *process // nil while stopped
+	primary  *Postgres // nil unless it is a standby
+	proc     *process  // nil while stopped
 }
 
 // StartPostgres starts a server on a free port, on the data in dir, which it
@@ -47,11 +48,17 @@ func startPostgres(ctx context.Context, p *Postgres) (_ *Postgres, err error) {
 }
 
 // URL returns the superuser's URL for a database. "postgres" always exists.
-func (p *Postgres) URL(database string) string {
+func (p *Postgres) URL(database string) string { return p.URLAt(p.addr, database) }
+
+// Addr returns the server's host:port.
+func (p *Postgres) Addr() string { return p.addr }
+
+// URLAt is URL for a host:port that leads to the server.
+func (p *Postgres) URLAt(addr, database string) string {
 	u := url.URL{
 		Scheme:   "postgres",
 		User:     url.UserPassword(superuser, p.password),
-		Host:     p.addr,
+		Host:     addr,
 		Path:     "/" + database,
 		RawQuery: "sslmode=disable",
 	}
@@ -80,7 +87,13 @@ func (p *Postgres) start(ctx context.Context) error {
 	defer c.close()
 
 	logPath := filepath.Join(p.dir, "postgres.log")
-	if err := c.initOnce(ctx, p.Bin("initdb"), logPath, p.durable); err != nil {
+	var args []string
+	if p.primary == nil {
+		err = c.initOnce(ctx, p.Bin("initdb"), logPath, p.durable)
+	} else {
+		args, err = p.follow(ctx, c, logPath)
+	}
+	if err != nil {
 		return err
 	}
 	password, err := os.ReadFile(c.path(passwordFile))
@@ -95,16 +108,29 @@ func (p *Postgres) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	args := []string{
+	args = append(args,
 		"-D", c.childPath(dataDir), "-h", host, "-p", port,
 		"--max_connections=300",
 		"--unix_socket_directories=", // a socket's path is limited to about 100 bytes
-	}
+	)
 	if !p.durable {
 		args = append(args, "--fsync=off", "--full_page_writes=off", "--autovacuum=off", "--shared_buffers=32MB")
 	}
-	p.proc, err = serve(ctx, c.command(p.Bin("postgres"), args...), logPath, "ready to accept connections")
+	cmd := c.command(p.Bin("postgres"), args...)
+	if p.primary != nil {
+		cmd.Env = append(cmd.Env, "PGPASSWORD="+p.password) // an argument would show in ps
+	}
+	p.proc, err = serve(ctx, cmd, logPath, "database system is ready to accept")
 	return err
+}
+
+// Crash kills the server with SIGKILL, so that the next Start has to replay its log.
+func (p *Postgres) Crash() {
+	if p.proc != nil {
+		_ = p.proc.cmd.Process.Kill() // fails only if it has already exited
+		<-p.proc.exited
+		p.proc = nil
+	}
 }
 
 // Stop drops all clients and shuts the server down. Stopping twice is harmless.

@@ -22,7 +22,10 @@ func (l *link) close() {
 
 // serve relays between client and the target until either hangs up or ctx is done.
 func (p *Proxy) serve(ctx context.Context, client net.Conn) {
-	server, err := new(net.Dialer).DialContext(ctx, "tcp", p.target)
+	p.mu.Lock()
+	target := p.target
+	p.mu.Unlock()
+	server, err := new(net.Dialer).DialContext(ctx, "tcp", target)
 	if err != nil {
 		_ = client.Close()
 		return
@@ -80,7 +83,9 @@ func (p *Proxy) passRequest(l *link, chunk string) bool {
 		l.lostBytes = true
 		return false
 	}
-	p.chunks = append(p.chunks, chunk)
+	if !p.forgets {
+		p.chunks = append(p.chunks, chunk)
+	}
 	if i := slices.IndexFunc(p.doomed, func(marker string) bool { return strings.Contains(chunk, marker) }); i >= 0 {
 		p.doomed = slices.Delete(p.doomed, i, i+1)
 		l.dropReply = true

@@ -23,12 +23,13 @@ const (
 
 // A Proxy forwards connections to one target. It is safe for concurrent use.
 type Proxy struct {
-	target   string
+	forgets  bool
 	listener net.Listener
 	cancel   context.CancelFunc
 	running  sync.WaitGroup
 
 	mu     sync.Mutex
+	target string
 	mode   mode
 	links  map[*link]struct{}
 	doomed []string // markers given to DropReplyTo and not yet seen
@@ -37,13 +38,19 @@ type Proxy struct {
 
 // Start listens on a free loopback port and forwards to target, a host:port.
 // The proxy remembers what clients send, so it does not suit long, heavy use.
-func Start(target string) (*Proxy, error) {
+func Start(target string) (*Proxy, error) { return start(target, false) }
+
+// StartName is [Start] for a proxy that stands for a server's name through any
+// amount of traffic. It remembers nothing, so [Proxy.Count] stays 0.
+func StartName(target string) (*Proxy, error) { return start(target, true) }
+
+func start(target string, forgets bool) (*Proxy, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	p := &Proxy{target: target, listener: listener, cancel: cancel, links: map[*link]struct{}{}}
+	p := &Proxy{target: target, forgets: forgets, listener: listener, cancel: cancel, links: map[*link]struct{}{}}
 	p.running.Go(func() {
 		for {
 			client, err := listener.Accept()
@@ -58,6 +65,13 @@ func Start(target string) (*Proxy, error) {
 
 // Addr returns the host:port for clients to dial.
 func (p *Proxy) Addr() string { return p.listener.Addr().String() }
+
+// Move leads new connections to another target, and leaves the open ones alone.
+func (p *Proxy) Move(target string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.target = target
+}
 
 // Close ends every connection and waits for the proxy's goroutines.
 func (p *Proxy) Close() {

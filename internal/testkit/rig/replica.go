@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"keyward/internal/app/devstack"
 )
@@ -39,6 +40,7 @@ type instance struct {
 	devstack.Program
 	process  *os.Process
 	api, ops string
+	frozen   atomic.Bool
 }
 
 // AddReplica starts a further replica, with overrides of the rig's settings.
@@ -81,6 +83,26 @@ func (r *Replica) Kill() error {
 		return nil
 	}
 	return err
+}
+
+// Freeze stops the replica with SIGSTOP, and returns. SIGCONT follows after the pause.
+func (r *Replica) Freeze(pause time.Duration) error {
+	live := r.live.Load()
+	if live == nil {
+		return ErrDown
+	}
+	live.frozen.Store(true)
+	time.AfterFunc(pause, func() {
+		_ = live.process.Signal(syscall.SIGCONT) // fails only if it was killed meanwhile
+		live.frozen.Store(false)
+	})
+	return live.process.Signal(syscall.SIGSTOP)
+}
+
+// Frozen reports whether a Freeze still holds.
+func (r *Replica) Frozen() bool {
+	live := r.live.Load()
+	return live != nil && live.frozen.Load()
 }
 
 // Terminate sends SIGTERM and waits for the drain. It fails unless the exit is clean.

@@ -27,7 +27,7 @@ import (
 
 // Rig is one deployment.
 type Rig struct {
-	Postgres *devstack.Postgres
+	database
 	Redis    *devstack.Redis
 	Provider *Provider
 	Replicas []*Replica
@@ -44,26 +44,32 @@ type Rig struct {
 // dir. Settings are given as NAME=value. Nothing is taken from the environment,
 // which may name real servers.
 func Start(ctx context.Context, binary, dir string, settings ...string) (*Rig, error) {
+	return StartWith(ctx, Direct, binary, dir, settings...)
+}
+
+// StartWith is Start for any layout.
+func StartWith(ctx context.Context, layout Layout, binary, dir string, settings ...string) (*Rig, error) {
 	binary, err := filepath.Abs(binary)
 	if err != nil {
 		return nil, err
 	}
 	r := &Rig{Provider: StartProvider(), binary: binary, dir: dir, http: NewHTTPClient()}
-	if err := r.start(ctx, settings); err != nil {
+	if err := r.start(ctx, layout, settings); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
 }
 
-func (r *Rig) start(ctx context.Context, settings []string) (err error) {
-	if r.Postgres, err = devstack.StartPostgres(ctx, r.dir); err != nil {
+func (r *Rig) start(ctx context.Context, layout Layout, settings []string) error {
+	databaseURL, err := r.open(ctx, layout, r.dir)
+	if err != nil {
 		return err
 	}
 	if r.Redis, err = devstack.StartRedis(ctx, r.dir); err != nil {
 		return err
 	}
 	r.settings = slices.Concat([]string{
-		"DATABASE_URL=" + r.Postgres.URL("postgres"),
+		"DATABASE_URL=" + databaseURL,
 		"REDIS_URL=" + r.Redis.URL(),
 		"STATAMIC_URL=" + r.Provider.URL(),
 		"ENCRYPTION_KEYS=" + secret.GenerateKey(),
@@ -109,8 +115,5 @@ func (r *Rig) Close() error {
 	if r.Redis != nil {
 		failures = append(failures, r.Redis.Stop())
 	}
-	if r.Postgres != nil {
-		failures = append(failures, r.Postgres.Stop())
-	}
-	return errors.Join(failures...)
+	return errors.Join(append(failures, r.close())...)
 }
