@@ -9,6 +9,7 @@ import (
 	"keyward/internal/observe/requestlog"
 	"keyward/internal/platform/redisconn"
 	"keyward/internal/provider/breaker"
+	"keyward/internal/provider/local"
 	"keyward/internal/provider/operation"
 )
 
@@ -32,6 +33,7 @@ func (a *App) jobs() []job {
 		{"reconcile", a.cfg.ReconcileEvery, a.journal.Reconcile},
 		{"number events", event.NumberEvery, a.events.Number},
 		{"deliver webhooks", time.Second, a.sender.Run}, // repeated only if it could not start
+		{"judge expired licenses", local.JudgeEvery, func(ctx context.Context) error { return local.JudgeExpired(ctx, a.db) }},
 		{"prune webhook attempts", pruneEvery, a.webhooks.Prune},
 		{"prune idempotency keys", pruneEvery, a.keys.Prune},
 		{"prune operations", pruneEvery, func(ctx context.Context) error {

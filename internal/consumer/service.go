@@ -136,7 +136,9 @@ func (s *Service) List(ctx context.Context, offset, limit int) ([]Consumer, int,
 	if err := s.db.QueryRow(ctx, `SELECT count(*) FROM consumers`).Scan(&total); err != nil {
 		return nil, 0, err
 	}
-	page, err := s.find(ctx, `ORDER BY created_at, id OFFSET $1 LIMIT $2`, offset, limit)
+	// The rows of earlier pages are skipped in the index alone.
+	page, err := s.find(ctx, `WHERE id = ANY(ARRAY(SELECT id FROM consumers ORDER BY created_at, id OFFSET $1 LIMIT $2))
+		ORDER BY created_at, id`, offset, limit)
 	return page, total, err
 }
 

@@ -99,7 +99,8 @@ func (s *Service) Tokens(ctx context.Context, consumerID string, offset, limit i
 		return nil, 0, err
 	}
 	rows, _ := s.db.Query(ctx, `SELECT `+tokenColumns+` FROM tokens t JOIN consumers c ON c.id = t.consumer_id
-		WHERE c.id = $1 ORDER BY t.created_at, t.id OFFSET $2 LIMIT $3`, consumerID, offset, limit)
+		WHERE t.id = ANY(ARRAY(SELECT id FROM tokens WHERE consumer_id = $1 ORDER BY created_at, id OFFSET $2 LIMIT $3))
+			AND c.id = $1 ORDER BY t.created_at, t.id`, consumerID, offset, limit)
 	page, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (t Token, err error) {
 		err = row.Scan(t.fields()...)
 		return t, err

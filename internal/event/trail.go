@@ -65,7 +65,7 @@ type Query struct {
 // Poll returns the events after the cursor, oldest first. The page's Next is
 // never zero: it is where to ask again, even if nothing has happened yet.
 func (t Trail) Poll(ctx context.Context, q Query) (cursor.Page[Event], error) {
-	page, err := t.read(ctx, q, "position > %s", "position")
+	page, err := t.read(ctx, q, ">", postgres.Ascending)
 	page.Next = Event{position: q.After.Micros}.cursor()
 	if n := len(page.Items); n > 0 {
 		page.Next = page.Items[n-1].cursor()
@@ -75,10 +75,10 @@ func (t Trail) Poll(ctx context.Context, q Query) (cursor.Page[Event], error) {
 
 // Search returns the events before the cursor, newest first.
 func (t Trail) Search(ctx context.Context, q Query) (cursor.Page[Event], error) {
-	return t.read(ctx, q, "position < %s", "position DESC")
+	return t.read(ctx, q, "<", postgres.Descending)
 }
 
-func (t Trail) read(ctx context.Context, q Query, beyond, order string) (cursor.Page[Event], error) {
+func (t Trail) read(ctx context.Context, q Query, beyond string, d postgres.Direction) (cursor.Page[Event], error) {
 	switch {
 	case q.Type != "" && !slices.Contains(Types(), q.Type):
 		return cursor.Page[Event]{}, fault.Invalid("type", "must be a type of event, such as license.created")
@@ -90,13 +90,19 @@ func (t Trail) read(ctx context.Context, q Query, beyond, order string) (cursor.
 	}
 	var w postgres.Where
 	w.And("position IS NOT NULL")
-	w.Filter("consumer_id = %s", q.ConsumerID)
-	w.Filter("subject_id = %s", q.SubjectID)
-	w.Filter("type = %s", string(q.Type))
-	if !q.After.IsZero() {
-		w.And(beyond, q.After.Micros)
+	if q.ConsumerID != "" {
+		w.Seek("consumer_id", q.ConsumerID)
 	}
-	rows, _ := t.db.Query(ctx, `SELECT `+columns+` FROM events`+w.Page(order, q.Limit), w.Args...)
+	if q.SubjectID != "" {
+		w.Seek("subject_id", q.SubjectID)
+		w.Filter("type = %s", string(q.Type))
+	} else if q.Type != "" {
+		w.Seek("type", string(q.Type))
+	}
+	if !q.After.IsZero() {
+		w.Beyond("position", beyond, q.After.Micros)
+	}
+	rows, _ := t.db.Query(ctx, `SELECT `+columns+` FROM events`+w.Page(q.Limit, d, "position"), w.Args...)
 	events, err := pgx.CollectRows(rows, scan)
 	return cursor.Cut(events, q.Limit, Event.cursor), err
 }

@@ -29,22 +29,25 @@ func (l *Log) Search(ctx context.Context, q Query) (cursor.Page[Entry], error) {
 	if err != nil {
 		return cursor.Page[Entry]{}, err
 	}
-	// Planned for its values, since the index on status leaves out the 200s.
 	rows, _ := l.db.Query(ctx, `
 		SELECT id, at, duration_us * 1000, provider_us * 1000, status, method, route, consumer_id, code
-		FROM requests`+w.Page("id DESC", q.Limit), append([]any{pgx.QueryExecModeCacheDescribe}, w.Args...)...)
+		FROM requests`+w.Page(q.Limit, postgres.Descending, "id"), w.Args...)
 	entries, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Entry])
 	return cursor.Cut(entries, q.Limit, func(e Entry) cursor.Cursor { return cursor.Cursor{ID: e.ID.String()} }), err
 }
 
 func (q Query) where() (postgres.Where, error) {
 	var w postgres.Where
-	w.Filter("consumer_id = %s", q.ConsumerID)
-	if q.Status != 0 {
-		if q.Status < 100 || q.Status > 599 {
-			return w, fault.Invalid("status", "must be an HTTP status, from 100 to 599")
-		}
-		w.And("status = %s", q.Status)
+	switch {
+	case q.Status != 0 && (q.Status < 100 || q.Status > 599):
+		return w, fault.Invalid("status", "must be an HTTP status, from 100 to 599")
+	case q.Status != 0 && q.ConsumerID != "":
+		// No index has both, and either may be the narrower: the planner chooses.
+		w.And("consumer_id = %s AND status = %s", q.ConsumerID, q.Status)
+	case q.Status != 0:
+		w.Seek("status", q.Status)
+	case q.ConsumerID != "":
+		w.Seek("consumer_id", q.ConsumerID)
 	}
 	if q.RequestID != "" {
 		id, err := uuid.Parse(q.RequestID)
@@ -58,7 +61,7 @@ func (q Query) where() (postgres.Where, error) {
 		if err != nil {
 			return w, cursor.ErrInvalid
 		}
-		w.And("id < %s", id)
+		w.Beyond("id", "<", id)
 	}
 	return w, nil
 }

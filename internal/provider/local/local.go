@@ -4,16 +4,12 @@ package local
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
-	"fmt"
 
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
-	"keyward/internal/field/cursor"
 	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
 )
@@ -29,16 +25,6 @@ var _ license.Authority = Provider{}
 // New returns the provider for a consumer's licenses.
 func New(db *postgres.DB, consumerID string) Provider {
 	return Provider{db: db, consumerID: consumerID}
-}
-
-// status is judged on each read by the database's clock, so replicas agree.
-const status = `CASE WHEN l.suspended THEN 'suspended' WHEN l.expires_at <= now() THEN 'expired' ELSE 'active' END`
-
-// hasStatus says the same in a form that indexes can serve.
-var hasStatus = map[license.Status]string{
-	license.Suspended: "suspended",
-	license.Expired:   "NOT suspended AND expires_at <= now()",
-	license.Active:    "NOT suspended AND (expires_at IS NULL OR expires_at > now())",
 }
 
 const columns = `l.id, l.key, l.name, l.domains, l.created_at, ` + status + `,
@@ -70,35 +56,4 @@ func fold(name string) string { return cases.Fold().String(norm.NFKC.String(name
 func (p Provider) Get(ctx context.Context, ref string, _ bool) (license.License, license.Source, error) {
 	l, _, err := scan(p.db.QueryRow(ctx, `SELECT `+columns+` FROM licenses l WHERE`+matching(ref), p.consumerID, ref))
 	return l, license.Source{}, err
-}
-
-// List implements license.Provider.
-func (p Provider) List(ctx context.Context, q license.Query) (license.Page, error) {
-	var w postgres.Where
-	w.And("consumer_id = %s", p.consumerID)
-	w.Filter("domains @> ARRAY[%s]", q.Domain)
-	w.Filter("domains @> ARRAY[%[1]s] AND domains[1] = %[1]s", q.ProductionDomain)
-	w.Filter("reference = %s", q.Reference)
-	w.Filter("strpos(folded_name, %s) > 0", fold(q.Search))
-	if q.Status != "" {
-		w.And(hasStatus[q.Status])
-	}
-	// A filter may match one row or all, so it is planned for its value.
-	var mode []any
-	if len(w.Args) > 1 || q.Status != "" {
-		mode = []any{pgx.QueryExecModeCacheDescribe}
-	}
-	clauses, args := w.NewestFirst(q.After, q.Limit)
-	rows, _ := p.db.Query(ctx, `SELECT `+columns+` FROM licenses l`+clauses, append(mode, args...)...)
-
-	version := sha256.New()
-	found, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (license.License, error) {
-		l, revision, err := scan(row)
-		fmt.Fprintln(version, l.ID, revision, l.Terms.Status)
-		return l, err
-	})
-	return license.Page{
-		Page:    cursor.Cut(found, q.Limit, license.License.Cursor),
-		Version: hex.EncodeToString(version.Sum(nil)[:16]),
-	}, err
 }

@@ -65,27 +65,38 @@ type Query struct {
 	Limit      int
 }
 
+// shownStatus is a state as the API names it. Two indexes have this expression.
+const shownStatus = `CASE WHEN finished_at IS NULL AND state <> 'needs_review' THEN 'pending' ELSE state END`
+
 // List returns the operations that match, newest first.
 func (j *Journal) List(ctx context.Context, q Query) (cursor.Page[Operation], error) {
 	var w postgres.Where
-	w.Filter("consumer_id = %s", q.ConsumerID)
+	var sql string
 	switch q.Status {
-	case "":
+	case "", Pending, string(NeedsReview), string(Succeeded), string(Failed), string(Canceled):
+		sql = q.page(&w, q.Status)
 	case Unresolved:
-		w.And("finished_at IS NULL")
-	case Pending:
-		w.And("finished_at IS NULL AND state <> 'needs_review'")
-	case string(NeedsReview):
-		w.And("finished_at IS NULL AND state = 'needs_review'")
-	case string(Succeeded), string(Failed), string(Canceled):
-		w.And("state = %s", q.Status)
+		pending := q.page(&w, Pending)
+		w = postgres.Where{Args: w.Args}
+		sql = postgres.Merge(pending, q.page(&w, string(NeedsReview)), q.Limit)
 	default:
 		return cursor.Page[Operation]{}, fault.Invalid("status", "must be pending, succeeded, failed, canceled, needs_review or unresolved")
 	}
-	clauses, args := w.NewestFirst(q.After, q.Limit)
-	rows, _ := j.db.Query(ctx, `SELECT `+columns+` FROM operations`+clauses, args...)
+	rows, _ := j.db.Query(ctx, sql, w.Args...)
 	ops, err := collect(rows)
 	return cursor.Cut(ops, q.Limit, Operation.Cursor), err
+}
+
+// page returns the statement for the operations with one status, or with any.
+func (q Query) page(w *postgres.Where, status string) string {
+	if q.ConsumerID != "" {
+		w.Seek("consumer_id", q.ConsumerID)
+	}
+	if status != "" {
+		w.Seek(shownStatus, status)
+	}
+	clauses, _ := w.NewestFirst(q.After, q.Limit)
+	return `SELECT ` + columns + ` FROM operations` + clauses
 }
 
 // Backlog is the unresolved operations in one state.

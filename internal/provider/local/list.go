@@ -1,0 +1,98 @@
+package local
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"keyward/internal/field/cursor"
+	"keyward/internal/license"
+	"keyward/internal/platform/postgres"
+)
+
+// List implements license.Provider.
+func (p Provider) List(ctx context.Context, q license.Query) (license.Page, error) {
+	sql, args := p.page(q)
+	rows, _ := p.db.Query(ctx, sql, args...)
+	version := sha256.New()
+	found, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (license.License, error) {
+		l, revision, err := scan(row)
+		fmt.Fprintln(version, l.ID, revision, l.Terms.Status)
+		return l, err
+	})
+	return license.Page{
+		Page:    cursor.Cut(found, q.Limit, license.License.Cursor),
+		Version: hex.EncodeToString(version.Sum(nil)[:16]),
+	}, err
+}
+
+// page returns the statement for a query. The filter that is likely to be the
+// narrowest picks the index, and the others are checked on each row.
+func (p Provider) page(q license.Query) (sql string, args []any) {
+	var w postgres.Where
+	seek := func(column, value string) {
+		w.Seek("l.consumer_id", p.consumerID)
+		w.Seek(column, value)
+	}
+	switch {
+	case q.Reference != "":
+		w.And("l.reference <> ''") // as its index says
+		seek("l.reference", q.Reference)
+	case q.ProductionDomain != "":
+		seek("l.domains[1]", q.ProductionDomain)
+		q.ProductionDomain = ""
+	case q.Domain != "":
+		return p.pageOfDomain(q)
+	case q.Status != "":
+		return p.pageOfStatus(q)
+	default:
+		w.Seek("l.consumer_id", p.consumerID)
+	}
+	return selectPage("licenses l", &w, q)
+}
+
+func (p Provider) pageOfDomain(q license.Query) (sql string, args []any) {
+	var w postgres.Where
+	w.Seek("d.consumer_id", p.consumerID)
+	w.Seek("d.domain", q.Domain)
+	q.Domain = ""
+	check(&w, q)
+	clauses, args := w.NewestFirstBy("d.created_at", "d.license_id", q.After, q.Limit)
+	// The LIMIT keeps the planner to one index probe for each license.
+	return `SELECT ` + columns + ` FROM license_domains d,
+		LATERAL (SELECT * FROM licenses WHERE id = d.license_id LIMIT 1) l` + clauses, args
+}
+
+// pageOfStatus reads the status as last judged, and corrects it by the clock.
+func (p Provider) pageOfStatus(q license.Query) (sql string, args []any) {
+	var w postgres.Where
+	w.Seek("l.consumer_id", p.consumerID)
+	w.Seek(judgedStatus, string(q.Status))
+	sql, args = selectPage("licenses l", &w, q)
+	if q.Status != license.Expired {
+		return sql, args
+	}
+	w = postgres.Where{Args: args}
+	w.And("l.consumer_id = %s", p.consumerID)
+	// The OFFSET keeps the conditions outside from suggesting another index.
+	lately, args := selectPage(`(SELECT * FROM licenses l WHERE `+misjudged+` OFFSET 0) l`, &w, q)
+	return postgres.Merge(sql, lately, q.Limit), args
+}
+
+func selectPage(from string, w *postgres.Where, q license.Query) (sql string, args []any) {
+	check(w, q)
+	clauses, args := w.NewestFirst(q.After, q.Limit)
+	return `SELECT ` + columns + ` FROM ` + from + clauses, args
+}
+
+// check adds the filters that have no say in the choice of an index.
+func check(w *postgres.Where, q license.Query) {
+	w.Filter("array_position(l.domains, %s) > 0", q.Domain)
+	w.Filter("l.domains[1] = %s", q.ProductionDomain)
+	w.Filter("strpos(l.folded_name, %s) > 0", fold(q.Search))
+	// A bare equality would be taken to leave so few rows that they may as well be sorted.
+	w.Filter("coalesce("+status+" = %s, false)", string(q.Status))
+}
