@@ -34,6 +34,12 @@ func (a *App) jobs() []job {
 		{"number events", event.NumberEvery, a.events.Number},
 		{"deliver webhooks", time.Second, a.sender.Run}, // repeated only if it could not start
 		{"judge expired licenses", local.JudgeEvery, func(ctx context.Context) error { return local.JudgeExpired(ctx, a.db) }},
+		{"prune events", pruneEvery, func(ctx context.Context) error {
+			if a.cfg.EventsFor == 0 {
+				return nil
+			}
+			return a.events.Prune(ctx, time.Now().Add(-a.cfg.EventsFor))
+		}},
 		{"prune webhook attempts", pruneEvery, a.webhooks.Prune},
 		{"prune idempotency keys", pruneEvery, a.keys.Prune},
 		{"prune operations", pruneEvery, func(ctx context.Context) error {

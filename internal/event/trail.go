@@ -106,3 +106,13 @@ func (t Trail) read(ctx context.Context, q Query, beyond string, d postgres.Dire
 	events, err := pgx.CollectRows(rows, scan)
 	return cursor.Cut(events, q.Limit, Event.cursor), err
 }
+
+// Prune deletes the events from before the given time, but none that a delivery
+// still waits for. A position is never given again, so every cursor stays good.
+func (t Trail) Prune(ctx context.Context, before time.Time) error {
+	// Positions follow time closely, so the start of the trail stands in for an index on time.
+	return postgres.Prune(ctx, t.db, "events", `id = ANY(ARRAY(
+		SELECT id FROM (SELECT id, created_at FROM events WHERE position IS NOT NULL ORDER BY position LIMIT 10000) oldest
+		WHERE created_at < $1
+		EXCEPT SELECT args->>'event_id' FROM river_job WHERE finalized_at IS NULL))`, before)
+}

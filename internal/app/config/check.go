@@ -67,6 +67,7 @@ func (c Config) check() error {
 	is.span("SETTLE_WINDOW", c.SettleWindow, ms, 24*time.Hour)
 	is.span("RECONCILE_EVERY", c.ReconcileEvery, ms, time.Hour)
 	is.span("REQUEST_LOG_FOR", c.RequestLogFor, time.Minute, 10*year)
+	is.that(c.EventsFor == 0 || c.EventsFor >= time.Hour, "EVENTS_FOR", "be at least 1h, or 0s to keep events for ever")
 	is.span("SHUTDOWN_DELAY", c.ShutdownDelay, 0, time.Hour)
 	return errors.Join(is...)
 }

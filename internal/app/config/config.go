@@ -64,6 +64,7 @@ type Config struct {
 	ReconcileEvery time.Duration `env:"RECONCILE_EVERY" envDefault:"10s"`
 
 	RequestLogFor time.Duration `env:"REQUEST_LOG_FOR" envDefault:"168h"`
+	EventsFor     time.Duration `env:"EVENTS_FOR" envDefault:"0s"`
 	ShutdownDelay time.Duration `env:"SHUTDOWN_DELAY" envDefault:"1s"`
 
 	// Waits has no variables. Only tests change it.

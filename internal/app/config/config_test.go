@@ -63,6 +63,8 @@ func TestABadSettingIsNamed(t *testing.T) {
 		"CACHE_TTL=0s":                "from 1ms",
 		"CACHE_STALE_FOR=-1h":         "from 0s",
 		"CACHE_STALE_WAIT=2h":         "to 1h",
+		"EVENTS_FOR=30m":              "at least 1h",
+		"EVENTS_FOR=-1h":              "at least 1h",
 		"REQUEST_LOG_FOR=7d":          "with its unit",
 		"REQUEST_LOG_FOR=1s":          "from 1m",
 	} {
