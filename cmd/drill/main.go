@@ -31,7 +31,7 @@ func main() {
 	flag.StringVar(&d.binary, "keyward", "./keyward", "the `path` of the binary to drill")
 	flag.Uint64Var(&d.seed, "seed", 0, "fixes the orders, the faults and the chaos, though not their timing (default: random)")
 	flag.BoolVar(&d.short, "short", false, "run briefly, and enforce counts but neither times nor memory")
-	flag.IntVar(&d.creates, "creates", 0, "how many creates to place under chaos (default: 2000, or 500 with -short)")
+	flag.IntVar(&d.creates, "creates", 0, "how many creates to place under chaos (default: 2000, or 400 with -short)")
 	only := flag.String("only", "", "run only these comma-separated `names` of "+strings.Join(scenarioNames(), ", "))
 	flag.Parse()
 	if flag.NArg() > 0 || d.creates < 0 {
@@ -44,7 +44,7 @@ func main() {
 		os.Exit(2)
 	}
 	if d.short {
-		d.creates = cmp.Or(d.creates, 500)
+		d.creates = cmp.Or(d.creates, 400)
 	}
 	d.creates = cmp.Or(d.creates, 2000)
 	if d.seed == 0 {

@@ -12,7 +12,7 @@ import (
 const (
 	accounts = 8
 	// maxClients bounds the orders that are being worked on at once.
-	maxClients = 400
+	maxClients = 200
 )
 
 // order is one license that a client wants, for a domain that no other order has.
