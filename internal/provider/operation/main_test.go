@@ -73,7 +73,7 @@ func check(t *testing.T, rules rules) {
 			return b.account(consumerID), nil
 		},
 		log, operation.Settings{Budget: policy.Budget{Attempt: time.Minute, Attempts: 1}, SettleWindow: time.Hour, ReconcileEvery: time.Hour})
-	b.keys = keystore.New(b.db, redis, time.Hour, b.journal)
+	b.keys = keystore.New(b.db, b.journal)
 
 	for name, rule := range rules {
 		t.Run(name, func(t *testing.T) {
@@ -199,9 +199,9 @@ func (s shop) boughtOnce(t *testing.T, licenseID string, creates int) {
 	assert.Equal(t, licenseID, s.sites[0].ID)
 }
 
-func refusal(t *testing.T, err error, code fault.Code) *fault.Error {
+func refusal(t *testing.T, err error, code fault.Code) fault.Error {
 	t.Helper()
 	require.Error(t, err)
 	require.Equal(t, code, fault.From(err).Code, err)
-	return fault.From(err)
+	return *fault.From(err)
 }

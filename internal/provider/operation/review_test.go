@@ -137,7 +137,7 @@ func (s shop) rule(t *testing.T, id string, r operation.Ruling) operation.Operat
 	return s.is(t, id, operation.State(r.Status))
 }
 
-func (s shop) refuses(t *testing.T, id string, r operation.Ruling, why string) *fault.Error {
+func (s shop) refuses(t *testing.T, id string, r operation.Ruling, why string) fault.Error {
 	t.Helper()
 	_, err := s.journal.Settle(t.Context(), id, r)
 	assert.ErrorContains(t, err, why)
