@@ -49,7 +49,7 @@ func (s *Store) Attempts(ctx context.Context, consumerID, id string, after curso
 		return cursor.Page[Attempt]{}, err
 	}
 	var w postgres.Where
-	w.And("webhook_id = %s", id)
+	w.Seek("webhook_id", id)
 	clauses, args := w.NewestFirst(after, limit)
 	rows, _ := s.db.Query(ctx, `SELECT id, event_id, event_type, attempt, status, error, duration, created_at
 		FROM webhook_attempts`+clauses, args...)

@@ -72,7 +72,7 @@ func (p Provider) Activations(ctx context.Context, ref string, after cursor.Curs
 		return cursor.Page[license.Activation]{}, err
 	}
 	var w postgres.Where
-	w.And("license_id = %s", l.ID)
+	w.Seek("license_id", l.ID)
 	clauses, args := w.NewestFirst(after, limit)
 	rows, _ := p.db.Query(ctx, `SELECT `+seatColumns+` FROM activations`+clauses, args...)
 	seats, err := pgx.CollectRows(rows, pgx.RowToStructByPos[license.Activation])

@@ -46,6 +46,7 @@ var filters = []struct {
 	{"licenses?status=suspended", one, licenses("big", license.Query{Status: license.Suspended})},
 	{"licenses?status=suspended", none, licenses("lapsed", license.Query{Status: license.Suspended})},
 
+	{"activations", many, activations(1)},
 	{"activations", one, activations(3)},
 	{"activations", none, activations(2)},
 
@@ -93,6 +94,8 @@ var filters = []struct {
 	{"own operations?status=unresolved", one, operations(operation.Query{ConsumerID: "big", Status: "unresolved"})},
 
 	{"attempts", many, attempts("big")},
+	{"attempts", one, attempts("quiet")},
+	{"attempts", none, attempts("idle")},
 
 	{"tokens", many, tokens("big")},
 	{"tokens", one, tokens("quiet")},
