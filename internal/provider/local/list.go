@@ -2,13 +2,7 @@ package local
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 
-	"github.com/jackc/pgx/v5"
-
-	"keyward/internal/field/cursor"
 	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
 )
@@ -17,16 +11,7 @@ import (
 func (p Provider) List(ctx context.Context, q license.Query) (license.Page, error) {
 	sql, args := p.page(q)
 	rows, _ := p.db.Query(ctx, sql, args...)
-	version := sha256.New()
-	found, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (license.License, error) {
-		l, revision, err := scan(row)
-		fmt.Fprintln(version, l.ID, revision, l.Terms.Status)
-		return l, err
-	})
-	return license.Page{
-		Page:    cursor.Cut(found, q.Limit, license.License.Cursor),
-		Version: hex.EncodeToString(version.Sum(nil)[:16]),
-	}, err
+	return collect(rows, q)
 }
 
 // page returns the statement for a query. The filter that is likely to be the

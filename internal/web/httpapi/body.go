@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"time"
 
 	"keyward/internal/fault"
 	"keyward/internal/platform/ratelimit"
@@ -38,7 +39,9 @@ func readBody(r *http.Request) ([]byte, error) {
 	x := exchangeOf(r)
 	leave, ok := x.uploads.enter(r.Context(), ratelimit.Client(x.client))
 	if !ok {
-		x.Header().Set("Connection", "close") // or net/http would wait for the rest before it answers
+		// Left to itself, net/http would wait for the rest of the body.
+		x.Header().Set("Connection", "close")
+		_ = http.NewResponseController(x).SetReadDeadline(time.Now().Add(time.Second))
 		return nil, errTooManyUploads
 	}
 	defer leave()

@@ -1,0 +1,39 @@
+package local
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"keyward/internal/license"
+)
+
+// collect makes a page of up to q.Limit+1 rows. Those that do not fit go into
+// its version without being decoded.
+func collect(rows pgx.Rows, q license.Query) (license.Page, error) {
+	defer rows.Close()
+	var page license.Page
+	version, size := sha256.New(), 0
+	for rows.Next() {
+		if kept := len(page.Items); kept == q.Limit || (q.MaxBytes > 0 && size >= q.MaxBytes) {
+			page.Next, page.Partial = page.Items[kept-1].Cursor(), kept < q.Limit
+			for _, value := range rows.RawValues() {
+				version.Write(value)
+			}
+			continue
+		}
+		l, revision, err := scan(rows)
+		if err != nil {
+			return license.Page{}, err
+		}
+		page.Items = append(page.Items, l)
+		fmt.Fprintln(version, l.ID, revision, l.Terms.Status)
+		for _, value := range rows.RawValues() {
+			size += len(value)
+		}
+	}
+	page.Version = hex.EncodeToString(version.Sum(nil)[:16])
+	return page, rows.Err()
+}
