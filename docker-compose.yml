@@ -68,7 +68,7 @@ services:
       - "127.0.0.1:${OPS_PORT:-9464}:9090"
     # Above the 100 s drain, so that a purchase in flight is never cut short.
     # If you change the provider timeouts, `keyward budget` prints the new drain.
-    stop_grace_period: 110s
+    stop_grace_period: 150s
     healthcheck:
       test: [CMD, /keyward, health]
       interval: 5s
