@@ -48,9 +48,10 @@ check-release: dist ## Install from an archive and from a clone, and issue a lic
 	scripts/check-release.sh $(VERSION)
 
 examples: build ## Lint the OpenAPI file and the examples, and run those against a fresh server
-	@scripts/need.sh postgres node curl
+	@scripts/need.sh postgres node curl jq
 	cd examples && npm ci --no-audit --no-fund --ignore-scripts && REDOCLY_SUPPRESS_UPDATE_NOTICE=true npm run lint
 	scripts/with-dev.sh "$(CURDIR)/keyward" scripts/examples.sh
+	scripts/with-dev.sh "$(CURDIR)/keyward" scripts/manual.sh docs/licensing.md
 
 fuzz: ## Fuzz the domain and cursor parsers, for FUZZTIME each
 	go test ./internal/license -run '^$$' -fuzz '^FuzzNormalizeDomain$$' -fuzztime $(FUZZTIME)

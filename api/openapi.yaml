@@ -7,7 +7,8 @@ info:
     the built-in `local` or its own `statamic` account, and uses the same routes for either.
 
     Send a token as `Authorization: Bearer <token>`. A request body is JSON whatever its `Content-Type`,
-    and at most 64 KiB. An unknown or mistyped field is a 422 that names it.
+    and at most 64 KiB. An unknown or mistyped field is a 422 that names it, and so is an unknown query
+    parameter, unless its name starts with `_`.
 
     A success is `{"data": ...}`, with `meta` on lists. A failure is an RFC 9457 problem document with a
     stable `code`. Times are RFC 3339 in UTC. Codes and statuses are open sets, and answers may gain
@@ -20,6 +21,8 @@ security:
 tags:
   - name: Licenses
     description: The caller's own licenses, whichever provider holds them.
+  - name: Plans
+    description: The ways in which a vendor sells. Built-in provider only.
   - name: Activations
     description: The seats of a license at the built-in provider, as its vendor manages them.
   - name: Validation
@@ -65,6 +68,22 @@ paths:
           in: query
           description: Only licenses with exactly this reference. Empty is a 422. Built-in provider only.
           schema: {type: string}
+        - name: plan
+          in: query
+          description: Only licenses on the plan with this id or code. Empty is a 422. Built-in provider only.
+          schema: {type: string}
+        - name: email
+          in: query
+          description: Only licenses with this e-mail address, in any case. Empty is a 422. Built-in provider only.
+          schema: {type: string}
+        - name: expires_before
+          in: query
+          description: Only licenses that expire before this time, the soonest first. Built-in provider only.
+          schema: {type: string, format: date-time}
+        - name: expires_after
+          in: query
+          description: Only licenses that expire after this time, the soonest first. Built-in provider only.
+          schema: {type: string, format: date-time}
         - name: q
           in: query
           description: Only licenses whose name contains this text, in any case. Built-in provider only.
@@ -222,6 +241,7 @@ paths:
             X-RateLimit-Remaining: {$ref: '#/components/headers/RateLimitRemaining'}
             X-RateLimit-Reset: {$ref: '#/components/headers/RateLimitReset'}
             Cache-Status: {$ref: '#/components/headers/CacheStatus'}
+            ETag: {$ref: '#/components/headers/Version'}
           content:
             application/json:
               schema:
@@ -250,9 +270,11 @@ paths:
       summary: Change a license
       description: |
         A field that is sent is replaced whole, and the others are kept. A null `domains` counts as not sent.
-        A null clears `expires_at`, `max_activations`, `entitlements`, `reference` or `metadata`. Needs `licenses:write`.
+        A null clears any field after it. Another `plan` sets the dates and grace anew, unless they are sent too.
+        Needs `licenses:write`.
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/IfMatch'
       requestBody:
         required: true
         content:
@@ -268,12 +290,14 @@ paths:
             X-RateLimit-Remaining: {$ref: '#/components/headers/RateLimitRemaining'}
             X-RateLimit-Reset: {$ref: '#/components/headers/RateLimitReset'}
             Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/Version'}
           content: *licenseContent
         '400': {$ref: '#/components/responses/MalformedRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
         '409': {$ref: '#/components/responses/LicenseConflict'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
         '413': {$ref: '#/components/responses/RequestTooLarge'}
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/RateLimited'}
@@ -288,6 +312,7 @@ paths:
       description: Safe to repeat. Needs `licenses:delete`.
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/IfMatch'
       responses:
         '204':
           description: The license is gone, or already was.
@@ -295,6 +320,7 @@ paths:
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '409': {$ref: '#/components/responses/OperationConflict'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/RateLimited'}
         '502': {$ref: '#/components/responses/ProviderFailed'}
@@ -356,6 +382,15 @@ paths:
       description: It fails validation until it is reinstated. Safe to repeat. Built-in provider only. Needs `licenses:write`.
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                reason: {type: string, description: Up to 255 characters for the audit trail.}
+            example: {reason: Chargeback}
       responses:
         '200':
           description: The license as it now is.
@@ -383,6 +418,7 @@ paths:
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
         '409': {$ref: '#/components/responses/OperationConflict'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/RateLimited'}
         '503': {$ref: '#/components/responses/Unavailable'}
@@ -398,6 +434,15 @@ paths:
       description: Ends a suspension, and leaves the expiry as it is. Safe to repeat. Built-in provider only. Needs `licenses:write`.
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                reason: {type: string, description: Up to 255 characters for the audit trail.}
+            example: {reason: Paid again}
       responses:
         '200':
           description: The license as it now is.
@@ -414,6 +459,7 @@ paths:
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
         '409': {$ref: '#/components/responses/OperationConflict'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/RateLimited'}
         '503': {$ref: '#/components/responses/Unavailable'}
@@ -429,6 +475,7 @@ paths:
       description: The old key stops working. The id and the activations stay. Built-in provider only. Needs `licenses:write`.
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/IfMatch'
       responses:
         '200':
           description: The license as it now is.
@@ -438,6 +485,266 @@ paths:
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
         '409': {$ref: '#/components/responses/OperationConflict'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/licenses/{license}/renew:
+    parameters:
+      - $ref: '#/components/parameters/License'
+    post:
+      tags: [Licenses]
+      operationId: renewLicense
+      summary: Renew a license
+      description: |
+        Extends `expires_at` and `updates_until`, whichever the license has. `until` never shortens, so it is safe to
+        repeat without a key. `by`, or `{}` for the plan's period, counts from the old date unless that has passed
+        and is out of grace, and then from now. Built-in provider only. Needs `licenses:write`.
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                until: {type: string, format: date-time}
+                by: {$ref: '#/components/schemas/Period'}
+            example: {by: P1Y}
+      responses:
+        '200':
+          description: The license as it now is.
+          headers: *writeHeaders
+          content: *builtInContent
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/OperationConflict'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/licenses/{license}/usage:
+    parameters:
+      - $ref: '#/components/parameters/License'
+    post:
+      tags: [Licenses]
+      operationId: useMeter
+      summary: Count usage on a meter
+      description: Takes all of the amount or none. Built-in provider only. Needs `licenses:write`.
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [meter, amount]
+              properties:
+                meter: {type: string}
+                amount: {type: integer, description: 'A negative amount refunds, down to 0. An amount of 0 only reads.'}
+            example: {meter: api_calls, amount: 1}
+      responses:
+        '200':
+          description: The meter as it now stands.
+          headers: *writeHeaders
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/Reading'}
+              example:
+                data: {used: 1, limit: 1000, resets_at: '2026-04-01T00:00:00Z'}
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/SellingConflict'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/LicenseInvalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/plans:
+    get:
+      tags: [Plans]
+      operationId: listPlans
+      summary: List plans
+      description: Newest first, and at most 100 in a page. Needs `licenses:read`.
+      parameters:
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/PerPage'
+      responses:
+        '200':
+          description: A page of plans.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, meta]
+                properties:
+                  data: {type: array, items: {$ref: '#/components/schemas/Plan'}}
+                  meta: {$ref: '#/components/schemas/CursorMeta'}
+              example:
+                data:
+                  - &plan
+                    id: pln_6c1f4j7m2p5s8v3y
+                    code: pro
+                    name: Pro
+                    product: editor
+                    duration: P1Y
+                    starts: issue
+                    grace: P14D
+                    updates: null
+                    entitlements: {pro: true}
+                    max_activations: 3
+                    seat_lease: null
+                    seat_by: fingerprint
+                    free_hosts: []
+                    meters: {api_calls: {limit: 1000, resets: month}}
+                    trial: false
+                    certificate_life: P30D
+                    created_at: '2026-03-01T08:30:00Z'
+                meta: {next_cursor: null, per_page: 100}
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      tags: [Plans]
+      operationId: createPlan
+      summary: Create a plan
+      description: Needs `licenses:write`.
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - $ref: '#/components/schemas/PlanFields'
+                - required: [code, name]
+            example:
+              code: pro
+              name: Pro
+              product: editor
+              duration: P1Y
+              grace: P14D
+              entitlements: {pro: true}
+              max_activations: 3
+              meters: {api_calls: {limit: 1000, resets: month}}
+      responses:
+        '201':
+          description: The new plan.
+          headers: *writeHeaders
+          content: &planContent
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/Plan'}
+              example: {data: *plan}
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '409': {$ref: '#/components/responses/SellingConflict'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/plans/{plan}:
+    parameters:
+      - name: plan
+        in: path
+        required: true
+        description: The plan's id, or its code in any case.
+        schema: {type: string}
+        example: pro
+    get:
+      tags: [Plans]
+      operationId: getPlan
+      summary: Get a plan
+      description: Needs `licenses:read`.
+      responses:
+        '200':
+          description: The plan.
+          headers: *writeHeaders
+          content: *planContent
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    patch:
+      tags: [Plans]
+      operationId: updatePlan
+      summary: Change a plan
+      description: |
+        A field that is sent is replaced whole, and a null gives it its default. Licenses on the plan keep their
+        dates and grace, and follow the rest from their next validation. Needs `licenses:write`.
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/PlanFields'}
+            example: {max_activations: 3}
+      responses:
+        '200':
+          description: The plan as it now is.
+          headers: *writeHeaders
+          content: *planContent
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/SellingConflict'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      tags: [Plans]
+      operationId: deletePlan
+      summary: Delete a plan
+      description: Only a plan without licenses can be deleted. Safe to repeat. Needs `licenses:delete`.
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/IfMatch'
+      responses:
+        '204':
+          description: The plan is gone, or already was.
+          headers: *writeHeaders
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '409': {$ref: '#/components/responses/SellingConflict'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/RateLimited'}
         '503': {$ref: '#/components/responses/Unavailable'}
@@ -591,13 +898,20 @@ paths:
                 properties:
                   data: {$ref: '#/components/schemas/Verdict'}
               example:
-                data:
+                data: &verdict
                   valid: true
                   code: valid
                   license_id: lic_4k9d2m7q1x8c5v3b
                   status: active
                   expires_at: '2027-03-02T00:00:00Z'
+                  in_grace: false
+                  grace_until: '2027-03-16T00:00:00Z'
                   entitlements: {pro: true, projects: 5}
+                  plan: pro
+                  product: editor
+                  updates_until: null
+                  seats: {used: 1, limit: 3}
+                  meters: {api_calls: {used: 1, limit: 1000, resets_at: '2026-04-01T00:00:00Z'}}
         '400': {$ref: '#/components/responses/MalformedRequest'}
         '413': {$ref: '#/components/responses/RequestTooLarge'}
         '422': {$ref: '#/components/responses/Invalid'}
@@ -630,6 +944,9 @@ paths:
               allOf:
                 - $ref: '#/components/schemas/Credential'
                 - $ref: '#/components/schemas/Seat'
+                - type: object
+                  properties:
+                    product: {type: string, description: 'The product that asks. The license''s plan must be for it.'}
             example:
               consumer: con_7h2n5r8t4w6y9a1e
               key: K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE
@@ -638,9 +955,16 @@ paths:
               label: Front desk
       responses:
         '200':
-          description: The fingerprint's seat.
+          description: The installation's seat, and what the license allows.
           headers: *corsHeaders
-          content: *activationContent
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/ActivationAnswer'}
+              example: {data: *activation}
         '400': {$ref: '#/components/responses/MalformedRequest'}
         '409': {$ref: '#/components/responses/SeatConflict'}
         '413': {$ref: '#/components/responses/RequestTooLarge'}
@@ -699,12 +1023,117 @@ paths:
         '4XX': {$ref: '#/components/responses/Problem'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /api/heartbeat:
+    post:
+      tags: [Validation]
+      operationId: heartbeat
+      summary: Keep a floating seat
+      description: Starts the seat's lease anew. A seat that has lapsed is `not_activated`, and must be activated again.
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - $ref: '#/components/schemas/Credential'
+                - type: object
+                  properties:
+                    fingerprint: {type: string, description: The seat's fingerprint.}
+                    domain: {type: string, description: 'The site, where seats go by domain.'}
+            example:
+              consumer: con_7h2n5r8t4w6y9a1e
+              key: K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE
+              fingerprint: machine-7f3a
+      responses:
+        '200':
+          description: The seat.
+          headers: *corsHeaders
+          content: *activationContent
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/LicenseInvalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    options:
+      tags: [Validation]
+      operationId: preflightHeartbeat
+      summary: Allow a call from a browser
+      description: The CORS preflight. It is not rate limited.
+      security: []
+      responses:
+        '204': {$ref: '#/components/responses/Preflight'}
+        '4XX': {$ref: '#/components/responses/Problem'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/trials:
+    post:
+      tags: [Validation]
+      operationId: startTrial
+      summary: Start a trial
+      description: |
+        Issues a license on a plan with `trial`, activated on this installation alone. An installation gets one trial
+        of each product. One address starts at most `TRIAL_RATE` in 24 hours.
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - type: object
+                  required: [consumer, plan]
+                  properties:
+                    consumer: {type: string, description: The vendor's consumer id.}
+                    plan: {type: string, description: The plan's code or id.}
+                    email: {type: string}
+                - $ref: '#/components/schemas/Seat'
+            example: {consumer: con_7h2n5r8t4w6y9a1e, plan: trial, fingerprint: machine-7f3a}
+      responses:
+        '200':
+          description: The installation's earlier trial, which may have expired.
+          headers: *corsHeaders
+          content: &trialContent
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/Trial'}
+              example:
+                data:
+                  <<: *verdict
+                  key: K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE
+        '201':
+          description: The new trial.
+          headers: *corsHeaders
+          content: *trialContent
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/SellingConflict'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    options:
+      tags: [Validation]
+      operationId: preflightTrial
+      summary: Allow a call from a browser
+      description: The CORS preflight. It is not rate limited.
+      security: []
+      responses:
+        '204': {$ref: '#/components/responses/Preflight'}
+        '4XX': {$ref: '#/components/responses/Problem'}
+        default: {$ref: '#/components/responses/Problem'}
+
   /api/certificate:
     post:
       tags: [Validation]
       operationId: getCertificate
       summary: Get an offline certificate
-      description: Signs proof that the license is valid. It lasts 30 days, and never past the license's expiry.
+      description: Signs proof that the license is valid. It lasts for the plan's `certificate_life` or 30 days, and never past the end of grace or of a seat's lease.
       security: []
       requestBody:
         required: true
@@ -1008,6 +1437,8 @@ paths:
       operationId: updateConsumer
       summary: Change a consumer
       description: A field that is sent is replaced, and the others are kept. Needs `consumers:manage`.
+      parameters:
+        - $ref: '#/components/parameters/IfMatch'
       requestBody:
         required: true
         content:
@@ -1026,6 +1457,7 @@ paths:
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
         '409': {$ref: '#/components/responses/ConsumerConflict'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
         '413': {$ref: '#/components/responses/RequestTooLarge'}
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/RateLimited'}
@@ -1857,6 +2289,11 @@ components:
         1 to 255 characters, quoted or not, that name this write, such as `order-1042`. For 72 hours after a success, the same
         request gets the same answer. A failure that changed nothing frees the key.
       schema: {type: string}
+    IfMatch:
+      name: If-Match
+      in: header
+      description: The `ETag` that it was read with. If it has changed since, the answer is a 412 and nothing is written.
+      schema: {type: string}
     Cursor:
       name: cursor
       in: query
@@ -1879,6 +2316,9 @@ components:
       schema: {type: string}
 
   headers:
+    Version:
+      description: 'On a single license, plan or consumer, its version, for `If-Match`.'
+      schema: {type: string}
     AllowOrigin:
       description: Always `*`.
       required: true
@@ -1953,6 +2393,22 @@ components:
           nullable: true
           additionalProperties: true
           description: The vendor's private object, of at most 16 KiB. Licensees never see it.
+        plan: &planCode {type: string, nullable: true, description: The code of its plan.}
+        email: &email {type: string, nullable: true, description: The customer's address. Licensees never see it.}
+        grace: {$ref: '#/components/schemas/Period'}
+        grace_until: &graceUntil {type: string, format: date-time, nullable: true, description: '`expires_at` plus `grace`.'}
+        in_grace: &inGrace {type: boolean, description: It is past `expires_at` and still valid.}
+        updates_until: &updatesUntil {type: string, format: date-time, nullable: true, description: Later releases are not covered. Null covers all.}
+        meters: {$ref: '#/components/schemas/Meters'}
+        effective:
+          type: object
+          description: What holds for the license, which is its own values over its plan's.
+          required: [product, entitlements, max_activations, meters]
+          properties:
+            product: &product {type: string, nullable: true, description: The product that the plan is for.}
+            entitlements: {$ref: '#/components/schemas/Entitlements'}
+            max_activations: *maxActivations
+            meters: {$ref: '#/components/schemas/Meters'}
     LicenseFields:
       type: object
       description: Only the built-in provider takes `expires_at` and the fields after it.
@@ -1969,6 +2425,63 @@ components:
         entitlements: {$ref: '#/components/schemas/Entitlements'}
         reference: *reference
         metadata: *metadata
+        plan: {type: string, nullable: true, description: A plan's id or code.}
+        email: *email
+        grace: {$ref: '#/components/schemas/Period'}
+        updates_until: *updatesUntil
+        meters: {$ref: '#/components/schemas/Meters'}
+    Period:
+      type: string
+      nullable: true
+      description: An ISO 8601 period in whole numbers, such as `P1Y`, `P14D` or `PT10M`, of at most 100 years.
+    Meters:
+      type: object
+      nullable: true
+      description: At most 50 allowances, by name.
+      additionalProperties:
+        type: object
+        required: [limit]
+        properties:
+          limit: {type: integer, minimum: 0}
+          resets: {type: string, description: '`never` (the default), `day` or `month`, in UTC. On a license, the default is its plan''s.'}
+    Reading:
+      type: object
+      required: [used, limit, resets_at]
+      properties:
+        used: {type: integer}
+        limit: {type: integer}
+        resets_at: {type: string, format: date-time, nullable: true}
+    PlanFields:
+      type: object
+      description: A license gets its dates and grace when it joins the plan, and follows the rest live.
+      properties:
+        code: {type: string, description: '1 to 64 ASCII letters, digits, dots, hyphens and underscores. Unique for the consumer, in any case.'}
+        name: {$ref: '#/components/schemas/Name'}
+        product: *product
+        duration: {$ref: '#/components/schemas/Period'}
+        starts: {type: string, description: '`duration` and `updates` count from `issue` (the default) or `first_activation`.'}
+        grace: {$ref: '#/components/schemas/Period'}
+        updates: {$ref: '#/components/schemas/Period'}
+        entitlements: {$ref: '#/components/schemas/Entitlements'}
+        max_activations: *maxActivations
+        seat_lease: {$ref: '#/components/schemas/Period'}
+        seat_by: {type: string, description: '`fingerprint` (the default), or `domain` for a seat for each site.'}
+        free_hosts:
+          type: array
+          maxItems: 50
+          description: Hosts that are valid without a seat. `*` stands for any text, as in `staging.*`.
+          items: {type: string}
+        meters: {$ref: '#/components/schemas/Meters'}
+        trial: {type: boolean, description: Shipped software may start it by itself.}
+        certificate_life: {$ref: '#/components/schemas/Period'}
+    Plan:
+      allOf:
+        - type: object
+          required: [id, code, name, created_at]
+          properties:
+            id: {type: string, pattern: '^pln_'}
+            created_at: {type: string, format: date-time}
+        - $ref: '#/components/schemas/PlanFields'
     ImportFields:
       type: object
       description: For a license that comes from another service. Built-in provider only.
@@ -1994,6 +2507,8 @@ components:
           properties:
             domain: {type: string, description: Where the software runs. A licensed domain covers its subdomains.}
             fingerprint: {type: string, description: The installation that asks.}
+            product: {type: string, description: 'The product that asks. The license''s plan must be for it.'}
+            released_at: {type: string, format: date-time, description: The build's date. It must not be after `updates_until`.}
             entitlements: {type: array, items: {type: string}, description: Names that must all be granted.}
     Verdict:
       type: object
@@ -2003,17 +2518,42 @@ components:
         code:
           type: string
           description: >-
-            The first that applies of `not_found`, `suspended`, `expired`, `domain_mismatch`, `not_activated`,
-            `entitlement_missing` and `valid`.
+            The first that applies of `not_found`, `product_mismatch`, `suspended`, `expired`, `version_not_covered`,
+            `domain_mismatch`, `not_activated`, `entitlement_missing` and `valid`.
         license_id: {type: string, nullable: true, description: Null with `not_found`.}
         status: {type: string, nullable: true, description: Null with `not_found`.}
         expires_at: *expiresAt
         entitlements: {$ref: '#/components/schemas/Entitlements'}
+        in_grace: *inGrace
+        grace_until: *graceUntil
+        <<: &allowance
+          plan: *planCode
+          product: *product
+          updates_until: *updatesUntil
+          seats:
+            type: object
+            nullable: true
+            required: [used, limit]
+            properties:
+              used: {type: integer}
+              limit: {type: integer, nullable: true}
+          meters: {type: object, additionalProperties: {$ref: '#/components/schemas/Reading'}}
+    Trial:
+      allOf:
+        - $ref: '#/components/schemas/Verdict'
+        - type: object
+          required: [key]
+          properties:
+            key: {type: string}
+    ActivationAnswer:
+      allOf:
+        - $ref: '#/components/schemas/Activation'
+        - type: object
+          properties: *allowance
     Seat:
       type: object
-      required: [fingerprint]
       properties:
-        fingerprint: {type: string, description: 1 to 255 characters that identify the installation.}
+        fingerprint: {type: string, nullable: true, description: '1 to 255 characters that identify the installation. Required, except where seats go by domain: there it is the site.'}
         domain: {type: string, nullable: true, description: Where it runs.}
         label: {type: string, nullable: true, description: A name for people.}
     Activation:
@@ -2021,8 +2561,10 @@ components:
         - type: object
           required: [id, license_id, domain, label, created_at]
           properties:
-            id: {type: string, pattern: '^act_'}
+            id: {type: string, nullable: true, pattern: '^act_', description: 'Null for a free host, which takes no seat.'}
             license_id: {type: string}
+            last_seen_at: {type: string, format: date-time, nullable: true, description: Null unless the seat floats.}
+            expires_at: {type: string, format: date-time, nullable: true, description: When a floating seat lapses.}
             created_at: {type: string, format: date-time}
         - $ref: '#/components/schemas/Seat'
     Certificate:
@@ -2034,7 +2576,7 @@ components:
           description: >-
             A JWT signed with EdDSA, whose `kid` names a public key. Its claims are `iss` (`keyward`), `aud` (the
             consumer's id), `sub` (the license's id), `iat`, `exp`, `key_sha256`, `domains`, `entitlements` and
-            `fingerprint`. Always check `aud`, since all consumers share the signing key.
+            `fingerprint`, and where they apply `site`, `plan`, `product`, `expires_at` and `updates_until`. Always check `aud`, since all consumers share the signing key.
         expires_at: {type: string, format: date-time}
     KeySet:
       type: object
@@ -2145,8 +2687,9 @@ components:
         type:
           type: string
           description: >-
-            `license.` with `created`, `updated`, `deleted`, `suspended`, `reinstated`, `rotated`, `activated` or
-            `deactivated`; `operation.` with `failed`, `needs_review` or `canceled`; `consumer.` with `created`,
+            `license.` with `created`, `updated`, `deleted`, `suspended`, `reinstated`, `rotated`, `activated`,
+            `deactivated`, `renewed`, `expiring`, `expired` or `meter_exhausted`; `plan.` with `created`, `updated` or
+            `deleted`; `operation.` with `failed`, `needs_review` or `canceled`; `consumer.` with `created`,
             `updated` or `deleted`; `token.` with `created` or `revoked`; `webhook.` with `created`, `disabled`,
             `enabled` or `deleted`; `breaker.` with `opened`, `closed`, `held` or `reset`; or `signing_key.rotated`.
         consumer_id: {type: string, description: Whose trail it is in. Absent from an event of the service.}
@@ -2165,6 +2708,14 @@ components:
           properties:
             name: {type: string}
             domains: {type: array, items: {type: string}}
+            reference: {type: string}
+            email: {type: string}
+            plan: {type: string, description: The plan's code.}
+            expires_at: {type: string, format: date-time, description: 'With `renewed`, `expiring` and `expired`, as are the next two.'}
+            grace_until: {type: string, format: date-time}
+            updates_until: {type: string, format: date-time}
+            meter: {type: string, description: The meter that ran out.}
+            reason: {type: string, description: Why it was suspended or reinstated.}
             changed: {type: array, items: {type: string}, description: The fields that an update set.}
             activation_id: {type: string}
             fingerprint: {type: string}
@@ -2364,6 +2915,35 @@ components:
             detail: A license for shop.example.com already exists.
             request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
             license_id: lic_4k9d2m7q1x8c5v3b
+    SellingConflict:
+      description: >-
+        `code_taken`: another plan has the code. `plan_in_use`: the plan has licenses. `meter_exhausted`: the amount
+        would pass the limit. `trial_used`: the installation's trial was deleted or moved to a paid plan.
+        `operation_pending`: an earlier write with this key is unresolved.
+      headers: *conflictHeaders
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+          example:
+            type: 'about:blank'
+            title: Conflict
+            status: 409
+            code: code_taken
+            detail: Another plan of this consumer has that code.
+            request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
+    PreconditionFailed:
+      description: '`precondition_failed`: it has changed since it had the version in `If-Match`.'
+      headers: *publicHeaders
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+          example:
+            type: 'about:blank'
+            title: Precondition Failed
+            status: 412
+            code: precondition_failed
+            detail: It has changed since you read it.
+            request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
     OperationConflict:
       description: >-
         `operation_pending`: Keyward is still working on this write or an earlier one. `not_cancelable`: the

@@ -5,6 +5,8 @@ SET LOCAL lock_timeout = '3s';
 -- An index cannot read the clock. It can hold a license's status as of this time,
 -- which a job moves on once the license has expired.
 ALTER TABLE licenses ADD COLUMN judged_at timestamptz NOT NULL DEFAULT now();
+-- If this is set, it ends the license in place of expires_at.
+ALTER TABLE licenses ADD COLUMN grace_until timestamptz;
 
 -- The licenses of each domain in the order of a list, which no index on an array
 -- can give. Triggers keep it, so it is true whichever release writes.
@@ -46,4 +48,4 @@ CREATE TRIGGER domains_removed AFTER DELETE ON licenses
 SET LOCAL lock_timeout = '3s';
 DROP FUNCTION add_license_domains, replace_license_domains CASCADE;
 DROP TABLE license_domains;
-ALTER TABLE licenses DROP COLUMN judged_at;
+ALTER TABLE licenses DROP COLUMN judged_at, DROP COLUMN grace_until;

@@ -24,9 +24,9 @@ DROP INDEX CONCURRENTLY IF EXISTS licenses_by_production_domain;
 CREATE INDEX CONCURRENTLY licenses_by_production_domain ON licenses (consumer_id, (domains[1]), created_at, id);
 DROP INDEX CONCURRENTLY IF EXISTS licenses_by_status;
 CREATE INDEX CONCURRENTLY licenses_by_status ON licenses (consumer_id,
-    (CASE WHEN suspended THEN 'suspended' WHEN expires_at <= judged_at THEN 'expired' ELSE 'active' END), created_at, id);
+    (CASE WHEN suspended THEN 'suspended' WHEN coalesce(grace_until, expires_at) <= judged_at THEN 'expired' ELSE 'active' END), created_at, id);
 DROP INDEX CONCURRENTLY IF EXISTS licenses_to_judge;
-CREATE INDEX CONCURRENTLY licenses_to_judge ON licenses (expires_at) WHERE expires_at > judged_at;
+CREATE INDEX CONCURRENTLY licenses_to_judge ON licenses ((coalesce(grace_until, expires_at))) WHERE coalesce(grace_until, expires_at) > judged_at;
 
 DROP INDEX CONCURRENTLY IF EXISTS events_by_consumer_type;
 CREATE INDEX CONCURRENTLY events_by_consumer_type ON events (consumer_id, type, position) WHERE position IS NOT NULL;

@@ -16,6 +16,7 @@ describe() {
     wrk)        program=wrk          apt_package=wrk          brew_package=wrk ;;
     nginx)      program=nginx        apt_package=nginx-light  brew_package=nginx ;;
     curl)       program=curl         apt_package=curl         brew_package=curl ;;
+    jq)         program=jq           apt_package=jq           brew_package=jq ;;
     chromium)   program=chromium     apt_package=chromium     brew_package=chromium ;;
     compose)    program=docker-compose apt_package=docker-compose brew_package=docker-compose ;;
     # Debian's npm brings node with it.

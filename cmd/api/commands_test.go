@@ -145,7 +145,7 @@ func TestKeysRotateKeepsTheSigningKey(t *testing.T) {
 		cfg, err := config.Load([]string{"ENCRYPTION_KEYS=" + key}, config.EncryptionKeys)
 		require.NoError(t, err)
 		_, err = certificate.NewSigner(db, cfg.Keys).Issue(t.Context(),
-			license.Answer{Verdict: license.VerdictValid, License: license.License{Terms: &license.Terms{}}})
+			license.Answer{Verdict: license.VerdictValid, KeyMatch: license.KeyMatch{License: license.License{Terms: &license.Terms{}}}})
 		return err
 	}
 	require.NoError(t, sign(oldKey))

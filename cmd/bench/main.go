@@ -27,6 +27,7 @@ var scenarios = []scenario{
 	{"list", "A cached list of 25", cachedList},
 	{"sites", "An account of 50,000 Statamic sites, and one of 5,000", largeAccount},
 	{"local", "1,000,000 local licenses, and 100,000", manyLicenses},
+	{"plans", "Plans, heartbeats and meters, among 1,000,000 licenses", selling},
 	{"filters", "Buffers read for a page of 100, among 1,000,000 licenses and 2,000,000 events", everyFilter},
 	{"tokens", "100,000 consumers, and 10,000, all calling in turn", manyConsumers},
 	{"create", "A Statamic create, the provider taking 50 ms a call", createOverhead},

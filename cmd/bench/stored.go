@@ -79,10 +79,17 @@ func manyLicenses(ctx context.Context, b *bench) error {
 	return validation(ctx, b, validations[0], validations[1])
 }
 
-func validation(ctx context.Context, b *bench, large, small load) error {
-	// Every verdict is a 200, so wrk alone would not notice keys that are never found.
-	if answer, err := fetch(ctx, large.url, large.requests[0]); err != nil || !bytes.Contains(answer, []byte(`"valid":true`)) {
+// expectValid is needed because every verdict is a 200, so wrk alone would not notice keys that are never found.
+func expectValid(ctx context.Context, l load) error {
+	if answer, err := fetch(ctx, l.url, l.requests[0]); err != nil || !bytes.Contains(answer, []byte(`"valid":true`)) {
 		return errors.Join(fmt.Errorf("a validation answered %s", answer), err)
+	}
+	return nil
+}
+
+func validation(ctx context.Context, b *bench, large, small load) error {
+	if err := expectValid(ctx, large); err != nil {
+		return err
 	}
 	bare, err := b.bare(ctx, large)
 	if err != nil {

@@ -23,10 +23,14 @@ type load struct {
 type request struct{ path, token, body string }
 
 func (r request) String() string {
-	if r.body != "" {
-		return fmt.Sprintf("POST %s HTTP/1.1\r\nHost: bench\r\nContent-Length: %d\r\n\r\n%s", r.path, len(r.body), r.body)
+	head := r.path + " HTTP/1.1\r\nHost: bench\r\n"
+	if r.token != "" {
+		head += "Authorization: Bearer " + r.token + "\r\n"
 	}
-	return fmt.Sprintf("GET %s HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer %s\r\n\r\n", r.path, r.token)
+	if r.body != "" {
+		return fmt.Sprintf("POST %sContent-Length: %d\r\n\r\n%s", head, len(r.body), r.body)
+	}
+	return "GET " + head + "\r\n"
 }
 
 // sample is one measurement.

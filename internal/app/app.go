@@ -47,6 +47,7 @@ type App struct {
 	breakers  *breaker.Coordinator
 	cache     *cache.Cache
 	journal   *operation.Journal
+	registry  local.Registry
 	keys      *keystore.Store
 	events    event.Trail
 	webhooks  *webhook.Store
@@ -82,10 +83,10 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	})
 	a.keys = keystore.New(a.db, a.journal)
 	a.events, a.webhooks = event.NewTrail(a.db), webhook.NewStore(a.db, cfg.Keys)
-	a.requests = requestlog.New(a.db)
+	a.requests, a.registry = requestlog.New(a.db), local.NewRegistry(a.db, cfg.TrialRate)
 	a.api = httpapi.New(httpapi.Deps{
 		Log: log, Auth: a.auth, Consumers: a.consumers, Licenses: a.licenses, Journal: a.journal, Requests: a.requests,
-		Licensees: license.LicenseeService{Registry: local.NewRegistry(a.db)}, Signer: certificate.NewSigner(a.db, cfg.Keys),
+		Licensees: license.LicenseeService{Registry: a.registry}, Signer: certificate.NewSigner(a.db, cfg.Keys),
 		Events: a.events, Webhooks: a.webhooks, Limiter: limiter, PublicRate: cfg.PublicRate,
 		Breakers: a.breakers, Metrics: a.metrics, Tracer: traces.Tracer(),
 		Health: a.health, Deadline: budget.Request(), TrustedProxies: cfg.TrustedProxies,

@@ -34,6 +34,8 @@ func (a *App) jobs() []job {
 		{"number events", event.NumberEvery, a.events.Number},
 		{"deliver webhooks", time.Second, a.sender.Run}, // repeated only if it could not start
 		{"judge expired licenses", local.JudgeEvery, func(ctx context.Context) error { return local.JudgeExpired(ctx, a.db) }},
+		{"notice expiries", local.NoticeEvery, a.registry.Notice},
+		{"prune trial starts", pruneEvery, a.registry.PruneTrials},
 		{"prune events", pruneEvery, func(ctx context.Context) error {
 			if a.cfg.EventsFor == 0 {
 				return nil

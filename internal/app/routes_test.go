@@ -15,7 +15,7 @@ import (
 	"keyward/internal/testkit/apptest"
 )
 
-var tokenless = []string{"/api/validate", "/api/activate", "/api/deactivate", "/api/certificate"}
+var tokenless = []string{"/api/validate", "/api/activate", "/api/deactivate", "/api/certificate", "/api/heartbeat", "/api/trials"}
 
 func TestRouterAndSpecListTheSameRoutes(t *testing.T) {
 	t.Parallel()
@@ -85,7 +85,7 @@ func TestEveryRouteNeedsItsAbility(t *testing.T) {
 			enough = []string{"licenses:read"}
 		case strings.HasSuffix(path, "/activations/id"):
 			enough = []string{"licenses:write"}
-		case strings.HasPrefix(path, operations), strings.HasPrefix(path, licenses):
+		case strings.HasPrefix(path, operations), strings.HasPrefix(path, licenses), strings.HasPrefix(path, "/api/plans"):
 			enough = []string{onLicenses[method]}
 		}
 		for ability, holder := range holders {

@@ -26,14 +26,24 @@ var pinned = []struct {
 	{"local", "GET /api/licenses", "", 1},
 	{"local", "POST /api/licenses", `{"name": "New", "domain": "new.example.com"}`, 4},
 	{"local", "GET /api/licenses/{license}", "", 1},
-	{"local", "PATCH /api/licenses/{license}", `{"domain": "moved.example.com"}`, 4},
+	{"local", "PATCH /api/licenses/{license}", `{"domain": "moved.example.com"}`, 5},
+	{"local", "POST /api/plans", `{"code": "pro", "name": "Pro", "duration": "P1Y", "meters": {"calls": {"limit": 9}}, "trial": true}`, 4},
+	{"local", "GET /api/plans", "", 1},
+	{"local", "GET /api/plans/{plan}", "", 1},
+	{"local", "PATCH /api/plans/{plan}", `{"grace": "P1D"}`, 5},
+	{"local", "POST /api/licenses", `{"name": "New", "plan": "pro"}`, 5},
+	{"local", "PATCH /api/licenses/{license}", `{"plan": "pro"}`, 6},
+	{"local", "GET /api/licenses?plan=pro", "", 2},
+	{"local", "POST /api/licenses/{license}/renew", "{}", 5},
+	{"local", "POST /api/licenses/{license}/usage", `{"meter": "calls", "amount": 1}`, 4},
 	{"local", "POST /api/licenses/{license}/suspend", "", 5},
 	{"local", "POST /api/licenses/{license}/reinstate", "", 5},
-	{"local", "POST /api/licenses/{license}/rotate", "", 4},
+	{"local", "POST /api/licenses/{license}/rotate", "", 5},
 	{"local", "POST /api/licenses/{license}/activations", `{"fingerprint": "new"}`, 5},
 	{"local", "GET /api/licenses/{license}/activations", "", 2},
 	{"local", "DELETE /api/licenses/{license}/activations/{id}", "", 4},
 	{"local", "DELETE /api/licenses/{license}", "", 4},
+	{"local", "DELETE /api/plans/{plan}", "", 4},
 	{"local", "GET /api/events", "", 2},
 	{"local", "GET /api/me", "", 0},
 
@@ -70,11 +80,15 @@ var pinned = []struct {
 	{"admin", "POST /api/admin/signing-keys/rotate", "", 5}, // the first key, which retires none
 	{"admin", "POST /api/admin/signing-keys/rotate", "", 6},
 
-	{"local", "POST /api/activate", installation, 5},
+	{"local", "POST /api/activate", installation, 6},
+	{"local", "POST /api/heartbeat", installation, 2},
+	{"local", "POST /api/trials", `{"consumer": "{consumer}", "plan": "pro", "fingerprint": "new"}`, 11},
 	{"local", "POST /api/validate", installation, 1},
 	{"local", "POST /api/certificate", installation, 2},
 	{"local", "POST /api/deactivate", installation, 5},
 	{"local", "GET /.well-known/jwks.json", "", 1},
+	{"local", "OPTIONS /api/heartbeat", "", 0},
+	{"local", "OPTIONS /api/trials", "", 0},
 	{"local", "OPTIONS /api/activate", "", 0},
 	{"local", "OPTIONS /api/validate", "", 0},
 	{"local", "OPTIONS /api/certificate", "", 0},
@@ -111,12 +125,13 @@ func TestStatementCountsDoNotGrowWithTheData(t *testing.T) {
 				license[name] = caller.Issue(t, "shop.example.com").ID
 			}
 			callers["local"].Post(licenses, `{"name": "Seated", "key": "seated-key", "max_activations": 5000}`).Is(t, 201)
+			callers["local"].Post("/api/plans", `{"code": "spare", "name": "Spare"}`).Is(t, 201)
 			fill(t, c, rows, callers["local"], callers["statamic"], managed)
 
 			for _, pin := range pinned {
 				route := strings.NewReplacer("{license}", license[pin.caller], "{id}/settle", "op_1/settle", "{provider}", "statamic",
 					"/api/operations/{id}", "/api/operations/op_2", "{id}", managed.ID, "{token_id}", token.ID,
-					"{webhook_id}", hook.ID, "{event_id}", "evt_1").Replace(pin.route)
+					"DELETE /api/plans/{plan}", "DELETE /api/plans/spare", "{plan}", "pro", "{webhook_id}", hook.ID, "{event_id}", "evt_1").Replace(pin.route)
 				method, path, _ := strings.Cut(route, " ")
 				body := strings.NewReplacer("{consumer}", callers[pin.caller].ID, "{endpoint}", endpoint.URL).Replace(pin.body)
 				var answer apptest.Answer

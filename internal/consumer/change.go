@@ -2,6 +2,7 @@ package consumer
 
 import (
 	"context"
+	"strconv"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -10,14 +11,15 @@ import (
 	"keyward/internal/fault"
 )
 
-var errOutdated = fault.New(fault.ValidationFailed, "the consumer has changed in the meantime; reload it, and make the change again")
+// Version changes with every update.
+func (c Consumer) Version() string { return strconv.FormatInt(c.Revision, 10) }
 
 // Update replaces the fields that were sent.
 func (s *Service) Update(ctx context.Context, id string, in Input) (Consumer, error) {
 	var c Consumer
 	err := s.change(ctx, id, func(ctx context.Context, tx pgx.Tx, old Consumer) (err error) {
-		if in.Revision.Or(old.Revision) != old.Revision {
-			return errOutdated
+		if err := in.IfMatch.Check(old.Version); err != nil {
+			return err
 		}
 		if c, err = s.apply(old, in); err != nil {
 			return err

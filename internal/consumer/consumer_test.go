@@ -91,7 +91,7 @@ func TestConsumers(t *testing.T) {
 				`UPDATE consumers SET active = false, revision = revision + 1 WHERE id = $1 RETURNING pg_backend_pid()`, s.ID).Scan(&pid))
 			saved := make(chan error, 1)
 			go func() {
-				_, err := s.service.Update(t.Context(), s.ID, consumer.Input{Active: field.Some(true), Revision: field.Some(s.Revision)})
+				_, err := s.service.Update(t.Context(), s.ID, consumer.Input{Active: field.Some(true), IfMatch: field.Precondition{s.Version()}})
 				saved <- err
 			}()
 			for waits := false; !waits; time.Sleep(time.Millisecond) {
@@ -99,11 +99,11 @@ func TestConsumers(t *testing.T) {
 					`SELECT EXISTS (SELECT FROM pg_stat_activity WHERE $1 = ANY(pg_blocking_pids(pid)))`, pid).Scan(&waits))
 			}
 			require.NoError(t, lockOut.Commit(t.Context()))
-			assert.True(t, fault.Is(<-saved, fault.ValidationFailed))
+			assert.True(t, fault.Is(<-saved, fault.PreconditionFailed))
 			locked := s.grant(t, s.token).Consumer
 			assert.False(t, locked.Active)
 
-			assert.True(t, s.update(t, consumer.Input{Active: field.Some(true), Revision: field.Some(locked.Revision)}).Active)
+			assert.True(t, s.update(t, consumer.Input{Active: field.Some(true), IfMatch: field.Precondition{locked.Version()}}).Active)
 		},
 		"tokens follow their consumer unless they name abilities": func(t *testing.T, s shop) {
 			const read, write, manage = consumer.ReadLicenses, consumer.WriteLicenses, consumer.ManageConsumers

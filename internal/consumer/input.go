@@ -24,8 +24,8 @@ type Input struct {
 	Abilities field.Optional[[]string]
 	RateLimit field.Optional[int]
 	Active    field.Optional[bool]
-	// Revision makes an update fail unless the consumer is still as it was read.
-	Revision field.Optional[int64]
+	// IfMatch makes an update fail unless the consumer is still as it was read.
+	IfMatch field.Precondition
 }
 
 // ProviderInput chooses an account. Without a name it keeps the provider.

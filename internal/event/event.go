@@ -12,14 +12,22 @@ type Type string
 
 // The types.
 const (
-	LicenseCreated     Type = "license.created"
-	LicenseUpdated     Type = "license.updated"
-	LicenseDeleted     Type = "license.deleted"
-	LicenseSuspended   Type = "license.suspended"
-	LicenseReinstated  Type = "license.reinstated"
-	LicenseRotated     Type = "license.rotated"
-	LicenseActivated   Type = "license.activated"
-	LicenseDeactivated Type = "license.deactivated"
+	LicenseCreated        Type = "license.created"
+	LicenseUpdated        Type = "license.updated"
+	LicenseDeleted        Type = "license.deleted"
+	LicenseSuspended      Type = "license.suspended"
+	LicenseReinstated     Type = "license.reinstated"
+	LicenseRotated        Type = "license.rotated"
+	LicenseActivated      Type = "license.activated"
+	LicenseDeactivated    Type = "license.deactivated"
+	LicenseRenewed        Type = "license.renewed"
+	LicenseExpiring       Type = "license.expiring"
+	LicenseExpired        Type = "license.expired"
+	LicenseMeterExhausted Type = "license.meter_exhausted"
+
+	PlanCreated Type = "plan.created"
+	PlanUpdated Type = "plan.updated"
+	PlanDeleted Type = "plan.deleted"
 
 	OperationFailed      Type = "operation.failed"
 	OperationNeedsReview Type = "operation.needs_review"
@@ -46,7 +54,8 @@ const (
 func Types() []Type {
 	return []Type{
 		LicenseCreated, LicenseUpdated, LicenseDeleted, LicenseSuspended, LicenseReinstated, LicenseRotated,
-		LicenseActivated, LicenseDeactivated, OperationFailed, OperationNeedsReview, OperationCanceled,
+		LicenseActivated, LicenseDeactivated, LicenseRenewed, LicenseExpiring, LicenseExpired, LicenseMeterExhausted,
+		PlanCreated, PlanUpdated, PlanDeleted, OperationFailed, OperationNeedsReview, OperationCanceled,
 		ConsumerCreated, ConsumerUpdated, ConsumerDeleted, TokenCreated, TokenRevoked,
 		WebhookCreated, WebhookDisabled, WebhookEnabled, WebhookDeleted,
 		BreakerOpened, BreakerClosed, BreakerHeld, BreakerReset, SigningKeyRotated,
@@ -71,8 +80,17 @@ type Event struct {
 
 // Details has no field that could hold a license key or a token.
 type Details struct {
-	Name    string   `json:"name,omitempty"`
-	Domains []string `json:"domains,omitempty"`
+	Name      string   `json:"name,omitempty"`
+	Domains   []string `json:"domains,omitempty"`
+	Reference string   `json:"reference,omitempty"`
+	Email     string   `json:"email,omitempty"`
+	Plan      string   `json:"plan,omitempty"`
+	// The dates are in the events that are about them.
+	ExpiresAt    *time.Time `json:"expires_at,omitzero"`
+	GraceUntil   *time.Time `json:"grace_until,omitzero"`
+	UpdatesUntil *time.Time `json:"updates_until,omitzero"`
+	Meter        string     `json:"meter,omitempty"`
+	Reason       string     `json:"reason,omitempty"`
 	// Changed names the fields that a change set.
 	Changed      []string `json:"changed,omitempty"`
 	ActivationID string   `json:"activation_id,omitempty"`

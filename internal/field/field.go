@@ -4,6 +4,7 @@ package field
 import (
 	"crypto/rand"
 	"errors"
+	"net/mail"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -41,4 +42,13 @@ func Name(s string) (string, error) {
 // Visible reports whether s is made of visible ASCII characters alone.
 func Visible(s string) bool {
 	return !strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r > '~' })
+}
+
+// Email returns the address in s, which may be pasted with a name or as a link.
+func Email(s string) (string, error) {
+	parsed, err := mail.ParseAddress(strings.TrimPrefix(Trim(s), "mailto:"))
+	if err != nil {
+		return "", errors.New("must be one e-mail address, such as name@example.com")
+	}
+	return Name(parsed.Address)
 }

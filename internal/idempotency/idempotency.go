@@ -8,6 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"keyward/internal/field"
 )
 
 // Request says who asks for a write, and under which key.
@@ -18,6 +20,8 @@ type Request struct {
 	Key string
 	// Fingerprint tells a retry from another write under the same Key. Once sets it.
 	Fingerprint []byte
+	// IfMatch is checked by the write itself, so a replay does not meet it.
+	IfMatch field.Precondition
 }
 
 // Write names a write by all that a retry has in common with it. It goes into a

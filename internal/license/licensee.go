@@ -1,7 +1,9 @@
 package license
 
 import (
+	"cmp"
 	"context"
+	"time"
 
 	"keyward/internal/fault"
 	"keyward/internal/field"
@@ -25,12 +27,16 @@ func (c Credential) check(faults fault.Fields) Credential {
 // Registry is every license that Keyward is the Authority for, by Credential.
 // Changing the seats of an unknown key fails with VerdictNotFound.
 type Registry interface {
-	// Find takes one query. The result has no name, reference or metadata.
-	Find(ctx context.Context, c Credential, fingerprint string) (KeyMatch, error)
+	// Find takes one query. The result has no name, email, reference or metadata.
+	Find(ctx context.Context, c Credential, seat Seat) (KeyMatch, error)
 	// Activate takes a seat if admit allows it. The license cannot change in between.
-	Activate(ctx context.Context, c Credential, seat Seat, admit func(KeyMatch) error) (Activation, error)
-	// Deactivate frees a fingerprint's seat, if it has one.
-	Deactivate(ctx context.Context, c Credential, fingerprint string) error
+	Activate(ctx context.Context, c Credential, seat Seat, admit func(License) error) (Activation, error)
+	// Deactivate frees a seat, if it is held.
+	Deactivate(ctx context.Context, c Credential, seat Seat) error
+	// Touch extends a seat without a lock on its license. A seat that is not held is VerdictNotActivated.
+	Touch(ctx context.Context, c Credential, l License, fingerprint string) (Activation, error)
+	// StartTrial returns the key of an installation's trial, which it makes if there has been none.
+	StartTrial(ctx context.Context, t Trial) (key string, started bool, err error)
 }
 
 // LicenseeService is the use cases of shipped software, which has a key and no token.
@@ -39,8 +45,11 @@ type LicenseeService struct{ Registry Registry }
 // Question asks whether a license is good for an installation.
 type Question struct {
 	Credential
-	Domain       string
-	Fingerprint  string
+	Domain      string
+	Fingerprint string
+	// These three are checked only if they are given.
+	Product      string
+	ReleasedAt   *time.Time
 	Entitlements []string
 }
 
@@ -49,8 +58,30 @@ type Answer struct {
 	// Question is as it was judged: trimmed and normalised.
 	Question Question
 	Verdict  Verdict
-	// License is zero if none was found.
-	License License
+	KeyMatch
+}
+
+// Site returns the one site that a valid answer holds for, or "" if it holds for all of the license's domains.
+func (a Answer) Site() string {
+	if plan := a.Terms.Follows(); plan.SeatBy == ByDomain || plan.frees(a.Question.Domain) {
+		return Site(a.Question.Domain)
+	}
+	return ""
+}
+
+// GoodUntil returns how long a valid answer may be relied on without asking again.
+func (a Answer) GoodUntil() time.Time {
+	t, plan := a.Start(a.At).Terms, a.Terms.Follows()
+	until, seen := plan.CertificateLife.After(a.At), a.At
+	if a.seated() {
+		seen = *a.SeenAt
+	}
+	for _, end := range []*time.Time{cmp.Or(t.GraceUntil(), t.ExpiresAt), plan.LeaseEnd(seen)} {
+		if end != nil && end.Before(until) {
+			until = *end
+		}
+	}
+	return until
 }
 
 // Validate judges a license as it is now.
@@ -59,36 +90,72 @@ func (s LicenseeService) Validate(ctx context.Context, q Question) (Answer, erro
 	q.Credential = q.check(faults)
 	q.Domain = optional(Host, "domain", q.Domain, faults)
 	q.Fingerprint = optional(field.Name, "fingerprint", q.Fingerprint, faults)
+	q.Product = field.Trim(q.Product)
 	for i, name := range q.Entitlements {
 		q.Entitlements[i] = field.Trim(name)
 	}
 	if err := faults.Err(); err != nil {
 		return Answer{}, err
 	}
-	m, err := s.Registry.Find(ctx, q.Credential, q.Fingerprint)
-	return Answer{Question: q, Verdict: m.judge(q.Domain, q.Entitlements), License: m.License}, err
+	m, err := s.Registry.Find(ctx, q.Credential, Seat{Fingerprint: q.Fingerprint, Domain: q.Domain})
+	return Answer{Question: q, Verdict: m.judge(q), KeyMatch: m}, err
 }
 
-// Activate takes a seat on a license in good standing. A fingerprint that has
-// one keeps it, and takes no other.
-func (s LicenseeService) Activate(ctx context.Context, c Credential, seat Seat) (Activation, error) {
+// Activate takes a seat on a license in good standing, and returns it with the
+// license as it then is. An installation that has a seat keeps it, and takes no other.
+func (s LicenseeService) Activate(ctx context.Context, c Credential, seat Seat, product string) (Activation, KeyMatch, error) {
 	faults := fault.Fields{}
 	c, seat = c.check(faults), seat.check(faults)
 	if err := faults.Err(); err != nil {
-		return Activation{}, err
+		return Activation{}, KeyMatch{}, err
 	}
-	return s.Registry.Activate(ctx, c, seat, func(m KeyMatch) error {
-		m.Activated = true
-		return m.judge(seat.Domain, nil).Err()
+	a, err := s.Registry.Activate(ctx, c, seat, func(l License) error {
+		return KeyMatch{License: l, SeenAt: &time.Time{}}.judge(Question{Domain: seat.Domain, Product: field.Trim(product)}).Err()
 	})
+	if err != nil {
+		return a, KeyMatch{}, err
+	}
+	m, err := s.Registry.Find(ctx, c, seat)
+	if err == nil && m.Terms == nil {
+		err = VerdictNotFound.Err()
+	}
+	return a, m, err
 }
 
-// Deactivate frees a fingerprint's seat, if it has one, whatever the license's status.
+// Deactivate frees an installation's seat, if it has one, whatever the license's status.
 func (s LicenseeService) Deactivate(ctx context.Context, c Credential, seat Seat) error {
 	faults := fault.Fields{}
 	c, seat = c.check(faults), seat.check(faults)
 	if err := faults.Err(); err != nil {
 		return err
 	}
-	return s.Registry.Deactivate(ctx, c, seat.Fingerprint)
+	return s.Registry.Deactivate(ctx, c, seat)
+}
+
+// Heartbeat keeps a seat on a license in good standing from lapsing.
+func (s LicenseeService) Heartbeat(ctx context.Context, c Credential, seat Seat) (Activation, error) {
+	faults := fault.Fields{}
+	c, seat = c.check(faults), seat.check(faults)
+	if err := faults.Err(); err != nil {
+		return Activation{}, err
+	}
+	m, err := s.Registry.Find(ctx, c, seat)
+	if err != nil {
+		return Activation{}, err
+	}
+	m.SeenAt = &m.At // Touch finds out whether the seat is held
+	if seat.Domain == "" {
+		m.Domains = nil // it was checked when the seat was taken
+	}
+	if err := m.judge(Question{Domain: seat.Domain}).Err(); err != nil {
+		return Activation{}, err
+	}
+	if m.Terms.Follows().frees(seat.Domain) {
+		return Activation{LicenseID: m.ID, Seat: Seat{Domain: seat.Domain, CreatedAt: m.At}}, nil
+	}
+	name, err := m.Terms.Follows().HeldAs(seat)
+	if err != nil {
+		return Activation{}, err
+	}
+	return s.Registry.Touch(ctx, c, m.License, name)
 }

@@ -11,7 +11,7 @@ import (
 // Provider holds the licenses of one account. A ref is a license's id or its
 // key. The suite in provider/providertest is the rest of this contract.
 type Provider interface {
-	// List returns the licenses that match, newest first.
+	// List returns the licenses that match, in the order of the query.
 	List(ctx context.Context, q Query) (Page, error)
 	// Get returns one license or ErrNotFound. With fresh, no cached copy will do.
 	Get(ctx context.Context, ref string, fresh bool) (License, Source, error)
@@ -20,24 +20,6 @@ type Provider interface {
 	Update(ctx context.Context, req idempotency.Request, ref string, c Change) (Receipt, error)
 	// Delete also succeeds when the license is already gone.
 	Delete(ctx context.Context, req idempotency.Request, ref string) (Receipt, error)
-}
-
-// Query selects a page of licenses. An empty filter matches all.
-type Query struct {
-	Domain           string
-	ProductionDomain string
-	// Only an Authority is given these three. Search is a part of the name, in any case.
-	Status    Status
-	Reference string
-	Search    string
-
-	After cursor.Cursor
-	Limit int
-	// MaxBytes, unless it is 0, lets a provider return a Partial page of about
-	// that size. One that has its licenses in memory anyway does not.
-	MaxBytes int
-	// Fresh refuses any cached copy.
-	Fresh bool
 }
 
 // Page is the answer to a Query.

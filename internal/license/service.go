@@ -17,20 +17,13 @@ type Service struct {
 
 // List returns a page of licenses. The filters may be in any spelling.
 func (s Service) List(ctx context.Context, q Query) (Page, error) {
-	faults := fault.Fields{}
 	if _, ok := s.Provider.(Authority); !ok {
-		faults.AddIf(q.Status != "", "status", onlyBuiltIn)
-		faults.AddIf(q.Reference != "", "reference", onlyBuiltIn)
-		faults.AddIf(q.Search != "", "q", onlyBuiltIn)
+		if err := q.checkOutside(); err != nil {
+			return Page{}, err
+		}
 	}
-	if err := faults.As(fault.UnsupportedByProvider); err != nil {
-		return Page{}, err
-	}
-	q.Domain = optional(Host, "domain", q.Domain, faults)
-	q.ProductionDomain = optional(Host, "production_domain", q.ProductionDomain, faults)
-	known := q.Status == "" || q.Status == Active || q.Status == Suspended || q.Status == Expired
-	faults.AddIf(!known, "status", "must be active, suspended or expired")
-	if err := faults.Err(); err != nil {
+	q, err := q.check()
+	if err != nil {
 		return Page{}, err
 	}
 	return s.Provider.List(ctx, q)

@@ -3,6 +3,7 @@ package license
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"keyward/internal/fault"
 )
@@ -13,8 +14,10 @@ type Verdict string
 // The verdicts. The first that applies is given.
 const (
 	VerdictNotFound           Verdict = "not_found"
+	VerdictProductMismatch    Verdict = "product_mismatch"
 	VerdictSuspended          Verdict = "suspended"
 	VerdictExpired            Verdict = "expired"
+	VerdictVersionNotCovered  Verdict = "version_not_covered"
 	VerdictDomainMismatch     Verdict = "domain_mismatch"
 	VerdictNotActivated       Verdict = "not_activated"
 	VerdictEntitlementMissing Verdict = "entitlement_missing"
@@ -34,24 +37,69 @@ func (v Verdict) Err() error {
 // KeyMatch is what an Authority knows about a key. It is zero if there is no such key.
 type KeyMatch struct {
 	License
-	// Activated is set if the fingerprint that was asked about has a seat.
-	Activated bool
+	// At is the Authority's time when it looked.
+	At time.Time
+	// SeenAt is when the seat that was asked about was last seen, or nil if there is none.
+	SeenAt    *time.Time
+	SeatsUsed int
+	Counts    map[string]Count
 }
 
-// judge fails closed: whatever the license restricts, the question must name.
-func (m KeyMatch) judge(domain string, entitlements []string) Verdict {
-	switch {
-	case m.Terms == nil:
-		return VerdictNotFound
-	case m.Terms.Status == Suspended:
+// seated reports whether the seat that was asked about is held, and has not lapsed.
+func (m KeyMatch) seated() bool {
+	if m.SeenAt == nil {
+		return false
+	}
+	end := m.Terms.Follows().LeaseEnd(*m.SeenAt)
+	return end == nil || end.After(m.At)
+}
+
+// Readings returns every meter as it stands.
+func (m KeyMatch) Readings() map[string]Reading {
+	meters := m.Terms.Effective().Meters
+	if len(meters) == 0 {
+		return nil
+	}
+	readings := make(map[string]Reading, len(meters))
+	for name, meter := range meters {
+		readings[name] = meter.Read(m.Counts[name], m.At)
+	}
+	return readings
+}
+
+// standing judges a license apart from any installation.
+func (t *Terms) standing() Verdict {
+	switch t.Status {
+	case Active:
+		return VerdictValid
+	case Suspended:
 		return VerdictSuspended
-	case m.Terms.Status != Active:
+	default:
 		return VerdictExpired
-	case len(m.Domains) > 0 && !slices.ContainsFunc(m.Domains, func(licensed string) bool { return covers(licensed, domain) }):
+	}
+}
+
+// judge fails closed: the question must name the domain and the seat that the
+// license restricts, and the license must have whatever the question names.
+func (m KeyMatch) judge(q Question) Verdict {
+	t := m.Terms
+	if t == nil {
+		return VerdictNotFound
+	}
+	plan := t.Follows()
+	free := plan.frees(q.Domain)
+	switch {
+	case q.Product != "" && !strings.EqualFold(q.Product, plan.Product):
+		return VerdictProductMismatch
+	case t.Status != Active:
+		return t.standing()
+	case q.ReleasedAt != nil && t.UpdatesUntil != nil && q.ReleasedAt.After(*t.UpdatesUntil):
+		return VerdictVersionNotCovered
+	case !free && len(m.Domains) > 0 && !slices.ContainsFunc(m.Domains, func(licensed string) bool { return covers(licensed, q.Domain) }):
 		return VerdictDomainMismatch
-	case m.Terms.MaxActivations != nil && !m.Activated:
+	case !free && !m.seated() && t.SeatLimit() != nil:
 		return VerdictNotActivated
-	case slices.ContainsFunc(entitlements, func(name string) bool { return !m.Terms.Entitlements.grants(name) }):
+	case slices.ContainsFunc(q.Entitlements, t.lacks):
 		return VerdictEntitlementMissing
 	}
 	return VerdictValid

@@ -48,6 +48,7 @@ func (c Config) check() error {
 
 	const many = 100_000_000
 	is.count("PUBLIC_RATE", c.PublicRate, 1, many)
+	is.count("TRIAL_RATE", c.TrialRate, 1, many)
 	is.count("PROVIDER_RATE", c.ProviderRate, 0, many)
 	is.count("BULKHEAD_ACCOUNT", c.BulkheadAccount, 1, many)
 	is.count("BULKHEAD_PROVIDER", c.BulkheadProvider, 1, many)

@@ -34,6 +34,7 @@ type Config struct {
 	OpsAddr        string         `env:"OPS_ADDR" envDefault:"127.0.0.1:9090"`
 	TrustedProxies Networks       `env:"TRUSTED_PROXIES"`
 	PublicRate     int            `env:"PUBLIC_RATE" envDefault:"120"`
+	TrialRate      int            `env:"TRIAL_RATE" envDefault:"20"`
 	WebhookAllow   Networks       `env:"WEBHOOK_ALLOW"`
 	StatamicURL    url.URL        `env:"STATAMIC_URL" envDefault:"https://statamic.com/api/v1"`
 

@@ -5,17 +5,24 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"keyward/internal/app/config"
 	"keyward/internal/consumer"
+	"keyward/internal/fault"
 	"keyward/internal/field"
+	"keyward/internal/idempotency"
+	"keyward/internal/idempotency/keystore"
+	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
+	"keyward/internal/provider/local"
 	"keyward/internal/provider/statamic"
 )
 
 // simulatorCredential is made up: the simulator takes any token as an account.
 const simulatorCredential = "keyward-dev-simulator"
 
-// seed makes sure of the three consumers, and of a token for each in f.
+// seed makes sure of the three consumers, and of a token for each in f. A first run adds two plans.
 func seed(ctx context.Context, cfg config.Config, f *envFile) error {
 	db, err := postgres.Open(ctx, cfg.DatabaseURL, cfg.Waits.Postgres)
 	if err != nil {
@@ -24,6 +31,7 @@ func seed(ctx context.Context, cfg config.Config, f *envFile) error {
 	defer db.Close()
 	consumers := consumer.NewService(db, cfg.Keys, []string{statamic.Name}, consumer.Unannounced{})
 
+	first := f.localToken == ""
 	for _, want := range []struct {
 		token *string
 		consumer.Input
@@ -40,6 +48,29 @@ func seed(ctx context.Context, cfg config.Config, f *envFile) error {
 	} {
 		if *want.token, err = ensureToken(ctx, consumers, consumer.NewGrants(db), *want.token, want.Input); err != nil {
 			return fmt.Errorf("seed the consumer %q: %w", want.Name.Value, err)
+		}
+	}
+	grant, err := consumer.NewGrants(db).Get(ctx, consumer.HashOf(f.localToken))
+	f.consumerID = grant.Consumer.ID
+	if err != nil || !first || grant.Consumer.Account.Provider != consumer.Local {
+		return err
+	}
+	return seedPlans(ctx, license.Service{Provider: local.New(db, f.consumerID), Keys: keystore.New(db, nil)}, f.consumerID)
+}
+
+func seedPlans(ctx context.Context, licenses license.Service, consumerID string) error {
+	for _, plan := range []license.PlanChange{
+		{
+			Code: field.Some("demo-trial"), Name: field.Some("Demo trial"), Duration: field.Some[license.Period]("P14D"), Trial: field.Some(true),
+		},
+		{
+			Code: field.Some("demo-yearly"), Name: field.Some("Demo yearly"), Duration: field.Some[license.Period]("P1Y"),
+			Grace: field.Some[license.Period]("P7D"), MaxActivations: field.Some(new(3)),
+		},
+	} {
+		plan.Product, plan.Entitlements = field.Some("demo"), field.Some(license.Entitlements{"export": jsontext.Value("true")})
+		if _, err := licenses.CreatePlan(ctx, idempotency.Request{ConsumerID: consumerID}, plan); err != nil && !fault.Is(err, fault.CodeTaken) {
+			return fmt.Errorf("seed the plan %q: %w", plan.Code.Value, err)
 		}
 	}
 	return nil

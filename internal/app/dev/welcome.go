@@ -16,7 +16,7 @@ Sign in to the dashboard at %[1]s/admin with this token:
 
   %[4]s
 
-%[3]s holds KEYWARD_URL and three tokens:
+%[3]s holds KEYWARD_URL, the id of the first token's consumer as KEYWARD_CONSUMER, and three tokens:
 
   KEYWARD_TOKEN            licenses from the built-in provider, as above
   KEYWARD_SIMULATOR_TOKEN  licenses through the Statamic driver

@@ -14,11 +14,7 @@ import (
 	"keyward/internal/license"
 )
 
-const (
-	issuer = "keyward"
-	// life bounds how long a suspension can go unnoticed by software that is offline.
-	life = 30 * 24 * time.Hour
-)
+const issuer = "keyward"
 
 // Certificate is a signed JWT.
 type Certificate struct {
@@ -36,6 +32,12 @@ type claims struct {
 	Domains      []string             `json:"domains"`
 	Entitlements license.Entitlements `json:"entitlements"`
 	Fingerprint  *string              `json:"fingerprint"`
+	// Site is the one host, with or without www., that the certificate holds for.
+	Site         string     `json:"site,omitzero"`
+	Plan         string     `json:"plan,omitzero"`
+	Product      string     `json:"product,omitzero"`
+	ExpiresAt    *time.Time `json:"expires_at,omitzero"`
+	UpdatesUntil *time.Time `json:"updates_until,omitzero"`
 }
 
 // Issue certifies an answer, if its verdict is valid.
@@ -44,10 +46,13 @@ func (s *Signer) Issue(ctx context.Context, a license.Answer) (Certificate, erro
 		return Certificate{}, err
 	}
 	key, err := s.current(ctx)
+	if until := a.GoodUntil(); err == nil && until.Sub(a.At) > usualLife {
+		err = s.keepPublic(ctx, key.KeyID, until)
+	}
 	if err != nil {
 		return Certificate{}, err
 	}
-	c := newClaims(a, time.Now())
+	c := newClaims(a)
 	payload, err := json.Marshal(c, json.Deterministic(true))
 	if err != nil {
 		return Certificate{}, err
@@ -64,14 +69,15 @@ func (s *Signer) Issue(ctx context.Context, a license.Answer) (Certificate, erro
 	return Certificate{JWT: compact, ExpiresAt: time.Unix(c.Expiry, 0).UTC()}, err
 }
 
-func newClaims(a license.Answer, now time.Time) claims {
-	l, sum := a.License, sha256.Sum256([]byte(a.License.Key))
+func newClaims(a license.Answer) claims {
+	t, sum := a.Terms, sha256.Sum256([]byte(a.Key))
 	c := claims{
-		Issuer: issuer, Audience: a.Question.ConsumerID, Subject: l.ID, IssuedAt: now.Unix(), Expiry: now.Add(life).Unix(),
-		KeySHA256: hex.EncodeToString(sum[:]), Domains: l.Domains, Entitlements: l.Terms.Entitlements,
+		Issuer: issuer, Audience: a.Question.ConsumerID, Subject: a.ID, IssuedAt: a.At.Unix(), Expiry: a.GoodUntil().Unix(),
+		KeySHA256: hex.EncodeToString(sum[:]), Domains: a.Domains, Entitlements: t.Effective().Entitlements,
+		Site: a.Site(), Plan: t.Follows().Code, Product: t.Follows().Product, ExpiresAt: t.ExpiresAt, UpdatesUntil: t.UpdatesUntil,
 	}
-	if l.Terms.ExpiresAt != nil {
-		c.Expiry = min(c.Expiry, l.Terms.ExpiresAt.Unix())
+	if c.Site != "" {
+		c.Domains = []string{c.Site}
 	}
 	if a.Question.Fingerprint != "" {
 		c.Fingerprint = &a.Question.Fingerprint

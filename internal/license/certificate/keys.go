@@ -19,9 +19,12 @@ import (
 // PrivateKeys is where signing keys are stored.
 var PrivateKeys = secret.Column{Table: "signing_keys", Name: "private_key"}
 
-// published is how long a retired key stays public: as long as what it signed,
-// and a margin for clocks.
-const published = life + 24*time.Hour
+// A retired key stays public for as long as what it signed, and a margin for
+// clocks. Only a certificate that outlasts usualLife needs a record.
+const (
+	usualLife = 30 * 24 * time.Hour
+	margin    = 24 * time.Hour
+)
 
 // Signer keeps the signing keys in Postgres, so every replica uses the same one.
 type Signer struct {
@@ -63,11 +66,19 @@ func (s *Signer) current(ctx context.Context) (jose.JSONWebKey, error) {
 	return jose.JSONWebKey{KeyID: id, Key: ed25519.NewKeyFromSeed(seed)}, nil
 }
 
+// keepPublic records that a key has signed for longer than usual.
+func (s *Signer) keepPublic(ctx context.Context, keyID string, until time.Time) error {
+	_, err := s.db.Exec(ctx, `UPDATE signing_keys SET signed_until = $2::timestamptz + $3
+		WHERE id = $1 AND (signed_until IS NULL OR signed_until < $2)`, keyID, until, margin)
+	return err
+}
+
 // PublicKeys returns the keys that verify every unexpired certificate, the
 // current one first. A vendor may need it before the first is issued.
 func (s *Signer) PublicKeys(ctx context.Context) (jose.JSONWebKeySet, error) {
 	rows, _ := s.db.Validation.Query(ctx, `SELECT id, public_key FROM signing_keys
-		WHERE retired_at IS NULL OR retired_at > now() - $1::interval ORDER BY retired_at DESC NULLS FIRST`, published)
+		WHERE retired_at IS NULL OR greatest(retired_at + $1, signed_until) > now() - $2::interval
+		ORDER BY retired_at DESC NULLS FIRST`, usualLife, margin)
 	keys, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (jose.JSONWebKey, error) {
 		var id string
 		var public []byte

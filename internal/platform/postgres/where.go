@@ -110,15 +110,19 @@ func (w *Where) Page(limit int, d Direction, order ...string) string {
 // NewestFirst is Page for the rows that follow a cursor of created_at and id. It
 // also returns the statement's arguments, to which the cursor adds.
 func (w *Where) NewestFirst(after cursor.Cursor, limit int) (clauses string, args []any) {
-	return w.NewestFirstBy("created_at", "id", after, limit)
+	return w.InOrder(Descending, "created_at", "id", after, limit)
 }
 
-// NewestFirstBy is NewestFirst for columns with other names.
-func (w *Where) NewestFirstBy(createdAt, id string, after cursor.Cursor, limit int) (clauses string, args []any) {
+// InOrder is NewestFirst for any column of times, in either direction.
+func (w *Where) InOrder(d Direction, at, id string, after cursor.Cursor, limit int) (clauses string, args []any) {
 	if !after.IsZero() {
-		w.And(fmt.Sprintf("(%s, %s) < (%s, %s)", createdAt, id, w.hidden(after.Time()), w.hidden(after.ID)))
+		operator := "<"
+		if d == Ascending {
+			operator = ">"
+		}
+		w.And(fmt.Sprintf("(%s, %s) %s (%s, %s)", at, id, operator, w.hidden(after.Time()), w.hidden(after.ID)))
 	}
-	return w.Page(limit, Descending, createdAt, id), w.Args
+	return w.Page(limit, d, at, id), w.Args
 }
 
 // Merge makes one page of two statements that end in NewestFirst and share no

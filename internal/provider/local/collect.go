@@ -3,7 +3,6 @@ package local
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
@@ -18,20 +17,18 @@ func collect(rows pgx.Rows, q license.Query) (license.Page, error) {
 	version, size := sha256.New(), 0
 	for rows.Next() {
 		if kept := len(page.Items); kept == q.Limit || (q.MaxBytes > 0 && size >= q.MaxBytes) {
-			page.Next, page.Partial = page.Items[kept-1].Cursor(), kept < q.Limit
-			for _, value := range rows.RawValues() {
-				version.Write(value)
+			page.Next, page.Partial = q.CursorOf(page.Items[kept-1]), kept < q.Limit
+		} else {
+			l, err := scan(rows)
+			if err != nil {
+				return license.Page{}, err
 			}
-			continue
+			page.Items = append(page.Items, l)
 		}
-		l, revision, err := scan(rows)
-		if err != nil {
-			return license.Page{}, err
-		}
-		page.Items = append(page.Items, l)
-		fmt.Fprintln(version, l.ID, revision, l.Terms.Status)
 		for _, value := range rows.RawValues() {
 			size += len(value)
+			version.Write(value)
+			version.Write([]byte{0})
 		}
 	}
 	page.Version = hex.EncodeToString(version.Sum(nil)[:16])

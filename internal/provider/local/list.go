@@ -2,6 +2,7 @@ package local
 
 import (
 	"context"
+	"errors"
 
 	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
@@ -9,6 +10,15 @@ import (
 
 // List implements license.Provider.
 func (p Provider) List(ctx context.Context, q license.Query) (license.Page, error) {
+	if q.Plan != "" {
+		plan, err := p.Plan(ctx, q.Plan)
+		if errors.Is(err, license.ErrNoSuchPlan) {
+			return license.Page{}, errUnknownPlan
+		} else if err != nil {
+			return license.Page{}, err
+		}
+		q.Plan = plan.ID
+	}
 	sql, args := p.page(q)
 	rows, _ := p.db.Query(ctx, sql, args...)
 	return collect(rows, q)
@@ -23,14 +33,24 @@ func (p Provider) page(q license.Query) (sql string, args []any) {
 		w.Seek(column, value)
 	}
 	switch {
+	case q.ByExpiry():
+		return p.pageByExpiry(q)
+	case q.Email != "":
+		w.And("l.folded_email <> ''") // as its index says
+		seek("l.folded_email", fold(q.Email))
+		q.Email = ""
 	case q.Reference != "":
 		w.And("l.reference <> ''") // as its index says
 		seek("l.reference", q.Reference)
+		q.Reference = ""
 	case q.ProductionDomain != "":
 		seek("l.domains[1]", q.ProductionDomain)
 		q.ProductionDomain = ""
 	case q.Domain != "":
 		return p.pageOfDomain(q)
+	case q.Plan != "":
+		w.Seek("l.plan_id", q.Plan)
+		q.Plan = ""
 	case q.Status != "":
 		return p.pageOfStatus(q)
 	default:
@@ -39,13 +59,27 @@ func (p Provider) page(q license.Query) (sql string, args []any) {
 	return selectPage("licenses l", &w, q)
 }
 
+func (p Provider) pageByExpiry(q license.Query) (sql string, args []any) {
+	var w postgres.Where
+	w.Seek("l.consumer_id", p.consumerID)
+	if q.ExpiresBefore != nil {
+		w.Beyond("l.expires_at", "<", *q.ExpiresBefore)
+	}
+	if q.ExpiresAfter != nil {
+		w.Beyond("l.expires_at", ">", *q.ExpiresAfter)
+	}
+	check(&w, q)
+	clauses, args := w.InOrder(postgres.Ascending, "l.expires_at", "l.id", q.Place(), q.Limit)
+	return `SELECT ` + columns + ` FROM licenses l` + clauses, args
+}
+
 func (p Provider) pageOfDomain(q license.Query) (sql string, args []any) {
 	var w postgres.Where
 	w.Seek("d.consumer_id", p.consumerID)
 	w.Seek("d.domain", q.Domain)
 	q.Domain = ""
 	check(&w, q)
-	clauses, args := w.NewestFirstBy("d.created_at", "d.license_id", q.After, q.Limit)
+	clauses, args := w.InOrder(postgres.Descending, "d.created_at", "d.license_id", q.After, q.Limit)
 	// The LIMIT keeps the planner to one index probe for each license.
 	return `SELECT ` + columns + ` FROM license_domains d,
 		LATERAL (SELECT * FROM licenses WHERE id = d.license_id LIMIT 1) l` + clauses, args
@@ -77,6 +111,9 @@ func selectPage(from string, w *postgres.Where, q license.Query) (sql string, ar
 func check(w *postgres.Where, q license.Query) {
 	w.Filter("array_position(l.domains, %s) > 0", q.Domain)
 	w.Filter("l.domains[1] = %s", q.ProductionDomain)
+	w.Filter("l.reference = %s", q.Reference)
+	w.Filter("l.folded_email = %s", fold(q.Email))
+	w.Filter("l.plan_id = %s", q.Plan)
 	w.Filter("strpos(l.folded_name, %s) > 0", fold(q.Search))
 	// A bare equality would be taken to leave so few rows that they may as well be sorted.
 	w.Filter("coalesce("+status+" = %s, false)", string(q.Status))

@@ -2,7 +2,7 @@ package local
 
 import (
 	"context"
-	"errors"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -16,53 +16,88 @@ import (
 	"keyward/internal/platform/postgres"
 )
 
-const seatColumns = `id, license_id, fingerprint, domain, label, created_at`
-
-// seatCount counts only for a license that is older than the column, and has few seats.
+// seatCount counts only for a license that is older than the column, and has few
+// seats. It includes lapsed seats, until take removes them.
 const seatCount = `coalesce(l.seats, (SELECT count(*) FROM activations WHERE license_id = l.id))`
 
-// lock reads a license and holds it until the transaction ends. Every change of
-// seats starts here, which is what makes the limit hold in a race.
-func lock(ctx context.Context, tx pgx.Tx, where, consumerID, ref string) (license.License, error) {
-	l, _, err := scan(tx.QueryRow(ctx, `SELECT `+columns+` FROM licenses l WHERE`+where+`FOR NO KEY UPDATE`, consumerID, ref))
-	return l, err
+// lapsed is the condition for a seat that has outlived a lease, and null if there is no lease.
+// Unlike now(), its clock has not stood still while the transaction waited for a lock.
+func lapsed(lease string) string { return `last_seen_at <= statement_timestamp() - ` + lease }
+
+// leaseOf returns the value for lapsed.
+func leaseOf(l license.License) *time.Duration {
+	if lease := l.Terms.Follows().SeatLease; lease != "" {
+		return new(lease.Length())
+	}
+	return nil
 }
 
-// take returns the fingerprint's seat on a locked license, adding it if there is room.
-func take(ctx context.Context, tx pgx.Tx, consumerID string, l license.License, seat license.Seat) (license.Activation, error) {
-	id := field.NewID("act_")
-	rows, _ := tx.Query(ctx, `
-		WITH held AS (SELECT `+seatColumns+` FROM activations WHERE license_id = $2 AND fingerprint = $3),
+const seatColumns = `id, license_id, fingerprint, domain, label, created_at, last_seen_at`
+
+// querySeats runs a statement that returns seatColumns of one license.
+func querySeats(ctx context.Context, db postgres.Querier, l license.License, sql string, args ...any) ([]license.Activation, error) {
+	rows, _ := db.Query(ctx, sql, args...)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (a license.Activation, err error) {
+		var seen time.Time
+		err = row.Scan(&a.ID, &a.LicenseID, &a.Fingerprint, &a.Domain, &a.Label, &a.CreatedAt, &seen)
+		if a.ExpiresAt = l.Terms.Follows().LeaseEnd(seen); a.ExpiresAt != nil {
+			a.LastSeenAt = &seen
+		}
+		return a, err
+	})
+}
+
+// take returns an installation's seat, adding it if there is room. The limit is
+// on rows, so a heartbeat that races with the removal of its seat cannot break it.
+func take(ctx context.Context, tx pgx.Tx, consumerID string, l locked, asked license.Seat) (license.Activation, error) {
+	seat, err := l.Terms.Admit(asked)
+	if err != nil || seat.Fingerprint == "" {
+		return license.Activation{LicenseID: l.ID, Seat: license.Seat{Domain: asked.Domain, CreatedAt: l.now}}, err
+	}
+	if lease := leaseOf(l.License); lease != nil {
+		if _, err := tx.Exec(ctx, `DELETE FROM activations WHERE license_id = $1 AND `+lapsed("$2::interval"), l.ID, lease); err != nil {
+			return license.Activation{}, err
+		}
+	}
+	id, limit := field.NewID("act_"), l.Terms.SeatLimit()
+	seats, err := querySeats(ctx, tx, l.License, `
+		WITH held AS (
+			UPDATE activations SET domain = coalesce(nullif($4, ''), domain), label = coalesce(nullif($5, ''), label),
+				last_seen_at = statement_timestamp()
+			WHERE license_id = $2 AND fingerprint = $3 RETURNING `+seatColumns+`),
 		added AS (
-			INSERT INTO activations (`+seatColumns+`) SELECT $1, $2, $3, $4, $5, coalesce($6, now())
+			INSERT INTO activations (`+seatColumns+`) SELECT $1, $2, $3, $4, $5, coalesce($6, now()), statement_timestamp()
 			WHERE NOT EXISTS (SELECT FROM held)
 				AND ($7::int IS NULL OR (SELECT `+seatCount+` FROM licenses l WHERE id = $2) < $7)
 			RETURNING `+seatColumns+`)
 		SELECT * FROM held UNION ALL SELECT * FROM added`,
-		id, l.ID, seat.Fingerprint, seat.Domain, seat.Label, nullIfZero(seat.CreatedAt), l.Terms.MaxActivations)
-	a, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[license.Activation])
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = fault.New(fault.ActivationLimit, "the license has no free seat; its limit is %d", *l.Terms.MaxActivations)
-	} else if err == nil && a.ID == id {
-		err = event.Record(ctx, tx, seatEvent(event.LicenseActivated, consumerID, a))
+		id, l.ID, seat.Fingerprint, seat.Domain, seat.Label, nullIfZero(seat.CreatedAt), limit)
+	switch {
+	case err != nil:
+		return license.Activation{}, err
+	case len(seats) == 0:
+		return license.Activation{}, fault.New(fault.ActivationLimit, "the license has no free seat; its limit is %d", *limit)
+	case seats[0].ID != id:
+		return seats[0], nil
+	case l.Terms.Unstarted != nil:
+		if _, err := save(ctx, tx, consumerID, l.Start(seats[0].CreatedAt)); err != nil {
+			return license.Activation{}, err
+		}
 	}
-	return a, err
+	return seats[0], record(ctx, tx, consumerID, l.License, seatEvent(event.LicenseActivated, seats[0]))
 }
 
-// free gives up the seat of a locked license whose column has the given value.
-func free(ctx context.Context, tx pgx.Tx, consumerID string, l license.License, column, value string) error {
-	rows, _ := tx.Query(ctx, `DELETE FROM activations WHERE license_id = $1 AND `+column+` = $2 RETURNING `+seatColumns, l.ID, value)
-	freed, err := pgx.CollectRows(rows, pgx.RowToStructByPos[license.Activation])
-	if err != nil || len(freed) == 0 {
+// free gives up the seat whose column has the given value. One that had lapsed was free already.
+func free(ctx context.Context, tx pgx.Tx, consumerID string, l locked, column, value string) error {
+	freed, err := querySeats(ctx, tx, l.License, `DELETE FROM activations WHERE license_id = $1 AND `+column+` = $2 RETURNING `+seatColumns, l.ID, value)
+	if err != nil || len(freed) == 0 || (freed[0].ExpiresAt != nil && !freed[0].ExpiresAt.After(l.now)) {
 		return err
 	}
-	return event.Record(ctx, tx, seatEvent(event.LicenseDeactivated, consumerID, freed[0]))
+	return record(ctx, tx, consumerID, l.License, seatEvent(event.LicenseDeactivated, freed[0]))
 }
 
-func seatEvent(t event.Type, consumerID string, a license.Activation) event.Event {
-	return event.Event{
-		Type: t, ConsumerID: consumerID, SubjectID: a.LicenseID, Details: event.Details{ActivationID: a.ID, Fingerprint: a.Fingerprint},
-	}
+func seatEvent(t event.Type, a license.Activation) event.Event {
+	return event.Event{Type: t, Details: event.Details{ActivationID: a.ID, Fingerprint: a.Fingerprint}}
 }
 
 // Activations implements license.Authority.
@@ -73,16 +108,18 @@ func (p Provider) Activations(ctx context.Context, ref string, after cursor.Curs
 	}
 	var w postgres.Where
 	w.Seek("license_id", l.ID)
+	if lease := leaseOf(l); lease != nil {
+		w.And("NOT "+lapsed("%s::interval"), lease)
+	}
 	clauses, args := w.NewestFirst(after, limit)
-	rows, _ := p.db.Query(ctx, `SELECT `+seatColumns+` FROM activations`+clauses, args...)
-	seats, err := pgx.CollectRows(rows, pgx.RowToStructByPos[license.Activation])
+	seats, err := querySeats(ctx, p.db, l, `SELECT `+seatColumns+` FROM activations`+clauses, args...)
 	return cursor.Cut(seats, limit, license.Activation.Cursor), err
 }
 
 // AddActivation implements license.Authority.
 func (p Provider) AddActivation(ctx context.Context, req idempotency.Request, ref string, seat license.Seat) (license.SeatReceipt, error) {
 	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.SeatReceipt, error) {
-		l, err := lock(ctx, tx, matching(ref), p.consumerID, ref)
+		l, err := p.lock(ctx, tx, req, ref)
 		if err != nil {
 			return license.SeatReceipt{}, err
 		}
@@ -94,7 +131,7 @@ func (p Provider) AddActivation(ctx context.Context, req idempotency.Request, re
 // RemoveActivation implements license.Authority.
 func (p Provider) RemoveActivation(ctx context.Context, req idempotency.Request, ref, id string) (license.SeatReceipt, error) {
 	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.SeatReceipt, error) {
-		l, err := lock(ctx, tx, matching(ref), p.consumerID, ref)
+		l, err := p.lock(ctx, tx, req, ref)
 		if err == nil {
 			err = free(ctx, tx, p.consumerID, l, "id", id)
 		}

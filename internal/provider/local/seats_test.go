@@ -29,7 +29,7 @@ func TestTheLimitHoldsWhoeverElseChangesTheSeats(t *testing.T) {
 		_, err := db.Exec(t.Context(), sql)
 		require.NoError(t, err)
 	}
-	licensees, machines := license.LicenseeService{Registry: local.NewRegistry(db)}, 0
+	licensees, machines := license.LicenseeService{Registry: local.NewRegistry(db, 1)}, 0
 	race := func() int {
 		var all sync.WaitGroup
 		var seated atomic.Int64
@@ -37,7 +37,7 @@ func TestTheLimitHoldsWhoeverElseChangesTheSeats(t *testing.T) {
 			machines++
 			seat := license.Seat{Fingerprint: strconv.Itoa(machines)}
 			all.Go(func() {
-				_, err := licensees.Activate(t.Context(), license.Credential{ConsumerID: req.ConsumerID, Key: made.License.Key}, seat)
+				_, _, err := licensees.Activate(t.Context(), license.Credential{ConsumerID: req.ConsumerID, Key: made.License.Key}, seat, "")
 				if err == nil {
 					seated.Add(1)
 				} else {

@@ -8,18 +8,18 @@ import (
 	"keyward/internal/platform/postgres"
 )
 
-// end is when a license expires. The indexes licenses_by_status and
-// licenses_to_judge spell it out too, and must change with it.
-const end = `l.expires_at`
+// ends is when a license turns expired. Three indexes spell it out too, and must
+// change with it: licenses_by_status, licenses_to_judge and licenses_expired.
+const ends = `coalesce(l.grace_until, l.expires_at)`
 
 const (
 	// status is judged on each read by the database's clock, so replicas agree.
-	status = `CASE WHEN l.suspended THEN 'suspended' WHEN ` + end + ` <= now() THEN 'expired' ELSE 'active' END`
+	status = `CASE WHEN l.suspended THEN 'suspended' WHEN ` + ends + ` <= now() THEN 'expired' ELSE 'active' END`
 	// judgedStatus is what an index can hold. It differs from status only for the misjudged.
-	judgedStatus = `CASE WHEN l.suspended THEN 'suspended' WHEN ` + end + ` <= l.judged_at THEN 'expired' ELSE 'active' END`
+	judgedStatus = `CASE WHEN l.suspended THEN 'suspended' WHEN ` + ends + ` <= l.judged_at THEN 'expired' ELSE 'active' END`
 	// misjudged are the licenses that have expired since they were last judged. The
 	// planner rightly takes a range with hidden bounds to hold few of them.
-	misjudged = end + ` > l.judged_at AND ` + end + ` BETWEEN (SELECT timestamptz '-infinity') AND (SELECT now())`
+	misjudged = ends + ` > l.judged_at AND ` + ends + ` BETWEEN (SELECT timestamptz '-infinity') AND (SELECT now())`
 )
 
 // JudgeEvery is how often JudgeExpired should run.
@@ -33,7 +33,7 @@ const judgeBatch = 500
 func JudgeExpired(ctx context.Context, db postgres.Querier) error {
 	for {
 		tag, err := db.Exec(ctx, `UPDATE licenses SET judged_at = now() WHERE id = ANY(ARRAY(
-			SELECT id FROM licenses l WHERE `+misjudged+` ORDER BY `+end+` LIMIT (SELECT $1::int) FOR NO KEY UPDATE SKIP LOCKED))`, judgeBatch)
+			SELECT id FROM licenses l WHERE `+misjudged+` ORDER BY `+ends+` LIMIT (SELECT $1::int) FOR NO KEY UPDATE SKIP LOCKED))`, judgeBatch)
 		if err != nil {
 			return fmt.Errorf("judge expired licenses: %w", err)
 		}

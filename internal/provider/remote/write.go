@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -30,6 +31,7 @@ func (p Provider) Update(ctx context.Context, req idempotency.Request, ref strin
 		return license.Receipt{}, errNoDomain
 	}
 	target, err := p.resolve(ctx, ref)
+	err = cmp.Or(err, req.IfMatch.Check(target.Version))
 	if err != nil {
 		return license.Receipt{}, err
 	}
@@ -39,6 +41,7 @@ func (p Provider) Update(ctx context.Context, req idempotency.Request, ref strin
 // Delete implements license.Provider.
 func (p Provider) Delete(ctx context.Context, req idempotency.Request, ref string) (license.Receipt, error) {
 	target, err := p.resolve(ctx, ref)
+	err = cmp.Or(err, req.IfMatch.Check(target.Version))
 	switch {
 	case errors.Is(err, license.ErrNotFound):
 		return p.journal.Needless(ctx, req)

@@ -15,6 +15,8 @@ type Software struct {
 	Domain       string   `json:"domain,omitempty"`
 	Fingerprint  string   `json:"fingerprint,omitempty"`
 	Entitlements []string `json:"entitlements,omitempty"`
+	Product      string   `json:"product,omitempty"`
+	ReleasedAt   string   `json:"released_at,omitempty"`
 }
 
 // Software returns an installation of the vendor's product.
@@ -60,6 +62,9 @@ func (s Software) Activate() Answer { return s.Post("/api/activate") }
 
 // Deactivate gives up its seat.
 func (s Software) Deactivate() Answer { return s.Post("/api/deactivate") }
+
+// Heartbeat keeps its seat.
+func (s Software) Heartbeat() Answer { return s.Post("/api/heartbeat") }
 
 // Certify asks for an offline certificate.
 func (s Software) Certify() Answer { return s.Post("/api/certificate") }

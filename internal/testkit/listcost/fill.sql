@@ -9,10 +9,16 @@ FROM (SELECT unnest('{big,lapsed,banned,quiet,idle}'::text[]) UNION ALL SELECT '
 INSERT INTO tokens (id, consumer_id, hash, name)
 SELECT 'tok_' || i, CASE i WHEN 1 THEN 'quiet' ELSE 'big' END, sha256(i::text::bytea), '' FROM generate_series(1, :n / 100) i;
 
-INSERT INTO licenses (id, consumer_id, key, name, domains, reference, suspended, expires_at, judged_at, created_at)
+INSERT INTO plans (id, consumer_id, code, terms, by_domain, metered, created_at)
+SELECT 'pln_' || code, owner, code, json_build_object('id', 'pln_' || code, 'code', code), false, false, to_timestamp(1700000000 + i * 100)
+FROM generate_series(1, :n / 100) i, LATERAL (SELECT coalesce(('{one,most,absent}'::text[])[i], i::text), CASE i WHEN 4 THEN 'quiet' ELSE 'big' END) p (code, owner);
+
+INSERT INTO licenses (id, consumer_id, key, name, domains, reference, folded_email, plan_id, suspended, expires_at, judged_at, created_at)
 SELECT 'lic_' || lpad(i::text, 26, '0'), owner, lpad(i::text, 29, '0'), 'Shop ' || i,
     CASE WHEN i = 1 THEN '{one.example}' WHEN i < :n * 0.8 THEN '{most.example}' ELSE ARRAY[i || '.example', 'www.' || i || '.example'] END,
     CASE WHEN i = 1 THEN 'one' WHEN i < :n * 0.8 THEN 'most' ELSE '' END,
+    CASE WHEN i = 1 THEN 'one@example.com' WHEN i < :n * 0.8 THEN 'most@example.com' ELSE '' END,
+    CASE WHEN i = 1 THEN 'pln_one' WHEN i < :n * 0.8 AND owner = 'big' THEN 'pln_most' END,
     i = 2 OR owner = 'banned',
     CASE WHEN i = 3 OR owner = 'lapsed' AND i > 4 THEN now() - interval '1 day' WHEN i % 2 = 0 THEN now() + interval '1 year' END,
     -- A few have expired since they were last judged.

@@ -41,7 +41,19 @@ func (p page) afterTime() cursor.Cursor {
 func licenses(consumerID string, q license.Query) reader {
 	return func(ctx context.Context, db *postgres.DB, p page) (int, error) {
 		q.After, q.Limit = p.afterTime(), p.limit
+		if q.ByExpiry() {
+			q.After = p.after(cursor.At(*inYears(1), fmt.Sprintf("lic_%026d", p.at)))
+		}
 		found, err := local.New(db, consumerID).List(ctx, q)
+		return len(found.Items), err
+	}
+}
+
+func inYears(n int) *time.Time { return new(time.Now().AddDate(n, 0, 0)) }
+
+func plans(consumerID string) reader {
+	return func(ctx context.Context, db *postgres.DB, p page) (int, error) {
+		found, err := local.New(db, consumerID).Plans(ctx, p.afterTime(), p.limit)
 		return len(found.Items), err
 	}
 }

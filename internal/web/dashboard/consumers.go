@@ -3,7 +3,6 @@ package dashboard
 import (
 	"net/http"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -98,8 +97,7 @@ func (d dashboard) updateConsumer(w http.ResponseWriter, r *http.Request) error 
 		return err
 	}
 	// The form posts every field, so an old one would undo, say, a lock-out.
-	revision, _ := strconv.ParseInt(posted(r, "revision"), 10, 64)
-	in.Revision = field.Some(revision)
+	in.IfMatch = field.Precondition{posted(r, "revision")}
 	in.Active = field.Some(posted(r, "active") != "")
 	// Sending abilities also strips them from tokens, which a rename must not do.
 	in.Abilities.Set = !slices.Equal(c.Abilities.Names(), in.Abilities.Value)

@@ -9,17 +9,20 @@ import (
 	"keyward/internal/license"
 )
 
+// activationJSON has no id and no fingerprint for a free host.
 type activationJSON struct {
-	ID          string    `json:"id"`
-	LicenseID   string    `json:"license_id"`
-	Fingerprint string    `json:"fingerprint"`
-	Domain      *string   `json:"domain"`
-	Label       *string   `json:"label"`
-	CreatedAt   time.Time `json:"created_at"`
+	ID          *string    `json:"id"`
+	LicenseID   string     `json:"license_id"`
+	Fingerprint *string    `json:"fingerprint"`
+	Domain      *string    `json:"domain"`
+	Label       *string    `json:"label"`
+	CreatedAt   time.Time  `json:"created_at"`
+	LastSeenAt  *time.Time `json:"last_seen_at"`
+	ExpiresAt   *time.Time `json:"expires_at"`
 }
 
 func newActivationJSON(a license.Activation) activationJSON {
-	return activationJSON{a.ID, a.LicenseID, a.Fingerprint, orNull(a.Domain), orNull(a.Label), a.CreatedAt}
+	return activationJSON{orNull(a.ID), a.LicenseID, orNull(a.Fingerprint), orNull(a.Domain), orNull(a.Label), a.CreatedAt, a.LastSeenAt, a.ExpiresAt}
 }
 
 type seatFields struct {
@@ -35,8 +38,8 @@ func (f seatFields) seat() license.Seat {
 func (s *Server) listActivations(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
 	params := queryOf(r)
 	after, perPage := params.cursor(), params.perPage()
-	if params.err != nil {
-		return params.err
+	if err := params.check(); err != nil {
+		return err
 	}
 	licenses, err := s.Licenses(c.Consumer)
 	if err != nil {

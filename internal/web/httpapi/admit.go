@@ -14,8 +14,21 @@ import (
 	"keyward/internal/platform/ratelimit"
 )
 
+// handler answers the holder of a token.
+type handler func(http.ResponseWriter, *http.Request, auth.Caller) error
+
 // with adapts a handler that needs a token with any one of the abilities.
-func (s *Server) with(h func(http.ResponseWriter, *http.Request, auth.Caller) error, abilities ...consumer.Ability) http.HandlerFunc {
+func (s *Server) with(h handler, abilities ...consumer.Ability) http.HandlerFunc {
+	return s.withQuery(func(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+		if err := refuseQuery(r); err != nil {
+			return err
+		}
+		return h(w, r, c)
+	}, abilities...)
+}
+
+// withQuery is with, for a handler that reads and checks the query itself.
+func (s *Server) withQuery(h handler, abilities ...consumer.Ability) http.HandlerFunc {
 	return s.open(func(w http.ResponseWriter, r *http.Request) error {
 		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		if token = field.Trim(token); token == "" || !strings.EqualFold(scheme, "Bearer") {

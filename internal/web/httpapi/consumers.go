@@ -37,8 +37,8 @@ func (s *Server) me(w http.ResponseWriter, _ *http.Request, c auth.Caller) error
 func (s *Server) listConsumers(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
 	params := queryOf(r)
 	meta := params.page()
-	if params.err != nil {
-		return params.err
+	if err := params.check(); err != nil {
+		return err
 	}
 	page, total, err := s.Consumers.List(r.Context(), meta.offset(), meta.PerPage)
 	if err != nil {
@@ -66,6 +66,7 @@ func (s *Server) getConsumer(w http.ResponseWriter, r *http.Request, _ auth.Call
 	if err != nil {
 		return err
 	}
+	tagVersion(w, c.Version())
 	return reply(w, http.StatusOK, wire.NewConsumer(c))
 }
 
@@ -74,10 +75,13 @@ func (s *Server) updateConsumer(w http.ResponseWriter, r *http.Request, _ auth.C
 	if err != nil {
 		return err
 	}
-	c, err := s.Consumers.Update(r.Context(), param(r, "id"), body.input())
+	in := body.input()
+	in.IfMatch = precondition(r)
+	c, err := s.Consumers.Update(r.Context(), param(r, "id"), in)
 	if err != nil {
 		return err
 	}
+	tagVersion(w, c.Version())
 	return reply(w, http.StatusOK, wire.NewConsumer(c))
 }
 

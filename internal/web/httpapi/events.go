@@ -22,8 +22,8 @@ func (s *Server) listEvents(w http.ResponseWriter, r *http.Request, params *quer
 		ConsumerID: consumerID, SubjectID: params.text("subject_id"), Type: event.Type(params.text("type")),
 		After: params.cursor(), Limit: params.perPage(),
 	}
-	if params.err != nil {
-		return params.err
+	if err := params.check(); err != nil {
+		return err
 	}
 	page, err := s.Events.Poll(r.Context(), q)
 	if err != nil {

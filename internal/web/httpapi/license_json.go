@@ -27,12 +27,32 @@ type termsJSON struct {
 	Entitlements   license.Entitlements `json:"entitlements"`
 	Reference      *string              `json:"reference"`
 	Metadata       jsontext.Value       `json:"metadata"`
+	Plan           *string              `json:"plan"`
+	Email          *string              `json:"email"`
+	Grace          *license.Period      `json:"grace"`
+	GraceUntil     *time.Time           `json:"grace_until"`
+	InGrace        bool                 `json:"in_grace"`
+	UpdatesUntil   *time.Time           `json:"updates_until"`
+	Meters         license.Meters       `json:"meters"`
+	Effective      effectiveJSON        `json:"effective"`
+}
+
+type effectiveJSON struct {
+	Product        *string              `json:"product"`
+	Entitlements   license.Entitlements `json:"entitlements"`
+	MaxActivations *int                 `json:"max_activations"`
+	Meters         license.Meters       `json:"meters"`
 }
 
 func newLicenseJSON(l license.License) licenseJSON {
 	j := licenseJSON{ID: l.ID, Key: l.Key, Name: l.Name, Domains: l.Domains, CreatedAt: l.CreatedAt}
 	if t := l.Terms; t != nil {
-		j.termsJSON = &termsJSON{t.Status, t.ExpiresAt, t.MaxActivations, t.Entitlements, orNull(t.Reference), t.Metadata}
+		e, plan := t.Effective(), t.Follows()
+		j.termsJSON = &termsJSON{
+			t.Status, t.ExpiresAt, t.MaxActivations, t.Entitlements, orNull(t.Reference), t.Metadata,
+			orNull(plan.Code), orNull(t.Email), orNull(t.Grace), t.GraceUntil(), t.InGrace, t.UpdatesUntil, t.Meters,
+			effectiveJSON{orNull(plan.Product), e.Entitlements, e.MaxActivations, e.Meters},
+		}
 	}
 	return j
 }
@@ -76,6 +96,11 @@ type licenseFields struct {
 	Entitlements   field.Optional[license.Entitlements] `json:"entitlements"`
 	Reference      field.Optional[string]               `json:"reference"`
 	Metadata       field.Optional[jsontext.Value]       `json:"metadata"`
+	Plan           field.Optional[string]               `json:"plan"`
+	Email          field.Optional[string]               `json:"email"`
+	Grace          field.Optional[license.Period]       `json:"grace"`
+	UpdatesUntil   field.Optional[*timestamp]           `json:"updates_until"`
+	Meters         field.Optional[license.Meters]       `json:"meters"`
 
 	Key       *string    `json:"key"`
 	CreatedAt *timestamp `json:"created_at"`
@@ -84,7 +109,8 @@ type licenseFields struct {
 
 func (f licenseFields) input() license.Input {
 	return license.Input{Name: f.Name, Domain: sent(f.Domain), Domains: sent(f.Domains), Terms: license.TermsChange{
-		ExpiresAt:      field.Optional[*time.Time]{Value: f.ExpiresAt.Value.time(), Set: f.ExpiresAt.Set},
+		ExpiresAt: optionalTime(f.ExpiresAt), UpdatesUntil: optionalTime(f.UpdatesUntil),
+		Plan: f.Plan, Email: f.Email, Grace: f.Grace, Meters: f.Meters,
 		MaxActivations: f.MaxActivations, Entitlements: f.Entitlements, Reference: f.Reference, Metadata: f.Metadata,
 		Key: sent(f.Key), CreatedAt: sent(f.CreatedAt.time()), Suspended: sent(f.Suspended),
 	}}

@@ -1,10 +1,13 @@
 package httpapi
 
 import (
+	"errors"
 	"net/http"
 	"strings"
 
 	"keyward/internal/consumer/auth"
+	"keyward/internal/fault"
+	"keyward/internal/field"
 	"keyward/internal/idempotency"
 	"keyward/internal/license"
 )
@@ -17,6 +20,7 @@ func (s *Server) changeAndShow(w http.ResponseWriter, r *http.Request, c auth.Ca
 	if err != nil {
 		return err
 	}
+	tagVersion(w, receipt.License.Version())
 	return reply(w, http.StatusOK, newLicenseJSON(*receipt.License))
 }
 
@@ -47,6 +51,7 @@ func (s *Server) createLicense(w http.ResponseWriter, r *http.Request, c auth.Ca
 		return reply(w, http.StatusAccepted, acceptedJSON(*accepted, key))
 	}
 	w.Header().Set("Location", "/api/licenses/"+receipt.License.ID)
+	tagVersion(w, receipt.License.Version())
 	return reply(w, http.StatusCreated, newLicenseJSON(*receipt.License))
 }
 
@@ -67,16 +72,50 @@ func (s *Server) deleteLicense(w http.ResponseWriter, r *http.Request, c auth.Ca
 	return replyGone(w, err)
 }
 
-func (s *Server) suspendLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+func (s *Server) setSuspended(suspended bool) handler {
+	return func(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+		body, err := decode[struct {
+			Reason string `json:"reason"`
+		}](r)
+		if err != nil && !errors.Is(err, errNoBody) {
+			return err
+		}
+		return s.changeAndShow(w, r, c, func(licenses license.Service, req idempotency.Request) (license.Outcome, error) {
+			return licenses.SetSuspended(r.Context(), req, param(r, "license"), suspended, body.Reason)
+		})
+	}
+}
+
+func (s *Server) renewLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+	body, err := decode[struct {
+		Until field.Optional[*timestamp]     `json:"until"`
+		By    field.Optional[license.Period] `json:"by"`
+	}](r)
+	if err != nil && !errors.Is(err, errNoBody) {
+		return err
+	}
+	renewal := license.Renewal{Until: body.Until.Value.time(), By: license.Period(field.Trim(string(body.By.Value)))}
+	// A date that a payment lacked must not turn into the plan's period, which is not safe to repeat.
+	if (body.Until.Set || body.By.Set) && renewal == (license.Renewal{}) {
+		return fault.Invalid("body", "has an empty until or by; send {} to renew by the plan's period")
+	}
 	return s.changeAndShow(w, r, c, func(licenses license.Service, req idempotency.Request) (license.Outcome, error) {
-		return licenses.SetSuspended(r.Context(), req, param(r, "license"), true)
+		return licenses.Renew(r.Context(), req, param(r, "license"), renewal)
 	})
 }
 
-func (s *Server) reinstateLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
-	return s.changeAndShow(w, r, c, func(licenses license.Service, req idempotency.Request) (license.Outcome, error) {
-		return licenses.SetSuspended(r.Context(), req, param(r, "license"), false)
+func (s *Server) useMeter(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+	usage, err := decode[license.Usage](r)
+	if err != nil {
+		return err
+	}
+	reading, err := change(s, w, r, c, func(licenses license.Service, req idempotency.Request) (idempotency.Outcome[license.Reading], error) {
+		return licenses.Use(r.Context(), req, param(r, "license"), usage)
 	})
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusOK, reading)
 }
 
 func (s *Server) rotateLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {

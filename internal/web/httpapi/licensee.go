@@ -2,11 +2,11 @@ package httpapi
 
 import (
 	"net/http"
-	"time"
 
 	"keyward/internal/event"
 	"keyward/internal/field"
 	"keyward/internal/license"
+	"keyward/internal/platform/ratelimit"
 )
 
 type credentialFields struct {
@@ -16,24 +16,16 @@ type credentialFields struct {
 
 type questionFields struct {
 	credentialFields
-	Domain       string   `json:"domain"`
-	Fingerprint  string   `json:"fingerprint"`
-	Entitlements []string `json:"entitlements"`
+	Domain       string     `json:"domain"`
+	Fingerprint  string     `json:"fingerprint"`
+	Product      string     `json:"product"`
+	ReleasedAt   *timestamp `json:"released_at"`
+	Entitlements []string   `json:"entitlements"`
 }
 
 type activationFields struct {
 	credentialFields
 	seatFields
-}
-
-// verdictJSON is shown to whoever has the key, so it has nothing of the vendor's own.
-type verdictJSON struct {
-	Valid        bool                 `json:"valid"`
-	Code         license.Verdict      `json:"code"`
-	LicenseID    *string              `json:"license_id"`
-	Status       *license.Status      `json:"status"`
-	ExpiresAt    *time.Time           `json:"expires_at"`
-	Entitlements license.Entitlements `json:"entitlements"`
 }
 
 func (s *Server) ask(r *http.Request) (license.Answer, error) {
@@ -42,7 +34,8 @@ func (s *Server) ask(r *http.Request) (license.Answer, error) {
 		return license.Answer{}, err
 	}
 	answer, err := s.Licensees.Validate(r.Context(), license.Question{
-		Credential: license.Credential(f.credentialFields), Domain: f.Domain, Fingerprint: f.Fingerprint, Entitlements: f.Entitlements,
+		Credential: license.Credential(f.credentialFields), Domain: f.Domain, Fingerprint: f.Fingerprint,
+		Product: f.Product, ReleasedAt: f.ReleasedAt.time(), Entitlements: f.Entitlements,
 	})
 	if err == nil && answer.Verdict != license.VerdictNotFound {
 		exchangeOf(r).entry.ConsumerID = answer.Question.ConsumerID
@@ -55,26 +48,28 @@ func (s *Server) validate(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	j := verdictJSON{Valid: answer.Verdict == license.VerdictValid, Code: answer.Verdict, LicenseID: orNull(answer.License.ID)}
-	if t := answer.License.Terms; t != nil {
-		j.Status, j.ExpiresAt, j.Entitlements = &t.Status, t.ExpiresAt, t.Entitlements
-	}
-	return reply(w, http.StatusOK, j)
+	return reply(w, http.StatusOK, newVerdictJSON(answer))
 }
 
 var licensee = event.Actor{Type: event.ByLicensee}
 
 func (s *Server) activate(w http.ResponseWriter, r *http.Request) error {
-	f, err := decode[activationFields](r)
+	f, err := decode[struct {
+		activationFields
+		Product string `json:"product"`
+	}](r)
 	if err != nil {
 		return err
 	}
-	a, err := s.Licensees.Activate(actingAs(r, licensee).Context(), license.Credential(f.credentialFields), f.seat())
+	a, m, err := s.Licensees.Activate(actingAs(r, licensee).Context(), license.Credential(f.credentialFields), f.seat(), f.Product)
 	if err != nil {
 		return err
 	}
 	exchangeOf(r).entry.ConsumerID = field.Trim(f.ConsumerID)
-	return reply(w, http.StatusOK, newActivationJSON(a))
+	return reply(w, http.StatusOK, struct {
+		activationJSON
+		allowanceJSON
+	}{newActivationJSON(a), newAllowanceJSON(m)})
 }
 
 func (s *Server) deactivate(w http.ResponseWriter, r *http.Request) error {
@@ -86,4 +81,49 @@ func (s *Server) deactivate(w http.ResponseWriter, r *http.Request) error {
 		exchangeOf(r).entry.ConsumerID = field.Trim(f.ConsumerID)
 	}
 	return replyGone(w, err)
+}
+
+func (s *Server) heartbeat(w http.ResponseWriter, r *http.Request) error {
+	f, err := decode[struct {
+		credentialFields
+		Fingerprint string `json:"fingerprint"`
+		Domain      string `json:"domain"`
+	}](r)
+	if err != nil {
+		return err
+	}
+	a, err := s.Licensees.Heartbeat(r.Context(), license.Credential(f.credentialFields), license.Seat{Fingerprint: f.Fingerprint, Domain: f.Domain})
+	if err != nil {
+		return err
+	}
+	exchangeOf(r).entry.ConsumerID = field.Trim(f.ConsumerID)
+	return reply(w, http.StatusOK, newActivationJSON(a))
+}
+
+func (s *Server) startTrial(w http.ResponseWriter, r *http.Request) error {
+	f, err := decode[struct {
+		ConsumerID string `json:"consumer"`
+		Plan       string `json:"plan"`
+		Email      string `json:"email"`
+		seatFields
+	}](r)
+	if err != nil {
+		return err
+	}
+	answer, started, err := s.Licensees.StartTrial(actingAs(r, licensee).Context(), license.Trial{
+		ConsumerID: f.ConsumerID, Plan: f.Plan, Seat: f.seat(), Email: f.Email, From: ratelimit.Client(clientOf(r)),
+	})
+	if err != nil {
+		return err
+	}
+	exchangeOf(r).entry.ConsumerID = answer.Question.ConsumerID
+	status := http.StatusOK
+	if started {
+		status = http.StatusCreated
+	}
+	w.Header().Set("Cache-Control", "no-store")
+	return reply(w, status, struct {
+		Key string `json:"key"`
+		verdictJSON
+	}{answer.Question.Key, newVerdictJSON(answer)})
 }

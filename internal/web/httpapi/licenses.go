@@ -15,10 +15,11 @@ func (s *Server) listLicenses(w http.ResponseWriter, r *http.Request, c auth.Cal
 	q := license.Query{
 		Domain: params.filter("domain"), ProductionDomain: params.filter("production_domain"),
 		Status: license.Status(strings.ToLower(params.text("status"))), Reference: params.filter("reference"), Search: params.text("q"),
+		Plan: params.filter("plan"), Email: params.filter("email"), ExpiresBefore: params.time("expires_before"), ExpiresAfter: params.time("expires_after"),
 		After: params.cursor(), Limit: params.perPage(), MaxBytes: partBytes, Fresh: wantsFresh(r),
 	}
-	if params.err != nil {
-		return params.err
+	if err := params.check(); err != nil {
+		return err
 	}
 	licenses, err := s.Licenses(c.Consumer)
 	if err != nil {
@@ -43,6 +44,7 @@ func (s *Server) getLicense(w http.ResponseWriter, r *http.Request, c auth.Calle
 	if err != nil {
 		return err
 	}
+	tagVersion(w, l.Version())
 	return sendJSON(w, http.StatusOK, wire.Envelope[licenseJSON, freshnessJSON]{Data: newLicenseJSON(l), Meta: newFreshnessJSON(source)})
 }
 

@@ -66,8 +66,8 @@ func listOperations[Wire any](s *Server, w http.ResponseWriter, r *http.Request,
 	q := operation.Query{
 		ConsumerID: consumerID, Status: strings.ToLower(params.text("status")), After: params.cursor(), Limit: params.perPage(),
 	}
-	if params.err != nil {
-		return params.err
+	if err := params.check(); err != nil {
+		return err
 	}
 	page, err := s.Journal.List(r.Context(), q)
 	if err != nil {

@@ -32,3 +32,12 @@ func preflight(w http.ResponseWriter, _ *http.Request) {
 	h.Set("Access-Control-Max-Age", "86400")
 	w.WriteHeader(http.StatusNoContent)
 }
+
+func withoutQuery(h func(http.ResponseWriter, *http.Request) error) func(http.ResponseWriter, *http.Request) error {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		if err := refuseQuery(r); err != nil {
+			return err
+		}
+		return h(w, r)
+	}
+}

@@ -1,10 +1,16 @@
 package httpapi
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
+	"reflect"
+	"slices"
 	"strconv"
+	"strings"
+	"time"
 
 	"keyward/internal/fault"
 	"keyward/internal/field"
@@ -15,12 +21,15 @@ const (
 	defaultPerPage = 100
 	maxPerPage     = 500
 	maxPage        = 1_000_000
+	// maxUnknown is how many unknown parameters an answer names.
+	maxUnknown = 10
 )
 
-// query reads the parameters of a URL. It keeps its first fault in err, so a
-// handler reads all that it needs and checks once.
+// query reads the parameters of a URL. It keeps its first fault, so a handler
+// reads all that it takes and checks once.
 type query struct {
 	values url.Values
+	known  []string
 	err    error
 }
 
@@ -41,7 +50,32 @@ func (q *query) refuse(err error) {
 	}
 }
 
+// check also refuses a parameter that was not read: a misspelt filter must not
+// match everything. Names that start with _ are for busting caches.
+func (q *query) check() error {
+	faults := fault.Fields{}
+	for name := range q.values {
+		if len(faults) < maxUnknown && !strings.HasPrefix(name, "_") && !slices.Contains(q.known, name) {
+			faults.Add(fmt.Sprintf("%.100s", strings.ToValidUTF8(name, "?")),
+				"is not a query parameter of this route, which takes "+cmp.Or(strings.Join(q.known, ", "), "none"))
+		}
+	}
+	return cmp.Or(faults.Err(), q.err)
+}
+
+// refuseQuery is for a route that takes no parameter.
+func refuseQuery(r *http.Request) error {
+	if r.URL.RawQuery == "" {
+		return nil
+	}
+	return queryOf(r).check()
+}
+
 func (q *query) text(name string) string {
+	if q.values == nil {
+		return ""
+	}
+	q.known = append(q.known, name)
 	value := q.values.Get(name)
 	switch {
 	case len(q.values[name]) > 1:
@@ -72,6 +106,22 @@ func (q *query) number(name string, fallback int) int {
 		q.refuse(fault.Invalid(name, "must be a whole number"))
 	}
 	return n
+}
+
+// time takes a space before the zone for the + that it was, before it went unescaped.
+func (q *query) time(name string) *time.Time {
+	text := q.filter(name)
+	if text == "" {
+		return nil
+	}
+	if i := strings.LastIndexByte(text, ' '); i > len(time.DateOnly) {
+		text = text[:i] + "+" + text[i+1:]
+	}
+	var t timestamp
+	if t.UnmarshalText([]byte(text)) != nil {
+		q.refuse(fault.Invalid(name, "must be "+describe(reflect.TypeOf(t))))
+	}
+	return t.time()
 }
 
 func (q *query) perPage() int { return min(max(q.number("per_page", defaultPerPage), 1), maxPerPage) }

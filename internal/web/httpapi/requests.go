@@ -33,8 +33,8 @@ func (s *Server) listRequests(w http.ResponseWriter, r *http.Request, _ auth.Cal
 		ConsumerID: params.text("consumer_id"), Status: params.number("status", 0), RequestID: params.text("request_id"),
 		After: params.cursor(), Limit: params.perPage(),
 	}
-	if params.err != nil {
-		return params.err
+	if err := params.check(); err != nil {
+		return err
 	}
 	page, err := s.Requests.Search(r.Context(), q)
 	if err != nil {

@@ -17,8 +17,8 @@ type tokenFields struct {
 func (s *Server) listTokens(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
 	params := queryOf(r)
 	meta := params.page()
-	if params.err != nil {
-		return params.err
+	if err := params.check(); err != nil {
+		return err
 	}
 	page, total, err := s.Consumers.Tokens(r.Context(), param(r, "id"), meta.offset(), meta.PerPage)
 	if err != nil {

@@ -52,3 +52,7 @@ func (t *timestamp) time() *time.Time {
 	}
 	return &t.at
 }
+
+func optionalTime(t field.Optional[*timestamp]) field.Optional[*time.Time] {
+	return field.Optional[*time.Time]{Value: t.Value.time(), Set: t.Set}
+}

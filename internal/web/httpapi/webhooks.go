@@ -36,8 +36,8 @@ type webhookFields struct {
 func (s *Server) listWebhooks(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
 	params := queryOf(r)
 	meta := params.page()
-	if params.err != nil {
-		return params.err
+	if err := params.check(); err != nil {
+		return err
 	}
 	page, total, err := s.Webhooks.List(r.Context(), param(r, "id"), meta.offset(), meta.PerPage)
 	if err != nil {
@@ -103,8 +103,8 @@ func newAttemptJSON(a webhook.Attempt) attemptJSON {
 func (s *Server) listAttempts(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
 	params := queryOf(r)
 	after, perPage := params.cursor(), params.perPage()
-	if params.err != nil {
-		return params.err
+	if err := params.check(); err != nil {
+		return err
 	}
 	page, err := s.Webhooks.Attempts(r.Context(), param(r, "id"), param(r, "webhook_id"), after, perPage)
 	if err != nil {

@@ -1,0 +1,95 @@
+package license
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"keyward/internal/fault"
+	"keyward/internal/field"
+)
+
+// Period is a length of time in ISO 8601, such as P1Y, P14D or PT10M. The empty Period is none.
+type Period string
+
+const (
+	day       = 24 * time.Hour
+	year      = 365 * day
+	maxPeriod = 100 * year
+)
+
+var (
+	periodForm = regexp.MustCompile(`^P(?:(\d{1,9})Y)?(?:(\d{1,9})M)?(?:(\d{1,9})W)?(?:(\d{1,9})D)?(?:T(?:(\d{1,9})H)?(?:(\d{1,9})M)?(?:(\d{1,9})S)?)?$`)
+	// lastMoment is the latest time that RFC 3339 can spell.
+	lastMoment = time.Date(9999, 12, 31, 23, 59, 59, 0, time.UTC)
+)
+
+// check returns p normalised. Only a period that may be nothing has a shortest of 0.
+func (p Period) check(shortest, longest time.Duration) (Period, error) {
+	p = Period(strings.ToUpper(field.Trim(string(p))))
+	if p == "" {
+		return "", nil
+	}
+	if !periodForm.MatchString(string(p)) || p == "P" || strings.HasSuffix(string(p), "T") {
+		return "", errors.New("must be an ISO 8601 period in whole numbers, such as P1Y, P14D or PT10M")
+	}
+	switch seconds := p.seconds(); {
+	case seconds < int64(shortest/time.Second):
+		return "", errors.New("must be at least PT1S")
+	case seconds > int64((longest+longest/1000)/time.Second): // with room for leap days
+		return "", fmt.Errorf("must be at most %d years", longest/year)
+	}
+	return p, nil
+}
+
+func (p Period) parts() (months, seconds int64) {
+	var n [8]int64
+	for i, digits := range periodForm.FindStringSubmatch(string(p)) {
+		n[i], _ = strconv.ParseInt(digits, 10, 64)
+	}
+	return n[1]*12 + n[2], (((n[3]*7+n[4])*24+n[5])*60+n[6])*60 + n[7]
+}
+
+func (p Period) seconds() int64 {
+	months, seconds := p.parts()
+	return months*int64(year/12/time.Second) + seconds
+}
+
+// Length returns p apart from any calendar: a month is a twelfth of 365 days.
+func (p Period) Length() time.Duration { return time.Duration(p.seconds()) * time.Second }
+
+// After returns the time that is p after t, by the calendar in UTC. A month's
+// last day stays a last day, so monthly renewals from 31 January do not drift to the 28th.
+func (p Period) After(t time.Time) time.Time {
+	months, seconds := p.parts()
+	t = t.UTC()
+	lastDay := func(monthsOn int64) time.Time {
+		return time.Date(t.Year(), t.Month()+time.Month(monthsOn)+1, 0, t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), time.UTC)
+	}
+	end := lastDay(months)
+	if t.Day() < min(lastDay(0).Day(), end.Day()) {
+		end = end.AddDate(0, 0, t.Day()-end.Day())
+	}
+	if end = end.Add(time.Duration(seconds) * time.Second); end.After(lastMoment) {
+		return lastMoment
+	}
+	return end
+}
+
+// from is After for a period that may be none, and so may never end.
+func (p Period) from(t time.Time) *time.Time {
+	if p == "" {
+		return nil
+	}
+	return new(p.After(t))
+}
+
+// checkPeriod normalises a field of a request in place.
+func checkPeriod(p *Period, name string, shortest, longest time.Duration, faults fault.Fields) {
+	var err error
+	*p, err = p.check(shortest, longest)
+	faults.Check(name, err)
+}

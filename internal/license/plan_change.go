@@ -1,0 +1,119 @@
+package license
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"keyward/internal/fault"
+	"keyward/internal/field"
+)
+
+const (
+	maxFreeHosts       = 50
+	maxCertificateLife = 10 * year
+)
+
+var (
+	planCode    = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+	hostPattern = regexp.MustCompile(`^[a-z0-9_*-]+(\.[a-z0-9_*-]+)*$`)
+)
+
+// PlanChange is the fields of a plan's create or change. A null gives a field
+// its default. The JSON names are those of the API, and go into stored fingerprints.
+type PlanChange struct {
+	Code            field.Optional[string]       `json:"code,omitzero"`
+	Name            field.Optional[string]       `json:"name,omitzero"`
+	Product         field.Optional[string]       `json:"product,omitzero"`
+	Duration        field.Optional[Period]       `json:"duration,omitzero"`
+	Starts          field.Optional[Start]        `json:"starts,omitzero"`
+	Grace           field.Optional[Period]       `json:"grace,omitzero"`
+	Updates         field.Optional[Period]       `json:"updates,omitzero"`
+	Entitlements    field.Optional[Entitlements] `json:"entitlements,omitzero"`
+	MaxActivations  field.Optional[*int]         `json:"max_activations,omitzero"`
+	SeatLease       field.Optional[Period]       `json:"seat_lease,omitzero"`
+	SeatBy          field.Optional[SeatBy]       `json:"seat_by,omitzero"`
+	FreeHosts       field.Optional[[]string]     `json:"free_hosts,omitzero"`
+	Meters          field.Optional[Meters]       `json:"meters,omitzero"`
+	Trial           field.Optional[bool]         `json:"trial,omitzero"`
+	CertificateLife field.Optional[Period]       `json:"certificate_life,omitzero"`
+}
+
+// Apply returns p with the fields that c sets.
+func (c PlanChange) Apply(p Plan) Plan {
+	p.Code, p.Name, p.Product = c.Code.Or(p.Code), c.Name.Or(p.Name), c.Product.Or(p.Product)
+	p.Duration, p.Starts, p.Grace, p.Updates = c.Duration.Or(p.Duration), c.Starts.Or(p.Starts), c.Grace.Or(p.Grace), c.Updates.Or(p.Updates)
+	p.Entitlements, p.MaxActivations = c.Entitlements.Or(p.Entitlements), c.MaxActivations.Or(p.MaxActivations)
+	p.SeatLease, p.SeatBy, p.FreeHosts = c.SeatLease.Or(p.SeatLease), c.SeatBy.Or(p.SeatBy), c.FreeHosts.Or(p.FreeHosts)
+	p.Meters, p.Trial, p.CertificateLife = c.Meters.Or(p.Meters), c.Trial.Or(p.Trial), c.CertificateLife.Or(p.CertificateLife)
+	return p
+}
+
+// check returns c normalised.
+func (c PlanChange) check(faults fault.Fields) PlanChange {
+	c.Code.Value = field.Trim(c.Code.Value)
+	faults.AddIf(c.Code.Set && (!planCode.MatchString(c.Code.Value) || strings.HasPrefix(strings.ToLower(c.Code.Value), PlanIDPrefix)), "code",
+		"must be 1 to 64 ASCII letters, digits, dots, hyphens and underscores, and start with a letter or digit but not with "+PlanIDPrefix)
+	if c.Name.Set {
+		var err error
+		c.Name.Value, err = field.Name(c.Name.Value)
+		faults.Check("name", err)
+	}
+	c.Product.Value = optional(field.Name, "product", c.Product.Value, faults)
+
+	checkPeriod(&c.Duration.Value, "duration", time.Second, maxPeriod, faults)
+	checkPeriod(&c.Grace.Value, "grace", 0, maxPeriod, faults)
+	checkPeriod(&c.Updates.Value, "updates", time.Second, maxPeriod, faults)
+	checkPeriod(&c.SeatLease.Value, "seat_lease", time.Second, maxPeriod, faults)
+	checkPeriod(&c.CertificateLife.Value, "certificate_life", time.Second, maxCertificateLife, faults)
+	c.CertificateLife.Value = cmp.Or(c.CertificateLife.Value, defaultCertificateLife)
+
+	c.Starts.Value = oneOf("starts", c.Starts.Value, faults, AtIssue, AtFirstActivation)
+	c.SeatBy.Value = oneOf("seat_by", c.SeatBy.Value, faults, ByFingerprint, ByDomain)
+	c.Entitlements.Value = checkEntitlements(c.Entitlements.Value, faults)
+	checkSeatLimit(c.MaxActivations.Value, faults)
+	c.FreeHosts.Value = checkFreeHosts(c.FreeHosts.Value, faults)
+	c.Meters.Value = checkMeters(c.Meters.Value, Never, faults)
+	return c
+}
+
+// oneOf returns the word that was typed, in any case. The first is the default.
+func oneOf[Word ~string](name string, typed Word, faults fault.Fields, words ...Word) Word {
+	word := cmp.Or(Word(strings.ToLower(field.Trim(string(typed)))), words[0])
+	faults.AddIf(!slices.Contains(words, word), name, fmt.Sprintf("%.40q is not one of %v", word, words))
+	return word
+}
+
+func checkFreeHosts(typed []string, faults fault.Fields) []string {
+	if len(typed) > maxFreeHosts {
+		faults.Add("free_hosts", fmt.Sprintf("must have at most %d entries", maxFreeHosts))
+		return nil
+	}
+	patterns := []string{}
+	for i, s := range typed {
+		pattern, err := freeHost(s)
+		if err != nil {
+			faults.Add("free_hosts", fmt.Sprintf("entry %d %s", i+1, err))
+		} else if !slices.Contains(patterns, pattern) {
+			patterns = append(patterns, pattern)
+		}
+	}
+	return patterns
+}
+
+func freeHost(s string) (string, error) {
+	if !strings.Contains(s, "*") {
+		return Host(s)
+	}
+	switch s = strings.ToLower(field.Trim(s)); {
+	case len(s) > 253 || !hostPattern.MatchString(s):
+		return "", errors.New("must be an ASCII host name in which * stands for any text, such as staging.* or *.test")
+	case strings.Trim(s, "*.") == "":
+		return "", errors.New("would make every host free")
+	}
+	return s, nil
+}

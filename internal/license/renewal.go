@@ -1,0 +1,65 @@
+package license
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"keyward/internal/fault"
+	"keyward/internal/idempotency"
+)
+
+// Renewal extends a license: Until a time, By a period, or with neither by its
+// plan's period. The JSON names go into stored fingerprints.
+type Renewal struct {
+	Until *time.Time `json:"until,omitzero"`
+	By    Period     `json:"by,omitzero"`
+}
+
+// Renew extends whichever of its expiry and its updates a license has.
+func (s Service) Renew(ctx context.Context, req idempotency.Request, ref string, r Renewal) (Outcome, error) {
+	faults := fault.Fields{}
+	checkPeriod(&r.By, "by", time.Second, maxPeriod, faults)
+	faults.AddIf(r.Until != nil && r.By != "", "by", "cannot be sent together with until")
+	return asAuthority(ctx, s, req, write("renew", ref, r), faults, func(a Authority, req idempotency.Request) (Receipt, error) {
+		return a.Renew(ctx, req, ref, r)
+	})
+}
+
+// Apply returns l renewed. It shortens nothing.
+func (r Renewal) Apply(l License, now time.Time) (License, error) {
+	t, plan := *l.Terms, l.Terms.Follows()
+	l.Terms = &t
+	switch {
+	case t.Unstarted != nil:
+		return l, fault.Invalid("license", "has no date to extend until its first activation")
+	case r.Until != nil:
+		t.ExpiresAt, t.UpdatesUntil = atLeast(t.ExpiresAt, *r.Until), atLeast(t.UpdatesUntil, *r.Until)
+		return l, nil
+	case t.ExpiresAt == nil && t.UpdatesUntil == nil:
+		return l, fault.Invalid("license", "has neither expires_at nor updates_until, so there is nothing to extend")
+	case cmp.Or(r.By, plan.Duration, plan.Updates) == "":
+		return l, fault.Invalid("by", "is required, or else until, since the license has no plan with a period")
+	}
+	// Grace is borrowed time, which the renewal pays back. A longer gap is not charged for.
+	inGrace := t.GraceUntil() != nil && !t.ExpiresAt.After(now) && t.GraceUntil().After(now)
+	extend := func(date *time.Time, by Period) *time.Time {
+		switch {
+		case date == nil:
+			return nil
+		case date.After(now), inGrace && !date.Before(*l.Terms.ExpiresAt):
+			return by.from(*date)
+		}
+		return by.from(now)
+	}
+	t.ExpiresAt, t.UpdatesUntil = extend(t.ExpiresAt, cmp.Or(r.By, plan.Duration, plan.Updates)),
+		extend(t.UpdatesUntil, cmp.Or(r.By, plan.Updates, plan.Duration))
+	return l, nil
+}
+
+func atLeast(date *time.Time, until time.Time) *time.Time {
+	if date != nil && date.Before(until) {
+		return &until
+	}
+	return date
+}

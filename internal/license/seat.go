@@ -1,0 +1,120 @@
+package license
+
+import (
+	"context"
+	"time"
+
+	"keyward/internal/fault"
+	"keyward/internal/field"
+	"keyward/internal/field/cursor"
+	"keyward/internal/idempotency"
+)
+
+// Seat is one installation of the product. The JSON names are a stored format.
+type Seat struct {
+	// Fingerprint names the seat. Where seats go by domain, it is the Site.
+	Fingerprint string `json:"fingerprint"`
+	Domain      string `json:"domain"`
+	Label       string `json:"label"`
+	// CreatedAt is zero in a request that means now.
+	CreatedAt time.Time `json:"created_at"`
+}
+
+var errNoFingerprint = fault.Invalid("fingerprint", "must not be empty")
+
+// check lets a domain stand in for the fingerprint. Only the license's plan can say whether it may.
+func (s Seat) check(faults fault.Fields) Seat {
+	faults.AddIf(field.Trim(s.Fingerprint) == "" && field.Trim(s.Domain) == "", "fingerprint", "must not be empty")
+	s.Fingerprint = optional(field.Name, "fingerprint", s.Fingerprint, faults)
+	s.Domain = optional(Host, "domain", s.Domain, faults)
+	s.Label = optional(field.Name, "label", s.Label, faults)
+	return s
+}
+
+// NameSeat returns s under the name that it has on this plan.
+func (p *Plan) NameSeat(s Seat) (Seat, error) {
+	switch {
+	case p.SeatBy == ByDomain && s.Domain == "":
+		return s, fault.Invalid("domain", "is required, since this plan has a seat for each site")
+	case p.SeatBy == ByDomain:
+		s.Fingerprint = Site(s.Domain)
+	case s.Fingerprint == "":
+		return s, errNoFingerprint
+	}
+	return s, nil
+}
+
+// HeldAs returns the name of a seat that was taken before. Without a domain, that
+// is the fingerprint that its activation shows, whatever the plan.
+func (p *Plan) HeldAs(s Seat) (string, error) {
+	if s.Domain == "" {
+		return s.Fingerprint, nil
+	}
+	s, err := p.NameSeat(s)
+	return s.Fingerprint, err
+}
+
+// Admit returns the seat that an installation may ask this license for. It is
+// zero for a free host, which takes none.
+func (t *Terms) Admit(s Seat) (Seat, error) {
+	if t.Follows().frees(s.Domain) {
+		return Seat{}, nil
+	}
+	s, err := t.Follows().NameSeat(s)
+	if err == nil && t.boundToTrial() && s.Fingerprint != t.TrialOf {
+		err = fault.New(fault.ActivationLimit, "the license is a trial, which is for the installation that started it")
+	}
+	return s, err
+}
+
+// Activation is a Seat that a license holds. For a free host it has no ID.
+type Activation struct {
+	ID        string `json:"id"`
+	LicenseID string `json:"license_id"`
+	Seat
+	// LastSeenAt and ExpiresAt are nil unless the seat floats.
+	LastSeenAt *time.Time `json:"last_seen_at,omitzero"`
+	ExpiresAt  *time.Time `json:"expires_at,omitzero"`
+}
+
+// LeaseEnd returns when a seat that was last seen at a moment lapses, or nil if seats do not float.
+func (p *Plan) LeaseEnd(lastSeen time.Time) *time.Time {
+	if p.SeatLease == "" {
+		return nil
+	}
+	return new(lastSeen.Add(p.SeatLease.Length()))
+}
+
+// SeatReceipt is the result of a write to a seat, and is empty for a removal. The
+// JSON names are a stored format.
+type SeatReceipt struct {
+	Activation *Activation `json:"activation,omitempty"`
+}
+
+// Cursor returns the activation's place in a list.
+func (a Activation) Cursor() cursor.Cursor { return cursor.At(a.CreatedAt, a.ID) }
+
+// Activations returns a page of a license's seats.
+func (s Service) Activations(ctx context.Context, ref string, after cursor.Cursor, limit int) (cursor.Page[Activation], error) {
+	a, ok := s.Provider.(Authority)
+	if !ok {
+		return cursor.Page[Activation]{}, errUnsupported
+	}
+	return a.Activations(ctx, ref, after, limit)
+}
+
+// AddActivation imports a seat.
+func (s Service) AddActivation(ctx context.Context, req idempotency.Request, ref string, seat Seat) (idempotency.Outcome[SeatReceipt], error) {
+	faults := fault.Fields{}
+	seat = seat.check(faults)
+	return asAuthority(ctx, s, req, write("add activation", ref, seat), faults, func(a Authority, req idempotency.Request) (SeatReceipt, error) {
+		return a.AddActivation(ctx, req, ref, seat)
+	})
+}
+
+// RemoveActivation frees a seat.
+func (s Service) RemoveActivation(ctx context.Context, req idempotency.Request, ref, id string) (idempotency.Outcome[SeatReceipt], error) {
+	return asAuthority(ctx, s, req, write("remove activation", ref, id), nil, func(a Authority, req idempotency.Request) (SeatReceipt, error) {
+		return a.RemoveActivation(ctx, req, ref, id)
+	})
+}

@@ -1,0 +1,83 @@
+package license
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// own is what a vendor has set on a license, under the API's names.
+type own struct {
+	Key            string         `json:"key"`
+	Name           string         `json:"name"`
+	Domains        []string       `json:"domains"`
+	Suspended      bool           `json:"suspended,omitzero"`
+	Plan           string         `json:"plan,omitzero"`
+	Email          string         `json:"email,omitzero"`
+	Reference      string         `json:"reference,omitzero"`
+	ExpiresAt      *time.Time     `json:"expires_at,omitzero"`
+	Grace          Period         `json:"grace,omitzero"`
+	UpdatesUntil   *time.Time     `json:"updates_until,omitzero"`
+	MaxActivations *int           `json:"max_activations,omitzero"`
+	Entitlements   Entitlements   `json:"entitlements,omitempty"`
+	Meters         Meters         `json:"meters,omitempty"`
+	Metadata       jsontext.Value `json:"metadata,omitempty"`
+}
+
+func (l License) own() own {
+	o := own{Key: l.Key, Name: l.Name, Domains: l.Domains}
+	if t := l.Terms; t != nil {
+		o.Suspended, o.Plan, o.Email, o.Reference = t.Status == Suspended, t.Follows().ID, t.Email, t.Reference
+		o.ExpiresAt, o.Grace, o.UpdatesUntil = t.ExpiresAt, t.Grace, t.UpdatesUntil
+		o.MaxActivations, o.Entitlements, o.Meters, o.Metadata = t.MaxActivations, t.Entitlements, t.Meters, t.Metadata
+	}
+	return o
+}
+
+// Version changes with the license's own fields, and not with its plan, its seats or the clock.
+func (l License) Version() string { return version(l.own()) }
+
+// Changes names the own fields in which l differs from old.
+func (l License) Changes(old License) []string { return differences(old.own(), l.own()) }
+
+// encode cannot fail: it is only given what was decoded from JSON or checked.
+func encode[T any](v T) []byte {
+	encoded, _ := json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	return encoded
+}
+
+func version[T any](v T) string {
+	sum := sha256.Sum256(encode(v))
+	return hex.EncodeToString(sum[:12])
+}
+
+// differences returns the JSON names of the fields that differ, sorted.
+func differences[T any](a, b T) (names []string) {
+	var before, after map[string]jsontext.Value
+	_, _ = json.Unmarshal(encode(a), &before), json.Unmarshal(encode(b), &after)
+	for _, name := range slices.Sorted(maps.Keys(overlay(before, after))) {
+		if !bytes.Equal(before[name], after[name]) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// overlay returns the entries of both maps, with those of over on top. The result may be one of them.
+func overlay[M ~map[string]V, V any](under, over M) M {
+	switch {
+	case len(over) == 0:
+		return under
+	case len(under) == 0:
+		return over
+	}
+	both := maps.Clone(under)
+	maps.Copy(both, over)
+	return both
+}

@@ -1,0 +1,130 @@
+package local
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"keyward/internal/event"
+	"keyward/internal/fault"
+	"keyward/internal/field/cursor"
+	"keyward/internal/idempotency"
+	"keyward/internal/idempotency/keystore"
+	"keyward/internal/license"
+	"keyward/internal/platform/postgres"
+)
+
+var errUnknownPlan = fault.Invalid("plan", "is not the id or code of one of your plans")
+
+// namedPlan is the condition for the plan of consumer $1 with the id or code $2.
+func namedPlan(ref string) string {
+	if strings.HasPrefix(ref, license.PlanIDPrefix) {
+		return ` consumer_id = $1 AND id = $2 `
+	}
+	return ` consumer_id = $1 AND lower(code) = lower($2 COLLATE "C") `
+}
+
+// scanPlan reads terms, and any columns that follow it.
+func scanPlan(row pgx.Row, more ...any) (plan license.Plan, err error) {
+	switch err = row.Scan(append([]any{&plan}, more...)...); {
+	case errors.Is(err, pgx.ErrNoRows):
+		err = license.ErrNoSuchPlan
+	case postgres.Violates(err, "plans_code_unique"):
+		err = fault.New(fault.CodeTaken, "another plan of this consumer has that code")
+	case postgres.Violates(err, "licenses_plan"):
+		err = fault.New(fault.PlanInUse, "the plan still has licenses; move them to another plan, or delete them")
+	}
+	return plan, err
+}
+
+// planToJoin returns the plan that c names, which cannot be deleted until tx
+// ends, and the database's time. Both are zero if c names none.
+func (p Provider) planToJoin(ctx context.Context, tx pgx.Tx, c license.Change) (_ *license.Plan, now time.Time, _ error) {
+	ref := c.Terms.Plan.Value
+	if ref == "" {
+		return nil, now, nil
+	}
+	plan, err := scanPlan(tx.QueryRow(ctx, `SELECT terms, now() FROM plans WHERE`+namedPlan(ref)+`FOR KEY SHARE`, p.consumerID, ref), &now)
+	if errors.Is(err, license.ErrNoSuchPlan) {
+		err = errUnknownPlan
+	}
+	return &plan, now, err
+}
+
+// Plan implements license.Catalog.
+func (p Provider) Plan(ctx context.Context, ref string) (license.Plan, error) {
+	return scanPlan(p.db.QueryRow(ctx, `SELECT terms FROM plans WHERE`+namedPlan(ref), p.consumerID, ref))
+}
+
+// Plans implements license.Catalog.
+func (p Provider) Plans(ctx context.Context, after cursor.Cursor, limit int) (cursor.Page[license.Plan], error) {
+	var w postgres.Where
+	w.Seek("consumer_id", p.consumerID)
+	clauses, args := w.NewestFirst(after, limit)
+	rows, _ := p.db.Query(ctx, `SELECT terms FROM plans`+clauses, args...)
+	plans, err := pgx.CollectRows(rows, pgx.RowTo[license.Plan])
+	return cursor.Cut(plans, limit, license.Plan.Cursor), err
+}
+
+func (p Provider) planArguments(plan license.Plan) []any {
+	return []any{p.consumerID, plan.ID, plan.Code, plan, plan.SeatLease.Length(), plan.SeatBy == license.ByDomain, len(plan.Meters) > 0}
+}
+
+func (p Provider) recordPlan(ctx context.Context, tx pgx.Tx, t event.Type, plan license.Plan, changed []string) error {
+	return event.Record(ctx, tx, event.Event{
+		Type: t, ConsumerID: p.consumerID, SubjectID: plan.ID, Details: event.Details{Name: plan.Name, Plan: plan.Code, Changed: changed},
+	})
+}
+
+// CreatePlan implements license.Catalog.
+func (p Provider) CreatePlan(ctx context.Context, req idempotency.Request, plan license.Plan) (license.Plan, error) {
+	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Plan, error) {
+		plan, err := scanPlan(tx.QueryRow(ctx, `
+			INSERT INTO plans (consumer_id, id, code, terms, seat_lease, by_domain, metered, created_at)
+			SELECT id, $2, $3, $4, nullif($5, interval '0'), $6, $7, $8 FROM consumers WHERE id = $1 AND provider = 'local' FOR KEY SHARE
+			RETURNING terms`, append(p.planArguments(plan), plan.CreatedAt)...))
+		if errors.Is(err, license.ErrNoSuchPlan) {
+			return plan, fault.ErrConsumerChanged
+		} else if err != nil {
+			return plan, err
+		}
+		return plan, p.recordPlan(ctx, tx, event.PlanCreated, plan, nil)
+	})
+}
+
+// UpdatePlan implements license.Catalog.
+func (p Provider) UpdatePlan(ctx context.Context, req idempotency.Request, ref string, c license.PlanChange) (license.Plan, error) {
+	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Plan, error) {
+		old, err := scanPlan(tx.QueryRow(ctx, `SELECT terms FROM plans WHERE`+namedPlan(ref)+`FOR NO KEY UPDATE`, p.consumerID, ref))
+		plan := c.Apply(old)
+		changed := plan.Changes(old)
+		if err = cmp.Or(err, req.IfMatch.Check(old.Version)); err != nil || len(changed) == 0 {
+			return old, err
+		}
+		plan, err = scanPlan(tx.QueryRow(ctx, `
+			UPDATE plans SET code = $3, terms = $4, seat_lease = nullif($5, interval '0'), by_domain = $6, metered = $7
+			WHERE consumer_id = $1 AND id = $2 RETURNING terms`, p.planArguments(plan)...))
+		if err != nil {
+			return plan, err
+		}
+		return plan, p.recordPlan(ctx, tx, event.PlanUpdated, plan, changed)
+	})
+}
+
+// DeletePlan implements license.Catalog.
+func (p Provider) DeletePlan(ctx context.Context, req idempotency.Request, ref string) (license.Receipt, error) {
+	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
+		plan, err := scanPlan(tx.QueryRow(ctx, `DELETE FROM plans WHERE`+namedPlan(ref)+`RETURNING terms`, p.consumerID, ref))
+		if errors.Is(err, license.ErrNoSuchPlan) {
+			return license.Receipt{}, nil
+		}
+		if err = cmp.Or(err, req.IfMatch.Check(plan.Version)); err != nil {
+			return license.Receipt{}, err
+		}
+		return license.Receipt{}, p.recordPlan(ctx, tx, event.PlanDeleted, plan, nil)
+	})
+}

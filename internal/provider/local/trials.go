@@ -1,0 +1,81 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"keyward/internal/fault"
+	"keyward/internal/license"
+	"keyward/internal/platform/postgres"
+)
+
+// StartTrial implements license.Registry. The row in trials decides a race.
+func (r Registry) StartTrial(ctx context.Context, t license.Trial) (key string, started bool, err error) {
+	err = r.db.InTurn(forLicensees(ctx, t.ConsumerID), "trials from "+t.From, func(tx pgx.Tx) error {
+		var now time.Time
+		plan, err := scanPlan(tx.QueryRow(ctx, `SELECT terms, now() FROM plans WHERE`+namedPlan(t.Plan)+`
+			AND (SELECT active AND provider = 'local' FROM consumers WHERE id = $1) FOR KEY SHARE`, t.ConsumerID, t.Plan), &now)
+		if errors.Is(err, license.ErrNoSuchPlan) || (err == nil && !plan.Trial) {
+			return license.ErrNoSuchTrial
+		} else if err != nil {
+			return err
+		}
+		if t.Seat, err = plan.NameSeat(t.Seat); err != nil {
+			return err
+		}
+		l := t.Issue(&plan, now)
+		tag, err := tx.Exec(ctx, `INSERT INTO trials VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+			t.ConsumerID, fold(plan.Product), t.Seat.Fingerprint, l.ID)
+		if err != nil {
+			return err
+		}
+		if key, started = l.Key, tag.RowsAffected() == 1; !started {
+			key, err = earlierTrial(ctx, tx, t, plan)
+			return err
+		}
+		if err := r.countTrial(ctx, tx, t.From); err != nil {
+			return err
+		}
+		if l, err = insert(ctx, tx, t.ConsumerID, l); err == nil {
+			_, err = take(ctx, tx, t.ConsumerID, locked{l, now}, t.Seat)
+		}
+		return err
+	})
+	return key, started, err
+}
+
+func earlierTrial(ctx context.Context, tx pgx.Tx, t license.Trial, plan license.Plan) (key string, err error) {
+	err = tx.QueryRow(ctx, `SELECT key FROM licenses WHERE trial_of <> '' AND id = (
+		SELECT license_id FROM trials WHERE consumer_id = $1 AND product = $2 AND fingerprint = $3)`,
+		t.ConsumerID, fold(plan.Product), t.Seat.Fingerprint).Scan(&key)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = license.ErrTrialUsed
+	}
+	return key, err
+}
+
+// countTrial counts in Postgres, where no 24 hours hold more than the limit. A
+// leaky bucket would let in twice as many.
+func (r Registry) countTrial(ctx context.Context, tx pgx.Tx, address string) error {
+	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock('trial_starts'::regclass::int, hashtext($1))`, address); err != nil {
+		return err
+	}
+	var earlier int
+	var wait time.Duration
+	err := tx.QueryRow(ctx, `
+		WITH counted AS (INSERT INTO trial_starts (address) VALUES ($1))
+		SELECT count(*), coalesce(min(at), now()) + interval '24 hours' - now()
+		FROM trial_starts WHERE address = $1 AND at > now() - interval '24 hours'`, address).Scan(&earlier, &wait)
+	if err == nil && earlier >= r.trialRate {
+		return fault.New(fault.RateLimited, "this address has started its %d trials for the day", r.trialRate).After(wait)
+	}
+	return err
+}
+
+// PruneTrials forgets the addresses that trials were started from, once they no longer count.
+func (r Registry) PruneTrials(ctx context.Context) error {
+	return postgres.Prune(ctx, r.db, "trial_starts", "at < now() - interval '24 hours'")
+}
