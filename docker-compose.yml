@@ -18,7 +18,10 @@ x-keyward: &keyward
     ENCRYPTION_KEYS: ${ENCRYPTION_KEYS:?make one with openssl rand -base64 32, and keep it}
     # These come from .env or the shell, if they are set there.
     TRUSTED_PROXIES:
+    DATABASE_STANDBY_URL:
+    STANDBY_MAX_LAG:
     PUBLIC_RATE:
+    TRIAL_RATE:
     WEBHOOK_ALLOW:
     STATAMIC_URL:
     PROVIDER_CONNECT_TIMEOUT:

@@ -26,7 +26,7 @@ tags:
   - name: Activations
     description: The seats of a license at the built-in provider, as its vendor manages them.
   - name: Validation
-    description: What shipped software calls. These need no token, are limited by address, and allow calls from browsers.
+    description: What shipped software calls. These need no token, and allow calls from browsers. They are limited by address, or by consumer if they come with its `licenses:read` token.
   - name: Operations
     description: The journal of writes to an outside provider, where a queued or uncertain write shows its outcome.
   - name: Events
@@ -229,7 +229,7 @@ paths:
       tags: [Licenses]
       operationId: getLicense
       summary: Get a license
-      description: Only an answer from an outside provider has `meta`. Needs `licenses:read`.
+      description: Only an answer from an outside provider or the standby has `meta`. Needs `licenses:read`.
       parameters:
         - $ref: '#/components/parameters/CacheControl'
       responses:
@@ -252,7 +252,7 @@ paths:
                   meta:
                     allOf:
                       - $ref: '#/components/schemas/Freshness'
-                      - required: [stale, fetched_at]
+                      - required: [stale]
               example:
                 data: *license
                 meta: {stale: false, fetched_at: '2026-03-02T10:00:00Z'}
@@ -355,6 +355,7 @@ paths:
                         required: [token_id]
                         properties:
                           token_id: {type: string, pattern: '^tok_', description: The token that made this request.}
+                  meta: {$ref: '#/components/schemas/Freshness'}
               example:
                 data:
                   <<: &consumer
@@ -597,7 +598,7 @@ paths:
                 required: [data, meta]
                 properties:
                   data: {type: array, items: {$ref: '#/components/schemas/Plan'}}
-                  meta: {$ref: '#/components/schemas/CursorMeta'}
+                  meta: {allOf: [{$ref: '#/components/schemas/CursorMeta'}, {$ref: '#/components/schemas/Freshness'}]}
               example:
                 data:
                   - &plan
@@ -661,6 +662,7 @@ paths:
                 required: [data]
                 properties:
                   data: {$ref: '#/components/schemas/Plan'}
+                  meta: {$ref: '#/components/schemas/Freshness'}
               example: {data: *plan}
         '400': {$ref: '#/components/responses/MalformedRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
@@ -772,7 +774,7 @@ paths:
                 required: [data, meta]
                 properties:
                   data: {type: array, items: {$ref: '#/components/schemas/Activation'}}
-                  meta: {$ref: '#/components/schemas/CursorMeta'}
+                  meta: {allOf: [{$ref: '#/components/schemas/CursorMeta'}, {$ref: '#/components/schemas/Freshness'}]}
               example:
                 data:
                   - &activation
@@ -897,6 +899,7 @@ paths:
                 required: [data]
                 properties:
                   data: {$ref: '#/components/schemas/Verdict'}
+                  meta: {$ref: '#/components/schemas/Freshness'}
               example:
                 data: &verdict
                   valid: true
@@ -1139,7 +1142,12 @@ paths:
         required: true
         content:
           application/json:
-            schema: {$ref: '#/components/schemas/Question'}
+            schema:
+              allOf:
+                - $ref: '#/components/schemas/Question'
+                - type: object
+                  properties:
+                    nonce: {type: string, maxLength: 255, description: 'Random visible ASCII. It is signed in, so that an old certificate cannot pass for this answer.'}
             example: *question
       responses:
         '200':
@@ -1152,6 +1160,7 @@ paths:
                 required: [data]
                 properties:
                   data: {$ref: '#/components/schemas/Certificate'}
+                  meta: {$ref: '#/components/schemas/Freshness'}
               example:
                 data: {certificate: header.claims.signature, expires_at: '2026-04-01T11:15:00Z'}
         '400': {$ref: '#/components/responses/MalformedRequest'}
@@ -1176,7 +1185,7 @@ paths:
       tags: [Validation]
       operationId: getPublicKeys
       summary: Get the public keys
-      description: The keys that verify every unexpired certificate, as an RFC 7517 key set with no `data` around it.
+      description: The current key, the next, and those of older certificates that have not expired, as an RFC 7517 key set with no `data` around it.
       security: []
       responses:
         '200':
@@ -2112,8 +2121,8 @@ paths:
       operationId: rotateSigningKey
       summary: Rotate the signing key
       description: |
-        New certificates are signed with a new key. The old one stays public for 31 days, so what it signed
-        still verifies. Needs `consumers:manage`.
+        New certificates are signed with the next key, which is public already. The old one stays public for as
+        long as what it signed. Needs `consumers:manage`.
       responses:
         '200':
           description: The public keys.
@@ -2182,6 +2191,7 @@ paths:
                     properties:
                       status: {type: string, description: '`ok`, or `degraded` when a store is not `up`.'}
                       postgres: {type: string, description: '`up`, `read_only` or `down`.'}
+                      standby: {type: string, description: '`up`, `lagging` or `down`, if there is a standby.'}
                       redis: {type: string, description: '`up`, `down`, `full` (out of memory), `read_only` or `cluster` (which is not supported).'}
               example: {data: {status: degraded, postgres: up, redis: down}}
         '4XX': {$ref: '#/components/responses/Problem'}
@@ -2486,7 +2496,7 @@ components:
       type: object
       description: For a license that comes from another service. Built-in provider only.
       properties:
-        key: {type: string, description: '8 to 255 visible ASCII characters, not starting with `lic_`. It is case-sensitive, and unique for the consumer.'}
+        key: {type: string, description: '6 to 2,048 visible ASCII characters, not starting with `lic_`. It is case-sensitive, and unique for the consumer.'}
         created_at: {type: string, format: date-time}
         suspended: {type: boolean}
     Entitlements:
@@ -2582,6 +2592,7 @@ components:
       type: object
       required: [keys]
       properties:
+        meta: {$ref: '#/components/schemas/Freshness'}
         keys:
           type: array
           description: The current key is first.
@@ -2806,13 +2817,14 @@ components:
     Freshness:
       type: object
       properties:
-        stale: {type: boolean, description: Whether this is an old copy in place of a fresh one. From outside providers only.}
+        stale: {type: boolean, description: Whether this is an old copy in place of a fresh one. It is the standby's or an outside provider's.}
         fetched_at: {type: string, format: date-time, description: When the provider was read. From outside providers only.}
     Problem:
       type: object
       description: Every failure is an RFC 9457 problem document, sent as `application/problem+json`.
       required: [type, title, status, code, detail, request_id]
       properties:
+        meta: {$ref: '#/components/schemas/Freshness'}
         type: {type: string, description: Always `about:blank`.}
         title: {type: string, description: The name of the HTTP status.}
         status: {type: integer, description: The HTTP status.}

@@ -69,7 +69,14 @@ groups:
         annotations:
           summary: A replica cannot use Redis.
 
-      # Beside the two above, this names the cause when a store does answer.
+      - alert: KeywardStandbyDown
+        expr: min(avg_over_time(keyward_store_up{store="standby"}[2m])) < 0.75
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: A replica could not fall back on the standby.
+
+      # Beside the three above, this names the cause when a store does answer.
       - alert: KeywardStoreUnfit
         expr: max by (store, state) (count_over_time(keyward_store_state{state!~"up|down"}[2m])) > 1
         for: 1m

@@ -22,6 +22,7 @@ var (
 		{"control", "Control: a plain retrying client, without Keyward", control},
 		{"pooled-flows", "The main flows, behind PgBouncer", pooledFlows},
 		{"pooled-once", "At most once, behind PgBouncer", atMostOnceOn(rig.Pooled)},
+		{"standby", "The primary is killed, and later frozen, while software validates", primaryFails},
 	}
 	containment = []scenario{
 		{"hang", "The provider hangs, and 500 clients each try a create a second", staged(providerHangs)},

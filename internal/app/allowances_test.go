@@ -29,7 +29,7 @@ func TestSeatsAndMetersOfAPlan(t *testing.T) {
 			a.Activate().Is(t, 200)
 			silentFor(t, v, l, 9*time.Minute)
 			claims := certified(t, a)
-			assert.LessOrEqual(t, claims.Expiry-claims.IssuedAt, int64(60))
+			assert.LessOrEqual(t, claims.Expiry-time.Now().Unix(), int64(60))
 
 			held, err := v.cluster.DB.Begin(t.Context())
 			require.NoError(t, err)

@@ -2,6 +2,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 
@@ -22,6 +23,7 @@ import (
 	"keyward/internal/observe/tracing"
 	"keyward/internal/platform/memo"
 	"keyward/internal/platform/postgres"
+	"keyward/internal/platform/pulse"
 	"keyward/internal/platform/ratelimit"
 	"keyward/internal/platform/redisconn"
 	"keyward/internal/provider/breaker"
@@ -40,6 +42,7 @@ type App struct {
 	traces    *tracing.Traces
 	db        *postgres.DB
 	redis     *redisconn.Client
+	pulse     *pulse.Pulse
 	consumers *consumer.Service
 	auth      *auth.Authenticator
 	outside   map[string]outside
@@ -56,8 +59,8 @@ type App struct {
 	api       *httpapi.Server
 }
 
-// New returns a replica that is ready to Run. It needs Postgres, with a current
-// schema, but not Redis.
+// New returns a replica that is ready to Run. It needs Postgres or its standby,
+// with a current schema, but not Redis.
 func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pgx.QueryTracer) (*App, error) {
 	traces, err := tracing.Start(ctx, log)
 	if err != nil {
@@ -84,12 +87,16 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	a.keys = keystore.New(a.db, a.journal)
 	a.events, a.webhooks = event.NewTrail(a.db), webhook.NewStore(a.db, cfg.Keys)
 	a.requests, a.registry = requestlog.New(a.db), local.NewRegistry(a.db, cfg.TrialRate)
+	signer := certificate.NewSigner(a.db, cfg.Keys)
+	if err := signer.Prepare(ctx); err != nil {
+		log.Warn("missing signing keys could not be made", "error", err)
+	}
 	a.api = httpapi.New(httpapi.Deps{
 		Log: log, Auth: a.auth, Consumers: a.consumers, Licenses: a.licenses, Journal: a.journal, Requests: a.requests,
-		Licensees: license.LicenseeService{Registry: a.registry}, Signer: certificate.NewSigner(a.db, cfg.Keys),
+		Licensees: license.LicenseeService{Registry: a.registry}, Signer: signer,
 		Events: a.events, Webhooks: a.webhooks, Limiter: limiter, PublicRate: cfg.PublicRate,
 		Breakers: a.breakers, Metrics: a.metrics, Tracer: traces.Tracer(),
-		Health: a.health, Deadline: budget.Request(), TrustedProxies: cfg.TrustedProxies,
+		Health: a.health, Standby: a.standbyHealth, Deadline: budget.Request(), TrustedProxies: cfg.TrustedProxies,
 	})
 	a.api.Router.Mount("/admin", dashboard.New(dashboard.Deps{
 		Host: a.api, Keys: cfg.Keys, Consumers: a.consumers, Providers: OutsideProviders(), Licenses: a.licenses,
@@ -107,17 +114,25 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 }
 
 func (a *App) connect(ctx context.Context, tracers []pgx.QueryTracer) (err error) {
-	if a.db, err = postgres.Open(context.WithoutCancel(ctx), a.cfg.DatabaseURL, a.cfg.Waits.Postgres, tracers...); err != nil {
+	cfg, lasting := a.cfg, context.WithoutCancel(ctx)
+	if a.db, err = postgres.Open(lasting, cfg.DatabaseURL, cfg.Waits.Postgres, tracers...); err != nil {
 		return err
+	}
+	if a.redis, err = redisconn.Open(cfg.RedisURL, cfg.RedisMode == "sentinel", cfg.Waits.Redis, a.log); err != nil {
+		a.db.Close()
+		return err
+	}
+	a.pulse = pulse.New(a.db, a.redis, cfg.StandbyMaxLag)
+	if cfg.StandbyURL != "" {
+		err = a.db.AddStandby(lasting, cfg.StandbyURL, a.pulse.Fit, tracers...)
+		_ = a.db.Watch(ctx) // or each step from here on would wait out a silent primary
 	}
 	warnings, _ := a.db.Warnings(ctx) // CheckSchema reports a database that cannot be used
 	for _, warning := range warnings {
 		a.log.Warn(warning)
 	}
-	if err = postgres.CheckSchema(ctx, a.db); err == nil {
-		a.redis, err = redisconn.Open(a.cfg.RedisURL, a.cfg.RedisMode == "sentinel", a.cfg.Waits.Redis, a.log)
-	}
-	if err != nil {
+	if err = cmp.Or(err, postgres.CheckSchema(ctx, a.db)); err != nil {
+		_ = a.redis.Close()
 		a.db.Close()
 	}
 	return err

@@ -59,7 +59,7 @@ func TestAnotherLibraryVerifiesACertificateUnlessItWasChanged(t *testing.T) {
 	require.NoError(t, err)
 	assert.JSONEq(t, fmt.Sprintf(`{"iss": "keyward", "aud": %q, "sub": %q, "iat": %d, "exp": %d, "key_sha256": "%x",
 		"domains": ["example.com"], "entitlements": {"projects": 5}, "fingerprint": "desk"}`,
-		shop.ID, l.ID, got.ExpiresAt.AddDate(0, 0, -30).Unix(), got.ExpiresAt.Unix(), sha256.Sum256([]byte(l.Key))), string(payload))
+		shop.ID, l.ID, got.ExpiresAt.AddDate(0, 0, -30).Add(-5*time.Minute).Unix(), got.ExpiresAt.Unix(), sha256.Sum256([]byte(l.Key))), string(payload))
 
 	_, err = verify(got.Certificate, c.Admin.ID, keys)
 	require.ErrorIs(t, err, jwt.ErrTokenInvalidAudience)
@@ -91,7 +91,8 @@ func TestOldCertificatesVerifyAfterARotation(t *testing.T) {
 	c.Admin.Post("/api/admin/signing-keys/rotate", "").Is(t, 200)
 	after := apptest.Data[certificate](t, software.Certify()).Certificate
 	_, err := verify(after, shop.ID, oldKeys)
-	require.ErrorIs(t, err, jwt.ErrTokenSignatureInvalid)
+	require.NoError(t, err, "the next key was public before it signed")
+	assert.NotEqual(t, strings.Split(before, ".")[0], strings.Split(after, ".")[0], "the header names another key")
 
 	c.Exec(t, "UPDATE signing_keys SET retired_at = retired_at - interval '30 days'")
 	for _, token := range []string{before, after} {
@@ -100,13 +101,13 @@ func TestOldCertificatesVerifyAfterARotation(t *testing.T) {
 	}
 	assert.Equal(t, 1, c.Count(t, "signing_keys WHERE private_key IS NOT NULL"))
 	c.Exec(t, "UPDATE signing_keys SET retired_at = retired_at - interval '2 days'")
-	assert.Len(t, publicKeys(t, c), 1)
+	assert.Len(t, publicKeys(t, c), 2, "the current key and the next")
 }
 
-func TestOneSigningKeyIsMadeOnFirstUseAndStoredEncrypted(t *testing.T) {
+func TestOneSigningKeyIsMadeWhenMissingAndStoredEncrypted(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
-	assert.Zero(t, c.Count(t, "signing_keys"))
+	c.Exec(t, "DELETE FROM signing_keys; DELETE FROM next_signing_key")
 	var answers []<-chan apptest.Answer
 	for range 8 {
 		answers = append(answers, c.Client("").Go("GET", jwks, ""))
@@ -122,4 +123,22 @@ func TestOneSigningKeyIsMadeOnFirstUseAndStoredEncrypted(t *testing.T) {
 	for rest := stored; len(rest) >= ed25519.SeedSize; rest = rest[1:] {
 		assert.False(t, ed25519.PublicKey(public).Equal(ed25519.NewKeyFromSeed(rest[:ed25519.SeedSize]).Public()))
 	}
+}
+
+func TestACertificateCarriesItsNonceAndVerifiesOnASlowClock(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	shop := c.Local()
+	l := shop.Create(t, `{"name": "Shop"}`)
+	ask := func(path, nonce string) apptest.Answer {
+		return c.Client("").Post(path, fmt.Sprintf(`{"consumer": %q, "key": %q, "nonce": %q}`, shop.ID, strings.ToLower(l.Key), nonce))
+	}
+	claims, err := verify(apptest.Data[certificate](t, ask("/api/certificate", "n-1")).Certificate, shop.ID, publicKeys(t, c))
+	require.NoError(t, err)
+	assert.Equal(t, "n-1", claims["nonce"])
+	assert.Equal(t, fmt.Sprintf("%x", sha256.Sum256([]byte(l.Key))), claims["key_sha256"], "of the key as it is stored")
+	require.NoError(t, jwt.NewValidator(jwt.WithIssuedAt(), jwt.WithTimeFunc(func() time.Time { return time.Now().Add(-4 * time.Minute) })).Validate(claims))
+
+	assert.Contains(t, ask("/api/certificate", strings.Repeat("n", 256)).Fails(t, 422, "validation_failed").Errors, "nonce")
+	assert.Contains(t, ask("/api/validate", "n-1").Fails(t, 422, "validation_failed").Errors, "nonce", "an unsigned answer proves nothing")
 }

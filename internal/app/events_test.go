@@ -98,7 +98,7 @@ func TestAnEventSaysWhichTermsChangedAndWhichSeatWasTaken(t *testing.T) {
 	trail := shop.Follow(t, events)
 
 	shop.Patch(made.Path(), `{"reference": "order-1", "max_activations": 1, "expires_at": null, "metadata": {}, "entitlements": {}}`).Is(t, 200)
-	assert.Equal(t, apptest.Details{Name: "Seated", Changed: []string{"entitlements", "expires_at", "max_activations", "metadata", "reference"}},
+	assert.Equal(t, apptest.Details{Name: "Seated", Changed: []string{"max_activations", "reference"}},
 		only(t, trail, "license.updated").Data)
 
 	seat := apptest.Data[activation](t, c.Software(shop, made.Key).As("laptop").Activate())

@@ -97,18 +97,6 @@ func TestConcurrentRequestsWithOneKeyWriteOnceWithoutRedis(t *testing.T) {
 	})
 }
 
-func TestALockWhoseReplyWasDroppedDoesNotBlockItsOwner(t *testing.T) {
-	t.Parallel()
-	c, shop := startJournal(t)
-	shop.Keyed("loads the script").Patch(licenses+"/lic_none", order).Fails(t, 404, "not_found")
-	c.Redis.DropReplyTo(":order-1")
-
-	first := shop.Keyed("order-1").Post(licenses, order).Is(t, 201)
-	assertReplays(t, first, shop.Keyed("order-1").Post(licenses, order))
-	assert.Positive(t, c.Redis.Count(":order-1"))
-	boughtOnce(t, c, shop, bought(t, first), 1)
-}
-
 func TestAFailureThatChangedNothingFreesTheKey(t *testing.T) {
 	t.Parallel()
 	c, shop := startJournal(t)

@@ -7,6 +7,8 @@ import (
 
 	"keyward/internal/event"
 	"keyward/internal/observe/requestlog"
+	"keyward/internal/platform/postgres"
+	"keyward/internal/platform/pulse"
 	"keyward/internal/platform/redisconn"
 	"keyward/internal/provider/breaker"
 	"keyward/internal/provider/local"
@@ -24,6 +26,9 @@ type job struct {
 
 func (a *App) jobs() []job {
 	return []job{
+		{"watch postgres", postgres.WatchEvery, a.db.Watch},
+		{"watch the standby", postgres.WatchEvery, a.db.WatchStandby},
+		{"write the pulse", pulse.Every, a.pulse.Beat},
 		{"probe redis", redisconn.ProbeEvery, func(ctx context.Context) error { a.redis.Probe(ctx); return nil }},
 		{"share breakers", breaker.GossipEvery, func(ctx context.Context) error { a.breakers.Gossip(ctx); return nil }},
 		{"obey breaker holds", breaker.ObeyEvery, a.breakers.Obey},

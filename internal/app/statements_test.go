@@ -77,8 +77,7 @@ var pinned = []struct {
 	{"admin", "GET /api/admin/breakers", "", 0},
 	{"admin", "POST /api/admin/breakers/{provider}/hold", "", 4},
 	{"admin", "POST /api/admin/breakers/{provider}/reset", "", 4},
-	{"admin", "POST /api/admin/signing-keys/rotate", "", 5}, // the first key, which retires none
-	{"admin", "POST /api/admin/signing-keys/rotate", "", 6},
+	{"admin", "POST /api/admin/signing-keys/rotate", "", 8},
 
 	{"local", "POST /api/activate", installation, 6},
 	{"local", "POST /api/heartbeat", installation, 2},

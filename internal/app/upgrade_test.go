@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -89,6 +91,9 @@ func assertKeeps(t *testing.T, path string, was, now jsontext.Value) {
 	case '[':
 		var old, current []jsontext.Value
 		require.NoError(t, errors.Join(json.Unmarshal(was, &old), json.Unmarshal(now, &current)), path)
+		if strings.HasSuffix(path, "jwks.json.keys") {
+			current = slices.Delete(current, 1, 2) // the next key
+		}
 		require.Len(t, current, len(old), path)
 		for i := range old {
 			assertKeeps(t, fmt.Sprintf("%s[%d]", path, i), old[i], current[i])

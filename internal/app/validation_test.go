@@ -80,10 +80,11 @@ func TestAVerdictShowsNothingOfTheVendorsOwn(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
 	shop := c.Local()
-	l := shop.Create(t, `{"name": "Private", "reference": "private", "metadata": {"private": true},
+	l := shop.Create(t, `{"name": "Private", "reference": "private", "email": "private@example.com", "metadata": {"private": true},
 		"expires_at": "2999-01-01T00:00:00Z", "entitlements": {"projects": 5}}`)
 	assert.JSONEq(t, fmt.Sprintf(`{"data": {"valid": true, "code": "valid", "license_id": %q, "status": "active",
-		"expires_at": "2999-01-01T00:00:00Z", "entitlements": {"projects": 5}}}`, l.ID),
+		"expires_at": "2999-01-01T00:00:00Z", "entitlements": {"projects": 5}, "in_grace": false, "grace_until": null,
+		"plan": null, "product": null, "updates_until": null, "seats": {"used": 0, "limit": null}, "meters": {}}}`, l.ID),
 		string(c.Software(shop, l.Key).Post("/api/validate").Body))
 }
 

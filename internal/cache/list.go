@@ -9,6 +9,7 @@ import (
 	"sort"
 	"time"
 
+	"keyward/internal/field"
 	"keyward/internal/field/cursor"
 	"keyward/internal/license"
 )
@@ -88,6 +89,7 @@ func appendFields(text []byte, l license.License) []byte {
 
 // Find returns the license with the given id or key.
 func (l *List) Find(ref string) (license.License, bool) {
+	ref = field.Unwrap(ref)
 	place, ok := l.byID[ref]
 	if !ok {
 		place, ok = l.byID[license.DeriveID(ref)]

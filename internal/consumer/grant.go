@@ -18,6 +18,8 @@ var ErrUnknownToken = fault.New(fault.Unauthenticated, "the token is unknown or 
 type Grant struct {
 	Consumer Consumer
 	Token    Token
+	// Stale is set if it was read from the standby.
+	Stale bool
 }
 
 // Check returns why the grant cannot be used now, or nil.
@@ -46,18 +48,19 @@ type Grants struct{ db *postgres.DB }
 // NewGrants returns the grants in a database.
 func NewGrants(db *postgres.DB) Grants { return Grants{db: db} }
 
-// Get looks a token up and records its use, in one statement.
+// Get looks a token up and, except on a standby, records its use in the same statement.
 func (gs Grants) Get(ctx context.Context, hash Hash) (Grant, error) {
-	var g Grant
-	err := gs.db.QueryRow(ctx, `
-		WITH touched AS (`+touch("hash = $1")+`)
-		SELECT `+columns+`, `+tokenColumns+`
-		FROM tokens t JOIN consumers c ON c.id = t.consumer_id WHERE t.hash = $1`, hash[:],
-	).Scan(append(g.Consumer.fields(), g.Token.fields()...)...)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return g, ErrUnknownToken
-	}
-	return g, err
+	return postgres.Read(ctx, gs.db.Pool, func(ctx context.Context, db postgres.Querier) (g Grant, err error) {
+		sql := `SELECT ` + columns + `, ` + tokenColumns + ` FROM tokens t JOIN consumers c ON c.id = t.consumer_id WHERE t.hash = $1`
+		if g.Stale = gs.db.IsStandby(db); !g.Stale {
+			sql = `WITH touched AS (` + touch("hash = $1") + `) ` + sql
+		}
+		err = db.QueryRow(ctx, sql, hash[:]).Scan(append(g.Consumer.fields(), g.Token.fields()...)...)
+		if errors.Is(err, pgx.ErrNoRows) {
+			err = ErrUnknownToken
+		}
+		return g, err
+	})
 }
 
 // Outdated returns the places of the grants that were changed or revoked since

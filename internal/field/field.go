@@ -17,9 +17,11 @@ const MaxName = 255
 func NewID(prefix string) string { return prefix + strings.ToLower(rand.Text()) }
 
 // Trim removes what copying and pasting leaves around a value: white space,
-// zero-width spaces and byte-order marks.
+// zero-width spaces, marks of direction and byte-order marks.
 func Trim(s string) string {
-	return strings.TrimFunc(s, func(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' })
+	return strings.TrimFunc(s, func(r rune) bool {
+		return unicode.IsSpace(r) || (r > unicode.MaxASCII && (r == '\u200b' || r == '\u2060' || r == '\ufeff' || unicode.Is(unicode.Bidi_Control, r)))
+	})
 }
 
 // Name trims a name in any script, and checks that it is one line of 1 to

@@ -2,7 +2,6 @@ package license
 
 import (
 	"cmp"
-	"crypto/rand"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,13 +18,6 @@ func (c Change) Issue(plan *Plan, now time.Time) License {
 	issued := cmp.Or(c.Terms.CreatedAt.Value, now)
 	blank := License{ID: field.NewID(IDPrefix), Key: c.Terms.Key.Or(NewKey()), Domains: []string{}, CreatedAt: issued, Terms: t}
 	return c.Apply(blank, plan, issued)
-}
-
-// NewKey returns 125 random bits in groups that a person can read out. Base32
-// has no 0 or 1 to confuse with O and I.
-func NewKey() string {
-	t := rand.Text()
-	return t[:5] + "-" + t[5:10] + "-" + t[10:15] + "-" + t[15:20] + "-" + t[20:25]
 }
 
 // Apply returns l with the fields that c sets. The plan is the one that c names, if any.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"keyward/internal/fault"
+	"keyward/internal/field"
 	"keyward/internal/field/cursor"
 )
 
@@ -40,7 +41,7 @@ func (l License) ProductionDomain() string { return first(l.Domains) }
 func (l License) Cursor() cursor.Cursor { return cursor.At(l.CreatedAt, l.ID) }
 
 // IsID reports whether a reference to a license is its id rather than its key.
-func IsID(ref string) bool { return strings.HasPrefix(ref, IDPrefix) }
+func IsID(ref string) bool { return strings.HasPrefix(field.Unwrap(ref), IDPrefix) }
 
 // DeriveID gives an id to a license whose provider knows it only by its key.
 func DeriveID(key string) string {

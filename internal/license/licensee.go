@@ -3,6 +3,7 @@ package license
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"keyward/internal/fault"
@@ -13,9 +14,9 @@ import (
 // it, so that one vendor's key is never good for another's product.
 type Credential struct{ ConsumerID, Key string }
 
-// check trims what pasting leaves around a key.
+// check undoes what copying and pasting did.
 func (c Credential) check(faults fault.Fields) Credential {
-	c = Credential{ConsumerID: field.Trim(c.ConsumerID), Key: field.Trim(c.Key)}
+	c = Credential{ConsumerID: ConsumerID(c.ConsumerID), Key: field.Unwrap(c.Key)}
 	faults.AddIf(c.ConsumerID == "", "consumer", "is required")
 	faults.AddIf(c.Key == "", "key", "is required")
 	if !couldBeKey(c.Key) || !field.Visible(c.ConsumerID) {
@@ -23,6 +24,9 @@ func (c Credential) check(faults fault.Fields) Credential {
 	}
 	return c
 }
+
+// ConsumerID returns the id that shipped software means.
+func ConsumerID(sent string) string { return strings.ToLower(field.Unwrap(sent)) }
 
 // Registry is every license that Keyward is the Authority for, by Credential.
 // Changing the seats of an unknown key fails with VerdictNotFound.
@@ -51,6 +55,8 @@ type Question struct {
 	Product      string
 	ReleasedAt   *time.Time
 	Entitlements []string
+	// Nonce is signed into a certificate, so that an old one cannot pass for the answer.
+	Nonce string
 }
 
 // Answer is the verdict on a Question.
@@ -91,6 +97,7 @@ func (s LicenseeService) Validate(ctx context.Context, q Question) (Answer, erro
 	q.Domain = optional(Host, "domain", q.Domain, faults)
 	q.Fingerprint = optional(field.Name, "fingerprint", q.Fingerprint, faults)
 	q.Product = field.Trim(q.Product)
+	faults.AddIf(len(q.Nonce) > field.MaxName || !field.Visible(q.Nonce), "nonce", "must be at most 255 visible ASCII characters")
 	for i, name := range q.Entitlements {
 		q.Entitlements[i] = field.Trim(name)
 	}

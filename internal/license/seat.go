@@ -61,7 +61,7 @@ func (t *Terms) Admit(s Seat) (Seat, error) {
 		return Seat{}, nil
 	}
 	s, err := t.Follows().NameSeat(s)
-	if err == nil && t.boundToTrial() && s.Fingerprint != t.TrialOf {
+	if err == nil && t.boundToTrial() && SeatName(s.Fingerprint) != t.TrialOf {
 		err = fault.New(fault.ActivationLimit, "the license is a trial, which is for the installation that started it")
 	}
 	return s, err

@@ -15,7 +15,6 @@ import (
 const (
 	maxMetadata     = 16 << 10
 	maxEntitlements = 200
-	minKey, maxKey  = 8, 255
 )
 
 // TermsChange is the part of a write that only an Authority takes. The JSON
@@ -71,8 +70,8 @@ func (t TermsChange) check(faults fault.Fields) TermsChange {
 	if t.Metadata.Set {
 		t.Metadata.Value = checkMetadata(t.Metadata.Value, faults)
 	}
-	if t.Key.Value = field.Trim(t.Key.Value); t.Key.Set && (!couldBeKey(t.Key.Value) || IsID(t.Key.Value)) {
-		faults.Add("key", "must be 8 to 255 visible ASCII characters, and not start with "+IDPrefix)
+	if t.Key.Value = field.Unwrap(t.Key.Value); t.Key.Set && (!couldBeKey(t.Key.Value) || IsID(t.Key.Value)) {
+		faults.Add("key", "must be 6 to 2,048 visible ASCII characters, and not start with "+IDPrefix)
 	}
 	return t
 }
@@ -80,8 +79,6 @@ func (t TermsChange) check(faults fault.Fields) TermsChange {
 func checkSeatLimit(n *int, faults fault.Fields) {
 	faults.AddIf(n != nil && (*n < 1 || *n > math.MaxInt32), "max_activations", "must be from 1 to 2147483647, or null if no activation is needed")
 }
-
-func couldBeKey(s string) bool { return minKey <= len(s) && len(s) <= maxKey && field.Visible(s) }
 
 func checkEntitlements(typed Entitlements, faults fault.Fields) Entitlements {
 	if len(typed) > maxEntitlements {
@@ -108,7 +105,7 @@ func checkEntitlements(typed Entitlements, faults fault.Fields) Entitlements {
 func checkMetadata(typed jsontext.Value, faults fault.Fields) jsontext.Value {
 	value := typed.Clone()
 	switch {
-	case len(value) == 0 || value.Kind() == 'n':
+	case len(value) == 0 || value.Kind() == 'n' || (value.Compact() == nil && string(value) == "[]"): // PHP's empty map
 		return jsontext.Value("{}")
 	case value.Kind() != '{' || value.Compact() != nil:
 		faults.Add("metadata", "must be an object")

@@ -31,7 +31,7 @@ type Trial struct {
 func (t Trial) Issue(plan *Plan, now time.Time) License {
 	c := Change{Name: field.Some(cmp.Or(t.Email, plan.Name)), Terms: TermsChange{Email: field.Some(t.Email)}}
 	l := c.Issue(plan, now).Start(now)
-	l.Terms.TrialOf = t.Seat.Fingerprint
+	l.Terms.TrialOf = SeatName(t.Seat.Fingerprint)
 	return l
 }
 
@@ -39,7 +39,7 @@ func (t Trial) Issue(plan *Plan, now time.Time) License {
 // on it. Asking again gives the same license, and started is false.
 func (s LicenseeService) StartTrial(ctx context.Context, t Trial) (a Answer, started bool, err error) {
 	faults := fault.Fields{}
-	t.ConsumerID, err = field.Name(t.ConsumerID)
+	t.ConsumerID, err = field.Name(ConsumerID(t.ConsumerID))
 	faults.Check("consumer", err)
 	t.Plan, err = field.Name(t.Plan)
 	faults.Check("plan", err)

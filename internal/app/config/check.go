@@ -36,6 +36,7 @@ func (c Config) check() error {
 	const ms, year = time.Millisecond, 365 * 24 * time.Hour
 	var is checker
 	is.that(c.RedisMode == "single" || c.RedisMode == "sentinel", "REDIS_MODE", "be single or sentinel")
+	is.span("STANDBY_MAX_LAG", c.StandbyMaxLag, 0, year)
 	is.address("HTTP_ADDR", c.HTTPAddr)
 	is.address("OPS_ADDR", c.OpsAddr)
 	u := c.StatamicURL

@@ -27,6 +27,8 @@ const (
 // Config is every setting.
 type Config struct {
 	DatabaseURL    string         `env:"DATABASE_URL"`
+	StandbyURL     string         `env:"DATABASE_STANDBY_URL"`
+	StandbyMaxLag  time.Duration  `env:"STANDBY_MAX_LAG" envDefault:"60s"`
 	RedisURL       string         `env:"REDIS_URL"`
 	RedisMode      string         `env:"REDIS_MODE" envDefault:"single"`
 	Keys           secret.Keyring `env:"ENCRYPTION_KEYS"`

@@ -7,6 +7,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"syscall"
+
+	"github.com/jackc/pgx/v5"
 )
 
 const superuser = "postgres"
@@ -131,6 +134,31 @@ func (p *Postgres) Crash() {
 		<-p.proc.exited
 		p.proc = nil
 	}
+}
+
+// Freeze stops the server and all its processes with SIGSTOP, until thaw is called.
+func (p *Postgres) Freeze(ctx context.Context) (thaw func(), err error) {
+	conn, err := pgx.Connect(ctx, p.URL("postgres"))
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close(ctx)
+	pids := []int{p.proc.cmd.Process.Pid}
+	signal := func(s syscall.Signal) {
+		for _, pid := range pids {
+			_ = syscall.Kill(pid, s) // fails only for one that has exited
+		}
+	}
+	signal(syscall.SIGSTOP) // first, so that it starts no more
+	rows, _ := conn.Query(ctx, `SELECT pid FROM pg_stat_activity`)
+	children, err := pgx.CollectRows(rows, pgx.RowTo[int])
+	pids = append(pids, children...)
+	if err != nil {
+		signal(syscall.SIGCONT)
+		return nil, err
+	}
+	signal(syscall.SIGSTOP)
+	return func() { signal(syscall.SIGCONT) }, nil
 }
 
 // Stop drops all clients and shuts the server down. Stopping twice is harmless.

@@ -54,6 +54,7 @@ func (a *Authenticator) load(ctx context.Context, hash consumer.Hash) (*entry, e
 		return nil, err
 	}
 	e.rateKey, e.prefetchKey = ratelimit.Key(e.Consumer.ID), a.settings.Prefetch(e.Consumer.Account.ID)
+	e.outdated.Store(e.Stale)
 	a.tokens.Set(cacheKey(hash), e, 1)
 	return e, nil
 }

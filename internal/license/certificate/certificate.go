@@ -14,7 +14,11 @@ import (
 	"keyward/internal/license"
 )
 
-const issuer = "keyward"
+const (
+	issuer = "keyward"
+	// backdate is for libraries that refuse a certificate from the future, on a clock that is slow.
+	backdate = 5 * time.Minute
+)
 
 // Certificate is a signed JWT.
 type Certificate struct {
@@ -38,6 +42,9 @@ type claims struct {
 	Product      string     `json:"product,omitzero"`
 	ExpiresAt    *time.Time `json:"expires_at,omitzero"`
 	UpdatesUntil *time.Time `json:"updates_until,omitzero"`
+	Nonce        string     `json:"nonce,omitzero"`
+	// SeatLease is in seconds.
+	SeatLease int64 `json:"seat_lease,omitzero"`
 }
 
 // Issue certifies an answer, if its verdict is valid.
@@ -45,14 +52,11 @@ func (s *Signer) Issue(ctx context.Context, a license.Answer) (Certificate, erro
 	if err := a.Verdict.Err(); err != nil {
 		return Certificate{}, err
 	}
-	key, err := s.current(ctx)
-	if until := a.GoodUntil(); err == nil && until.Sub(a.At) > usualLife {
-		err = s.keepPublic(ctx, key.KeyID, until)
-	}
+	key, until, err := s.keyUntil(ctx, a.At, a.GoodUntil())
 	if err != nil {
 		return Certificate{}, err
 	}
-	c := newClaims(a)
+	c := newClaims(a, until)
 	payload, err := json.Marshal(c, json.Deterministic(true))
 	if err != nil {
 		return Certificate{}, err
@@ -69,10 +73,11 @@ func (s *Signer) Issue(ctx context.Context, a license.Answer) (Certificate, erro
 	return Certificate{JWT: compact, ExpiresAt: time.Unix(c.Expiry, 0).UTC()}, err
 }
 
-func newClaims(a license.Answer) claims {
+func newClaims(a license.Answer, until time.Time) claims {
 	t, sum := a.Terms, sha256.Sum256([]byte(a.Key))
 	c := claims{
-		Issuer: issuer, Audience: a.Question.ConsumerID, Subject: a.ID, IssuedAt: a.At.Unix(), Expiry: a.GoodUntil().Unix(),
+		Issuer: issuer, Audience: a.Question.ConsumerID, Subject: a.ID, IssuedAt: a.At.Add(-backdate).Unix(), Expiry: until.Unix(),
+		Nonce: a.Question.Nonce, SeatLease: int64(t.Follows().SeatLease.Length() / time.Second),
 		KeySHA256: hex.EncodeToString(sum[:]), Domains: a.Domains, Entitlements: t.Effective().Entitlements,
 		Site: a.Site(), Plan: t.Follows().Code, Product: t.Follows().Product, ExpiresAt: t.ExpiresAt, UpdatesUntil: t.UpdatesUntil,
 	}

@@ -50,6 +50,9 @@ func (p Parts) Collect(out chan<- prometheus.Metric) {
 		s.gauge("keyward_store_state", "1 for the state that a store is in.", 1, prometheus.Labels{"store": name, "state": state})
 	}
 	store("postgres", string(db), err == nil && db == postgres.Writable)
+	if standby := p.DB.StandbyState(ctx); standby != "" {
+		store("standby", string(standby), standby == postgres.Writable)
+	}
 	store("redis", string(redis), redis == redisconn.Usable)
 }
 

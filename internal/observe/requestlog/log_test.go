@@ -23,7 +23,7 @@ func TestARequestCountsOnceThoughItsCommitGotNoReply(t *testing.T) {
 	}
 
 	record()
-	proxy.DropReplyTo("commit")
+	proxy.DropReplyTo("commit\x00")
 	require.Error(t, log.Flush(t.Context()))
 	record()
 	require.NoError(t, log.Flush(t.Context()))

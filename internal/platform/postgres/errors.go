@@ -31,7 +31,10 @@ const (
 	errPoolInUse  busyError = "no connection to the database came free in time"
 	errShareInUse busyError = "this consumer's other requests are using all of its share of the database"
 	errRowInUse   busyError = "too many requests are waiting to change this license"
+	errSilent     busyError = "the database has stopped answering"
 )
+
+const unreachable = "the database cannot be reached"
 
 func code(err error) string {
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
@@ -73,7 +76,7 @@ func Trouble(err error) string {
 		return "the database did not answer in time"
 	case connecting, network, strings.HasPrefix(state, "08"), strings.HasPrefix(state, "40"), strings.HasPrefix(state, "57"),
 		errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, pgconn.ErrConnClosed):
-		return "the database cannot be reached"
+		return unreachable
 	}
 	return ""
 }

@@ -53,8 +53,10 @@ func CheckSchema(ctx context.Context, db *DB) error {
 	if err := m.Close(); err != nil {
 		return err
 	}
-	var have int64
-	err = db.QueryRow(ctx, `SELECT coalesce(max(version_id), 0) FROM `+goose.DefaultTablename).Scan(&have)
+	have, err := Read(ctx, db.Pool, func(ctx context.Context, db Querier) (have int64, err error) {
+		err = db.QueryRow(ctx, `SELECT coalesce(max(version_id), 0) FROM `+goose.DefaultTablename).Scan(&have)
+		return have, err
+	})
 	if err != nil && code(err) != undefinedTable {
 		return fmt.Errorf("cannot use the database at DATABASE_URL: %w", err)
 	}

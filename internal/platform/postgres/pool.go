@@ -22,6 +22,7 @@ const (
 // Pool lends connections, first come first served. No tenant holds more than a
 // third of them at once.
 type Pool struct {
+	db      *DB
 	conns   *pgxpool.Pool
 	turns   chan struct{}
 	shares  *slots.Keyed
@@ -31,7 +32,7 @@ type Pool struct {
 	waits   atomic.Int64
 }
 
-func newPool(ctx context.Context, cfg *pgxpool.Config, size, keep int32, timeout time.Duration) (*Pool, error) {
+func (db *DB) newPool(ctx context.Context, cfg *pgxpool.Config, size, keep int32, timeout time.Duration) (*Pool, error) {
 	cfg = cfg.Copy()
 	cfg.MaxConns, cfg.MinConns = size, min(keep, size)
 	conns, err := pgxpool.NewWithConfig(ctx, cfg)
@@ -41,7 +42,7 @@ func newPool(ctx context.Context, cfg *pgxpool.Config, size, keep int32, timeout
 	begin := fmt.Sprintf(`BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = %d; `+
 		`SET LOCAL lock_timeout = %d; SET LOCAL statement_timeout = %d`, ms*3/5, ms*4/5, ms*9/10)
 	return &Pool{
-		conns: conns, turns: make(chan struct{}, size), timeout: timeout, begin: pgx.TxOptions{BeginQuery: begin},
+		db: db, conns: conns, turns: make(chan struct{}, size), timeout: timeout, begin: pgx.TxOptions{BeginQuery: begin},
 		shares: slots.New(int(size+2)/3, maxWaiting), rows: slots.New(1, maxWaiting),
 	}, err
 }
@@ -65,6 +66,9 @@ type loan struct {
 }
 
 func (p *Pool) borrow(ctx context.Context) (*loan, error) {
+	if p.db.reach.silent() {
+		return nil, errSilent
+	}
 	waiting, cancel := context.WithTimeout(ctx, p.timeout)
 	defer cancel()
 	l := &loan{pool: p, leaveShare: func() {}}
@@ -74,7 +78,7 @@ func (p *Pool) borrow(ctx context.Context) (*loan, error) {
 		}
 	}
 	for p.takeTurn(waiting) {
-		conn, err := p.conns.Acquire(waiting)
+		conn, err := p.acquire(waiting)
 		if err == nil {
 			l.Conn = conn
 			return l, nil
@@ -89,6 +93,14 @@ func (p *Pool) borrow(ctx context.Context) (*loan, error) {
 	}
 	l.leaveShare()
 	return nil, gaveUp(ctx, errPoolInUse)
+}
+
+// acquire spares those who queued behind a silent server a timeout of their own.
+func (p *Pool) acquire(ctx context.Context) (*pgxpool.Conn, error) {
+	if p.db.reach.silent() {
+		return nil, errSilent
+	}
+	return p.conns.Acquire(ctx)
 }
 
 func (p *Pool) takeTurn(ctx context.Context) bool {

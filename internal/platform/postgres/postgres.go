@@ -29,6 +29,10 @@ type DB struct {
 	probe *Pool
 
 	reconnected atomic.Int64
+	// reach knows whether the server answers at all.
+	reach *reach
+	// standby is nil if there is none.
+	standby *standby
 }
 
 // Open returns a DB that connects in the background, reads times in UTC and gives
@@ -38,16 +42,20 @@ func Open(ctx context.Context, url string, timeout time.Duration, tracers ...pgx
 	if err != nil {
 		return nil, fmt.Errorf("DATABASE_URL: %w", err)
 	}
-	if !strings.Contains(url, "pool_max_conns") {
+	if cfg.ConnConfig.ValidateConnect == nil {
+		cfg.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsPrimary
+	}
+	return open(ctx, cfg, timeout, tracers)
+}
+
+func open(ctx context.Context, cfg *pgxpool.Config, timeout time.Duration, tracers []pgx.QueryTracer) (db *DB, err error) {
+	if !strings.Contains(cfg.ConnString(), "pool_max_conns") {
 		cfg.MaxConns = connections
 	}
-	db := &DB{}
+	db = &DB{reach: newReach()}
 	conn := cfg.ConnConfig
 	if conn.ConnectTimeout == 0 {
 		conn.ConnectTimeout = timeout
-	}
-	if conn.ValidateConnect == nil {
-		conn.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsPrimary
 	}
 	conn.Tracer = multitracer.New(append(tracers, deadlines{timeout}, demotion{db})...)
 	cfg.AfterConnect = prepare
@@ -55,14 +63,14 @@ func Open(ctx context.Context, url string, timeout time.Duration, tracers ...pgx
 
 	validation := min(max(cfg.MaxConns/4, 1), 3)
 	general := max(cfg.MaxConns-validation-1, 1)
-	if db.Pool, err = newPool(ctx, cfg, general, cfg.MinConns, timeout); err != nil {
+	if db.Pool, err = db.newPool(ctx, cfg, general, cfg.MinConns, timeout); err != nil {
 		return nil, err
 	}
 	// One is opened at once, in case the server has none to spare later.
-	if db.Validation, err = newPool(ctx, cfg, validation, 1, timeout); err != nil {
+	if db.Validation, err = db.newPool(ctx, cfg, validation, 1, timeout); err != nil {
 		return nil, err
 	}
-	db.probe, err = newPool(ctx, cfg, 1, 0, timeout)
+	db.probe, err = db.newPool(ctx, cfg, 1, 0, timeout)
 	return db, err
 }
 
@@ -91,5 +99,8 @@ func (db *DB) pools() []*Pool { return []*Pool{db.Pool, db.Validation, db.probe}
 func (db *DB) Close() {
 	for _, p := range db.pools() {
 		p.conns.Close()
+	}
+	if db.standby != nil {
+		db.standby.Close()
 	}
 }

@@ -15,10 +15,15 @@ const (
 	Writable State = "up"
 	ReadOnly State = "read_only"
 	Down     State = "down"
+	// Lagging is a standby that is too far behind to be used.
+	Lagging State = "lagging"
 )
 
 // State asks the server, on a connection that nothing else uses.
 func (db *DB) State(ctx context.Context) State {
+	if db.reach.silent() {
+		return Down
+	}
 	var writable bool
 	err := db.probe.conns.QueryRow(ctx, `SELECT NOT current_setting('transaction_read_only')::boolean`).Scan(&writable)
 	if code(err) == tooManyConnections {

@@ -91,7 +91,7 @@ func (w *Where) Page(limit int, d Direction, order ...string) string {
 		// With a plain "=" the planner would drop the key from the order, which other indexes could
 		// then give. Before Postgres 17, only an index's first column keeps its order under ANY.
 		condition := "%[1]s = ANY(ARRAY[%[2]s])"
-		if i == len(w.keys)-1 {
+		if i > 0 {
 			condition = "%[1]s BETWEEN %[2]s AND %[2]s"
 		}
 		conditions = append(conditions, fmt.Sprintf(condition, k.column, k.value))

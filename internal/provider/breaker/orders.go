@@ -5,9 +5,11 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"keyward/internal/event"
 	"keyward/internal/fault"
+	"keyward/internal/platform/postgres"
 )
 
 // Hold stops all calls to a provider, on every replica, until Reset.
@@ -63,12 +65,14 @@ func (c *Coordinator) Obey(ctx context.Context) error {
 		held     bool
 		resets   int64
 	)
-	rows, _ := c.db.Query(ctx, `SELECT provider, held, resets FROM breakers`)
-	_, err := pgx.ForEachRow(rows, []any{&provider, &held, &resets}, func() error {
-		if g, err := c.group(provider); err == nil {
-			g.obey(held, resets)
-		}
-		return nil
+	_, err := postgres.Read(ctx, c.db.Pool, func(ctx context.Context, db postgres.Querier) (pgconn.CommandTag, error) {
+		rows, _ := db.Query(ctx, `SELECT provider, held, resets FROM breakers`)
+		return pgx.ForEachRow(rows, []any{&provider, &held, &resets}, func() error {
+			if g, err := c.group(provider); err == nil {
+				g.obey(held, resets)
+			}
+			return nil
+		})
 	})
 	return err
 }

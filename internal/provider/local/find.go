@@ -2,8 +2,10 @@ package local
 
 import (
 	"context"
+	"slices"
 
 	"github.com/go-json-experiment/json"
+	"github.com/jackc/pgx/v5"
 
 	"keyward/internal/license"
 	"keyward/internal/platform/batch"
@@ -18,7 +20,7 @@ const maxPlanBytes = 2 << 20
 // change shows in the next answer of any replica.
 type finder struct {
 	db      *postgres.Pool
-	lookUps *batch.Batcher[lookUp, license.KeyMatch]
+	lookUps *batch.Batcher[lookUp, found]
 	// plans has decoded plans by their JSON.
 	plans memo.Cache[*license.Plan]
 }
@@ -26,6 +28,11 @@ type finder struct {
 type lookUp struct {
 	license.Credential
 	fingerprint, site string
+}
+
+type found struct {
+	license.KeyMatch
+	onStandby bool
 }
 
 func newFinder(db *postgres.Pool) *finder {
@@ -36,15 +43,20 @@ func newFinder(db *postgres.Pool) *finder {
 
 // Find implements license.Registry.
 func (f *finder) Find(ctx context.Context, c license.Credential, seat license.Seat) (license.KeyMatch, error) {
-	m, _, err := f.lookUps.Do(ctx, lookUp{c, seat.Fingerprint, license.Site(seat.Domain)})
-	return m, err
+	m, _, err := f.lookUps.Do(ctx, lookUp{c, license.SeatName(seat.Fingerprint), license.Site(seat.Domain)})
+	if m.onStandby {
+		postgres.NoteStandby(ctx)
+	}
+	return m.KeyMatch, err
 }
 
-// The LIMITs keep the planner to one index probe for each key.
+// The LIMITs keep the planner to one index probe for each key. A seat that lives
+// only because leases stood still is given as seen that much later.
 var findAll = `
 	SELECT ` + judged + `, q.place - 1, now(), p.terms,
-		(SELECT last_seen_at FROM activations
-			WHERE license_id = l.id AND fingerprint = CASE WHEN p.by_domain THEN q.site ELSE q.fingerprint END),
+		(SELECT CASE WHEN last_seen_at > now() - p.seat_lease OR p.seat_lease IS NULL THEN last_seen_at
+				ELSE last_seen_at + (statement_timestamp() - p.seat_lease - lease_cutoff(p.seat_lease)) END
+			FROM activations WHERE license_id = l.id AND seat_name(fingerprint) = CASE WHEN p.by_domain THEN q.site ELSE q.fingerprint END LIMIT 1),
 		` + seatCount + ` - CASE WHEN p.seat_lease IS NULL THEN 0
 			ELSE (SELECT count(*) FROM activations WHERE license_id = l.id AND ` + lapsed("p.seat_lease") + `) END,
 		CASE WHEN p.metered OR l.meters IS NOT NULL THEN
@@ -54,30 +66,40 @@ var findAll = `
 		LEFT JOIN LATERAL (SELECT * FROM plans WHERE id = l.plan_id LIMIT 1) p ON true`
 
 // findAll answers concurrent validations with one query.
-func (f *finder) findAll(ctx context.Context, asked []batch.Entry[lookUp]) ([]license.KeyMatch, error) {
-	n := len(asked)
-	consumers, keys, fingerprints, sites := make([]string, n), make([]string, n), make([]string, n), make([]string, n)
+func (f *finder) findAll(ctx context.Context, asked []batch.Entry[lookUp]) ([]found, error) {
+	var consumers, keys, fingerprints, sites []string
+	var askers []int
 	for i, a := range asked {
-		consumers[i], keys[i], fingerprints[i], sites[i] = a.Key.ConsumerID, a.Key.Key, a.Key.fingerprint, a.Key.site
-	}
-	rows, _ := f.db.Query(ctx, findAll, consumers, keys, fingerprints, sites)
-	defer rows.Close()
-	matches := make([]license.KeyMatch, n)
-	for rows.Next() {
-		var m license.KeyMatch
-		var place int
-		var plan []byte
-		err := rows.Scan(append(judgedFields(&m.License), &place, &m.At, &plan, &m.SeenAt, &m.SeatsUsed, &m.Counts)...)
-		if err == nil && plan != nil {
-			m.Terms.Plan, err = f.plan(plan)
+		for _, key := range license.Spellings(a.Key.Key) {
+			consumers, keys, askers = append(consumers, a.Key.ConsumerID), append(keys, key), append(askers, i)
+			fingerprints, sites = append(fingerprints, a.Key.fingerprint), append(sites, a.Key.site)
 		}
-		if err != nil {
-			return nil, err
-		}
-		m.Key = keys[place]
-		matches[place] = m
 	}
-	return matches, rows.Err()
+	return postgres.Read(ctx, f.db, func(ctx context.Context, db postgres.Querier) ([]found, error) {
+		rows, _ := db.Query(ctx, findAll, consumers, keys, fingerprints, sites)
+		defer rows.Close()
+		matches := slices.Repeat([]found{{onStandby: f.db.IsStandby(db)}}, len(asked))
+		for rows.Next() {
+			m, place, err := f.scan(rows)
+			if err != nil {
+				return nil, err
+			}
+			if match := &matches[askers[place]]; match.Key != asked[askers[place]].Key.Key { // an exact match stays
+				m.Key = keys[place]
+				match.KeyMatch = m
+			}
+		}
+		return matches, rows.Err()
+	})
+}
+
+func (f *finder) scan(row pgx.Row) (m license.KeyMatch, place int, err error) {
+	var plan []byte
+	err = row.Scan(append(judgedFields(&m.License), &place, &m.At, &plan, &m.SeenAt, &m.SeatsUsed, &m.Counts)...)
+	if err == nil && plan != nil {
+		m.Terms.Plan, err = f.plan(plan)
+	}
+	return m, place, err
 }
 
 func (f *finder) plan(encoded []byte) (*license.Plan, error) {

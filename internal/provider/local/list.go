@@ -13,15 +13,19 @@ func (p Provider) List(ctx context.Context, q license.Query) (license.Page, erro
 	if q.Plan != "" {
 		plan, err := p.Plan(ctx, q.Plan)
 		if errors.Is(err, license.ErrNoSuchPlan) {
-			return license.Page{}, errUnknownPlan
+			return license.Page{Source: license.Source{Stale: postgres.ReadStandby(ctx)}}, nil
 		} else if err != nil {
 			return license.Page{}, err
 		}
 		q.Plan = plan.ID
 	}
 	sql, args := p.page(q)
-	rows, _ := p.db.Query(ctx, sql, args...)
-	return collect(rows, q)
+	page, err := postgres.Read(ctx, p.db.Pool, func(ctx context.Context, db postgres.Querier) (license.Page, error) {
+		rows, _ := db.Query(ctx, sql, args...)
+		return collect(rows, q)
+	})
+	page.Source.Stale = postgres.ReadStandby(ctx)
+	return page, err
 }
 
 // page returns the statement for a query. The filter that is likely to be the

@@ -25,10 +25,15 @@ func New(db *postgres.DB, consumerID string) Provider {
 	return Provider{db: db, consumerID: consumerID}
 }
 
-// matching returns the condition for the license of consumer $1 with the id or key $2.
+// byKey is the condition for the license of consumer $1 with the first of the keys in $2
+// that exists. It never takes an id for a key: the id is no secret.
+const byKey = ` l.consumer_id = $1 AND l.key = coalesce(
+	(SELECT key FROM licenses WHERE consumer_id = $1 AND key = ($2::text[])[1]), ($2::text[])[2]) `
+
+// matching is byKey for the license.Spellings of an id or a key.
 func matching(ref string) string {
 	if license.IsID(ref) {
-		return ` l.consumer_id = $1 AND l.id = $2 `
+		return ` l.consumer_id = $1 AND l.id = ($2::text[])[1] `
 	}
 	return byKey
 }
@@ -38,6 +43,8 @@ func fold(name string) string { return cases.Fold().String(norm.NFKC.String(name
 
 // Get implements license.Provider.
 func (p Provider) Get(ctx context.Context, ref string, _ bool) (license.License, license.Source, error) {
-	l, err := scan(p.db.QueryRow(ctx, `SELECT `+columns+` FROM licenses l WHERE`+matching(ref), p.consumerID, ref))
-	return l, license.Source{}, err
+	l, err := postgres.Read(ctx, p.db.Pool, func(ctx context.Context, db postgres.Querier) (license.License, error) {
+		return scan(db.QueryRow(ctx, `SELECT `+columns+` FROM licenses l WHERE`+matching(ref), p.consumerID, license.Spellings(ref)))
+	})
+	return l, license.Source{Stale: postgres.ReadStandby(ctx)}, err
 }

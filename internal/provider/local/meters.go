@@ -20,7 +20,7 @@ import (
 func (p Provider) Use(ctx context.Context, req idempotency.Request, ref string, u license.Usage) (license.Reading, error) {
 	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (r license.Reading, _ error) {
 		var now time.Time
-		l, err := scan(tx.QueryRow(ctx, `SELECT `+columns+`, now() FROM licenses l WHERE`+matching(ref), p.consumerID, ref), &now)
+		l, err := scan(tx.QueryRow(ctx, `SELECT `+columns+`, now() FROM licenses l WHERE`+matching(ref), p.consumerID, license.Spellings(ref)), &now)
 		if err = cmp.Or(err, req.IfMatch.Check(l.Version)); err != nil {
 			return r, err
 		}

@@ -18,8 +18,6 @@ import (
 	"keyward/internal/platform/postgres"
 )
 
-var errUnknownPlan = fault.Invalid("plan", "is not the id or code of one of your plans")
-
 // namedPlan is the condition for the plan of consumer $1 with the id or code $2.
 func namedPlan(ref string) string {
 	if strings.HasPrefix(ref, license.PlanIDPrefix) {
@@ -50,14 +48,16 @@ func (p Provider) planToJoin(ctx context.Context, tx pgx.Tx, c license.Change) (
 	}
 	plan, err := scanPlan(tx.QueryRow(ctx, `SELECT terms, now() FROM plans WHERE`+namedPlan(ref)+`FOR KEY SHARE`, p.consumerID, ref), &now)
 	if errors.Is(err, license.ErrNoSuchPlan) {
-		err = errUnknownPlan
+		err = fault.Invalid("plan", "is not the id or code of one of your plans")
 	}
 	return &plan, now, err
 }
 
 // Plan implements license.Catalog.
 func (p Provider) Plan(ctx context.Context, ref string) (license.Plan, error) {
-	return scanPlan(p.db.QueryRow(ctx, `SELECT terms FROM plans WHERE`+namedPlan(ref), p.consumerID, ref))
+	return postgres.Read(ctx, p.db.Pool, func(ctx context.Context, db postgres.Querier) (license.Plan, error) {
+		return scanPlan(db.QueryRow(ctx, `SELECT terms FROM plans WHERE`+namedPlan(ref), p.consumerID, ref))
+	})
 }
 
 // Plans implements license.Catalog.
@@ -65,8 +65,10 @@ func (p Provider) Plans(ctx context.Context, after cursor.Cursor, limit int) (cu
 	var w postgres.Where
 	w.Seek("consumer_id", p.consumerID)
 	clauses, args := w.NewestFirst(after, limit)
-	rows, _ := p.db.Query(ctx, `SELECT terms FROM plans`+clauses, args...)
-	plans, err := pgx.CollectRows(rows, pgx.RowTo[license.Plan])
+	plans, err := postgres.Read(ctx, p.db.Pool, func(ctx context.Context, db postgres.Querier) ([]license.Plan, error) {
+		rows, _ := db.Query(ctx, `SELECT terms FROM plans`+clauses, args...)
+		return pgx.CollectRows(rows, pgx.RowTo[license.Plan])
+	})
 	return cursor.Cut(plans, limit, license.Plan.Cursor), err
 }
 

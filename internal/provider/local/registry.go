@@ -24,9 +24,6 @@ func NewRegistry(db *postgres.DB, trialRate int) Registry {
 	return Registry{finder: newFinder(db.Validation), db: db, trialRate: trialRate}
 }
 
-// byKey never takes an id for a key: the id is no secret.
-const byKey = ` l.consumer_id = $1 AND l.key = $2 `
-
 // forLicensees gives a vendor's licensees a share of the connections apart from the vendor's own.
 func forLicensees(ctx context.Context, consumerID string) context.Context {
 	return postgres.ForTenant(ctx, "licensees of "+consumerID)
@@ -34,7 +31,8 @@ func forLicensees(ctx context.Context, consumerID string) context.Context {
 
 // withLock runs a licensee's write on its locked license.
 func (r Registry) withLock(ctx context.Context, c license.Credential, write func(pgx.Tx, locked) error) error {
-	return r.db.InTurn(forLicensees(ctx, c.ConsumerID), c.ConsumerID+" "+c.Key, func(tx pgx.Tx) error {
+	spellings := license.Spellings(c.Key)
+	return r.db.InTurn(forLicensees(ctx, c.ConsumerID), c.ConsumerID+" "+spellings[len(spellings)-1], func(tx pgx.Tx) error {
 		l, err := lock(ctx, tx, byKey, c.ConsumerID, c.Key)
 		if errors.Is(err, license.ErrNotFound) {
 			return license.VerdictNotFound.Err()
@@ -64,7 +62,7 @@ func (r Registry) Deactivate(ctx context.Context, c license.Credential, seat lic
 		if err != nil {
 			return err
 		}
-		return free(ctx, tx, c.ConsumerID, l, "fingerprint", name)
+		return free(ctx, tx, c.ConsumerID, l, sameSeat("$2"), name)
 	})
 }
 
@@ -72,7 +70,7 @@ func (r Registry) Deactivate(ctx context.Context, c license.Credential, seat lic
 func (r Registry) Touch(ctx context.Context, c license.Credential, l license.License, fingerprint string) (license.Activation, error) {
 	seats, err := querySeats(forLicensees(ctx, c.ConsumerID), r.db, l, `
 		UPDATE activations SET last_seen_at = statement_timestamp()
-		WHERE license_id = $1 AND fingerprint = $2 AND (`+lapsed("$3::interval")+`) IS NOT TRUE RETURNING `+seatColumns,
+		WHERE license_id = $1 AND `+sameSeat("$2")+` AND (`+lapsed("$3::interval")+`) IS NOT TRUE RETURNING `+seatColumns,
 		l.ID, fingerprint, leaseOf(l))
 	if err != nil || len(seats) == 0 {
 		return license.Activation{}, cmp.Or(err, license.VerdictNotActivated.Err())

@@ -100,7 +100,7 @@ type locked struct {
 func lock(ctx context.Context, tx pgx.Tx, where, consumerID, ref string) (l locked, err error) {
 	var onPlan bool
 	l.License, err = scan(tx.QueryRow(ctx, `SELECT `+columns+`, now(), l.plan_id IS NOT NULL FROM licenses l WHERE`+where+`FOR NO KEY UPDATE`,
-		consumerID, ref), &l.now, &onPlan)
+		consumerID, license.Spellings(ref)), &l.now, &onPlan)
 	if err == nil && onPlan && l.Terms.Plan == nil { // it joined a plan that is younger than the statement
 		return lock(ctx, tx, where, consumerID, ref)
 	}

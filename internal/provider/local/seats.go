@@ -21,8 +21,13 @@ import (
 const seatCount = `coalesce(l.seats, (SELECT count(*) FROM activations WHERE license_id = l.id))`
 
 // lapsed is the condition for a seat that has outlived a lease, and null if there is no lease.
-// Unlike now(), its clock has not stood still while the transaction waited for a lock.
-func lapsed(lease string) string { return `last_seen_at <= statement_timestamp() - ` + lease }
+func lapsed(lease string) string { return `last_seen_at <= (SELECT lease_cutoff(` + lease + `))` }
+
+// sameSeat is the condition for the seat with a fingerprint. Both spellings of a UUID
+// may be stored, by a release that told them apart.
+func sameSeat(fingerprint string) string {
+	return `seat_name(fingerprint) = seat_name(` + fingerprint + `)`
+}
 
 // leaseOf returns the value for lapsed.
 func leaseOf(l license.License) *time.Duration {
@@ -64,7 +69,7 @@ func take(ctx context.Context, tx pgx.Tx, consumerID string, l locked, asked lic
 		WITH held AS (
 			UPDATE activations SET domain = coalesce(nullif($4, ''), domain), label = coalesce(nullif($5, ''), label),
 				last_seen_at = statement_timestamp()
-			WHERE license_id = $2 AND fingerprint = $3 RETURNING `+seatColumns+`),
+			WHERE license_id = $2 AND `+sameSeat("$3")+` RETURNING `+seatColumns+`),
 		added AS (
 			INSERT INTO activations (`+seatColumns+`) SELECT $1, $2, $3, $4, $5, coalesce($6, now()), statement_timestamp()
 			WHERE NOT EXISTS (SELECT FROM held)
@@ -87,9 +92,9 @@ func take(ctx context.Context, tx pgx.Tx, consumerID string, l locked, asked lic
 	return seats[0], record(ctx, tx, consumerID, l.License, seatEvent(event.LicenseActivated, seats[0]))
 }
 
-// free gives up the seat whose column has the given value. One that had lapsed was free already.
-func free(ctx context.Context, tx pgx.Tx, consumerID string, l locked, column, value string) error {
-	freed, err := querySeats(ctx, tx, l.License, `DELETE FROM activations WHERE license_id = $1 AND `+column+` = $2 RETURNING `+seatColumns, l.ID, value)
+// free gives up the seat that meets a condition on a value, $2. One that had lapsed was free already.
+func free(ctx context.Context, tx pgx.Tx, consumerID string, l locked, condition, value string) error {
+	freed, err := querySeats(ctx, tx, l.License, `DELETE FROM activations WHERE license_id = $1 AND `+condition+` RETURNING `+seatColumns, l.ID, value)
 	if err != nil || len(freed) == 0 || (freed[0].ExpiresAt != nil && !freed[0].ExpiresAt.After(l.now)) {
 		return err
 	}
@@ -112,7 +117,9 @@ func (p Provider) Activations(ctx context.Context, ref string, after cursor.Curs
 		w.And("NOT "+lapsed("%s::interval"), lease)
 	}
 	clauses, args := w.NewestFirst(after, limit)
-	seats, err := querySeats(ctx, p.db, l, `SELECT `+seatColumns+` FROM activations`+clauses, args...)
+	seats, err := postgres.Read(ctx, p.db.Pool, func(ctx context.Context, db postgres.Querier) ([]license.Activation, error) {
+		return querySeats(ctx, db, l, `SELECT `+seatColumns+` FROM activations`+clauses, args...)
+	})
 	return cursor.Cut(seats, limit, license.Activation.Cursor), err
 }
 
@@ -133,7 +140,7 @@ func (p Provider) RemoveActivation(ctx context.Context, req idempotency.Request,
 	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.SeatReceipt, error) {
 		l, err := p.lock(ctx, tx, req, ref)
 		if err == nil {
-			err = free(ctx, tx, p.consumerID, l, "id", id)
+			err = free(ctx, tx, p.consumerID, l, "id = $2", id)
 		}
 		return license.SeatReceipt{}, err
 	})

@@ -107,7 +107,7 @@ func (p Provider) Renew(ctx context.Context, req idempotency.Request, ref string
 // Delete implements license.Provider.
 func (p Provider) Delete(ctx context.Context, req idempotency.Request, ref string) (license.Receipt, error) {
 	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
-		l, err := scan(tx.QueryRow(ctx, `DELETE FROM licenses l WHERE`+matching(ref)+`RETURNING `+columns, p.consumerID, ref))
+		l, err := scan(tx.QueryRow(ctx, `DELETE FROM licenses l WHERE`+matching(ref)+`RETURNING `+columns, p.consumerID, license.Spellings(ref)))
 		if errors.Is(err, license.ErrNotFound) {
 			return license.Receipt{}, nil
 		}

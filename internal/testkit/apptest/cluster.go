@@ -141,11 +141,11 @@ func (c *Cluster) Hold(method string) (arrived <-chan struct{}, release func()) 
 }
 
 // RedisTrips returns how often the replicas have asked Redis about their keys.
-// The breakers' gossip, which runs on a timer, is left out.
+// The breakers' gossip and the pulse, which run on timers, are left out.
 func (c *Cluster) RedisTrips() int {
-	const gossip = "kw:breakers:"
+	timed := func() int { return c.Redis.Count("kw:breakers:") + c.Redis.Count("kw:pulse") }
 	for {
-		if before, all := c.Redis.Count(gossip), c.Redis.Count("kw:"); before == c.Redis.Count(gossip) {
+		if before, all := timed(), c.Redis.Count("kw:"); before == timed() {
 			return all - before
 		}
 	}

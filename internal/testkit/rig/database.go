@@ -20,6 +20,8 @@ const (
 	Pooled
 	// Paired is a primary and a synchronous standby, behind a name that can move.
 	Paired
+	// Backed is a primary and an ordinary standby, which replicas know as DATABASE_STANDBY_URL.
+	Backed
 )
 
 // database is the Postgres side of a rig.
@@ -51,6 +53,9 @@ func (d *database) open(ctx context.Context, layout Layout, dir string) (url str
 			return "", err
 		}
 		return d.Postgres.URLAt(d.name.Addr(), "postgres"), d.standby.MakeSynchronous(ctx)
+	case Backed:
+		d.standby, err = d.Postgres.StartStandby(ctx, filepath.Join(dir, "standby"))
+		return d.Postgres.URL("postgres"), err
 	default:
 		return d.Postgres.URL("postgres"), nil
 	}

@@ -77,6 +77,9 @@ func (r *Rig) start(ctx context.Context, layout Layout, settings []string) error
 		"OPS_ADDR=127.0.0.1:0",
 		"SHUTDOWN_DELAY=0s",
 	}, settings)
+	if layout == Backed {
+		r.settings = append(r.settings, "DATABASE_STANDBY_URL="+r.standby.URL("postgres"))
+	}
 	if _, err := r.run(ctx, "migrate", "up"); err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ func (s *Server) listActivations(w http.ResponseWriter, r *http.Request, c auth.
 	if err != nil {
 		return err
 	}
-	return replyList(w, page.Items, newActivationJSON, newCursorMeta(page.Next, perPage))
+	return replyList(w, page.Items, newActivationJSON, standbyMeta{newCursorMeta(page.Next, perPage), staleness(w)})
 }
 
 func (s *Server) importActivation(w http.ResponseWriter, r *http.Request, c auth.Caller) error {

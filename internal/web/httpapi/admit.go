@@ -30,11 +30,11 @@ func (s *Server) with(h handler, abilities ...consumer.Ability) http.HandlerFunc
 // withQuery is with, for a handler that reads and checks the query itself.
 func (s *Server) withQuery(h handler, abilities ...consumer.Ability) http.HandlerFunc {
 	return s.open(func(w http.ResponseWriter, r *http.Request) error {
-		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		if token = field.Trim(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
+		token, ok := bearer(r)
+		if !ok {
 			return fault.New(fault.Unauthenticated, "send a token in the header Authorization: Bearer <token>")
 		}
-		caller, r, err := s.Identify(r, consumer.HashOf(token))
+		caller, r, err := s.Identify(r, token)
 		if err != nil {
 			return err
 		}
@@ -44,6 +44,14 @@ func (s *Server) withQuery(h handler, abilities ...consumer.Ability) http.Handle
 		}
 		return h(w, r, caller)
 	})
+}
+
+func bearer(r *http.Request) (_ consumer.Hash, sent bool) {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if token = field.Unwrap(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
+		return consumer.Hash{}, false
+	}
+	return consumer.HashOf(token), true
 }
 
 // Identify admits the holder of a token, and returns r with it as the actor.

@@ -28,7 +28,16 @@ var (
 // ReadBody returns a request's whole body, for the pages that are mounted in the API.
 func (*Server) ReadBody(r *http.Request) ([]byte, error) { return readBody(r) }
 
+// readBody may be called again.
 func readBody(r *http.Request) ([]byte, error) {
+	x := exchangeOf(r)
+	if x.body == nil && x.bodyErr == nil {
+		x.body, x.bodyErr = receive(x, r)
+	}
+	return x.body, x.bodyErr
+}
+
+func receive(x *exchange, r *http.Request) ([]byte, error) {
 	if r.ContentLength > maxBody {
 		return nil, errTooLarge
 	}
@@ -36,7 +45,6 @@ func readBody(r *http.Request) ([]byte, error) {
 	if err != nil || len(start) <= smallBody {
 		return start, err
 	}
-	x := exchangeOf(r)
 	leave, ok := x.uploads.enter(r.Context(), ratelimit.Client(x.client))
 	if !ok {
 		// Left to itself, net/http would wait for the rest of the body.

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/go-jose/go-jose/v4"
+
 	"keyward/internal/consumer/auth"
 )
 
@@ -13,7 +15,14 @@ type certificateJSON struct {
 }
 
 func (s *Server) certify(w http.ResponseWriter, r *http.Request) error {
-	answer, err := s.ask(r)
+	f, err := decode[struct {
+		questionFields
+		Nonce string `json:"nonce"`
+	}](r)
+	if err != nil {
+		return err
+	}
+	answer, err := s.ask(r, f.questionFields, f.Nonce)
 	if err != nil {
 		return err
 	}
@@ -30,7 +39,10 @@ func (s *Server) publicKeys(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return sendJSON(w, http.StatusOK, keys)
+	return sendJSON(w, http.StatusOK, struct {
+		Keys []jose.JSONWebKey `json:"keys"`
+		Meta *freshnessJSON    `json:"meta,omitzero"`
+	}{keys.Keys, staleness(w)})
 }
 
 func (s *Server) rotateSigningKey(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"keyward/internal/fault"
+	"keyward/internal/field"
 )
 
 var errNoBody = fault.New(fault.MalformedRequest, "the body is empty; send a JSON object")
@@ -26,6 +27,10 @@ func decode[T any](r *http.Request) (T, error) {
 	if err != nil {
 		return v, err
 	}
+	return parse[T](raw, json.RejectUnknownMembers(true))
+}
+
+func parse[T any](raw []byte, strictness json.Options) (v T, err error) {
 	raw, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	switch {
 	case err == nil && len(bytes.TrimSpace(raw)) == 0:
@@ -33,7 +38,7 @@ func decode[T any](r *http.Request) (T, error) {
 	case err != nil, !utf8.Valid(raw):
 		return v, fault.New(fault.MalformedRequest, "the body is not valid UTF-8")
 	}
-	err = json.Unmarshal(raw, &v, json.RejectUnknownMembers(true), wholeNumbers)
+	err = json.Unmarshal(raw, &v, strictness, forgiving)
 	return v, explainJSON(err)
 }
 
@@ -65,7 +70,7 @@ func explainJSON(err error) error {
 
 func describe(t reflect.Type) string {
 	if t == reflect.TypeFor[timestamp]() {
-		return "an RFC 3339 time with its zone, such as 2030-01-31T12:00:00Z"
+		return strings.TrimPrefix(field.ErrTime.Error(), "must be ")
 	}
 	switch t.Kind() {
 	case reflect.Pointer:

@@ -52,7 +52,21 @@ func sendJSON[T any](w http.ResponseWriter, status int, v T) error {
 }
 
 func reply[Data any](w http.ResponseWriter, status int, data Data) error {
-	return sendJSON(w, status, wire.Bare(data))
+	return sendJSON(w, status, wire.Envelope[Data, freshnessJSON]{Data: data, Meta: staleness(w)})
+}
+
+// staleness returns nil unless part of the answer comes from the standby.
+func staleness(w http.ResponseWriter) *freshnessJSON {
+	if x, ok := w.(*exchange); ok && x.standby.Saw() {
+		return &freshnessJSON{Stale: true}
+	}
+	return nil
+}
+
+// standbyMeta is the meta of a list that the standby can answer.
+type standbyMeta struct {
+	cursorMeta
+	*freshnessJSON
 }
 
 func replyList[Item, Wire, Meta any](w http.ResponseWriter, items []Item, show func(Item) Wire, meta Meta) error {

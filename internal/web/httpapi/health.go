@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -16,6 +17,7 @@ type healthJSON struct {
 	Status   string          `json:"status"`
 	Postgres postgres.State  `json:"postgres,omitempty"`
 	Redis    redisconn.State `json:"redis,omitempty"`
+	Standby  postgres.State  `json:"standby,omitempty"`
 }
 
 func alive(w http.ResponseWriter, _ *http.Request) error {
@@ -28,11 +30,11 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) error {
 	if s.draining.Load() {
 		return fault.New(fault.ServiceUnavailable, "this replica is shutting down")
 	}
-	health := healthJSON{Status: "ok"}
+	health := healthJSON{Status: "ok", Standby: s.Standby(r.Context())}
 	switch health.Postgres, health.Redis = s.Health(r.Context()); {
-	case health.Postgres == postgres.Down && health.Redis != redisconn.Usable:
+	case health.Postgres == postgres.Down && health.Standby != postgres.Writable && health.Redis != redisconn.Usable:
 		return fault.New(fault.ServiceUnavailable, "neither store can be used: Postgres is down, and Redis's state is %q", health.Redis)
-	case health.Postgres != postgres.Writable || health.Redis != redisconn.Usable:
+	case health.Postgres != postgres.Writable || health.Redis != redisconn.Usable || cmp.Or(health.Standby, postgres.Writable) != postgres.Writable:
 		health.Status = "degraded"
 	}
 	return reply(w, http.StatusOK, health)

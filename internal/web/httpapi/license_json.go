@@ -57,14 +57,14 @@ func newLicenseJSON(l license.License) licenseJSON {
 	return j
 }
 
-// freshnessJSON is in the meta of an outside provider's answers.
+// freshnessJSON is in the meta of an outside provider's answers, and of the standby's.
 type freshnessJSON struct {
 	Stale     bool      `json:"stale"`
-	FetchedAt time.Time `json:"fetched_at"`
+	FetchedAt time.Time `json:"fetched_at,omitzero"`
 }
 
 func newFreshnessJSON(source license.Source) *freshnessJSON {
-	if !source.Cached() {
+	if !source.Cached() && !source.Stale {
 		return nil
 	}
 	return &freshnessJSON{Stale: source.Stale, FetchedAt: source.FetchedAt}

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+
 	"keyward/internal/consumer/auth"
 	"keyward/internal/fault"
 	"keyward/internal/field"
@@ -74,10 +76,15 @@ func (s *Server) deleteLicense(w http.ResponseWriter, r *http.Request, c auth.Ca
 
 func (s *Server) setSuspended(suspended bool) handler {
 	return func(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
-		body, err := decode[struct {
+		// Programs that were written when these routes read no body may send any.
+		raw, err := readBody(r)
+		if err != nil {
+			return err
+		}
+		body, err := parse[struct {
 			Reason string `json:"reason"`
-		}](r)
-		if err != nil && !errors.Is(err, errNoBody) {
+		}](raw, json.RejectUnknownMembers(false))
+		if fault.Is(err, fault.ValidationFailed) {
 			return err
 		}
 		return s.changeAndShow(w, r, c, func(licenses license.Service, req idempotency.Request) (license.Outcome, error) {

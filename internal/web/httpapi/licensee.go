@@ -4,7 +4,6 @@ import (
 	"net/http"
 
 	"keyward/internal/event"
-	"keyward/internal/field"
 	"keyward/internal/license"
 	"keyward/internal/platform/ratelimit"
 )
@@ -28,14 +27,10 @@ type activationFields struct {
 	seatFields
 }
 
-func (s *Server) ask(r *http.Request) (license.Answer, error) {
-	f, err := decode[questionFields](r)
-	if err != nil {
-		return license.Answer{}, err
-	}
+func (s *Server) ask(r *http.Request, f questionFields, nonce string) (license.Answer, error) {
 	answer, err := s.Licensees.Validate(r.Context(), license.Question{
 		Credential: license.Credential(f.credentialFields), Domain: f.Domain, Fingerprint: f.Fingerprint,
-		Product: f.Product, ReleasedAt: f.ReleasedAt.time(), Entitlements: f.Entitlements,
+		Product: f.Product, ReleasedAt: f.ReleasedAt.time(), Entitlements: f.Entitlements, Nonce: nonce,
 	})
 	if err == nil && answer.Verdict != license.VerdictNotFound {
 		exchangeOf(r).entry.ConsumerID = answer.Question.ConsumerID
@@ -44,7 +39,11 @@ func (s *Server) ask(r *http.Request) (license.Answer, error) {
 }
 
 func (s *Server) validate(w http.ResponseWriter, r *http.Request) error {
-	answer, err := s.ask(r)
+	f, err := decode[questionFields](r)
+	if err != nil {
+		return err
+	}
+	answer, err := s.ask(r, f, "")
 	if err != nil {
 		return err
 	}
@@ -65,7 +64,7 @@ func (s *Server) activate(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	exchangeOf(r).entry.ConsumerID = field.Trim(f.ConsumerID)
+	exchangeOf(r).entry.ConsumerID = license.ConsumerID(f.ConsumerID)
 	return reply(w, http.StatusOK, struct {
 		activationJSON
 		allowanceJSON
@@ -78,7 +77,7 @@ func (s *Server) deactivate(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if err = s.Licensees.Deactivate(actingAs(r, licensee).Context(), license.Credential(f.credentialFields), f.seat()); err == nil {
-		exchangeOf(r).entry.ConsumerID = field.Trim(f.ConsumerID)
+		exchangeOf(r).entry.ConsumerID = license.ConsumerID(f.ConsumerID)
 	}
 	return replyGone(w, err)
 }
@@ -96,7 +95,7 @@ func (s *Server) heartbeat(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	exchangeOf(r).entry.ConsumerID = field.Trim(f.ConsumerID)
+	exchangeOf(r).entry.ConsumerID = license.ConsumerID(f.ConsumerID)
 	return reply(w, http.StatusOK, newActivationJSON(a))
 }
 

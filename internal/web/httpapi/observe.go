@@ -14,6 +14,7 @@ import (
 
 	"keyward/internal/observe/requestlog"
 	"keyward/internal/observe/stopwatch"
+	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/ratelimit"
 	"keyward/internal/platform/redisconn"
 )
@@ -24,9 +25,12 @@ type exchange struct {
 	http.ResponseWriter
 	client    netip.Addr
 	uploads   room
+	body      []byte
+	bodyErr   error
 	entry     requestlog.Entry
 	stopwatch stopwatch.Stopwatch
 	prefetch  redisconn.Prefetch
+	standby   postgres.Witness
 }
 
 type exchangeKey struct{}
@@ -53,7 +57,7 @@ func (s *Server) observe(next http.Handler) http.Handler {
 		ctx, cancel := context.WithDeadline(r.Context(), e.At.Add(s.Deadline))
 		defer cancel()
 
-		next.ServeHTTP(x, r.WithContext(context.WithValue(x.prefetch.Attach(x.stopwatch.Attach(ctx)), exchangeKey{}, x)))
+		next.ServeHTTP(x, r.WithContext(context.WithValue(x.prefetch.Attach(x.stopwatch.Attach(x.standby.Attach(ctx))), exchangeKey{}, x)))
 
 		e.Status, e.Route = cmp.Or(e.Status, http.StatusOK), routeOf(r)
 		e.Duration, e.Provider = time.Since(e.At), x.stopwatch.Total()

@@ -61,7 +61,7 @@ func (s *Server) listPlans(w http.ResponseWriter, r *http.Request, c auth.Caller
 	if err != nil {
 		return err
 	}
-	return replyList(w, page.Items, newPlanJSON, newCursorMeta(page.Next, perPage))
+	return replyList(w, page.Items, newPlanJSON, standbyMeta{newCursorMeta(page.Next, perPage), staleness(w)})
 }
 
 func (s *Server) getPlan(w http.ResponseWriter, r *http.Request, c auth.Caller) error {

@@ -70,7 +70,8 @@ type problemJSON struct {
 	Title  string `json:"title"`
 	Status int    `json:"status"`
 	failureJSON
-	RequestID string `json:"request_id"`
+	RequestID string         `json:"request_id"`
+	Meta      *freshnessJSON `json:"meta,omitzero"`
 }
 
 // Explain turns any error into one that may be shown, and gives its status.
@@ -104,7 +105,7 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	}
 	body, _ := wire.Encode(problemJSON{
 		Type: "about:blank", Title: http.StatusText(status), Status: status,
-		failureJSON: newFailureJSON(f), RequestID: h.Get("X-Request-Id"),
+		failureJSON: newFailureJSON(f), RequestID: h.Get("X-Request-Id"), Meta: staleness(w),
 	})
 	send(w, status, "application/problem+json", body)
 }

@@ -4,6 +4,10 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
+	"keyward/internal/consumer"
+	"keyward/internal/license"
 	"keyward/internal/platform/ratelimit"
 )
 
@@ -14,13 +18,38 @@ func (s *Server) public(h func(http.ResponseWriter, *http.Request) error) http.H
 	return s.open(func(w http.ResponseWriter, r *http.Request) error {
 		w.Header().Set("Access-Control-Allow-Origin", "*")
 		w.Header().Set("Access-Control-Expose-Headers", "*")
-		quota := s.Limiter.Take(r.Context(), "public:"+ratelimit.Client(clientOf(r)), rule)
+		quota, ok := s.vendorQuota(r)
+		if !ok {
+			quota = s.Limiter.Take(r.Context(), "public:"+ratelimit.Client(clientOf(r)), rule)
+		}
 		reportQuota(w, quota)
 		if err := quota.Err(); err != nil {
 			return err
 		}
 		return h(w, r)
 	})
+}
+
+// vendorQuota charges a vendor's back end, which asks for many users from one
+// address, to its consumer. Any token but one that may read those licenses is ignored.
+func (s *Server) vendorQuota(r *http.Request) (_ ratelimit.Result, charged bool) {
+	token, sent := bearer(r)
+	if !sent {
+		return ratelimit.Result{}, false
+	}
+	grant := s.Auth.Recognize(r.Context(), token, clientOf(r))
+	if grant == nil || !grant.Token.Abilities.Has(consumer.ReadLicenses) || (r.Method == http.MethodPost && consumerAsked(r) != grant.Consumer.ID) {
+		return ratelimit.Result{}, false
+	}
+	caller, err := s.Auth.Admit(r.Context(), token, clientOf(r))
+	return caller.Quota, err == nil && caller.Token.Abilities.Has(consumer.ReadLicenses)
+}
+
+// consumerAsked leaves the body, or its fault, for the handler to find.
+func consumerAsked(r *http.Request) string {
+	raw, _ := readBody(r)
+	f, _ := parse[credentialFields](raw, json.RejectUnknownMembers(false))
+	return license.ConsumerID(f.ConsumerID)
 }
 
 // preflight is not limited: a browser would hide its 429 from the page.

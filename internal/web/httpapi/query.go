@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -114,14 +113,14 @@ func (q *query) time(name string) *time.Time {
 	if text == "" {
 		return nil
 	}
-	if i := strings.LastIndexByte(text, ' '); i > len(time.DateOnly) {
-		text = text[:i] + "+" + text[i+1:]
+	t, err := field.Time(text)
+	if i := strings.LastIndexByte(text, ' '); err != nil && i >= 0 {
+		t, err = field.Time(text[:i] + "+" + text[i+1:])
 	}
-	var t timestamp
-	if t.UnmarshalText([]byte(text)) != nil {
-		q.refuse(fault.Invalid(name, "must be "+describe(reflect.TypeOf(t))))
+	if err != nil {
+		q.refuse(fault.Invalid(name, err.Error()))
 	}
-	return t.time()
+	return &t
 }
 
 func (q *query) perPage() int { return min(max(q.number("per_page", defaultPerPage), 1), maxPerPage) }

@@ -3,6 +3,7 @@
 package httpapi
 
 import (
+	"context"
 	"log/slog"
 	"net/http"
 	"net/netip"
@@ -22,6 +23,7 @@ import (
 	"keyward/internal/observe/metrics"
 	"keyward/internal/observe/requestlog"
 	"keyward/internal/platform/memo"
+	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/ratelimit"
 	"keyward/internal/provider/breaker"
 	"keyward/internal/provider/operation"
@@ -49,6 +51,8 @@ type Deps struct {
 	// Tracer is nil if traces are off.
 	Tracer trace.Tracer
 	Health Health
+	// Standby returns "" if there is none.
+	Standby func(context.Context) postgres.State
 	// Deadline bounds every request.
 	Deadline       time.Duration
 	TrustedProxies []netip.Prefix

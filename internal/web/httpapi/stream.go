@@ -75,7 +75,7 @@ func writeParts(w io.Writer, r *http.Request, licenses license.Service, q licens
 		}
 		q.After = part.Next
 	}
-	meta, err := wire.Encode(newCursorMeta(q.After, perPage))
+	meta, err := wire.Encode(standbyMeta{newCursorMeta(q.After, perPage), newFreshnessJSON(part.Source)})
 	if err == nil {
 		_, _ = io.WriteString(w, `],"meta":`+string(meta[:len(meta)-len("\n")])+"}\n")
 	}

@@ -3,18 +3,18 @@ package httpapi
 import (
 	"errors"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"keyward/internal/field"
+	"keyward/internal/license"
 )
 
 // wholeNumbers takes 2.0 and 1e3 for integers, as JSON Schema does. Tools that
 // keep every number as a float write them so.
-var wholeNumbers = json.WithUnmarshalers(json.UnmarshalFromFunc(func(dec *jsontext.Decoder, n *int) error {
+func wholeNumbers(dec *jsontext.Decoder, n *int) error {
 	const exact = 1 << 53 // past it, a float64 skips integers
 	var f float64
 	if err := json.UnmarshalDecode(dec, &f); err != nil || f != math.Trunc(f) {
@@ -23,7 +23,24 @@ var wholeNumbers = json.WithUnmarshalers(json.UnmarshalFromFunc(func(dec *jsonte
 	// Every field's own limit is far lower, and gives the message.
 	*n = int(max(-exact, min(f, exact)))
 	return nil
-}))
+}
+
+// emptyList takes [] for a map: PHP cannot tell the two apart when they are empty.
+func emptyList[Map any](dec *jsontext.Decoder, _ *Map) error {
+	if dec.PeekKind() != '[' {
+		return errors.ErrUnsupported // which has it decoded as usual
+	}
+	var list []jsontext.Value
+	if err := json.UnmarshalDecode(dec, &list); err != nil || len(list) > 0 {
+		return errors.New("not an object")
+	}
+	return nil
+}
+
+// forgiving reads values as other languages write them.
+var forgiving = json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFromFunc(wholeNumbers),
+	json.UnmarshalFromFunc(emptyList[license.Entitlements]), json.UnmarshalFromFunc(emptyList[license.Meters]),
+	json.UnmarshalFromFunc(emptyList[map[string]string])))
 
 // sent reads a field whose null means the same as leaving it out.
 func sent[T any](v *T) field.Optional[T] {
@@ -33,16 +50,11 @@ func sent[T any](v *T) field.Optional[T] {
 	return field.Some(*v)
 }
 
-// timestamp is a time in a request: in UTC, as precise as Postgres keeps it,
-// and within the years that an answer can spell.
+// timestamp is a time in a request.
 type timestamp struct{ at time.Time }
 
-func (t *timestamp) UnmarshalText(text []byte) error {
-	// RFC 3339 allows lower case, and a space for the T.
-	at, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(field.Trim(string(text))), " ", "T", 1))
-	if t.at = at.UTC().Truncate(time.Microsecond); err == nil && (t.at.Year() < 1 || t.at.Year() > 9999) {
-		return errors.New("out of range")
-	}
+func (t *timestamp) UnmarshalText(text []byte) (err error) {
+	t.at, err = field.Time(string(text))
 	return err
 }
 

@@ -1,0 +1,125 @@
+package app_test
+
+import (
+	"bytes"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"keyward/internal/app/devstack"
+	"keyward/internal/platform/postgres"
+	"keyward/internal/testkit/apptest"
+	"keyward/internal/testkit/testenv"
+)
+
+// withStandby starts a cluster on a primary and a streaming standby of its own.
+// It returns a way to the standby, and one that waits for it to catch up.
+func withStandby(t *testing.T, settings ...string) (c *apptest.Cluster, standby *postgres.DB, catchUp func()) {
+	t.Helper()
+	primary, err := devstack.StartScratchPostgres(t.Context(), t.TempDir())
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, primary.Stop()) })
+	require.NoError(t, postgres.MigrateUp(t.Context(), primary.URL("postgres")))
+	second, err := primary.StartStandby(t.Context(), t.TempDir())
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, second.Stop()) })
+
+	c = apptest.StartOn(t, primary.URL("postgres"), append(settings, apptest.Impatient, "PUBLIC_RATE=100000", "DATABASE_STANDBY_URL="+second.URL("postgres"))...)
+	standby = testenv.Pool(t, second.URL("postgres")+"&target_session_attrs=standby")
+	return c, standby, func() {
+		var written string
+		require.NoError(t, c.DB.QueryRow(t.Context(), `SELECT pg_current_wal_insert_lsn()::text`).Scan(&written))
+		apptest.Eventually(t, "the standby has caught up", func() (done bool) {
+			return standby.QueryRow(t.Context(), `SELECT pg_last_wal_replay_lsn() >= $1::pg_lsn`, written).Scan(&done) == nil && done
+		})
+	}
+}
+
+func TestTheStandbyAnswersOnlyWhileThePrimaryCannot(t *testing.T) {
+	t.Parallel()
+	c, standby, catchUp := withStandby(t, "STANDBY_MAX_LAG=2s")
+	v := vendor{c.Local(), c, c.Replica}
+	v.plan(t, "floating", `"max_activations": 1, "seat_lease": "PT10M"`)
+	v.plan(t, "offline", `"certificate_life": "P10Y"`)
+	l, floating := v.sell(t, `"plan": "floating"`)
+	_, offline := v.sell(t, `"plan": "offline"`)
+	_, suspended := v.sell(t, `"suspended": true`)
+	floating = floating.As("desk")
+	floating.Activate().Is(t, 200)
+	primaryAnswers := func() bool { return !bytes.Contains(floating.Post("/api/validate").Body, []byte(`"stale"`)) }
+
+	for name, fail := range outages {
+		_, unseen := c.AddToken(t, v.Consumer, "{}")
+		catchUp()
+		fail(c.Postgres)
+		late := c.AddReplica()
+		for _, r := range []*apptest.Replica{c.Replica, late} {
+			assert.Equal(t, "valid", floating.On(r).Verdict(t), name)
+			assert.Equal(t, "suspended", suspended.On(r).Verdict(t), name)
+			for _, answer := range []apptest.Answer{
+				floating.On(r).Post("/api/validate"), floating.On(r).Certify(), c.Client("").On(r).Get(jwks), unseen.On(r).Get("/api/me"),
+				unseen.On(r).Get(licenses), unseen.On(r).Get(l.Path()), unseen.On(r).Get(l.Path() + "/activations"), unseen.On(r).Get(plans),
+			} {
+				assert.True(t, answer.Is(t, 200).Meta(t).Stale, "%s: %s", name, answer.Body)
+			}
+			assert.Less(t, time.Until(apptest.Data[certificate](t, offline.On(r).Certify()).ExpiresAt), 31*24*time.Hour, "no longer than its key stays listed")
+			floating.On(r).Heartbeat().Fails(t, 503, "service_unavailable")
+			assert.Contains(t, string(v.On(r).Get("/readyz").Is(t, 200).Body), `"postgres":"down","redis":"up","standby":"up"`)
+		}
+		late.Stop()
+		c.Postgres.Restore()
+		apptest.Eventually(t, "the primary answers", primaryAnswers)
+	}
+
+	_, err := standby.Exec(t.Context(), `SELECT pg_wal_replay_pause()`)
+	require.NoError(t, err)
+	v.Post(l.Path()+"/suspend", "").Is(t, 200)
+	c.Postgres.Cut() // which breaks the open connections, and no more
+	c.Postgres.Restore()
+	assert.Equal(t, "suspended", floating.Verdict(t))
+	apptest.Eventually(t, "the lag shows", func() bool { return bytes.Contains(v.Get("/readyz").Body, []byte(`"standby":"lagging"`)) })
+	c.Postgres.Cut()
+	assert.Contains(t, floating.Post("/api/validate").Fails(t, 503, "service_unavailable").Detail, "too far behind")
+}
+
+func TestASilentPrimaryIsNotWaitedForAgain(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t, apptest.Impatient)
+	shop := c.Local()
+	software := c.Software(shop, shop.Create(t, `{"name": "Shop"}`).Key).As("desk")
+	c.Postgres.Silence()
+	software.Post("/api/validate").Fails(t, 503, "service_unavailable")
+	for _, answer := range []apptest.Answer{software.Post("/api/validate"), software.Activate(), shop.Get(licenses)} {
+		assert.Contains(t, answer.Fails(t, 503, "service_unavailable").Detail, "stopped answering")
+	}
+	c.Postgres.Restore()
+	apptest.Eventually(t, "it answers again", func() bool { return software.Activate().Status == 200 })
+}
+
+func TestLeasesStandStillDuringAnOutage(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	v := vendor{c.Local(), c, c.Replica}
+	v.plan(t, "floating", `"max_activations": 2, "seat_lease": "PT10M"`)
+	_, software := v.sell(t, `"plan": "floating"`)
+	for _, name := range []string{"live", "lapsed"} {
+		software.As(name).Activate().Is(t, 200)
+	}
+	// The last pulse was an hour ago, five minutes after one heartbeat and eleven after the other.
+	apptest.Eventually(t, "there is a pulse", func() bool { return c.Count(t, "pulse") == 1 })
+	c.Exec(t, `DELETE FROM outages; UPDATE pulse SET at = now() - interval '1 hour';
+		UPDATE activations SET last_seen_at = now() - interval '1 minute' * CASE fingerprint WHEN 'live' THEN 65 ELSE 71 END`)
+	judge := func() {
+		assert.Equal(t, "valid", software.As("live").Verdict(t))
+		assert.Equal(t, "not_activated", software.As("lapsed").Verdict(t))
+	}
+	judge()
+	apptest.Eventually(t, "the outage is over", func() bool { return c.Count(t, "outages") > 0 })
+	judge()
+	assert.WithinDuration(t, time.Now().Add(5*time.Minute), apptest.Data[certificate](t, software.As("live").Certify()).ExpiresAt, time.Minute)
+	software.As("new").Activate().Is(t, 200)
+	software.As("one too many").Activate().Fails(t, 409, "activation_limit")
+	software.As("live").Heartbeat().Is(t, 200)
+}

@@ -1,0 +1,53 @@
+// Package pulse writes the time to the primary every second. A standby's copy of it
+// shows its lag however idle the database is, and a gap in it is an outage.
+package pulse
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"keyward/internal/platform/postgres"
+	"keyward/internal/platform/redisconn"
+)
+
+// Every is how often Beat should run.
+const Every = time.Second
+
+// lastKey tells a replica that never reached the primary when others last did.
+const lastKey = "kw:pulse"
+
+// Pulse is one replica's part in that.
+type Pulse struct {
+	db     postgres.Querier
+	redis  *redisconn.Client
+	maxLag time.Duration
+	// last is in Unix microseconds, by the primary's clock.
+	last atomic.Int64
+}
+
+// New returns a Pulse that bears with a standby up to maxLag behind.
+func New(db postgres.Querier, redis *redisconn.Client, maxLag time.Duration) *Pulse {
+	return &Pulse{db: db, redis: redis, maxLag: maxLag}
+}
+
+// Beat writes the time.
+func (p *Pulse) Beat(ctx context.Context) error {
+	var at time.Time
+	if err := p.db.QueryRow(ctx, `SELECT beat()`).Scan(&at); err != nil {
+		return err
+	}
+	p.last.Store(at.UnixMicro())
+	p.redis.Set(ctx, lastKey, at.UnixMicro(), 0)
+	return nil
+}
+
+// Fit implements postgres.Fitness. If nobody knows when the primary went, it finds
+// no fault with the standby: refusing would lock every customer out.
+func (p *Pulse) Fit(ctx context.Context, standby postgres.Querier) (fit bool, err error) {
+	told, _ := p.redis.Get(ctx, lastKey).Int64()
+	// The beat that was just written need not have arrived.
+	due := time.UnixMicro(max(told, p.last.Load())).Add(-p.maxLag - Every)
+	err = standby.QueryRow(ctx, `SELECT coalesce(max(at), 'epoch') >= $1 FROM pulse`, due).Scan(&fit)
+	return fit, err
+}
