@@ -1,0 +1,123 @@
+// Package conformance records the cases that every client library must pass, from a real server.
+package conformance
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"keyward/internal/testkit/apptest"
+	"keyward/internal/testkit/testenv"
+)
+
+var update = flag.Bool("update", false, "record cases.json again")
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+func TestTheCasesAgreeWithTheServer(t *testing.T) {
+	fresh := record(t)
+	if *update {
+		require.NoError(t, os.WriteFile("cases.json", encode(t, fresh), 0o600))
+	}
+	data, err := os.ReadFile("cases.json")
+	require.NoError(t, err)
+	var committed file
+	require.NoError(t, json.Unmarshal(data, &committed))
+
+	const advice = "if the change is meant, run: go test ./clients/conformance -update"
+	require.Equal(t, len(fresh.Cases), len(committed.Cases), advice)
+	require.Equal(t, shape(t, committed.PublicKeys), shape(t, fresh.PublicKeys), advice)
+	for i := range fresh.Cases {
+		require.Equal(t, caseShape(t, committed.Cases[i]), caseShape(t, fresh.Cases[i]), advice)
+	}
+}
+
+func record(t *testing.T) file {
+	broken := apptest.Start(t, "PUBLIC_RATE=1")
+	broken.Postgres.Cut()
+	lost := broken.Software(broken.Admin, key)
+	outage, overLimit := lost.As("desk").Activate().Is(t, 503), lost.Certify().Is(t, 429)
+
+	c := apptest.Start(t, "PUBLIC_RATE=100000")
+	f := file{Time: time.Now().Unix(), Nonce: nonce}
+	require.NoError(t, json.Unmarshal(c.Client("").Get("/.well-known/jwks.json").Is(t, 200).Body, &f.PublicKeys))
+	for _, told := range stories {
+		vendor := c.Local()
+		s := &story{app: app{Consumer: vendor.ID, Fingerprint: "desk"}, t: t, cluster: c, vendor: vendor, outage: outage, overLimit: overLimit}
+		told.tell(s)
+		f.Cases = append(f.Cases, testCase{told.name, s.steps})
+	}
+	return f
+}
+
+func encode(t *testing.T, v any) []byte {
+	t.Helper()
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", " ")
+	require.NoError(t, encoder.Encode(v))
+	return text.Bytes()
+}
+
+var (
+	notToken = regexp.MustCompile(`[^\w.-]`)
+	token    = regexp.MustCompile(`eyJ[\w-]+\.eyJ[\w-]+\.[\w-]*`)
+	// random matches ids, request ids, times and public keys.
+	random = regexp.MustCompile(`\b[a-z]{3}_[a-z2-7]{26}\b|[\da-f]{8}-[\da-f]{4}-7[\da-f-]{21}|\d{4}-\d\d-\d\dT[\d:.]+Z|"x": "[\w-]+"`)
+	// generated matches a trial's key.
+	generated = regexp.MustCompile(`\b[A-Z2-7]{5}(-[A-Z2-7]{5}){4}\b`)
+)
+
+// caseShape is a case without what differs between two recordings.
+func caseShape(t *testing.T, c testCase) string {
+	t.Helper()
+	for i, s := range c.Steps {
+		c.Steps[i].Certificate = notToken.ReplaceAllString(s.Certificate, "")
+	}
+	text := shape(t, c)
+	for _, found := range generated.FindAllString(text, -1) {
+		text = strings.NewReplacer(found, "KEY", fmt.Sprintf("%x", sha256.Sum256([]byte(found))), "HASH").Replace(text)
+	}
+	return text
+}
+
+func shape(t *testing.T, v any) string {
+	t.Helper()
+	text := token.ReplaceAllStringFunc(string(encode(t, v)), func(jwt string) string {
+		header, claims := segment(t, jwt, 0), segment(t, jwt, 1)
+		life := time.Duration(claims["exp"].(float64)-claims["iat"].(float64)) * time.Second
+		claims["iat"], claims["exp"] = nil, life.Round(5*time.Minute).String()
+		return string(encode(t, []any{header, claims}))
+	})
+	return random.ReplaceAllString(text, "*")
+}
+
+func segment(t *testing.T, jwt string, i int) (fields map[string]any) {
+	t.Helper()
+	data, err := base64.RawURLEncoding.DecodeString(strings.Split(jwt, ".")[i])
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(data, &fields))
+	return fields
+}
+
+// forge changes a field of a certificate's header (0) or claims (1), and keeps its signature.
+func forge(t *testing.T, jwt string, i int, name string, value any) string {
+	t.Helper()
+	fields, parts := segment(t, jwt, i), strings.Split(jwt, ".")
+	fields[name] = value
+	data, err := json.Marshal(fields)
+	require.NoError(t, err)
+	parts[i] = base64.RawURLEncoding.EncodeToString(data)
+	return strings.Join(parts, ".")
+}

@@ -1,0 +1,118 @@
+package conformance
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"keyward/internal/testkit/apptest"
+)
+
+const nonce = "00112233445566778899aabbccddeeff"
+
+// story records one case. It plays the product against a real server, with a vendor of its own.
+type story struct {
+	app
+	t       *testing.T
+	cluster *apptest.Cluster
+	vendor  apptest.Consumer
+	license apptest.License
+	// outage and overLimit are a real 503 and a real 429.
+	outage, overLimit apptest.Answer
+
+	// key is what the product sends.
+	key   string
+	clock time.Duration
+	steps []step
+}
+
+func (s *story) plan(fields string) {
+	s.vendor.Post("/api/plans", `{"code": "pro", "name": "Pro", `+fields+`}`).Is(s.t, 201)
+}
+
+func (s *story) sell(key, fields string) {
+	s.key = key
+	s.license = s.vendor.Create(s.t, fmt.Sprintf(`{"name": "A customer", "key": %q, %s}`, key, fields))
+}
+
+// activated sells a license, and activates it.
+func (s *story) activated(fields string) {
+	s.sell(key, fields)
+	s.activate(key, online("valid"), s.ask("activate"), s.ask("certificate"))
+}
+
+func (s *story) vendorDoes(action string) {
+	s.vendor.Post(s.license.Path()+"/"+action, `{}`).Is(s.t, 200)
+}
+
+// request is what a library must send to a route. It gets no answer.
+func (s *story) request(route string) exchange {
+	fields := map[string]string{"consumer": s.Consumer, "key": s.key, "fingerprint": s.Fingerprint, "domain": s.Domain}
+	maps.Copy(fields, map[string]map[string]string{
+		"activate":    {"product": s.Product, "label": s.Label},
+		"certificate": {"product": s.Product, "released_at": s.ReleasedAt, "nonce": nonce},
+		"trials":      {"key": "", "plan": "pro", "email": email, "label": s.Label},
+	}[route])
+	maps.DeleteFunc(fields, func(_, value string) bool { return value == "" })
+	return exchange{Path: "/api/" + route, Request: fields}
+}
+
+func (s *story) send(e exchange) apptest.Answer {
+	body, err := json.Marshal(e.Request)
+	require.NoError(s.t, err)
+	a := s.cluster.Client("").Post(e.Path, string(body))
+	require.NoError(s.t, a.Err)
+	return a
+}
+
+// ask is request, with the server's answer.
+func (s *story) ask(route string) exchange { return s.request(route).gets(s.send(s.request(route))) }
+
+func (e exchange) gets(a apptest.Answer) exchange { return e.reply(a.Status, string(a.Body)) }
+
+func (e exchange) reply(status int, body string) exchange {
+	e.Status, e.Body = status, body
+	return e
+}
+
+// certificate is one that was fetched by hand, without a nonce.
+func (s *story) certificate() string {
+	e := s.request("certificate")
+	delete(e.Request, "nonce")
+	return apptest.Data[struct{ Certificate string }](s.t, s.send(e)).Certificate
+}
+
+func (s *story) add(st step, w want, exchanges ...exchange) {
+	st.App, st.Clock, st.Want, st.Exchanges = s.app, int64(s.clock.Seconds()), w, exchanges
+	s.steps = append(s.steps, st)
+}
+
+func (s *story) activate(typed string, w want, exchanges ...exchange) {
+	s.add(step{Do: "activate", Key: typed}, w, exchanges...)
+}
+
+func (s *story) trial(w want, exchanges ...exchange) {
+	s.add(step{Do: "trial", Plan: "pro", Email: email}, w, exchanges...)
+}
+
+func (s *story) check(w want, exchanges ...exchange) { s.add(step{Do: "check"}, w, exchanges...) }
+
+func (s *story) deactivate(w want, exchanges ...exchange) {
+	s.add(step{Do: "deactivate"}, w, exchanges...)
+}
+
+func (s *story) install(typed, certificate, reason string) {
+	s.add(step{Do: "install", Key: typed, Certificate: certificate}, offline(reason))
+}
+
+func (s *story) checkOffline(reason string) { s.add(step{Do: "check_offline"}, offline(reason)) }
+
+// at sets the clock, and checks offline.
+func (s *story) at(clock time.Duration, reason string) {
+	s.clock = clock
+	s.checkOffline(reason)
+}
