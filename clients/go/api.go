@@ -1,0 +1,98 @@
+package keyward
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+)
+
+const maxReply = 1 << 20
+
+var errJunk = errors.New("the reply is not Keyward's")
+
+// A redirect, such as a captive portal's, must not be sent the key.
+var defaultHTTPClient = &http.Client{
+	Timeout:       10 * time.Second,
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+type request struct {
+	Consumer    string    `json:"consumer"`
+	Key         string    `json:"key,omitzero"`
+	Fingerprint string    `json:"fingerprint,omitzero"`
+	Domain      string    `json:"domain,omitzero"`
+	Label       string    `json:"label,omitzero"`
+	Product     string    `json:"product,omitzero"`
+	ReleasedAt  time.Time `json:"released_at,omitzero"`
+	Nonce       string    `json:"nonce,omitzero"`
+	Plan        string    `json:"plan,omitzero"`
+	Email       string    `json:"email,omitzero"`
+}
+
+type reply struct {
+	Key         string `json:"key"`
+	Certificate string `json:"certificate"`
+}
+
+type problem struct {
+	Status    int    `json:"status"`
+	Code      Reason `json:"code"`
+	Detail    string `json:"detail"`
+	Verdict   Reason `json:"verdict"`
+	RequestID string `json:"request_id"`
+}
+
+// post sends r on behalf of this installation.
+func (c *Client) post(ctx context.Context, route string, r request) (reply, error) {
+	o := c.options
+	r.Consumer, r.Fingerprint, r.Domain = o.Consumer, o.Fingerprint, o.Domain
+	body, err := json.Marshal(r)
+	if err != nil {
+		return reply{}, err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(o.URL, "/")+"/api/"+route, bytes.NewReader(body))
+	if err != nil {
+		return reply{}, err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	resp, err := o.HTTPClient.Do(req)
+	if err != nil {
+		return reply{}, err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode == http.StatusNoContent {
+		return reply{}, nil
+	}
+
+	var document struct {
+		problem
+		Data *reply `json:"data"`
+	}
+	err = json.NewDecoder(io.LimitReader(resp.Body, maxReply)).Decode(&document)
+	switch {
+	case err == nil && resp.StatusCode < 300 && document.Data != nil:
+		return *document.Data, nil
+	case err == nil && document.Status == resp.StatusCode && document.RequestID != "":
+		return reply{}, document.failure()
+	}
+	return reply{}, fmt.Errorf("%s: %w", resp.Status, errJunk)
+}
+
+func (p problem) failure() *reasonError {
+	f := &reasonError{reason: Rejected, code: p.Code, cause: fmt.Errorf("%s: %s (request %s)", p.Code, p.Detail, p.RequestID)}
+	switch {
+	case p.Status == http.StatusTooManyRequests, p.Status >= 500:
+		f.reason = Unreachable
+	case p.Code == "license_invalid" && p.Verdict != "" && p.Verdict != Valid:
+		f.reason, f.refusal = p.Verdict, true
+	case p.Code == ActivationLimit, p.Code == TrialUsed:
+		f.reason, f.refusal = p.Code, true
+	}
+	return f
+}

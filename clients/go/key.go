@@ -1,0 +1,36 @@
+package keyward
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// cleanKey undoes what mail, word processors and input methods do to a key.
+func cleanKey(key string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case unicode.In(r, unicode.White_Space, unicode.Cc, unicode.Cf), r >= 0xFE00 && r <= 0xFE0F:
+			return -1
+		case unicode.Is(unicode.Pd, r), r == 0x2212:
+			return '-'
+		case r >= 0xFF01 && r <= 0xFF5E:
+			return r - 0xFF01 + '!'
+		}
+		return r
+	}, key)
+}
+
+var (
+	lookalikes = strings.NewReplacer("-", "", "0", "O", "1", "I", "8", "B")
+	generated  = regexp.MustCompile("^" + strings.Repeat("([A-Za-z2-7]{5})", 5) + "$")
+)
+
+// keyHasHash tries a clean key as it is, and then as the generated key that it may be a mistyping of.
+func keyHasHash(key, hash string) bool {
+	matches := func(key string) bool { return fmt.Sprintf("%x", sha256.Sum256([]byte(key))) == hash }
+	groups := generated.FindStringSubmatch(lookalikes.Replace(key))
+	return matches(key) || groups != nil && matches(strings.ToUpper(strings.Join(groups[1:], "-")))
+}
