@@ -7,7 +7,7 @@ SHELL_SCRIPTS         := .ci/run $(wildcard scripts/*.sh)
 INSTALL_DIR            = $(or $(GOBIN),$(shell go env GOBIN),$(shell go env GOPATH | cut -d: -f1)/bin)
 DRILL                 := go run ./cmd/drill -keyward ./keyward $(if $(SEED),-seed $(SEED)) $(if $(ONLY),-only $(ONLY)) $(if $(CREATES),-creates $(CREATES))
 
-.PHONY: help build run install dist test lint check-deploy check-release examples fuzz drill drill-short bench
+.PHONY: help build run install dist test lint check-deploy check-release clients examples fuzz drill drill-short bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -22,7 +22,7 @@ run: build ## Start Keyward with its own Postgres and Redis
 install: ## Install a static keyward in GOBIN, or else in GOPATH/bin
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o "$(INSTALL_DIR)/keyward" ./cmd/api
 
-dist: ## Build release archives and their checksums in dist/; takes VERSION= and PLATFORMS=
+dist: clients/js/node_modules ## Build release archives, the client libraries and their checksums in dist/; takes VERSION= and PLATFORMS=
 	scripts/dist.sh $(VERSION) $(PLATFORMS)
 
 # Many tests wait more than they work, so more run at once than there are cores. `make lint` runs vet.
@@ -32,9 +32,10 @@ test: ## Run all tests, installing Postgres, Redis and Chromium if they are miss
 
 lint: bin/golangci-lint ## Check formatting, and lint the Go and the shell
 	@scripts/need.sh shellcheck
-	@unformatted=$$(gofmt -l api cmd examples/go internal migrations) && test -z "$$unformatted" || { echo "Run gofmt -w on: $$unformatted"; exit 1; }
+	@unformatted=$$(gofmt -l api clients/conformance clients/go cmd internal migrations) && test -z "$$unformatted" || { echo "Run gofmt -w on: $$unformatted"; exit 1; }
 	go vet ./...
 	bin/golangci-lint run
+	cd clients/go && ../../bin/golangci-lint run
 	shellcheck $(SHELL_SCRIPTS)
 
 check-deploy: ## Validate docker-compose.yml, and test the Prometheus alert rules
@@ -43,14 +44,22 @@ check-deploy: ## Validate docker-compose.yml, and test the Prometheus alert rule
 	promtool check rules deploy/alerts.yml
 	promtool test rules deploy/alerts_test.yml
 
-check-release: dist ## Install from an archive and from a clone, and issue a license with each
-	@scripts/need.sh postgres curl
+check-release: dist ## Install from an archive and from a clone, and use each client library from its package
+	@scripts/need.sh postgres curl jq php
 	scripts/check-release.sh $(VERSION)
 
-examples: build ## Lint the OpenAPI file and the examples, and run those against a fresh server
+# Checks in three languages at once would pass the default limit for an address.
+clients: build clients/js/node_modules ## Lint and test the client libraries, and run each against a fresh server
+	@scripts/need.sh postgres curl jq php php-intl phpcs
+	cd clients/go && go test -count=1 . && go build -o ../../bin/example ./example
+	cd clients/js && npm run lint && npm test && npm run build
+	cd clients/php && phpcs && php test.php
+	PUBLIC_RATE=10000 scripts/with-dev.sh "$(CURDIR)/keyward" scripts/clients.sh bin/example clients/js/example.js clients/php/example.php
+
+examples: build ## Lint the OpenAPI file and the example, and run it and the manual against a fresh server
 	@scripts/need.sh postgres node curl jq
 	cd examples && npm ci --no-audit --no-fund --ignore-scripts && REDOCLY_SUPPRESS_UPDATE_NOTICE=true npm run lint
-	scripts/with-dev.sh "$(CURDIR)/keyward" scripts/examples.sh
+	scripts/with-dev.sh "$(CURDIR)/keyward" npm --prefix examples run --silent lifecycle
 	scripts/with-dev.sh "$(CURDIR)/keyward" scripts/manual.sh docs/licensing.md
 
 fuzz: ## Fuzz the domain and cursor parsers, for FUZZTIME each
@@ -68,6 +77,11 @@ drill-short: build ## The drill in under two minutes, enforcing only counts, as 
 bench: build ## Measure against bare net/http and nginx, in about ten minutes; takes ONLY=
 	@scripts/need.sh postgres redis wrk nginx
 	go run ./cmd/bench -keyward ./keyward $(if $(ONLY),-only $(ONLY))
+
+clients/js/node_modules: clients/js/package-lock.json
+	@scripts/need.sh node
+	cd clients/js && npm ci --no-audit --no-fund --ignore-scripts
+	@touch $@
 
 bin/golangci-lint:
 	GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: scripts/dist.sh VERSION OS/ARCH...
 #
-# Fills dist/ with an archive for each platform, and their checksums.
+# Fills dist/ with an archive for each platform and each client library, and their checksums.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 version=$1
@@ -34,7 +34,27 @@ END
   done
 }
 
-rm -rf dist
+# archive NAME replaces the directory dist/NAME with its archive.
+archive() {
+  tar -czf "dist/$1.tar.gz" --owner=0 --group=0 --numeric-owner -C dist "$1"
+  rm -r "dist/$1"
+}
+
+# library LANGUAGE FILE... packs files of a client library.
+library() {
+  local name=keyward-client-$1_$version
+  mkdir "dist/$name"
+  (cd "clients/$1" && cp -R "${@:2}" "../../dist/$name")
+  cp docs/clients.md "dist/$name/README.md"
+  rm -f "dist/$name"/*_test.go
+  # npm takes only a semantic version.
+  if [[ $1 == js && $version =~ ^v?([0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?)$ ]]; then
+    (cd "dist/$name" && npm pkg set version="${BASH_REMATCH[1]}")
+  fi
+  archive "$name"
+}
+
+rm -rf dist clients/js/dist
 for platform in "${@:2}"; do
   export CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/}
   name=keyward_${version}_${GOOS}_$GOARCH
@@ -44,8 +64,11 @@ for platform in "${@:2}"; do
   cp -R README.md docs "dist/$name"
   cp api/openapi.yaml "dist/$name/api"
   cp deploy/alerts.yml "dist/$name/deploy"
-  tar -czf "dist/$name.tar.gz" --owner=0 --group=0 --numeric-owner -C dist "$name"
-  rm -r "dist/$name"
+  archive "$name"
 done
+npm --prefix clients/js run --silent build
+library go .
+library js package.json dist
+library php Keyward.php example.php
 cd dist
 shasum -a 256 -- *.tar.gz | tee SHA256SUMS

@@ -19,6 +19,9 @@ describe() {
     jq)         program=jq           apt_package=jq           brew_package=jq ;;
     chromium)   program=chromium     apt_package=chromium     brew_package=chromium ;;
     compose)    program=docker-compose apt_package=docker-compose brew_package=docker-compose ;;
+    php)        program=php          apt_package=php-cli      brew_package=php ;;
+    php-intl)   program=php-intl     apt_package=php-intl     brew_package=php ;;
+    phpcs)      program=phpcs        apt_package=php-codesniffer brew_package=php-code-sniffer ;;
     # Debian's npm brings node with it.
     node)       program=npm          apt_package=npm          brew_package=node ;;
     # The race detector needs a C compiler.
@@ -33,6 +36,7 @@ on_path() { command -v "$1" >/dev/null; }
 installed() {
   on_path "$1" ||
     [[ $1 == pgbouncer && -x /usr/sbin/pgbouncer ]] ||
+    { [[ $1 == php-intl ]] && php --ri intl >/dev/null 2>&1; } ||
     { [[ $1 == chromium ]] && { on_path chromium-browser || on_path google-chrome; }; } ||
     compgen -G "/usr/lib/postgresql/*/bin/$1" >/dev/null ||
     compgen -G "/opt/homebrew/opt/postgresql*/bin/$1" >/dev/null ||
