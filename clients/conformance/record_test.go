@@ -35,7 +35,7 @@ func TestTheCasesAgreeWithTheServer(t *testing.T) {
 	require.NoError(t, json.Unmarshal(data, &committed))
 
 	const advice = "if the change is meant, run: go test ./clients/conformance -update"
-	require.Equal(t, len(fresh.Cases), len(committed.Cases), advice)
+	require.Len(t, committed.Cases, len(fresh.Cases), advice)
 	require.Equal(t, shape(t, committed.PublicKeys), shape(t, fresh.PublicKeys), advice)
 	for i := range fresh.Cases {
 		require.Equal(t, caseShape(t, committed.Cases[i]), caseShape(t, fresh.Cases[i]), advice)
@@ -96,7 +96,8 @@ func shape(t *testing.T, v any) string {
 	t.Helper()
 	text := token.ReplaceAllStringFunc(string(encode(t, v)), func(jwt string) string {
 		header, claims := segment(t, jwt, 0), segment(t, jwt, 1)
-		life := time.Duration(claims["exp"].(float64)-claims["iat"].(float64)) * time.Second
+		seconds := claims["exp"].(float64) - claims["iat"].(float64)
+		life := time.Duration(seconds) * time.Second
 		claims["iat"], claims["exp"] = nil, life.Round(5*time.Minute).String()
 		return string(encode(t, []any{header, claims}))
 	})
