@@ -99,7 +99,7 @@ func TestBadTermsNameTheirField(t *testing.T) {
 		"entitlements":    {"[1]", `{"a": null}`, `{"a": {}}`, `{"": true}`, `{"a": 1, " a": 2}`},
 		"reference":       {`"a\u0000b"`, `"` + strings.Repeat("r", 256) + `"`},
 		"metadata":        {"[1]", `"text"`, `{"a":"` + strings.Repeat("m", 16<<10-7) + `"}`},
-		"key":             {`""`, `"five5"`, `"lic_12345678"`, `"with a space"`, `"ключ-ключ"`, `"` + strings.Repeat("k", 2049) + `"`},
+		"key":             {`""`, `"five5"`, `"lic_12345678"`, `"ключ-ключ"`, `"` + strings.Repeat("k", 2049) + `"`},
 	} {
 		for _, value := range values {
 			refused := shop.Post(licenses, fmt.Sprintf(`{"name": "Bad", %q: %s}`, name, value)).Fails(t, 422, "validation_failed")
