@@ -35,6 +35,7 @@ x-keyward: &keyward
     BREAKER_FAILURES:
     BREAKER_OPEN_FOR:
     BREAKER_PROBES:
+    BREAKER_PROBE_FAILURE_RATE:
     BREAKER_WINDOW:
     BREAKER_MIN_CALLS:
     BREAKER_FAILURE_RATE:
@@ -45,6 +46,7 @@ x-keyward: &keyward
     CACHE_STALE_WAIT:
     SETTLE_WINDOW:
     RECONCILE_EVERY:
+    SYNC_EVERY:
     REQUEST_LOG_FOR:
     EVENTS_FOR:
     SHUTDOWN_DELAY:
@@ -69,7 +71,7 @@ services:
       - "127.0.0.1:8080:8080"
       # /metrics and pprof. The host's 9090 is left to Prometheus.
       - "127.0.0.1:${OPS_PORT:-9464}:9090"
-    # Above the 100 s drain, so that a purchase in flight is never cut short.
+    # Above the 140 s drain, so that a purchase in flight is never cut short.
     # If you change the provider timeouts, `keyward budget` prints the new drain.
     stop_grace_period: 150s
     healthcheck:

@@ -58,7 +58,7 @@ paths:
           schema: {type: string}
         - name: production_domain
           in: query
-          description: Only licenses with this as their first domain. It matches exactly, once normalised. Empty is a 422.
+          description: Only licenses with this as their first domain, once normalised. At an outside provider a leading `www.` is ignored. Empty is a 422.
           schema: {type: string}
         - name: status
           in: query
@@ -66,7 +66,7 @@ paths:
           schema: {type: string}
         - name: reference
           in: query
-          description: Only licenses with exactly this reference. Empty is a 422. Built-in provider only.
+          description: Only licenses with exactly this reference. Empty is a 422.
           schema: {type: string}
         - name: plan
           in: query
@@ -74,7 +74,7 @@ paths:
           schema: {type: string}
         - name: email
           in: query
-          description: Only licenses with this e-mail address, in any case. Empty is a 422. Built-in provider only.
+          description: Only licenses with this e-mail address, in any case. Empty is a 422.
           schema: {type: string}
         - name: expires_before
           in: query
@@ -86,7 +86,7 @@ paths:
           schema: {type: string, format: date-time}
         - name: q
           in: query
-          description: Only licenses whose name contains this text, in any case. Built-in provider only.
+          description: Only licenses whose name contains this text, in any case. At an outside provider, the reference or address may contain it instead.
           schema: {type: string}
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/PerPage'
@@ -149,10 +149,7 @@ paths:
         so send an `Idempotency-Key`, and repeat the same request until its answer is final. Needs `licenses:write`.
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
-        - name: Prefer
-          in: header
-          description: With `respond-async`, a create at an outside provider is queued and answered with 202.
-          schema: {type: string}
+        - $ref: '#/components/parameters/Prefer'
       requestBody:
         required: true
         content:
@@ -181,8 +178,8 @@ paths:
                 properties:
                   data: {$ref: '#/components/schemas/License'}
               example: {data: *license}
-        '202':
-          description: The create is queued, and is tried for 24 hours. `Location` is its operation.
+        '202': &queued
+          description: The write is queued, and is tried for 24 hours. `Location` is its operation.
           headers:
             X-Request-Id: {$ref: '#/components/headers/RequestId'}
             X-RateLimit-Limit: {$ref: '#/components/headers/RateLimitLimit'}
@@ -275,6 +272,7 @@ paths:
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/IfMatch'
+        - $ref: '#/components/parameters/Prefer'
       requestBody:
         required: true
         content:
@@ -292,6 +290,7 @@ paths:
             Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
             ETag: {$ref: '#/components/headers/Version'}
           content: *licenseContent
+        '202': *queued
         '400': {$ref: '#/components/responses/MalformedRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -313,7 +312,9 @@ paths:
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/IfMatch'
+        - $ref: '#/components/parameters/Prefer'
       responses:
+        '202': *queued
         '204':
           description: The license is gone, or already was.
           headers: *writeHeaders
@@ -2026,6 +2027,179 @@ paths:
         '504': {$ref: '#/components/responses/ProviderUnavailable'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /api/inventory:
+    get:
+      tags: [Licenses]
+      operationId: getInventory
+      summary: Count sites by day
+      description: The sites of an outside account on each day in UTC, oldest first, as its syncs found them. Needs `licenses:read`.
+      parameters:
+        - {name: from, in: query, description: 'The first day. By default there are 31, and at most 1,000.', schema: {type: string, format: date}}
+        - {name: to, in: query, description: 'The last day, by default today.', schema: {type: string, format: date}}
+      responses:
+        '200':
+          description: The days on which anything was counted.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {type: array, items: {$ref: '#/components/schemas/Day'}}
+              example: {data: [{date: '2026-03-02', count: 41, peak: 43}]}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/consumers/{id}/check:
+    parameters:
+      - $ref: '#/components/parameters/ConsumerId'
+    post:
+      tags: [Consumers]
+      operationId: checkConsumer
+      summary: Check a provider token
+      description: Lists the account now. If the provider cannot tell, the answer is its error. Needs `consumers:manage`.
+      responses:
+        '200':
+          description: What the provider said.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/Check'}
+              example: {data: {ok: true, sites: 41}}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '502': {$ref: '#/components/responses/ProviderFailed'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        '504': {$ref: '#/components/responses/ProviderUnavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/consumers/{id}/provider-settings:
+    parameters:
+      - $ref: '#/components/parameters/ConsumerId'
+    get:
+      tags: [Consumers]
+      operationId: getProviderSettings
+      summary: Get an account's settings
+      description: Needs `consumers:manage`.
+      responses:
+        '200': &providerSettings
+          description: What is in force for the consumer's account.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/AccountState'}
+              example: {data: {timeout: 35s, attempts: 1, overrides: {timeout: 35s, attempts: 1}, held: false}}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    put:
+      tags: [Consumers]
+      operationId: putProviderSettings
+      summary: Override an account's settings
+      description: Replaces all overrides, so `{}` returns to the defaults. All attempts and pauses must fit the deployment's call budget. Needs `consumers:manage`.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/ProviderSettings'}
+            example: {timeout: 35s, attempts: 1}
+      responses:
+        '200': *providerSettings
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/consumers/{id}/breaker/hold:
+    parameters:
+      - $ref: '#/components/parameters/ConsumerId'
+    post:
+      tags: [Consumers]
+      operationId: holdAccount
+      summary: Stop an account's calls
+      description: Stops all calls for the consumer's account, on every replica, until its reset. Needs `consumers:manage`.
+      responses:
+        '200': *providerSettings
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/consumers/{id}/breaker/reset:
+    parameters:
+      - $ref: '#/components/parameters/ConsumerId'
+    post:
+      tags: [Consumers]
+      operationId: resetAccount
+      summary: Reset an account's breaker
+      description: Ends a hold of the consumer's account, and closes its breaker on every replica. Needs `consumers:manage`.
+      responses:
+        '200': *providerSettings
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/admin/duplicates:
+    get:
+      tags: [Admin]
+      operationId: listDuplicates
+      summary: List domains that are held twice
+      description: By domain, within and across outside accounts, as of their last syncs. Needs `consumers:manage`.
+      parameters:
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/PerPage'
+      responses:
+        '200':
+          description: A page of domains.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {type: array, items: {$ref: '#/components/schemas/Duplicate'}}
+                  meta: {$ref: '#/components/schemas/CursorMeta'}
+              example: {data: [], meta: {next_cursor: null, per_page: 100}}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
   /api/admin/breakers:
     get:
       tags: [Admin]
@@ -2299,6 +2473,11 @@ components:
         1 to 255 characters, quoted or not, that name this write, such as `order-1042`. For 72 hours after a success, the same
         request gets the same answer. A failure that changed nothing frees the key.
       schema: {type: string}
+    Prefer:
+      name: Prefer
+      in: header
+      description: With `respond-async`, a create at an outside provider is queued and answered with 202. So is a change or a delete that cannot reach it.
+      schema: {type: string}
     IfMatch:
       name: If-Match
       in: header
@@ -2378,7 +2557,7 @@ components:
       description: '`licenses:read`, `licenses:write`, `licenses:delete` or `consumers:manage`.'
     License: &licenseSchema
       type: object
-      description: Only the built-in provider has `status` and the fields after it.
+      description: Only the built-in provider has `status` and the fields after it, except `reference`, `metadata` and `email`.
       required: [id, key, name, domains, created_at]
       properties:
         id: {type: string, pattern: '^lic_', description: Names the license without giving away its key.}
@@ -2421,7 +2600,7 @@ components:
             meters: {$ref: '#/components/schemas/Meters'}
     LicenseFields:
       type: object
-      description: Only the built-in provider takes `expires_at` and the fields after it.
+      description: Only the built-in provider takes `expires_at` and the fields after it, except `reference`, `metadata` and `email`.
       properties:
         name: {$ref: '#/components/schemas/Name'}
         domain: {type: string, description: Short for `domains` with one entry. Do not send both.}
@@ -2656,6 +2835,7 @@ components:
           description: What its tokens may do, unless they name abilities of their own.
           items: {$ref: '#/components/schemas/Ability'}
         rate_limit_per_minute: {type: integer}
+        max_licenses: &maxLicenses {type: integer, minimum: 0, nullable: true, description: The most sites that its creates may take an outside account to. Null is no cap.}
         active: {type: boolean, description: An inactive consumer's tokens are refused.}
         created_at: {type: string, format: date-time}
         updated_at: {type: string, format: date-time}
@@ -2675,6 +2855,7 @@ components:
             consumer's other tokens of whatever it leaves out.
           items: {$ref: '#/components/schemas/Ability'}
         rate_limit_per_minute: {type: integer, minimum: 1, maximum: 100000000, description: 'From 1 to 100,000,000.'}
+        max_licenses: *maxLicenses
     Token:
       type: object
       required: [id, name, abilities, expires_at, last_used_at, created_at]
@@ -2699,9 +2880,10 @@ components:
           type: string
           description: >-
             `license.` with `created`, `updated`, `deleted`, `suspended`, `reinstated`, `rotated`, `activated`,
-            `deactivated`, `renewed`, `expiring`, `expired` or `meter_exhausted`; `plan.` with `created`, `updated` or
+            `deactivated`, `renewed`, `expiring`, `expired`, `meter_exhausted`, `appeared`, `changed` or `vanished`;
+            `plan.` with `created`, `updated` or
             `deleted`; `operation.` with `failed`, `needs_review` or `canceled`; `consumer.` with `created`,
-            `updated` or `deleted`; `token.` with `created` or `revoked`; `webhook.` with `created`, `disabled`,
+            `updated`, `deleted` or `cap_reached`; `token.` with `created` or `revoked`; `webhook.` with `created`, `disabled`,
             `enabled` or `deleted`; `breaker.` with `opened`, `closed`, `held` or `reset`; or `signing_key.rotated`.
         consumer_id: {type: string, description: Whose trail it is in. Absent from an event of the service.}
         subject_id: {type: string, description: The id of what changed.}
@@ -2709,7 +2891,7 @@ components:
           type: object
           required: [type]
           properties:
-            type: {type: string, description: '`token`, `licensee`, `command` or `system`.'}
+            type: {type: string, description: '`token`, `licensee`, `command`, `provider` or `system`.'}
             consumer_id: {type: string, description: The token's owner.}
             token_id: {type: string}
             request_id: {type: string, format: uuid}
@@ -2725,6 +2907,8 @@ components:
             expires_at: {type: string, format: date-time, description: 'With `renewed`, `expiring` and `expired`, as are the next two.'}
             grace_until: {type: string, format: date-time}
             updates_until: {type: string, format: date-time}
+            metadata: {type: object, additionalProperties: true, description: That of an outside provider's license.}
+            max_licenses: {type: integer}
             meter: {type: string, description: The meter that ran out.}
             reason: {type: string, description: Why it was suspended or reinstated.}
             changed: {type: array, items: {type: string}, description: The fields that an update set.}
@@ -2793,8 +2977,67 @@ components:
             required: [account, state, consumer_ids]
             properties:
               account: {type: string, description: The account's name in the logs.}
-              state: {type: string, description: '`open` or `half_open`.'}
+              state: {type: string, description: '`open`, `half_open` or `held`.'}
               consumer_ids: {type: array, items: {type: string}, description: The consumers that use it. Empty while Postgres is down.}
+    Day:
+      type: object
+      required: [date, count, peak]
+      properties:
+        date: {type: string, format: date}
+        count: {type: integer, description: The last number of sites that was seen.}
+        peak: {type: integer, description: The highest.}
+    Check:
+      type: object
+      required: [ok, sites]
+      properties:
+        ok: {type: boolean, description: False if the provider rejects the token.}
+        sites: {type: integer, description: How many the token sees.}
+    Duplicate:
+      type: object
+      required: [domain, licenses]
+      properties:
+        domain: {type: string, description: Without a leading `www.`.}
+        licenses:
+          type: array
+          description: Up to 100 of the sites that have it.
+          items:
+            type: object
+            required: [license_id, account, consumer_ids]
+            properties:
+              license_id: {type: string}
+              account: {type: string}
+              consumer_ids: {type: array, items: {type: string}}
+    ProviderSettings:
+      type: object
+      description: Durations are written as in the environment, such as `1.5s` or `10m`.
+      properties:
+        timeout: {type: string, description: Of one attempt.}
+        attempts: {type: integer}
+        max_wait: {type: string, description: The longest pause between attempts.}
+        rate: {type: integer, description: Calls a second. 0 is no limit.}
+        bulkhead: {type: integer, description: Calls at once on each replica.}
+        cache_ttl: {type: string}
+        breaker:
+          type: object
+          description: Each stands for the `BREAKER_` setting of its name.
+          properties:
+            failures: {type: integer}
+            window: {oneOf: [{type: integer}, {type: string}], description: A number of calls or a duration.}
+            min_calls: {type: integer}
+            failure_rate: {type: integer}
+            slow_call: {type: string}
+            slow_rate: {type: integer}
+            open_for: {type: string}
+            probes: {type: integer}
+            probe_failure_rate: {type: integer}
+    AccountState:
+      allOf:
+        - $ref: '#/components/schemas/ProviderSettings'
+        - type: object
+          required: [overrides, held]
+          properties:
+            overrides: {$ref: '#/components/schemas/ProviderSettings'}
+            held: {type: boolean}
     CursorMeta:
       type: object
       required: [next_cursor, per_page]
@@ -2825,7 +3068,7 @@ components:
       required: [type, title, status, code, detail, request_id]
       properties:
         meta: {$ref: '#/components/schemas/Freshness'}
-        type: {type: string, description: Always `about:blank`.}
+        type: {type: string, description: 'Always `about:blank`.'}
         title: {type: string, description: The name of the HTTP status.}
         status: {type: integer, description: The HTTP status.}
         code: {type: string, description: 'The stable name of the failure, for programs. More may come.'}
@@ -2912,7 +3155,7 @@ components:
       description: >-
         `domain_taken`: the license named by `license_id` already has the domain. `operation_pending`: an
         earlier write with this key, or for this site, is unresolved; send the request again. `key_taken`:
-        another of the consumer's licenses has the imported key.
+        another of the consumer's licenses has the imported key. `quota_exceeded`: the account is at `max_licenses`.
       headers: &conflictHeaders
         X-Request-Id: {$ref: '#/components/headers/RequestId'}
         Retry-After: {description: 'With `operation_pending`, seconds to wait before trying again.', schema: {type: integer}}

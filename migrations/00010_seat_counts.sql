@@ -3,6 +3,8 @@
 -- Triggers keep the count, so it stays true whichever release changes the seats.
 -- +goose StatementBegin
 DO $migration$ BEGIN
+    -- Fail, and be run again, rather than make every request queue behind a long transaction.
+    SET LOCAL lock_timeout = '3s';
     -- NULL until the license's seats first change, so that no row is rewritten here.
     ALTER TABLE licenses ADD COLUMN IF NOT EXISTS seats integer;
     ALTER TABLE licenses ALTER seats SET DEFAULT 0;

@@ -123,7 +123,7 @@ func TestKeysRotate(t *testing.T) {
 	require.NoError(t, err)
 
 	assert.Contains(t, sh.with("ENCRYPTION_KEYS="+newKey).fails(t, "keys", "rotate"), c.ID)
-	assert.Contains(t, sh.with("ENCRYPTION_KEYS="+newKey+","+oldKey).ok(t, "keys", "rotate"), ": 2\n")
+	assert.Contains(t, sh.with("ENCRYPTION_KEYS="+newKey+","+oldKey).ok(t, "keys", "rotate"), ": 1\n")
 
 	consumers := openConsumers(t, url, newKey)
 	c, err = consumers.Get(t.Context(), c.ID)

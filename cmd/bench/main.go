@@ -32,6 +32,7 @@ var scenarios = []scenario{
 	{"tokens", "100,000 consumers, and 10,000, all calling in turn", manyConsumers},
 	{"create", "A Statamic create, the provider taking 50 ms a call", createOverhead},
 	{"accounts", "2,000 accounts of 500 sites, read in turn", manyAccounts},
+	{"sync", "2,000 accounts of 500 sites, synced in a period of 90 s", syncAccounts},
 	{"overview", "The dashboard over 2,000,000 recorded requests, and 200,000", overview},
 }
 
@@ -106,7 +107,7 @@ func (b *bench) deploy(ctx context.Context) (*rig.Rig, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := rig.Start(ctx, b.binary, dir, "PUBLIC_RATE=100000000", "PROVIDER_RATE=100000000")
+	r, err := rig.Start(ctx, b.binary, dir, "PUBLIC_RATE=100000000", "PROVIDER_RATE=100000000", "SYNC_EVERY=0")
 	if err == nil {
 		b.cleanups = append(b.cleanups, r.Close)
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -28,12 +29,24 @@ func account(ctx context.Context, r *rig.Rig, name string, n int) (rig.Consumer,
 	return c, r.Provider.Add(c.Account, sites...), err
 }
 
+// taggedAccount is account with all three tags on every site.
+func taggedAccount(ctx context.Context, r *rig.Rig, name string, n int) (rig.Consumer, []statamicsim.Site, error) {
+	c, sites, err := account(ctx, r, name, n)
+	ids := make([]string, n)
+	for i, site := range sites {
+		ids[i] = license.DeriveID(site.Key)
+	}
+	return c, sites, cmp.Or(err, fill(ctx, r, `
+		INSERT INTO tags SELECT id, $1, 'client-' || n, now(), n || '@example.com', now(), '{"tier":"gold"}', now()
+		FROM unnest($2::text[]) WITH ORDINALITY s (id, n)`, c.ID, ids))
+}
+
 func cachedList(ctx context.Context, b *bench) error {
 	r, err := b.deploy(ctx)
 	if err != nil {
 		return err
 	}
-	c, _, err := account(ctx, r, "shop", 25)
+	c, _, err := taggedAccount(ctx, r, "shop", 25)
 	if err != nil {
 		return err
 	}
@@ -69,7 +82,7 @@ func largeAccount(ctx context.Context, b *bench) error {
 	}
 	var pages, gets, filters [2]load
 	for size, n := range []int{50_000, 5_000} {
-		c, sites, err := account(ctx, r, strconv.Itoa(n), n)
+		c, sites, err := taggedAccount(ctx, r, strconv.Itoa(n), n)
 		if err != nil {
 			return err
 		}

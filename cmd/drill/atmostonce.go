@@ -42,7 +42,7 @@ func atMostOnce(ctx context.Context, d drill, layout rig.Layout) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.Close()) }()
-	b, err := staff(ctx, r)
+	b, err := staff(ctx, r, d.accounts())
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func atMostOnce(ctx context.Context, d drill, layout rig.Layout) (err error) {
 }
 
 // staff adds the other replicas, and a consumer for each account.
-func staff(ctx context.Context, r *rig.Rig) (*buyers, error) {
+func staff(ctx context.Context, r *rig.Rig, accounts int) (*buyers, error) {
 	for len(r.Replicas) < replicas {
 		if _, err := r.AddReplica(ctx); err != nil {
 			return nil, err

@@ -17,6 +17,8 @@ const (
 	// clientTimeout is above the advice of the drill's time budget.
 	clientTimeout = 5 * time.Second
 	retryPause    = 100 * time.Millisecond
+	// overCap is a final answer too, and stands in for the license's id.
+	overCap = "quota_exceeded"
 )
 
 // buyers are clients that retry as docs/at-most-once.md says to.
@@ -92,6 +94,9 @@ func (b *buyers) await(ctx context.Context, o *order, op rig.Operation) string {
 // takenBy is how a client without a key learns that an earlier try succeeded.
 // One with a key is owed a replay, and accepts nothing less.
 func (o *order) takenBy(p rig.Problem) string {
+	if p.Code == overCap {
+		return overCap
+	}
 	if o.Key != "" || p.Code != "domain_taken" {
 		return ""
 	}

@@ -34,7 +34,7 @@ func control(ctx context.Context, d drill) error {
 	provider.Close()
 
 	var sites []statamicsim.Site
-	for account := range accounts {
+	for account := range d.accounts() {
 		sites = append(sites, provider.Sites(strconv.Itoa(account))...)
 	}
 	figure("creates", len(orders))

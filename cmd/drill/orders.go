@@ -25,6 +25,9 @@ type order struct {
 	hangUpAfter time.Duration
 }
 
+// accounts keeps each list short enough for the drill's brief attempts, however many creates there are.
+func (d drill) accounts() int { return max(accounts, d.creates/250) }
+
 // orders are the same for a seed: half have a key, about a fifth are
 // asynchronous, and about a tenth come from a client that hangs up.
 func (d drill) orders() []order {
@@ -33,7 +36,7 @@ func (d drill) orders() []order {
 	for i := range orders {
 		o := &orders[i]
 		o.Domain, o.Async = fmt.Sprintf("site-%d.example.com", i), random.IntN(5) == 0
-		o.account, o.replica = random.IntN(accounts), random.IntN(replicas)
+		o.account, o.replica = random.IntN(d.accounts()), random.IntN(replicas)
 		if i%2 == 0 {
 			o.Key = fmt.Sprintf("order-%d", i)
 		}

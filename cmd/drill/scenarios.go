@@ -20,6 +20,7 @@ var (
 	standalone = []scenario{
 		{"once", "At most once, through Keyward", atMostOnceOn(rig.Paired)},
 		{"control", "Control: a plain retrying client, without Keyward", control},
+		{"cap", "Twice as many creates as the caps allow, under the same faults", capped},
 		{"pooled-flows", "The main flows, behind PgBouncer", pooledFlows},
 		{"pooled-once", "At most once, behind PgBouncer", atMostOnceOn(rig.Pooled)},
 		{"standby", "The primary is killed, and later frozen, while software validates", primaryFails},

@@ -4,7 +4,9 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
+	"time"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/jackc/pgx/v5"
@@ -27,8 +29,11 @@ import (
 	"keyward/internal/platform/ratelimit"
 	"keyward/internal/platform/redisconn"
 	"keyward/internal/provider/breaker"
+	"keyward/internal/provider/drift"
 	"keyward/internal/provider/local"
 	"keyward/internal/provider/operation"
+	"keyward/internal/provider/tags"
+	"keyward/internal/provider/tuning"
 	"keyward/internal/web/dashboard"
 	"keyward/internal/web/httpapi"
 )
@@ -49,6 +54,8 @@ type App struct {
 	drivers   memo.Cache[license.Driver]
 	breakers  *breaker.Coordinator
 	cache     *cache.Cache
+	tags      *tags.Store
+	tuning    *tuning.Store
 	journal   *operation.Journal
 	registry  local.Registry
 	keys      *keystore.Store
@@ -74,14 +81,16 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	budget := cfg.Budget()
 	limiter := ratelimit.New(a.redis)
 	a.auth = auth.New(consumer.NewGrants(a.db), a.redis, limiter, auth.Settings{
-		Failures: cfg.PublicRate, RecheckEvery: cfg.Waits.Recheck, Prefetch: cache.GenerationKey,
+		Failures: cfg.PublicRate, RecheckEvery: cfg.Waits.Recheck, Prefetch: markersOf,
 	})
 	a.consumers = consumer.NewService(a.db, cfg.Keys, OutsideProviders(), a.auth)
 	a.guardProviders(limiter)
 	a.cache = cache.New(a.redis, operation.NewHistory(a.db), cache.Settings{
-		TTL: cfg.CacheTTL, StaleFor: cfg.CacheStaleFor, StaleWait: cfg.CacheStaleWait, PeerWait: budget.Call(),
+		TTL:      func(account string) time.Duration { return a.tuning.For(account).CacheTTL },
+		StaleFor: cfg.CacheStaleFor, StaleWait: cfg.CacheStaleWait, PeerWait: budget.Call(),
 	})
-	a.journal = operation.NewJournal(a.db, a.cache, a.account, log, operation.Settings{
+	a.tags = tags.NewStore(a.db, a.redis, max(cfg.CacheTTL, time.Minute))
+	a.journal = operation.NewJournal(a.db, a.cache, a.tags, a.account, log, operation.Settings{
 		Budget: budget, SettleWindow: cfg.SettleWindow, ReconcileEvery: cfg.ReconcileEvery,
 	})
 	a.keys = keystore.New(a.db, a.journal)
@@ -95,7 +104,7 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 		Log: log, Auth: a.auth, Consumers: a.consumers, Licenses: a.licenses, Journal: a.journal, Requests: a.requests,
 		Licensees: license.LicenseeService{Registry: a.registry}, Signer: signer,
 		Events: a.events, Webhooks: a.webhooks, Limiter: limiter, PublicRate: cfg.PublicRate,
-		Breakers: a.breakers, Metrics: a.metrics, Tracer: traces.Tracer(),
+		Breakers: a.breakers, Tuning: a.tuning, Reports: drift.NewReports(a.db), Metrics: a.metrics, Tracer: traces.Tracer(),
 		Health: a.health, Standby: a.standbyHealth, Deadline: budget.Request(), TrustedProxies: cfg.TrustedProxies,
 	})
 	a.api.Router.Mount("/admin", dashboard.New(dashboard.Deps{
@@ -104,7 +113,7 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	}))
 	a.metrics.Watch(metrics.Parts{DB: a.db, Redis: a.redis, Breakers: a.breakers, Journal: a.journal, Requests: a.requests})
 	if a.sender, err = webhook.NewSender(a.webhooks, cfg.WebhookAllow, log); err == nil {
-		err = a.breakers.Obey(ctx) // a hold must be known before the first request
+		err = errors.Join(a.breakers.Obey(ctx), a.tuning.Poll(ctx)) // a hold must be known before the first request
 	}
 	if err != nil {
 		a.close()

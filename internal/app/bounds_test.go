@@ -48,6 +48,7 @@ func TestStalledBodiesLockOutOnlyTheirSendersLargeOnes(t *testing.T) {
 	assert.Less(t, len(stalled), 200, "forms count too")
 	staller.Post("/api/validate", strings.TrimSpace(large)).Is(t, 200)
 	other.Post("/api/validate", large).Is(t, 200)
+	c.Local().With("X-Forwarded-For", "192.0.2.1").Post(licenses, `{"name": "Shop"}`+strings.Repeat(" ", 5<<10)).Is(t, 201)
 
 	for _, conn := range stalled {
 		require.NoError(t, conn.Close())

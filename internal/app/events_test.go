@@ -98,11 +98,11 @@ func TestAnEventSaysWhichTermsChangedAndWhichSeatWasTaken(t *testing.T) {
 	trail := shop.Follow(t, events)
 
 	shop.Patch(made.Path(), `{"reference": "order-1", "max_activations": 1, "expires_at": null, "metadata": {}, "entitlements": {}}`).Is(t, 200)
-	assert.Equal(t, apptest.Details{Name: "Seated", Changed: []string{"max_activations", "reference"}},
+	assert.Equal(t, apptest.Details{Name: "Seated", Reference: "order-1", Changed: []string{"max_activations", "reference"}},
 		only(t, trail, "license.updated").Data)
 
 	seat := apptest.Data[activation](t, c.Software(shop, made.Key).As("laptop").Activate())
-	assert.Equal(t, apptest.Details{ActivationID: seat.ID, Fingerprint: "laptop"}, only(t, trail, "license.activated").Data)
+	assert.Equal(t, apptest.Details{ActivationID: seat.ID, Fingerprint: "laptop", Reference: "order-1"}, only(t, trail, "license.activated").Data)
 }
 
 func TestAnAdminsChangesAreInTheTrail(t *testing.T) {

@@ -11,11 +11,17 @@ import (
 	"keyward/internal/platform/pulse"
 	"keyward/internal/platform/redisconn"
 	"keyward/internal/provider/breaker"
+	"keyward/internal/provider/drift"
 	"keyward/internal/provider/local"
 	"keyward/internal/provider/operation"
+	"keyward/internal/provider/tuning"
 )
 
-const pruneEvery = time.Minute
+const (
+	pruneEvery = time.Minute
+	// stagger is the time between the starts of two jobs.
+	stagger = 23 * time.Millisecond
+)
 
 // job is a bounded pass that every replica repeats.
 type job struct {
@@ -26,16 +32,23 @@ type job struct {
 
 func (a *App) jobs() []job {
 	return []job{
+		{"reconcile", a.cfg.ReconcileEvery, a.journal.Reconcile},
 		{"watch postgres", postgres.WatchEvery, a.db.Watch},
 		{"watch the standby", postgres.WatchEvery, a.db.WatchStandby},
 		{"write the pulse", pulse.Every, a.pulse.Beat},
 		{"probe redis", redisconn.ProbeEvery, func(ctx context.Context) error { a.redis.Probe(ctx); return nil }},
 		{"share breakers", breaker.GossipEvery, func(ctx context.Context) error { a.breakers.Gossip(ctx); return nil }},
 		{"obey breaker holds", breaker.ObeyEvery, a.breakers.Obey},
+		{"read accounts' settings", tuning.PollEvery, a.tuning.Poll},
+		{"sync accounts", time.Second, func(ctx context.Context) error { // repeated only after a failure
+			if a.cfg.SyncEvery == 0 {
+				return nil
+			}
+			return drift.NewSyncer(a.db, a.account, a.cache, a.log, a.cfg.SyncEvery, a.cfg.Budget().Lock()).Run(ctx)
+		}},
 		{"report breakers", breaker.ObeyEvery, a.breakers.Report},
 		{"recheck tokens", a.cfg.Waits.Recheck, a.auth.Recheck},
 		{"record requests", requestlog.FlushEvery, a.requests.Flush},
-		{"reconcile", a.cfg.ReconcileEvery, a.journal.Reconcile},
 		{"number events", event.NumberEvery, a.events.Number},
 		{"deliver webhooks", time.Second, a.sender.Run}, // repeated only if it could not start
 		{"judge expired licenses", local.JudgeEvery, func(ctx context.Context) error { return local.JudgeExpired(ctx, a.db) }},
@@ -62,8 +75,14 @@ func (a *App) jobs() []job {
 func (a *App) startJobs(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
-	for _, j := range a.jobs() {
-		running.Go(func() { a.repeat(ctx, j) })
+	for i, j := range a.jobs() {
+		running.Go(func() {
+			select { // or each would keep a connection of its own busy
+			case <-time.After(time.Duration(i) * stagger):
+				a.repeat(ctx, j)
+			case <-ctx.Done():
+			}
+		})
 	}
 	running.Go(func() { a.journal.Work(ctx) })
 	return func() {

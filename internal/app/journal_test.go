@@ -30,12 +30,9 @@ func startJournal(t *testing.T, settings ...string) (*apptest.Cluster, apptest.C
 
 func addReconciler(c *apptest.Cluster) *apptest.Replica { return c.AddReplica("RECONCILE_EVERY=20ms") }
 
-// endLeases does what time would to leases, and to the locks that end before them.
+// endLeases does what time would.
 func endLeases(t *testing.T, c *apptest.Cluster) {
 	t.Helper()
-	for _, lock := range c.KV.Keys(t.Context(), "kw:idempotency:*").Val() {
-		require.NoError(t, c.KV.Del(t.Context(), lock).Err())
-	}
 	c.Exec(t, `UPDATE operations SET due_at = now()`)
 }
 

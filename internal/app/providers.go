@@ -13,12 +13,15 @@ import (
 	"keyward/internal/license"
 	"keyward/internal/platform/memo"
 	"keyward/internal/platform/ratelimit"
+	"keyward/internal/platform/redisconn"
 	"keyward/internal/provider"
 	"keyward/internal/provider/breaker"
 	"keyward/internal/provider/local"
 	"keyward/internal/provider/operation"
 	"keyward/internal/provider/remote"
 	"keyward/internal/provider/statamic"
+	"keyward/internal/provider/tags"
+	"keyward/internal/provider/tuning"
 )
 
 // drivers has one line for each outside provider.
@@ -41,10 +44,11 @@ type outside struct {
 
 func (a *App) guardProviders(limiter *ratelimit.Limiter) {
 	a.outside, a.drivers = map[string]outside{}, memo.New[license.Driver](maxDrivers)
+	a.tuning = tuning.NewStore(a.db, a.cfg.Accounts(), func(orders map[string]breaker.Order) { a.breakers.Direct(orders) })
 	var groups []*breaker.Group
 	for _, name := range OutsideProviders() {
 		group := breaker.NewGroup(name, a.cfg.Breakers(), a.breakerChanged)
-		guard := provider.NewGuard(name, a.cfg.Budget(), a.cfg.Limits(), group, limiter, a.metrics)
+		guard := provider.NewGuard(name, a.cfg.Budget(), a.cfg.Limits(), a.tuning.For, group, limiter, a.metrics)
 		a.outside[name], groups = outside{guard: guard, connect: drivers(a.cfg)[name]}, append(groups, group)
 		a.metrics.Expect(name)
 	}
@@ -83,8 +87,9 @@ func (a *App) licenses(c consumer.Consumer) (license.Service, error) {
 		return license.Service{Provider: local.New(a.db, c.ID), Keys: a.keys}, nil
 	}
 	driver, err := a.driver(c)
-	account := cache.Account{ID: c.Account.ID, Driver: driver}
-	return license.Service{Provider: remote.New(a.cache, a.journal, account), Keys: a.keys}, err
+	return license.Service{Keys: a.keys, Provider: remote.Provider{
+		Cache: a.cache, Tags: a.tags, Journal: a.journal, ConsumerID: c.ID, Account: operation.Account{ID: c.Account.ID, Driver: driver, Cap: c.MaxLicenses},
+	}}, err
 }
 
 // account is for work that outlives its request, and so must see a changed credential.
@@ -94,5 +99,10 @@ func (a *App) account(ctx context.Context, consumerID string) (operation.Account
 		return operation.Account{ID: c.Account.ID}, err
 	}
 	driver, err := a.driver(c)
-	return operation.Account{ID: c.Account.ID, Driver: driver}, err
+	return operation.Account{ID: c.Account.ID, Driver: driver, Cap: c.MaxLicenses}, err
+}
+
+// markersOf names what a read of a consumer's cached list must know is unchanged.
+func markersOf(c consumer.Consumer) redisconn.Along {
+	return redisconn.Along{cache.GenerationKey(c.Account.ID), tags.MarkerKey(c.ID)}
 }

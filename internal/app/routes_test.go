@@ -81,7 +81,7 @@ func TestEveryRouteNeedsItsAbility(t *testing.T) {
 		switch {
 		case strings.HasPrefix(path, operations) && method == http.MethodGet:
 			enough = []string{"licenses:read", "licenses:write"}
-		case path == "/api/events":
+		case path == "/api/events", path == "/api/inventory":
 			enough = []string{"licenses:read"}
 		case strings.HasSuffix(path, "/activations/id"):
 			enough = []string{"licenses:write"}

@@ -47,11 +47,14 @@ var pinned = []struct {
 	{"local", "GET /api/events", "", 2},
 	{"local", "GET /api/me", "", 0},
 
+	{"statamic", "GET /api/licenses", "", 1}, // its tags
 	{"statamic", "GET /api/licenses", "", 0},
 	{"statamic", "GET /api/licenses/{license}", "", 0},
 	{"statamic", "POST /api/licenses", `{"name": "New", "domain": "new.example.com"}`, 8},
-	{"statamic", "PATCH /api/licenses/{license}", `{"domain": "moved.example.com"}`, 9},
-	{"statamic", "DELETE /api/licenses/{license}", "", 8},
+	{"statamic", "PATCH /api/licenses/{license}", `{"domain": "moved.example.com"}`, 11},
+	{"statamic", "PATCH /api/licenses/{license}", `{"reference": "client-1"}`, 5},
+	{"statamic", "GET /api/inventory", "", 1},
+	{"statamic", "DELETE /api/licenses/{license}", "", 10},
 	{"statamic", "GET /api/operations", "", 1},
 	{"statamic", "GET /api/operations/{id}", "", 1},
 	{"statamic", "POST /api/operations/{id}/cancel", "", 5},
@@ -74,6 +77,12 @@ var pinned = []struct {
 	{"admin", "GET /api/admin/requests", "", 1},
 	{"admin", "GET /api/admin/operations", "", 1},
 	{"admin", "POST /api/admin/operations/{id}/settle", `{"status": "failed"}`, 6},
+	{"admin", "GET /api/admin/duplicates", "", 1},
+	{"admin", "POST /api/consumers/{id}/check", "", 1},
+	{"admin", "GET /api/consumers/{id}/provider-settings", "", 2},
+	{"admin", "PUT /api/consumers/{id}/provider-settings", `{"rate": 5}`, 6},
+	{"admin", "POST /api/consumers/{id}/breaker/hold", "", 6},
+	{"admin", "POST /api/consumers/{id}/breaker/reset", "", 6},
 	{"admin", "GET /api/admin/breakers", "", 0},
 	{"admin", "POST /api/admin/breakers/{provider}/hold", "", 4},
 	{"admin", "POST /api/admin/breakers/{provider}/reset", "", 4},
@@ -127,8 +136,10 @@ func TestStatementCountsDoNotGrowWithTheData(t *testing.T) {
 			callers["local"].Post("/api/plans", `{"code": "spare", "name": "Spare"}`).Is(t, 201)
 			fill(t, c, rows, callers["local"], callers["statamic"], managed)
 
+			outside := callers["statamic"].ID
 			for _, pin := range pinned {
 				route := strings.NewReplacer("{license}", license[pin.caller], "{id}/settle", "op_1/settle", "{provider}", "statamic",
+					"{id}/check", outside+"/check", "{id}/provider-", outside+"/provider-", "{id}/breaker", outside+"/breaker",
 					"/api/operations/{id}", "/api/operations/op_2", "{id}", managed.ID, "{token_id}", token.ID,
 					"DELETE /api/plans/{plan}", "DELETE /api/plans/spare", "{plan}", "pro", "{webhook_id}", hook.ID, "{event_id}", "evt_1").Replace(pin.route)
 				method, path, _ := strings.Cut(route, " ")

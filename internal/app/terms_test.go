@@ -196,15 +196,15 @@ func TestStatamicRefusesWhatOnlyTheBuiltInProviderOffers(t *testing.T) {
 	calls := c.Sim.Calls("")
 
 	for name, value := range map[string]string{
-		"expires_at": `"2999-01-01T00:00:00Z"`, "max_activations": "1", "entitlements": "{}", "reference": `"order-1"`,
-		"metadata": "{}", "key": `"imported-key"`, "created_at": `"2019-01-01T00:00:00Z"`, "suspended": "false",
+		"expires_at": `"2999-01-01T00:00:00Z"`, "max_activations": "1", "entitlements": "{}", "plan": `"pro"`,
+		"meters": "{}", "key": `"imported-key"`, "created_at": `"2019-01-01T00:00:00Z"`, "suspended": "false",
 	} {
 		body := fmt.Sprintf(`{"name": "New", "domain": "new.example.com", %q: %s}`, name, value)
 		for _, answer := range []apptest.Answer{shop.Post(licenses, body), shop.Async().Post(licenses, body), shop.Patch(l.Path(), body)} {
 			assert.Contains(t, answer.Fails(t, 422, unsupported).Errors, name)
 		}
 	}
-	for _, name := range []string{"status", "reference", "q"} {
+	for _, name := range []string{"status", "plan"} {
 		assert.Contains(t, shop.Get(licenses+"?"+name+"=active").Fails(t, 422, unsupported).Errors, name)
 	}
 	for _, route := range []string{"POST /suspend", "POST /reinstate", "POST /rotate", "GET /activations", "POST /activations", "DELETE /activations/act_1"} {

@@ -21,7 +21,7 @@ const maxBytes, maxFallbackBytes = 64 << 20, 16 << 20
 // Settings say how long a list may be used.
 type Settings struct {
 	// TTL is how long a list is fresh if nothing is written through Keyward.
-	TTL time.Duration
+	TTL func(account string) time.Duration
 	// StaleFor is how long it is kept after that.
 	StaleFor time.Duration
 	// StaleWait is how long a read waits for a refresh if it has a list to fall back on.
@@ -81,10 +81,18 @@ func (c *Cache) Current(ctx context.Context, a Account) (*List, license.Source, 
 	if generation == "" {
 		return c.Fetch(ctx, a)
 	}
-	if held, ok := c.lists.Get(a.ID); ok && c.fresh(held.stamp, generation) {
+	if held, ok := c.lists.Get(a.ID); ok && c.fresh(a.ID, held.stamp, generation) {
 		return held, license.Source{FetchedAt: held.fetchedAt, Hit: true}, nil
 	}
 	return c.refresh(ctx, a, generation).wait(ctx)
+}
+
+// Seen looks in the last list that was fetched, however old, and never asks the provider.
+func (c *Cache) Seen(ctx context.Context, account, ref string) (license.License, bool) {
+	if l := c.lastGood(ctx, account); l != nil {
+		return l.Find(ref)
+	}
+	return license.License{}, false
 }
 
 // Fetch returns a list that the provider was asked for after the call began.
@@ -108,6 +116,6 @@ func (c *Cache) fetch(ctx context.Context, a Account, generation string) (*List,
 	return l, nil
 }
 
-func (c *Cache) fresh(s stamp, generation string) bool {
-	return generation != "" && s.generation == generation && time.Since(s.fetchedAt) < c.settings.TTL
+func (c *Cache) fresh(account string, s stamp, generation string) bool {
+	return generation != "" && s.generation == generation && time.Since(s.fetchedAt) < c.settings.TTL(account)
 }

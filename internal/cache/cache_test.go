@@ -22,7 +22,7 @@ import (
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 var (
-	lasting = cache.Settings{TTL: time.Hour, StaleFor: time.Hour, StaleWait: time.Hour, PeerWait: time.Hour}
+	lasting = cache.Settings{TTL: func(string) time.Duration { return time.Hour }, StaleFor: time.Hour, StaleWait: time.Hour, PeerWait: time.Hour}
 	errDown = fault.New(fault.ProviderError, "the provider is down")
 )
 
@@ -71,7 +71,7 @@ func (a *account) read(t *testing.T, c *cache.Cache) (ids []string, source licen
 	t.Helper()
 	list, source, err := c.Read(t.Context(), a.ref())
 	require.NoError(t, err)
-	for _, l := range list.Page(license.Query{Limit: 10}).Items {
+	for _, l := range list.Page(license.Query{Limit: 10}, cache.Narrowing{}).Items {
 		ids = append(ids, l.ID)
 	}
 	return ids, source
@@ -105,7 +105,7 @@ func TestFreshLists(t *testing.T) {
 			request := new(redisconn.Prefetch).Attach(t.Context())
 			atArrival, err := a.redis.Marker(request, key)
 			require.NoError(t, err)
-			redisconn.Prefetched(request, key, atArrival)
+			redisconn.Prefetched(request, redisconn.Along{key}, redisconn.Along{atArrival})
 			a.replica(t, lasting).Invalidate(t.Context(), a.id)
 
 			_, source, err := c.Current(request, a.ref())
@@ -149,7 +149,7 @@ func TestStaleLists(t *testing.T) {
 	check(t, map[string]func(*testing.T, *account){
 		"one serves from the end of its TTL to the end of StaleFor": func(t *testing.T, a *account) {
 			expired := lasting
-			expired.TTL = 0
+			expired.TTL = func(string) time.Duration { return 0 }
 			c := a.replica(t, expired)
 			a.read(t, c)
 			a.sites, a.err = nil, errDown

@@ -34,10 +34,10 @@ type fallback struct {
 func (c *Cache) Read(ctx context.Context, a Account) (*List, license.Source, error) {
 	generation, _ := c.redis.MarkerAtArrival(ctx, GenerationKey(a.ID))
 	held, ok := c.lists.Get(a.ID)
-	if ok && c.fresh(held.stamp, generation) {
+	if ok && c.fresh(a.ID, held.stamp, generation) {
 		return held, license.Source{FetchedAt: held.fetchedAt, Hit: true}, nil
 	}
-	if ok && ((generation == "" && time.Since(held.fetchedAt) < c.settings.TTL) || a.Driver.Ready() != nil) {
+	if ok && ((generation == "" && time.Since(held.fetchedAt) < c.settings.TTL(a.ID)) || a.Driver.Ready() != nil) {
 		if l := c.stale(ctx, a.ID, generation); l != nil {
 			return staleAnswer(l)
 		}
@@ -142,7 +142,7 @@ func (c *Cache) lastGood(ctx context.Context, account string) *List {
 		c.lists.Set(account, pulled, pulled.bytes)
 		held = pulled
 	}
-	if held == nil || time.Since(held.fetchedAt) > c.settings.TTL+c.settings.StaleFor {
+	if held == nil || time.Since(held.fetchedAt) > c.settings.TTL(account)+c.settings.StaleFor {
 		return nil
 	}
 	return held

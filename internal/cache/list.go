@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"slices"
-	"sort"
 	"time"
 
 	"keyward/internal/field"
@@ -73,7 +72,8 @@ func (l *List) index(place int, one license.License) {
 			l.byDomain[domain] = append(places, place)
 		}
 		if i == 0 {
-			l.byProduction[domain] = append(l.byProduction[domain], place)
+			site := license.Site(domain)
+			l.byProduction[site] = append(l.byProduction[site], place)
 		}
 	}
 }
@@ -100,34 +100,5 @@ func (l *List) Find(ref string) (license.License, bool) {
 	return l.licenses[place], true
 }
 
-// Page answers a query. The caller must not change the licenses.
-func (l *List) Page(q license.Query) license.Page {
-	after := func(one license.License) bool { return q.After.IsZero() || newestFirst(q.After, one.Cursor()) < 0 }
-	var rows []license.License
-	total := len(l.licenses)
-	if q.Domain == "" && q.ProductionDomain == "" {
-		start := sort.Search(total, func(i int) bool { return after(l.licenses[i]) })
-		rows = l.licenses[start:min(total, start+q.Limit+1)]
-	} else {
-		places := l.matching(q)
-		total = len(places)
-		start := sort.Search(total, func(i int) bool { return after(l.licenses[places[i]]) })
-		for _, place := range places[start:min(total, start+q.Limit+1)] {
-			rows = append(rows, l.licenses[place])
-		}
-	}
-	return license.Page{Page: cursor.Cut(rows, q.Limit, license.License.Cursor), Total: total, Version: l.digest}
-}
-
-func (l *List) matching(q license.Query) []int {
-	switch {
-	case q.ProductionDomain == "":
-		return l.byDomain[q.Domain]
-	case q.Domain == "":
-		return l.byProduction[q.ProductionDomain]
-	}
-	return slices.DeleteFunc(slices.Clone(l.byProduction[q.ProductionDomain]), func(place int) bool {
-		_, found := slices.BinarySearch(l.byDomain[q.Domain], place)
-		return !found
-	})
-}
+// Len returns the number of licenses.
+func (l *List) Len() int { return len(l.licenses) }

@@ -86,7 +86,7 @@ func (c *Cache) load(ctx context.Context, a Account, generation string) (*List, 
 	for giveUp := time.Now().Add(c.settings.PeerWait); ; {
 		// The lock comes first: its last holder stored the list before letting go.
 		mine := lock.Take(ctx)
-		if l := c.pull(ctx, a.ID, func(s stamp) bool { return c.fresh(s, generation) }); l != nil {
+		if l := c.pull(ctx, a.ID, func(s stamp) bool { return c.fresh(a.ID, s, generation) }); l != nil {
 			c.lists.Set(a.ID, l, l.bytes)
 			return l, nil
 		}

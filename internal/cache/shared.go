@@ -29,7 +29,7 @@ func (c *Cache) push(ctx context.Context, account string, l *List) {
 	}
 	if encoded, err := json.Marshal(l.licenses); err == nil {
 		keys := []string{redisconn.EpochKey, GenerationKey(account), listKey(account)}
-		life := c.settings.TTL + c.settings.StaleFor
+		life := c.settings.TTL(account) + c.settings.StaleFor
 		pushList.Run(ctx, c.redis, keys, l.generation, l.fetchedAt.UnixMicro(), encoded, life.Milliseconds())
 	}
 }

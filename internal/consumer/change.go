@@ -39,10 +39,14 @@ func (s *Service) Update(ctx context.Context, id string, in Input) (Consumer, er
 			}
 		}
 		c, err = scan(tx.QueryRow(ctx, `
+			WITH kept AS ( -- a new token of the same provider keeps the account's settings
+				INSERT INTO account_settings (account, overrides, held) SELECT $4, overrides, held
+				FROM account_settings JOIN consumers USING (account) WHERE id = $1 AND provider = $3 ON CONFLICT DO NOTHING)
 			UPDATE consumers c SET name = $2, provider = $3, account = $4, credential = $5, abilities = $6,
-				rate_limit_per_minute = $7, active = $8, revision = revision + 1, updated_at = now()
+				rate_limit_per_minute = $7, active = $8, max_licenses = $9, cap_reached_at = CASE WHEN max_licenses = $9 THEN cap_reached_at END,
+				revision = revision + 1, updated_at = now()
 			WHERE id = $1 RETURNING `+columns,
-			id, c.Name, c.Account.Provider, c.Account.ID, c.Account.sealed, c.Abilities, c.RateLimit, c.Active))
+			id, c.Name, c.Account.Provider, c.Account.ID, c.Account.sealed, c.Abilities, c.RateLimit, c.Active, c.MaxLicenses))
 		if err != nil {
 			return err
 		}

@@ -25,10 +25,12 @@ type Consumer struct {
 	// Abilities are those of every token that names none of its own.
 	Abilities Abilities
 	RateLimit int
-	Active    bool
-	Revision  int64
-	CreatedAt time.Time
-	UpdatedAt time.Time
+	// MaxLicenses is the most sites that its creates may take an outside account to, or nil.
+	MaxLicenses *int
+	Active      bool
+	Revision    int64
+	CreatedAt   time.Time
+	UpdatedAt   time.Time
 }
 
 // Defaults returns a new consumer before any input.

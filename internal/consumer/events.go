@@ -1,6 +1,7 @@
 package consumer
 
 import (
+	"reflect"
 	"slices"
 
 	"keyward/internal/event"
@@ -28,6 +29,7 @@ func (c Consumer) differences(was Consumer) []string {
 	}
 	note("abilities", !slices.Equal(c.Abilities, was.Abilities))
 	note("active", c.Active != was.Active)
+	note("max_licenses", !reflect.DeepEqual(c.MaxLicenses, was.MaxLicenses))
 	note("name", c.Name != was.Name)
 	note("provider", c.Account.ID != was.Account.ID)
 	note("rate_limit_per_minute", c.RateLimit != was.RateLimit)

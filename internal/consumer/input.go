@@ -3,6 +3,7 @@ package consumer
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -19,11 +20,12 @@ const (
 
 // Input is the fields of a consumer, as an admin gave them.
 type Input struct {
-	Name      field.Optional[string]
-	Provider  field.Optional[ProviderInput]
-	Abilities field.Optional[[]string]
-	RateLimit field.Optional[int]
-	Active    field.Optional[bool]
+	Name        field.Optional[string]
+	Provider    field.Optional[ProviderInput]
+	Abilities   field.Optional[[]string]
+	RateLimit   field.Optional[int]
+	MaxLicenses field.Optional[*int]
+	Active      field.Optional[bool]
 	// IfMatch makes an update fail unless the consumer is still as it was read.
 	IfMatch field.Precondition
 }
@@ -47,6 +49,15 @@ func (s *Service) apply(c Consumer, in Input) (Consumer, error) {
 		faults.Add("rate_limit_per_minute", "must be from 1 to 100000000")
 	}
 	c.Active = in.Active.Or(c.Active)
+	switch c.MaxLicenses = in.MaxLicenses.Or(c.MaxLicenses); {
+	case c.MaxLicenses == nil:
+	case *c.MaxLicenses < 0 || *c.MaxLicenses > math.MaxInt32:
+		faults.Add("max_licenses", "must be from 0 to 2147483647, or null for no cap")
+	case c.Account.Provider == Local && in.MaxLicenses.Set:
+		faults.Add("max_licenses", "is only for an outside provider, which bills for each license")
+	case c.Account.Provider == Local:
+		c.MaxLicenses = nil
+	}
 	return c, faults.Err()
 }
 

@@ -72,12 +72,12 @@ func (s *Service) commit(ctx context.Context, write func(context.Context, pgx.Tx
 }
 
 const columns = `c.id, c.name, c.provider, c.account, c.credential, c.abilities,
-	c.rate_limit_per_minute, c.active, c.revision, c.created_at, c.updated_at`
+	c.rate_limit_per_minute, c.max_licenses, c.active, c.revision, c.created_at, c.updated_at`
 
 func (c *Consumer) fields() []any {
 	return []any{
 		&c.ID, &c.Name, &c.Account.Provider, &c.Account.ID, &c.Account.sealed, &c.Abilities,
-		&c.RateLimit, &c.Active, &c.Revision, &c.CreatedAt, &c.UpdatedAt,
+		&c.RateLimit, &c.MaxLicenses, &c.Active, &c.Revision, &c.CreatedAt, &c.UpdatedAt,
 	}
 }
 
@@ -105,9 +105,9 @@ func (s *Service) Create(ctx context.Context, in Input) (Consumer, Issued, error
 	var token Issued
 	err = s.commit(ctx, func(ctx context.Context, tx pgx.Tx) (affected, error) {
 		c, err = scan(tx.QueryRow(ctx, `
-			INSERT INTO consumers AS c (id, name, provider, account, credential, abilities, rate_limit_per_minute, active)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING `+columns,
-			c.ID, c.Name, c.Account.Provider, c.Account.ID, c.Account.sealed, c.Abilities, c.RateLimit, c.Active))
+			INSERT INTO consumers AS c (id, name, provider, account, credential, abilities, rate_limit_per_minute, active, max_licenses)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING `+columns,
+			c.ID, c.Name, c.Account.Provider, c.Account.ID, c.Account.sealed, c.Abilities, c.RateLimit, c.Active, c.MaxLicenses))
 		if err == nil {
 			err = event.Record(ctx, tx, c.event(event.ConsumerCreated))
 		}

@@ -5,6 +5,8 @@ package event
 import (
 	"context"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Type names what happened.
@@ -24,6 +26,9 @@ const (
 	LicenseExpiring       Type = "license.expiring"
 	LicenseExpired        Type = "license.expired"
 	LicenseMeterExhausted Type = "license.meter_exhausted"
+	LicenseAppeared       Type = "license.appeared"
+	LicenseChanged        Type = "license.changed"
+	LicenseVanished       Type = "license.vanished"
 
 	PlanCreated Type = "plan.created"
 	PlanUpdated Type = "plan.updated"
@@ -33,15 +38,16 @@ const (
 	OperationNeedsReview Type = "operation.needs_review"
 	OperationCanceled    Type = "operation.canceled"
 
-	ConsumerCreated Type = "consumer.created"
-	ConsumerUpdated Type = "consumer.updated"
-	ConsumerDeleted Type = "consumer.deleted"
-	TokenCreated    Type = "token.created"
-	TokenRevoked    Type = "token.revoked"
-	WebhookCreated  Type = "webhook.created"
-	WebhookDisabled Type = "webhook.disabled"
-	WebhookEnabled  Type = "webhook.enabled"
-	WebhookDeleted  Type = "webhook.deleted"
+	ConsumerCreated    Type = "consumer.created"
+	ConsumerUpdated    Type = "consumer.updated"
+	ConsumerDeleted    Type = "consumer.deleted"
+	ConsumerCapReached Type = "consumer.cap_reached"
+	TokenCreated       Type = "token.created"
+	TokenRevoked       Type = "token.revoked"
+	WebhookCreated     Type = "webhook.created"
+	WebhookDisabled    Type = "webhook.disabled"
+	WebhookEnabled     Type = "webhook.enabled"
+	WebhookDeleted     Type = "webhook.deleted"
 
 	BreakerOpened     Type = "breaker.opened"
 	BreakerClosed     Type = "breaker.closed"
@@ -55,6 +61,7 @@ func Types() []Type {
 	return []Type{
 		LicenseCreated, LicenseUpdated, LicenseDeleted, LicenseSuspended, LicenseReinstated, LicenseRotated,
 		LicenseActivated, LicenseDeactivated, LicenseRenewed, LicenseExpiring, LicenseExpired, LicenseMeterExhausted,
+		LicenseAppeared, LicenseChanged, LicenseVanished, ConsumerCapReached,
 		PlanCreated, PlanUpdated, PlanDeleted, OperationFailed, OperationNeedsReview, OperationCanceled,
 		ConsumerCreated, ConsumerUpdated, ConsumerDeleted, TokenCreated, TokenRevoked,
 		WebhookCreated, WebhookDisabled, WebhookEnabled, WebhookDeleted,
@@ -78,7 +85,7 @@ type Event struct {
 	position int64
 }
 
-// Details has no field that could hold a license key or a token.
+// Details has no field for a license key or a token.
 type Details struct {
 	Name      string   `json:"name,omitempty"`
 	Domains   []string `json:"domains,omitempty"`
@@ -89,8 +96,10 @@ type Details struct {
 	ExpiresAt    *time.Time `json:"expires_at,omitzero"`
 	GraceUntil   *time.Time `json:"grace_until,omitzero"`
 	UpdatesUntil *time.Time `json:"updates_until,omitzero"`
-	Meter        string     `json:"meter,omitempty"`
-	Reason       string     `json:"reason,omitempty"`
+	// Metadata is only in the events of an outside provider's licenses.
+	Metadata jsontext.Value `json:"metadata,omitempty"`
+	Meter    string         `json:"meter,omitempty"`
+	Reason   string         `json:"reason,omitempty"`
 	// Changed names the fields that a change set.
 	Changed      []string `json:"changed,omitempty"`
 	ActivationID string   `json:"activation_id,omitempty"`
@@ -101,6 +110,7 @@ type Details struct {
 	Code         string   `json:"code,omitempty"`
 	Provider     string   `json:"provider,omitempty"`
 	Abilities    []string `json:"abilities,omitempty"`
+	MaxLicenses  *int     `json:"max_licenses,omitzero"`
 	// Forced marks a ruling that an admin made against the evidence.
 	Forced bool `json:"forced,omitzero"`
 }
@@ -122,6 +132,7 @@ const (
 	ByLicensee ActorType = "licensee"
 	ByCommand  ActorType = "command"
 	BySystem   ActorType = "system"
+	ByProvider ActorType = "provider"
 )
 
 type actorKey struct{}

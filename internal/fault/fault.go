@@ -28,6 +28,7 @@ const (
 	PlanInUse             Code = "plan_in_use"
 	TrialUsed             Code = "trial_used"
 	MeterExhausted        Code = "meter_exhausted"
+	QuotaExceeded         Code = "quota_exceeded"
 	PreconditionFailed    Code = "precondition_failed"
 	RulingRefused         Code = "ruling_refused"
 	OperationPending      Code = "operation_pending"

@@ -8,6 +8,9 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
 )
 
 // MaxName is the most characters that a name may have.
@@ -53,4 +56,12 @@ func Email(s string) (string, error) {
 		return "", errors.New("must be one e-mail address, such as name@example.com")
 	}
 	return Name(parsed.Address)
+}
+
+// Fold returns the form in which text is searched: without case, and in one spelling.
+func Fold(s string) string {
+	if strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return cases.Fold().String(norm.NFKC.String(s))
+	}
+	return strings.ToLower(s)
 }

@@ -22,6 +22,8 @@ type Request struct {
 	Fingerprint []byte
 	// IfMatch is checked by the write itself, so a replay does not meet it.
 	IfMatch field.Precondition
+	// MayQueue is set if the caller would rather have an update or a delete queued than failed.
+	MayQueue bool
 }
 
 // Write names a write by all that a retry has in common with it. It goes into a

@@ -3,6 +3,7 @@ package license
 import (
 	"context"
 	"errors"
+	"regexp"
 
 	"keyward/internal/fault"
 )
@@ -18,7 +19,7 @@ type Driver interface {
 	Each(ctx context.Context, visit func(License)) (pages int, err error)
 	Create(ctx context.Context, c Change) (License, error)
 	Update(ctx context.Context, key string, c Change) (License, error)
-	// Delete also succeeds when the license is already gone.
+	// Delete fails with ErrNotFound if the license was gone before the call.
 	Delete(ctx context.Context, key string) error
 }
 
@@ -39,3 +40,9 @@ func ErrDomainTaken(holder License) error {
 	err.LicenseID = holder.ID
 	return err
 }
+
+// plainKey is also what keeps a key from leading anywhere else in a URL.
+var plainKey = regexp.MustCompile(`^[A-Za-z0-9_-]{1,128}$`)
+
+// Sendable reports whether a Driver can name a license by a key.
+func Sendable(key string) bool { return plainKey.MatchString(key) }

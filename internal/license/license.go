@@ -32,6 +32,8 @@ type License struct {
 	CreatedAt time.Time `json:"created_at"`
 	// Terms is nil unless the provider is an Authority.
 	Terms *Terms `json:"terms,omitzero"`
+	// Tags is nil if it is, or if there are none. Lists that consumers share never have any.
+	Tags *Tags `json:"tags,omitzero"`
 }
 
 // ProductionDomain returns the first domain, or "" if there is none.
@@ -47,6 +49,14 @@ func IsID(ref string) bool { return strings.HasPrefix(field.Unwrap(ref), IDPrefi
 func DeriveID(key string) string {
 	sum := sha256.Sum256([]byte(key))
 	return IDPrefix + strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:26])
+}
+
+// IDOf returns the id of the outside provider's license with the given id or key.
+func IDOf(ref string) string {
+	if IsID(ref) {
+		return ref
+	}
+	return DeriveID(ref)
 }
 
 func first(domains []string) string {

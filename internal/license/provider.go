@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"keyward/internal/fault"
 	"keyward/internal/field/cursor"
 	"keyward/internal/idempotency"
 )
@@ -47,3 +48,25 @@ type Source struct {
 
 // Cached reports whether the data is a copy of an outside provider's.
 func (s Source) Cached() bool { return !s.FetchedAt.IsZero() }
+
+// Checker is a Provider that has a credential.
+type Checker interface {
+	// Check asks the provider, and counts the licenses that the credential sees.
+	Check(ctx context.Context) (licenses int, err error)
+}
+
+// ErrOnlyOutside refuses what makes no sense for the built-in provider.
+var ErrOnlyOutside = fault.New(fault.UnsupportedByProvider, "this is only for a consumer on an outside provider")
+
+// Check finds out whether the account's credential works. It fails if the provider cannot tell.
+func (s Service) Check(ctx context.Context) (works bool, licenses int, err error) {
+	c, ok := s.Provider.(Checker)
+	if !ok {
+		return false, 0, ErrOnlyOutside
+	}
+	licenses, err = c.Check(ctx)
+	if fault.Is(err, fault.ProviderAuthFailed) {
+		return false, 0, nil
+	}
+	return err == nil, licenses, err
+}

@@ -13,13 +13,13 @@ import (
 type Query struct {
 	Domain           string
 	ProductionDomain string
-	// Only an Authority is given the filters from here on. Search is a part of
-	// the name; it and Email are in any case. Plan is an id or a code.
-	Status    Status
-	Reference string
-	Email     string
-	Search    string
-	Plan      string
+	Reference        string
+	// Email and Search are in any case. Search is a part of the name or, at an
+	// outside provider, of the reference or the address.
+	Email, Search string
+	// Only an Authority is given the filters from here on. Plan is an id or a code.
+	Status Status
+	Plan   string
 	// Either of these puts the soonest expiry first.
 	ExpiresBefore, ExpiresAfter *time.Time
 
@@ -55,9 +55,6 @@ func (q Query) Place() cursor.Cursor {
 func (q Query) checkOutside() error {
 	faults := fault.Fields{}
 	faults.AddIf(q.Status != "", "status", onlyBuiltIn)
-	faults.AddIf(q.Reference != "", "reference", onlyBuiltIn)
-	faults.AddIf(q.Email != "", "email", onlyBuiltIn)
-	faults.AddIf(q.Search != "", "q", onlyBuiltIn)
 	faults.AddIf(q.Plan != "", "plan", onlyBuiltIn)
 	faults.AddIf(q.ExpiresBefore != nil, "expires_before", onlyBuiltIn)
 	faults.AddIf(q.ExpiresAfter != nil, "expires_after", onlyBuiltIn)

@@ -16,9 +16,12 @@ type Receipt struct {
 // Outcome is a Receipt, and whether it was replayed.
 type Outcome = idempotency.Outcome[Receipt]
 
-// Accepted is a create that was queued.
+// Accepted is a write that was queued.
 type Accepted struct {
 	OperationID string    `json:"operation_id"`
 	Domain      string    `json:"domain"`
 	At          time.Time `json:"at"`
+	// These two are empty for a create.
+	Kind      string `json:"kind,omitzero"`
+	LicenseID string `json:"license_id,omitzero"`
 }

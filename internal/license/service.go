@@ -36,7 +36,7 @@ func (s Service) takes(t TermsChange) error {
 	}
 	faults := fault.Fields{}
 	for _, name := range t.fields() {
-		faults.Add(name, onlyBuiltIn)
+		faults.AddIf(!isTag(name), name, onlyBuiltIn)
 	}
 	return faults.As(fault.UnsupportedByProvider)
 }

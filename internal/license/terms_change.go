@@ -17,8 +17,8 @@ const (
 	maxEntitlements = 200
 )
 
-// TermsChange is the part of a write that only an Authority takes. The JSON
-// names go into stored fingerprints.
+// TermsChange is the part of a write that only an Authority takes, but for the
+// Tags. The JSON names go into stored fingerprints.
 type TermsChange struct {
 	ExpiresAt      field.Optional[*time.Time]     `json:"expires_at,omitzero"`
 	MaxActivations field.Optional[*int]           `json:"max_activations,omitzero"`

@@ -32,6 +32,9 @@ type own struct {
 
 func (l License) own() own {
 	o := own{Key: l.Key, Name: l.Name, Domains: l.Domains}
+	if t := l.Tags; t != nil {
+		o.Email, o.Reference, o.Metadata = t.Email, t.Reference, t.Metadata
+	}
 	if t := l.Terms; t != nil {
 		o.Suspended, o.Plan, o.Email, o.Reference = t.Status == Suspended, t.Follows().ID, t.Email, t.Reference
 		o.ExpiresAt, o.Grace, o.UpdatesUntil = t.ExpiresAt, t.Grace, t.UpdatesUntil

@@ -24,11 +24,15 @@ type Observer interface {
 // Connect makes the driver of an outside provider for one account.
 type Connect func(guard *Guard, account, credential string) license.Driver
 
+// Policies returns an account's own figures. They fit within the deployment's call budget.
+type Policies func(account string) policy.Account
+
 // Guard makes the HTTP calls to one provider.
 type Guard struct {
 	name      string
 	budget    policy.Budget
 	limits    policy.Limits
+	policies  Policies
 	breakers  *breaker.Group
 	limiter   *ratelimit.Limiter
 	bulkhead  *bulkhead
@@ -40,10 +44,12 @@ type Guard struct {
 }
 
 // NewGuard returns the guard for the named provider.
-func NewGuard(name string, budget policy.Budget, limits policy.Limits, breakers *breaker.Group, limiter *ratelimit.Limiter, o Observer) *Guard {
+func NewGuard(name string, budget policy.Budget, limits policy.Limits, policies Policies,
+	breakers *breaker.Group, limiter *ratelimit.Limiter, o Observer,
+) *Guard {
 	life, end := context.WithCancel(context.Background())
 	return &Guard{
-		name: name, budget: budget, limits: limits, breakers: breakers, limiter: limiter, observer: o,
+		name: name, budget: budget, limits: limits, policies: policies, breakers: breakers, limiter: limiter, observer: o,
 		bulkhead: newBulkhead(limits), transport: newTransport(budget), life: life, end: end,
 	}
 }
@@ -71,24 +77,25 @@ func (g *Guard) Call(ctx context.Context) (context.Context, context.CancelFunc) 
 // Send makes a request for an account, under a context from Call. From the
 // outside in: retry, breakers, rate limit, attempt timeout, bulkhead, the call.
 func (g *Guard) Send(ctx context.Context, account string, r Request) error {
-	return g.retry(ctx, r.Method, func() (res result) {
+	own := g.policies(account)
+	return g.retry(ctx, own.Budget, r.Method, func() (res result) {
 		call, err := g.breakers.Begin(account)
 		if err != nil {
 			return g.refuse("breaker", err)
 		}
-		defer func() { call.End(res.forBreakers(g.budget), res.took) }()
+		defer func() { call.End(res.forBreakers(own.Budget), res.took) }()
 
-		if err := g.awaitTurn(ctx, account); err != nil {
+		if err := g.awaitTurn(ctx, account, own.Rate); err != nil {
 			return g.refuse("rate_limit", err)
 		}
 
-		attempt, cancel, err := g.attempt(ctx)
+		attempt, cancel, err := g.attempt(ctx, own.Budget.Attempt)
 		if err != nil {
 			return g.refuse("deadline", err)
 		}
 		defer cancel()
 
-		leave, ok := g.bulkhead.enter(attempt, account)
+		leave, ok := g.bulkhead.enter(attempt, account, own.Bulkhead)
 		if !ok {
 			return g.refuse("bulkhead", fault.New(fault.ProviderBusy, "too many calls to %s are under way", g.name))
 		}
@@ -106,22 +113,22 @@ func (g *Guard) refuse(by string, err error) result {
 	return result{outcome: Refused, err: err}
 }
 
-func (g *Guard) awaitTurn(ctx context.Context, account string) error {
-	if g.limits.Rate == 0 {
+func (g *Guard) awaitTurn(ctx context.Context, account string, rate int) error {
+	if rate == 0 {
 		return nil
 	}
-	turn := g.limiter.Take(ctx, account, ratelimit.Rule{Limit: g.limits.Rate, Period: time.Second, Queue: g.limits.QueueWait})
+	turn := g.limiter.Take(ctx, account, ratelimit.Rule{Limit: rate, Period: time.Second, Queue: g.limits.QueueWait})
 	if !turn.Allowed || (turn.Wait > 0 && !sleep(ctx, turn.Wait)) {
-		return fault.New(fault.ProviderBusy, "this account has used up its %d calls a second to %s", g.limits.Rate, g.name).After(turn.Wait)
+		return fault.New(fault.ProviderBusy, "this account has used up its %d calls a second to %s", rate, g.name).After(turn.Wait)
 	}
 	return nil
 }
 
 // attempt returns the context of one attempt. It ends with the call's deadline
 // but not with a caller who hangs up, so that a hung provider is still noticed.
-func (g *Guard) attempt(ctx context.Context) (context.Context, context.CancelFunc, error) {
+func (g *Guard) attempt(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc, error) {
 	deadline, _ := ctx.Deadline()
-	left := min(g.budget.Attempt, time.Until(deadline))
+	left := min(timeout, time.Until(deadline))
 	if left <= 0 || ctx.Err() != nil {
 		return nil, nil, fault.New(fault.ProviderUnavailable, "no time was left to call %s", g.name)
 	}

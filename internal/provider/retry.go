@@ -11,25 +11,29 @@ import (
 
 	"keyward/internal/license"
 	"keyward/internal/observe/stopwatch"
+	"keyward/internal/provider/policy"
 )
 
 // retry repeats attempt while that is safe and the budget allows. If a write
 // may have taken effect although it failed, the error says so.
-func (g *Guard) retry(ctx context.Context, method string, attempt func() result) error {
+func (g *Guard) retry(ctx context.Context, budget policy.Budget, method string, attempt func() result) error {
 	pauses := &backoff.ExponentialBackOff{
-		InitialInterval: min(200*time.Millisecond, g.budget.MaxWait), MaxInterval: g.budget.MaxWait,
+		InitialInterval: min(200*time.Millisecond, budget.MaxWait), MaxInterval: budget.MaxWait,
 		Multiplier: 2, RandomizationFactor: 0.5,
 	}
 	var uncertain bool
 	for n := 1; ; n++ {
 		res := attempt()
-		// A refusal of this attempt says nothing about an earlier one that was lost.
-		if res.err == nil || errors.Is(res.err, license.ErrNotFound) {
+		// Any other refusal of this attempt says nothing about an earlier one that was lost.
+		switch gone := errors.Is(res.err, license.ErrNotFound); {
+		case gone && uncertain && method == http.MethodDelete:
+			return nil
+		case gone, res.err == nil:
 			return res.err
 		}
 		uncertain = uncertain || res.uncertain
-		pause := max(min(pauses.NextBackOff(), g.budget.MaxWait), res.retryAfter)
-		if n < g.budget.Attempts && retryable(method, res.outcome) && pause <= g.budget.MaxWait && backOff(ctx, pause) {
+		pause := max(min(pauses.NextBackOff(), budget.MaxWait), res.retryAfter)
+		if n < budget.Attempts && retryable(method, res.outcome) && pause <= budget.MaxWait && backOff(ctx, pause) {
 			g.observer.Retried(g.name)
 			continue
 		}

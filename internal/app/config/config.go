@@ -50,14 +50,15 @@ type Config struct {
 	BulkheadProvider int           `env:"BULKHEAD_PROVIDER" envDefault:"100"`
 	QueueWait        time.Duration `env:"PROVIDER_QUEUE_WAIT" envDefault:"1s"`
 
-	BreakerFailures    int           `env:"BREAKER_FAILURES" envDefault:"5"`
-	BreakerOpenFor     time.Duration `env:"BREAKER_OPEN_FOR" envDefault:"15s"`
-	BreakerProbes      int           `env:"BREAKER_PROBES" envDefault:"1"`
-	BreakerWindow      policy.Window `env:"BREAKER_WINDOW" envDefault:"20"`
-	BreakerMinCalls    int           `env:"BREAKER_MIN_CALLS" envDefault:"10"`
-	BreakerFailureRate int           `env:"BREAKER_FAILURE_RATE" envDefault:"50"`
-	BreakerSlowCall    time.Duration `env:"BREAKER_SLOW_CALL" envDefault:"5s"`
-	BreakerSlowRate    int           `env:"BREAKER_SLOW_RATE" envDefault:"70"`
+	BreakerFailures         int           `env:"BREAKER_FAILURES" envDefault:"5"`
+	BreakerOpenFor          time.Duration `env:"BREAKER_OPEN_FOR" envDefault:"15s"`
+	BreakerProbes           int           `env:"BREAKER_PROBES" envDefault:"1"`
+	BreakerProbeFailureRate int           `env:"BREAKER_PROBE_FAILURE_RATE" envDefault:"0"`
+	BreakerWindow           policy.Window `env:"BREAKER_WINDOW" envDefault:"20"`
+	BreakerMinCalls         int           `env:"BREAKER_MIN_CALLS" envDefault:"10"`
+	BreakerFailureRate      int           `env:"BREAKER_FAILURE_RATE" envDefault:"50"`
+	BreakerSlowCall         time.Duration `env:"BREAKER_SLOW_CALL" envDefault:"5s"`
+	BreakerSlowRate         int           `env:"BREAKER_SLOW_RATE" envDefault:"70"`
 
 	CacheTTL       time.Duration `env:"CACHE_TTL" envDefault:"60s"`
 	CacheStaleFor  time.Duration `env:"CACHE_STALE_FOR" envDefault:"24h"`
@@ -65,6 +66,7 @@ type Config struct {
 
 	SettleWindow   time.Duration `env:"SETTLE_WINDOW" envDefault:"5m"`
 	ReconcileEvery time.Duration `env:"RECONCILE_EVERY" envDefault:"10s"`
+	SyncEvery      time.Duration `env:"SYNC_EVERY" envDefault:"15m"`
 
 	RequestLogFor time.Duration `env:"REQUEST_LOG_FOR" envDefault:"168h"`
 	EventsFor     time.Duration `env:"EVENTS_FOR" envDefault:"0s"`
@@ -149,14 +151,19 @@ func (c Config) Budget() policy.Budget {
 
 // Limits returns the bounds on the load that a provider gets.
 func (c Config) Limits() policy.Limits {
-	return policy.Limits{Rate: c.ProviderRate, PerAccount: c.BulkheadAccount, PerProvider: c.BulkheadProvider, QueueWait: c.QueueWait}
+	return policy.Limits{PerProvider: c.BulkheadProvider, QueueWait: c.QueueWait}
 }
 
 // Breakers returns the settings of the breakers.
 func (c Config) Breakers() policy.Breaker {
 	return policy.Breaker{
-		Failures: c.BreakerFailures, OpenFor: c.BreakerOpenFor, Probes: c.BreakerProbes,
+		Failures: c.BreakerFailures, OpenFor: c.BreakerOpenFor, Probes: c.BreakerProbes, ProbeFailureRate: c.BreakerProbeFailureRate,
 		Window: c.BreakerWindow, MinCalls: c.BreakerMinCalls, FailureRate: c.BreakerFailureRate,
 		SlowCall: c.BreakerSlowCall, SlowRate: c.BreakerSlowRate,
 	}
+}
+
+// Accounts returns what holds for an account that has no settings of its own.
+func (c Config) Accounts() policy.Account {
+	return policy.Account{Budget: c.Budget(), Rate: c.ProviderRate, Bulkhead: c.BulkheadAccount, CacheTTL: c.CacheTTL, Breaker: c.Breakers()}
 }

@@ -14,7 +14,7 @@ import (
 
 // envFile is dev.env. It is the only copy of the tokens: Postgres has their hashes.
 type envFile struct {
-	url, consumerID                        string
+	url, consumerID, simulatorURL          string
 	adminToken, localToken, simulatorToken string
 }
 
@@ -34,8 +34,8 @@ func readEnvFile(path string) (envFile, error) {
 
 func (f envFile) write(path string) error {
 	return writePrivate(path, fmt.Sprintf(
-		"KEYWARD_URL=%s\nKEYWARD_CONSUMER=%s\nKEYWARD_ADMIN_TOKEN=%s\nKEYWARD_TOKEN=%s\nKEYWARD_SIMULATOR_TOKEN=%s\n",
-		f.url, f.consumerID, f.adminToken, f.localToken, f.simulatorToken))
+		"KEYWARD_URL=%s\nKEYWARD_CONSUMER=%s\nKEYWARD_ADMIN_TOKEN=%s\nKEYWARD_TOKEN=%s\nKEYWARD_SIMULATOR_TOKEN=%s\nKEYWARD_SIMULATOR_URL=%s\n",
+		f.url, f.consumerID, f.adminToken, f.localToken, f.simulatorToken, f.simulatorURL))
 }
 
 // keptKey returns the encryption key in the file at path, which it creates if need be.

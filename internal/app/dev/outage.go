@@ -15,14 +15,19 @@ const callEvery = time.Second
 // outage lets a newcomer break the simulator. A breaker moves only when calls
 // go through it, so the outage also makes those calls.
 type outage struct {
-	broken atomic.Bool
+	broken, rejecting atomic.Bool
 	// unproven is set from a break until a call has succeeded again.
 	unproven atomic.Bool
 }
 
-// control puts POST /break and POST /heal in front of sim.
+// control puts its own routes in front of sim.
 func (o *outage) control(sim *statamicsim.Simulator) http.Handler {
-	sim.SetFaults(func(statamicsim.Request) statamicsim.Fault { return statamicsim.Fault{Reset: o.broken.Load()} })
+	sim.SetFaults(func(statamicsim.Request) statamicsim.Fault {
+		if o.rejecting.Load() {
+			return statamicsim.Fault{Status: http.StatusUnauthorized}
+		}
+		return statamicsim.Fault{Reset: o.broken.Load()}
+	})
 	mux := http.NewServeMux()
 	mux.Handle("/", sim)
 	mux.HandleFunc("POST /break", func(w http.ResponseWriter, _ *http.Request) {
@@ -30,11 +35,35 @@ func (o *outage) control(sim *statamicsim.Simulator) http.Handler {
 		o.unproven.Store(true)
 		fmt.Fprintln(w, "The simulator drops every connection until POST /heal. Watch its account's breaker open at /admin.")
 	})
+	mux.HandleFunc("POST /reject", func(w http.ResponseWriter, _ *http.Request) {
+		o.rejecting.Store(true)
+		fmt.Fprintln(w, "The simulator rejects every token until POST /heal.")
+	})
+	mux.HandleFunc("POST /lose", func(w http.ResponseWriter, _ *http.Request) {
+		sim.Script(http.MethodPost, statamicsim.Fault{AfterCommit: true, Reset: true})
+		fmt.Fprintln(w, "The next create buys its site, and its reply is lost.")
+	})
+	mux.HandleFunc("POST /meddle", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, meddle(sim)) })
 	mux.HandleFunc("POST /heal", func(w http.ResponseWriter, _ *http.Request) {
 		o.broken.Store(false)
+		o.rejecting.Store(false)
 		fmt.Fprintln(w, "The simulator answers again. The breaker closes with its next probe.")
 	})
 	return mux
+}
+
+// meddle does what a person on statamic.com might, and says what.
+func meddle(sim *statamicsim.Simulator) string {
+	const notice = " Keyward reports it at its next sync."
+	sites := sim.Sites(simulatorCredential)
+	if len(sites) == 0 {
+		sim.Add(simulatorCredential, statamicsim.Site{Name: "Made by hand", Domains: []string{"by-hand.example.com"}})
+		return "A site was added behind Keyward's back." + notice
+	}
+	site := sites[0]
+	site.Name = "Renamed by hand at " + time.Now().Format(time.TimeOnly)
+	sim.Replace(simulatorCredential, site)
+	return "A site was renamed behind Keyward's back." + notice
 }
 
 // exercise calls the API during each outage, until ctx ends.

@@ -21,9 +21,12 @@ type Settings struct {
 // that the environment names.
 func LoadSettings(environ []string) (Settings, error) {
 	defaults := []string{"SHUTDOWN_DELAY=0s"} // there is no load balancer to wait for
+	// To config a blank value means the default, which is the service that bills.
+	simulate := strings.Trim(field.Trim(env.ToMap(environ)["STATAMIC_URL"]), `"'`) == ""
+	if simulate {
+		defaults = append(defaults, "SYNC_EVERY=10s")
+	}
 	overrides := []string{config.DatabaseURL + "=", config.RedisURL + "=", config.EncryptionKeys + "=", "REDIS_MODE=single", "DATABASE_STANDBY_URL="}
 	cfg, err := config.Load(slices.Concat(defaults, environ, overrides))
-	// To config a blank value means the default, which is the service that bills.
-	named := strings.Trim(field.Trim(env.ToMap(environ)["STATAMIC_URL"]), `"'`)
-	return Settings{Config: cfg, Simulate: named == ""}, err
+	return Settings{Config: cfg, Simulate: simulate}, err
 }

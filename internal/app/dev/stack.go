@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -77,6 +78,7 @@ func (s *Stack) start(ctx context.Context, apiURL string) error {
 		return err
 	}
 	if s.simulated {
+		s.env.simulatorURL = strings.TrimSuffix(s.Config.StatamicURL.String(), "/")
 		s.exerciseOutages(ctx)
 	}
 	return s.env.write(s.envPath())

@@ -30,6 +30,8 @@ Break the simulator, watch that consumer's breaker open on the dashboard, then h
   curl -X POST %[1]sbreak
   curl -X POST %[1]sheal
 
+It also takes POST /lose (the next create's reply), /meddle (with a site, behind Keyward's back) and /reject (tokens).
+
 `
 
 // Welcome tells a newcomer what is running, and what to try first.

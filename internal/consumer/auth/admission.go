@@ -11,16 +11,18 @@ import (
 	"keyward/internal/platform/redisconn"
 )
 
-// admitAll takes three keys and three arguments for each token, and answers
-// with its bucket's level and the marker to prefetch. The level is empty, and
+// admitAll takes four keys and three arguments for each token, and answers
+// with its bucket's level and the markers to prefetch. The level is empty, and
 // nothing is charged, if the token's marker has changed.
 var admitAll = redis.NewScript(ratelimit.Lua + `
 local epoch, out = redis.call('GET', KEYS[1]) or '', {}
-for i = 1, #ARGV, 3 do
-  local found = redis.call('MGET', KEYS[i + 1], KEYS[i + 3])
-  local same = found[1] and epoch .. found[1] == ARGV[i]
-  out[#out + 1] = same and fill(KEYS[i + 2], ARGV[i + 1], 6e7, ARGV[i + 1], ARGV[i + 2]) or ''
+for n = 0, #ARGV / 3 - 1 do
+  local k, a = 4 * n + 2, 3 * n + 1
+  local found = redis.call('MGET', KEYS[k], KEYS[k + 2], KEYS[k + 3])
+  local same = found[1] and epoch .. found[1] == ARGV[a]
+  out[#out + 1] = same and fill(KEYS[k + 1], ARGV[a + 1], 6e7, ARGV[a + 1], ARGV[a + 2]) or ''
   out[#out + 1] = found[2] and epoch .. found[2] or ''
+  out[#out + 1] = found[3] and epoch .. found[3] or ''
 end
 return out`)
 
@@ -34,7 +36,7 @@ type admission struct {
 type reading struct {
 	unchanged  bool
 	level      float64
-	prefetched string
+	prefetched redisconn.Along
 }
 
 func (a *Authenticator) askRedis(ctx context.Context, e *entry) (admission, error) {
@@ -42,22 +44,22 @@ func (a *Authenticator) askRedis(ctx context.Context, e *entry) (admission, erro
 		return admission{}, redisconn.ErrDown
 	}
 	r, ahead, err := a.admissions.Do(ctx, e)
-	redisconn.Prefetched(ctx, e.prefetchKey, r.prefetched)
+	redisconn.Prefetched(ctx, e.prefetchKeys, r.prefetched)
 	return admission{unchanged: r.unchanged, quota: e.rule().Judge(r.level + float64(ahead))}, err
 }
 
 func (a *Authenticator) admitBatch(ctx context.Context, tokens []batch.Entry[*entry]) ([]reading, error) {
-	keys := append(make([]string, 0, 1+3*len(tokens)), redisconn.EpochKey)
+	keys := append(make([]string, 0, 1+4*len(tokens)), redisconn.EpochKey)
 	args := make([]any, 0, 3*len(tokens))
 	for _, t := range tokens {
-		keys = append(keys, t.Key.markerKey, t.Key.rateKey, t.Key.prefetchKey)
+		keys = append(keys, t.Key.markerKey, t.Key.rateKey, t.Key.prefetchKeys[0], t.Key.prefetchKeys[1])
 		args = append(args, t.Key.marker, t.Key.Consumer.RateLimit, t.Count)
 	}
 	reply, err := admitAll.Run(ctx, a.redis, keys, args...).StringSlice()
-	readings := make([]reading, len(reply)/2)
+	readings := make([]reading, len(reply)/3)
 	for i := range readings {
-		level, bad := strconv.ParseFloat(reply[2*i], 64)
-		readings[i] = reading{unchanged: bad == nil, level: level, prefetched: reply[2*i+1]}
+		level, bad := strconv.ParseFloat(reply[3*i], 64)
+		readings[i] = reading{unchanged: bad == nil, level: level, prefetched: redisconn.Along(reply[3*i+1:])}
 	}
 	return readings, err
 }

@@ -26,8 +26,8 @@ type Settings struct {
 	Failures int
 	// RecheckEvery is how often Recheck is run.
 	RecheckEvery time.Duration
-	// Prefetch gives the key of a marker that each admission reads along, for the caller's account.
-	Prefetch func(account string) (key string)
+	// Prefetch gives the keys of the markers that each of a consumer's admissions reads along.
+	Prefetch func(consumer.Consumer) redisconn.Along
 }
 
 // Authenticator checks tokens against a cache that Redis and Postgres keep honest.
@@ -49,8 +49,9 @@ type entry struct {
 	hash consumer.Hash
 	// marker was read before the grant was, and is "" if Redis was down.
 	marker string
-	// markerKey, rateKey and prefetchKey are what the admission script reads.
-	markerKey, rateKey, prefetchKey string
+	// markerKey, rateKey and prefetchKeys are what the admission script reads.
+	markerKey, rateKey string
+	prefetchKeys       redisconn.Along
 	// checked is when Postgres last vouched for the grant, and used when a
 	// request last did; both are readings of clock.
 	checked, used atomic.Int64

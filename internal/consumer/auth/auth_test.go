@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"keyward/internal/cache"
 	"keyward/internal/consumer"
 	"keyward/internal/consumer/auth"
 	"keyward/internal/fault"
@@ -57,7 +56,7 @@ func TestCachedTokens(t *testing.T) {
 	t.Cleanup(func() { assert.NoError(t, redis.Close()) })
 	newReplica := func() *auth.Authenticator {
 		return auth.New(consumer.NewGrants(db), redis, ratelimit.New(redis),
-			auth.Settings{Failures: 100, RecheckEvery: time.Minute, Prefetch: cache.GenerationKey})
+			auth.Settings{Failures: 100, RecheckEvery: time.Minute, Prefetch: func(consumer.Consumer) redisconn.Along { return redisconn.Along{"a", "b"} }})
 	}
 	elsewhere := consumer.NewService(db, secret.Keyring{}, nil, newReplica())
 

@@ -53,7 +53,7 @@ func (a *Authenticator) load(ctx context.Context, hash consumer.Hash) (*entry, e
 	if err != nil {
 		return nil, err
 	}
-	e.rateKey, e.prefetchKey = ratelimit.Key(e.Consumer.ID), a.settings.Prefetch(e.Consumer.Account.ID)
+	e.rateKey, e.prefetchKeys = ratelimit.Key(e.Consumer.ID), a.settings.Prefetch(e.Consumer)
 	e.outdated.Store(e.Stale)
 	a.tokens.Set(cacheKey(hash), e, 1)
 	return e, nil

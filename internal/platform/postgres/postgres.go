@@ -59,7 +59,8 @@ func open(ctx context.Context, cfg *pgxpool.Config, timeout time.Duration, trace
 	}
 	conn.Tracer = multitracer.New(append(tracers, deadlines{timeout}, demotion{db})...)
 	cfg.AfterConnect = prepare
-	cfg.MaxConnIdleTime = min(cfg.MaxConnIdleTime, time.Minute) // another replica may be waiting for the connection
+	// Another replica may be waiting for the connection.
+	cfg.MaxConnIdleTime, cfg.HealthCheckPeriod = min(cfg.MaxConnIdleTime, 20*time.Second), min(cfg.HealthCheckPeriod, 5*time.Second)
 
 	validation := min(max(cfg.MaxConns/4, 1), 3)
 	general := max(cfg.MaxConns-validation-1, 1)
@@ -74,8 +75,9 @@ func open(ctx context.Context, cfg *pgxpool.Config, timeout time.Duration, trace
 	return db, err
 }
 
-// prepare pins the isolation of statements outside a transaction. A pooler's
-// session is not ours to change: there Pool repeats those that lose a race.
+// prepare pins the isolation of statements outside a transaction, and has the server
+// drop a replica that freezes while rows are sent to it. A pooler's session is not
+// ours to change: there Pool repeats the statements that lose a race.
 func prepare(ctx context.Context, conn *pgx.Conn) error {
 	conn.TypeMap().RegisterType(&pgtype.Type{
 		Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC},
@@ -86,7 +88,8 @@ func prepare(ctx context.Context, conn *pgx.Conn) error {
 	}})
 	ctx, cancel := context.WithTimeout(ctx, conn.Config().ConnectTimeout)
 	defer cancel()
-	return conn.PgConn().Exec(ctx, `SELECT set_config('default_transaction_isolation', 'read committed', false) WHERE `+direct(conn)).Close()
+	return conn.PgConn().Exec(ctx, `SELECT set_config('default_transaction_isolation', 'read committed', false),
+		set_config('tcp_user_timeout', '10s', false) WHERE `+direct(conn)).Close()
 }
 
 // direct returns a condition that is false behind a pooler, which makes up the

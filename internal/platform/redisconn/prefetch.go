@@ -2,14 +2,18 @@ package redisconn
 
 import (
 	"context"
+	"slices"
 	"sync"
 )
 
-// Prefetch holds a marker that a request has read along with something else, to
-// save a later reader in that request its own round trip.
+// Along is one value for each of the markers that a request reads along with
+// something else, to save later readers in that request their round trips.
+type Along [2]string
+
+// Prefetch holds those markers.
 type Prefetch struct {
-	mu          sync.Mutex
-	key, marker string
+	mu            sync.Mutex
+	keys, markers Along
 }
 
 type prefetchKey struct{}
@@ -19,12 +23,12 @@ func (p *Prefetch) Attach(ctx context.Context) context.Context {
 	return context.WithValue(ctx, prefetchKey{}, p)
 }
 
-// Prefetched notes the marker under key for the rest of the request.
-func Prefetched(ctx context.Context, key, marker string) {
+// Prefetched notes the markers under keys for the rest of the request.
+func Prefetched(ctx context.Context, keys, markers Along) {
 	if p, ok := ctx.Value(prefetchKey{}).(*Prefetch); ok {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.key, p.marker = key, marker
+		p.keys, p.markers = keys, markers
 	}
 }
 
@@ -43,8 +47,8 @@ func prefetched(ctx context.Context, key string) string {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.key != key {
-		return ""
+	if i := slices.Index(p.keys[:], key); i >= 0 {
+		return p.markers[i]
 	}
-	return p.marker
+	return ""
 }

@@ -37,6 +37,8 @@ var (
 type breaker struct {
 	machine *gobreaker.TwoStepCircuitBreaker[struct{}]
 	probes  uint32
+	// spared is how many probes may still fail without opening it again.
+	spared int
 	// trip is the answer to gobreaker's ReadyToTrip.
 	trip bool
 	// era changes with the state, so that a call from before is not counted after.
@@ -53,6 +55,7 @@ func newBreaker(s policy.Breaker, changed func(from, to State)) *breaker {
 		IsExcluded:  func(err error) bool { return errors.Is(err, errIgnored) },
 		OnStateChange: func(_ string, from, to gobreaker.State) {
 			b.era++
+			b.spared = (s.Probes*s.ProbeFailureRate+99)/100 - 1
 			if to == gobreaker.StateOpen {
 				b.openUntil = time.Now().Add(s.OpenFor)
 			}
@@ -88,8 +91,13 @@ func (t ticket) current() bool { return t.era == t.b.era }
 func (t ticket) succeed()      { t.done(nil) }
 func (t ticket) ignore()       { t.done(errIgnored) }
 
-// fail opens the breaker if trip is set, or if the call was a probe.
+// fail opens the breaker if trip is set, or if the call was one failed probe too many.
 func (t ticket) fail(trip bool) {
+	if t.probe && t.b.spared > 0 {
+		t.b.spared--
+		t.succeed() // gobreaker would open at the first
+		return
+	}
 	t.b.trip = trip
 	t.done(errFailed)
 }
@@ -97,6 +105,7 @@ func (t ticket) fail(trip bool) {
 // force opens the breaker, unless it is open or all its probes are out.
 func (b *breaker) force() {
 	if t, ok := b.enter(); ok {
+		b.spared = 0
 		t.fail(true)
 	}
 }

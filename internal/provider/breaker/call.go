@@ -47,7 +47,7 @@ func (g *Group) Begin(account string) (Call, error) {
 func (c Call) Overtaken() error {
 	c.group.mu.Lock()
 	defer c.group.mu.Unlock()
-	if c.provider.current() && c.theirs.current() && !c.group.held {
+	if c.provider.current() && c.theirs.current() && !c.group.held && !c.group.orders[c.id].Held {
 		return nil
 	}
 	return c.group.refusal(c.id)
@@ -58,7 +58,7 @@ func (c Call) End(r Result, took time.Duration) {
 	c.group.mu.Lock()
 	defer c.group.mu.Unlock()
 	c.endForProvider(r)
-	c.endForAccount(r, took >= c.group.settings.SlowCall)
+	c.endForAccount(r, took >= c.account.settings.SlowCall)
 }
 
 func (c Call) endForProvider(r Result) {
@@ -80,7 +80,7 @@ func (c Call) endForProvider(r Result) {
 }
 
 func (c Call) endForAccount(r Result, slow bool) {
-	s, a, t := c.group.settings, c.account, c.theirs
+	s, a, t := c.account.settings, c.account, c.theirs
 	if r == Ignored || !t.current() {
 		t.ignore()
 		return

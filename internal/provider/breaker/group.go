@@ -37,6 +37,7 @@ type Group struct {
 	own      *breaker
 	streak   streak
 	accounts map[string]*account
+	orders   map[string]Order
 	held     bool
 	resets   int64
 	// told is set while a decision from elsewhere is carried out.
@@ -49,9 +50,10 @@ type Group struct {
 
 type account struct {
 	*breaker
-	window window
-	streak streak
-	used   time.Time
+	settings policy.Breaker
+	window   window
+	streak   streak
+	used     time.Time
 }
 
 // NewGroup returns closed breakers. changed must not call the Group.
@@ -77,8 +79,8 @@ func (g *Group) rebuild() {
 func (g *Group) account(id string) *account {
 	a, ok := g.accounts[id]
 	if !ok {
-		a = &account{}
-		a.breaker = newBreaker(g.settings, func(from, to State) {
+		a = &account{settings: g.order(id).Settings}
+		a.breaker = newBreaker(a.settings, func(from, to State) {
 			if g.accounts[id] == a {
 				a.window, a.streak = window{}, nil
 				g.report(id, from, to)
@@ -113,6 +115,8 @@ func (g *Group) refusal(account string) error {
 	switch a := g.accounts[account]; {
 	case g.held:
 		return fault.New(fault.ProviderUnavailable, "an admin has stopped all calls to %s", g.provider).After(g.settings.OpenFor)
+	case g.orders[account].Held:
+		return fault.New(fault.ProviderUnavailable, "an admin has stopped this account's calls to %s", g.provider).After(g.settings.OpenFor)
 	case g.own.refuses():
 		return fault.New(fault.ProviderUnavailable, "%s is not answering, so calls to it are paused", g.provider).After(time.Until(g.own.openUntil))
 	case a != nil && a.refuses():
@@ -141,8 +145,13 @@ func (g *Group) Status() Status {
 	defer g.mu.Unlock()
 	s := Status{Provider: g.provider, State: g.state()}
 	for id, a := range g.accounts {
-		if state := a.state(); state != Closed {
+		if state := a.state(); state != Closed && !g.orders[id].Held {
 			s.Accounts = append(s.Accounts, AccountStatus{Account: id, State: state})
+		}
+	}
+	for id, order := range g.orders {
+		if order.Held {
+			s.Accounts = append(s.Accounts, AccountStatus{Account: id, State: Held})
 		}
 	}
 	slices.SortFunc(s.Accounts, func(a, b AccountStatus) int { return cmp.Compare(a.Account, b.Account) })
@@ -194,7 +203,7 @@ func (g *Group) news() []string {
 	g.own.lapse()
 	for id, a := range g.accounts {
 		a.lapse()
-		if time.Since(a.used) > max(idleLife, g.settings.Window.Span, 2*g.settings.OpenFor) {
+		if time.Since(a.used) > max(idleLife, a.settings.Window.Span, 2*a.settings.OpenFor) {
 			delete(g.accounts, id)
 		}
 	}

@@ -172,3 +172,30 @@ func TestAHalfOpenBreakerWithoutCallsClosesAfterAMinute(t *testing.T) {
 		assert.Equal(t, breaker.Closed, p.Status().State)
 	})
 }
+
+func TestHalfOpenIsJudgedByTheRateOfFailedProbes(t *testing.T) {
+	t.Parallel()
+	for _, tc := range []struct {
+		rate, failures int
+		want           breaker.State
+	}{{0, 1, breaker.Open}, {50, 1, breaker.Closed}, {50, 2, breaker.Open}, {51, 2, breaker.Closed}} {
+		synctest.Test(t, func(t *testing.T) {
+			var last breaker.State
+			g := breaker.NewGroup("provider", policy.Breaker{
+				Failures: 100, OpenFor: time.Second, Probes: 4, ProbeFailureRate: tc.rate,
+				Window: policy.Window{Calls: 1}, MinCalls: 1, FailureRate: 100, SlowCall: time.Hour, SlowRate: 100,
+			}, func(c breaker.Change) { last = c.To })
+			call := func(r breaker.Result) {
+				if c, err := g.Begin("a"); err == nil {
+					c.End(r, 0)
+				}
+			}
+			call(breaker.Wrong)
+			time.Sleep(2 * time.Second)
+			for i := range 4 {
+				call(map[bool]breaker.Result{true: breaker.Wrong, false: breaker.Answered}[i < tc.failures])
+			}
+			assert.Equal(t, tc.want, last, "%+v", tc)
+		})
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"keyward/internal/field"
 	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
 )
@@ -41,7 +42,7 @@ func (p Provider) page(q license.Query) (sql string, args []any) {
 		return p.pageByExpiry(q)
 	case q.Email != "":
 		w.And("l.folded_email <> ''") // as its index says
-		seek("l.folded_email", fold(q.Email))
+		seek("l.folded_email", field.Fold(q.Email))
 		q.Email = ""
 	case q.Reference != "":
 		w.And("l.reference <> ''") // as its index says
@@ -116,9 +117,9 @@ func check(w *postgres.Where, q license.Query) {
 	w.Filter("array_position(l.domains, %s) > 0", q.Domain)
 	w.Filter("l.domains[1] = %s", q.ProductionDomain)
 	w.Filter("l.reference = %s", q.Reference)
-	w.Filter("l.folded_email = %s", fold(q.Email))
+	w.Filter("l.folded_email = %s", field.Fold(q.Email))
 	w.Filter("l.plan_id = %s", q.Plan)
-	w.Filter("strpos(l.folded_name, %s) > 0", fold(q.Search))
+	w.Filter("strpos(l.folded_name, %s) > 0", field.Fold(q.Search))
 	// A bare equality would be taken to leave so few rows that they may as well be sorted.
 	w.Filter("coalesce("+status+" = %s, false)", string(q.Status))
 }

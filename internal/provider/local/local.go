@@ -5,9 +5,6 @@ package local
 import (
 	"context"
 
-	"golang.org/x/text/cases"
-	"golang.org/x/text/unicode/norm"
-
 	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
 )
@@ -37,9 +34,6 @@ func matching(ref string) string {
 	}
 	return byKey
 }
-
-// fold returns the form in which names are searched.
-func fold(name string) string { return cases.Fold().String(norm.NFKC.String(name)) }
 
 // Get implements license.Provider.
 func (p Provider) Get(ctx context.Context, ref string, _ bool) (license.License, license.Source, error) {

@@ -10,6 +10,7 @@ import (
 
 	"keyward/internal/event"
 	"keyward/internal/fault"
+	"keyward/internal/field"
 	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
 )
@@ -58,8 +59,8 @@ func arguments(consumerID string, l license.License) []any {
 		meters = &t.Meters
 	}
 	return []any{
-		consumerID, l.ID, l.Key, l.Name, fold(l.Name), l.Domains, t.Status == license.Suspended, t.ExpiresAt, t.Grace, t.GraceUntil(),
-		t.UpdatesUntil, t.MaxActivations, t.Entitlements, meters, t.Unstarted, t.TrialOf, t.Follows().ID, t.Email, fold(t.Email),
+		consumerID, l.ID, l.Key, l.Name, field.Fold(l.Name), l.Domains, t.Status == license.Suspended, t.ExpiresAt, t.Grace, t.GraceUntil(),
+		t.UpdatesUntil, t.MaxActivations, t.Entitlements, meters, t.Unstarted, t.TrialOf, t.Follows().ID, t.Email, field.Fold(t.Email),
 		t.Reference, []byte(t.Metadata),
 	}
 }

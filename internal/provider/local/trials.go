@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"keyward/internal/fault"
+	"keyward/internal/field"
 	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
 )
@@ -28,7 +29,7 @@ func (r Registry) StartTrial(ctx context.Context, t license.Trial) (key string, 
 		}
 		l := t.Issue(&plan, now)
 		tag, err := tx.Exec(ctx, `INSERT INTO trials VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-			t.ConsumerID, fold(plan.Product), license.SeatName(t.Seat.Fingerprint), l.ID)
+			t.ConsumerID, field.Fold(plan.Product), license.SeatName(t.Seat.Fingerprint), l.ID)
 		if err != nil {
 			return err
 		}
@@ -50,7 +51,7 @@ func (r Registry) StartTrial(ctx context.Context, t license.Trial) (key string, 
 func earlierTrial(ctx context.Context, tx pgx.Tx, t license.Trial, plan license.Plan) (key string, err error) {
 	err = tx.QueryRow(ctx, `SELECT key FROM licenses WHERE trial_of <> '' AND id = (
 		SELECT license_id FROM trials WHERE consumer_id = $1 AND product = $2 AND fingerprint = $3)`,
-		t.ConsumerID, fold(plan.Product), license.SeatName(t.Seat.Fingerprint)).Scan(&key)
+		t.ConsumerID, field.Fold(plan.Product), license.SeatName(t.Seat.Fingerprint)).Scan(&key)
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = license.ErrTrialUsed
 	}

@@ -17,11 +17,11 @@ import (
 // errBlocked means that an unresolved operation has a claim in the way.
 var errBlocked = errors.New("blocked by a claim")
 
-// inTheWay matches the unresolved operations that keep a site from being
-// changed: one that claims its domain ($3), or is moving it ($4) to another.
+// inTheWay matches the unresolved operations that keep a site from being changed: one
+// that claims its domain ($3), or is moving it ($4) to another, or was queued for it.
 const inTheWay = `finished_at IS NULL AND (
 	(account = $1 AND claim = ANY($3)) OR (consumer_id = $2 AND claim = ANY($3)) OR
-	(license_id = $4 AND license_id <> '' AND claim IS NOT NULL AND account = $1))`
+	(license_id = $4 AND license_id <> '' AND (claim IS NOT NULL OR async) AND (account = $1 OR consumer_id = $2)))`
 
 // insert reserves the write's key and stores op, which takes its claim. It fails if
 // the consumer has left op's account since the request was admitted.
@@ -43,10 +43,10 @@ func (j *Journal) insert(ctx context.Context, tx pgx.Tx, op *Operation, w Write)
 			INSERT INTO operations (account, consumer_id, license_id, id, kind, async, idempotency_key, change, domain,
 				claim, state, lease, due_at, actor)
 			SELECT $1, $2, $4, $5, $6, $7, $8, $9, $10, nullif($11, ''), $12, $13, now() + $14, $15 FROM consumer
-			WHERE $4 = '' OR NOT EXISTS (SELECT FROM operations WHERE `+inTheWay+`)
+			WHERE $4 = '' OR $7 OR NOT EXISTS (SELECT FROM operations WHERE `+inTheWay+`)
 			ON CONFLICT DO NOTHING RETURNING created_at)
 		SELECT (SELECT created_at FROM inserted) FROM consumer`,
-		op.account, op.ConsumerID, []string{license.Claim(w.targetDomain())}, op.LicenseID, op.ID, op.Kind, op.Async, op.Key,
+		op.account, op.ConsumerID, []string{license.Claim(op.targetDomain())}, op.LicenseID, op.ID, op.Kind, op.Async, op.Key,
 		storedChange{op.Change, op.before}, op.Domain, op.claim, op.State, op.lease, j.dueAfter(op.State), op.actor).Scan(&createdAt)
 	switch {
 	case errors.Is(err, pgx.ErrNoRows):
@@ -62,9 +62,9 @@ func (j *Journal) insert(ctx context.Context, tx pgx.Tx, op *Operation, w Write)
 
 // blocker returns the operation that made insert fail. It is zero if that one
 // has finished since.
-func (j *Journal) blocker(ctx context.Context, op Operation, w Write) (Operation, error) {
+func (j *Journal) blocker(ctx context.Context, op Operation) (Operation, error) {
 	blocker, err := scan(j.db.QueryRow(ctx, `SELECT `+columns+` FROM operations WHERE `+inTheWay+` LIMIT 1`,
-		op.account, op.ConsumerID, []string{license.Claim(w.targetDomain()), op.claim}, op.LicenseID))
+		op.account, op.ConsumerID, []string{license.Claim(op.targetDomain()), op.claim}, op.LicenseID))
 	if errors.Is(err, errNotFound) {
 		return Operation{}, nil
 	}
@@ -81,7 +81,7 @@ func (j *Journal) claim(ctx context.Context, op *Operation, w Write) error {
 		if !errors.Is(err, errBlocked) {
 			return err
 		}
-		blocker, err := j.blocker(ctx, *op, w)
+		blocker, err := j.blocker(ctx, *op)
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"keyward/internal/cache"
 	"keyward/internal/fault"
 	"keyward/internal/license"
 	"keyward/internal/provider/operation"
@@ -30,7 +29,7 @@ func TestClaims(t *testing.T) {
 			site := s.add(order.Change)
 			slip := func(act func()) error { s.slipped = site.ID; return healthy(act) }
 			s.script("list", slip, slip)
-			_, err := remote.New(s.lists, s.journal, cache.Account{ID: s.id, Driver: s.driver}).Delete(t.Context(), s.req, site.Key)
+			_, err := remote.Provider{Cache: s.lists, Journal: s.journal, Account: s.account(s.req.ConsumerID)}.Delete(t.Context(), s.req, site.ID)
 			require.NoError(t, err)
 			assert.Empty(t, s.sites)
 		},

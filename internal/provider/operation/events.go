@@ -6,6 +6,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"keyward/internal/event"
+	"keyward/internal/license"
+	"keyward/internal/provider/tags"
 )
 
 var (
@@ -16,8 +18,12 @@ var (
 )
 
 // announce records the event of an operation that has just stopped.
-func announce(ctx context.Context, tx pgx.Tx, op Operation, by event.Actor, forced bool) error {
-	e := event.Event{ConsumerID: op.ConsumerID, Actor: by, Details: event.Details{Forced: forced}}
+func announce(ctx context.Context, tx pgx.Tx, op Operation, tagged *license.Tags, by event.Actor, forced bool) error {
+	if tagged == nil {
+		tagged = &license.Tags{Reference: op.Change.Terms.Reference.Value, Email: op.Change.Terms.Email.Value}
+	}
+	e := event.Event{ConsumerID: op.ConsumerID, Actor: by, Details: tags.Describe(license.License{Tags: tagged})}
+	e.Details.Forced = forced
 	if op.Domain != "" {
 		e.Details.Domains = []string{op.Domain}
 	}

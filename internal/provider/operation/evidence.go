@@ -32,7 +32,7 @@ func (j *Journal) gather(ctx context.Context, op Operation, key string) (evidenc
 		id = license.DeriveID(key)
 	}
 	e := evidence{complete: account.ID == op.account}
-	err = searchList(ctx, account.Driver, func() bool { return e.named == nil && (id != "" || e.holder == nil) }, func(l license.License) {
+	err = account.Search(ctx, func() bool { return e.named == nil && (id != "" || e.holder == nil) }, func(l license.License) {
 		if l.ID == id {
 			e.named = new(l)
 		}
@@ -82,7 +82,7 @@ func (e evidence) objection(op Operation, to State, key string) error {
 		return refuse("that key belongs to license %s, which is not for %s", e.named.ID, op.Domain)
 	case op.Kind == Create && key != "" && e.named == nil && e.holder != nil:
 		return refuse("the provider's list %s, with another key", how)
-	case op.Kind == Update && key != "" && e.named == nil && op.before == nil:
+	case op.Kind == Update && key != "" && e.named == nil && !op.knewTarget():
 		return refuse("the provider's list does not show the site, so the fields that the write left alone would be lost")
 	}
 	return nil
@@ -94,11 +94,16 @@ func (e evidence) result(op Operation, key string) (*license.License, error) {
 	switch {
 	case e.named != nil, key == "" && e.holder != nil:
 		return cmp.Or(e.named, e.holder), nil
-	case op.before != nil:
+	case op.knewTarget():
 		l = *op.before
 	case key == "":
 		return nil, fault.Invalid("key", "is required: the consumer's current provider token does not show the site")
 	}
 	l.Name, l.Domains = op.Change.Name.Or(l.Name), op.Change.Domains.Or(l.Domains)
 	return &l, nil
+}
+
+// knewTarget reports whether op has more of its license than the id and the key.
+func (op Operation) knewTarget() bool {
+	return op.before != nil && (op.before.Name != "" || len(op.before.Domains) > 0)
 }

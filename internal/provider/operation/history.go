@@ -2,6 +2,7 @@ package operation
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -26,5 +27,50 @@ func (h History) Since(ctx context.Context, account string, t time.Time) ([]lice
 		SELECT license_id, license FROM operations
 		WHERE account = $1 AND state = 'succeeded' AND finished_at >= now() - $2::interval ORDER BY finished_at`,
 		account, time.Since(t)+skew)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[license.Written])
+	writes, err := pgx.CollectRows(rows, pgx.RowToStructByPos[license.Written])
+	for _, w := range writes {
+		if w.License != nil {
+			w.License.Tags = nil // they are one consumer's
+		}
+	}
+	return writes, err
+}
+
+// Seen returns a license as Keyward last wrote it or, failing that, synced it.
+// One that Keyward has deleted since is not seen.
+func (j *Journal) Seen(ctx context.Context, account, id string) (_ license.License, seen bool, _ error) {
+	var l *license.License
+	err := j.db.QueryRow(ctx, `
+		(SELECT license FROM operations WHERE license_id = $2 AND account = $1 AND state = 'succeeded' ORDER BY finished_at DESC LIMIT 1)
+		UNION ALL SELECT license FROM sites WHERE account = $1 AND license_id = $2 LIMIT 1`, account, id).Scan(&l)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = nil
+	}
+	if l == nil || err != nil {
+		return license.License{}, false, err
+	}
+	l.Tags = nil
+	return *l, true, nil
+}
+
+// Scope is the writes that may explain a difference between two lists of an account.
+type Scope struct {
+	Account string
+	// Since is when the first list began, and Pending the writes that were under way then.
+	Since   time.Time
+	Pending []string
+	// These also find writes through other accounts, which may be other tokens for the same sites.
+	LicenseIDs, Claims []string
+}
+
+// Within returns the writes that took effect, in order, and then those that may have.
+func Within(ctx context.Context, db postgres.Querier, s Scope) ([]Operation, error) {
+	rows, _ := db.Query(ctx, `SELECT `+columns+` FROM operations WHERE id = ANY(ARRAY(
+			SELECT id FROM operations WHERE state = 'succeeded' AND account = $1 AND finished_at >= $2
+			UNION SELECT id FROM operations WHERE state = 'succeeded' AND license_id = ANY($4) AND finished_at >= $2
+			UNION SELECT id FROM operations WHERE state = 'succeeded' AND id = ANY($3)
+			UNION SELECT id FROM operations WHERE finished_at IS NULL AND state IN ('sent', 'unknown', 'needs_review')
+				AND (account = $1 OR license_id = ANY($4) OR claim = ANY($5))))
+		AND NOT needless ORDER BY finished_at`, pgx.QueryExecModeCacheDescribe, s.Account, s.Since, s.Pending, s.LicenseIDs, s.Claims)
+	return collect(rows)
 }

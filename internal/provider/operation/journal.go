@@ -9,6 +9,7 @@ import (
 	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
 	"keyward/internal/provider/policy"
+	"keyward/internal/provider/tags"
 )
 
 // Settings are the journal's times.
@@ -25,6 +26,8 @@ type Settings struct {
 type Account struct {
 	ID     string
 	Driver license.Driver
+	// Cap is the most licenses that this consumer's creates may take the account to, or nil.
+	Cap *int
 }
 
 // Accounts returns a consumer's account as it is now. It has no Driver if the
@@ -40,6 +43,8 @@ type Lists interface {
 type Journal struct {
 	db       *postgres.DB
 	lists    Lists
+	tags     *tags.Store
+	surveys  *surveys
 	accounts Accounts
 	log      *slog.Logger
 	settings Settings
@@ -53,9 +58,9 @@ type Journal struct {
 }
 
 // NewJournal returns a journal. Every replica runs its Reconcile and its Work.
-func NewJournal(db *postgres.DB, lists Lists, accounts Accounts, log *slog.Logger, settings Settings) *Journal {
+func NewJournal(db *postgres.DB, lists Lists, tags *tags.Store, accounts Accounts, log *slog.Logger, settings Settings) *Journal {
 	return &Journal{
-		db: db, lists: lists, accounts: accounts, log: log, settings: settings,
+		db: db, lists: lists, tags: tags, surveys: newSurveys(), accounts: accounts, log: log, settings: settings,
 		queued: make(chan struct{}, 1), busy: map[string]bool{},
 	}
 }

@@ -48,7 +48,7 @@ func (j *Journal) lookUp(ctx context.Context, ops []Operation) error {
 	}
 	var sites []*license.License
 	if slices.ContainsFunc(ops, func(op Operation) bool { return op.account == account.ID }) {
-		if sites, err = search(ctx, account.Driver, ops); err != nil && !fault.Is(err, fault.ProviderAuthFailed) {
+		if sites, err = search(ctx, account, ops); err != nil && !fault.Is(err, fault.ProviderAuthFailed) {
 			return err
 		}
 	}
@@ -69,9 +69,9 @@ func (j *Journal) lookUp(ctx context.Context, ops []Operation) error {
 }
 
 // search returns, for each operation, the site that it is about, or nil.
-func search(ctx context.Context, driver license.Driver, ops []Operation) ([]*license.License, error) {
+func search(ctx context.Context, a Account, ops []Operation) ([]*license.License, error) {
 	sites := make([]*license.License, len(ops))
-	err := searchList(ctx, driver, func() bool { return slices.Contains(sites, nil) }, func(l license.License) {
+	err := a.Search(ctx, func() bool { return slices.Contains(sites, nil) }, func(l license.License) {
 		claim := license.Claim(l.ProductionDomain())
 		for i, op := range ops {
 			if op.LicenseID == l.ID || (op.Kind == Create && op.claim == claim) {
@@ -85,7 +85,7 @@ func search(ctx context.Context, driver license.Driver, ops []Operation) ([]*lic
 // Find asks the provider for the license with the given id or key.
 func (a Account) Find(ctx context.Context, ref string) (found license.License, err error) {
 	derived := license.DeriveID(ref)
-	err = searchList(ctx, a.Driver, func() bool { return found.ID == "" }, func(l license.License) {
+	err = a.Search(ctx, func() bool { return found.ID == "" }, func(l license.License) {
 		if l.ID == ref || l.ID == derived {
 			found = l
 		}
@@ -96,12 +96,12 @@ func (a Account) Find(ctx context.Context, ref string) (found license.License, e
 	return found, err
 }
 
-// searchList visits the provider's list. A site can slip between two pages while
+// Search visits the provider's list. A site can slip between two pages while
 // another is deleted, so a list of several pages must miss it twice.
-func searchList(ctx context.Context, driver license.Driver, missing func() bool, visit func(license.License)) error {
-	pages, err := driver.Each(ctx, visit)
+func (a Account) Search(ctx context.Context, missing func() bool, visit func(license.License)) error {
+	pages, err := a.Driver.Each(ctx, visit)
 	if err == nil && pages > 1 && missing() {
-		_, err = driver.Each(ctx, visit)
+		_, err = a.Driver.Each(ctx, visit)
 	}
 	return err
 }

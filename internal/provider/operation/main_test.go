@@ -21,6 +21,7 @@ import (
 	"keyward/internal/platform/secret"
 	"keyward/internal/provider/operation"
 	"keyward/internal/provider/policy"
+	"keyward/internal/provider/tags"
 	"keyward/internal/testkit/testenv"
 )
 
@@ -51,6 +52,7 @@ type fixture struct {
 	db      *postgres.DB
 	journal *operation.Journal
 	lists   *cache.Cache
+	tags    *tags.Store
 	keys    *keystore.Store
 	drivers map[string]*driver // by consumer
 }
@@ -66,9 +68,10 @@ func check(t *testing.T, rules rules) {
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, redis.Close()) })
 	b := &fixture{db: testenv.Pool(t, testenv.Database(t)), drivers: map[string]*driver{}}
-	b.lists = cache.New(redis, operation.NewHistory(b.db), cache.Settings{})
+	b.lists = cache.New(redis, operation.NewHistory(b.db), cache.Settings{TTL: func(string) time.Duration { return 0 }})
+	b.tags = tags.NewStore(b.db, redis, time.Hour)
 	t.Cleanup(b.lists.Close)
-	b.journal = operation.NewJournal(b.db, b.lists,
+	b.journal = operation.NewJournal(b.db, b.lists, b.tags,
 		func(_ context.Context, consumerID string) (operation.Account, error) {
 			return b.account(consumerID), nil
 		},

@@ -14,6 +14,7 @@ import (
 	"keyward/internal/idempotency/keystore"
 	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
+	"keyward/internal/provider/tags"
 )
 
 // errOvertaken means that someone else has changed the operation: its lease ran
@@ -22,13 +23,16 @@ var errOvertaken = fault.New(fault.OperationPending, "the operation was taken ov
 
 // step is a change of state.
 type step struct {
-	to      State
-	license *license.License
-	cause   error
+	to       State
+	license  *license.License
+	cause    error
+	needless bool
 	// by is who decided it, if not the operation's own course.
 	by event.Actor
 	// forced is set for a ruling that the evidence was not allowed to stop.
 	forced bool
+	// places is the account's list, for a create that must keep within a cap to be sent.
+	places *places
 	// settleAfter starts the settle window anew, unless it is zero.
 	settleAfter time.Duration
 }
@@ -41,7 +45,7 @@ func (j *Journal) dueAfter(s State) time.Duration {
 	return 0
 }
 
-// move makes every change of state but one: take leases a queued create in the
+// move makes every change of state but one: take leases a queued write in the
 // statement that finds it. move fails, and leaves op as it was, unless op still
 // has the lease that it was read with, and to be sent, its consumer's credential.
 // A client who hangs up does not stop it.
@@ -53,34 +57,82 @@ func (j *Journal) move(ctx context.Context, op *Operation, s step) error {
 		j.lists.Invalidate(ctx, op.account)
 		defer j.lists.Invalidate(ctx, op.account)
 	}
+	if s.to == Succeeded && op.Change.HasTags() {
+		defer j.tags.Invalidate(ctx, op.ConsumerID) // which runs first, so no fresh list meets the old tags
+	}
 	var moved Operation
-	var err error
-	if s.to.Status() != Pending {
-		err = pgx.BeginFunc(ctx, j.db, func(tx pgx.Tx) error {
-			if moved, err = j.update(ctx, tx, *op, s); err != nil {
-				return err
-			}
-			if err = announce(ctx, tx, moved, cmp.Or(s.by, op.actor), s.forced); err != nil {
-				return err
-			}
-			if op.State.Finished() {
-				if own, err := keystore.BelongsTo(ctx, tx, op.request(), op.ID); !own {
-					return err
-				}
-			}
-			return settleKey(ctx, tx, moved)
+	inTransaction := func(do func(context.Context, pgx.Tx, Operation, step) (Operation, error)) error {
+		return pgx.BeginFunc(ctx, j.db, func(tx pgx.Tx) (err error) {
+			moved, err = do(ctx, tx, *op, s)
+			return err
 		})
-	} else {
+	}
+	var err error
+	switch {
+	case s.to.Status() != Pending:
+		err = inTransaction(j.stop)
+	case s.places != nil:
+		err = inTransaction(j.admit)
+	case op.mayQueue && s.to != Sent:
+		err = inTransaction(j.accept)
+	default:
 		moved, err = j.update(ctx, j.db, *op, s)
 	}
 	if err != nil {
 		return err
 	}
+	moved.mayQueue = op.mayQueue && !moved.Async
 	if s.to == Unknown || s.to == NeedsReview {
 		j.log.Warn("the outcome of a write is not known", "operation_id", op.ID, "state", s.to, "cause", s.cause)
 	}
 	*op = moved
 	return nil
+}
+
+// stop commits an outcome together with its tags, its event and its idempotency key.
+func (j *Journal) stop(ctx context.Context, tx pgx.Tx, op Operation, s step) (stopped Operation, err error) {
+	var tagged *license.Tags
+	switch {
+	case s.to != Succeeded || op.ConsumerID == "":
+	case op.Kind == Delete:
+		tagged, err = tags.Remove(ctx, tx, op.ConsumerID, op.LicenseID)
+	case op.Change.HasTags():
+		tagged, err = tags.Write(ctx, tx, op.ConsumerID, s.license.ID, op.Change.Terms, &op.CreatedAt)
+	case op.Kind == Update:
+		tagged, err = tags.Of(ctx, tx, op.ConsumerID, op.LicenseID)
+	}
+	if s.license != nil {
+		s.license = new(*s.license)
+		s.license.Tags = tagged
+	}
+	if err == nil {
+		stopped, err = j.update(ctx, tx, op, s)
+	}
+	if err == nil && s.places != nil {
+		err = s.places.reportFull(ctx, tx, op)
+	}
+	if err == nil && !s.needless {
+		err = announce(ctx, tx, stopped, tagged, cmp.Or(s.by, op.actor), s.forced)
+	}
+	if err != nil {
+		return stopped, err
+	}
+	if op.State.Finished() {
+		if own, err := keystore.BelongsTo(ctx, tx, op.request(), op.ID); !own {
+			return stopped, err
+		}
+	}
+	return stopped, settleKey(ctx, tx, stopped)
+}
+
+// accept hands a write that its caller was waiting for to the workers.
+func (j *Journal) accept(ctx context.Context, tx pgx.Tx, op Operation, s step) (Operation, error) {
+	op.Async = true
+	accepted, err := j.update(ctx, tx, op, s)
+	if err == nil {
+		err = keystore.Keep(ctx, tx, op.request(), accepted.accepted())
+	}
+	return accepted, err
 }
 
 func (j *Journal) update(ctx context.Context, db postgres.Querier, op Operation, s step) (Operation, error) {
@@ -95,11 +147,12 @@ func (j *Journal) update(ctx context.Context, db postgres.Querier, op Operation,
 	}
 	moved, err := scan(db.QueryRow(ctx, `
 		UPDATE operations SET state = $3, lease = $4, due_at = now() + $5, license_id = $6, license = $7, error = $8,
-			settle_at = coalesce(now() + nullif($9, interval '0'), settle_at), finished_at = CASE WHEN $10 THEN now() END
+			settle_at = coalesce(now() + nullif($9, interval '0'), settle_at), finished_at = CASE WHEN $10 THEN now() END,
+			async = $11, needless = $12
 		WHERE id = $1 AND lease = $2
 			AND ($3 <> 'sent' OR account = (SELECT c.account FROM consumers c WHERE c.id = consumer_id))
 		RETURNING `+columns,
-		op.ID, op.lease, s.to, rand.Text(), j.dueAfter(s.to), op.LicenseID, s.license, cause, s.settleAfter, s.to.Finished()))
+		op.ID, op.lease, s.to, rand.Text(), j.dueAfter(s.to), op.LicenseID, s.license, cause, s.settleAfter, s.to.Finished(), op.Async, s.needless))
 	if errors.Is(err, errNotFound) {
 		err = errOvertaken
 	}
@@ -118,14 +171,21 @@ func settleKey(ctx context.Context, tx pgx.Tx, op Operation) error {
 	}
 }
 
-// patience is how long a queued create is tried.
+// patience is how long a queued write is tried.
 const patience = 24 * time.Hour
 
+// Passing reports whether a failure may be gone on a later try.
+func Passing(err error) bool {
+	return err != nil && !fault.Is(err, fault.DomainTaken, fault.QuotaExceeded, fault.NotFound, fault.ProviderRejected, fault.ProviderAuthFailed)
+}
+
 // setback is the step after a failure that changed nothing at the provider. A
-// queued create outlasts an outage.
+// queued write outlasts an outage.
 func setback(op Operation, cause error) step {
-	final := fault.Is(cause, fault.DomainTaken, fault.ProviderRejected, fault.ProviderAuthFailed)
-	if op.Async && !final && time.Since(op.CreatedAt) < patience {
+	switch {
+	case op.Kind == Delete && fault.Is(cause, fault.NotFound):
+		return step{to: Succeeded, needless: true}
+	case (op.Async || op.mayQueue) && Passing(cause) && time.Since(op.CreatedAt) < patience:
 		return step{to: Queued, cause: cause}
 	}
 	return step{to: Failed, cause: cause}

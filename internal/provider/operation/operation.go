@@ -82,9 +82,14 @@ type Operation struct {
 	CreatedAt  time.Time
 	FinishedAt *time.Time
 
+	// Needless is set for a delete that found the license already gone.
+	Needless bool
+
+	// mayQueue is set while the caller waits, but would take a 202.
+	mayQueue bool
 	// actor is who asked for it.
 	actor event.Actor
-	// before is the license as an update found it. Rows of the first release lack it.
+	// before is the license as Keyward last knew it, perhaps only by its key. Rows of the first release lack it.
 	before  *license.License
 	account string
 	claim   string
@@ -122,18 +127,33 @@ func (w Write) operation(account string, state State) Operation {
 	op := Operation{
 		ID: field.NewID("op_"), ConsumerID: w.ConsumerID, Kind: w.Kind, Async: state == Queued, Key: w.Key,
 		Change: w.Change, Domain: w.Change.ProductionDomain(), LicenseID: w.Target.ID, State: state, account: account,
+		mayQueue: w.MayQueue && w.Kind != Create,
+	}
+	if w.Kind != Create {
+		op.before = &w.Target
 	}
 	if op.claim = license.Claim(op.Domain); op.Domain == "" {
-		op.Domain = w.targetDomain()
+		op.Domain = op.targetDomain()
 	}
-	if w.Kind == Update {
-		op.before = &w.Target
+	if w.Kind == Update && state == Queued {
+		op.claim = "" // until its turn: an earlier write to the license may hold the same
 	}
 	return op
 }
 
 // targetDomain is "" for a site made by hand with a domain that no write could claim.
-func (w Write) targetDomain() string {
-	domain, _ := license.Host(w.Target.ProductionDomain())
+func (op Operation) targetDomain() (domain string) {
+	if op.before != nil {
+		domain, _ = license.Host(op.before.ProductionDomain())
+	}
 	return domain
+}
+
+// accepted returns the receipt of an operation that was queued.
+func (op Operation) accepted() license.Receipt {
+	a := license.Accepted{OperationID: op.ID, Domain: op.Domain, At: op.CreatedAt}
+	if op.Kind != Create {
+		a.Kind, a.LicenseID = string(op.Kind), op.LicenseID
+	}
+	return license.Receipt{Accepted: &a}
 }

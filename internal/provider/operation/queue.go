@@ -13,10 +13,10 @@ import (
 	"keyward/internal/license"
 )
 
-// maxWaiting is the most accepted creates that a consumer may have unresolved.
+// maxWaiting is the most accepted writes that a consumer may have unresolved.
 const maxWaiting = 10_000
 
-// Enqueue accepts a create for the workers, whatever the provider's state.
+// Enqueue accepts a write for the workers, whatever the provider's state.
 func (j *Journal) Enqueue(ctx context.Context, account string, w Write) (license.Receipt, error) {
 	op := w.operation(account, Queued)
 	var receipt license.Receipt
@@ -27,12 +27,12 @@ func (j *Journal) Enqueue(ctx context.Context, account string, w Write) (license
 		if err := j.checkRoom(ctx, tx, op.ConsumerID); err != nil {
 			return err
 		}
-		receipt.Accepted = &license.Accepted{OperationID: op.ID, Domain: op.Domain, At: op.CreatedAt}
+		receipt = op.accepted()
 		return keystore.Keep(ctx, tx, w.Request, receipt)
 	})
 	if errors.Is(err, errBlocked) {
 		var blocker Operation
-		if blocker, err = j.blocker(ctx, op, w); err == nil {
+		if blocker, err = j.blocker(ctx, op); err == nil {
 			err = errPending(op, blocker)
 		}
 	}
@@ -55,36 +55,49 @@ func (j *Journal) checkRoom(ctx context.Context, tx pgx.Tx, consumerID string) e
 	err := tx.QueryRow(ctx, `SELECT count(*) FROM operations WHERE consumer_id = $1 AND finished_at IS NULL AND async`,
 		consumerID).Scan(&waiting)
 	if err == nil && waiting > maxWaiting {
-		return fault.New(fault.RateLimited, "this consumer already has %d creates waiting", maxWaiting).After(j.settings.ReconcileEvery)
+		return fault.New(fault.RateLimited, "this consumer already has %d writes waiting", maxWaiting).After(j.settings.ReconcileEvery)
 	}
 	return err
 }
 
-// take leases the next queued create of the first account after the given one.
-// A locked-out consumer's creates wait, until they are too old.
+// take leases the next queued write of the first account after the given one. It follows
+// the earlier ones to its license, and a delete that frees its domain. A locked-out
+// consumer's writes wait, until they are too old.
 func (j *Journal) take(ctx context.Context, after string, skip []string) (Operation, error) {
 	return scan(j.db.QueryRow(ctx, `
 		UPDATE operations SET state = 'checking', lease = $3, due_at = now() + $4 WHERE id = (
 			SELECT id FROM operations o WHERE state = 'queued' AND account > $1 AND account <> ALL($2)
 				AND (created_at < now() - $5::interval OR (SELECT active FROM consumers WHERE id = o.consumer_id))
+				AND NOT EXISTS (SELECT FROM operations e WHERE e.finished_at IS NULL AND e.license_id = o.license_id AND e.license_id <> ''
+					AND (e.account = o.account OR e.consumer_id = o.consumer_id) AND (e.created_at, e.id) < (o.created_at, o.id))
+				AND NOT EXISTS (SELECT FROM operations e WHERE e.finished_at IS NULL AND e.kind = 'delete' AND e.account = o.account
+					AND e.domain IN (o.domain, o.claim, 'www.' || o.claim) AND e.domain <> '' AND e.created_at < o.created_at)
 			ORDER BY account, due_at LIMIT 1 FOR UPDATE SKIP LOCKED)
 		RETURNING `+columns, after, skip, rand.Text(), j.dueAfter(Checking), patience))
 }
 
-// rehome moves op's claim to its consumer's new account. Whatever was sent to
-// the old one is settled as absent, or op would not have been queued.
-func (j *Journal) rehome(ctx context.Context, op *Operation, account string) error {
-	moved, err := scan(j.db.QueryRow(ctx, `
-		UPDATE operations SET account = $3, settle_at = NULL WHERE id = $1 AND lease = $2 RETURNING `+columns,
-		op.ID, op.lease, account))
-	if err != nil {
-		return fault.New(fault.OperationPending, "the domain could not be claimed under the new provider token yet")
+// stake takes op's claim on its consumer's present account. Whatever was sent to
+// another one is settled as absent, or op would not have been queued.
+func (j *Journal) stake(ctx context.Context, op *Operation, account string) error {
+	claim := license.Claim(op.Change.ProductionDomain())
+	if op.Kind == Create && account == op.account {
+		return nil
 	}
-	*op = moved
+	// What still waits in the queue has bought nothing, so it is in nobody's way.
+	staked, err := scan(j.db.QueryRow(ctx, `
+		UPDATE operations SET account = $1, claim = nullif($7, ''), settle_at = CASE WHEN account = $1 THEN settle_at END
+		WHERE id = $5 AND lease = $6
+			AND ($4 = '' OR NOT EXISTS (SELECT FROM operations WHERE id <> $5 AND state <> 'queued' AND `+inTheWay+`))
+		RETURNING `+columns,
+		account, op.ConsumerID, []string{license.Claim(op.targetDomain())}, op.LicenseID, op.ID, op.lease, claim))
+	if err != nil {
+		return fault.New(fault.OperationPending, "another write for this site or its domain is not resolved yet")
+	}
+	*op = staked
 	return nil
 }
 
-// Cancel withdraws a create that is waiting. Doing so twice is harmless.
+// Cancel withdraws a write that is waiting. Doing so twice is harmless.
 func (j *Journal) Cancel(ctx context.Context, consumerID, id string) (Operation, error) {
 	for {
 		op, err := j.Get(ctx, consumerID, id)
@@ -92,7 +105,7 @@ func (j *Journal) Cancel(ctx context.Context, consumerID, id string) (Operation,
 		case err != nil || op.State == Canceled:
 			return op, err
 		case !op.Async || (op.State != Queued && op.State != Checking):
-			return op, fault.New(fault.NotCancelable, "only a create that waits in the queue can be canceled; this one is %s", op.State)
+			return op, fault.New(fault.NotCancelable, "only a write that waits in the queue can be canceled; this one is %s", op.State)
 		}
 		if err := j.move(ctx, &op, step{to: Canceled, by: event.ActorOf(ctx)}); !errors.Is(err, errOvertaken) {
 			return op, err

@@ -19,15 +19,20 @@ var errAbandoned = fault.New(fault.ProviderUnavailable, "the write was given up 
 // Run makes a write and waits for its outcome. If that stays unknown, the error
 // names the operation.
 func (j *Journal) Run(ctx context.Context, a Account, w Write) (license.Receipt, error) {
-	if err := a.Driver.Ready(); err != nil {
-		return license.Receipt{}, err
-	}
 	op := w.operation(a.ID, Checking)
-	if err := j.claim(ctx, &op, w); err != nil {
+	err := a.Driver.Ready()
+	if err == nil {
+		err = j.claim(ctx, &op, w)
+	}
+	switch {
+	case op.mayQueue && fault.Is(err, fault.ProviderUnavailable, fault.OperationPending):
+		return j.Enqueue(ctx, a.ID, w)
+	case err != nil:
 		return license.Receipt{}, err
 	}
-	err := j.execute(ctx, &op, a.Driver, w.Target.Key)
-	switch {
+	switch err = j.execute(ctx, &op, a); {
+	case op.Async:
+		return op.accepted(), nil
 	case op.State == Succeeded:
 		return license.Receipt{License: op.License}, nil
 	case op.State.Finished():
@@ -56,11 +61,16 @@ func (j *Journal) Needless(ctx context.Context, req idempotency.Request) (licens
 }
 
 // execute takes op from checking as far as it can go, and returns what stopped it.
-func (j *Journal) execute(ctx context.Context, op *Operation, driver license.Driver, key string) error {
+func (j *Journal) execute(ctx context.Context, op *Operation, a Account) error {
 	ctx, cancel := context.WithTimeout(ctx, j.settings.Budget.Create())
 	defer cancel()
-	if s, stop := j.check(ctx, *op, driver); stop {
-		return j.conclude(ctx, op, s)
+	seen, err := j.check(ctx, *op, a)
+	if err != nil {
+		return j.conclude(ctx, op, setback(*op, err))
+	}
+	sent := step{to: Sent, settleAfter: j.dueAfter(Sent) + j.settings.SettleWindow}
+	if op.Kind == Create && a.Cap != nil {
+		sent.places = &places{survey: seen, limit: *a.Cap}
 	}
 
 	// The deadline is fixed before the lease is renewed. However long this process
@@ -68,14 +78,16 @@ func (j *Journal) execute(ctx context.Context, op *Operation, driver license.Dri
 	deadline, _ := ctx.Deadline()
 	sending, cancel := context.WithTimeout(context.WithoutCancel(ctx), min(time.Until(deadline), j.settings.Budget.Call()))
 	defer cancel()
-	switch err := j.move(ctx, op, step{to: Sent, settleAfter: j.dueAfter(Sent) + j.settings.SettleWindow}); {
+	switch err := j.move(ctx, op, sent); {
 	case errors.Is(err, errOvertaken):
 		// If op still has its lease, the credential was replaced during the check.
 		return j.conclude(ctx, op, setback(*op, fault.ErrConsumerChanged))
+	case fault.Is(err, fault.QuotaExceeded):
+		return j.conclude(ctx, op, step{to: Failed, cause: err, places: sent.places})
 	case err != nil:
 		return err
 	}
-	written, err := send(sending, *op, driver, key)
+	written, err := send(sending, *op, a.Driver)
 	switch {
 	case err == nil:
 		return j.conclude(ctx, op, step{to: Succeeded, license: written})
@@ -90,41 +102,32 @@ func (j *Journal) execute(ctx context.Context, op *Operation, driver license.Dri
 }
 
 // check asks the provider, never the cache, whether another site has the claimed
-// domain. It returns the step that ends op if op must not be sent.
-func (j *Journal) check(ctx context.Context, op Operation, driver license.Driver) (s step, stop bool) {
-	var holder *license.License
-	var err error
+// domain. It fails if op must not be sent.
+func (j *Journal) check(ctx context.Context, op Operation, a Account) (seen *survey, err error) {
 	if op.claim != "" {
-		err = searchList(ctx, driver, func() bool { return holder == nil }, func(l license.License) {
-			// A site that keeps its domain adds no duplicate, even if it has one already.
-			if op.holds(l) && (holder == nil || l.ID == op.LicenseID) {
-				holder = new(l)
-			}
-		})
+		if seen, err = j.survey(ctx, op, a); err != nil {
+			return nil, err
+		}
+		if holder, taken := seen.rival(op); taken {
+			return nil, license.ErrDomainTaken(holder)
+		}
 	}
-	deadline, _ := ctx.Deadline()
-	switch {
-	case holder != nil && holder.ID != op.LicenseID:
-		return setback(op, license.ErrDomainTaken(*holder)), true
-	case err != nil:
-		return setback(op, err), true
-	case ctx.Err() != nil, time.Until(deadline) < j.settings.Budget.Attempt/2:
-		// A write that is cut short would hold its claim for the whole settle window.
-		return setback(op, errAbandoned), true
+	if deadline, _ := ctx.Deadline(); ctx.Err() != nil || time.Until(deadline) < j.settings.Budget.Attempt/2 {
+		return nil, errAbandoned // a write that is cut short would hold its claim for the whole settle window
 	}
-	return step{}, false
+	return seen, nil
 }
 
-func send(ctx context.Context, op Operation, driver license.Driver, key string) (*license.License, error) {
+func send(ctx context.Context, op Operation, driver license.Driver) (*license.License, error) {
 	var l license.License
 	var err error
 	switch op.Kind {
 	case Create:
 		l, err = driver.Create(ctx, op.Change)
 	case Update:
-		l, err = driver.Update(ctx, key, op.Change)
+		l, err = driver.Update(ctx, op.before.Key, op.Change)
 	case Delete:
-		return nil, driver.Delete(ctx, key)
+		return nil, driver.Delete(ctx, op.before.Key)
 	}
 	return &l, err
 }

@@ -21,7 +21,7 @@ var errNotFound = fault.New(fault.NotFound, "there is no such operation")
 
 const columns = `id, coalesce(consumer_id, ''), kind, async, idempotency_key, change, domain, license_id, state,
 	license, error, created_at, finished_at, actor, account, coalesce(claim, ''), lease,
-	settle_at IS NOT NULL, greatest(settle_at - now(), '0')`
+	settle_at IS NOT NULL, greatest(settle_at - now(), '0'), needless`
 
 // storedChange is the column change.
 type storedChange struct {
@@ -33,7 +33,7 @@ func scan(row pgx.Row) (Operation, error) {
 	var op Operation
 	var change storedChange
 	err := row.Scan(&op.ID, &op.ConsumerID, &op.Kind, &op.Async, &op.Key, &change, &op.Domain, &op.LicenseID, &op.State,
-		&op.License, &op.Error, &op.CreatedAt, &op.FinishedAt, &op.actor, &op.account, &op.claim, &op.lease, &op.wasSent, &op.unsettled)
+		&op.License, &op.Error, &op.CreatedAt, &op.FinishedAt, &op.actor, &op.account, &op.claim, &op.lease, &op.wasSent, &op.unsettled, &op.Needless)
 	op.Change, op.before = change.Change, change.Before
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = errNotFound

@@ -12,8 +12,8 @@ import (
 const workers, workersPerAccount = 16, 4
 
 var (
-	errTooOld = fault.New(fault.ProviderUnavailable, "the create could not be made within 24 hours")
-	errLeft   = fault.New(fault.ProviderAuthFailed, "the consumer was given another provider before the create was sent")
+	errTooOld = fault.New(fault.ProviderUnavailable, "the write could not be made within 24 hours")
+	errLeft   = fault.New(fault.ProviderAuthFailed, "the consumer was given another provider before the write was sent")
 )
 
 // schedule decides whose turn it is. It belongs to Work's goroutine.
@@ -57,7 +57,7 @@ func (s *schedule) end(result workerResult) {
 	}
 }
 
-// Work runs queued creates, taking accounts in turn, until ctx ends. Then it
+// Work runs queued writes, taking accounts in turn, until ctx ends. Then it
 // waits for those that have been sent.
 func (j *Journal) Work(ctx context.Context) {
 	s := &schedule{running: map[string]int{}, resting: map[string]bool{}}
@@ -101,7 +101,7 @@ func (j *Journal) next(ctx context.Context, s *schedule) (Operation, bool) {
 	return op, true
 }
 
-// work runs one create under its consumer's current credential, and reports
+// work runs one write under its consumer's current credential, and reports
 // whether it has to be tried again.
 func (j *Journal) work(ctx context.Context, op Operation) bool {
 	account, err := j.accounts(ctx, op.ConsumerID)
@@ -111,14 +111,17 @@ func (j *Journal) work(ctx context.Context, op Operation) bool {
 		err = fault.New(fault.ServiceUnavailable, "the consumer's provider token could not be read")
 	case account.Driver == nil:
 		err = errLeft
-	case account.ID != op.account:
-		err = j.rehome(ctx, &op, account.ID)
+	default:
+		err = j.stake(ctx, &op, account.ID)
+	}
+	if err == nil && op.Kind != Create && op.before.Key == "" {
+		*op.before, err = account.Find(ctx, op.LicenseID)
 	}
 	if time.Since(op.CreatedAt) >= patience {
 		err = errTooOld
 	}
 	if err == nil {
-		err = j.execute(ctx, &op, account.Driver, "")
+		err = j.execute(ctx, &op, account)
 	} else {
 		err = j.conclude(ctx, &op, setback(op, err))
 	}

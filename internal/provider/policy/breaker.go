@@ -11,8 +11,9 @@ type Breaker struct {
 	// Failures is how many connection faults or timeouts in a row open a breaker.
 	Failures int
 	OpenFor  time.Duration
-	// Probes is how many calls must succeed for a half-open breaker to close.
-	Probes int
+	// A half-open breaker lets Probes calls through. It opens again once ProbeFailureRate
+	// percent of those have failed, and at least one; otherwise it closes.
+	Probes, ProbeFailureRate int
 
 	// An account's breaker also opens when its Window has MinCalls calls, of
 	// which FailureRate percent failed or SlowRate percent took SlowCall.

@@ -63,7 +63,6 @@ func filters(a account) {
 		{Domain: "b.example"}:                                     {second},
 		{Domain: "www.a.example"}:                                 nil,
 		{ProductionDomain: "a.example"}:                           {first},
-		{ProductionDomain: "www.a.example"}:                       nil,
 		{ProductionDomain: "shared.example"}:                      nil,
 		{Domain: "shared.example", ProductionDomain: "b.example"}: {second},
 		{Domain: "b.example", ProductionDomain: "a.example"}:      nil,

@@ -6,27 +6,30 @@ import (
 	"context"
 
 	"keyward/internal/cache"
+	"keyward/internal/field/cursor"
 	"keyward/internal/license"
 	"keyward/internal/provider/operation"
+	"keyward/internal/provider/tags"
 )
 
-// Provider is the license.Provider of one account, for the length of a request.
+// Provider is one consumer's license.Provider on an account, for the length of a request.
 type Provider struct {
-	cache   *cache.Cache
-	journal *operation.Journal
-	account cache.Account
+	Cache      *cache.Cache
+	Tags       *tags.Store
+	Journal    *operation.Journal
+	ConsumerID string
+	Account    operation.Account
 }
 
-// New returns the provider for an account.
-func New(c *cache.Cache, journal *operation.Journal, account cache.Account) Provider {
-	return Provider{cache: c, journal: journal, account: account}
+func (p Provider) cached() cache.Account {
+	return cache.Account{ID: p.Account.ID, Driver: p.Account.Driver}
 }
 
 func (p Provider) list(ctx context.Context, fresh bool) (*cache.List, license.Source, error) {
 	if fresh {
-		return p.cache.Fetch(ctx, p.account)
+		return p.Cache.Fetch(ctx, p.cached())
 	}
-	return p.cache.Read(ctx, p.account)
+	return p.Cache.Read(ctx, p.cached())
 }
 
 // List implements license.Provider.
@@ -35,9 +38,14 @@ func (p Provider) List(ctx context.Context, q license.Query) (license.Page, erro
 	if err != nil {
 		return license.Page{}, err
 	}
-	page := list.Page(q)
+	set, stale, err := p.Tags.Read(ctx, p.ConsumerID)
+	if err != nil {
+		return license.Page{}, err
+	}
+	page := list.Page(q, set.Narrow(q))
 	page.Source = source
-	return page, nil
+	page.Source.Stale = source.Stale || (stale && !q.Fresh)
+	return set.Tag(ctx, page, q.MaxBytes)
 }
 
 // Get implements license.Provider.
@@ -50,5 +58,20 @@ func (p Provider) Get(ctx context.Context, ref string, fresh bool) (license.Lice
 	if !ok {
 		return l, source, license.ErrNotFound
 	}
-	return l, source, nil
+	set, stale, err := p.Tags.Read(ctx, p.ConsumerID)
+	if err != nil {
+		return l, source, err
+	}
+	source.Stale = source.Stale || (stale && !fresh)
+	page, err := set.Tag(ctx, license.Page{Page: cursor.Page[license.License]{Items: []license.License{l}}}, 0)
+	return page.Items[0], source, err
+}
+
+// Check implements license.Checker.
+func (p Provider) Check(ctx context.Context) (licenses int, err error) {
+	list, _, err := p.list(ctx, true)
+	if err != nil {
+		return 0, err
+	}
+	return list.Len(), nil
 }

@@ -1,11 +1,11 @@
 package remote
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
 	"keyward/internal/fault"
+	"keyward/internal/field"
 	"keyward/internal/idempotency"
 	"keyward/internal/license"
 	"keyward/internal/provider/operation"
@@ -20,9 +20,9 @@ func (p Provider) Create(ctx context.Context, req idempotency.Request, c license
 	}
 	w := operation.Write{Request: req, Kind: operation.Create, Change: c}
 	if async {
-		return p.journal.Enqueue(ctx, p.account.ID, w)
+		return p.Journal.Enqueue(ctx, p.Account.ID, w)
 	}
-	return p.run(ctx, w)
+	return p.Journal.Run(ctx, p.Account, w)
 }
 
 // Update implements license.Provider.
@@ -30,41 +30,35 @@ func (p Provider) Update(ctx context.Context, req idempotency.Request, ref strin
 	if c.Domains.Set && c.ProductionDomain() == "" {
 		return license.Receipt{}, errNoDomain
 	}
-	target, err := p.resolve(ctx, ref)
-	err = cmp.Or(err, req.IfMatch.Check(target.Version))
+	if !c.OnlyTags() {
+		return p.write(ctx, ref, operation.Write{Request: req, Kind: operation.Update, Change: c})
+	}
+	l, err := p.lastKnown(ctx, field.Unwrap(ref))
 	if err != nil {
 		return license.Receipt{}, err
 	}
-	return p.run(ctx, operation.Write{Request: req, Kind: operation.Update, Target: target, Change: c})
+	return p.Tags.Update(ctx, req, l, c.Terms)
 }
 
 // Delete implements license.Provider.
 func (p Provider) Delete(ctx context.Context, req idempotency.Request, ref string) (license.Receipt, error) {
-	target, err := p.resolve(ctx, ref)
-	err = cmp.Or(err, req.IfMatch.Check(target.Version))
-	switch {
-	case errors.Is(err, license.ErrNotFound):
-		return p.journal.Needless(ctx, req)
-	case err != nil:
+	receipt, err := p.write(ctx, ref, operation.Write{Request: req, Kind: operation.Delete})
+	if errors.Is(err, license.ErrNotFound) {
+		return p.Journal.Needless(ctx, req)
+	}
+	return receipt, err
+}
+
+func (p Provider) write(ctx context.Context, ref string, w operation.Write) (_ license.Receipt, err error) {
+	ref = field.Unwrap(ref)
+	if w.IfMatch != nil {
+		w.Target, err = p.matching(ctx, ref, w.IfMatch)
+	} else if w.Target, err = p.resolve(ctx, ref); w.MayQueue && license.IsID(ref) && operation.Passing(err) {
+		w.Target = license.License{ID: ref}
+		return p.Journal.Enqueue(ctx, p.Account.ID, w)
+	}
+	if err != nil {
 		return license.Receipt{}, err
 	}
-	return p.run(ctx, operation.Write{Request: req, Kind: operation.Delete, Target: target})
-}
-
-func (p Provider) run(ctx context.Context, w operation.Write) (license.Receipt, error) {
-	return p.journal.Run(ctx, operation.Account(p.account), w)
-}
-
-// resolve finds the license that a write is about, never in a stale list. Even a
-// current one may lack a license that was made by hand, or that slipped between
-// two pages, so only the provider can say that there is none.
-func (p Provider) resolve(ctx context.Context, ref string) (license.License, error) {
-	list, _, err := p.cache.Current(ctx, p.account)
-	if err != nil {
-		return license.License{}, err
-	}
-	if l, ok := list.Find(ref); ok {
-		return l, nil
-	}
-	return operation.Account(p.account).Find(ctx, ref)
+	return p.Journal.Run(ctx, p.Account, w)
 }

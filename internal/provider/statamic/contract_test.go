@@ -24,6 +24,7 @@ import (
 	"keyward/internal/provider/remote"
 	"keyward/internal/provider/statamic"
 	"keyward/internal/provider/statamicsim"
+	"keyward/internal/provider/tags"
 	"keyward/internal/testkit/testenv"
 )
 
@@ -36,7 +37,7 @@ func TestContract(t *testing.T) {
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
 	lists := cache.New(redis, operation.NewHistory(db),
-		cache.Settings{TTL: time.Hour, StaleFor: time.Hour, StaleWait: patient.Call(), PeerWait: patient.Call()})
+		cache.Settings{TTL: func(string) time.Duration { return time.Hour }, StaleFor: time.Hour, StaleWait: patient.Call(), PeerWait: patient.Call()})
 	t.Cleanup(lists.Close)
 
 	sim := statamicsim.New()
@@ -46,7 +47,8 @@ func TestContract(t *testing.T) {
 		return operation.Account{ID: consumerID, Driver: driver(guard, consumerID, tokenOf(consumerID))}
 	}
 
-	journal := operation.NewJournal(db, lists,
+	tagged := tags.NewStore(db, redis, time.Hour)
+	journal := operation.NewJournal(db, lists, tagged,
 		func(_ context.Context, consumerID string) (operation.Account, error) { return account(consumerID), nil },
 		slog.New(slog.DiscardHandler), operation.Settings{Budget: patient, SettleWindow: time.Hour, ReconcileEvery: time.Hour})
 
@@ -57,7 +59,7 @@ func TestContract(t *testing.T) {
 		a := account(c.ID)
 		_, err = db.Exec(t.Context(), `UPDATE consumers SET account = $2 WHERE id = $1`, c.ID, a.ID)
 		require.NoError(t, err)
-		return remote.New(lists, journal, cache.Account{ID: a.ID, Driver: a.Driver}), idempotency.Request{ConsumerID: c.ID}
+		return remote.Provider{Cache: lists, Tags: tagged, Journal: journal, ConsumerID: c.ID, Account: a}, idempotency.Request{ConsumerID: c.ID}
 	}
 	providertest.Run(t, open)
 

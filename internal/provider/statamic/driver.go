@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 
 	"github.com/go-json-experiment/json"
 
@@ -18,9 +17,6 @@ import (
 
 // Name is how consumers choose this provider.
 const Name = "statamic"
-
-// safeKey matches the keys that may be put in a URL.
-var safeKey = regexp.MustCompile(`^[A-Za-z0-9_-]{1,128}$`)
 
 // driver is a license.Driver for one API token.
 type driver struct {
@@ -48,7 +44,7 @@ func (d *driver) Create(ctx context.Context, c license.Change) (license.License,
 
 // Update changes a site.
 func (d *driver) Update(ctx context.Context, key string, c license.Change) (license.License, error) {
-	if !safeKey.MatchString(key) {
+	if !license.Sendable(key) {
 		return license.License{}, errUnsafeKey
 	}
 	return d.write(ctx, http.MethodPatch, d.sites.JoinPath(key), c)
@@ -58,23 +54,19 @@ var errUnsafeKey = fault.New(fault.ProviderError, "statamic lists this site unde
 
 // Delete removes a site.
 func (d *driver) Delete(ctx context.Context, key string) error {
-	if !safeKey.MatchString(key) {
+	if !license.Sendable(key) {
 		return errUnsafeKey
 	}
 	ctx, cancel := d.guard.Call(ctx)
 	defer cancel()
-	err := d.send(ctx, http.MethodDelete, d.sites.JoinPath(key), nil, func(body io.Reader) error {
+	return d.send(ctx, http.MethodDelete, d.sites.JoinPath(key), nil, func(body io.Reader) error {
 		_, err := io.Copy(io.Discard, body)
 		return err
 	})
-	if fault.Is(err, fault.NotFound) {
-		return nil
-	}
-	return err
 }
 
 func (d *driver) write(ctx context.Context, method string, to *url.URL, c license.Change) (license.License, error) {
-	body, err := json.Marshal(newSiteFields(c))
+	body, err := json.Marshal(newSiteFields(method, c))
 	if err != nil {
 		return license.License{}, err
 	}

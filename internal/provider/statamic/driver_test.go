@@ -37,7 +37,7 @@ func TestWritesShowInTheProvidersRecords(t *testing.T) {
 func TestWhatA404MeansDependsOnTheCall(t *testing.T) {
 	t.Parallel()
 	d := answering(t, http.StatusNotFound, `{"message":"Not found."}`)
-	assert.NoError(t, call(t.Context(), d, http.MethodDelete))
+	assert.ErrorIs(t, call(t.Context(), d, http.MethodDelete), license.ErrNotFound)
 	assert.ErrorIs(t, call(t.Context(), d, http.MethodPatch), license.ErrNotFound)
 	assertFault(t, call(t.Context(), d, http.MethodGet), fault.ProviderError)
 	assertFault(t, call(t.Context(), d, http.MethodPost), fault.ProviderError)

@@ -43,8 +43,8 @@ func newGuard(t *testing.T, budget policy.Budget) *provider.Guard {
 	const plenty = 10_000 // no test here is about breakers or limits
 	breakers := breaker.NewGroup(statamic.Name,
 		policy.Breaker{Failures: plenty, MinCalls: plenty, Window: policy.Window{Calls: plenty}}, func(breaker.Change) {})
-	limits := policy.Limits{PerAccount: plenty, PerProvider: plenty}
-	guard := provider.NewGuard(statamic.Name, budget, limits, breakers, nil, metrics.New())
+	own := func(string) policy.Account { return policy.Account{Budget: budget, Bulkhead: plenty} }
+	guard := provider.NewGuard(statamic.Name, budget, policy.Limits{PerProvider: plenty}, own, breakers, nil, metrics.New())
 	t.Cleanup(guard.Close)
 	return guard
 }

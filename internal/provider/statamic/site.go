@@ -57,8 +57,9 @@ type siteFields struct {
 	Domains []string `json:"domains,omitempty"`
 }
 
-func newSiteFields(c license.Change) siteFields {
-	if len(c.Domains.Value) == 1 {
+// newSiteFields never changes a site by domain: nothing says that it replaces the others.
+func newSiteFields(method string, c license.Change) siteFields {
+	if method == http.MethodPost && len(c.Domains.Value) == 1 {
 		return siteFields{Name: c.Name.Value, Domain: c.Domains.Value[0]}
 	}
 	return siteFields{Name: c.Name.Value, Domains: c.Domains.Value}

@@ -30,6 +30,17 @@ func (s *Simulator) Add(token string, sites ...Site) []Site {
 	return sitesOf(records)
 }
 
+// Replace changes the site with the same key, as if by hand. An unknown key changes nothing.
+func (s *Simulator) Replace(token string, site Site) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	records := s.accounts[token]
+	if i := indexOf(records, site.Key); i >= 0 {
+		records[i] = newRecord(site)
+		s.commit(token, records)
+	}
+}
+
 // Remove deletes a site as if by hand. An unknown key changes nothing.
 func (s *Simulator) Remove(token, key string) {
 	s.mu.Lock()

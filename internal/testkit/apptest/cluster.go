@@ -39,6 +39,7 @@ var defaults = []string{
 	"BREAKER_WINDOW=10000",
 	"BREAKER_MIN_CALLS=10000",
 	"CACHE_STALE_WAIT=5s",
+	"SYNC_EVERY=0",
 	"SHUTDOWN_DELAY=0s",
 }
 

@@ -28,6 +28,7 @@ type Actor struct {
 type Details struct {
 	Name         string   `json:"name"`
 	Domains      []string `json:"domains"`
+	Reference    string   `json:"reference"`
 	Changed      []string `json:"changed"`
 	ActivationID string   `json:"activation_id"`
 	Fingerprint  string   `json:"fingerprint"`

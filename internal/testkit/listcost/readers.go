@@ -90,7 +90,7 @@ func requests(q requestlog.Query) reader {
 func operations(q operation.Query) reader {
 	return func(ctx context.Context, db *postgres.DB, p page) (int, error) {
 		q.After, q.Limit = p.afterTime(), p.limit
-		found, err := operation.NewJournal(db, nil, nil, nil, operation.Settings{}).List(ctx, q)
+		found, err := operation.NewJournal(db, nil, nil, nil, nil, operation.Settings{}).List(ctx, q)
 		return len(found.Items), err
 	}
 }

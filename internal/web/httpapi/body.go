@@ -16,9 +16,12 @@ const (
 	maxBody = 64 << 10
 	// A smallBody costs no more than its connection's own buffer, and is always read.
 	smallBody = 4 << 10
-	// These bound the larger bodies that are on their way in, to 32 MiB in all.
-	maxUploads, maxUploadsPerAddress = 512, 128
+	// These bound the larger bodies that are on their way in, to 32 MiB in each room.
+	maxUploads, maxUploadsPerSender = 512, 128
 )
+
+// uploads has a room for the holders of tokens, which strangers cannot fill.
+type uploads struct{ admitted, anonymous room }
 
 var (
 	errTooLarge       = fault.New(fault.RequestTooLarge, "the body is larger than 64 KiB")
@@ -45,7 +48,11 @@ func receive(x *exchange, r *http.Request) ([]byte, error) {
 	if err != nil || len(start) <= smallBody {
 		return start, err
 	}
-	leave, ok := x.uploads.enter(r.Context(), ratelimit.Client(x.client))
+	room, sender := x.uploads.anonymous, ratelimit.Client(x.client)
+	if x.entry.ConsumerID != "" {
+		room, sender = x.uploads.admitted, x.entry.ConsumerID
+	}
+	leave, ok := room.enter(r.Context(), sender)
 	if !ok {
 		// Left to itself, net/http would wait for the rest of the body.
 		x.Header().Set("Connection", "close")

@@ -15,13 +15,14 @@ type consumerFields struct {
 		Name  string `json:"name"`
 		Token string `json:"token"`
 	} `json:"provider"`
-	Abilities *[]string `json:"abilities"`
-	RateLimit *int      `json:"rate_limit_per_minute"`
-	Active    *bool     `json:"active"`
+	Abilities   *[]string            `json:"abilities"`
+	RateLimit   *int                 `json:"rate_limit_per_minute"`
+	MaxLicenses field.Optional[*int] `json:"max_licenses"`
+	Active      *bool                `json:"active"`
 }
 
 func (f consumerFields) input() consumer.Input {
-	in := consumer.Input{Name: sent(f.Name), Abilities: sent(f.Abilities), RateLimit: sent(f.RateLimit), Active: sent(f.Active)}
+	in := consumer.Input{Name: sent(f.Name), Abilities: sent(f.Abilities), RateLimit: sent(f.RateLimit), MaxLicenses: f.MaxLicenses, Active: sent(f.Active)}
 	if f.Provider != nil {
 		in.Provider = field.Some(consumer.ProviderInput(*f.Provider))
 	}

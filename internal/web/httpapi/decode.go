@@ -16,6 +16,7 @@ import (
 
 	"keyward/internal/fault"
 	"keyward/internal/field"
+	"keyward/internal/provider/tuning"
 )
 
 var errNoBody = fault.New(fault.MalformedRequest, "the body is empty; send a JSON object")
@@ -69,8 +70,13 @@ func explainJSON(err error) error {
 }
 
 func describe(t reflect.Type) string {
-	if t == reflect.TypeFor[timestamp]() {
+	switch t {
+	case reflect.TypeFor[timestamp]():
 		return strings.TrimPrefix(field.ErrTime.Error(), "must be ")
+	case reflect.TypeFor[tuning.Duration]():
+		return `a duration with its unit, such as "1.5s" or "10m"`
+	case reflect.TypeFor[tuning.Window]():
+		return `a number of calls from 1 to 10000, or a duration such as "30s"`
 	}
 	switch t.Kind() {
 	case reflect.Pointer:

@@ -25,7 +25,7 @@ func change[Result any](s *Server, w http.ResponseWriter, r *http.Request, c aut
 	if err != nil {
 		return result, err
 	}
-	outcome, err := write(licenses, idempotency.Request{ConsumerID: c.Consumer.ID, Key: key, IfMatch: precondition(r)})
+	outcome, err := write(licenses, idempotency.Request{ConsumerID: c.Consumer.ID, Key: key, IfMatch: precondition(r), MayQueue: prefersAsync(r)})
 	if outcome.Replayed {
 		w.Header().Set("Idempotent-Replayed", "true")
 	}

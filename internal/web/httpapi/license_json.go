@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -11,11 +12,14 @@ import (
 )
 
 type licenseJSON struct {
-	ID        string    `json:"id"`
-	Key       string    `json:"key"`
-	Name      string    `json:"name"`
-	Domains   []string  `json:"domains"`
-	CreatedAt time.Time `json:"created_at"`
+	ID        string         `json:"id"`
+	Key       string         `json:"key"`
+	Name      string         `json:"name"`
+	Domains   []string       `json:"domains"`
+	CreatedAt time.Time      `json:"created_at"`
+	Reference *string        `json:"reference"`
+	Email     *string        `json:"email"`
+	Metadata  jsontext.Value `json:"metadata"`
 	*termsJSON
 }
 
@@ -25,10 +29,7 @@ type termsJSON struct {
 	ExpiresAt      *time.Time           `json:"expires_at"`
 	MaxActivations *int                 `json:"max_activations"`
 	Entitlements   license.Entitlements `json:"entitlements"`
-	Reference      *string              `json:"reference"`
-	Metadata       jsontext.Value       `json:"metadata"`
 	Plan           *string              `json:"plan"`
-	Email          *string              `json:"email"`
 	Grace          *license.Period      `json:"grace"`
 	GraceUntil     *time.Time           `json:"grace_until"`
 	InGrace        bool                 `json:"in_grace"`
@@ -46,13 +47,18 @@ type effectiveJSON struct {
 
 func newLicenseJSON(l license.License) licenseJSON {
 	j := licenseJSON{ID: l.ID, Key: l.Key, Name: l.Name, Domains: l.Domains, CreatedAt: l.CreatedAt}
+	tags := *cmp.Or(l.Tags, &license.Tags{})
 	if t := l.Terms; t != nil {
+		tags = license.Tags{Reference: t.Reference, Email: t.Email, Metadata: t.Metadata}
 		e, plan := t.Effective(), t.Follows()
 		j.termsJSON = &termsJSON{
-			t.Status, t.ExpiresAt, t.MaxActivations, t.Entitlements, orNull(t.Reference), t.Metadata,
-			orNull(plan.Code), orNull(t.Email), orNull(t.Grace), t.GraceUntil(), t.InGrace, t.UpdatesUntil, t.Meters,
+			t.Status, t.ExpiresAt, t.MaxActivations, t.Entitlements,
+			orNull(plan.Code), orNull(t.Grace), t.GraceUntil(), t.InGrace, t.UpdatesUntil, t.Meters,
 			effectiveJSON{orNull(plan.Product), e.Entitlements, e.MaxActivations, e.Meters},
 		}
+	}
+	if j.Reference, j.Email, j.Metadata = orNull(tags.Reference), orNull(tags.Email), tags.Metadata; len(j.Metadata) == 0 {
+		j.Metadata = jsontext.Value("{}")
 	}
 	return j
 }
@@ -76,12 +82,16 @@ type licenseListMeta struct {
 	*freshnessJSON
 }
 
-func encodeLicenses(page license.Page, perPage int) ([]byte, error) {
-	meta := licenseListMeta{cursorMeta: newCursorMeta(page.Next, perPage), freshnessJSON: newFreshnessJSON(page.Source)}
+func newLicenseListMeta(page license.Page, perPage int) *licenseListMeta {
+	meta := &licenseListMeta{cursorMeta: newCursorMeta(page.Next, perPage), freshnessJSON: newFreshnessJSON(page.Source)}
 	if page.Source.Cached() {
 		meta.Total = &page.Total
 	}
-	return wire.Encode(wire.Envelope[[]licenseJSON, licenseListMeta]{Data: each(page.Items, newLicenseJSON), Meta: &meta})
+	return meta
+}
+
+func encodeLicenses(page license.Page, perPage int) ([]byte, error) {
+	return wire.Encode(wire.Envelope[[]licenseJSON, licenseListMeta]{Data: each(page.Items, newLicenseJSON), Meta: newLicenseListMeta(page, perPage)})
 }
 
 // licenseFields is the body of a create or a change.

@@ -22,8 +22,18 @@ func (s *Server) changeAndShow(w http.ResponseWriter, r *http.Request, c auth.Ca
 	if err != nil {
 		return err
 	}
+	if receipt.Accepted != nil {
+		return replyAccepted(w, r, *receipt.Accepted)
+	}
 	tagVersion(w, receipt.License.Version())
 	return reply(w, http.StatusOK, newLicenseJSON(*receipt.License))
+}
+
+func replyAccepted(w http.ResponseWriter, r *http.Request, accepted license.Accepted) error {
+	key, _ := idempotencyKey(r)
+	w.Header().Set("Location", "/api/operations/"+accepted.OperationID)
+	w.Header().Set("Preference-Applied", "respond-async")
+	return reply(w, http.StatusAccepted, acceptedJSON(accepted, key))
 }
 
 func prefersAsync(r *http.Request) bool {
@@ -46,11 +56,8 @@ func (s *Server) createLicense(w http.ResponseWriter, r *http.Request, c auth.Ca
 	if err != nil {
 		return err
 	}
-	if accepted := receipt.Accepted; accepted != nil {
-		key, _ := idempotencyKey(r)
-		w.Header().Set("Location", "/api/operations/"+accepted.OperationID)
-		w.Header().Set("Preference-Applied", "respond-async")
-		return reply(w, http.StatusAccepted, acceptedJSON(*accepted, key))
+	if receipt.Accepted != nil {
+		return replyAccepted(w, r, *receipt.Accepted)
 	}
 	w.Header().Set("Location", "/api/licenses/"+receipt.License.ID)
 	tagVersion(w, receipt.License.Version())
@@ -68,9 +75,12 @@ func (s *Server) updateLicense(w http.ResponseWriter, r *http.Request, c auth.Ca
 }
 
 func (s *Server) deleteLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
-	_, err := change(s, w, r, c, func(licenses license.Service, req idempotency.Request) (license.Outcome, error) {
+	receipt, err := change(s, w, r, c, func(licenses license.Service, req idempotency.Request) (license.Outcome, error) {
 		return licenses.Delete(r.Context(), req, param(r, "license"))
 	})
+	if receipt.Accepted != nil {
+		return replyAccepted(w, r, *receipt.Accepted)
+	}
 	return replyGone(w, err)
 }
 

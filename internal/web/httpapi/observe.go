@@ -24,7 +24,7 @@ import (
 type exchange struct {
 	http.ResponseWriter
 	client    netip.Addr
-	uploads   room
+	uploads   *uploads
 	body      []byte
 	bodyErr   error
 	entry     requestlog.Entry
@@ -47,7 +47,7 @@ func (x *exchange) Unwrap() http.ResponseWriter { return x.ResponseWriter }
 // observe gives a request its id and its deadline, and records it.
 func (s *Server) observe(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		x := &exchange{ResponseWriter: w, client: findClient(r, s.TrustedProxies), uploads: s.uploads}
+		x := &exchange{ResponseWriter: w, client: findClient(r, s.TrustedProxies), uploads: &s.uploads}
 		e := &x.entry
 		e.ID, e.At, e.Method = uuid.Must(uuid.NewV7()), time.Now(), knownMethod(r.Method)
 		w.Header().Set("X-Request-Id", e.ID.String())

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 	"time"
@@ -40,7 +41,8 @@ func newOperationJSON(op operation.Operation) operationJSON {
 
 func acceptedJSON(a license.Accepted, key string) operationJSON {
 	return newOperationJSON(operation.Operation{
-		ID: a.OperationID, Kind: operation.Create, State: operation.Queued, Domain: a.Domain, Key: key, CreatedAt: a.At,
+		ID: a.OperationID, Kind: cmp.Or(operation.Kind(a.Kind), operation.Create), LicenseID: a.LicenseID,
+		State: operation.Queued, Domain: a.Domain, Key: key, CreatedAt: a.At,
 	})
 }
 

@@ -27,6 +27,7 @@ var statuses = map[fault.Code]int{
 	fault.NotCancelable:         http.StatusConflict,
 	fault.CodeTaken:             http.StatusConflict,
 	fault.PlanInUse:             http.StatusConflict,
+	fault.QuotaExceeded:         http.StatusConflict,
 	fault.TrialUsed:             http.StatusConflict,
 	fault.MeterExhausted:        http.StatusConflict,
 	fault.PreconditionFailed:    http.StatusPreconditionFailed,

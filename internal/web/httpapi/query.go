@@ -123,6 +123,18 @@ func (q *query) time(name string) *time.Time {
 	return &t
 }
 
+// date is zero if it is left out. Of a time, it is the day in UTC.
+func (q *query) date(name string) time.Time {
+	text := q.text(name)
+	day, err := time.Parse(time.DateOnly, text)
+	if err != nil && text != "" {
+		if day, err = field.Time(text); err != nil {
+			q.refuse(fault.Invalid(name, "must be a date, such as 2030-01-31"))
+		}
+	}
+	return day.Truncate(24 * time.Hour)
+}
+
 func (q *query) perPage() int { return min(max(q.number("per_page", defaultPerPage), 1), maxPerPage) }
 
 func (q *query) cursor() cursor.Cursor {

@@ -26,7 +26,9 @@ import (
 	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/ratelimit"
 	"keyward/internal/provider/breaker"
+	"keyward/internal/provider/drift"
 	"keyward/internal/provider/operation"
+	"keyward/internal/provider/tuning"
 	"keyward/internal/web/apidocs"
 )
 
@@ -47,6 +49,8 @@ type Deps struct {
 	Webhooks   *webhook.Store
 	Requests   *requestlog.Log
 	Breakers   *breaker.Coordinator
+	Tuning     *tuning.Store
+	Reports    drift.Reports
 	Metrics    *metrics.Metrics
 	// Tracer is nil if traces are off.
 	Tracer trace.Tracer
@@ -61,10 +65,11 @@ type Deps struct {
 // Server routes and answers requests.
 type Server struct {
 	Deps
-	Router           *chi.Mux
-	pages            memo.Cache[*encodedPage]
-	uploads, streams room
-	draining         atomic.Bool
+	Router   *chi.Mux
+	pages    memo.Cache[*encodedPage]
+	uploads  uploads
+	streams  room
+	draining atomic.Bool
 }
 
 // New returns the API.
@@ -77,7 +82,7 @@ func New(deps Deps) *Server {
 	)
 	r := chi.NewRouter()
 	s := &Server{Deps: deps, Router: r, pages: memo.New[*encodedPage](maxPageBytes)}
-	s.uploads, s.streams = newRoom(maxUploads, maxUploadsPerAddress), newRoom(maxStreams, maxStreamsPerConsumer)
+	s.uploads, s.streams = uploads{newRoom(maxUploads, maxUploadsPerSender), newRoom(maxUploads, maxUploadsPerSender)}, newRoom(maxStreams, maxStreamsPerConsumer)
 	r.Use(s.observe, s.traced, s.recoverPanics, tidyPath)
 	r.NotFound(s.open(notFound))
 	r.MethodNotAllowed(s.open(s.methodNotAllowed))
@@ -104,6 +109,7 @@ func New(deps Deps) *Server {
 	r.Get("/api/operations", s.withQuery(s.listOwnOperations, read, write))
 	r.Get("/api/operations/{id}", s.with(s.getOwnOperation, read, write))
 	r.Post("/api/operations/{id}/cancel", s.with(s.cancelOperation, write))
+	r.Get("/api/inventory", s.withQuery(s.listInventory, read))
 	r.Get("/api/events", s.withQuery(s.listOwnEvents, read))
 
 	r.Get("/api/consumers", s.withQuery(s.listConsumers, admin))
@@ -111,6 +117,11 @@ func New(deps Deps) *Server {
 	r.Get("/api/consumers/{id}", s.with(s.getConsumer, admin))
 	r.Patch("/api/consumers/{id}", s.with(s.updateConsumer, admin))
 	r.Delete("/api/consumers/{id}", s.with(s.deleteConsumer, admin))
+	r.Post("/api/consumers/{id}/check", s.with(s.checkConsumer, admin))
+	r.Get("/api/consumers/{id}/provider-settings", s.with(s.getProviderSettings, admin))
+	r.Put("/api/consumers/{id}/provider-settings", s.with(s.putProviderSettings, admin))
+	r.Post("/api/consumers/{id}/breaker/hold", s.with(s.holdAccount(true), admin))
+	r.Post("/api/consumers/{id}/breaker/reset", s.with(s.holdAccount(false), admin))
 	r.Get("/api/consumers/{id}/tokens", s.withQuery(s.listTokens, admin))
 	r.Post("/api/consumers/{id}/tokens", s.with(s.createToken, admin))
 	r.Delete("/api/consumers/{id}/tokens/{token_id}", s.with(s.revokeToken, admin))
@@ -124,6 +135,7 @@ func New(deps Deps) *Server {
 	r.Get("/api/admin/requests", s.withQuery(s.listRequests, admin))
 	r.Get("/api/admin/operations", s.withQuery(s.listAllOperations, admin))
 	r.Post("/api/admin/operations/{id}/settle", s.with(s.settleOperation, admin))
+	r.Get("/api/admin/duplicates", s.withQuery(s.listDuplicates, admin))
 	r.Get("/api/admin/breakers", s.with(s.listBreakers, admin))
 	r.Post("/api/admin/breakers/{provider}/hold", s.with(s.holdBreaker, admin))
 	r.Post("/api/admin/breakers/{provider}/reset", s.with(s.resetBreaker, admin))

@@ -15,46 +15,63 @@ import (
 const (
 	// partBytes is about how much of a page is in memory at a time.
 	partBytes = 256 << 10
+	// partTimeout is how long a client may take over one part.
+	partTimeout = 15 * time.Second
 	// These bound the pages that are on their way out in parts.
-	maxStreams, maxStreamsPerConsumer = 128, 64
+	maxStreams, maxStreamsPerConsumer = 256, 64
 )
 
 var errTooManyStreams = fault.New(fault.RateLimited, "too many pages of over 256 KiB are being read at once; wait, or lower per_page")
 
 // streamPage answers with a page of which only the first part has been read.
 func (s *Server) streamPage(w http.ResponseWriter, r *http.Request, licenses license.Service, q license.Query, first license.Page) error {
-	entry := &exchangeOf(r).entry
-	leave, ok := s.streams.enter(r.Context(), entry.ConsumerID)
+	leave, ok := s.streams.enter(r.Context(), exchangeOf(r).entry.ConsumerID)
 	if !ok {
 		return errTooManyStreams
 	}
 	defer leave()
 
-	w.Header().Set("Content-Type", "application/json")
-	var body io.Writer = w
+	return s.stream(w, r, "application/json", func(body io.Writer) error { return writeParts(body, r, licenses, q, first) })
+}
+
+// stream answers with what write writes.
+func (s *Server) stream(w http.ResponseWriter, r *http.Request, contentType string, write func(io.Writer) error) error {
+	w.Header().Set("Content-Type", contentType)
+	var body io.Writer = paced{w}
+	finish := func() error { return nil }
 	if acceptsGzip(r) {
 		markGzipped(w)
-		z, _ := gzip.NewWriterLevel(w, gzip.StatelessCompression) // any other level keeps a megabyte
-		defer z.Close()
-		body = z
+		z, _ := gzip.NewWriterLevel(body, gzip.StatelessCompression) // any other level keeps a megabyte
+		body, finish = z, z.Close
 	}
 	w.WriteHeader(http.StatusOK)
 	if r.Method == http.MethodHead {
 		return nil
 	}
-	if err := writeParts(body, r, licenses, q, first); err != nil {
+	if err := write(body); err != nil {
 		// It is too late for a problem document. Breaking the connection keeps the
-		// client from taking half a page for a whole one.
+		// client from taking half an answer for a whole one.
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Unix(1, 0))
-		_, entry.Status = s.Explain(r, err)
+		_, exchangeOf(r).entry.Status = s.Explain(r, err)
+		return nil
 	}
+	_ = finish()
 	return nil
+}
+
+// paced drops a client that has stopped reading, so that its place comes free.
+type paced struct{ http.ResponseWriter }
+
+func (p paced) Write(part []byte) (int, error) {
+	_ = http.NewResponseController(p.ResponseWriter).SetWriteDeadline(time.Now().Add(partTimeout))
+	return p.ResponseWriter.Write(part)
 }
 
 // writeParts reads each part with a query of its own, so a slow client holds no
 // connection to the database. A client that has gone is no error.
 func writeParts(w io.Writer, r *http.Request, licenses license.Service, q license.Query, part license.Page) error {
 	perPage, missing := q.Limit, q.Limit
+	q.Fresh = false // the first part has fetched the list
 	for before := `{"data":[`; len(part.Items) > 0; before = "," {
 		count := len(part.Items)
 		missing, q.After = missing-count, part.Next
@@ -73,9 +90,8 @@ func writeParts(w io.Writer, r *http.Request, licenses license.Service, q licens
 		if part, err = licenses.List(r.Context(), q); err != nil {
 			return err
 		}
-		q.After = part.Next
 	}
-	meta, err := wire.Encode(standbyMeta{newCursorMeta(q.After, perPage), newFreshnessJSON(part.Source)})
+	meta, err := wire.Encode(newLicenseListMeta(part, perPage))
 	if err == nil {
 		_, _ = io.WriteString(w, `],"meta":`+string(meta[:len(meta)-len("\n")])+"}\n")
 	}

@@ -13,19 +13,20 @@ type Consumer struct {
 	Provider struct {
 		Name string `json:"name"`
 	} `json:"provider"`
-	Abilities consumer.Abilities `json:"abilities"`
-	RateLimit int                `json:"rate_limit_per_minute"`
-	Active    bool               `json:"active"`
-	CreatedAt time.Time          `json:"created_at"`
-	UpdatedAt time.Time          `json:"updated_at"`
-	Token     string             `json:"token,omitempty"`
-	TokenID   string             `json:"token_id,omitempty"`
+	Abilities   consumer.Abilities `json:"abilities"`
+	RateLimit   int                `json:"rate_limit_per_minute"`
+	MaxLicenses *int               `json:"max_licenses"`
+	Active      bool               `json:"active"`
+	CreatedAt   time.Time          `json:"created_at"`
+	UpdatedAt   time.Time          `json:"updated_at"`
+	Token       string             `json:"token,omitempty"`
+	TokenID     string             `json:"token_id,omitempty"`
 }
 
 // NewConsumer shows a consumer.
 func NewConsumer(c consumer.Consumer) Consumer {
 	j := Consumer{
-		ID: c.ID, Name: c.Name, Abilities: c.Abilities, RateLimit: c.RateLimit,
+		ID: c.ID, Name: c.Name, Abilities: c.Abilities, RateLimit: c.RateLimit, MaxLicenses: c.MaxLicenses,
 		Active: c.Active, CreatedAt: c.CreatedAt, UpdatedAt: c.UpdatedAt,
 	}
 	j.Provider.Name = c.Account.Provider

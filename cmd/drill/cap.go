@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"keyward/internal/testkit/rig"
+)
+
+// capped deletes nothing, so an account that ever had a site too many still has it at the end.
+func capped(ctx context.Context, d drill) (err error) {
+	const limit = 20
+	d.creates = 2 * limit * accounts
+	r, err := rig.Start(ctx, d.binary, d.dir, shortSettings...)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, r.Close()) }()
+	b, err := staff(ctx, r, accounts)
+	if err != nil {
+		return err
+	}
+	admin := r.Admin.On(r.Replicas[0])
+	for _, c := range b.consumers {
+		if _, err := admin.Do(ctx, rig.Request{Method: http.MethodPatch, Path: "/api/consumers/" + c.ID, Body: fmt.Sprintf(`{"max_licenses": %d}`, limit)}); err != nil {
+			return err
+		}
+	}
+	r.Provider.SetFaults(newDealer(d).deal)
+	c, err := newChaos(ctx, d, r, rig.Direct)
+	if err == nil {
+		err = buyUnderChaos(ctx, b, c, d.orders())
+	}
+	if err == nil {
+		_, err = settledJournal(ctx, admin)
+	}
+	r.Provider.Close()
+
+	var all, most int
+	for _, c := range b.consumers {
+		sites := len(r.Provider.Sites(c.Account))
+		all, most = all+sites, max(most, sites)
+	}
+	figure("creates", d.creates)
+	figure("places", limit*accounts)
+	figure("sites bought", all)
+	var j judge
+	j.count(len(b.answers()) == d.creates, "every client has a license or a refusal")
+	j.count(most <= limit, fmt.Sprintf("no account has a site too many (the fullest has %d of %d)", most, limit))
+	return errors.Join(err, j.err)
+}

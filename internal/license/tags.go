@@ -1,0 +1,24 @@
+package license
+
+import (
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Tags are what a consumer has noted on an outside provider's license. The provider
+// never sees them. The JSON names are a stored format.
+type Tags struct {
+	Reference string         `json:"reference,omitzero"`
+	Email     string         `json:"email,omitzero"`
+	Metadata  jsontext.Value `json:"metadata,omitempty"`
+}
+
+// isTag reports whether every provider's licenses have a field of TermsChange.
+func isTag(name string) bool { return name == "reference" || name == "email" || name == "metadata" }
+
+// HasTags reports whether c sets a tag.
+func (c Change) HasTags() bool { return slices.ContainsFunc(c.Terms.fields(), isTag) }
+
+// OnlyTags reports whether c leaves an outside provider nothing to do.
+func (c Change) OnlyTags() bool { return !c.Name.Set && !c.Domains.Set }

@@ -1,0 +1,59 @@
+package drift
+
+import (
+	"context"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"keyward/internal/field/cursor"
+)
+
+// maxHolders bounds the sites that are shown for one domain.
+const maxHolders = 100
+
+// findDuplicates looks at some claims again. Syncs do so in turn, each as its last
+// step, so two that add the same claim cannot both miss the other.
+func findDuplicates(ctx context.Context, tx pgx.Tx, claims []string) error {
+	if len(claims) == 0 {
+		return nil
+	}
+	if _, err := tx.Exec(ctx, `LOCK duplicates IN SHARE ROW EXCLUSIVE MODE`); err != nil {
+		return err
+	}
+	slices.Sort(claims)
+	_, err := tx.Exec(ctx, `
+		WITH judged AS (
+			SELECT asked, (SELECT min(license_id) <> max(license_id) FROM sites WHERE claim = asked) IS TRUE AS twice
+			FROM unnest($1::text[]) asked WHERE asked <> ''),
+		resolved AS (DELETE FROM duplicates USING judged WHERE claim = asked AND NOT twice)
+		INSERT INTO duplicates SELECT asked FROM judged WHERE twice ON CONFLICT DO NOTHING`, slices.Compact(claims))
+	return err
+}
+
+// Duplicate is a production domain that several sites have.
+type Duplicate struct {
+	Domain  string
+	Holders []Holder
+}
+
+// Holder is a site, and who sees it. The JSON names are those of the API.
+type Holder struct {
+	LicenseID   string   `json:"license_id"`
+	Account     string   `json:"account"`
+	ConsumerIDs []string `json:"consumer_ids"`
+}
+
+// Cursor returns the duplicate's place in a list.
+func (d Duplicate) Cursor() cursor.Cursor { return cursor.Cursor{ID: d.Domain} }
+
+// Duplicates returns a page of them as of each account's last sync, by domain.
+func (r Reports) Duplicates(ctx context.Context, after cursor.Cursor, limit int) (cursor.Page[Duplicate], error) {
+	rows, _ := r.db.Query(ctx, `
+		SELECT claim, (SELECT json_agg(h) FROM (
+			SELECT license_id, account, ARRAY(SELECT id FROM consumers WHERE account = s.account AND provider <> 'local' ORDER BY id) AS consumer_ids
+			FROM sites s WHERE claim = d.claim ORDER BY license_id LIMIT $3) h)
+		FROM duplicates d WHERE claim > $1 ORDER BY claim LIMIT $2`, after.ID, limit+1, maxHolders)
+	found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Duplicate])
+	return cursor.Cut(found, limit, Duplicate.Cursor), err
+}

@@ -1,0 +1,151 @@
+package tuning
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"keyward/internal/event"
+	"keyward/internal/license"
+	"keyward/internal/platform/postgres"
+	"keyward/internal/provider/breaker"
+	"keyward/internal/provider/policy"
+)
+
+// PollEvery is how often Poll should run.
+const PollEvery = 500 * time.Millisecond
+
+// Account names whose settings are meant. Consumers that share an account share them.
+type Account struct{ ID, Provider, ConsumerID string }
+
+// AccountOf refuses the built-in provider's accounts, which make no calls.
+func AccountOf(id, provider, consumerID string) (Account, error) {
+	if provider == "local" {
+		return Account{}, license.ErrOnlyOutside
+	}
+	return Account{id, provider, consumerID}, nil
+}
+
+// Settings are what holds for an account.
+type Settings struct {
+	// InForce has every field.
+	InForce, Overrides Overrides
+	Held               bool
+}
+
+// Store is the accounts' settings, and this replica's copy of them.
+type Store struct {
+	db       *postgres.DB
+	defaults policy.Account
+	// tell passes the orders on to the breakers.
+	tell func(map[string]breaker.Order)
+
+	polling sync.Mutex
+	// revisions changes with any row.
+	revisions int64
+	accounts  atomic.Pointer[map[string]policy.Account]
+}
+
+// NewStore returns a store that knows only the defaults, until Poll.
+func NewStore(db *postgres.DB, defaults policy.Account, tell func(map[string]breaker.Order)) *Store {
+	s := &Store{db: db, defaults: defaults, tell: tell}
+	s.accounts.Store(&map[string]policy.Account{})
+	return s
+}
+
+// For returns an account's figures, from memory.
+func (s *Store) For(account string) policy.Account {
+	if a, ok := (*s.accounts.Load())[account]; ok {
+		return a
+	}
+	return s.defaults
+}
+
+// Poll takes over what has changed.
+func (s *Store) Poll(ctx context.Context) error {
+	s.polling.Lock()
+	defer s.polling.Unlock()
+	type row struct {
+		Account   string
+		Overrides Overrides
+		Held      bool
+		Resets    int64
+		Revisions int64
+	}
+	found, err := postgres.Read(ctx, s.db.Pool, func(ctx context.Context, db postgres.Querier) ([]row, error) {
+		rows, _ := db.Query(ctx, `WITH total AS (SELECT sum(revision)::bigint AS revisions FROM account_settings)
+			SELECT account, overrides, held, resets, revisions FROM account_settings, total WHERE revisions > $1`, s.revisions)
+		return pgx.CollectRows(rows, pgx.RowToStructByPos[row])
+	})
+	if err != nil || len(found) == 0 {
+		return err
+	}
+	accounts, orders := map[string]policy.Account{}, map[string]breaker.Order{}
+	for _, r := range found {
+		accounts[r.Account] = r.Overrides.over(s.defaults)
+		orders[r.Account] = breaker.Order{Settings: accounts[r.Account].Breaker, Held: r.Held, Resets: r.Resets}
+	}
+	s.revisions = found[0].Revisions
+	s.accounts.Store(&accounts)
+	s.tell(orders)
+	return nil
+}
+
+func (s *Store) scan(row pgx.Row) (settings Settings, err error) {
+	if err = row.Scan(&settings.Overrides, &settings.Held); errors.Is(err, pgx.ErrNoRows) {
+		err = nil
+	}
+	settings.InForce = fieldsOf(new(settings.Overrides.over(s.defaults)))
+	return settings, err
+}
+
+// Get returns an account's settings.
+func (s *Store) Get(ctx context.Context, a Account) (Settings, error) {
+	return s.scan(s.db.QueryRow(ctx, `SELECT overrides, held FROM account_settings WHERE account = $1`, a.ID))
+}
+
+// Put replaces all of an account's overrides.
+func (s *Store) Put(ctx context.Context, a Account, o Overrides) (Settings, error) {
+	if err := check(o.over(s.defaults), s.defaults); err != nil {
+		return Settings{}, err
+	}
+	e := event.Event{Type: event.ConsumerUpdated, SubjectID: a.ConsumerID, Details: event.Details{Changed: []string{"provider_settings"}}}
+	return s.write(ctx, a, e, `(account, overrides) VALUES ($1, $2) ON CONFLICT (account) DO UPDATE SET overrides = $2`, o)
+}
+
+// Hold stops all calls for an account, or ends that and closes its breaker. It
+// returns once every replica has had time to obey.
+func (s *Store) Hold(ctx context.Context, a Account, hold bool) (Settings, error) {
+	e := event.Event{Type: event.BreakerReset, SubjectID: a.ID}
+	if hold {
+		e.Type = event.BreakerHeld
+	}
+	settings, err := s.write(ctx, a, e, `(account, held, resets) VALUES ($1, $2, (NOT $2)::int)
+		ON CONFLICT (account) DO UPDATE SET held = $2, resets = s.resets + excluded.resets`, hold)
+	if err == nil {
+		select {
+		case <-time.After(PollEvery * 6 / 5):
+		case <-ctx.Done():
+		}
+	}
+	return settings, err
+}
+
+func (s *Store) write(ctx context.Context, a Account, e event.Event, upsert string, value any) (settings Settings, err error) {
+	e.ConsumerID, e.Details.Provider = a.ConsumerID, a.Provider
+	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) (err error) {
+		settings, err = s.scan(tx.QueryRow(ctx, `INSERT INTO account_settings AS s `+upsert+`, revision = DEFAULT RETURNING overrides, held`, a.ID, value))
+		if err != nil {
+			return err
+		}
+		return event.Record(ctx, tx, e)
+	})
+	if err == nil {
+		_ = s.Poll(ctx) // the job does so again
+	}
+	return settings, err
+}

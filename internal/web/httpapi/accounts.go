@@ -1,0 +1,73 @@
+package httpapi
+
+import (
+	"context"
+	"net/http"
+
+	"keyward/internal/consumer/auth"
+	"keyward/internal/provider/tuning"
+)
+
+type providerSettingsJSON struct {
+	tuning.Overrides
+	Own  tuning.Overrides `json:"overrides"`
+	Held bool             `json:"held"`
+}
+
+// withAccount answers with the settings of the account of the consumer in the path, once do has run.
+func (s *Server) withAccount(w http.ResponseWriter, r *http.Request, do func(context.Context, tuning.Account) (tuning.Settings, error)) error {
+	c, err := s.Consumers.Get(r.Context(), param(r, "id"))
+	if err != nil {
+		return err
+	}
+	account, err := tuning.AccountOf(c.Account.ID, c.Account.Provider, c.ID)
+	if err != nil {
+		return err
+	}
+	settings, err := do(r.Context(), account)
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusOK, providerSettingsJSON{settings.InForce, settings.Overrides, settings.Held})
+}
+
+func (s *Server) getProviderSettings(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+	return s.withAccount(w, r, s.Tuning.Get)
+}
+
+func (s *Server) putProviderSettings(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+	overrides, err := decode[tuning.Overrides](r)
+	if err != nil {
+		return err
+	}
+	return s.withAccount(w, r, func(ctx context.Context, a tuning.Account) (tuning.Settings, error) {
+		return s.Tuning.Put(ctx, a, overrides)
+	})
+}
+
+func (s *Server) holdAccount(hold bool) handler {
+	return func(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+		return s.withAccount(w, r, func(ctx context.Context, a tuning.Account) (tuning.Settings, error) {
+			return s.Tuning.Hold(ctx, a, hold)
+		})
+	}
+}
+
+func (s *Server) checkConsumer(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+	c, err := s.Consumers.Get(r.Context(), param(r, "id"))
+	if err != nil {
+		return err
+	}
+	licenses, err := s.Licenses(c)
+	if err != nil {
+		return err
+	}
+	var found struct {
+		OK    bool `json:"ok"`
+		Sites int  `json:"sites"`
+	}
+	if found.OK, found.Sites, err = licenses.Check(r.Context()); err != nil {
+		return err
+	}
+	return reply(w, http.StatusOK, found)
+}
