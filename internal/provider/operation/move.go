@@ -148,11 +148,12 @@ func (j *Journal) update(ctx context.Context, db postgres.Querier, op Operation,
 	moved, err := scan(db.QueryRow(ctx, `
 		UPDATE operations SET state = $3, lease = $4, due_at = now() + $5, license_id = $6, license = $7, error = $8,
 			settle_at = coalesce(now() + nullif($9, interval '0'), settle_at), finished_at = CASE WHEN $10 THEN now() END,
-			async = $11, needless = $12
+			async = $11, needless = $12, change = $13
 		WHERE id = $1 AND lease = $2
 			AND ($3 <> 'sent' OR account = (SELECT c.account FROM consumers c WHERE c.id = consumer_id))
 		RETURNING `+columns,
-		op.ID, op.lease, s.to, rand.Text(), j.dueAfter(s.to), op.LicenseID, s.license, cause, s.settleAfter, s.to.Finished(), op.Async, s.needless))
+		op.ID, op.lease, s.to, rand.Text(), j.dueAfter(s.to), op.LicenseID, s.license, cause, s.settleAfter, s.to.Finished(), op.Async, s.needless,
+		storedChange{op.Change, op.before}))
 	if errors.Is(err, errNotFound) {
 		err = errOvertaken
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"keyward/internal/fault"
+	"keyward/internal/license"
 )
 
 // A replica's workers, and the most that one account may occupy.
@@ -115,7 +116,10 @@ func (j *Journal) work(ctx context.Context, op Operation) bool {
 		err = j.stake(ctx, &op, account.ID)
 	}
 	if err == nil && op.Kind != Create && op.before.Key == "" {
-		*op.before, err = account.Find(ctx, op.LicenseID)
+		var found license.License
+		if found, err = account.Find(ctx, op.LicenseID); err == nil {
+			op.before = &found
+		}
 	}
 	if time.Since(op.CreatedAt) >= patience {
 		err = errTooOld
