@@ -35,6 +35,8 @@ func run(ctx context.Context, args, environ []string, stdout, stderr io.Writer) 
 		migrateCommand(environ),
 		consumerCommand(environ),
 		tokenCommand(environ),
+		importCommand(environ),
+		exportCommand(environ),
 		keysCommand(environ),
 		budgetCommand(environ),
 		healthCommand(environ),

@@ -81,9 +81,9 @@ func TestEveryRouteNeedsItsAbility(t *testing.T) {
 		switch {
 		case strings.HasPrefix(path, operations) && method == http.MethodGet:
 			enough = []string{"licenses:read", "licenses:write"}
-		case path == "/api/events", path == "/api/inventory":
+		case path == "/api/events", path == "/api/inventory", path == "/api/export":
 			enough = []string{"licenses:read"}
-		case strings.HasSuffix(path, "/activations/id"):
+		case strings.HasSuffix(path, "/activations/id"), path == "/api/imports":
 			enough = []string{"licenses:write"}
 		case strings.HasPrefix(path, operations), strings.HasPrefix(path, licenses), strings.HasPrefix(path, "/api/plans"):
 			enough = []string{onLicenses[method]}

@@ -26,6 +26,7 @@ const (
 	LicenseExpiring       Type = "license.expiring"
 	LicenseExpired        Type = "license.expired"
 	LicenseMeterExhausted Type = "license.meter_exhausted"
+	LicenseImported       Type = "license.imported"
 	LicenseAppeared       Type = "license.appeared"
 	LicenseChanged        Type = "license.changed"
 	LicenseVanished       Type = "license.vanished"
@@ -61,7 +62,7 @@ func Types() []Type {
 	return []Type{
 		LicenseCreated, LicenseUpdated, LicenseDeleted, LicenseSuspended, LicenseReinstated, LicenseRotated,
 		LicenseActivated, LicenseDeactivated, LicenseRenewed, LicenseExpiring, LicenseExpired, LicenseMeterExhausted,
-		LicenseAppeared, LicenseChanged, LicenseVanished, ConsumerCapReached,
+		LicenseImported, LicenseAppeared, LicenseChanged, LicenseVanished, ConsumerCapReached,
 		PlanCreated, PlanUpdated, PlanDeleted, OperationFailed, OperationNeedsReview, OperationCanceled,
 		ConsumerCreated, ConsumerUpdated, ConsumerDeleted, TokenCreated, TokenRevoked,
 		WebhookCreated, WebhookDisabled, WebhookEnabled, WebhookDeleted,
@@ -111,6 +112,10 @@ type Details struct {
 	Provider     string   `json:"provider,omitempty"`
 	Abilities    []string `json:"abilities,omitempty"`
 	MaxLicenses  *int     `json:"max_licenses,omitzero"`
+	// These count the licenses of an import.
+	Created  *int `json:"created,omitzero"`
+	Existing *int `json:"existing,omitzero"`
+	Failed   *int `json:"failed,omitzero"`
 	// Forced marks a ruling that an admin made against the evidence.
 	Forced bool `json:"forced,omitzero"`
 }

@@ -3,12 +3,14 @@ package field
 
 import (
 	"crypto/rand"
+	"encoding/base32"
 	"errors"
 	"net/mail"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/google/uuid"
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 )
@@ -18,6 +20,15 @@ const MaxName = 255
 
 // NewID returns a random identifier with a prefix that names its kind.
 func NewID(prefix string) string { return prefix + strings.ToLower(rand.Text()) }
+
+// sortable is the alphabet of NewID, in the order of its bytes.
+var sortable = base32.NewEncoding("234567abcdefghijklmnopqrstuvwxyz").WithPadding(base32.NoPadding)
+
+// NextID returns an identifier that sorts after those that it has returned before.
+func NextID(prefix string) string {
+	id := uuid.Must(uuid.NewV7())
+	return prefix + sortable.EncodeToString(id[:])
+}
 
 // Trim removes what copying and pasting leaves around a value: white space,
 // zero-width spaces, marks of direction and byte-order marks.

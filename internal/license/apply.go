@@ -16,7 +16,10 @@ func (c Change) Issue(plan *Plan, now time.Time) License {
 		t.Status = Suspended
 	}
 	issued := cmp.Or(c.Terms.CreatedAt.Value, now)
-	blank := License{ID: field.NewID(IDPrefix), Key: c.Terms.Key.Or(NewKey()), Domains: []string{}, CreatedAt: issued, Terms: t}
+	blank := License{ID: field.NewID(IDPrefix), Key: c.Terms.Key.Value, Domains: []string{}, CreatedAt: issued, Terms: t}
+	if blank.Key == "" {
+		blank.Key = NewKey()
+	}
 	return c.Apply(blank, plan, issued)
 }
 

@@ -15,6 +15,7 @@ import (
 type Authority interface {
 	Provider
 	Catalog
+	Archive
 	// SetSuspended puts the reason, if there is one, in the audit trail.
 	SetSuspended(ctx context.Context, req idempotency.Request, ref string, suspended bool, reason string) (Receipt, error)
 	// Rotate replaces the key, and keeps the id and the activations.

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"keyward/internal/fault"
-	"keyward/internal/field"
 	"keyward/internal/field/cursor"
 	"keyward/internal/idempotency"
 )
@@ -18,6 +17,9 @@ const PlanIDPrefix = "pln_"
 
 // ErrNoSuchPlan is also the answer for a plan of another consumer.
 var ErrNoSuchPlan = fault.New(fault.NotFound, "there is no such plan")
+
+// ErrUnknownPlan is the fault of a license that names no plan of its consumer.
+var ErrUnknownPlan = fault.Invalid("plan", "is not the id or code of one of your plans")
 
 // Start is the moment from which a plan's periods count.
 type Start string
@@ -121,13 +123,9 @@ func (s Service) Plan(ctx context.Context, ref string) (Plan, error) {
 // CreatePlan adds a plan.
 func (s Service) CreatePlan(ctx context.Context, req idempotency.Request, c PlanChange) (idempotency.Outcome[Plan], error) {
 	faults := fault.Fields{}
-	c = c.check(faults)
-	faults.AddIf(!c.Code.Set, "code", "is required")
-	faults.AddIf(!c.Name.Set, "name", "is required")
+	c = c.forCreate(faults)
 	return asAuthority(ctx, s, req, write("create plan", "", c), faults, func(a Authority, req idempotency.Request) (Plan, error) {
-		p := c.Apply(noPlan)
-		p.ID, p.CreatedAt = field.NewID(PlanIDPrefix), time.Now().UTC().Truncate(time.Microsecond)
-		return a.CreatePlan(ctx, req, p)
+		return a.CreatePlan(ctx, req, c.make(time.Now()))
 	})
 }
 

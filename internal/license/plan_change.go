@@ -53,6 +53,20 @@ func (c PlanChange) Apply(p Plan) Plan {
 	return p
 }
 
+// make returns the plan that a create makes.
+func (c PlanChange) make(at time.Time) Plan {
+	p := c.Apply(noPlan)
+	p.ID, p.CreatedAt = field.NextID(PlanIDPrefix), at.UTC().Truncate(time.Microsecond)
+	return p
+}
+
+func (c PlanChange) forCreate(faults fault.Fields) PlanChange {
+	c = c.check(faults)
+	faults.AddIf(!c.Code.Set, "code", "is required")
+	faults.AddIf(!c.Name.Set, "name", "is required")
+	return c
+}
+
 // check returns c normalised.
 func (c PlanChange) check(faults fault.Fields) PlanChange {
 	c.Code.Value = field.Trim(c.Code.Value)

@@ -48,7 +48,7 @@ func (p Provider) planToJoin(ctx context.Context, tx pgx.Tx, c license.Change) (
 	}
 	plan, err := scanPlan(tx.QueryRow(ctx, `SELECT terms, now() FROM plans WHERE`+namedPlan(ref)+`FOR KEY SHARE`, p.consumerID, ref), &now)
 	if errors.Is(err, license.ErrNoSuchPlan) {
-		err = fault.Invalid("plan", "is not the id or code of one of your plans")
+		err = license.ErrUnknownPlan
 	}
 	return &plan, now, err
 }
@@ -72,8 +72,11 @@ func (p Provider) Plans(ctx context.Context, after cursor.Cursor, limit int) (cu
 	return cursor.Cut(plans, limit, license.Plan.Cursor), err
 }
 
+// planColumns are those of planArguments, and the time.
+const planColumns = `consumer_id, id, code, terms, seat_lease, by_domain, metered, created_at`
+
 func (p Provider) planArguments(plan license.Plan) []any {
-	return []any{p.consumerID, plan.ID, plan.Code, plan, plan.SeatLease.Length(), plan.SeatBy == license.ByDomain, len(plan.Meters) > 0}
+	return []any{p.consumerID, plan.ID, plan.Code, plan, leaseOn(&plan), plan.SeatBy == license.ByDomain, len(plan.Meters) > 0}
 }
 
 func (p Provider) recordPlan(ctx context.Context, tx pgx.Tx, t event.Type, plan license.Plan, changed []string) error {
@@ -86,8 +89,8 @@ func (p Provider) recordPlan(ctx context.Context, tx pgx.Tx, t event.Type, plan 
 func (p Provider) CreatePlan(ctx context.Context, req idempotency.Request, plan license.Plan) (license.Plan, error) {
 	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Plan, error) {
 		plan, err := scanPlan(tx.QueryRow(ctx, `
-			INSERT INTO plans (consumer_id, id, code, terms, seat_lease, by_domain, metered, created_at)
-			SELECT id, $2, $3, $4, nullif($5, interval '0'), $6, $7, $8 FROM consumers WHERE id = $1 AND provider = 'local' FOR KEY SHARE
+			INSERT INTO plans (`+planColumns+`)
+			SELECT id, $2, $3, $4, $5, $6, $7, $8 FROM consumers WHERE id = $1 AND provider = 'local' FOR KEY SHARE
 			RETURNING terms`, append(p.planArguments(plan), plan.CreatedAt)...))
 		if errors.Is(err, license.ErrNoSuchPlan) {
 			return plan, fault.ErrConsumerChanged
@@ -108,7 +111,7 @@ func (p Provider) UpdatePlan(ctx context.Context, req idempotency.Request, ref s
 			return old, err
 		}
 		plan, err = scanPlan(tx.QueryRow(ctx, `
-			UPDATE plans SET code = $3, terms = $4, seat_lease = nullif($5, interval '0'), by_domain = $6, metered = $7
+			UPDATE plans SET code = $3, terms = $4, seat_lease = $5, by_domain = $6, metered = $7
 			WHERE consumer_id = $1 AND id = $2 RETURNING terms`, p.planArguments(plan)...))
 		if err != nil {
 			return plan, err

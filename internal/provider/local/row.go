@@ -48,8 +48,7 @@ func scan(row pgx.Row, more ...any) (l license.License, err error) {
 const (
 	written = `key, name, folded_name, domains, suspended, expires_at, grace, grace_until, updates_until, max_activations,
 		entitlements, meters, unstarted, trial_of, plan_id, email, folded_email, reference, metadata`
-	values = `$3, $4, $5, $6, $7, $8, $9, $10, $11, $12,
-		coalesce($13::json, '{}'), $14, $15, $16, nullif($17, ''), $18, $19, $20, $21`
+	values = `$3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21`
 )
 
 func arguments(consumerID string, l license.License) []any {
@@ -58,9 +57,16 @@ func arguments(consumerID string, l license.License) []any {
 	if len(t.Meters) > 0 {
 		meters = &t.Meters
 	}
+	entitlements, planID := t.Entitlements, (*string)(nil)
+	if entitlements == nil {
+		entitlements = license.Entitlements{}
+	}
+	if t.Plan != nil {
+		planID = &t.Plan.ID
+	}
 	return []any{
-		consumerID, l.ID, l.Key, l.Name, field.Fold(l.Name), l.Domains, t.Status == license.Suspended, t.ExpiresAt, t.Grace, t.GraceUntil(),
-		t.UpdatesUntil, t.MaxActivations, t.Entitlements, meters, t.Unstarted, t.TrialOf, t.Follows().ID, t.Email, field.Fold(t.Email),
+		consumerID, l.ID, l.Key, l.Name, field.Fold(l.Name), l.Domains, t.Status == license.Suspended, t.ExpiresAt, string(t.Grace), t.GraceUntil(),
+		t.UpdatesUntil, t.MaxActivations, entitlements, meters, t.Unstarted, t.TrialOf, planID, t.Email, field.Fold(t.Email),
 		t.Reference, []byte(t.Metadata),
 	}
 }

@@ -30,11 +30,13 @@ func sameSeat(fingerprint string) string {
 }
 
 // leaseOf returns the value for lapsed.
-func leaseOf(l license.License) *time.Duration {
-	if lease := l.Terms.Follows().SeatLease; lease != "" {
-		return new(lease.Length())
+func leaseOf(l license.License) *time.Duration { return leaseOn(l.Terms.Follows()) }
+
+func leaseOn(plan *license.Plan) *time.Duration {
+	if plan.SeatLease == "" {
+		return nil
 	}
-	return nil
+	return new(plan.SeatLease.Length())
 }
 
 const seatColumns = `id, license_id, fingerprint, domain, label, created_at, last_seen_at`

@@ -7,6 +7,7 @@ import (
 	"keyward/internal/consumer/auth"
 	"keyward/internal/idempotency"
 	"keyward/internal/license"
+	"keyward/internal/web/wire"
 )
 
 // activationJSON has no id and no fingerprint for a free host.
@@ -22,7 +23,7 @@ type activationJSON struct {
 }
 
 func newActivationJSON(a license.Activation) activationJSON {
-	return activationJSON{orNull(a.ID), a.LicenseID, orNull(a.Fingerprint), orNull(a.Domain), orNull(a.Label), a.CreatedAt, a.LastSeenAt, a.ExpiresAt}
+	return activationJSON{wire.OrNull(a.ID), a.LicenseID, wire.OrNull(a.Fingerprint), wire.OrNull(a.Domain), wire.OrNull(a.Label), a.CreatedAt, a.LastSeenAt, a.ExpiresAt}
 }
 
 type seatFields struct {
@@ -55,13 +56,13 @@ func (s *Server) listActivations(w http.ResponseWriter, r *http.Request, c auth.
 func (s *Server) importActivation(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
 	body, err := decode[struct {
 		seatFields
-		CreatedAt timestamp `json:"created_at"`
+		CreatedAt wire.Time `json:"created_at"`
 	}](r)
 	if err != nil {
 		return err
 	}
 	seat := body.seat()
-	seat.CreatedAt = body.CreatedAt.at
+	seat.CreatedAt = body.CreatedAt.At
 	receipt, err := change(s, w, r, c, func(licenses license.Service, req idempotency.Request) (idempotency.Outcome[license.SeatReceipt], error) {
 		return licenses.AddActivation(r.Context(), req, param(r, "license"), seat)
 	})

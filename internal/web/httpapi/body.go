@@ -10,6 +10,7 @@ import (
 
 	"keyward/internal/fault"
 	"keyward/internal/platform/ratelimit"
+	"keyward/internal/web/wire"
 )
 
 const (
@@ -76,4 +77,13 @@ func readAtMost(body io.Reader, n int64) ([]byte, error) {
 	default:
 		return raw, nil
 	}
+}
+
+// decode reads a JSON object, whatever the Content-Type says.
+func decode[T any](r *http.Request) (v T, err error) {
+	raw, err := readBody(r)
+	if err != nil {
+		return v, err
+	}
+	return wire.Decode[T](raw, wire.Strict)
 }

@@ -22,7 +22,7 @@ type consumerFields struct {
 }
 
 func (f consumerFields) input() consumer.Input {
-	in := consumer.Input{Name: sent(f.Name), Abilities: sent(f.Abilities), RateLimit: sent(f.RateLimit), MaxLicenses: f.MaxLicenses, Active: sent(f.Active)}
+	in := consumer.Input{Name: wire.Sent(f.Name), Abilities: wire.Sent(f.Abilities), RateLimit: wire.Sent(f.RateLimit), MaxLicenses: f.MaxLicenses, Active: wire.Sent(f.Active)}
 	if f.Provider != nil {
 		in.Provider = field.Some(consumer.ProviderInput(*f.Provider))
 	}

@@ -89,15 +89,6 @@ func each[From, To any](items []From, convert func(From) To) []To {
 	return converted
 }
 
-// orNull makes JSON's null of a zero value.
-func orNull[T comparable](v T) *T {
-	var zero T
-	if v == zero {
-		return nil
-	}
-	return &v
-}
-
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 
 // replySecret answers a create whose result is shown this once.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"keyward/internal/field"
 	"keyward/internal/license"
 	"keyward/internal/web/wire"
 )
@@ -53,11 +52,11 @@ func newLicenseJSON(l license.License) licenseJSON {
 		e, plan := t.Effective(), t.Follows()
 		j.termsJSON = &termsJSON{
 			t.Status, t.ExpiresAt, t.MaxActivations, t.Entitlements,
-			orNull(plan.Code), orNull(t.Grace), t.GraceUntil(), t.InGrace, t.UpdatesUntil, t.Meters,
-			effectiveJSON{orNull(plan.Product), e.Entitlements, e.MaxActivations, e.Meters},
+			wire.OrNull(plan.Code), wire.OrNull(t.Grace), t.GraceUntil(), t.InGrace, t.UpdatesUntil, t.Meters,
+			effectiveJSON{wire.OrNull(plan.Product), e.Entitlements, e.MaxActivations, e.Meters},
 		}
 	}
-	if j.Reference, j.Email, j.Metadata = orNull(tags.Reference), orNull(tags.Email), tags.Metadata; len(j.Metadata) == 0 {
+	if j.Reference, j.Email, j.Metadata = wire.OrNull(tags.Reference), wire.OrNull(tags.Email), tags.Metadata; len(j.Metadata) == 0 {
 		j.Metadata = jsontext.Value("{}")
 	}
 	return j
@@ -92,36 +91,4 @@ func newLicenseListMeta(page license.Page, perPage int) *licenseListMeta {
 
 func encodeLicenses(page license.Page, perPage int) ([]byte, error) {
 	return wire.Encode(wire.Envelope[[]licenseJSON, licenseListMeta]{Data: each(page.Items, newLicenseJSON), Meta: newLicenseListMeta(page, perPage)})
-}
-
-// licenseFields is the body of a create or a change.
-type licenseFields struct {
-	Name    field.Optional[string] `json:"name"`
-	Domain  *string                `json:"domain"`
-	Domains *[]string              `json:"domains"`
-
-	// For these, null clears the field.
-	ExpiresAt      field.Optional[*timestamp]           `json:"expires_at"`
-	MaxActivations field.Optional[*int]                 `json:"max_activations"`
-	Entitlements   field.Optional[license.Entitlements] `json:"entitlements"`
-	Reference      field.Optional[string]               `json:"reference"`
-	Metadata       field.Optional[jsontext.Value]       `json:"metadata"`
-	Plan           field.Optional[string]               `json:"plan"`
-	Email          field.Optional[string]               `json:"email"`
-	Grace          field.Optional[license.Period]       `json:"grace"`
-	UpdatesUntil   field.Optional[*timestamp]           `json:"updates_until"`
-	Meters         field.Optional[license.Meters]       `json:"meters"`
-
-	Key       *string    `json:"key"`
-	CreatedAt *timestamp `json:"created_at"`
-	Suspended *bool      `json:"suspended"`
-}
-
-func (f licenseFields) input() license.Input {
-	return license.Input{Name: f.Name, Domain: sent(f.Domain), Domains: sent(f.Domains), Terms: license.TermsChange{
-		ExpiresAt: optionalTime(f.ExpiresAt), UpdatesUntil: optionalTime(f.UpdatesUntil),
-		Plan: f.Plan, Email: f.Email, Grace: f.Grace, Meters: f.Meters,
-		MaxActivations: f.MaxActivations, Entitlements: f.Entitlements, Reference: f.Reference, Metadata: f.Metadata,
-		Key: sent(f.Key), CreatedAt: sent(f.CreatedAt.time()), Suspended: sent(f.Suspended),
-	}}
 }

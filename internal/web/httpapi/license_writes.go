@@ -12,6 +12,7 @@ import (
 	"keyward/internal/field"
 	"keyward/internal/idempotency"
 	"keyward/internal/license"
+	"keyward/internal/web/wire"
 )
 
 type licenseWrite func(license.Service, idempotency.Request) (license.Outcome, error)
@@ -46,12 +47,12 @@ func prefersAsync(r *http.Request) bool {
 }
 
 func (s *Server) createLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
-	body, err := decode[licenseFields](r)
+	body, err := decode[wire.LicenseFields](r)
 	if err != nil {
 		return err
 	}
 	receipt, err := change(s, w, r, c, func(licenses license.Service, req idempotency.Request) (license.Outcome, error) {
-		return licenses.Create(r.Context(), req, body.input(), prefersAsync(r))
+		return licenses.Create(r.Context(), req, body.Input(), prefersAsync(r))
 	})
 	if err != nil {
 		return err
@@ -65,12 +66,12 @@ func (s *Server) createLicense(w http.ResponseWriter, r *http.Request, c auth.Ca
 }
 
 func (s *Server) updateLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
-	body, err := decode[licenseFields](r)
+	body, err := decode[wire.LicenseFields](r)
 	if err != nil {
 		return err
 	}
 	return s.changeAndShow(w, r, c, func(licenses license.Service, req idempotency.Request) (license.Outcome, error) {
-		return licenses.Update(r.Context(), req, param(r, "license"), body.input())
+		return licenses.Update(r.Context(), req, param(r, "license"), body.Input())
 	})
 }
 
@@ -91,7 +92,7 @@ func (s *Server) setSuspended(suspended bool) handler {
 		if err != nil {
 			return err
 		}
-		body, err := parse[struct {
+		body, err := wire.Decode[struct {
 			Reason string `json:"reason"`
 		}](raw, json.RejectUnknownMembers(false))
 		if fault.Is(err, fault.ValidationFailed) {
@@ -105,13 +106,13 @@ func (s *Server) setSuspended(suspended bool) handler {
 
 func (s *Server) renewLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
 	body, err := decode[struct {
-		Until field.Optional[*timestamp]     `json:"until"`
+		Until field.Optional[*wire.Time]     `json:"until"`
 		By    field.Optional[license.Period] `json:"by"`
 	}](r)
-	if err != nil && !errors.Is(err, errNoBody) {
+	if err != nil && !errors.Is(err, wire.ErrNoBody) {
 		return err
 	}
-	renewal := license.Renewal{Until: body.Until.Value.time(), By: license.Period(field.Trim(string(body.By.Value)))}
+	renewal := license.Renewal{Until: body.Until.Value.Pointer(), By: license.Period(field.Trim(string(body.By.Value)))}
 	// A date that a payment lacked must not turn into the plan's period, which is not safe to repeat.
 	if (body.Until.Set || body.By.Set) && renewal == (license.Renewal{}) {
 		return fault.Invalid("body", "has an empty until or by; send {} to renew by the plan's period")

@@ -6,6 +6,7 @@ import (
 	"keyward/internal/event"
 	"keyward/internal/license"
 	"keyward/internal/platform/ratelimit"
+	"keyward/internal/web/wire"
 )
 
 type credentialFields struct {
@@ -18,7 +19,7 @@ type questionFields struct {
 	Domain       string     `json:"domain"`
 	Fingerprint  string     `json:"fingerprint"`
 	Product      string     `json:"product"`
-	ReleasedAt   *timestamp `json:"released_at"`
+	ReleasedAt   *wire.Time `json:"released_at"`
 	Entitlements []string   `json:"entitlements"`
 }
 
@@ -30,7 +31,7 @@ type activationFields struct {
 func (s *Server) ask(r *http.Request, f questionFields, nonce string) (license.Answer, error) {
 	answer, err := s.Licensees.Validate(r.Context(), license.Question{
 		Credential: license.Credential(f.credentialFields), Domain: f.Domain, Fingerprint: f.Fingerprint,
-		Product: f.Product, ReleasedAt: f.ReleasedAt.time(), Entitlements: f.Entitlements, Nonce: nonce,
+		Product: f.Product, ReleasedAt: f.ReleasedAt.Pointer(), Entitlements: f.Entitlements, Nonce: nonce,
 	})
 	if err == nil && answer.Verdict != license.VerdictNotFound {
 		exchangeOf(r).entry.ConsumerID = answer.Question.ConsumerID

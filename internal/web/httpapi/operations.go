@@ -9,6 +9,7 @@ import (
 	"keyward/internal/consumer/auth"
 	"keyward/internal/license"
 	"keyward/internal/provider/operation"
+	"keyward/internal/web/wire"
 )
 
 type operationJSON struct {
@@ -26,8 +27,8 @@ type operationJSON struct {
 
 func newOperationJSON(op operation.Operation) operationJSON {
 	j := operationJSON{
-		ID: op.ID, Kind: op.Kind, Status: op.State.Status(), Domain: orNull(op.Domain), IdempotencyKey: orNull(op.Key),
-		LicenseID: orNull(op.LicenseID), CreatedAt: op.CreatedAt, FinishedAt: op.FinishedAt,
+		ID: op.ID, Kind: op.Kind, Status: op.State.Status(), Domain: wire.OrNull(op.Domain), IdempotencyKey: wire.OrNull(op.Key),
+		LicenseID: wire.OrNull(op.LicenseID), CreatedAt: op.CreatedAt, FinishedAt: op.FinishedAt,
 	}
 	if op.License != nil {
 		j.License = new(newLicenseJSON(*op.License))
@@ -55,7 +56,7 @@ type adminOperationJSON struct {
 }
 
 func newAdminOperationJSON(op operation.Operation) adminOperationJSON {
-	j := adminOperationJSON{operationJSON: newOperationJSON(op), ConsumerID: orNull(op.ConsumerID), State: op.State}
+	j := adminOperationJSON{operationJSON: newOperationJSON(op), ConsumerID: wire.OrNull(op.ConsumerID), State: op.State}
 	if op.Error != nil {
 		j.Error = new(newFailureJSON(op.Error))
 	}

@@ -2,49 +2,22 @@ package httpapi
 
 import (
 	"net/http"
-	"time"
 
 	"keyward/internal/consumer/auth"
 	"keyward/internal/idempotency"
 	"keyward/internal/license"
+	"keyward/internal/web/wire"
 )
 
 // maxPlansPerPage keeps a page small, as each plan may be as large as a request.
 const maxPlansPerPage = 100
-
-type planJSON struct {
-	ID              string               `json:"id"`
-	Code            string               `json:"code"`
-	Name            string               `json:"name"`
-	Product         *string              `json:"product"`
-	Duration        *license.Period      `json:"duration"`
-	Starts          license.Start        `json:"starts"`
-	Grace           *license.Period      `json:"grace"`
-	Updates         *license.Period      `json:"updates"`
-	Entitlements    license.Entitlements `json:"entitlements"`
-	MaxActivations  *int                 `json:"max_activations"`
-	SeatLease       *license.Period      `json:"seat_lease"`
-	SeatBy          license.SeatBy       `json:"seat_by"`
-	FreeHosts       []string             `json:"free_hosts"`
-	Meters          license.Meters       `json:"meters"`
-	Trial           bool                 `json:"trial"`
-	CertificateLife license.Period       `json:"certificate_life"`
-	CreatedAt       time.Time            `json:"created_at"`
-}
-
-func newPlanJSON(p license.Plan) planJSON {
-	return planJSON{
-		p.ID, p.Code, p.Name, orNull(p.Product), orNull(p.Duration), p.Starts, orNull(p.Grace), orNull(p.Updates), p.Entitlements,
-		p.MaxActivations, orNull(p.SeatLease), p.SeatBy, p.FreeHosts, p.Meters, p.Trial, p.CertificateLife, p.CreatedAt,
-	}
-}
 
 func replyPlan(w http.ResponseWriter, status int, p license.Plan, err error) error {
 	if err != nil {
 		return err
 	}
 	tagVersion(w, p.Version())
-	return reply(w, status, newPlanJSON(p))
+	return reply(w, status, wire.NewPlan(p))
 }
 
 func (s *Server) listPlans(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
@@ -61,7 +34,7 @@ func (s *Server) listPlans(w http.ResponseWriter, r *http.Request, c auth.Caller
 	if err != nil {
 		return err
 	}
-	return replyList(w, page.Items, newPlanJSON, standbyMeta{newCursorMeta(page.Next, perPage), staleness(w)})
+	return replyList(w, page.Items, wire.NewPlan, standbyMeta{newCursorMeta(page.Next, perPage), staleness(w)})
 }
 
 func (s *Server) getPlan(w http.ResponseWriter, r *http.Request, c auth.Caller) error {

@@ -9,6 +9,7 @@ import (
 	"keyward/internal/consumer"
 	"keyward/internal/license"
 	"keyward/internal/platform/ratelimit"
+	"keyward/internal/web/wire"
 )
 
 // public adapts a route for shipped software. It has no token, so it is limited
@@ -48,7 +49,7 @@ func (s *Server) vendorQuota(r *http.Request) (_ ratelimit.Result, charged bool)
 // consumerAsked leaves the body, or its fault, for the handler to find.
 func consumerAsked(r *http.Request) string {
 	raw, _ := readBody(r)
-	f, _ := parse[credentialFields](raw, json.RejectUnknownMembers(false))
+	f, _ := wire.Decode[credentialFields](raw, json.RejectUnknownMembers(false))
 	return license.ConsumerID(f.ConsumerID)
 }
 

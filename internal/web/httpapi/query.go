@@ -107,6 +107,15 @@ func (q *query) number(name string, fallback int) int {
 	return n
 }
 
+// flag is false if it is left out. One that is there but empty is not taken for that.
+func (q *query) flag(name string) bool {
+	on, err := strconv.ParseBool(q.text(name))
+	if err != nil && q.values.Has(name) {
+		q.refuse(fault.Invalid(name, "must be true or false"))
+	}
+	return on
+}
+
 // time takes a space before the zone for the + that it was, before it went unescaped.
 func (q *query) time(name string) *time.Time {
 	text := q.filter(name)

@@ -6,6 +6,7 @@ import (
 
 	"keyward/internal/consumer/auth"
 	"keyward/internal/observe/requestlog"
+	"keyward/internal/web/wire"
 )
 
 type requestJSON struct {
@@ -23,7 +24,7 @@ type requestJSON struct {
 func newRequestJSON(e requestlog.Entry) requestJSON {
 	return requestJSON{
 		RequestID: e.ID.String(), At: e.At, Method: e.Method, Route: e.Route, Status: e.Status,
-		DurationMS: milliseconds(e.Duration), ProviderMS: milliseconds(e.Provider), ConsumerID: orNull(e.ConsumerID), Code: orNull(e.Code),
+		DurationMS: milliseconds(e.Duration), ProviderMS: milliseconds(e.Provider), ConsumerID: wire.OrNull(e.ConsumerID), Code: wire.OrNull(e.Code),
 	}
 }
 

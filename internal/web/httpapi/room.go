@@ -7,10 +7,14 @@ import (
 )
 
 // room bounds the transfers that hold memory for as long as their client likes.
-// No one client can fill it, and nobody waits for it.
+// No one client can fill it.
 type room struct{ all, each *slots.Keyed }
 
+// newRoom returns a room that nobody waits for.
 func newRoom(all, each int) room { return room{slots.New(all, 0), slots.New(each, 0)} }
+
+// newWaitingRoom returns one that serves clients in turn.
+func newWaitingRoom(all, each int) room { return room{slots.New(all, 256), slots.New(each, 8)} }
 
 func (r room) enter(ctx context.Context, client string) (leave func(), ok bool) {
 	leaveEach, ok := r.each.Take(ctx, client)

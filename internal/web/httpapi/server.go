@@ -69,6 +69,8 @@ type Server struct {
 	pages    memo.Cache[*encodedPage]
 	uploads  uploads
 	streams  room
+	imports  room
+	exports  room
 	draining atomic.Bool
 }
 
@@ -83,6 +85,7 @@ func New(deps Deps) *Server {
 	r := chi.NewRouter()
 	s := &Server{Deps: deps, Router: r, pages: memo.New[*encodedPage](maxPageBytes)}
 	s.uploads, s.streams = uploads{newRoom(maxUploads, maxUploadsPerSender), newRoom(maxUploads, maxUploadsPerSender)}, newRoom(maxStreams, maxStreamsPerConsumer)
+	s.imports, s.exports = newWaitingRoom(maxImports, maxImportsPerConsumer), newRoom(maxExports, maxExportsPerConsumer)
 	r.Use(s.observe, s.traced, s.recoverPanics, tidyPath)
 	r.NotFound(s.open(notFound))
 	r.MethodNotAllowed(s.open(s.methodNotAllowed))
@@ -101,6 +104,9 @@ func New(deps Deps) *Server {
 	r.Get("/api/licenses/{license}/activations", s.withQuery(s.listActivations, read))
 	r.Post("/api/licenses/{license}/activations", s.with(s.importActivation, write))
 	r.Delete("/api/licenses/{license}/activations/{id}", s.with(s.deleteActivation, write))
+	r.Post("/api/imports", s.withQuery(s.importLicenses, write))
+	r.Get("/api/export", s.withQuery(s.exportLicenses, read))
+
 	r.Get("/api/plans", s.withQuery(s.listPlans, read))
 	r.Post("/api/plans", s.with(s.createPlan, write))
 	r.Get("/api/plans/{plan}", s.with(s.getPlan, read))

@@ -34,41 +34,57 @@ func (s *Server) streamPage(w http.ResponseWriter, r *http.Request, licenses lic
 	return s.stream(w, r, "application/json", func(body io.Writer) error { return writeParts(body, r, licenses, q, first) })
 }
 
-// stream answers with what write writes.
+// stream answers with what write writes. An error that comes before its first byte is returned.
 func (s *Server) stream(w http.ResponseWriter, r *http.Request, contentType string, write func(io.Writer) error) error {
-	w.Header().Set("Content-Type", contentType)
-	var body io.Writer = paced{w}
-	finish := func() error { return nil }
-	if acceptsGzip(r) {
-		markGzipped(w)
-		z, _ := gzip.NewWriterLevel(body, gzip.StatelessCompression) // any other level keeps a megabyte
-		body, finish = z, z.Close
-	}
-	w.WriteHeader(http.StatusOK)
-	if r.Method == http.MethodHead {
-		return nil
-	}
-	if err := write(body); err != nil {
+	body := &streamed{w: w, r: r, contentType: contentType}
+	err := write(body)
+	switch {
+	case body.to == nil:
+		return err
+	case body.gone:
+	case err != nil:
 		// It is too late for a problem document. Breaking the connection keeps the
 		// client from taking half an answer for a whole one.
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Unix(1, 0))
 		_, exchangeOf(r).entry.Status = s.Explain(r, err)
-		return nil
+	case body.zipper != nil:
+		_ = body.zipper.Close()
 	}
-	_ = finish()
 	return nil
 }
 
-// paced drops a client that has stopped reading, so that its place comes free.
-type paced struct{ http.ResponseWriter }
+// streamed is the body of an answer that begins with its first byte.
+type streamed struct {
+	w           http.ResponseWriter
+	r           *http.Request
+	contentType string
+	to          io.Writer
+	zipper      *gzip.Writer
+	gone        bool
+}
 
-func (p paced) Write(part []byte) (int, error) {
-	_ = http.NewResponseController(p.ResponseWriter).SetWriteDeadline(time.Now().Add(partTimeout))
-	return p.ResponseWriter.Write(part)
+// Write drops a client that has stopped reading, so that its place comes free.
+func (s *streamed) Write(part []byte) (int, error) {
+	if s.to == nil {
+		s.w.Header().Set("Content-Type", s.contentType)
+		if s.to = s.w; acceptsGzip(s.r) {
+			markGzipped(s.w)
+			s.zipper, _ = gzip.NewWriterLevel(s.w, gzip.StatelessCompression) // any other level keeps a megabyte
+			s.to = s.zipper
+		}
+		s.w.WriteHeader(http.StatusOK)
+	}
+	if s.gone = s.gone || s.r.Method == http.MethodHead; s.gone {
+		return 0, io.ErrClosedPipe
+	}
+	_ = http.NewResponseController(s.w).SetWriteDeadline(time.Now().Add(partTimeout))
+	n, err := s.to.Write(part)
+	s.gone = err != nil
+	return n, err
 }
 
 // writeParts reads each part with a query of its own, so a slow client holds no
-// connection to the database. A client that has gone is no error.
+// connection to the database.
 func writeParts(w io.Writer, r *http.Request, licenses license.Service, q license.Query, part license.Page) error {
 	perPage, missing := q.Limit, q.Limit
 	q.Fresh = false // the first part has fetched the list
@@ -81,8 +97,8 @@ func writeParts(w io.Writer, r *http.Request, licenses license.Service, q licens
 		}
 		q.Limit = min(missing, max(1, count*partBytes/len(list))) // as many as are likely to fit
 		_, _ = io.WriteString(w, before)
-		if _, gone := w.Write(list[len("[") : len(list)-len("]\n")]); gone != nil {
-			return nil //nolint:nilerr // nobody is left to tell
+		if _, err := w.Write(list[len("[") : len(list)-len("]\n")]); err != nil {
+			return err
 		}
 		if missing == 0 || q.After.IsZero() {
 			break

@@ -11,7 +11,7 @@ import (
 type tokenFields struct {
 	Name      *string    `json:"name"`
 	Abilities *[]string  `json:"abilities"`
-	ExpiresAt *timestamp `json:"expires_at"`
+	ExpiresAt *wire.Time `json:"expires_at"`
 }
 
 func (s *Server) listTokens(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
@@ -34,7 +34,7 @@ func (s *Server) createToken(w http.ResponseWriter, r *http.Request, _ auth.Call
 		return err
 	}
 	token, err := s.Consumers.Issue(r.Context(), param(r, "id"), consumer.TokenInput{
-		Name: sent(body.Name), Abilities: sent(body.Abilities), ExpiresAt: body.ExpiresAt.time(),
+		Name: wire.Sent(body.Name), Abilities: wire.Sent(body.Abilities), ExpiresAt: body.ExpiresAt.Pointer(),
 	})
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"keyward/internal/license"
+	"keyward/internal/web/wire"
 )
 
 // verdictJSON is shown to whoever has the key, so it has nothing of the vendor's own.
@@ -34,7 +35,7 @@ type seatsJSON struct {
 }
 
 func newVerdictJSON(a license.Answer) verdictJSON {
-	j := verdictJSON{Valid: a.Verdict == license.VerdictValid, Code: a.Verdict, LicenseID: orNull(a.ID)}
+	j := verdictJSON{Valid: a.Verdict == license.VerdictValid, Code: a.Verdict, LicenseID: wire.OrNull(a.ID)}
 	if t := a.Terms; t != nil {
 		j.Status, j.ExpiresAt, j.InGrace, j.GraceUntil = &t.Status, t.ExpiresAt, t.InGrace, t.GraceUntil()
 		j.Entitlements, j.allowanceJSON = t.Effective().Entitlements, newAllowanceJSON(a.KeyMatch)
@@ -44,5 +45,5 @@ func newVerdictJSON(a license.Answer) verdictJSON {
 
 func newAllowanceJSON(m license.KeyMatch) allowanceJSON {
 	t, plan := m.Terms, m.Terms.Follows()
-	return allowanceJSON{orNull(plan.Code), orNull(plan.Product), t.UpdatesUntil, &seatsJSON{m.SeatsUsed, t.SeatLimit()}, m.Readings()}
+	return allowanceJSON{wire.OrNull(plan.Code), wire.OrNull(plan.Product), t.UpdatesUntil, &seatsJSON{m.SeatsUsed, t.SeatLimit()}, m.Readings()}
 }

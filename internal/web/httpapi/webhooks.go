@@ -8,6 +8,7 @@ import (
 	"keyward/internal/event"
 	"keyward/internal/event/webhook"
 	"keyward/internal/fault"
+	"keyward/internal/web/wire"
 )
 
 type webhookJSON struct {
@@ -96,7 +97,7 @@ type attemptJSON struct {
 func newAttemptJSON(a webhook.Attempt) attemptJSON {
 	return attemptJSON{
 		ID: a.ID, EventID: a.EventID, EventType: a.EventType, Attempt: a.Number, Delivered: a.Error == "",
-		Status: orNull(a.Status), Error: orNull(a.Error), DurationMS: milliseconds(a.Duration), CreatedAt: a.CreatedAt,
+		Status: wire.OrNull(a.Status), Error: wire.OrNull(a.Error), DurationMS: milliseconds(a.Duration), CreatedAt: a.CreatedAt,
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package wire is the JSON that both the API and the commands write.
+// Package wire is the JSON that the API and the commands share.
 package wire
 
 import (

@@ -1,9 +1,8 @@
-package httpapi
+package wire
 
 import (
 	"bytes"
 	"errors"
-	"net/http"
 	"reflect"
 	"strconv"
 	"strings"
@@ -19,23 +18,18 @@ import (
 	"keyward/internal/provider/tuning"
 )
 
-var errNoBody = fault.New(fault.MalformedRequest, "the body is empty; send a JSON object")
+// ErrNoBody is the fault of an empty body.
+var ErrNoBody = fault.New(fault.MalformedRequest, "the body is empty; send a JSON object")
 
-// decode reads a JSON object, whatever the Content-Type says.
-func decode[T any](r *http.Request) (T, error) {
-	var v T
-	raw, err := readBody(r)
-	if err != nil {
-		return v, err
-	}
-	return parse[T](raw, json.RejectUnknownMembers(true))
-}
+// Strict refuses a field that is not known.
+var Strict = json.RejectUnknownMembers(true)
 
-func parse[T any](raw []byte, strictness json.Options) (v T, err error) {
+// Decode reads a JSON object as other languages write it. Its errors may be shown.
+func Decode[T any](raw []byte, strictness json.Options) (v T, err error) {
 	raw, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	switch {
 	case err == nil && len(bytes.TrimSpace(raw)) == 0:
-		return v, errNoBody
+		return v, ErrNoBody
 	case err != nil, !utf8.Valid(raw):
 		return v, fault.New(fault.MalformedRequest, "the body is not valid UTF-8")
 	}
@@ -71,7 +65,7 @@ func explainJSON(err error) error {
 
 func describe(t reflect.Type) string {
 	switch t {
-	case reflect.TypeFor[timestamp]():
+	case reflect.TypeFor[Time]():
 		return strings.TrimPrefix(field.ErrTime.Error(), "must be ")
 	case reflect.TypeFor[tuning.Duration]():
 		return `a duration with its unit, such as "1.5s" or "10m"`

@@ -1,4 +1,4 @@
-package httpapi
+package wire
 
 import (
 	"errors"
@@ -42,29 +42,43 @@ var forgiving = json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFromFu
 	json.UnmarshalFromFunc(emptyList[license.Entitlements]), json.UnmarshalFromFunc(emptyList[license.Meters]),
 	json.UnmarshalFromFunc(emptyList[map[string]string])))
 
-// sent reads a field whose null means the same as leaving it out.
-func sent[T any](v *T) field.Optional[T] {
+// Sent reads a field whose null means the same as leaving it out.
+func Sent[T any](v *T) field.Optional[T] {
 	if v == nil {
 		return field.Optional[T]{}
 	}
 	return field.Some(*v)
 }
 
-// timestamp is a time in a request.
-type timestamp struct{ at time.Time }
+// OrNull makes JSON's null of a zero value.
+func OrNull[T comparable](v T) *T {
+	var zero T
+	if v == zero {
+		return nil
+	}
+	return &v
+}
 
-func (t *timestamp) UnmarshalText(text []byte) (err error) {
-	t.at, err = field.Time(string(text))
+// Time is a time in a request.
+type Time struct{ At time.Time }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (t *Time) UnmarshalText(text []byte) (err error) {
+	t.At, err = field.Time(string(text))
 	return err
 }
 
-func (t *timestamp) time() *time.Time {
+// MarshalText implements encoding.TextMarshaler.
+func (t Time) MarshalText() ([]byte, error) { return t.At.MarshalText() }
+
+// Pointer returns nil for a null.
+func (t *Time) Pointer() *time.Time {
 	if t == nil {
 		return nil
 	}
-	return &t.at
+	return &t.At
 }
 
-func optionalTime(t field.Optional[*timestamp]) field.Optional[*time.Time] {
-	return field.Optional[*time.Time]{Value: t.Value.time(), Set: t.Set}
+func optionalTime(t field.Optional[*Time]) field.Optional[*time.Time] {
+	return field.Optional[*time.Time]{Value: t.Value.Pointer(), Set: t.Set}
 }

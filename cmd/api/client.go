@@ -1,0 +1,99 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"keyward/internal/fault"
+	"keyward/internal/field"
+)
+
+// A call is tried this often. A rate limit passes, so it is waited out for longer.
+const maxTries, maxTriesWhenLimited = 4, 30
+
+// client calls the API.
+type client struct {
+	url, token string
+	http       *http.Client
+}
+
+func newClient(environ []string) (client, error) {
+	var c client
+	for _, setting := range environ {
+		switch name, value, _ := strings.Cut(setting, "="); name {
+		case "KEYWARD_URL":
+			c.url = strings.TrimSuffix(strings.TrimRight(field.Trim(value), "/"), "/api")
+		case "KEYWARD_TOKEN":
+			c.token = field.Unwrap(value)
+		}
+	}
+	if u, err := url.Parse(c.url); err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" {
+		return c, errors.New("set KEYWARD_URL to the server, such as https://licenses.example.com")
+	}
+	if c.token == "" {
+		return c, errors.New("set KEYWARD_TOKEN to a token of the consumer")
+	}
+	c.http = &http.Client{
+		// A redirect would turn an import into a GET.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, DisableCompression: true, ResponseHeaderTimeout: 3 * time.Minute},
+	}
+	return c, nil
+}
+
+// call returns the body of a 200. It repeats a call that may yet succeed, under one idempotency key.
+func (c client) call(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
+	key := rand.Text()
+	for try := 1; ; try++ {
+		req, err := http.NewRequestWithContext(ctx, method, c.url+path, bytes.NewReader(body))
+		if err != nil {
+			return nil, err
+		}
+		req.Header.Set("Authorization", "Bearer "+c.token)
+		if method == http.MethodPost {
+			req.Header.Set("Idempotency-Key", key)
+		}
+		wait, tries := time.Duration(try)*time.Second/2, maxTries
+		resp, err := c.http.Do(req)
+		if err == nil && resp.StatusCode == http.StatusOK {
+			return resp.Body, nil
+		} else if err == nil {
+			if seconds, err := strconv.Atoi(resp.Header.Get("Retry-After")); err == nil {
+				wait = min(time.Duration(seconds)*time.Second, time.Minute)
+			}
+			if err = refusal(resp); resp.StatusCode == http.StatusTooManyRequests {
+				tries = maxTriesWhenLimited
+			} else if resp.StatusCode < http.StatusInternalServerError && resp.StatusCode != http.StatusConflict {
+				tries = 1
+			}
+		}
+		if try >= tries {
+			return nil, err
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func refusal(resp *http.Response) error {
+	defer resp.Body.Close()
+	var problem fault.Error
+	if json.UnmarshalRead(io.LimitReader(resp.Body, 1<<20), &problem) != nil || problem.Detail == "" {
+		return fmt.Errorf("%s answered %s", resp.Request.URL.Redacted(), resp.Status)
+	}
+	return fmt.Errorf("the server answered %d: %s", resp.StatusCode, problem.Detail)
+}

@@ -1,0 +1,103 @@
+package license
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"keyward/internal/fault"
+	"keyward/internal/field"
+)
+
+// Imported is a license from elsewhere, with what it has in use.
+type Imported struct {
+	Input Input `json:"-"`
+	// Change is Input, once it has been checked.
+	Change Change
+	// A seat with an ID comes from an export, and keeps its name whatever its plan says by now.
+	Seats     []Activation
+	Counts    map[string]Count
+	Unstarted *Unstarted
+	TrialOf   string
+	// Unlimited lifts the plan's limit on seats, which a null would follow.
+	Unlimited bool
+	// Continued marks a row that only adds seats, to the license with its key and its CreatedAt.
+	Continued bool
+	// Fault is set if the row could not be read.
+	Fault *fault.Error
+}
+
+// Key returns the key of a row that has been checked.
+func (im *Imported) Key() string { return im.Change.Terms.Key.Value }
+
+func (im *Imported) check() error {
+	if im.Fault != nil {
+		return im.Fault
+	}
+	faults := fault.Fields{}
+	if field.Trim(im.Input.Name.Value) == "" {
+		im.Input.Name.Set = false
+	}
+	im.Change = im.Input.check(faults)
+	c := &im.Change
+	faults.AddIf(!c.Terms.Key.Set, "key", "is required")
+	if im.Continued {
+		alone := slices.Equal(c.Fields(), []string{"created_at", "key"}) && len(im.Counts) == 0 && im.Unstarted == nil && im.TrialOf == "" && !im.Unlimited
+		faults.AddIf(!alone, "continued", "goes with key, created_at and activations alone")
+	}
+	// Names are shown where keys are not, so the key never stands in.
+	c.Name = field.Some(cmp.Or(c.Name.Value, c.Terms.Email.Value, c.Terms.Reference.Value, "Imported license"))
+	for i := range im.Seats {
+		of := fault.Fields{}
+		if im.Seats[i].Seat = im.Seats[i].check(of); len(of) > 0 {
+			faults.Add("activations", fmt.Sprintf("entry %d: %s", i+1, of.Err()))
+			break
+		}
+	}
+	faults.AddIf(len(im.Counts) > 2*maxMeters, "readings", fmt.Sprintf("must have at most %d entries", 2*maxMeters))
+	for name, count := range im.Counts {
+		if clean, _ := field.Name(name); clean == "" || clean != name || count.Used < 0 || count.Used > maxAmount {
+			faults.Add("readings", "must give each meter's name a used from 0 to 10^15")
+			break
+		}
+	}
+	if waiting := im.Unstarted; waiting != nil {
+		checkPeriod(&waiting.Duration, "unstarted", time.Second, maxPeriod, faults)
+		checkPeriod(&waiting.Updates, "unstarted", time.Second, maxPeriod, faults)
+	}
+	im.TrialOf = SeatName(optional(field.Name, "trial_of", im.TrialOf, faults))
+	return faults.Err()
+}
+
+// Record returns what to store. The plan is the one that the row names, if any. All
+// seats are kept, even past the limit, as they are when a limit is lowered.
+func (im *Imported) Record(plan *Plan, now time.Time) (Record, error) {
+	r := Record{License: im.Change.Issue(plan, now), Counts: im.Counts, Continued: im.Continued}
+	// Ids that follow the order of the rows keep it in an export, where times are equal.
+	r.ID, r.Terms.TrialOf = field.NextID(IDPrefix), im.TrialOf
+	if im.Unlimited && r.Terms.MaxActivations == nil && r.Terms.Follows().MaxActivations != nil {
+		r.Terms.MaxActivations = new(math.MaxInt32)
+	}
+	taken := make(map[string]bool, len(im.Seats))
+	for _, a := range im.Seats {
+		if a.Fingerprint == "" || (a.ID == "" && a.Domain != "") {
+			var err error
+			if a.Seat, err = r.Terms.Follows().NameSeat(a.Seat); err != nil {
+				return r, err
+			}
+		}
+		if name := SeatName(a.Fingerprint); !taken[name] {
+			a.ID, a.CreatedAt, a.LastSeenAt = field.NextID("act_"), cmp.Or(a.CreatedAt, now), cmp.Or(a.LastSeenAt, &now)
+			r.Seats, taken[name] = append(r.Seats, a), true
+		}
+	}
+	switch {
+	case im.Unstarted != nil && *im.Unstarted != (Unstarted{}):
+		r.Terms.Unstarted = im.Unstarted
+	case len(r.Seats) > 0:
+		r.License = r.Start(slices.MinFunc(r.Seats, func(a, b Activation) int { return a.CreatedAt.Compare(b.CreatedAt) }).CreatedAt)
+	}
+	return r, nil
+}

@@ -1,0 +1,139 @@
+package local
+
+import (
+	"context"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"keyward/internal/field/cursor"
+	"keyward/internal/license"
+	"keyward/internal/platform/postgres"
+)
+
+// An export reads this many rows at a time, and of those keeps about this many bytes.
+const exportRows, exportBytes = 500, 512 << 10
+
+// Export implements license.Archive. It never reads the standby, which may lack the last changes.
+func (p Provider) Export(ctx context.Context, plan func(license.Plan) error, record func(license.Record) error) error {
+	if err := p.exportPlans(ctx, plan); err != nil {
+		return err
+	}
+	for after, limit := (cursor.Cursor{}), exportRows; ; {
+		records, full, err := p.records(ctx, after, limit)
+		if err != nil || len(records) == 0 {
+			return err
+		}
+		for _, r := range records {
+			if err := p.exportRecord(ctx, r, record); err != nil {
+				return err
+			}
+		}
+		if after, limit = records[len(records)-1].Cursor(), min(2*limit, exportRows); full {
+			limit = len(records)
+		}
+	}
+}
+
+func (p Provider) exportPlans(ctx context.Context, visit func(license.Plan) error) error {
+	for after := (cursor.Cursor{}); ; {
+		var w postgres.Where
+		w.Seek("consumer_id", p.consumerID)
+		clauses, args := w.InOrder(postgres.Ascending, "created_at", "id", after, 20)
+		rows, _ := p.db.Query(ctx, `SELECT terms FROM plans`+clauses, args...)
+		plans, err := pgx.CollectRows(rows, pgx.RowTo[license.Plan])
+		for i := 0; err == nil && i < len(plans); i++ {
+			after, err = plans[i].Cursor(), visit(plans[i])
+		}
+		if err != nil || len(plans) == 0 {
+			return err
+		}
+	}
+}
+
+// records returns licenses with their first seats, and whether exportBytes left some out.
+// Of a plan, they have only the code.
+func (p Provider) records(ctx context.Context, after cursor.Cursor, limit int) (records []license.Record, full bool, err error) {
+	var w postgres.Where
+	w.Seek("consumer_id", p.consumerID)
+	clauses, args := w.InOrder(postgres.Ascending, "created_at", "id", after, limit)
+	rows, _ := p.db.Query(ctx, `SELECT id, key, name, nullif(domains, '{}'), created_at, email, reference, metadata, suspended, expires_at, grace,
+			updates_until, max_activations, nullif(entitlements::text, '{}')::json, meters, unstarted, trial_of,
+			CASE WHEN plan_id IS NOT NULL THEN (SELECT code FROM plans WHERE id = plan_id) END,
+			(SELECT json_object_agg(meter, json_build_object('used', used, 'since', since)) FROM meter_counts WHERE license_id = l.id)
+		FROM licenses l`+clauses, args...)
+	defer rows.Close()
+	var r license.Record
+	var t license.Terms
+	var suspended bool
+	var plan *string
+	into := []any{
+		&r.ID, &r.Key, &r.Name, &r.Domains, &r.CreatedAt, &t.Email, &t.Reference, (*[]byte)(&t.Metadata), &suspended, &t.ExpiresAt, (*string)(&t.Grace),
+		&t.UpdatesUntil, &t.MaxActivations, &t.Entitlements, &t.Meters, &t.Unstarted, &t.TrialOf, &plan, &r.Counts,
+	}
+	records = make([]license.Record, 0, limit+1)
+	for size := 0; !full && rows.Next(); full = size > exportBytes {
+		r, t = license.Record{}, license.Terms{}
+		if err := rows.Scan(into...); err != nil {
+			return nil, false, err
+		}
+		if suspended {
+			t.Status = license.Suspended
+		}
+		if plan != nil {
+			t.Plan = &license.Plan{Code: *plan}
+		}
+		r.Terms = new(t)
+		records = append(records, r)
+		for _, value := range rows.RawValues() {
+			size += len(value)
+		}
+	}
+	if rows.Close(); rows.Err() != nil || len(records) == 0 {
+		return nil, false, rows.Err()
+	}
+	return records, full, p.addFirstSeats(ctx, records)
+}
+
+const exportedSeat = `id, fingerprint, domain, label, created_at, last_seen_at`
+
+func exportedSeatFields(a *license.Activation) []any {
+	return []any{&a.ID, &a.Fingerprint, &a.Domain, &a.Label, &a.CreatedAt, &a.LastSeenAt}
+}
+
+func (p Provider) addFirstSeats(ctx context.Context, records []license.Record) error {
+	ids := make([]string, len(records))
+	for i, r := range records {
+		ids[i] = r.ID
+	}
+	rows, _ := p.db.Query(ctx, `SELECT a.*, place - 1 FROM unnest($1::text[]) WITH ORDINALITY l (license, place), LATERAL (
+		SELECT `+exportedSeat+` FROM activations WHERE license_id = license ORDER BY created_at, id LIMIT $2) a`, ids, license.SeatsPerRecord)
+	var a license.Activation
+	var place int
+	_, err := pgx.ForEachRow(rows, append(exportedSeatFields(&a), &place), func() error {
+		records[place].Seats = append(records[place].Seats, a)
+		return nil
+	})
+	return err
+}
+
+// exportRecord follows a record that is full of seats with records of the others.
+func (p Provider) exportRecord(ctx context.Context, r license.Record, visit func(license.Record) error) error {
+	err := visit(r)
+	for seats := r.Seats; err == nil && len(seats) >= license.SeatsPerRecord; {
+		var w postgres.Where
+		w.Seek("license_id", r.ID)
+		clauses, args := w.InOrder(postgres.Ascending, "created_at", "id", seats[len(seats)-1].Cursor(), exportRows-1)
+		rows, _ := p.db.Query(ctx, `SELECT `+exportedSeat+` FROM activations`+clauses, args...)
+		seats, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (a license.Activation, err error) {
+			err = row.Scan(exportedSeatFields(&a)...)
+			return a, err
+		})
+		for some := range slices.Chunk(seats, license.SeatsPerRecord) {
+			if err == nil {
+				err = visit(license.Record{License: r.License, Seats: some, Continued: true})
+			}
+		}
+	}
+	return err
+}

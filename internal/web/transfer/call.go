@@ -1,0 +1,134 @@
+// Package transfer moves licenses in and out as files: NDJSON with all of their
+// data, and CSV as spreadsheets and other license servers write it.
+package transfer
+
+import (
+	"errors"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"keyward/internal/fault"
+	"keyward/internal/license"
+	"keyward/internal/web/wire"
+)
+
+const (
+	// MaxCall is the size of the largest Call.
+	MaxCall      = 8 << 20
+	maxCallRows  = 1000
+	maxCallSeats = 20_000
+	maxRow       = 64 << 10
+)
+
+var errRowTooLarge = fault.New(fault.RequestTooLarge, "the row is larger than 64 KiB")
+
+// Call is the body of an import. Its rows are decoded one by one, so that each fails alone.
+type Call struct {
+	Plans    rows `json:"plans,omitempty"`
+	Licenses rows `json:"licenses,omitempty"`
+}
+
+// rows keeps one more than an import takes, so a flood of tiny ones costs no memory.
+type rows []jsontext.Value
+
+func (r *rows) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if dec.PeekKind() != '[' {
+		return errors.ErrUnsupported // which has it decoded, or refused, as usual
+	}
+	_, err := dec.ReadToken()
+	for err == nil && dec.PeekKind() != ']' {
+		var row jsontext.Value
+		if row, err = dec.ReadValue(); len(*r) <= maxCallRows {
+			*r = append(*r, row.Clone())
+		}
+	}
+	if err == nil {
+		_, err = dec.ReadToken()
+	}
+	return err
+}
+
+// The rows that come in take an export's type and ids, and keep neither.
+type (
+	planIn struct {
+		Type string `json:"type"`
+		ID   string `json:"id"`
+		license.PlanChange
+		CreatedAt wire.Time `json:"created_at"`
+	}
+	licenseIn struct {
+		Type string `json:"type,omitzero"`
+		ID   string `json:"id,omitzero"`
+		wire.LicenseFields
+		Seats     []seatIn           `json:"activations,omitzero"`
+		Readings  map[string]countIn `json:"readings,omitzero"`
+		Unstarted *license.Unstarted `json:"unstarted,omitzero"`
+		TrialOf   string             `json:"trial_of,omitzero"`
+		Unlimited bool               `json:"unlimited_activations,omitzero"`
+		Continued bool               `json:"continued,omitzero"`
+	}
+	seatIn struct {
+		ID          string     `json:"id"`
+		Fingerprint string     `json:"fingerprint"`
+		Domain      string     `json:"domain"`
+		Label       string     `json:"label"`
+		CreatedAt   wire.Time  `json:"created_at"`
+		LastSeenAt  *wire.Time `json:"last_seen_at"`
+	}
+	countIn struct {
+		Used  int       `json:"used"`
+		Since wire.Time `json:"since"`
+	}
+)
+
+// Batch returns the call for the use case.
+func (c Call) Batch(dryRun bool) (license.Batch, error) {
+	faults := fault.Fields{}
+	faults.AddIf(len(c.Plans) > maxCallRows, "plans", "must have at most 1,000 rows")
+	faults.AddIf(len(c.Licenses) > maxCallRows, "licenses", "must have at most 1,000 rows")
+	b := license.Batch{DryRun: dryRun, Licenses: make([]license.Imported, 0, len(c.Licenses))}
+	for _, raw := range c.Plans {
+		in, bad := decodeRow[planIn](raw)
+		b.Plans = append(b.Plans, license.ImportedPlan{PlanChange: in.PlanChange, CreatedAt: in.CreatedAt.At, Fault: bad})
+	}
+	for i, seats := 0, 0; i < len(c.Licenses) && len(faults) == 0; i++ {
+		in, bad := decodeRow[licenseIn](c.Licenses[i])
+		seats += len(in.Seats)
+		faults.AddIf(seats > maxCallSeats, "licenses", "must have at most 20,000 activations in all")
+		b.Licenses = append(b.Licenses, in.imported(bad))
+	}
+	return b, faults.Err()
+}
+
+func decodeRow[In any](raw jsontext.Value) (in In, _ *fault.Error) {
+	switch {
+	case len(raw) > maxRow:
+		return in, errRowTooLarge
+	case raw.Kind() != '{':
+		return in, fault.New(fault.MalformedRequest, "the row is not a JSON object")
+	}
+	decoded, err := wire.Decode[In](raw, wire.Strict)
+	if err != nil {
+		return in, fault.From(err)
+	}
+	return decoded, nil
+}
+
+func (in licenseIn) imported(bad *fault.Error) license.Imported {
+	im := license.Imported{
+		Input: in.Input(), Unstarted: in.Unstarted, TrialOf: in.TrialOf, Unlimited: in.Unlimited, Continued: in.Continued, Fault: bad,
+	}
+	for _, s := range in.Seats {
+		im.Seats = append(im.Seats, license.Activation{
+			ID: s.ID, LastSeenAt: s.LastSeenAt.Pointer(),
+			Seat: license.Seat{Fingerprint: s.Fingerprint, Domain: s.Domain, Label: s.Label, CreatedAt: s.CreatedAt.At},
+		})
+	}
+	if len(in.Readings) > 0 {
+		im.Counts = map[string]license.Count{}
+	}
+	for meter, c := range in.Readings {
+		im.Counts[meter] = license.Count{Used: c.Used, Since: c.Since.At}
+	}
+	return im
+}

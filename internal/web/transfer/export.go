@@ -1,0 +1,160 @@
+package transfer
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"keyward/internal/fault"
+	"keyward/internal/license"
+	"keyward/internal/web/wire"
+)
+
+// Format is that of an export.
+type Format string
+
+// The formats.
+const (
+	NDJSON Format = "ndjson"
+	CSV    Format = "csv"
+)
+
+// ParseFormat takes "" for NDJSON.
+func ParseFormat(typed string) (Format, error) {
+	f := cmp.Or(Format(strings.ToLower(typed)), NDJSON)
+	if f != NDJSON && f != CSV {
+		return f, fault.Invalid("format", "must be ndjson or csv")
+	}
+	return f, nil
+}
+
+// ContentType returns the format's media type.
+func (f Format) ContentType() string {
+	if f == CSV {
+		return "text/csv; charset=utf-8"
+	}
+	return "application/x-ndjson"
+}
+
+// The types of line. One that starts with the first and does not end with the last was cut short.
+const (
+	typeStart   = "export"
+	typePlan    = "plan"
+	typeLicense = "license"
+	typeEnd     = "end"
+)
+
+// formatVersion changes only if an older import would misread a line.
+const formatVersion = 1
+
+// The lines of an export. Files outlive releases: add to the names, and never rename one.
+type (
+	frameOut struct {
+		Type    string `json:"type"`
+		Version int    `json:"version,omitzero"`
+		// Licenses counts those before the end.
+		Licenses *int `json:"licenses,omitzero"`
+	}
+	planOut struct {
+		Type string `json:"type"`
+		wire.Plan
+	}
+	licenseOut struct {
+		Type      string         `json:"type"`
+		ID        string         `json:"id"`
+		Key       string         `json:"key"`
+		Name      string         `json:"name"`
+		Domains   []string       `json:"domains"`
+		CreatedAt time.Time      `json:"created_at"`
+		Email     string         `json:"email,omitzero"`
+		Reference string         `json:"reference,omitzero"`
+		Metadata  jsontext.Value `json:"metadata,omitempty"`
+		Plan      string         `json:"plan,omitzero"`
+		Suspended bool           `json:"suspended,omitzero"`
+		// Left out, these three would be set anew from the plan.
+		ExpiresAt    *time.Time      `json:"expires_at"`
+		Grace        *license.Period `json:"grace"`
+		UpdatesUntil *time.Time      `json:"updates_until"`
+
+		MaxActivations *int                     `json:"max_activations,omitzero"`
+		Entitlements   license.Entitlements     `json:"entitlements,omitzero"`
+		Meters         license.Meters           `json:"meters,omitzero"`
+		Unstarted      *license.Unstarted       `json:"unstarted,omitzero"`
+		TrialOf        string                   `json:"trial_of,omitzero"`
+		Seats          []seatOut                `json:"activations,omitzero"`
+		Readings       map[string]license.Count `json:"readings,omitzero"`
+	}
+	continuedOut struct {
+		Type      string    `json:"type"`
+		Continued bool      `json:"continued"`
+		Key       string    `json:"key"`
+		CreatedAt time.Time `json:"created_at"`
+		Seats     []seatOut `json:"activations"`
+	}
+	seatOut struct {
+		ID          string     `json:"id"`
+		Fingerprint string     `json:"fingerprint"`
+		Domain      string     `json:"domain,omitzero"`
+		Label       string     `json:"label,omitzero"`
+		CreatedAt   time.Time  `json:"created_at"`
+		LastSeenAt  *time.Time `json:"last_seen_at"`
+	}
+)
+
+func newLicenseOut(r license.Record) *licenseOut {
+	l := &licenseOut{Type: typeLicense, ID: r.ID, Key: r.Key, Name: r.Name, Domains: r.Domains, CreatedAt: r.CreatedAt, Readings: r.Counts}
+	if t := r.Tags; t != nil {
+		l.Email, l.Reference, l.Metadata = t.Email, t.Reference, t.Metadata
+	}
+	if t := r.Terms; t != nil {
+		l.Email, l.Reference, l.Metadata, l.Plan, l.Suspended = t.Email, t.Reference, t.Metadata, t.Follows().Code, t.Status == license.Suspended
+		l.ExpiresAt, l.Grace, l.UpdatesUntil, l.Unstarted, l.TrialOf = t.ExpiresAt, wire.OrNull(t.Grace), t.UpdatesUntil, t.Unstarted, t.TrialOf
+		l.MaxActivations, l.Entitlements, l.Meters = t.MaxActivations, t.Entitlements, t.Meters
+	}
+	for meter, count := range l.Readings {
+		l.Readings[meter] = license.Count{Used: count.Used, Since: count.Since.UTC()}
+	}
+	for _, a := range r.Seats {
+		l.Seats = append(l.Seats, seatOut{a.ID, a.Fingerprint, a.Domain, a.Label, a.CreatedAt, a.LastSeenAt})
+	}
+	return l
+}
+
+// Export writes a consumer's licenses. It writes nothing before it has read some, so an early failure leaves w untouched.
+func Export(ctx context.Context, w io.Writer, licenses license.Service, f Format) error {
+	buffered, write := bufio.NewWriterSize(w, 64<<10), exportNDJSON
+	if f == CSV {
+		write = exportCSV
+	}
+	if err := write(ctx, buffered, licenses); err != nil {
+		return err
+	}
+	return buffered.Flush()
+}
+
+func exportNDJSON(ctx context.Context, w io.Writer, licenses license.Service) error {
+	enc, count := jsontext.NewEncoder(w, json.Deterministic(true)), 0
+	if err := json.MarshalEncode(enc, frameOut{Type: typeStart, Version: formatVersion}); err != nil {
+		return err
+	}
+	err := licenses.Export(ctx, func(p license.Plan) error {
+		return json.MarshalEncode(enc, planOut{typePlan, wire.NewPlan(p)})
+	}, func(r license.Record) error {
+		l := newLicenseOut(r)
+		if r.Continued {
+			return json.MarshalEncode(enc, continuedOut{typeLicense, true, l.Key, l.CreatedAt, l.Seats})
+		}
+		count++
+		return json.MarshalEncode(enc, l)
+	})
+	if err != nil {
+		return err
+	}
+	return json.MarshalEncode(enc, frameOut{Type: typeEnd, Licenses: &count})
+}

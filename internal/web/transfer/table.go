@@ -1,0 +1,100 @@
+package transfer
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"keyward/internal/field"
+)
+
+// maxTitleRows is how many rows may stand above the header.
+const maxTitleRows = 20
+
+var errNoHeader = errors.New(`no column holds the keys; name one "key" or "License Key", or give --map COLUMN=key`)
+
+// table is a CSV file.
+type table struct {
+	comma      byte
+	headerLine int
+	columns    []Column
+	plan       string
+	calendar   calendar
+}
+
+// findHeader tries each separator on the start of a file, and takes the row that looks most like a header.
+func (t *table) findHeader(start []byte, chosen choices) (err error) {
+	var header []string
+	best, unreadable := 0, errNoHeader
+	for _, comma := range []byte(",;\t") {
+		s := splitter{r: bufio.NewReader(bytes.NewReader(start)), comma: comma}
+		for range maxTitleRows + 1 {
+			r, err := s.next()
+			if err != nil {
+				break
+			}
+			if score := chosen.score(r.cells); score > best {
+				best, header, t.comma, t.headerLine = score, r.cells, comma, r.line
+			}
+		}
+	}
+	if first, _, _ := bytes.Cut(start, []byte("\n")); len(first) < len(start) && !isText(first) {
+		unreadable = errEncoding(1)
+	}
+	if best == 0 {
+		return unreadable
+	}
+	t.columns, err = chosen.columns(header)
+	return err
+}
+
+// each implements source.
+func (t *table) each(r *bufio.Reader, surveying bool, visit func(row) error) error {
+	for s := (splitter{r: r, comma: t.comma}); ; {
+		rec, err := s.next()
+		switch {
+		case errors.Is(err, io.EOF) && surveying:
+			return t.calendar.settle()
+		case errors.Is(err, io.EOF):
+			return nil
+		case err == nil && rec.line > t.headerLine:
+			err = visit(t.row(rec, surveying))
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (t *table) row(rec record, surveying bool) row {
+	r := row{line: rec.line, fault: rec.fault}
+	if n := len(t.columns); r.fault == nil && (len(rec.cells) < n || strings.Join(rec.cells[n:], "") != "") {
+		r.fault = fmt.Errorf("the row has %d cells, and the header %d", len(rec.cells), n)
+	}
+	switch {
+	case r.fault != nil:
+		return r
+	case !surveying:
+		r.body, r.fault = t.convert(rec.cells)
+		return r
+	}
+	for i, column := range t.columns {
+		switch column.Field {
+		case "key":
+			if !mangled.MatchString(rec.cells[i]) { // which would make twins of many
+				r.key, rec.cells[i] = field.Unwrap(rec.cells[i]), ""
+			}
+		case "created_at", "expires_at", "updates_until":
+			t.calendar.observe(rec.cells[i], rec.line)
+		case "status":
+			rec.cells[i] = strings.ToLower(rec.cells[i])
+		case toNothing:
+			rec.cells[i] = ""
+		}
+	}
+	r.body = []byte(strings.Join(rec.cells[:len(t.columns)], "\x00"))
+	return r
+}
