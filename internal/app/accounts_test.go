@@ -152,3 +152,28 @@ func TestACheckSaysWhetherTheProviderTokenWorks(t *testing.T) {
 	c.Provider.Cut()
 	c.Admin.Post(shop.Path()+"/check", "").Fails(t, 504, "provider_unavailable")
 }
+
+func TestAQueuedCreateFollowsTheWritesThatMakeRoomForIt(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t, "RECONCILE_EVERY=50ms")
+	shop := c.Statamic()
+	moved, gone := shop.Issue(t, "moved.example.com"), shop.Issue(t, "gone.example.com")
+	c.Admin.Patch(shop.Path(), `{"max_licenses": 3}`).Is(t, 200)
+	c.Sim.Script("POST", statamicsim.Fault{Status: 422})
+	shop.Post(licenses, siteNumber(0)).Is(t, 422)
+	assert.Zero(t, c.Count(t, "events WHERE type = 'consumer.cap_reached'"), "the last place is still free")
+
+	c.Admin.Post(shop.Path()+"/breaker/hold", "").Is(t, 200)
+	patient := shop.Async()
+	answers := []apptest.Answer{
+		patient.Patch(moved.Path(), `{"domains": ["new.example.com"]}`), patient.Post(licenses, `{"name": "Heir", "domain": "moved.example.com"}`),
+		patient.Patch(gone.Path(), `{"domains": ["gone.example.com", "test.example.com"]}`), patient.Delete(gone.Path()),
+		patient.Post(licenses, siteNumber(1)),
+	}
+	patient.Post(licenses, `{"name": "Again", "domain": "gone.example.com"}`).Fails(t, 409, "operation_pending")
+	c.Admin.Post(shop.Path()+"/breaker/reset", "").Is(t, 200)
+	for _, answer := range answers {
+		shop.Outcome(t, apptest.Data[apptest.Operation](t, answer.Is(t, 202)), "succeeded")
+	}
+	assert.Len(t, c.Sim.Sites(shop.Account), 3)
+}

@@ -37,6 +37,9 @@ func TestTagsBelongToTheirConsumerAndNeverLeaveKeyward(t *testing.T) {
 	assert.Empty(t, find(shop.Client, "?reference=client-7&email=other@example.com"))
 	assert.Empty(t, find(neighbour.Client, "?reference=client-7"))
 	assert.Empty(t, apptest.Data[tagged](t, neighbour.On(other).Get(l.Path())).Reference)
+	c.Statamic().Delete(licenses+"/"+l.Key).Is(t, 204) // which its own account does not have
+	assert.Equal(t, 1, c.Count(t, "tags"))
+	find(shop.Client, "")
 	assert.Empty(t, other.Statements(func() { find(shop.Client, "") }))
 
 	calls, trail := c.Sim.Calls(""), shop.Follow(t, events)

@@ -15,6 +15,8 @@ import (
 type places struct {
 	*survey
 	limit int
+	// full is set once a create has taken the last place, or found none.
+	full bool
 }
 
 // admit lets a create be sent if there is a place for it. An account's creates are
@@ -24,15 +26,11 @@ func (j *Journal) admit(ctx context.Context, tx pgx.Tx, op Operation, s step) (O
 		return op, err
 	}
 	taken, err := s.places.taken(ctx, tx, op)
-	switch {
+	switch s.places.full = taken+1 >= s.places.limit; {
 	case err != nil:
 		return op, err
 	case taken >= s.places.limit:
 		return op, fault.New(fault.QuotaExceeded, "the account has %d licenses, counting unresolved creates, and max_licenses is %d", taken, s.places.limit)
-	case taken+1 == s.places.limit:
-		if err := s.places.reportFull(ctx, tx, op); err != nil {
-			return op, err
-		}
 	}
 	return j.update(ctx, tx, op, s)
 }

@@ -23,6 +23,10 @@ const inTheWay = `finished_at IS NULL AND (
 	(account = $1 AND claim = ANY($3)) OR (consumer_id = $2 AND claim = ANY($3)) OR
 	(license_id = $4 AND license_id <> '' AND (claim IS NOT NULL OR async) AND (account = $1 OR consumer_id = $2)))`
 
+// queuedMove matches the updates that will claim their domain when their turn comes. A later
+// create must leave that claim free, or each could end up waiting for the other.
+const queuedMove = `finished_at IS NULL AND account = $1 AND claim IS NULL AND kind = 'update' AND change->>'domains' IS NOT NULL`
+
 // insert reserves the write's key and stores op, which takes its claim. It fails if
 // the consumer has left op's account since the request was admitted.
 func (j *Journal) insert(ctx context.Context, tx pgx.Tx, op *Operation, w Write) error {
@@ -43,7 +47,8 @@ func (j *Journal) insert(ctx context.Context, tx pgx.Tx, op *Operation, w Write)
 			INSERT INTO operations (account, consumer_id, license_id, id, kind, async, idempotency_key, change, domain,
 				claim, state, lease, due_at, actor)
 			SELECT $1, $2, $4, $5, $6, $7, $8, $9, $10, nullif($11, ''), $12, $13, now() + $14, $15 FROM consumer
-			WHERE $4 = '' OR $7 OR NOT EXISTS (SELECT FROM operations WHERE `+inTheWay+`)
+			WHERE CASE WHEN $4 = '' THEN NOT EXISTS (SELECT FROM operations WHERE `+queuedMove+` AND domain IN ($11, 'www.' || $11))
+				ELSE $7 OR NOT EXISTS (SELECT FROM operations WHERE `+inTheWay+`) END
 			ON CONFLICT DO NOTHING RETURNING created_at)
 		SELECT (SELECT created_at FROM inserted) FROM consumer`,
 		op.account, op.ConsumerID, []string{license.Claim(op.targetDomain())}, op.LicenseID, op.ID, op.Kind, op.Async, op.Key,

@@ -95,7 +95,7 @@ func (j *Journal) stop(ctx context.Context, tx pgx.Tx, op Operation, s step) (st
 	switch {
 	case s.to != Succeeded || op.ConsumerID == "":
 	case op.Kind == Delete:
-		tagged, err = tags.Remove(ctx, tx, op.ConsumerID, op.LicenseID)
+		tagged, err = tags.Remove(ctx, tx, op.ConsumerID, op.LicenseID, !s.needless)
 	case op.Change.HasTags():
 		tagged, err = tags.Write(ctx, tx, op.ConsumerID, s.license.ID, op.Change.Terms, &op.CreatedAt)
 	case op.Kind == Update:
@@ -108,7 +108,7 @@ func (j *Journal) stop(ctx context.Context, tx pgx.Tx, op Operation, s step) (st
 	if err == nil {
 		stopped, err = j.update(ctx, tx, op, s)
 	}
-	if err == nil && s.places != nil {
+	if err == nil && s.places != nil && s.places.full {
 		err = s.places.reportFull(ctx, tx, op)
 	}
 	if err == nil && !s.needless {

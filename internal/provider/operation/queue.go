@@ -61,8 +61,8 @@ func (j *Journal) checkRoom(ctx context.Context, tx pgx.Tx, consumerID string) e
 }
 
 // take leases the next queued write of the first account after the given one. It follows
-// the earlier ones to its license, and a delete that frees its domain. A locked-out
-// consumer's writes wait, until they are too old.
+// the earlier ones to its license, and those that free its domain or a place under its
+// cap. A locked-out consumer's writes wait, until they are too old.
 func (j *Journal) take(ctx context.Context, after string, skip []string) (Operation, error) {
 	return scan(j.db.QueryRow(ctx, `
 		UPDATE operations SET state = 'checking', lease = $3, due_at = now() + $4 WHERE id = (
@@ -72,6 +72,10 @@ func (j *Journal) take(ctx context.Context, after string, skip []string) (Operat
 					AND (e.account = o.account OR e.consumer_id = o.consumer_id) AND (e.created_at, e.id) < (o.created_at, o.id))
 				AND NOT EXISTS (SELECT FROM operations e WHERE e.finished_at IS NULL AND e.kind = 'delete' AND e.account = o.account
 					AND e.domain IN (o.domain, o.claim, 'www.' || o.claim) AND e.domain <> '' AND e.created_at < o.created_at)
+				AND NOT (kind = 'create' AND EXISTS (SELECT FROM operations e WHERE e.finished_at IS NULL AND e.license_id <> ''
+					AND e.consumer_id = o.consumer_id AND e.created_at < o.created_at AND e.state IN ('queued', 'checking', 'sent')
+					AND CASE e.kind WHEN 'delete' THEN (SELECT max_licenses IS NOT NULL FROM consumers WHERE id = e.consumer_id)
+						ELSE e.change->'before'->'domains'->>0 IN (o.claim, 'www.' || o.claim) END))
 			ORDER BY account, due_at LIMIT 1 FOR UPDATE SKIP LOCKED)
 		RETURNING `+columns, after, skip, rand.Text(), j.dueAfter(Checking), patience))
 }

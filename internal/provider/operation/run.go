@@ -90,7 +90,7 @@ func (j *Journal) execute(ctx context.Context, op *Operation, a Account) error {
 	written, err := send(sending, *op, a.Driver)
 	switch {
 	case err == nil:
-		return j.conclude(ctx, op, step{to: Succeeded, license: written})
+		return j.conclude(ctx, op, step{to: Succeeded, license: written, places: sent.places})
 	case !errors.Is(err, license.ErrOutcomeUnknown):
 		return j.conclude(ctx, op, setback(*op, err))
 	}

@@ -40,10 +40,11 @@ func Of(ctx context.Context, db postgres.Querier, consumerID, licenseID string) 
 	return scan(db.QueryRow(ctx, `SELECT `+columns+` FROM tags WHERE consumer_id = $1 AND license_id = $2`, consumerID, licenseID))
 }
 
-// Remove deletes everyone's tags on a license, and returns those that the consumer had.
-func Remove(ctx context.Context, tx pgx.Tx, consumerID, licenseID string) (*license.Tags, error) {
-	return scan(tx.QueryRow(ctx, `WITH removed AS (DELETE FROM tags WHERE license_id = $2 RETURNING *)
-		SELECT `+columns+` FROM removed WHERE consumer_id = $1`, consumerID, licenseID))
+// Remove deletes the consumer's tags on a license, and returns them. Those of others go only if it
+// was deleted for sure: the provider answers "not found" for another account's license, too.
+func Remove(ctx context.Context, tx pgx.Tx, consumerID, licenseID string, deleted bool) (*license.Tags, error) {
+	return scan(tx.QueryRow(ctx, `WITH removed AS (DELETE FROM tags WHERE license_id = $2 AND ($3 OR consumer_id = $1) RETURNING *)
+		SELECT `+columns+` FROM removed WHERE consumer_id = $1`, consumerID, licenseID, deleted))
 }
 
 const columns = `reference, email, nullif(metadata, '')`
