@@ -36,6 +36,7 @@ import (
 	"keyward/internal/provider/tuning"
 	"keyward/internal/web/dashboard"
 	"keyward/internal/web/httpapi"
+	"keyward/internal/web/session"
 )
 
 // App is one replica.
@@ -63,6 +64,8 @@ type App struct {
 	webhooks  *webhook.Store
 	sender    *webhook.Sender
 	requests  *requestlog.Log
+	sessions  session.Store
+	tallies   local.Tallies
 	api       *httpapi.Server
 }
 
@@ -107,10 +110,14 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 		Breakers: a.breakers, Tuning: a.tuning, Reports: drift.NewReports(a.db), Metrics: a.metrics, Tracer: traces.Tracer(),
 		Health: a.health, Standby: a.standbyHealth, Deadline: budget.Request(), TrustedProxies: cfg.TrustedProxies,
 	})
-	a.api.Router.Mount("/admin", dashboard.New(dashboard.Deps{
-		Host: a.api, Keys: cfg.Keys, Consumers: a.consumers, Providers: OutsideProviders(), Licenses: a.licenses,
+	a.sessions, a.tallies = session.NewStore(a.db, a.redis), local.NewTallies(a.db)
+	pages := dashboard.Deps{
+		Host: a.api, Keys: cfg.Keys, Consumers: a.consumers.KeepingAnAdmin(), Providers: OutsideProviders(), Licenses: a.licenses,
 		Journal: a.journal, Breakers: a.breakers, Requests: a.requests, Events: a.events, Webhooks: a.webhooks, Health: a.health,
-	}))
+		Sessions: a.sessions, Licensees: a.api.Licensees, Signer: signer, Tallies: a.tallies, Reports: a.api.Reports, Tuning: a.tuning,
+	}
+	a.api.Router.Mount("/admin", dashboard.New(pages))
+	a.api.Router.Mount("/portal", dashboard.Portal(pages))
 	a.metrics.Watch(metrics.Parts{DB: a.db, Redis: a.redis, Breakers: a.breakers, Journal: a.journal, Requests: a.requests})
 	if a.sender, err = webhook.NewSender(a.webhooks, cfg.WebhookAllow, log); err == nil {
 		err = errors.Join(a.breakers.Obey(ctx), a.tuning.Poll(ctx)) // a hold must be known before the first request

@@ -53,6 +53,8 @@ func (a *App) jobs() []job {
 		{"deliver webhooks", time.Second, a.sender.Run}, // repeated only if it could not start
 		{"judge expired licenses", local.JudgeEvery, func(ctx context.Context) error { return local.JudgeExpired(ctx, a.db) }},
 		{"notice expiries", local.NoticeEvery, a.registry.Notice},
+		{"add up tallies", local.AddUpEvery, a.tallies.AddUp},
+		{"prune sessions", pruneEvery, a.sessions.Prune},
 		{"prune trial starts", pruneEvery, a.registry.PruneTrials},
 		{"prune events", pruneEvery, func(ctx context.Context) error {
 			if a.cfg.EventsFor == 0 {

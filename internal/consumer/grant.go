@@ -27,7 +27,7 @@ func (g *Grant) Check(now time.Time) error {
 	switch {
 	case !g.Consumer.Active:
 		return fault.New(fault.Unauthenticated, "the token's consumer is locked out")
-	case g.Token.ExpiresAt != nil && !now.Before(*g.Token.ExpiresAt):
+	case g.Token.Expired(now):
 		return fault.New(fault.Unauthenticated, "the token has expired")
 	}
 	return nil

@@ -36,10 +36,11 @@ func (Unannounced) Changed(context.Context, ...Hash) {}
 // Service is the use cases of consumers and their tokens. When one of its
 // changes returns, it holds on every replica.
 type Service struct {
-	db      *postgres.DB
-	keys    secret.Keyring
-	outside []string
-	cache   TokenCache
+	db         *postgres.DB
+	keys       secret.Keyring
+	outside    []string
+	cache      TokenCache
+	keepsAdmin bool
 }
 
 // NewService returns a service that accepts Local and the named outside providers.
@@ -56,7 +57,9 @@ func (s *Service) commit(ctx context.Context, write func(context.Context, pgx.Tx
 	var tokens affected
 	detached := context.WithoutCancel(ctx)
 	err := pgx.BeginFunc(detached, s.db, func(tx pgx.Tx) (err error) {
-		tokens, err = write(detached, tx)
+		if tokens, err = write(detached, tx); err == nil && s.keepsAdmin && len(tokens.changed) > 0 {
+			err = checkAdminLeft(detached, tx)
+		}
 		return err
 	})
 	if err != nil {
@@ -139,6 +142,20 @@ func (s *Service) List(ctx context.Context, offset, limit int) ([]Consumer, int,
 	// The rows of earlier pages are skipped in the index alone.
 	page, err := s.find(ctx, `WHERE id = ANY(ARRAY(SELECT id FROM consumers ORDER BY created_at, id OFFSET $1 LIMIT $2))
 		ORDER BY created_at, id`, offset, limit)
+	return page, total, err
+}
+
+// Search is List for the consumers that have a text in their name, or as their id or a token's.
+func (s *Service) Search(ctx context.Context, text string, offset, limit int) ([]Consumer, int, error) {
+	if text == "" {
+		return s.List(ctx, offset, limit)
+	}
+	const matches = `WHERE strpos(lower(name), lower($1)) > 0 OR id IN ($1, (SELECT consumer_id FROM tokens WHERE id = $1))`
+	var total int
+	if err := s.db.QueryRow(ctx, `SELECT count(*) FROM consumers `+matches, text).Scan(&total); err != nil {
+		return nil, 0, err
+	}
+	page, err := s.find(ctx, matches+` ORDER BY created_at, id OFFSET $2 LIMIT $3`, text, offset, limit)
 	return page, total, err
 }
 

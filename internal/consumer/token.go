@@ -18,13 +18,18 @@ import (
 
 // Token describes a credential for the API. Its secret is never stored.
 type Token struct {
-	ID         string
-	Name       string
-	Abilities  Abilities
+	ID        string
+	Name      string
+	Abilities Abilities
+	// Follows is set if the abilities are its consumer's, whatever those become.
+	Follows    bool
 	ExpiresAt  *time.Time
 	LastUsedAt *time.Time
 	CreatedAt  time.Time
 }
+
+// Expired reports whether the token's time is up.
+func (t Token) Expired(now time.Time) bool { return t.ExpiresAt != nil && !now.Before(*t.ExpiresAt) }
 
 // Issued is a new token with its secret, which cannot be shown again.
 type Issued struct {
@@ -49,10 +54,10 @@ func scanHash(row pgx.CollectableRow) (Hash, error) {
 	return Hash(raw), nil
 }
 
-const tokenColumns = `t.id, t.name, coalesce(t.abilities, c.abilities), t.expires_at, t.last_used_at, t.created_at`
+const tokenColumns = `t.id, t.name, coalesce(t.abilities, c.abilities), t.abilities IS NULL, t.expires_at, t.last_used_at, t.created_at`
 
 func (t *Token) fields() []any {
-	return []any{&t.ID, &t.Name, &t.Abilities, &t.ExpiresAt, &t.LastUsedAt, &t.CreatedAt}
+	return []any{&t.ID, &t.Name, &t.Abilities, &t.Follows, &t.ExpiresAt, &t.LastUsedAt, &t.CreatedAt}
 }
 
 // Issue makes a further token for a consumer.
@@ -106,6 +111,19 @@ func (s *Service) Tokens(ctx context.Context, consumerID string, offset, limit i
 		return t, err
 	})
 	return page, total, err
+}
+
+// Exceptions returns, for each of the consumers, the abilities that it lacks and a live token of its has.
+func (s *Service) Exceptions(ctx context.Context, consumers []Consumer) ([]Abilities, error) {
+	ids := make([]string, len(consumers))
+	for i, c := range consumers {
+		ids[i] = c.ID
+	}
+	rows, _ := s.db.Query(ctx, `SELECT ARRAY(
+			SELECT DISTINCT a FROM consumers c JOIN tokens t ON t.consumer_id = c.id, unnest(t.abilities) a
+			WHERE c.id = asked.id AND a <> ALL(c.abilities) AND (t.expires_at IS NULL OR t.expires_at > now()) ORDER BY a)
+		FROM unnest($1::text[]) WITH ORDINALITY asked (id, place) ORDER BY place`, ids)
+	return pgx.CollectRows(rows, pgx.RowTo[Abilities])
 }
 
 // Revoke deletes a token.

@@ -27,6 +27,7 @@ const (
 	LicenseExpired        Type = "license.expired"
 	LicenseMeterExhausted Type = "license.meter_exhausted"
 	LicenseImported       Type = "license.imported"
+	LicenseRevealed       Type = "license.revealed"
 	LicenseAppeared       Type = "license.appeared"
 	LicenseChanged        Type = "license.changed"
 	LicenseVanished       Type = "license.vanished"
@@ -62,7 +63,7 @@ func Types() []Type {
 	return []Type{
 		LicenseCreated, LicenseUpdated, LicenseDeleted, LicenseSuspended, LicenseReinstated, LicenseRotated,
 		LicenseActivated, LicenseDeactivated, LicenseRenewed, LicenseExpiring, LicenseExpired, LicenseMeterExhausted,
-		LicenseImported, LicenseAppeared, LicenseChanged, LicenseVanished, ConsumerCapReached,
+		LicenseImported, LicenseRevealed, LicenseAppeared, LicenseChanged, LicenseVanished, ConsumerCapReached,
 		PlanCreated, PlanUpdated, PlanDeleted, OperationFailed, OperationNeedsReview, OperationCanceled,
 		ConsumerCreated, ConsumerUpdated, ConsumerDeleted, TokenCreated, TokenRevoked,
 		WebhookCreated, WebhookDisabled, WebhookEnabled, WebhookDeleted,
@@ -126,6 +127,9 @@ type Actor struct {
 	ConsumerID string    `json:"consumer_id,omitempty"`
 	TokenID    string    `json:"token_id,omitempty"`
 	RequestID  string    `json:"request_id,omitempty"`
+	// The names are those of that time.
+	ConsumerName string `json:"consumer_name,omitempty"`
+	TokenName    string `json:"token_name,omitempty"`
 }
 
 // ActorType is how an actor came in.

@@ -31,3 +31,8 @@ func Record(ctx context.Context, tx pgx.Tx, e Event) error {
 	}
 	return Queue(ctx, tx, deliveries...)
 }
+
+// Note records an event that comes with no change.
+func (t Trail) Note(ctx context.Context, e Event) error {
+	return pgx.BeginFunc(ctx, t.db, func(tx pgx.Tx) error { return Record(ctx, tx, e) })
+}

@@ -25,6 +25,8 @@ type Authority interface {
 	Use(ctx context.Context, req idempotency.Request, ref string, u Usage) (Reading, error)
 	// Activations returns the seats in use, newest first.
 	Activations(ctx context.Context, ref string, after cursor.Cursor, limit int) (cursor.Page[Activation], error)
+	// SeatedAt returns licenses on which a fingerprint, in any case, has a seat.
+	SeatedAt(ctx context.Context, fingerprint string, limit int) ([]License, error)
 	// AddActivation takes a seat whatever the license's status, within its limit.
 	AddActivation(ctx context.Context, req idempotency.Request, ref string, seat Seat) (SeatReceipt, error)
 	// RemoveActivation also succeeds when the seat is already free.

@@ -8,6 +8,7 @@ import (
 
 	"keyward/internal/fault"
 	"keyward/internal/field"
+	"keyward/internal/field/cursor"
 )
 
 // Credential is how shipped software names its license. The consumer is part of
@@ -39,6 +40,10 @@ type Registry interface {
 	Deactivate(ctx context.Context, c Credential, seat Seat) error
 	// Touch extends a seat without a lock on its license. A seat that is not held is VerdictNotActivated.
 	Touch(ctx context.Context, c Credential, l License, fingerprint string) (Activation, error)
+	// Seats returns the seats in use of a license that Find returned, newest first.
+	Seats(ctx context.Context, c Credential, l License, after cursor.Cursor, limit int) (cursor.Page[Activation], error)
+	// Free is Deactivate by the id of the activation.
+	Free(ctx context.Context, c Credential, id string) error
 	// StartTrial returns the key of an installation's trial, which it makes if there has been none.
 	StartTrial(ctx context.Context, t Trial) (key string, started bool, err error)
 }

@@ -63,6 +63,7 @@ type Plan struct {
 	Meters          Meters       `json:"meters"`
 	Trial           bool         `json:"trial"`
 	CertificateLife Period       `json:"certificate_life"`
+	SelfService     bool         `json:"self_service,omitzero"`
 
 	CreatedAt time.Time `json:"created_at"`
 }

@@ -41,6 +41,7 @@ type PlanChange struct {
 	Meters          field.Optional[Meters]       `json:"meters,omitzero"`
 	Trial           field.Optional[bool]         `json:"trial,omitzero"`
 	CertificateLife field.Optional[Period]       `json:"certificate_life,omitzero"`
+	SelfService     field.Optional[bool]         `json:"self_service,omitzero"`
 }
 
 // Apply returns p with the fields that c sets.
@@ -50,6 +51,7 @@ func (c PlanChange) Apply(p Plan) Plan {
 	p.Entitlements, p.MaxActivations = c.Entitlements.Or(p.Entitlements), c.MaxActivations.Or(p.MaxActivations)
 	p.SeatLease, p.SeatBy, p.FreeHosts = c.SeatLease.Or(p.SeatLease), c.SeatBy.Or(p.SeatBy), c.FreeHosts.Or(p.FreeHosts)
 	p.Meters, p.Trial, p.CertificateLife = c.Meters.Or(p.Meters), c.Trial.Or(p.Trial), c.CertificateLife.Or(p.CertificateLife)
+	p.SelfService = c.SelfService.Or(p.SelfService)
 	return p
 }
 

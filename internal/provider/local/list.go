@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/jackc/pgx/v5"
+
 	"keyward/internal/field"
 	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
@@ -27,6 +29,16 @@ func (p Provider) List(ctx context.Context, q license.Query) (license.Page, erro
 	})
 	page.Source.Stale = postgres.ReadStandby(ctx)
 	return page, err
+}
+
+// SeatedAt implements license.Authority.
+func (p Provider) SeatedAt(ctx context.Context, fingerprint string, limit int) ([]license.License, error) {
+	return postgres.Read(ctx, p.db.Pool, func(ctx context.Context, db postgres.Querier) ([]license.License, error) {
+		rows, _ := db.Query(ctx, `SELECT `+columns+` FROM activations a, LATERAL (SELECT * FROM licenses WHERE id = a.license_id LIMIT 1) l
+			WHERE lower(btrim(a.fingerprint, '{}')) = lower(btrim($2 COLLATE "C", '{}')) AND l.consumer_id = $1 LIMIT (SELECT $3::int)`,
+			p.consumerID, fingerprint, limit)
+		return pgx.CollectRows(rows, func(row pgx.CollectableRow) (license.License, error) { return scan(row) })
+	})
 }
 
 // page returns the statement for a query. The filter that is likely to be the

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"keyward/internal/field/cursor"
 	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
 )
@@ -64,6 +65,16 @@ func (r Registry) Deactivate(ctx context.Context, c license.Credential, seat lic
 		}
 		return free(ctx, tx, c.ConsumerID, l, sameSeat("$2"), name)
 	})
+}
+
+// Free implements license.Registry.
+func (r Registry) Free(ctx context.Context, c license.Credential, id string) error {
+	return r.withLock(ctx, c, func(tx pgx.Tx, l locked) error { return free(ctx, tx, c.ConsumerID, l, "id = $2", id) })
+}
+
+// Seats implements license.Registry.
+func (r Registry) Seats(ctx context.Context, c license.Credential, l license.License, after cursor.Cursor, limit int) (cursor.Page[license.Activation], error) {
+	return liveSeats(forLicensees(ctx, c.ConsumerID), r.db.Pool, l, after, limit)
 }
 
 // Touch implements license.Registry.

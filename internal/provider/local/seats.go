@@ -113,13 +113,17 @@ func (p Provider) Activations(ctx context.Context, ref string, after cursor.Curs
 	if err != nil {
 		return cursor.Page[license.Activation]{}, err
 	}
+	return liveSeats(ctx, p.db.Pool, l, after, limit)
+}
+
+func liveSeats(ctx context.Context, pool *postgres.Pool, l license.License, after cursor.Cursor, limit int) (cursor.Page[license.Activation], error) {
 	var w postgres.Where
 	w.Seek("license_id", l.ID)
 	if lease := leaseOf(l); lease != nil {
 		w.And("NOT "+lapsed("%s::interval"), lease)
 	}
 	clauses, args := w.NewestFirst(after, limit)
-	seats, err := postgres.Read(ctx, p.db.Pool, func(ctx context.Context, db postgres.Querier) ([]license.Activation, error) {
+	seats, err := postgres.Read(ctx, pool, func(ctx context.Context, db postgres.Querier) ([]license.Activation, error) {
 		return querySeats(ctx, db, l, `SELECT `+seatColumns+` FROM activations`+clauses, args...)
 	})
 	return cursor.Cut(seats, limit, license.Activation.Cursor), err

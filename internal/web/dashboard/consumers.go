@@ -1,131 +1,152 @@
 package dashboard
 
 import (
-	"net/http"
-	"slices"
+	"context"
+	"fmt"
 	"time"
 
-	"github.com/go-chi/chi/v5"
-
 	"keyward/internal/consumer"
-	"keyward/internal/event/webhook"
 	"keyward/internal/fault"
 	"keyward/internal/field"
+	"keyward/internal/license"
 )
 
 // consumerForm fills the fields that making and changing a consumer share.
 type consumerForm struct {
-	consumer.Consumer
+	form
+	Consumer  consumer.Consumer
 	Providers []string
 }
 
-func (d dashboard) formFor(c consumer.Consumer) consumerForm {
-	return consumerForm{c, append([]string{consumer.Local}, d.Providers...)}
+// ConsumerForm returns the form for a consumer.
+func (f frame[Page]) ConsumerForm(action string, c consumer.Consumer, outside []string) consumerForm {
+	return consumerForm{f.Form(action), c, append([]string{consumer.Local}, outside...)}
 }
 
-func readConsumer(r *http.Request, provider string) (consumer.Input, error) {
-	limit, err := number(r, "rate_limit_per_minute")
-	in := consumer.Input{Name: field.Some(posted(r, "name")), Abilities: field.Some(r.PostForm["abilities"]), RateLimit: field.Some(limit)}
+func readConsumer(v *visit) (consumer.Input, error) {
+	faults := fault.Fields{}
+	in := consumer.Input{
+		Name:        ifChanged(v, "name", faults, parseText[string]),
+		Abilities:   ifChanged(v, "abilities", faults, parseList),
+		RateLimit:   ifChanged(v, "rate_limit_per_minute", faults, parseNumber),
+		MaxLicenses: ifChanged(v, "max_licenses", faults, orNone(parseNumber)),
+	}
 	// The stored token is never shown, so an empty field keeps it.
-	if p := (consumer.ProviderInput{Name: posted(r, "provider"), Token: posted(r, "provider_token")}); p.Token != "" || p.Name != provider {
-		in.Provider = field.Some(p)
+	if token := v.posted("provider.token"); token != "" || v.changed("provider.name") {
+		in.Provider = field.Some(consumer.ProviderInput{Name: v.posted("provider.name"), Token: token})
 	}
-	return in, err
+	return in, faults.Err()
 }
 
-func (d dashboard) listConsumers(w http.ResponseWriter, r *http.Request) error {
-	all, err := byOffset(r, "from", func(offset, limit int) ([]consumer.Consumer, int, error) {
-		return d.Consumers.List(r.Context(), offset, limit)
+func (d dashboard) listConsumers(v *visit) error {
+	found, err := byOffset(v, "from", func(offset, limit int) ([]consumer.Consumer, int, error) {
+		return d.Consumers.Search(v.Context(), v.filter("q"), offset, limit)
 	})
 	if err != nil {
 		return err
 	}
-	return render(w, r, http.StatusOK, "consumers", "Consumers", struct {
+	exceptions, err := d.Consumers.Exceptions(v.Context(), found.Rows)
+	if err != nil {
+		return err
+	}
+	return render(v, "consumers", "Consumers", struct {
 		listing[consumer.Consumer]
-		Form consumerForm
-	}{all, d.formFor(consumer.Defaults())})
+		Exceptions []consumer.Abilities
+		New        consumer.Consumer
+		Providers  []string
+	}{found, exceptions, consumer.Defaults(), d.Providers})
 }
 
-func (d dashboard) createConsumer(w http.ResponseWriter, r *http.Request) error {
-	in, err := readConsumer(r, consumer.Local)
+func (d dashboard) createConsumer(v *visit) (outcome, error) {
+	in, err := readConsumer(v)
 	if err != nil {
-		return err
+		return outcome{}, err
 	}
-	c, token, err := d.Consumers.Create(r.Context(), in)
-	if err != nil {
-		return err
-	}
-	return showSecret(w, r, c.ID, token)
+	c, token, err := d.Consumers.Create(v.Context(), in)
+	return done(baseOf(c.ID), "%s was created. Copy its first token now: it cannot be shown again.", c.Name).showing(token.Secret), err
 }
 
-func showSecret(w http.ResponseWriter, r *http.Request, consumerID string, token consumer.Issued) error {
-	return render(w, r, http.StatusCreated, "secret", "New token", struct{ ConsumerID, Secret string }{consumerID, token.Secret})
-}
-
-func (d dashboard) showConsumer(w http.ResponseWriter, r *http.Request) error {
-	ctx := r.Context()
-	c, err := d.Consumers.Get(ctx, chi.URLParam(r, "id"))
-	if err != nil {
-		return err
-	}
-	tokens, err := byOffset(r, "tokens", func(offset, limit int) ([]consumer.Token, int, error) {
-		return d.Consumers.Tokens(ctx, c.ID, offset, limit)
+func (d dashboard) showConsumer(v *visit) error {
+	tokens, err := byOffset(v, "from", func(offset, limit int) ([]consumer.Token, int, error) {
+		return d.Consumers.Tokens(v.Context(), v.consumer.ID, offset, limit)
 	})
 	if err != nil {
 		return err
 	}
-	webhooks, err := byOffset(r, "webhooks", func(offset, limit int) ([]webhook.Webhook, int, error) {
-		return d.Webhooks.List(ctx, c.ID, offset, limit)
-	})
-	if err != nil {
-		return err
-	}
-	return render(w, r, http.StatusOK, "consumer", c.Name, struct {
-		Form     consumerForm
-		Tokens   listing[consumer.Token]
-		Webhooks listing[webhook.Webhook]
-	}{d.formFor(c), tokens, webhooks})
+	return render(v, "consumer", v.consumer.Name, struct {
+		Tokens    listing[consumer.Token]
+		Providers []string
+	}{tokens, d.Providers})
 }
 
-func (d dashboard) updateConsumer(w http.ResponseWriter, r *http.Request) error {
-	c, err := d.Consumers.Get(r.Context(), chi.URLParam(r, "id"))
-	if err != nil {
-		return err
+func (d dashboard) updateConsumer(v *visit) (outcome, error) {
+	in, err := readConsumer(v)
+	switch {
+	case err != nil:
+		return outcome{}, err
+	case v.untouched():
+		return nothingChanged(v.base()), nil
+	case v.outside() && in.Provider.Set && in.Provider.Value.Name != v.consumer.Account.Provider && !v.confirmed():
+		return outcome{}, question{"Switch " + v.consumer.Name + " to " + in.Provider.Value.Name + "?", d.sitesLeftBehind(v), "Switch"}
 	}
-	in, err := readConsumer(r, c.Account.Provider)
-	if err != nil {
-		return err
-	}
-	// The form posts every field, so an old one would undo, say, a lock-out.
-	in.IfMatch = field.Precondition{posted(r, "revision")}
-	in.Active = field.Some(posted(r, "active") != "")
-	// Sending abilities also strips them from tokens, which a rename must not do.
-	in.Abilities.Set = !slices.Equal(c.Abilities.Names(), in.Abilities.Value)
-	_, err = d.Consumers.Update(r.Context(), c.ID, in)
-	return done(w, r, "/consumers/"+c.ID, err)
+	in.IfMatch = v.version()
+	_, err = d.Consumers.Update(v.Context(), v.consumer.ID, in)
+	return done(v.base(), "The settings were saved."), err
 }
 
-func (d dashboard) deleteConsumer(w http.ResponseWriter, r *http.Request) error {
-	return done(w, r, "/consumers", d.Consumers.Delete(r.Context(), chi.URLParam(r, "id")))
-}
-
-func (d dashboard) createToken(w http.ResponseWriter, r *http.Request) error {
-	in := consumer.TokenInput{Name: field.Some(posted(r, "name")), Abilities: field.Some(r.PostForm["abilities"])}
-	if day := posted(r, "expires_at"); day != "" {
-		at, err := time.Parse(time.DateOnly, day)
-		if err != nil {
-			return fault.Invalid("expires_at", "must be a date, such as 2030-01-31")
+func (d dashboard) setActive(active bool) action {
+	return func(v *visit) (outcome, error) {
+		if !active && !v.confirmed() {
+			return outcome{}, question{
+				"Lock out " + v.consumer.Name + "?",
+				"Its tokens are refused until you let it in again. Its customers' licenses stay valid." + ownWarning(v), "Lock out",
+			}
 		}
-		in.ExpiresAt = &at
+		_, err := d.Consumers.Update(v.Context(), v.consumer.ID, consumer.Input{Active: field.Some(active)})
+		if active {
+			return done(v.base(), "Its tokens are accepted again."), err
+		}
+		return done(v.base(), "%s is locked out.", v.consumer.Name), err
 	}
-	token, err := d.Consumers.Issue(r.Context(), chi.URLParam(r, "id"), in)
-	if err != nil {
-		return err
-	}
-	return showSecret(w, r, chi.URLParam(r, "id"), token)
 }
 
-func (d dashboard) revokeToken(w http.ResponseWriter, r *http.Request) error {
-	id := chi.URLParam(r, "id")
-	return done(w, r, "/consumers/"+id, d.Consumers.Revoke(r.Context(), id, chi.URLParam(r, "token_id")))
+func (d dashboard) deleteConsumer(v *visit) (outcome, error) {
+	if !v.confirmed() {
+		detail := "Its tokens, plans and webhooks go with it, for good. Its events stay." + ownWarning(v)
+		if v.outside() {
+			detail = d.sitesLeftBehind(v) + " " + detail
+		}
+		return outcome{}, question{"Delete " + v.consumer.Name + "?", detail, "Delete for good"}
+	}
+	return done("/admin/consumers", "%s was deleted.", v.consumer.Name), d.Consumers.Delete(v.Context(), v.consumer.ID)
+}
+
+func ownWarning(v *visit) string {
+	if v.consumer.ID != v.grant.Consumer.ID {
+		return ""
+	}
+	return " You signed in with one of its tokens, so your session ends."
+}
+
+// countWait keeps a question from waiting for a provider that is down.
+const countWait = 5 * time.Second
+
+// sitesLeftBehind says what becomes of the sites of a consumer that leaves its outside provider.
+func (d dashboard) sitesLeftBehind(v *visit) string {
+	provider := capital(v.consumer.Account.Provider)
+	fate := fmt.Sprintf("Nothing is deleted there, so %s goes on billing for each site, and this consumer can no longer manage any.", provider)
+	if v.unusable == nil {
+		ctx, cancel := context.WithTimeout(v.Context(), countWait)
+		defer cancel()
+		if page, err := v.licenses.List(ctx, license.Query{Limit: 1}); err == nil {
+			return fmt.Sprintf("Its account has %s at %s. %s", several(page.Total, "site"), provider, fate)
+		}
+	}
+	days, err := d.Reports.Inventory(v.Context(), v.consumer.ID, time.Time{}, time.Time{})
+	if err != nil || len(days) == 0 {
+		return fmt.Sprintf("Its sites at %s cannot be counted now. %s", provider, fate)
+	}
+	last := days[len(days)-1]
+	return fmt.Sprintf("Its account had %s at %s on %s, when they were last counted. %s",
+		several(last.Count, "site"), provider, last.Date.Format(time.DateOnly), fate)
 }

@@ -1,14 +1,10 @@
-// Package dashboard is the admin's pages at /admin. They are rendered on the
-// server, and have no script and nothing from another host.
+// Package dashboard is the pages at /admin, and the customers' at /portal. They
+// are rendered on the server, and have no script and nothing from another host.
 package dashboard
 
 import (
-	"bytes"
 	"context"
-	"io"
 	"net/http"
-
-	"github.com/go-chi/chi/v5"
 
 	"keyward/internal/consumer"
 	"keyward/internal/consumer/auth"
@@ -16,20 +12,29 @@ import (
 	"keyward/internal/event/webhook"
 	"keyward/internal/fault"
 	"keyward/internal/license"
+	"keyward/internal/license/certificate"
 	"keyward/internal/observe/requestlog"
 	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/redisconn"
 	"keyward/internal/platform/secret"
 	"keyward/internal/provider/breaker"
+	"keyward/internal/provider/drift"
+	"keyward/internal/provider/local"
 	"keyward/internal/provider/operation"
+	"keyward/internal/provider/tuning"
+	"keyward/internal/web/session"
+	"keyward/internal/web/transfer"
 )
 
-// Host is the API server that the pages are mounted in.
+// Host is the API server that the pages are mounted in, and whose limits they share.
 type Host interface {
 	// Identify admits the holder of a token, and returns r with it as the actor.
 	Identify(r *http.Request, token consumer.Hash) (auth.Caller, *http.Request, error)
-	// ReadBody returns the body, within the bounds that all requests share.
+	// AdmitLicensee is Identify for someone without a token, who is limited by address.
+	AdmitLicensee(r *http.Request) (*http.Request, error)
 	ReadBody(r *http.Request) ([]byte, error)
+	BeginImport(r *http.Request) (end func(), err error)
+	Export(w http.ResponseWriter, r *http.Request, licenses license.Service, format transfer.Format) error
 	// Explain returns what may be shown of an error, and its status.
 	Explain(r *http.Request, err error) (*fault.Error, int)
 }
@@ -38,10 +43,16 @@ type Host interface {
 type Deps struct {
 	Host      Host
 	Keys      secret.Keyring
+	Sessions  session.Store
 	Consumers *consumer.Service
 	// Providers are the names of the outside providers.
 	Providers []string
 	Licenses  func(c consumer.Consumer) (license.Service, error)
+	Licensees license.LicenseeService
+	Signer    *certificate.Signer
+	Tallies   local.Tallies
+	Reports   drift.Reports
+	Tuning    *tuning.Store
 	Journal   *operation.Journal
 	Breakers  *breaker.Coordinator
 	Requests  *requestlog.Log
@@ -51,41 +62,6 @@ type Deps struct {
 }
 
 type dashboard struct{ Deps }
-
-// New returns the pages, to be mounted at /admin.
-func New(deps Deps) http.Handler {
-	d := dashboard{deps}
-	r := chi.NewRouter()
-	r.Use(d.protect)
-	r.NotFound(d.admin(func(http.ResponseWriter, *http.Request) error {
-		return fault.New(fault.NotFound, "there is no such page")
-	}))
-	r.Get("/app.css", serveStyles)
-	r.Get("/login", d.showLogin)
-	r.Post("/login", d.login)
-	r.Post("/logout", logout)
-
-	r.Get("/", d.admin(d.overview))
-	r.Post("/breakers/{provider}/hold", d.admin(d.holdBreaker))
-	r.Post("/breakers/{provider}/reset", d.admin(d.resetBreaker))
-
-	r.Get("/consumers", d.admin(d.listConsumers))
-	r.Post("/consumers", d.admin(d.createConsumer))
-	r.Get("/consumers/{id}", d.admin(d.showConsumer))
-	r.Post("/consumers/{id}", d.admin(d.updateConsumer))
-	r.Post("/consumers/{id}/delete", d.admin(d.deleteConsumer))
-	r.Post("/consumers/{id}/tokens", d.admin(d.createToken))
-	r.Post("/consumers/{id}/tokens/{token_id}/revoke", d.admin(d.revokeToken))
-	r.Get("/consumers/{id}/licenses", d.admin(d.listLicenses))
-	r.Get("/consumers/{id}/webhooks/{webhook_id}", d.admin(d.listAttempts))
-	r.Post("/consumers/{id}/webhooks/{webhook_id}/resend", d.admin(d.resend))
-
-	r.Get("/operations", d.admin(d.listOperations))
-	r.Post("/operations/{id}/settle", d.admin(d.settle))
-	r.Get("/requests", d.admin(d.listRequests))
-	r.Get("/events", d.admin(d.listEvents))
-	return r
-}
 
 const policy = "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
 
@@ -99,22 +75,9 @@ func (d dashboard) protect(next http.Handler) http.Handler {
 		h.Set("Referrer-Policy", "same-origin")
 		h.Set("Cache-Control", "no-store")
 		if crossOrigin.Check(r) != nil {
-			d.fail(w, r, fault.New(fault.Forbidden, "the form was sent from another site"))
-		} else if err := d.parseForm(r); err != nil {
-			d.fail(w, r, err)
+			d.fail(&visit{Request: r, w: w}, fault.New(fault.Forbidden, "the form was sent from another site"))
 		} else {
 			next.ServeHTTP(w, r)
 		}
 	})
-}
-
-func (d dashboard) parseForm(r *http.Request) error {
-	body, err := d.Host.ReadBody(r)
-	if err != nil {
-		return err
-	}
-	if r.Body = io.NopCloser(bytes.NewReader(body)); r.ParseForm() != nil {
-		return fault.New(fault.MalformedRequest, "the form is not readable")
-	}
-	return nil
 }

@@ -1,64 +1,162 @@
 package dashboard
 
 import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
 	"net/http"
-	"strconv"
+	"slices"
 	"strings"
 
 	"keyward/internal/fault"
 	"keyward/internal/field"
-	"keyward/internal/field/cursor"
 )
 
-const perPage = 50
-
-func posted(r *http.Request, name string) string { return field.Trim(r.PostForm.Get(name)) }
-
-// filter reads a search field. Bytes that are not text match nothing.
-func filter(r *http.Request, name string) string {
-	return field.Trim(strings.ToValidUTF8(strings.ReplaceAll(r.Form.Get(name), "\x00", "\xff"), "\ufffd"))
+// form is one form on a page. If it was just sent and failed, its controls have
+// what was typed, and their messages.
+type form struct {
+	Action string
+	// Once tells this rendering of the form from others.
+	Once string
+	// sent is nil unless this is the form that the visit sent.
+	sent *visit
 }
 
-// number reads a whole number, or 0 from an empty field.
-func number(r *http.Request, name string) (int, error) {
-	n, err := strconv.Atoi(filter(r, name))
-	if err != nil && filter(r, name) != "" {
-		return 0, fault.Invalid(name, "must be a whole number")
+// control is one field of a form, as the template "field" draws it.
+type control struct {
+	Name, Label, Value, Hint, Error string
+	// Type is that of an input, or else textarea, select, or checks for several boxes.
+	Type    string
+	Options []string
+	// Was stands for the stored value, so that a save can leave alone what was not changed.
+	Was string
+}
+
+// Form returns the form that is posted to an address.
+func (f frame[Page]) Form(action string) form {
+	if v := f.visit; v.Method == http.MethodPost && v.URL.Path == action {
+		return form{action, rand.Text(), v}
 	}
-	return n, nil
+	return form{Action: action, Once: rand.Text()}
 }
 
-func after(r *http.Request) (cursor.Cursor, error) { return cursor.Parse(filter(r, "cursor")) }
-
-// listing is a page of rows, and the link to the next.
-type listing[Row any] struct {
-	Rows []Row
-	Next string
-}
-
-func link(r *http.Request, name, value string) string {
-	query := r.URL.Query()
-	query.Set(name, value)
-	return "?" + query.Encode()
-}
-
-func byCursor[Row any](r *http.Request, page cursor.Page[Row]) listing[Row] {
-	if page.Next.IsZero() {
-		return listing[Row]{Rows: page.Items}
+// Filter returns a control of a form that is sent in the address.
+func (f frame[Page]) Filter(name, label string) control {
+	c := control{Name: name, Label: label, Value: f.visit.filter(name)}
+	if f.visit.Method == http.MethodGet { // otherwise the messages are those of a form, which may have the same names
+		c.Error = f.visit.takeMessages(name)
 	}
-	return listing[Row]{Rows: page.Items, Next: link(r, "cursor", page.Next.String())}
+	return c
 }
 
-// byOffset reads the page that the parameter name says, of a list that is counted.
-func byOffset[Row any](r *http.Request, name string, read func(offset, limit int) ([]Row, int, error)) (listing[Row], error) {
-	offset, err := number(r, name)
-	if err != nil {
-		return listing[Row]{}, err
+// Failed reports whether this form was sent, and is shown again.
+func (f form) Failed() bool { return f.sent != nil }
+
+// Field returns a control with its stored value. Several values are joined by spaces.
+func (f form) Field(name, label, stored string) control {
+	c := control{Name: name, Label: label, Value: stored, Was: digest(stored)}
+	if f.sent != nil {
+		if c.Error = f.sent.takeMessages(name); f.sent.changed(name) {
+			c.Value = f.sent.posted(name)
+		}
 	}
-	offset = max(offset, 0)
-	rows, total, err := read(offset, perPage)
-	if offset >= total-perPage {
-		return listing[Row]{Rows: rows}, err
+	return c
+}
+
+// Version returns the version of what the form changes. After a mistake that is
+// still the one that was first shown; after a conflict the person has seen the new one.
+func (f form) Version(current string) string {
+	if f.sent != nil && f.sent.problem != nil && f.sent.problem.Code != fault.PreconditionFailed {
+		return f.sent.posted("revision")
 	}
-	return listing[Row]{Rows: rows, Next: link(r, name, strconv.Itoa(offset+perPage))}, err
+	return current
+}
+
+func tidy(typed string) string { return field.Trim(strings.ReplaceAll(typed, "\r\n", "\n")) }
+
+func digest(value string) string {
+	sum := sha256.Sum256([]byte(tidy(value)))
+	return hex.EncodeToString(sum[:8])
+}
+
+// The conflicts that are about one field.
+var conflicts = map[fault.Code]string{
+	fault.NameTaken: "name", fault.CodeTaken: "code", fault.KeyTaken: "key", fault.DomainTaken: "domains",
+}
+
+// takeMessages returns what is wrong with a field, or its parts, and leaves the rest of the problem.
+func (v *visit) takeMessages(name string) string {
+	p := v.problem
+	if p == nil {
+		return ""
+	}
+	if conflicts[p.Code] == name && p.Fields == nil {
+		p.Fields = fault.Fields{}
+		return sentence(p.Detail)
+	}
+	var messages []string
+	p.Fields = maps.Clone(p.Fields) // which an error that is a constant shares
+	for _, key := range slices.Sorted(maps.Keys(p.Fields)) {
+		if part, ok := strings.CutPrefix(key, name); ok && (part == "" || part[0] == '.' || part[0] == '[') {
+			for _, message := range p.Fields[key] {
+				messages = append(messages, sentence(strings.TrimSpace(strings.TrimPrefix(part, ".")+" "+plainly.Replace(message))))
+			}
+			delete(p.Fields, key)
+		}
+	}
+	return strings.Join(messages, " ")
+}
+
+// plainly turns the API's terms into those of a form.
+var plainly = strings.NewReplacer(
+	"an ISO 8601 period in whole numbers, such as P1Y, P14D or PT10M", "a whole number and a unit, such as 1 year, 14 days or 10 minutes",
+	"PT1S", "1 second", "null", "empty", "with active: false", "instead",
+)
+
+// Problem returns, once, what no control has shown of the visit's problem. So the layout asks last.
+func (f frame[Page]) Problem() string {
+	p := f.visit.problem
+	switch f.visit.problem = nil; {
+	case p == nil:
+		return ""
+	case p.Code == fault.PreconditionFailed:
+		return "Nothing was saved, because this has changed since you opened it. The form now shows your changes on top of that. Check it, and save again."
+	case p.OperationID != "":
+		return sentence(p.Detail) + " It is " + p.OperationID + " under Operations."
+	case p.Fields == nil:
+		return sentence(plainly.Replace(p.Detail))
+	case len(p.Fields) == 0:
+		return "That did not work. The form below says why."
+	}
+	var messages []string
+	for _, name := range slices.Sorted(maps.Keys(p.Fields)) {
+		messages = append(messages, sentence(words(name)+" "+plainly.Replace(strings.Join(p.Fields[name], ", and "))))
+	}
+	return strings.Join(messages, " ")
+}
+
+func withHint(hint string, c control) control {
+	c.Hint = hint
+	return c
+}
+
+func withType(kind string, c control) control {
+	c.Type = kind
+	return c
+}
+
+// among makes a menu of a control, which always offers its own value. Without options it stays as it is.
+func among(options []string, c control) control {
+	if c.Options = options; c.Type == "" && len(options) > 0 {
+		if c.Type = "select"; !slices.Contains(options, c.Value) {
+			c.Options = append([]string{c.Value}, options...)
+		}
+	}
+	return c
+}
+
+// Has reports whether an option is among the control's values.
+func (c control) Has(option string) bool {
+	return c.Value == option || (c.Type == "checks" && slices.Contains(strings.Fields(c.Value), option))
 }

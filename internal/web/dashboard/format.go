@@ -5,6 +5,8 @@ import (
 	"html/template"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/language"
@@ -16,15 +18,52 @@ import (
 
 var formats = template.FuncMap{
 	"capital":    capital,
+	"sentence":   sentence,
 	"count":      count,
+	"number":     func(n int) string { return count(int64(n)) },
+	"several":    several,
 	"span":       span,
 	"share":      share,
-	"when":       func(t time.Time) string { return t.UTC().Format(time.DateTime) },
+	"when":       when,
 	"join":       strings.Join,
-	"words":      func(name string) string { return strings.ReplaceAll(name, "_", " ") },
+	"words":      words,
+	"day":        func(t time.Time) string { return t.UTC().Format(time.DateOnly) },
+	"now":        time.Now,
+	"terms":      ownTerms,
+	"metadata":   metadataText,
+	"mask":       mask,
 	"list":       func(items ...string) []string { return items },
-	"abilities":  consumer.AllAbilities,
+	"abilities":  func() []string { return consumer.AllAbilities().Names() },
 	"eventTypes": event.Types,
+
+	// These make and fill a form's controls.
+	"hint":         withHint,
+	"as":           withType,
+	"among":        among,
+	"checked":      checkText,
+	"limit":        limitText,
+	"moment":       momentText,
+	"period":       periodText,
+	"entitlements": entitlementsText,
+	"meters":       metersText,
+}
+
+func when(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" }
+
+func words(name string) string { return strings.ReplaceAll(name, "_", " ") }
+
+// sentence makes one of a message.
+func sentence(message string) string {
+	first, size := utf8.DecodeRuneInString(message)
+	return string(unicode.ToUpper(first)) + strings.TrimSuffix(message[size:], ".") + "."
+}
+
+// several counts things whose plural takes an s.
+func several(n int, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return count(int64(n)) + " " + thing
 }
 
 func capital(name string) string { return cases.Title(language.English).String(name) }
@@ -53,4 +92,12 @@ func share(part, whole int64) string {
 		return "–"
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%.1f", 100*float64(part)/float64(whole)), ".0") + "%"
+}
+
+// mask shows enough of a long secret to tell it from another, and nothing of a short one.
+func mask(secret string) string {
+	if runes := []rune(secret); len(runes) >= 16 {
+		return "••••" + string(runes[len(runes)-4:])
+	}
+	return "••••"
 }

@@ -1,8 +1,6 @@
 package dashboard
 
 import (
-	"net/http"
-
 	"keyward/internal/consumer"
 	"keyward/internal/field/cursor"
 )
@@ -13,13 +11,13 @@ type named[Row any] struct {
 	consumers []consumer.Consumer
 }
 
-func withNames[Row any](d dashboard, r *http.Request, page cursor.Page[Row], refersTo func(Row) []string) (named[Row], error) {
+func withNames[Row any](d dashboard, v *visit, page cursor.Page[Row], refersTo func(Row) []string) (named[Row], error) {
 	var ids []string
 	for _, row := range page.Items {
 		ids = append(ids, refersTo(row)...)
 	}
-	consumers, err := d.Consumers.WithIDs(r.Context(), ids)
-	return named[Row]{byCursor(r, page), consumers}, err
+	consumers, err := d.Consumers.WithIDs(v.Context(), ids)
+	return named[Row]{byCursor(v, page), consumers}, err
 }
 
 // Consumer returns one without a name if it has been deleted.

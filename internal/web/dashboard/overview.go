@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-chi/chi/v5"
-
 	"keyward/internal/consumer"
 	"keyward/internal/observe/requestlog"
 	"keyward/internal/platform/postgres"
@@ -42,11 +40,14 @@ type routeTraffic struct {
 	*requestlog.Sum
 }
 
-func (d dashboard) overview(w http.ResponseWriter, r *http.Request) error {
-	ctx := r.Context()
-	o := overview{Breakers: d.Breakers.Statuses(), Window: "1h", Route: filter(r, "route")}
+func (d dashboard) overview(v *visit) error {
+	if !v.can(admin) {
+		return v.redirect(baseOf(v.grant.Consumer.ID) + "/home")
+	}
+	ctx := v.Context()
+	o := overview{Breakers: d.Breakers.Statuses(), Window: "1h", Route: v.filter("route")}
 	steps, step := 60, time.Minute
-	if filter(r, "window") == "24h" {
+	if v.filter("window") == "24h" {
 		o.Window, steps, step = "24h", 96, 15*time.Minute
 	}
 	db, redis := d.Health(ctx)
@@ -56,7 +57,7 @@ func (d dashboard) overview(w http.ResponseWriter, r *http.Request) error {
 		}
 	}
 	o.Diagnosis = diagnose(db, redis, &o.recent, o.Breakers)
-	return render(w, r, http.StatusOK, "overview", "Overview", o)
+	return render(v, "overview", "Overview", o)
 }
 
 func (d dashboard) readTraffic(ctx context.Context, o *overview, steps int, step time.Duration) error {
@@ -110,12 +111,20 @@ func (d dashboard) readAttention(ctx context.Context, o *overview) error {
 	return err
 }
 
-func (d dashboard) holdBreaker(w http.ResponseWriter, r *http.Request) error {
-	_, err := d.Breakers.Hold(r.Context(), chi.URLParam(r, "provider"))
-	return done(w, r, "", err)
+func (d dashboard) holdBreaker(v *visit) (outcome, error) {
+	_, err := d.Breakers.Hold(v.Context(), v.param("provider"))
+	return done("/admin", "Done."), err
 }
 
-func (d dashboard) resetBreaker(w http.ResponseWriter, r *http.Request) error {
-	_, err := d.Breakers.Reset(r.Context(), chi.URLParam(r, "provider"))
-	return done(w, r, "", err)
+func (d dashboard) resetBreaker(v *visit) (outcome, error) {
+	_, err := d.Breakers.Reset(v.Context(), v.param("provider"))
+	return done("/admin", "Done."), err
+}
+
+// reloading is a header, so that a page which reports a failure reloads too.
+func reloading(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Refresh", "10")
+		next.ServeHTTP(w, r)
+	})
 }

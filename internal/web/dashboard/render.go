@@ -2,14 +2,18 @@ package dashboard
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"html/template"
 	"io/fs"
 	"net/http"
-	"net/url"
 	"path"
 	"strings"
 	"sync"
+
+	"github.com/go-chi/chi/v5"
+
+	"keyward/internal/consumer"
 )
 
 //go:embed templates static
@@ -17,7 +21,7 @@ var files embed.FS
 
 // pages holds each page's template, by its file's name, inside the layout.
 var pages = sync.OnceValue(func() map[string]*template.Template {
-	layout := template.Must(template.New("layout.html").Funcs(formats).ParseFS(files, "templates/layout.html"))
+	layout := template.Must(template.New("layout.html").Funcs(formats).ParseFS(files, "templates/parts/*.html"))
 	all := map[string]*template.Template{}
 	names, _ := fs.Glob(files, "templates/*.html")
 	for _, name := range names {
@@ -26,46 +30,45 @@ var pages = sync.OnceValue(func() map[string]*template.Template {
 	return all
 })
 
-// frame is what the layout shows around a page.
+// frame is what every template is given.
 type frame[Page any] struct {
 	Title string
-	Admin string
-	// Section is the part of the path that the menu marks.
-	Section string
-	// Query lets a page fill in its filters.
-	Query url.Values
 	Page  Page
+	// Root is /admin or /portal.
+	Root string
+	// Grant is nil before signing in.
+	Grant *consumer.Grant
+	// Consumer is the one that the page is in, if any, and Base starts the addresses of its pages.
+	Consumer consumer.Consumer
+	Base     string
+	Outside  bool
+	Outcome  outcome
+
+	Admin, CanRead, CanWrite, CanDelete bool
+
+	visit *visit
 }
 
 // render sends nothing unless the whole page could be made.
-func render[Page any](w http.ResponseWriter, r *http.Request, status int, name, title string, page Page) error {
-	section, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(r.URL.Path, "/admin"), "/"), "/")
+func render[Page any](v *visit, name, title string, page Page) error {
+	f := frame[Page]{
+		Title: title, Page: page, Root: "/admin", Grant: v.grant, Consumer: v.consumer, Base: v.base(), Outside: v.outside(), Outcome: v.outcome,
+		Admin: v.can(admin), CanRead: v.can(read), CanWrite: v.can(write), CanDelete: v.can(remove), visit: v,
+	}
+	if strings.HasPrefix(v.URL.Path, "/portal") {
+		f.Root = "/portal"
+	}
 	var html bytes.Buffer
-	if err := pages()[name].Execute(&html, frame[Page]{title, adminName(r), section, r.URL.Query(), page}); err != nil {
+	if err := pages()[name].Execute(&html, f); err != nil {
 		return err
 	}
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.WriteHeader(status)
-	_, _ = html.WriteTo(w)
+	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	v.w.WriteHeader(cmp.Or(v.status, http.StatusOK))
+	_, _ = html.WriteTo(v.w)
 	return nil
 }
 
-func (d dashboard) fail(w http.ResponseWriter, r *http.Request, err error) {
-	f, status := d.Host.Explain(r, err)
-	if render(w, r, status, "failure", http.StatusText(status), f) != nil {
-		http.Error(w, f.Detail, status)
-	}
-}
-
-// done ends a form, so that reloading the next page does not send it again.
-func done(w http.ResponseWriter, r *http.Request, next string, err error) error {
-	if err == nil {
-		http.Redirect(w, r, "/admin"+next, http.StatusSeeOther) //nolint:gosec // always below /admin
-	}
-	return err
-}
-
-func serveStyles(w http.ResponseWriter, r *http.Request) {
+func serveStatic(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "max-age=300")
-	http.ServeFileFS(w, r, files, "static/app.css")
+	http.ServeFileFS(w, r, files, "static/"+chi.URLParam(r, "file"))
 }

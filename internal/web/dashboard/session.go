@@ -1,112 +1,140 @@
 package dashboard
 
 import (
-	"context"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/binary"
+	"fmt"
 	"net/http"
+	"net/url"
+	"strings"
 	"time"
 
 	"keyward/internal/consumer"
-	"keyward/internal/consumer/auth"
 	"keyward/internal/fault"
+	"keyward/internal/field"
+	"keyward/internal/platform/postgres"
+	"keyward/internal/web/session"
 )
 
 // A session is the token's hash and an expiry, encrypted into a cookie. Every
-// page admits that token anew, so revoking it ends the session on all replicas,
-// and the overview still opens while Postgres is down.
+// page admits that token anew, so revoking it ends the session on all replicas.
 const (
-	cookieName  = "keyward_session"
-	sessionLife = 12 * time.Hour
+	sessionCookie = "keyward_session"
+	// cookieLife outlasts the session, so that its end can be explained.
+	cookieLife = 30 * 24 * time.Hour
 )
 
-type callerKey struct{}
-
-func setCookie(w http.ResponseWriter, r *http.Request, value string, life time.Duration) {
-	http.SetCookie(w, &http.Cookie{ //nolint:gosec // Secure would lock out plain HTTP on a private network
-		Name: cookieName, Value: value, Path: "/admin", MaxAge: int(life.Seconds()), HttpOnly: true,
-		SameSite: http.SameSiteLaxMode, Secure: r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https",
+func (v *visit) setCookie(name, path string, value []byte, life time.Duration) {
+	http.SetCookie(v.w, &http.Cookie{ //nolint:gosec // Secure would lock out plain HTTP on a private network
+		Name: name, Value: base64.RawURLEncoding.EncodeToString(value), Path: path, MaxAge: int(life.Seconds()), HttpOnly: true,
+		SameSite: http.SameSiteLaxMode, Secure: v.TLS != nil || v.Header.Get("X-Forwarded-Proto") == "https",
 	})
 }
 
-func (d dashboard) session(r *http.Request) (token consumer.Hash, ok bool) {
-	cookie, err := r.Cookie(cookieName)
+func (v *visit) cookie(name string) (value []byte) {
+	if cookie, err := v.Cookie(name); err == nil {
+		value, _ = base64.RawURLEncoding.DecodeString(cookie.Value)
+	}
+	return value
+}
+
+// Why someone is asked to sign in.
+const (
+	expired   = "expired"
+	ended     = "ended"
+	refused   = "refused"
+	signedOut = "out"
+	unsure    = "unsure"
+)
+
+var reasons = map[string]string{
+	expired:   "Your session has expired. Sign in to go on where you were.",
+	ended:     "This session was signed out. Sign in to go on where you were.",
+	refused:   "The token of your session was revoked, has expired or is locked out.",
+	signedOut: "You are signed out.",
+	unsure:    "You are signed out here, but Postgres could not record it. If the cookie may have been copied, revoke the token.",
+}
+
+// readSession names the visit's session, and returns its token or why it has none.
+func (d dashboard) readSession(v *visit) (token consumer.Hash, why string) {
+	sealed := v.cookie(sessionCookie)
+	plain, err := d.Keys.Open(sessionCookie, sealed)
 	if err != nil {
-		return token, false
+		return token, ""
 	}
-	sealed, _ := base64.RawURLEncoding.DecodeString(cookie.Value)
-	plain, err := d.Keys.Open(cookieName, sealed)
+	if expiry, _ := binary.Varint(plain[len(token):]); time.Now().Unix() >= expiry {
+		return token, expired
+	}
+	v.session = fmt.Sprintf("%x", sha256.Sum256(sealed))
+	return consumer.Hash(plain), ""
+}
+
+// resume finds who is signed in. If nobody is, it either fails or sends the browser to sign in.
+func (d dashboard) resume(v *visit) (resumed bool, _ error) {
+	token, why := d.readSession(v)
+	if v.session == "" {
+		return false, v.askToSignIn(why)
+	}
+	switch over, err := d.Sessions.Ended(v.Context(), v.session); {
+	case over:
+		return false, v.askToSignIn(ended)
+	case err != nil && (v.Method != http.MethodGet || !postgres.Unavailable(err)): // the overview is needed most in an outage
+		return false, err
+	}
+	err := d.identify(v, token)
+	if fault.Is(err, fault.Unauthenticated) {
+		return false, v.askToSignIn(refused)
+	}
+	return err == nil, err
+}
+
+func (v *visit) askToSignIn(why string) error {
+	query := url.Values{}
+	if asked := v.URL.RequestURI(); strings.TrimSuffix(asked, "/") != "/admin" {
+		query.Set("next", asked)
+	}
+	if why != "" {
+		query.Set("why", why)
+	}
+	return v.redirect(strings.TrimSuffix("/admin/login?"+query.Encode(), "?"))
+}
+
+func (d dashboard) identify(v *visit, token consumer.Hash) error {
+	caller, r, err := d.Host.Identify(v.Request, token)
 	if err != nil {
-		return token, false
+		return err
 	}
-	expiry, _ := binary.Varint(plain[len(token):])
-	return consumer.Hash(plain), time.Now().Unix() < expiry
+	v.Request, v.grant = r, caller.Grant
+	return caller.Authorize()
 }
 
-func (d dashboard) identify(r *http.Request, token consumer.Hash) (*http.Request, error) {
-	caller, r, err := d.Host.Identify(r, token)
-	if err == nil {
-		err = caller.Authorize(consumer.ManageConsumers)
-	}
-	if err != nil {
-		return r, err
-	}
-	return r.WithContext(context.WithValue(r.Context(), callerKey{}, caller)), nil
+func showLogin(v *visit) error {
+	v.grant = nil
+	return render(v, "login", "Sign in", struct{ Why, Next string }{reasons[v.FormValue("why")], v.FormValue("next")})
 }
 
-// adminName is "" before signing in.
-func adminName(r *http.Request) string {
-	if caller, ok := r.Context().Value(callerKey{}).(auth.Caller); ok {
-		return caller.Consumer.Name
+func (d dashboard) login(v *visit) error {
+	if err := d.parseForm(v); err != nil {
+		return err
 	}
-	return ""
-}
-
-// admin adapts a page that needs a session.
-func (d dashboard) admin(page func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		token, ok := d.session(r)
-		if !ok {
-			logout(w, r)
-			return
-		}
-		r, err := d.identify(r, token)
-		if fault.Is(err, fault.Unauthenticated, fault.Forbidden) {
-			logout(w, r)
-			return
-		}
-		if err == nil {
-			err = page(w, r)
-		}
-		if err != nil {
-			d.fail(w, r, err)
-		}
+	token := consumer.HashOf(field.Unwrap(v.posted("token")))
+	if err := d.identify(v, token); err != nil {
+		d.explain(v, err)
+		return showLogin(v)
 	}
-}
-
-func (d dashboard) showLogin(w http.ResponseWriter, r *http.Request) {
-	d.renderLogin(w, r, http.StatusOK, "")
-}
-
-func (d dashboard) renderLogin(w http.ResponseWriter, r *http.Request, status int, problem string) {
-	if err := render(w, r, status, "login", "Sign in", problem); err != nil {
-		d.fail(w, r, err)
+	v.setCookie(sessionCookie, "/admin", d.Keys.Seal(sessionCookie, binary.AppendVarint(token[:], time.Now().Add(session.Life).Unix())), cookieLife)
+	if next, err := url.ParseRequestURI(v.posted("next")); err == nil && strings.HasPrefix(next.Path, "/admin") && !strings.Contains(next.Path, "..") {
+		return v.redirect(next.RequestURI())
 	}
+	return v.redirect("/admin")
 }
 
-func (d dashboard) login(w http.ResponseWriter, r *http.Request) {
-	token := consumer.HashOf(posted(r, "token"))
-	if _, err := d.identify(r, token); err != nil {
-		f, status := d.Host.Explain(r, err)
-		d.renderLogin(w, r, status, f.Detail)
-		return
+func (d dashboard) logout(v *visit) error {
+	why := signedOut
+	if d.readSession(v); v.session != "" && d.Sessions.End(v.Context(), v.session) != nil {
+		why = unsure
 	}
-	sealed := d.Keys.Seal(cookieName, binary.AppendVarint(token[:], time.Now().Add(sessionLife).Unix()))
-	setCookie(w, r, base64.RawURLEncoding.EncodeToString(sealed), sessionLife)
-	http.Redirect(w, r, "/admin", http.StatusSeeOther)
-}
-
-func logout(w http.ResponseWriter, r *http.Request) {
-	setCookie(w, r, "", -time.Second)
-	http.Redirect(w, r, "/admin/login", http.StatusSeeOther)
+	v.setCookie(sessionCookie, "/admin", nil, -time.Second)
+	return v.redirect("/admin/login?why=" + why)
 }

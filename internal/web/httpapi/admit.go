@@ -62,7 +62,9 @@ func (s *Server) Identify(r *http.Request, token consumer.Hash) (auth.Caller, *h
 	}
 	exchangeOf(r).entry.ConsumerID = caller.Consumer.ID
 	r = r.WithContext(postgres.ForTenant(r.Context(), caller.Consumer.ID))
-	return caller, actingAs(r, event.Actor{Type: event.ByToken, ConsumerID: caller.Consumer.ID, TokenID: caller.Token.ID}), nil
+	return caller, actingAs(r, event.Actor{
+		Type: event.ByToken, ConsumerID: caller.Consumer.ID, ConsumerName: caller.Consumer.Name, TokenID: caller.Token.ID, TokenName: caller.Token.Name,
+	}), nil
 }
 
 // actingAs puts the changes that a request makes down to an actor.

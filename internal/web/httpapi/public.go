@@ -15,13 +15,12 @@ import (
 // public adapts a route for shipped software. It has no token, so it is limited
 // by address; it has no cookie either, so any web page may call it.
 func (s *Server) public(h func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
-	rule := ratelimit.Rule{Limit: s.PublicRate, Period: time.Minute}
 	return s.open(func(w http.ResponseWriter, r *http.Request) error {
 		w.Header().Set("Access-Control-Allow-Origin", "*")
 		w.Header().Set("Access-Control-Expose-Headers", "*")
 		quota, ok := s.vendorQuota(r)
 		if !ok {
-			quota = s.Limiter.Take(r.Context(), "public:"+ratelimit.Client(clientOf(r)), rule)
+			quota = s.addressQuota(r)
 		}
 		reportQuota(w, quota)
 		if err := quota.Err(); err != nil {
@@ -29,6 +28,15 @@ func (s *Server) public(h func(http.ResponseWriter, *http.Request) error) http.H
 		}
 		return h(w, r)
 	})
+}
+
+func (s *Server) addressQuota(r *http.Request) ratelimit.Result {
+	return s.Limiter.Take(r.Context(), "public:"+ratelimit.Client(clientOf(r)), ratelimit.Rule{Limit: s.PublicRate, Period: time.Minute})
+}
+
+// AdmitLicensee charges a request's address, and returns r with a licensee as the actor.
+func (s *Server) AdmitLicensee(r *http.Request) (*http.Request, error) {
+	return actingAs(r, licensee), s.addressQuota(r).Err()
 }
 
 // vendorQuota charges a vendor's back end, which asks for many users from one

@@ -24,6 +24,7 @@ type Plan struct {
 	Meters          license.Meters       `json:"meters"`
 	Trial           bool                 `json:"trial"`
 	CertificateLife license.Period       `json:"certificate_life"`
+	SelfService     bool                 `json:"self_service"`
 	CreatedAt       time.Time            `json:"created_at"`
 }
 
@@ -31,6 +32,6 @@ type Plan struct {
 func NewPlan(p license.Plan) Plan {
 	return Plan{
 		p.ID, p.Code, p.Name, OrNull(p.Product), OrNull(p.Duration), p.Starts, OrNull(p.Grace), OrNull(p.Updates), p.Entitlements,
-		p.MaxActivations, OrNull(p.SeatLease), p.SeatBy, p.FreeHosts, p.Meters, p.Trial, p.CertificateLife, p.CreatedAt,
+		p.MaxActivations, OrNull(p.SeatLease), p.SeatBy, p.FreeHosts, p.Meters, p.Trial, p.CertificateLife, p.SelfService, p.CreatedAt,
 	}
 }

@@ -1,0 +1,34 @@
+package consumer
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"keyward/internal/fault"
+)
+
+var errLastAdmin = fault.New(fault.ConsumerInUse,
+	"that would leave no token that can manage consumers, so nothing was changed; give another consumer or token consumers:manage first")
+
+// KeepingAnAdmin returns a service that refuses to remove the last admin. It is for
+// people: a program may mean to, and an operator can always issue a new token.
+func (s *Service) KeepingAnAdmin() *Service {
+	careful := *s
+	careful.keepsAdmin = true
+	return &careful
+}
+
+// checkAdminLeft follows a write. Of two admins who remove each other, the second waits and sees the first.
+func checkAdminLeft(ctx context.Context, tx pgx.Tx) error {
+	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock('tokens'::regclass::int, 0)`); err != nil {
+		return err
+	}
+	var left bool
+	err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM tokens t JOIN consumers c ON c.id = t.consumer_id
+		WHERE c.active AND $1 = ANY(coalesce(t.abilities, c.abilities)) AND (t.expires_at IS NULL OR t.expires_at > now()))`, ManageConsumers).Scan(&left)
+	if err == nil && !left {
+		return errLastAdmin
+	}
+	return err
+}

@@ -1,0 +1,138 @@
+package license
+
+import (
+	"context"
+	"errors"
+	"net/mail"
+	"slices"
+	"strings"
+
+	"keyward/internal/fault"
+	"keyward/internal/field"
+)
+
+const (
+	// MaxSearch has room for the longest key, as mail wraps it.
+	MaxSearch = 2 * maxKey
+	// ByKey is the Match that ends a search.
+	ByKey = "key or id"
+)
+
+// Match is a license that a search found, and the field that led to it.
+type Match struct {
+	License
+	By string
+}
+
+// Found is the answer to a search.
+type Found struct {
+	Matches []Match
+	// More has the queries that match more licenses than were taken.
+	More []Query
+	// Cut is set if more licenses have a seat of that fingerprint than were taken.
+	Cut    bool
+	Source Source
+}
+
+// Search finds licenses by whatever a customer's mail holds: up to limit for each field.
+func (s Service) Search(ctx context.Context, typed string, limit int) (f Found, err error) {
+	if typed = field.Trim(typed); typed == "" || len(typed) > MaxSearch {
+		return f, fault.Invalid("q", "must have 1 to 4,096 characters")
+	}
+	// The punctuation of a sentence is often copied with what it surrounds.
+	bare := field.Trim(strings.Trim(typed, "\"'“”„‘’«»`*<>()[].,;:!?"))
+	for _, ref := range slices.Compact([]string{typed, bare}) {
+		if l, source, err := s.Get(ctx, field.Unwrap(ref), false); !errors.Is(err, ErrNotFound) {
+			return Found{Matches: []Match{{l, ByKey}}, Source: source}, err
+		}
+	}
+	if a, ok := s.Provider.(Authority); ok {
+		if err := f.addSeated(ctx, a, limit, typed, bare); err != nil {
+			return f, err
+		}
+	}
+	for _, lead := range leads(typed, bare) {
+		if lead.fallback && len(f.Matches) > 0 {
+			continue
+		}
+		lead.Limit = limit
+		page, err := s.List(ctx, lead.Query)
+		if err != nil {
+			return f, err
+		}
+		if f.Source = page.Source; !page.Next.IsZero() {
+			f.More = append(f.More, lead.Query)
+		}
+		f.add(lead.by, page.Items)
+	}
+	return f, nil
+}
+
+func (f *Found) add(by string, licenses []License) {
+	for _, l := range licenses {
+		if !slices.ContainsFunc(f.Matches, func(m Match) bool { return m.ID == l.ID }) {
+			f.Matches = append(f.Matches, Match{l, by})
+		}
+	}
+}
+
+func (f *Found) addSeated(ctx context.Context, a Authority, limit int, typed, bare string) error {
+	host, _ := Host(bare) // a site may be a seat too
+	for _, name := range slices.Compact([]string{typed, bare, Site(host)}) {
+		licenses, err := a.SeatedAt(ctx, name, limit+1)
+		if err != nil {
+			return err
+		}
+		f.Cut = f.Cut || len(licenses) > limit
+		f.add("seat", licenses[:min(limit, len(licenses))])
+	}
+	return nil
+}
+
+// lead is a query that a text may stand for. A fallback is tried only if nothing has been found.
+type lead struct {
+	Query
+	by       string
+	fallback bool
+}
+
+func leads(typed, bare string) (all []lead) {
+	address := strings.TrimPrefix(bare, "mailto:")
+	if parsed, err := mail.ParseAddress(typed); err == nil && strings.HasSuffix(typed, ">") {
+		address = parsed.Address
+	}
+	address, notAnAddress := field.Email(address)
+	if notAnAddress == nil {
+		all = append(all, lead{Query: Query{Email: address}, by: "email"})
+	}
+	for _, reference := range slices.Compact([]string{typed, bare, strings.TrimPrefix(bare, "#")}) {
+		if reference != "" {
+			all = append(all, lead{Query: Query{Reference: reference}, by: "reference"})
+		}
+	}
+	if host, err := Host(bare); err == nil && notAnAddress != nil {
+		all = append(all, domainLeads(Site(host))...)
+	}
+	// Names are scanned, which an address that was found need not wait for.
+	all = append(all, lead{Query: Query{Search: strings.Join(strings.Fields(typed), " ")}, by: "name", fallback: notAnAddress == nil})
+	if bare != typed && bare != "" {
+		all = append(all, lead{Query: Query{Search: bare}, by: "name", fallback: true})
+	}
+	return all
+}
+
+// domainLeads has the site in both spellings, and then the few domains above it, whose licenses cover it.
+func domainLeads(site string) (all []lead) {
+	for _, domain := range []string{site, "www." + site} {
+		if _, err := Host(domain); err == nil {
+			all = append(all, lead{Query: Query{Domain: domain}, by: "domain"})
+		}
+	}
+	for range 3 {
+		_, site, _ = strings.Cut(site, ".")
+		if _, err := NormalizeDomain(site); err == nil {
+			all = append(all, lead{Query{Domain: site}, "parent domain", true})
+		}
+	}
+	return all
+}

@@ -1,0 +1,53 @@
+package license
+
+import (
+	"context"
+
+	"keyward/internal/fault"
+	"keyward/internal/field/cursor"
+)
+
+// ErrNoSelfService does not say whether the key exists: anyone may ask.
+var ErrNoSelfService = fault.Invalid("key", "is not the key of a license that can be managed here; check it, or ask the vendor")
+
+// SelfService is the use cases of a customer whose plan lets them manage their license.
+type SelfService struct {
+	KeyMatch
+	credential Credential
+	licensees  LicenseeService
+}
+
+// SelfService admits the holder of a key, whatever the license's status.
+func (s LicenseeService) SelfService(ctx context.Context, c Credential) (SelfService, error) {
+	a, err := s.Validate(ctx, Question{Credential: c})
+	if err == nil && (a.Terms == nil || !a.Terms.Follows().SelfService) {
+		err = ErrNoSelfService
+	}
+	if err != nil {
+		return SelfService{}, err
+	}
+	return SelfService{a.KeyMatch, a.Question.Credential, s}, nil
+}
+
+// Seats returns a page of the seats in use.
+func (s SelfService) Seats(ctx context.Context, after cursor.Cursor, limit int) (cursor.Page[Activation], error) {
+	return s.licensees.Registry.Seats(ctx, s.credential, s.License, after, limit)
+}
+
+// Free gives up a seat, if it is held.
+func (s SelfService) Free(ctx context.Context, activationID string) error {
+	return s.licensees.Registry.Free(ctx, s.credential, activationID)
+}
+
+// Admit judges a machine that cannot ask for itself, and takes its seat if it needs one.
+func (s SelfService) Admit(ctx context.Context, seat Seat) (Answer, error) {
+	q := Question{Credential: s.credential, Domain: seat.Domain, Fingerprint: seat.Fingerprint}
+	a, err := s.licensees.Validate(ctx, q)
+	if err != nil || a.Verdict != VerdictNotActivated {
+		return a, err
+	}
+	if _, _, err := s.licensees.Activate(ctx, s.credential, seat, ""); err != nil {
+		return a, err
+	}
+	return s.licensees.Validate(ctx, q)
+}

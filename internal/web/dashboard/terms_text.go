@@ -1,0 +1,155 @@
+package dashboard
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"keyward/internal/field"
+	"keyward/internal/license"
+)
+
+// Each function here that writes a term for a form has one that reads it back.
+
+func checkText(on bool) string {
+	if on {
+		return "on"
+	}
+	return ""
+}
+
+func limitText(n *int) string {
+	if n == nil {
+		return ""
+	}
+	return strconv.Itoa(*n)
+}
+
+func momentText(at *time.Time) string {
+	if at == nil {
+		return ""
+	}
+	return at.UTC().Format(momentLayout)
+}
+
+var (
+	periodUnits = map[string]string{
+		"year": "P%dY", "month": "P%dM", "week": "P%dW", "day": "P%dD", "hour": "PT%dH", "minute": "PT%dM", "second": "PT%dS",
+	}
+	periodInWords = regexp.MustCompile(`^(\d{1,9})\s*([a-z]+?)s?$`)
+)
+
+// periodText leaves a period of several units in ISO 8601.
+func periodText(p license.Period) string {
+	n, _ := strconv.Atoi(strings.Trim(string(p), "PTYMWDHS"))
+	for unit, form := range periodUnits {
+		if fmt.Sprintf(form, n) == string(p) {
+			return strings.ReplaceAll(several(n, unit), ",", "")
+		}
+	}
+	return string(p)
+}
+
+// parsePeriod leaves what is not in words for the use case to judge.
+func parsePeriod(typed string) (license.Period, error) {
+	if m := periodInWords.FindStringSubmatch(strings.ToLower(typed)); m != nil && periodUnits[m[2]] != "" {
+		n, err := strconv.Atoi(m[1])
+		return license.Period(fmt.Sprintf(periodUnits[m[2]], n)), err
+	}
+	return license.Period(typed), nil
+}
+
+func linesText[V any](values map[string]V, text func(V) string) string {
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		shown := name
+		if strings.ContainsAny(name, `="`) {
+			shown = strconv.Quote(name)
+		}
+		lines = append(lines, shown+" = "+text(values[name]))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// parseLines reads lines of the form "name = value".
+func parseLines[V any](typed string, parse func(string) (V, error)) (map[string]V, error) {
+	values := map[string]V{}
+	for line := range strings.Lines(typed) {
+		if line = field.Trim(line); line == "" {
+			continue
+		}
+		name, value, _ := strings.Cut(line, "=")
+		if quoted, err := strconv.QuotedPrefix(line); err == nil {
+			name, _ = strconv.Unquote(quoted)
+			value = strings.TrimPrefix(field.Trim(line[len(quoted):]), "=")
+		}
+		name = field.Trim(name)
+		if _, twice := values[name]; twice {
+			return nil, fmt.Errorf("names %.40q twice", name)
+		}
+		var err error
+		if values[name], err = parse(field.Trim(value)); err != nil {
+			return nil, fmt.Errorf("the line %.60q %w", line, err)
+		}
+	}
+	return values, nil
+}
+
+func entitlementsText(e license.Entitlements) string { return linesText(e, jsontext.Value.String) }
+
+// parseEntitlements takes a name alone for true, and text without its quotes.
+func parseEntitlements(typed string) (license.Entitlements, error) {
+	return parseLines(typed, func(value string) (jsontext.Value, error) {
+		switch strings.ToLower(value) {
+		case "", "true", "yes":
+			return jsontext.Value("true"), nil
+		case "false", "no":
+			return jsontext.Value("false"), nil
+		}
+		if v := jsontext.Value(value); v.IsValid() {
+			return v, nil
+		}
+		return jsontext.AppendQuote(nil, value)
+	})
+}
+
+func metersText(meters license.Meters) string {
+	return linesText(meters, func(m license.Meter) string {
+		return strings.TrimSuffix(limitText(m.Limit)+" / "+string(m.Resets), " / ")
+	})
+}
+
+func parseMeters(typed string) (license.Meters, error) {
+	return parseLines(typed, func(value string) (license.Meter, error) {
+		amount, resets, _ := strings.Cut(value, "/")
+		limit, err := parseNumber(field.Trim(amount))
+		if err != nil {
+			err = errors.New("must be like api_calls = 1000 / month")
+		}
+		return license.Meter{Limit: &limit, Resets: license.Resets(strings.ToLower(field.Trim(resets)))}, err
+	})
+}
+
+func metadataText(metadata jsontext.Value) string {
+	if text := metadata.Clone(); text.Indent(jsontext.WithIndent("  ")) == nil && string(text) != "{}" {
+		return string(text)
+	}
+	return ""
+}
+
+func parseMetadata(typed string) (jsontext.Value, error) {
+	if typed == "" {
+		return nil, nil
+	}
+	if v := jsontext.Value(typed); v.IsValid() {
+		return v, nil
+	}
+	return nil, errors.New(`must be a JSON object, such as {"tier": "gold"}`)
+}
