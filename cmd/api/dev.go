@@ -12,6 +12,7 @@ import (
 
 func devCommand(environ []string) *cobra.Command {
 	var dir string
+	var demo bool
 	cmd := &cobra.Command{
 		Use:   "dev",
 		Short: "Serve the API with its own Postgres, Redis and Statamic simulator",
@@ -23,6 +24,7 @@ func devCommand(environ []string) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			settings.Demo = demo
 			on, err := listen(settings.Config)
 			if err != nil {
 				return err
@@ -44,5 +46,6 @@ func devCommand(environ []string) *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&dir, "data-dir", "./.keyward", "where the data is kept")
+	cmd.Flags().BoolVar(&demo, "demo", false, "add made-up licenses, sites and traffic, to fill the dashboard")
 	return cmd
 }

@@ -19,7 +19,11 @@ import (
 // startDev returns a running `keyward dev` and its dev.env.
 func startDev(t *testing.T, dir string, settings ...string) (*server, map[string]string) {
 	t.Helper()
-	s := testServer.with(settings...).start(t, "dev", "--data-dir", dir)
+	return awaitDev(t, dir, testServer.with(settings...).start(t, "dev", "--data-dir", dir))
+}
+
+func awaitDev(t *testing.T, dir string, s *server) (*server, map[string]string) {
+	t.Helper()
 	s.waitUntil(t, func() bool { return strings.Contains(s.stdout.String(), "Ctrl-C") })
 	require.Contains(t, s.stdout.String(), "talks to a simulator")
 
@@ -78,4 +82,24 @@ func TestDevOpensAndClosesABreakerWithTheCommandsItPrints(t *testing.T) {
 	apptest.Eventually(t, "the breaker opens", tripped)
 	call(t, http.StatusOK, http.MethodPost, curls[2], "", "")
 	apptest.Eventually(t, "the breaker closes", func() bool { return !tripped() })
+}
+
+func TestDevLetsItsAdminBackInAndSeedsItsDemoOnce(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	demo := func() (*server, map[string]string, []resource) {
+		s, vars := awaitDev(t, dir, testServer.start(t, "dev", "--demo", "--data-dir", dir))
+		assert.Len(t, data[[]resource](t, call(t, http.StatusOK, http.MethodGet, vars["KEYWARD_URL"]+"/api/licenses", vars["KEYWARD_SIMULATOR_TOKEN"], "")), 45)
+		return s, vars, data[[]resource](t, call(t, http.StatusOK, http.MethodGet, vars["KEYWARD_URL"]+"/api/licenses", vars["KEYWARD_TOKEN"], ""))
+	}
+	s, vars, before := demo()
+	require.NotEmpty(t, before)
+	api, admin := vars["KEYWARD_URL"]+"/api", vars["KEYWARD_ADMIN_TOKEN"]
+	self := data[resource](t, call(t, http.StatusOK, http.MethodGet, api+"/me", admin, ""))
+	call(t, http.StatusOK, http.MethodPatch, api+"/consumers/"+self.ID, admin, `{"active": false, "abilities": []}`)
+	s.stop(t)
+
+	_, vars, after := demo()
+	assert.Equal(t, before, after)
+	call(t, http.StatusOK, http.MethodGet, vars["KEYWARD_URL"]+"/api/consumers", vars["KEYWARD_ADMIN_TOKEN"], "")
 }

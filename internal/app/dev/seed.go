@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"keyward/internal/app/config"
 	"keyward/internal/consumer"
 	"keyward/internal/fault"
 	"keyward/internal/field"
@@ -22,8 +22,9 @@ import (
 // simulatorCredential is made up: the simulator takes any token as an account.
 const simulatorCredential = "keyward-dev-simulator"
 
-// seed makes sure of the three consumers, and of a token for each in f. A first run adds two plans.
-func seed(ctx context.Context, cfg config.Config, f *envFile) error {
+// seed makes sure of the three consumers, and of a token for each. A first run adds two plans.
+func (s *Stack) seed(ctx context.Context) error {
+	cfg, f := s.Config, &s.env
 	db, err := postgres.Open(ctx, cfg.DatabaseURL, cfg.Waits.Postgres)
 	if err != nil {
 		return err
@@ -50,12 +51,33 @@ func seed(ctx context.Context, cfg config.Config, f *envFile) error {
 			return fmt.Errorf("seed the consumer %q: %w", want.Name.Value, err)
 		}
 	}
-	grant, err := consumer.NewGrants(db).Get(ctx, consumer.HashOf(f.localToken))
-	f.consumerID = grant.Consumer.ID
-	if err != nil || !first || grant.Consumer.Account.Provider != consumer.Local {
+	if f.adminToken, err = ensureAdmin(ctx, consumers, consumer.NewGrants(db), f.adminToken); err != nil {
+		return fmt.Errorf("let the admin back in: %w", err)
+	}
+	return s.seedLicenses(ctx, db, first)
+}
+
+func (s *Stack) seedLicenses(ctx context.Context, db *postgres.DB, first bool) error {
+	vendor, err := consumer.NewGrants(db).Get(ctx, consumer.HashOf(s.env.localToken))
+	id := vendor.Consumer.ID
+	if s.env.consumerID = id; err != nil || vendor.Consumer.Account.Provider != consumer.Local {
 		return err
 	}
-	return seedPlans(ctx, license.Service{Provider: local.New(db, f.consumerID), Keys: keystore.New(db, nil)}, f.consumerID)
+	licenses := license.Service{Provider: local.New(db, id), Keys: keystore.New(db, nil)}
+	if first {
+		err = seedPlans(ctx, licenses, id)
+	}
+	if err != nil || !s.demo {
+		return err
+	}
+	if err := seedVendor(ctx, licenses, idempotency.Request{ConsumerID: id}); err != nil || s.sim == nil {
+		return err
+	}
+	platform, err := consumer.NewGrants(db).Get(ctx, consumer.HashOf(s.env.simulatorToken))
+	if err != nil {
+		return err
+	}
+	return seedPlatform(ctx, db, s.sim, platform.Consumer.ID)
 }
 
 func seedPlans(ctx context.Context, licenses license.Service, consumerID string) error {
@@ -91,4 +113,18 @@ func ensureToken(ctx context.Context, consumers *consumer.Service, grants consum
 		token, err = consumers.Issue(ctx, c.ID, consumer.TokenInput{})
 	}
 	return token.Secret, err
+}
+
+// ensureAdmin undoes whatever keeps the admin's token from managing consumers, since that is the only way in.
+func ensureAdmin(ctx context.Context, consumers *consumer.Service, grants consumer.Grants, token string) (string, error) {
+	g, err := grants.Get(ctx, consumer.HashOf(token))
+	if err != nil || (g.Check(time.Now()) == nil && g.Token.Abilities.Has(consumer.ManageConsumers)) {
+		return token, err
+	}
+	abilities := append(g.Consumer.Abilities.Names(), string(consumer.ManageConsumers))
+	if _, err := consumers.Update(ctx, g.Consumer.ID, consumer.Input{Active: field.Some(true), Abilities: field.Some(abilities)}); err != nil {
+		return "", err
+	}
+	issued, err := consumers.Issue(ctx, g.Consumer.ID, consumer.TokenInput{})
+	return issued.Secret, err
 }

@@ -15,6 +15,8 @@ type Settings struct {
 	Config config.Config
 	// Simulate is set unless the user named a STATAMIC_URL.
 	Simulate bool
+	// Demo asks for made-up data.
+	Demo bool
 }
 
 // LoadSettings is config.Load, except that it ignores any real servers and keys

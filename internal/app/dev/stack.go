@@ -25,18 +25,19 @@ type Stack struct {
 	// Config points at the stack's servers.
 	Config config.Config
 
-	dir            string
-	simulated      bool
-	inProcessRedis bool
-	env            envFile
-	outage         outage
-	stops          []func() error
+	dir             string
+	simulated, demo bool
+	sim             *statamicsim.Simulator
+	inProcessRedis  bool
+	env             envFile
+	outage          outage
+	stops           []func() error
 }
 
 // Start brings up the stack that is kept in dir, or a new one, for an API that
 // will be served at apiURL. The caller stops it.
 func Start(ctx context.Context, dir, apiURL string, settings Settings) (*Stack, error) {
-	s := &Stack{Config: settings.Config, dir: dir, simulated: settings.Simulate}
+	s := &Stack{Config: settings.Config, dir: dir, simulated: settings.Simulate, demo: settings.Demo}
 	if err := s.start(ctx, apiURL); err != nil {
 		return nil, errors.Join(err, s.Stop())
 	}
@@ -74,20 +75,23 @@ func (s *Stack) start(ctx context.Context, apiURL string) error {
 		return err
 	}
 	s.env.url = apiURL
-	if err := seed(ctx, s.Config, &s.env); err != nil {
+	if err := s.seed(ctx); err != nil {
 		return err
 	}
 	if s.simulated {
 		s.env.simulatorURL = strings.TrimSuffix(s.Config.StatamicURL.String(), "/")
-		s.exerciseOutages(ctx)
+		s.meanwhile(ctx, func(ctx context.Context) { s.outage.exercise(ctx, s.env.url, s.env.simulatorToken) })
+	}
+	if s.demo {
+		s.meanwhile(ctx, s.keepBusy)
 	}
 	return s.env.write(s.envPath())
 }
 
-func (s *Stack) exerciseOutages(ctx context.Context) {
+func (s *Stack) meanwhile(ctx context.Context, run func(context.Context)) {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
-	running.Go(func() { s.outage.exercise(ctx, s.env.url, s.env.simulatorToken) })
+	running.Go(func() { run(ctx) })
 	s.stops = append(s.stops, func() error { cancel(); running.Wait(); return nil })
 }
 
@@ -128,7 +132,7 @@ func (s *Stack) startSimulator() error {
 		}
 		return closeErr
 	})
-	s.Config.StatamicURL = url.URL{Scheme: "http", Host: l.Addr().String(), Path: "/"}
+	s.sim, s.Config.StatamicURL = sim, url.URL{Scheme: "http", Host: l.Addr().String(), Path: "/"}
 	return nil
 }
 
