@@ -7,8 +7,8 @@ info:
     the built-in `local` or its own `statamic` account, and uses the same routes for either.
 
     Send a token as `Authorization: Bearer <token>`. A request body is JSON whatever its `Content-Type`,
-    and at most 64 KiB. An unknown or mistyped field is a 422 that names it, and so is an unknown query
-    parameter, unless its name starts with `_`.
+    and at most 64 KiB, or 8 MiB for an import. An unknown or mistyped field is a 422 that names it, and so is an
+    unknown query parameter, unless its name starts with `_`.
 
     A success is `{"data": ...}`, with `meta` on lists. A failure is an RFC 9457 problem document with a
     stable `code`. Times are RFC 3339 in UTC. Codes and statuses are open sets, and answers may gain
@@ -25,6 +25,8 @@ tags:
     description: The ways in which a vendor sells. Built-in provider only.
   - name: Activations
     description: The seats of a license at the built-in provider, as its vendor manages them.
+  - name: Moving
+    description: Licenses in and out in bulk. `keyward import` and `keyward export` call these.
   - name: Validation
     description: What shipped software calls. These need no token, and allow calls from browsers. They are limited by address, or by consumer if they come with its `licenses:read` token.
   - name: Operations
@@ -862,6 +864,124 @@ paths:
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/RateLimited'}
         '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/imports:
+    post:
+      tags: [Moving]
+      operationId: importLicenses
+      summary: Import licenses
+      description: >-
+        Adds the plans and licenses that are missing, in one transaction, and changes none that is there. A row that is
+        at fault, or over 64 KiB, fails alone. Seats beyond `max_activations` are kept. A call takes up to 8 MiB and
+        20,000 seats, counts as one request, and adds one `license.imported` event. A consumer's imports take turns.
+        Built-in provider only. Needs `licenses:write`.
+      parameters:
+        - name: dry_run
+          in: query
+          description: Checks everything, and stores nothing.
+          schema: {type: boolean, default: false}
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              description: An export's `plan` and `license` lines are such rows. Their `type` and ids are not kept.
+              properties:
+                plans:
+                  type: array
+                  maxItems: 1000
+                  items:
+                    allOf:
+                      - $ref: '#/components/schemas/PlanFields'
+                      - type: object
+                        required: [code, name]
+                        properties:
+                          created_at: {type: string, format: date-time}
+                licenses: {type: array, maxItems: 1000, items: {$ref: '#/components/schemas/ImportedLicense'}}
+            example:
+              licenses:
+                - {key: OLD-1234-5678, email: ada@example.com, max_activations: 3, activations: [{fingerprint: old-pc}]}
+                - {name: No key}
+      responses:
+        '200':
+          description: What became of each row, in the order sent.
+          headers:
+            <<: *headers
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/ImportReport'}
+              example:
+                data:
+                  dry_run: false
+                  created: 1
+                  existing: 0
+                  failed: 1
+                  plans: []
+                  licenses:
+                    - {outcome: created, id: lic_4k9d2m7q1x8c5v3b}
+                    - {outcome: failed, error: {code: validation_failed, detail: 'key: is required', errors: {key: [is required]}}}
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '409': {$ref: '#/components/responses/OperationConflict'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/export:
+    get:
+      tags: [Moving]
+      operationId: exportLicenses
+      summary: Export licenses
+      description: >-
+        Streams all of the caller's licenses, and counts as one request. It is no snapshot, but a license that exists
+        throughout appears once. A failure halfway breaks the connection. A consumer may have two under way at a
+        replica. Needs `licenses:read`.
+      parameters:
+        - name: format
+          in: query
+          description: '`ndjson`, which has everything, or `csv`, which has no plans, seats or meter readings.'
+          schema: {type: string, default: ndjson}
+      responses:
+        '200':
+          description: The file.
+          headers:
+            <<: *headers
+            Content-Disposition: {description: Names the file., required: true, schema: {type: string}}
+          content:
+            application/x-ndjson:
+              schema:
+                type: string
+                description: >-
+                  One JSON object a line. Their `type` is `export`, then `plan` for each Plan, then `license` for each
+                  ImportedLicense, then `end`. A file without that last line was cut short.
+              example: |
+                {"type":"export","version":1}
+                {"type":"license","id":"lic_4k9d2m7q1x8c5v3b","key":"OLD-1234-5678","name":"Ada","domains":[],"created_at":"2026-03-01T08:30:00Z","expires_at":null,"grace":null,"updates_until":null}
+                {"type":"end","licenses":1}
+            text/csv:
+              schema: {type: string, description: UTF-8 with a byte-order mark. A cell that begins like a formula has an apostrophe before it.}
+              example: |
+                key,name,email,reference,status,plan,domains,created_at,expires_at,grace,updates_until,max_activations,entitlements,meters,metadata
+                OLD-1234-5678,Ada,,,active,,,2026-03-01T08:30:00Z,,,,,,,
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '502': {$ref: '#/components/responses/ProviderFailed'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        '504': {$ref: '#/components/responses/ProviderUnavailable'}
         default: {$ref: '#/components/responses/Problem'}
 
   /api/validate:
@@ -2678,6 +2798,64 @@ components:
         key: {type: string, description: '6 to 2,048 visible ASCII characters, not starting with `lic_`. It is case-sensitive, and unique for the consumer.'}
         created_at: {type: string, format: date-time}
         suspended: {type: boolean}
+    ImportedLicense:
+      description: Without a name, it gets its email, or else its reference, or else `Imported license`.
+      allOf:
+        - $ref: '#/components/schemas/LicenseFields'
+        - $ref: '#/components/schemas/ImportFields'
+        - type: object
+          required: [key]
+          properties:
+            activations:
+              type: array
+              items:
+                allOf:
+                  - $ref: '#/components/schemas/Seat'
+                  - type: object
+                    properties:
+                      created_at: {type: string, format: date-time}
+                      last_seen_at: {type: string, format: date-time, nullable: true}
+            readings:
+              type: object
+              description: What each meter has used, by name.
+              additionalProperties:
+                type: object
+                properties:
+                  used: {type: integer, minimum: 0}
+                  since: {type: string, format: date-time, description: When that count began.}
+            unstarted:
+              type: object
+              description: The periods that will count from the first activation.
+              properties:
+                duration: {$ref: '#/components/schemas/Period'}
+                updates: {$ref: '#/components/schemas/Period'}
+            trial_of: {type: string, description: The installation whose trial it is.}
+            unlimited_activations: {type: boolean, description: 'Lifts the plan''s limit on seats, which a null `max_activations` would follow.'}
+            continued: {type: boolean, description: 'The row only adds missing `activations`, to the license with its `key` and `created_at`.'}
+    ImportReport:
+      type: object
+      description: The counts are of licenses. A dry run reports what would have happened.
+      required: [dry_run, created, existing, failed, plans, licenses]
+      properties:
+        dry_run: {type: boolean}
+        created: {type: integer}
+        existing: {type: integer}
+        failed: {type: integer}
+        plans: {type: array, items: {$ref: '#/components/schemas/ImportRow'}}
+        licenses: {type: array, items: {$ref: '#/components/schemas/ImportRow'}}
+    ImportRow:
+      type: object
+      required: [outcome]
+      properties:
+        outcome: {type: string, description: '`created`, `existing` or `failed`.'}
+        id: {type: string, description: 'Absent if the row failed, or if a dry run would have created it.'}
+        error:
+          type: object
+          required: [code, detail]
+          properties:
+            code: {type: string, description: As in a problem.}
+            detail: {type: string}
+            errors: {type: object, additionalProperties: {type: array, items: {type: string}}}
     Entitlements:
       type: object
       nullable: true
@@ -2880,8 +3058,8 @@ components:
           type: string
           description: >-
             `license.` with `created`, `updated`, `deleted`, `suspended`, `reinstated`, `rotated`, `activated`,
-            `deactivated`, `renewed`, `expiring`, `expired`, `meter_exhausted`, `appeared`, `changed` or `vanished`;
-            `plan.` with `created`, `updated` or
+            `deactivated`, `renewed`, `expiring`, `expired`, `meter_exhausted`, `imported`, `appeared`, `changed` or
+            `vanished`; `plan.` with `created`, `updated` or
             `deleted`; `operation.` with `failed`, `needs_review` or `canceled`; `consumer.` with `created`,
             `updated`, `deleted` or `cap_reached`; `token.` with `created` or `revoked`; `webhook.` with `created`, `disabled`,
             `enabled` or `deleted`; `breaker.` with `opened`, `closed`, `held` or `reset`; or `signing_key.rotated`.
@@ -2909,6 +3087,9 @@ components:
             updates_until: {type: string, format: date-time}
             metadata: {type: object, additionalProperties: true, description: That of an outside provider's license.}
             max_licenses: {type: integer}
+            created: {type: integer, description: 'With `imported`, the licenses that the call added. Its subject is the consumer.'}
+            existing: {type: integer, description: 'With `imported`, those that were already there.'}
+            failed: {type: integer, description: 'With `imported`, those that were refused.'}
             meter: {type: string, description: The meter that ran out.}
             reason: {type: string, description: Why it was suspended or reinstated.}
             changed: {type: array, items: {type: string}, description: The fields that an update set.}
@@ -3245,7 +3426,7 @@ components:
             detail: A consumer named storefront already exists.
             request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
     RequestTooLarge:
-      description: '`request_too_large`: the body is over 64 KiB.'
+      description: '`request_too_large`: the body is over 64 KiB, or an import''s over 8 MiB.'
       headers: *publicHeaders
       content:
         application/problem+json:

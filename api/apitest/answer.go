@@ -51,7 +51,7 @@ func (a answer) checkBody(want openapi3.Content) error {
 	if err != nil || want[mediaType] == nil {
 		return fmt.Errorf("content type %q is not declared for this route and status", a.header.Get("Content-Type"))
 	}
-	if a.head || !strings.HasSuffix(mediaType, "json") {
+	if a.head || mediaType != "application/json" && !strings.HasSuffix(mediaType, "+json") {
 		return nil
 	}
 	if err := checkJSON(a.body, want[mediaType].Schema); err != nil {

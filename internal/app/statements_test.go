@@ -44,8 +44,11 @@ var pinned = []struct {
 	{"local", "DELETE /api/licenses/{license}/activations/{id}", "", 4},
 	{"local", "DELETE /api/licenses/{license}", "", 4},
 	{"local", "DELETE /api/plans/{plan}", "", 4},
+	{"local", "POST /api/imports", `{"licenses": [{"key": "moved-1", "plan": "pro", "activations": [{"fingerprint": "pc"}]}, {"key": "moved-2"}]}`, 8},
 	{"local", "GET /api/events", "", 2},
 	{"local", "GET /api/me", "", 0},
+
+	{"empty", "GET /api/export", "", 2}, // and two for each 500 licenses
 
 	{"statamic", "GET /api/licenses", "", 1}, // its tags
 	{"statamic", "GET /api/licenses", "", 0},
@@ -132,6 +135,8 @@ func TestStatementCountsDoNotGrowWithTheData(t *testing.T) {
 			for name, caller := range callers {
 				license[name] = caller.Issue(t, "shop.example.com").ID
 			}
+			callers["empty"] = c.Local()
+			callers["empty"].Get("/api/me").Is(t, 200)
 			callers["local"].Post(licenses, `{"name": "Seated", "key": "seated-key", "max_activations": 5000}`).Is(t, 201)
 			callers["local"].Post("/api/plans", `{"code": "spare", "name": "Spare"}`).Is(t, 201)
 			fill(t, c, rows, callers["local"], callers["statamic"], managed)

@@ -35,6 +35,9 @@ type Details struct {
 	OperationID  string   `json:"operation_id"`
 	Kind         string   `json:"kind"`
 	Code         string   `json:"code"`
+	Created      int      `json:"created"`
+	Existing     int      `json:"existing"`
+	Failed       int      `json:"failed"`
 }
 
 // Trail follows a list of events by its cursor.
