@@ -24,13 +24,16 @@ var headers = map[string]string{
 	"key":             "licensekey licencekey key productkey serialkey activationkey serialnumber serial licensecode activationcode license licence",
 	"name":            "name customername licensee licensename username buyername fullname customer",
 	"email":           "email customeremail emailaddress useremail purchaseemail buyeremail billingemail owneremail",
-	"reference":       "reference orderid ordernumber order orderno purchaseid saleid transactionid",
+	"reference":       "reference orderid ordernumber ordernum order orderno purchaseid saleid transactionid",
 	"status":          "status licensestatus licencestatus keystatus",
 	"suspended":       "suspended disabled revoked refunded fullyrefunded chargebacked accessrevoked licensedisabled banned",
+	"enabled":         "enabled licensekeyenabled licenseenabled isenabled active isactive",
+	"disputed":        "disputed",
+	"dispute_won":     "disputewon",
 	"plan":            "plan plancode",
 	"domains":         "domains domain",
 	"created_at":      "createdat created createdon datecreated issuedat issued issuedate purchasedate saletimestamp orderdate",
-	"expires_at":      "expiresat expires expiry expirydate expiration expirationdate expireson expiredate validuntil",
+	"expires_at":      "expiresat expires expiry expirydate expiration expirationdate expireson expiredate validuntil subscriptionenddate",
 	"grace":           "grace",
 	"updates_until":   "updatesuntil",
 	"max_activations": "maxactivations activationlimit activationslimit timesactivatedmax maxmachines limitactivations maxseats seats",
@@ -107,6 +110,8 @@ func (c choices) score(row []string) (score int) {
 
 const maxColumns = 500
 
+func isFullRefund(header string) bool { return bare(header) == "fullyrefunded" }
+
 func (c choices) columns(header []string) ([]Column, error) {
 	for header[len(header)-1] == "" {
 		header = header[:len(header)-1]
@@ -123,7 +128,9 @@ func (c choices) columns(header []string) ([]Column, error) {
 		columns[i].Field, ranks[i] = c.fieldOf(cmp.Or(header[i], name))
 		to := columns[i].Field
 		switch holder, held := holders[to]; {
-		case to == toMetadata || to == toNothing || to == "suspended": // any number of columns may go to these
+		case bare(name) == "refunded" && ranks[i] >= 0 && slices.ContainsFunc(header, isFullRefund):
+			columns[i].Field = toMetadata // Gumroad sets it for a partial refund too, which leaves the license working
+		case to == toMetadata || to == toNothing || to == "suspended" || to == "enabled": // any number of columns may go to these
 		case !held:
 			holders[to] = i
 		case ranks[i] == ranks[holder]:

@@ -30,11 +30,14 @@ var (
 	stopped = []string{"suspended", "refunded", "revoked", "disabled", "banned", "blocked", "chargeback", "chargebacked", "charged back"}
 )
 
+var yes, no = []string{"1", "true", "t", "yes", "y"}, []string{"0", "false", "f", "no", "n"}
+
 // draft is a license that is being read from cells.
 type draft struct {
 	licenseIn
-	notes   map[string]jsontext.Value
-	expired bool
+	notes map[string]jsontext.Value
+	// These are what the row's status and its columns of yes or no say.
+	expired, stopped, disputed, disputeWon bool
 }
 
 // convert returns a row as the API takes it.
@@ -48,6 +51,9 @@ func (t *table) convert(cells []string) (jsontext.Value, error) {
 	}
 	if err := faults.Err(); err != nil {
 		return nil, err
+	}
+	if d.stopped || (d.disputed && !d.disputeWon) {
+		d.Suspended = new(true)
 	}
 	if d.Plan.Value == "" && t.plan != "" {
 		d.Plan = field.Some(t.plan)
@@ -82,7 +88,13 @@ func (d *draft) set(column Column, cell string, c *calendar) (err error) {
 	case "status":
 		return d.setStatus(strings.ToLower(cell))
 	case "suspended":
-		return d.setFlag(strings.ToLower(cell))
+		return raiseIf(&d.stopped, cell, yes)
+	case "enabled":
+		return raiseIf(&d.stopped, cell, no)
+	case "disputed":
+		return raiseIf(&d.disputed, cell, yes)
+	case "dispute_won":
+		return raiseIf(&d.disputeWon, cell, yes)
 	case "max_activations":
 		return d.setSeats(cell)
 	case "created_at":
@@ -106,21 +118,20 @@ func (d *draft) set(column Column, cell string, c *calendar) (err error) {
 func (d *draft) setStatus(word string) error {
 	switch d.expired = word == "expired"; {
 	case slices.Contains(stopped, word):
-		d.Suspended = new(true)
+		d.stopped = true
 	case !slices.Contains(working, word):
 		return fmt.Errorf("%.40q does not say whether the license works; write active or suspended", word)
 	}
 	return nil
 }
 
-func (d *draft) setFlag(word string) error {
-	switch word {
-	case "1", "true", "t", "yes", "y":
-		d.Suspended = new(true)
-	case "", "0", "false", "f", "no", "n":
-	default:
-		return fmt.Errorf("%.40q is neither yes nor no", word)
+// raiseIf sets a flag if a cell, which must be empty, yes or no, is one of the words.
+func raiseIf(flag *bool, cell string, words []string) error {
+	word := strings.ToLower(cell)
+	if word != "" && !slices.Contains(yes, word) && !slices.Contains(no, word) {
+		return fmt.Errorf("%.40q is neither yes nor no", cell)
 	}
+	*flag = *flag || slices.Contains(words, word)
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -41,12 +42,14 @@ type sender struct {
 	plans     map[string]jsontext.Value
 	plansSize int
 	lent      map[string]bool
+	// failedLines ascends.
+	failedLines []int32
 }
 
 type waitingRow struct {
 	row
-	// outcome is known already, or else at place in the call's report.
-	outcome license.Row
+	// repeats is the line of an earlier row that is the same. Any other row has a place in the call's report.
+	repeats int32
 	place   int
 }
 
@@ -76,7 +79,7 @@ func (s *sender) add(ctx context.Context, r row, t twin) error {
 	case t.differs:
 		w.fault = fmt.Errorf("the key is also on line %d, with different values", t.line)
 	case t.line > 0:
-		w.outcome.Outcome = license.RowExisting
+		w.repeats = t.line
 	case r.seats > maxCallSeats:
 		w.fault = errRowTooLarge
 	case r.isPlan:
@@ -110,16 +113,23 @@ func (s *sender) flush(ctx context.Context) (err error) {
 		return errors.New("the server's answer is no report on the rows that were sent")
 	}
 	for _, w := range s.waiting {
-		outcome, tally := w.outcome, &s.totals.Licenses
+		outcome, tally := license.Row{Outcome: license.RowExisting}, &s.totals.Licenses
+		if _, failed := slices.BinarySearch(s.failedLines, w.repeats); failed {
+			w.fault = fmt.Errorf("the row repeats line %d, which failed", w.repeats)
+		}
+		if w.isPlan {
+			tally = &s.totals.Plans
+		}
 		switch {
 		case w.fault != nil:
 			outcome = license.Row{Outcome: license.RowFailed, Error: &fault.Error{Detail: w.fault.Error()}}
 		case w.isPlan:
-			outcome, tally = report.Plans[w.place], &s.totals.Plans
-		case outcome.Outcome == "":
+			outcome = report.Plans[w.place]
+		case w.repeats == 0:
 			outcome = report.Licenses[w.place]
 		}
 		if outcome.Error != nil {
+			s.failedLines = append(s.failedLines, int32(w.line)) //nolint:gosec // Open has checked it
 			s.Failed(w.line, outcome.Error.Detail)
 		}
 		if outcome.Error != nil || !w.continued {

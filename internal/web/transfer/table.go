@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"keyward/internal/field"
@@ -19,6 +20,7 @@ var errNoHeader = errors.New(`no column holds the keys; name one "key" or "Licen
 // table is a CSV file.
 type table struct {
 	comma      byte
+	header     []string
 	headerLine int
 	columns    []Column
 	plan       string
@@ -27,7 +29,6 @@ type table struct {
 
 // findHeader tries each separator on the start of a file, and takes the row that looks most like a header.
 func (t *table) findHeader(start []byte, chosen choices) (err error) {
-	var header []string
 	best, unreadable := 0, errNoHeader
 	for _, comma := range []byte(",;\t") {
 		s := splitter{r: bufio.NewReader(bytes.NewReader(start)), comma: comma}
@@ -37,7 +38,7 @@ func (t *table) findHeader(start []byte, chosen choices) (err error) {
 				break
 			}
 			if score := chosen.score(r.cells); score > best {
-				best, header, t.comma, t.headerLine = score, r.cells, comma, r.line
+				best, t.header, t.comma, t.headerLine = score, r.cells, comma, r.line
 			}
 		}
 	}
@@ -47,26 +48,38 @@ func (t *table) findHeader(start []byte, chosen choices) (err error) {
 	if best == 0 {
 		return unreadable
 	}
-	t.columns, err = chosen.columns(header)
+	t.columns, err = chosen.columns(t.header)
 	return err
 }
 
-// each implements source.
+// each implements source. It leaves out the header, wherever it is repeated, and a last row of totals.
 func (t *table) each(r *bufio.Reader, surveying bool, visit func(row) error) error {
-	for s := (splitter{r: r, comma: t.comma}); ; {
-		rec, err := s.next()
-		switch {
-		case errors.Is(err, io.EOF) && surveying:
-			return t.calendar.settle()
-		case errors.Is(err, io.EOF):
-			return nil
-		case err == nil && rec.line > t.headerLine:
-			err = visit(t.row(rec, surveying))
+	s := splitter{r: r, comma: t.comma}
+	rec, err := s.next()
+	for err == nil {
+		current := rec
+		rec, err = s.next()
+		if current.line <= t.headerLine || slices.Equal(current.cells, t.header) || (errors.Is(err, io.EOF) && t.isTotals(current.cells)) {
+			continue
 		}
-		if err != nil {
+		if err := visit(t.row(current, surveying)); err != nil {
 			return err
 		}
 	}
+	switch {
+	case !errors.Is(err, io.EOF):
+		return err
+	case surveying:
+		return t.calendar.settle()
+	}
+	return nil
+}
+
+// isTotals reports whether a row starts with that word, and has no key besides.
+func (t *table) isTotals(cells []string) bool {
+	key := slices.IndexFunc(t.columns, func(c Column) bool { return c.Field == "key" })
+	return len(cells) > 0 && slices.Contains([]string{"total", "totals", "grandtotal"}, bare(cells[0])) &&
+		(key <= 0 || key >= len(cells) || cells[key] == "")
 }
 
 func (t *table) row(rec record, surveying bool) row {
