@@ -904,7 +904,7 @@ paths:
             example:
               licenses:
                 - {key: OLD-1234-5678, email: ada@example.com, max_activations: 3, activations: [{fingerprint: old-pc}]}
-                - {name: No key}
+                - {key: OLD-8765-4321, plan: gold}
       responses:
         '200':
           description: What became of each row, in the order sent.
@@ -927,7 +927,11 @@ paths:
                   plans: []
                   licenses:
                     - {outcome: created, id: lic_4k9d2m7q1x8c5v3b}
-                    - {outcome: failed, error: {code: validation_failed, detail: 'key: is required', errors: {key: [is required]}}}
+                    - outcome: failed
+                      error:
+                        code: validation_failed
+                        detail: 'plan: is not the id or code of one of your plans'
+                        errors: {plan: [is not the id or code of one of your plans]}
         '400': {$ref: '#/components/responses/MalformedRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}

@@ -74,7 +74,7 @@ func (d *draft) set(column Column, cell string, c *calendar) (err error) {
 			return errors.New("is a number that a spreadsheet has rounded, so the key is lost; export it again, with the column as text")
 		}
 	case "name":
-		d.Name = field.Some(strings.Join(strings.FieldsFunc(cell, unicode.IsControl), " "))
+		d.Name = field.Some(strings.Join(strings.FieldsFunc(cell, func(r rune) bool { return r == '\n' || r == '\t' }), " "))
 	case "email":
 		d.Email = field.Some(cell)
 	case "reference":
