@@ -117,6 +117,25 @@ func TestAnImportsStatementsDoNotGrowWithItsRows(t *testing.T) {
 	require.Equal(t, statements(1), statements(1000))
 }
 
+// Postgres keeps the query plans that it made while a vendor was trying Keyward out, and those read whole tables.
+func TestAnImportIntoASmallTableDoesNotReadItForEachRow(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	vendor := c.Local()
+	vendor.Post(imports, importOf(1)).Is(t, http.StatusOK)
+	c.Exec(t, "ANALYZE licenses, activations")
+	for rows := range 40 {
+		vendor.Post(imports, importOf(rows+1)).Is(t, http.StatusOK)
+	}
+	for _, prefix := range []string{"first-", "second-"} {
+		vendor.Post(imports, strings.ReplaceAll(importOf(1000), "moved-", prefix)).Is(t, http.StatusOK)
+	}
+	c.Replica.Stop() // a connection reports its statistics as it closes
+	const statistics = "pg_stat_user_tables WHERE relname = 'licenses' AND "
+	c.AwaitCount(t, 1, statistics+"n_tup_ins = 2040")
+	require.Equal(t, 1, c.Count(t, statistics+"seq_tup_read + idx_tup_fetch < 200000"))
+}
+
 func TestAnImportBeyondItsLimitsStoresNothing(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
@@ -130,6 +149,27 @@ func TestAnImportBeyondItsLimitsStoresNothing(t *testing.T) {
 	vendor.Post(imports, full+" ").Fails(t, http.StatusRequestEntityTooLarge, "request_too_large")
 	c.Statamic().Post(imports, importOf(1)).Fails(t, http.StatusUnprocessableEntity, "unsupported_by_provider")
 	require.Zero(t, c.Count(t, "licenses"))
+}
+
+func TestAConsumerHasTwoExportsAtOnce(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	shop := c.Statamic()
+	arrived, release := c.Hold(http.MethodGet)
+	answers := make(chan apptest.Answer, 3)
+	for range cap(answers) {
+		go func() { answers <- shop.Get("/api/export") }()
+	}
+	apptest.Await(t, arrived)
+	var statuses []int
+	for len(statuses) < cap(answers) {
+		answer := apptest.Await(t, answers)
+		if statuses = append(statuses, answer.Status); answer.Status == http.StatusTooManyRequests {
+			c.Local().Get("/api/export").Is(t, http.StatusOK)
+			release()
+		}
+	}
+	require.ElementsMatch(t, []int{http.StatusOK, http.StatusOK, http.StatusTooManyRequests}, statuses)
 }
 
 func TestAnExportHasOnlyItsConsumersLicenses(t *testing.T) {

@@ -50,6 +50,11 @@ func (im *importer) run(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
+	// A query plan that was kept from when the tables were small would read all of one for each
+	// row. That goes for the plans of triggers and foreign keys too.
+	if _, err := im.tx.Exec(ctx, `DISCARD PLANS`); err != nil {
+		return err
+	}
 	if err := im.addPlans(ctx); err != nil {
 		return err
 	}
