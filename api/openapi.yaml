@@ -13,6 +13,10 @@ info:
     A success is `{"data": ...}`, with `meta` on lists. A failure is an RFC 9457 problem document with a
     stable `code`. Times are RFC 3339 in UTC. Codes and statuses are open sets, and answers may gain
     fields, so a client should accept what it does not know.
+
+    The examples work together: create the license, then activate and validate it. In place of `$KEYWARD_CONSUMER`
+    put your consumer's id, which is the `id` in `GET /api/me`; `keyward dev` writes it to `dev.env`. In a path, put
+    the id that the create answered with.
 servers:
   - url: /
     description: The server that this file came from.
@@ -161,7 +165,20 @@ paths:
                 - $ref: '#/components/schemas/LicenseFields'
                 - $ref: '#/components/schemas/ImportFields'
                 - required: [name]
-            example: {name: Corner Shop, domains: [shop.example.com, staging.example.net]}
+            examples:
+              builtIn:
+                summary: At the built-in provider. Leave out the key to have one made.
+                value:
+                  name: Corner Shop
+                  domains: [shop.example.com, staging.example.net]
+                  key: K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE
+                  expires_at: '2040-01-31T00:00:00Z'
+                  max_activations: 3
+                  entitlements: {pro: true}
+                  meters: {api_calls: {limit: 1000}}
+              outside:
+                summary: At any provider.
+                value: {name: Corner Shop, domains: [shop.example.com, staging.example.net]}
       responses:
         '201':
           description: The new license.
@@ -621,6 +638,7 @@ paths:
                     meters: {api_calls: {limit: 1000, resets: month}}
                     trial: false
                     certificate_life: P30D
+                    self_service: false
                     created_at: '2026-03-01T08:30:00Z'
                 meta: {next_cursor: null, per_page: 100}
         '400': {$ref: '#/components/responses/MalformedRequest'}
@@ -645,15 +663,19 @@ paths:
               allOf:
                 - $ref: '#/components/schemas/PlanFields'
                 - required: [code, name]
-            example:
-              code: pro
-              name: Pro
-              product: editor
-              duration: P1Y
-              grace: P14D
-              entitlements: {pro: true}
-              max_activations: 3
-              meters: {api_calls: {limit: 1000, resets: month}}
+            examples:
+              subscription:
+                value:
+                  code: pro
+                  name: Pro
+                  product: editor
+                  duration: P1Y
+                  grace: P14D
+                  entitlements: {pro: true}
+                  max_activations: 3
+                  meters: {api_calls: {limit: 1000, resets: month}}
+              trial:
+                value: {code: trial, name: Trial, product: editor, duration: P14D, trial: true}
       responses:
         '201':
           description: The new plan.
@@ -1003,7 +1025,7 @@ paths:
           application/json:
             schema: {$ref: '#/components/schemas/Question'}
             example: &question
-              consumer: con_7h2n5r8t4w6y9a1e
+              consumer: $KEYWARD_CONSUMER
               key: K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE
               fingerprint: machine-7f3a
               domain: shop.example.com
@@ -1076,7 +1098,7 @@ paths:
                   properties:
                     product: {type: string, description: 'The product that asks. The license''s plan must be for it.'}
             example:
-              consumer: con_7h2n5r8t4w6y9a1e
+              consumer: $KEYWARD_CONSUMER
               key: K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE
               fingerprint: machine-7f3a
               domain: shop.example.com
@@ -1127,7 +1149,7 @@ paths:
                 - $ref: '#/components/schemas/Credential'
                 - $ref: '#/components/schemas/Seat'
             example:
-              consumer: con_7h2n5r8t4w6y9a1e
+              consumer: $KEYWARD_CONSUMER
               key: K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE
               fingerprint: machine-7f3a
       responses:
@@ -1170,7 +1192,7 @@ paths:
                     fingerprint: {type: string, description: The seat's fingerprint.}
                     domain: {type: string, description: 'The site, where seats go by domain.'}
             example:
-              consumer: con_7h2n5r8t4w6y9a1e
+              consumer: $KEYWARD_CONSUMER
               key: K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE
               fingerprint: machine-7f3a
       responses:
@@ -1217,7 +1239,7 @@ paths:
                     plan: {type: string, description: The plan's code or id.}
                     email: {type: string}
                 - $ref: '#/components/schemas/Seat'
-            example: {consumer: con_7h2n5r8t4w6y9a1e, plan: trial, fingerprint: machine-7f3a}
+            example: {consumer: $KEYWARD_CONSUMER, plan: trial, fingerprint: machine-7f3a}
       responses:
         '200':
           description: The installation's earlier trial, which may have expired.
@@ -2787,6 +2809,7 @@ components:
         meters: {$ref: '#/components/schemas/Meters'}
         trial: {type: boolean, description: Shipped software may start it by itself.}
         certificate_life: {$ref: '#/components/schemas/Period'}
+        self_service: {type: boolean, description: 'Its customers may free their seats and download certificates at `/portal/{consumer}`.'}
     Plan:
       allOf:
         - type: object
@@ -2869,7 +2892,7 @@ components:
       type: object
       required: [consumer, key]
       properties:
-        consumer: {type: string, description: The vendor's consumer id. Build it into the software.}
+        consumer: {type: string, description: 'The vendor''s consumer id, which is the `id` in `GET /api/me`. Build it into the software.'}
         key: {type: string, description: The license's key. White space around it is ignored.}
     Question:
       allOf:
@@ -3075,7 +3098,9 @@ components:
           properties:
             type: {type: string, description: '`token`, `licensee`, `command`, `provider` or `system`.'}
             consumer_id: {type: string, description: The token's owner.}
+            consumer_name: {type: string, description: As it was then.}
             token_id: {type: string}
+            token_name: {type: string, description: As it was then.}
             request_id: {type: string, format: uuid}
         data:
           type: object

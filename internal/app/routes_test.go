@@ -22,7 +22,7 @@ func TestRouterAndSpecListTheSameRoutes(t *testing.T) {
 	var served []string
 	err := chi.Walk(apptest.Start(t).Replica.App.Router(),
 		func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
-			if !strings.HasPrefix(route, "/admin") && !strings.HasPrefix(route, "/docs/") {
+			if !strings.HasPrefix(route, "/admin") && !strings.HasPrefix(route, "/portal") && !strings.HasPrefix(route, "/docs/") {
 				served = append(served, method+" "+strings.TrimSuffix(route, "/"))
 			}
 			return nil

@@ -98,7 +98,11 @@ func (v *visit) takeMessages(name string) string {
 	var messages []string
 	p.Fields = maps.Clone(p.Fields) // which an error that is a constant shares
 	for _, key := range slices.Sorted(maps.Keys(p.Fields)) {
-		if part, ok := strings.CutPrefix(key, name); ok && (part == "" || part[0] == '.' || part[0] == '[') {
+		part, ok := strings.CutPrefix(key, name)
+		if key == "domain" && name == "domains" { // a form has only the list
+			part, ok = "", true
+		}
+		if ok && (part == "" || part[0] == '.' || part[0] == '[') {
 			for _, message := range p.Fields[key] {
 				messages = append(messages, sentence(strings.TrimSpace(strings.TrimPrefix(part, ".")+" "+plainly.Replace(message))))
 			}

@@ -15,135 +15,121 @@ import (
 	"keyward/internal/web/dashboard"
 )
 
-// guarded visits each route that is not public, with id as every parameter.
-func guarded(t *testing.T, id string, visit func(method, path string)) {
+// guarded visits each route that is not public. Parameters that fill does not name are "other".
+func guarded(t *testing.T, fill *strings.Replacer, visit func(method, path string)) {
 	t.Helper()
-	fill := strings.NewReplacer("{id}", id, "{token_id}", id, "{webhook_id}", id, "{provider}", id)
 	require.NoError(t, chi.Walk(dashboard.New(dashboard.Deps{}).(chi.Routes),
 		func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
-			if route != "/login" && route != "/logout" && route != "/app.css" {
-				visit(method, fill.Replace(route))
+			if route != "/login" && route != "/logout" && !strings.HasPrefix(route, "/static") {
+				visit(method, regexp.MustCompile(`\{\w+\}`).ReplaceAllString(fill.Replace(route), "other"))
 			}
 			return nil
 		}))
 }
 
+// stock is a vendor with a plan and a license on it.
+type stock struct {
+	apptest.Consumer
+	license apptest.License
+	// base and page are the addresses of the consumer and of the license.
+	base, page string
+}
+
+func stocked(t *testing.T, c *apptest.Cluster) stock {
+	t.Helper()
+	s := stock{Consumer: c.Local()}
+	s.Post("/api/plans", `{"code": "pro", "name": "Pro", "duration": "P1Y", "max_activations": 2, "self_service": true,
+		"entitlements": {"export": true}, "meters": {"renders": {"limit": 10}}}`).Is(t, http.StatusCreated)
+	s.license = s.Create(t, `{"name": "Café Müller", "plan": "pro", "domain": "shop.example.com", "email": "it+keys@example.com",
+		"reference": "1001", "metadata": {"note": "pays late"}}`)
+	s.base = "/consumers/" + s.ID
+	s.page = s.base + "/licenses/" + s.license.ID
+	return s
+}
+
+func (s stock) routes() *strings.Replacer {
+	return strings.NewReplacer("{consumer}", s.ID, "{license}", s.license.ID, "{plan}", "pro", "{token}", s.TokenID)
+}
+
 func TestEveryPageNeedsASession(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
-	stranger, left, garbled := newVisitor(t, c), signedIn(t, c), newVisitor(t, c)
-	left.do(t, http.MethodPost, "/logout", nil)
-	root, err := url.Parse(garbled.root)
-	require.NoError(t, err)
-
-	guarded(t, c.Admin.ID, func(method, path string) {
-		garbled.http.Jar.SetCookies(root, []*http.Cookie{{Name: "keyward_session", Value: "nonsense", Path: "/admin"}})
-		for _, v := range []visitor{stranger, left, garbled} {
-			assert.Equal(t, "/admin/login", v.do(t, method, path, nil).location, "%s %s", method, path)
+	stranger, garbled := newVisitor(t, c), newVisitor(t, c)
+	garbled.setSession(t, "nonsense")
+	guarded(t, stocked(t, c).routes(), func(method, path string) {
+		for _, v := range []visitor{stranger, garbled} {
+			assert.Regexp(t, "^/admin/login", v.do(t, method, path, nil).location, "%s %s", method, path)
 		}
 	})
 }
 
-func TestOnlyAnAdminSignsIn(t *testing.T) {
+func TestATokenSeesNoOtherConsumer(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
-	for token, status := range map[string]int{c.Local().Token: 403, "kw_unknown": 401, "": 401} {
-		v := newVisitor(t, c)
-		refusal := v.signIn(t, token)
-		assert.Equal(t, status, refusal.status)
-		assert.Contains(t, refusal.html, "Not signed in")
-		assert.Equal(t, "/admin/login", v.get(t, "").location)
-	}
+	mine, theirs := stocked(t, c), stocked(t, c)
+	v := signedInWith(t, c, mine.Token)
+	guarded(t, theirs.routes(), func(method, path string) {
+		switch got := v.do(t, method, path, url.Values{"confirmed": {"yes"}}); {
+		case path == "/":
+			assert.Equal(t, "/admin"+mine.base+"/home", got.location)
+		case strings.HasPrefix(path, theirs.base):
+			assert.Equal(t, http.StatusNotFound, got.status, "%s %s", method, path)
+		default:
+			assert.Equal(t, http.StatusForbidden, got.status, "%s %s", method, path)
+		}
+	})
+	assert.Equal(t, http.StatusNotFound, v.get(t, mine.base+"/licenses/"+theirs.license.ID).status)
+	assert.Contains(t, v.submit(t, v.get(t, mine.base+"/home"), "/licenses", "q", theirs.license.Key).html, "No licenses match")
+}
+
+func TestATokenDoesOnlyWhatItsAbilitiesAllow(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	s := stocked(t, c)
+	reader, _ := c.AddToken(t, s.Consumer, `{"abilities": ["licenses:read"]}`)
+	writer, _ := c.AddToken(t, s.Consumer, `{"abilities": ["licenses:write"]}`)
+	reading, writing := signedInWith(t, c, reader.Secret), signedInWith(t, c, writer.Secret)
+	guarded(t, s.routes(), func(method, path string) {
+		if method == http.MethodPost && !regexp.MustCompile(`/(licenses|reveal|certificate)$`).MatchString(path) {
+			assert.Equal(t, http.StatusForbidden, reading.do(t, method, path, nil).status, path)
+		}
+		assert.NotContains(t, writing.do(t, method, path, url.Values{"until": {"bad"}, "email": {"bad"}}).html, "pays late", "%s %s", method, path)
+	})
+	assert.Equal(t, 2, reading.get(t, s.page).find("main button").Length(), "only Show and Check are offered")
 }
 
 func TestBadInputIsNeverAServerError(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
-	v, shop := signedIn(t, c), c.Local()
-	filters := strings.Fields("window route from tokens webhooks domain q status cursor consumer_id request_id subject_id type")
-	fields := strings.Fields("name abilities provider provider_token rate_limit_per_minute expires_at status key event_id")
-
-	for _, bad := range []string{"nonsense", "\x00\xff", "-1", "99999999999", "9223372036854775807"} {
-		guarded(t, shop.ID, func(method, path string) {
-			if method == http.MethodGet {
-				for _, name := range filters {
-					assert.Less(t, v.get(t, path+"?"+url.Values{name: {bad}}.Encode()).status, 500, "%s with %s=%q", path, name, bad)
-				}
-			} else if !strings.HasSuffix(path, "/delete") {
-				for _, name := range fields {
-					form := url.Values{"name": {"fine"}, "provider": {"local"}, "rate_limit_per_minute": {"60"}}
-					if strings.HasSuffix(path, shop.ID) {
-						form.Set("revision", revision(t, v, shop))
-					}
-					form.Set(name, bad)
-					assert.Less(t, v.do(t, method, path, form).status, 500, "%s with %s=%q", path, name, bad)
+	c.Admin.Patch(c.Admin.Path(), `{"rate_limit_per_minute": 100000}`).Is(t, http.StatusOK)
+	v, s := signedIn(t, c), stocked(t, c)
+	for _, bad := range []string{"nonsense", "\x00\xff", "-1", "9223372036854775807"} {
+		guarded(t, s.routes(), func(method, path string) {
+			if method != http.MethodGet {
+				return
+			}
+			shown := v.get(t, path)
+			for _, name := range append(shown.names("main form:not([method])"), "cursor", "from", "found", "window", "route", "format") {
+				assert.Less(t, v.get(t, path+"?"+url.Values{name: {bad}}.Encode()).status, 500, "%s with %s=%q", path, name, bad)
+			}
+			for _, form := range shown.find("main form[method=post]").EachIter() {
+				action := form.AttrOr("action", "")
+				for _, name := range shown.names(`form[action="` + action + `"]`) {
+					assert.Less(t, v.submit(t, v.get(t, path), action, name, bad).status, 500, "%s with %s=%q", action, name, bad)
 				}
 			}
 		})
-		guarded(t, url.PathEscape(bad), func(method, path string) {
+		odd := url.PathEscape(bad)
+		guarded(t, strings.NewReplacer("{consumer}", s.ID, "{license}", "lic_"+odd, "{plan}", odd, "{token}", odd, "{upload}", odd), func(method, path string) {
 			assert.Less(t, v.do(t, method, path, nil).status, 500, "%s %s", method, path)
 		})
 	}
 }
 
-func revision(t *testing.T, v visitor, of apptest.Consumer) string {
-	t.Helper()
-	return regexp.MustCompile(`name="revision" value="(\d+)"`).FindStringSubmatch(v.get(t, "/consumers/"+of.ID).html)[1]
-}
-
-func TestAnOldFormCannotUndoALockOut(t *testing.T) {
-	t.Parallel()
-	c := apptest.Start(t)
-	v, shop := signedIn(t, c), c.Local()
-	form := url.Values{
-		"name": {"Renamed"}, "provider": {"local"}, "abilities": shop.Abilities, "rate_limit_per_minute": {"60"},
-		"active": {"on"}, "revision": {revision(t, v, shop)},
+// names returns those of the fields that are typed into the forms which match.
+func (p page) names(forms string) (names []string) {
+	for _, control := range p.find(forms).Find("input:not([type=hidden], [type=file], [name=code]), select, textarea").EachIter() {
+		names = append(names, control.AttrOr("name", ""))
 	}
-	c.Admin.Patch(shop.Path(), `{"active": false}`).Is(t, http.StatusOK)
-
-	assert.Contains(t, v.do(t, http.MethodPost, "/consumers/"+shop.ID, form).html, "has changed")
-	assert.False(t, apptest.Data[apptest.Consumer](t, c.Admin.Get(shop.Path())).Active)
-
-	form.Set("revision", revision(t, v, shop))
-	require.Equal(t, http.StatusSeeOther, v.do(t, http.MethodPost, "/consumers/"+shop.ID, form).status)
-	assert.Equal(t, "Renamed", apptest.Data[apptest.Consumer](t, shop.Get("/api/me")).Name)
-}
-
-func TestTheOverviewSaysWhoseFaultItIs(t *testing.T) {
-	t.Parallel()
-	for headline, cause := range map[string]func(*apptest.Cluster){
-		"Statamic is not answering": func(c *apptest.Cluster) {
-			c.Provider.Cut()
-			c.Statamic().Get("/api/licenses")
-			c.Statamic().Get("/api/licenses")
-		},
-		"Postgres is down":       func(c *apptest.Cluster) { c.Postgres.Cut() },
-		"Redis is down":          func(c *apptest.Cluster) { c.Redis.Cut() },
-		"Redis is out of memory": func(c *apptest.Cluster) { c.KV.ConfigSet(t.Context(), "maxmemory", "1") },
-	} {
-		t.Run(headline, func(t *testing.T) {
-			t.Parallel()
-			c := apptest.Start(t, "BREAKER_FAILURES=2", "PROVIDER_ATTEMPTS=1")
-			v := signedIn(t, c)
-			awaitHeadline := func(text string) {
-				apptest.Eventually(t, "the overview says: "+text, func() bool { return strings.Contains(v.get(t, "").html, "<h1>"+text+"</h1>") })
-			}
-			awaitHeadline("Everything is healthy")
-			cause(c)
-			awaitHeadline(headline)
-		})
-	}
-}
-
-func TestTheOverviewNeverReadsTheRequestLog(t *testing.T) {
-	t.Parallel()
-	c := apptest.Start(t)
-	v := signedIn(t, c)
-	c.Local().Issue(t, "example.com")
-	apptest.Eventually(t, "the request is charted", func() bool { return strings.Contains(v.get(t, "").html, "POST /api/licenses") })
-
-	sql := strings.Join(c.Replica.Statements(func() { v.get(t, ""); v.get(t, "?window=24h&route=POST+/api/licenses") }), "\n")
-	assert.Contains(t, sql, "FROM traffic")
-	// traffic has a column of that name.
-	assert.NotRegexp(t, `\brequests\b`, strings.ReplaceAll(sql, "route, requests,", ""))
+	return names
 }

@@ -1,0 +1,54 @@
+package dashboard_test
+
+import (
+	"bytes"
+	"io"
+	"mime/multipart"
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"keyward/internal/testkit/apptest"
+)
+
+// upload returns the answer to a file, which leads to its preview.
+func (v visitor) upload(t *testing.T, base, content string) page {
+	t.Helper()
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	file, err := form.CreateFormFile("file", "licenses.csv")
+	require.NoError(t, err)
+	_, err = io.WriteString(file, content)
+	require.NoError(t, err)
+	require.NoError(t, form.Close())
+	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, v.root+base+"/files/upload", &body)
+	require.NoError(t, err)
+	req.Header.Set("Content-Type", form.FormDataContentType())
+	return v.exchange(t, req)
+}
+
+func TestAFileIsPreviewedImportedAndExported(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	shop := c.Local()
+	v, base := signedInWith(t, c, shop.Token), "/consumers/"+shop.ID
+	assert.Contains(t, v.upload(t, base, "").text(".error"), "not empty")
+
+	kept := v.upload(t, base, "License Key;Expires;Status\r\nAAAA-1111;03/04/2041;active\r\nBBBB-2222;;maybe\r\n")
+	assert.Contains(t, v.follow(t, kept).text("[role=alert]"), "the option Date order")
+	preview := v.get(t, v.below(kept.location)+"?date_order=dmy")
+	assert.Contains(t, preview.text("main"), "1 license would be created, 0 already there, 1 row would fail")
+	assert.Contains(t, preview.text("table"), "Line 3")
+	assert.Empty(t, shop.Licenses(t))
+
+	after := v.submit(t, preview, v.below(kept.location))
+	assert.Equal(t, "1 license created, 0 already there, 1 row failed.", after.text("[role=status]"))
+	assert.Contains(t, after.text("table"), "Line 3")
+	assert.Regexp(t, "AAAA-1111.*2041-04-04T00:00:00Z", v.get(t, base+"/files/export?format=csv").html)
+
+	other := c.Local()
+	elsewhere := "/consumers/" + other.ID + v.below(kept.location)[len(base):]
+	assert.Equal(t, http.StatusNotFound, signedInWith(t, c, other.Token).get(t, elsewhere).status)
+}
