@@ -60,7 +60,7 @@ func importCommand(environ []string) *cobra.Command {
 // openTwice returns a file that can be read again. What comes through a pipe is kept in one that has no name.
 func openTwice(name string, stdin io.Reader) (*os.File, error) {
 	if name != "-" {
-		file, err := os.Open(name) //nolint:gosec // the file that the user asks for
+		file, err := os.Open(name)
 		if err != nil {
 			return nil, err
 		}
@@ -98,7 +98,7 @@ func (c client) importFile(cmd *cobra.Command, file *transfer.File, dryRun bool)
 	stdout, stderr := cmd.OutOrStdout(), cmd.ErrOrStderr()
 	screen, ok := stderr.(*os.File)
 	bar := progressbar.NewOptions(max(file.Rows, 1), progressbar.OptionSetWriter(stderr), progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(),
-		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetVisibility(ok && term.IsTerminal(int(screen.Fd())))) //nolint:gosec // a descriptor is small
+		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetVisibility(ok && term.IsTerminal(int(screen.Fd()))))
 	totals, err := transfer.Import{
 		DryRun: dryRun,
 		Send: func(ctx context.Context, call transfer.Call) (license.Report, error) {

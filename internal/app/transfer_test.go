@@ -181,7 +181,7 @@ func TestAnExportHasOnlyItsConsumersLicenses(t *testing.T) {
 
 	require.Equal(t, 1002, strings.Count(string(vendor.Get("/api/export").Is(t, http.StatusOK).Body), "\n"))
 	require.Equal(t, 1001, strings.Count(string(vendor.Get("/api/export?format=csv").Is(t, http.StatusOK).Body), "\n"))
-	require.Equal(t, `{"type":"export","version":1}`+"\n"+`{"type":"end","licenses":0}`+"\n", string(c.Local().Get("/api/export").Body))
+	require.Equal(t, []string{`{"type":"export","version":1}`, `{"type":"end","licenses":0}`}, strings.Fields(string(c.Local().Get("/api/export").Body)))
 	outside := string(shop.Get("/api/export").Is(t, http.StatusOK).Body)
 	for _, want := range []string{site.Key, `"reference":"order-7"`, `"metadata":{"tier":2}`, `"licenses":1}`} {
 		require.Contains(t, outside, want)

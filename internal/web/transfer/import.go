@@ -99,7 +99,7 @@ func (s *sender) add(ctx context.Context, r row, t twin) error {
 	}
 	w.body = nil
 	s.waiting = append(s.waiting, w)
-	return nil
+	return nil //nolint:nilerr // a row's fault is reported with its call
 }
 
 func (s *sender) flush(ctx context.Context) (err error) {
