@@ -29,6 +29,7 @@ var scenarios = []scenario{
 	{"local", "1,000,000 local licenses, and 100,000", manyLicenses},
 	{"plans", "Plans, heartbeats and meters, among 1,000,000 licenses", selling},
 	{"filters", "Buffers read for a page of 100, among 1,000,000 licenses and 2,000,000 events", everyFilter},
+	{"transfer", "Importing and exporting 100,000 licenses with a seat each, and 1,000,000", transfers},
 	{"tokens", "100,000 consumers, and 10,000, all calling in turn", manyConsumers},
 	{"create", "A Statamic create, the provider taking 50 ms a call", createOverhead},
 	{"accounts", "2,000 accounts of 500 sites, read in turn", manyAccounts},
