@@ -198,7 +198,7 @@ func TestPlans(t *testing.T) {
 			admin := v.cluster.Admin
 			for _, route := range apitest.Routes() {
 				if method, path, _ := strings.Cut(route, " "); strings.HasPrefix(path, "/api/") && method != http.MethodOptions {
-					assert.Contains(t, admin.Do(method, path+"?refrence=x", "{}").Fails(t, 422, "validation_failed").Errors, "refrence", route)
+					assert.Contains(t, admin.Do(method, path+"?refer_ence=x", "{}").Fails(t, 422, "validation_failed").Errors, "refer_ence", route)
 				}
 			}
 			admin.Get(licenses+"?_=1").Is(t, 200)

@@ -41,7 +41,7 @@ func (o outcome) showing(secret string) outcome {
 }
 
 // question is the error of an action that has to be confirmed first.
-type question struct{ Title, Detail, Button string } //nolint:errname // it asks, and nothing has failed
+type question struct{ Title, Detail, Button string }
 
 func (q question) Error() string { return q.Title }
 
@@ -73,6 +73,16 @@ func (d dashboard) act(needs consumer.Ability, do action, again page) http.Handl
 		v.setCookie(outcomeCookie, o.path(), sealed, time.Minute)
 		return v.redirect(o.Next)
 	})
+}
+
+// ifReader keeps a failed write from showing a page to a token that may not read.
+func ifReader(p page) page {
+	return func(v *visit) error {
+		if !v.can(read) {
+			return errNoSuchPage
+		}
+		return p(v)
+	}
 }
 
 func (o outcome) path() string {

@@ -75,31 +75,32 @@ func (d dashboard) consumerRoutes(r chi.Router) {
 
 func (d dashboard) licenseRoutes(r chi.Router) {
 	const one, plan = inside + "/licenses/{license}", inside + "/plans/{plan}"
+	showLicense, showPlan := ifReader(d.showLicense), ifReader(d.showPlan)
 	r.Get(inside+"/home", d.show(anyone, d.home))
 	r.Get(inside+"/licenses", d.show(read, d.listLicenses))
 	r.Post(inside+"/licenses", d.show(read, d.search))
 	r.Get(inside+"/issue", d.show(write, newLicense))
 	r.Post(inside+"/issue", d.act(write, issue, newLicense))
 
-	r.Get(one, d.show(read, d.showLicense))
-	r.Post(one+"/reveal", d.act(read, onLicense(d.reveal), d.showLicense))
+	r.Get(one, d.show(read, showLicense))
+	r.Post(one+"/reveal", d.act(read, onLicense(d.reveal), showLicense))
 	r.Post(one+"/certificate", d.show(read, d.downloadCertificate))
-	r.Post(one+"/delete", d.act(remove, onLicense(deleteLicense), d.showLicense))
+	r.Post(one+"/delete", d.act(remove, onLicense(deleteLicense), showLicense))
 	for suffix, do := range map[string]func(*visit, license.License) (outcome, error){
 		"/suspend": suspend, "/reinstate": reinstate, "/rotate": rotate, "/renew": renew,
 		"/usage": useMeter, "/seats": addSeat, "/seats/{seat}/free": freeSeat,
 	} {
-		r.Post(one+suffix, d.act(write, onLicense(do), d.showLicense))
+		r.Post(one+suffix, d.act(write, onLicense(do), showLicense))
 	}
 	r.Get(one+"/edit", d.show(read, editLicense))
-	r.Post(one+"/edit", d.act(write, onLicense(updateLicense), editLicense))
+	r.Post(one+"/edit", d.act(write, onLicense(updateLicense), ifReader(editLicense)))
 
 	r.Get(inside+"/plans", d.show(read, d.listPlans))
 	r.Get(inside+"/new-plan", d.show(write, newPlan))
 	r.Post(inside+"/new-plan", d.act(write, createPlan, newPlan))
-	r.Get(plan, d.show(read, d.showPlan))
-	r.Post(plan, d.act(write, d.updatePlan, d.showPlan))
-	r.Post(plan+"/delete", d.act(remove, d.deletePlan, d.showPlan))
+	r.Get(plan, d.show(read, showPlan))
+	r.Post(plan, d.act(write, d.updatePlan, showPlan))
+	r.Post(plan+"/delete", d.act(remove, d.deletePlan, showPlan))
 
 	r.Get(inside+"/files", d.show(anyone, showFiles))
 	r.Get(inside+"/files/export", d.show(read, d.export))

@@ -60,7 +60,7 @@ func asText(s string) string {
 }
 
 func (v *visit) redirect(to string) error {
-	http.Redirect(v.w, v.Request, to, http.StatusSeeOther) //nolint:gosec // always below /admin
+	http.Redirect(v.w, v.Request, to, http.StatusSeeOther)
 	return nil
 }
 

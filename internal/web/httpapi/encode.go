@@ -40,7 +40,7 @@ func begin(w http.ResponseWriter, status int, contentType string, length int) {
 // send ignores a failed write: the client has gone, and nobody is left to tell.
 func send(w http.ResponseWriter, status int, contentType string, body []byte) {
 	begin(w, status, contentType, len(body))
-	_, _ = w.Write(body) //nolint:gosec // encoded JSON or an embedded file, under its own content type
+	_, _ = w.Write(body)
 }
 
 func sendJSON[T any](w http.ResponseWriter, status int, v T) error {
