@@ -37,6 +37,7 @@ const question = `{"consumer": %q, "key": "%029d", "domain": "www.s%[2]d.example
 
 func manyLicenses(ctx context.Context, b *bench) error {
 	var gets, pages, validations [2]load
+	var vendors [2]vendor
 	for size, n := range []int{1_000_000, 100_000} {
 		r, err := b.deploy(ctx)
 		if err != nil {
@@ -57,6 +58,7 @@ func manyLicenses(ctx context.Context, b *bench) error {
 		if err != nil {
 			return err
 		}
+		vendors[size] = vendor{r, c.ID}
 		gets[size], pages[size] = keyward("local get", r), keyward("local deep page", r)
 		validations[size] = keyward("validation", r)
 		for i := range 50_000 {
@@ -69,6 +71,9 @@ func manyLicenses(ctx context.Context, b *bench) error {
 				path: "/api/validate", body: fmt.Sprintf(question, c.ID, at),
 			})
 		}
+	}
+	if err := vendorPages(ctx, b, vendors); err != nil {
+		return err
 	}
 	if err := b.holdsUp(ctx, gets[0], gets[1]); err != nil {
 		return err

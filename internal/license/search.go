@@ -27,7 +27,7 @@ type Match struct {
 // Found is the answer to a search.
 type Found struct {
 	Matches []Match
-	// More has the queries that match more licenses than were taken.
+	// More has the queries that may match more licenses than were taken.
 	More []Query
 	// Cut is set if more licenses have a seat of that fingerprint than were taken.
 	Cut    bool
@@ -53,6 +53,9 @@ func (s Service) Search(ctx context.Context, typed string, limit int) (f Found, 
 	}
 	for _, lead := range leads(typed, bare) {
 		if lead.fallback && len(f.Matches) > 0 {
+			if lead.Search == typed {
+				f.More = append(f.More, lead.Query)
+			}
 			continue
 		}
 		lead.Limit = limit
@@ -113,10 +116,11 @@ func leads(typed, bare string) (all []lead) {
 	if host, err := Host(bare); err == nil && notAnAddress != nil {
 		all = append(all, domainLeads(Site(host))...)
 	}
-	// Names are scanned, which an address that was found need not wait for.
-	all = append(all, lead{Query: Query{Search: strings.Join(strings.Fields(typed), " ")}, by: "name", fallback: notAnAddress == nil})
-	if bare != typed && bare != "" {
-		all = append(all, lead{Query: Query{Search: bare}, by: "name", fallback: true})
+	// Names are scanned, which nothing that an index found has to wait for.
+	for _, name := range slices.Compact([]string{typed, strings.Join(strings.Fields(bare), " ")}) {
+		if name != "" {
+			all = append(all, lead{Query{Search: name}, "name", true})
+		}
 	}
 	return all
 }

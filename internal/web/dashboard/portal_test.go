@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"keyward/internal/testkit/apptest"
 )
@@ -56,10 +55,10 @@ func TestThePortalAdmitsOnlyAKeyOfASelfServicePlan(t *testing.T) {
 	v.do(t, http.MethodPost, strings.Replace(v.below(action), "certificate", "free", 1), values)
 
 	s.Patch("/api/plans/pro", `{"self_service": false}`).Is(t, http.StatusOK)
-	refusal := v.submit(t, own, "/free").text(".error")
-	require.NotEmpty(t, refusal)
+	const refusal = "not the key of a license that can be managed here"
+	assert.Contains(t, v.submit(t, own, "/free").text("[role=alert]"), refusal)
 	for _, key := range []string{s.license.ID, other.license.Key, "NO-SUCH-KEY"} {
-		assert.Equal(t, refusal, v.submit(t, door, s.ID, "key", key).text(".error"))
+		assert.Contains(t, v.submit(t, door, s.ID, "key", key).text(".error"), refusal)
 	}
 	assert.Equal(t, 1, c.Count(t, "activations"))
 }

@@ -48,7 +48,7 @@ func TestSigningOutEndsTheSessionOnEveryReplica(t *testing.T) {
 
 	assert.Contains(t, v.submit(t, v.get(t, "/consumers"), "/logout").html, "You are signed out.")
 	c.KV.FlushDB(t.Context())
-	login := copied.follow(t, copied.get(t, "/consumers?q=admin"))
+	login := copied.follow(t, copied.get(t, "/consumers?q="+c.Admin.ID))
 	assert.Contains(t, login.html, "This session was signed out")
 	assert.Equal(t, http.StatusOK, other.get(t, "/consumers").status, "another session of the token goes on")
 
