@@ -28,7 +28,7 @@ const order = {
   body: { name: "Acme Ltd", domain: "example.com", max_activations: 1, entitlements: { pro: true }, reference },
 };
 const created = await vendor.POST("/api/licenses", order);
-// Only a create with `Prefer: respond-async` can answer with an operation instead.
+// Only a write with `Prefer: respond-async` can answer with an operation instead.
 assert.ok(created.data && "key" in created.data.data, created.error?.detail);
 const license = created.data.data;
 assert.deepEqual((await vendor.POST("/api/licenses", order)).data, created.data);
@@ -54,9 +54,9 @@ const params = { path: { license: license.id } };
 await dataOf(vendor.POST("/api/licenses/{license}/suspend", { params }));
 assert.equal(await verdict(), "suspended");
 await dataOf(vendor.POST("/api/licenses/{license}/reinstate", { params }));
-await dataOf(vendor.PATCH("/api/licenses/{license}", { params, body: { expires_at: "2020-01-01T00:00:00Z" } }));
+assert.ifError((await vendor.PATCH("/api/licenses/{license}", { params, body: { expires_at: "2020-01-01T00:00:00Z" } })).error);
 assert.equal(await verdict(), "expired");
-await dataOf(vendor.PATCH("/api/licenses/{license}", { params, body: { expires_at: null } }));
+assert.ifError((await vendor.PATCH("/api/licenses/{license}", { params, body: { expires_at: null } })).error);
 
 // Its key leaks. The new one keeps the seat.
 const rotated = await dataOf(vendor.POST("/api/licenses/{license}/rotate", { params }));

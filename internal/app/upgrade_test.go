@@ -75,6 +75,8 @@ func TestDataOfEachReleaseGivesItsAnswersAfterAnUpgrade(t *testing.T) {
 			}
 		}
 		assert.Zero(t, c.Sim.Calls("POST"))
+		assert.Equal(t, c.Count(t, "licenses"), c.Count(t, `generate_series(1, (SELECT sum(n)::int FROM
+			(SELECT * FROM tallies UNION ALL SELECT * FROM tally_changes) t WHERE measure = 'issued'))`), "the dashboard counts them")
 	}
 }
 
