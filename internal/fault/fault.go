@@ -57,6 +57,8 @@ type Error struct {
 	OperationID string        `json:"operation_id,omitempty"`
 	Verdict     string        `json:"verdict,omitempty"`
 	RetryAfter  time.Duration `json:"-"`
+	// Withheld is set if a call to a provider failed because Keyward chose not to make it.
+	Withheld bool `json:"-"`
 }
 
 // New returns an error whose detail is formatted as by fmt.Sprintf.
@@ -71,6 +73,13 @@ func (e *Error) After(wait time.Duration) *Error {
 	c := *e
 	c.RetryAfter = wait
 	return &c
+}
+
+// Withhold is New for a call that a hold or one of Keyward's own limits has stopped.
+func Withhold(code Code, format string, args ...any) *Error {
+	e := New(code, format, args...)
+	e.Withheld = true
+	return e
 }
 
 // From returns a copy of the Error in err's chain. Any other error is Internal,

@@ -4,6 +4,7 @@ package provider
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -78,12 +79,19 @@ func (g *Guard) Call(ctx context.Context) (context.Context, context.CancelFunc) 
 // outside in: retry, breakers, rate limit, attempt timeout, bulkhead, the call.
 func (g *Guard) Send(ctx context.Context, account string, r Request) error {
 	own := g.policies(account)
+	var last result // of the attempts that say anything about the account
+	defer func() { g.note(account, own, last) }()
 	return g.retry(ctx, own.Budget, r.Method, func() (res result) {
 		call, err := g.breakers.Begin(account)
 		if err != nil {
 			return g.refuse("breaker", err)
 		}
-		defer func() { call.End(res.forBreakers(own.Budget), res.took) }()
+		defer func() {
+			verdict := res.forBreakers(own.Budget)
+			if call.End(verdict, res.took); verdict != breaker.Ignored || res.limit != "" {
+				last = res
+			}
+		}()
 
 		if err := g.awaitTurn(ctx, account, own.Rate); err != nil {
 			return g.refuse("rate_limit", err)
@@ -97,7 +105,7 @@ func (g *Guard) Send(ctx context.Context, account string, r Request) error {
 
 		leave, ok := g.bulkhead.enter(attempt, account, own.Bulkhead)
 		if !ok {
-			return g.refuse("bulkhead", fault.New(fault.ProviderBusy, "too many calls to %s are under way", g.name))
+			return g.refuse("bulkhead", fault.Withhold(fault.ProviderBusy, "too many calls to %s are under way", g.name))
 		}
 		defer leave()
 
@@ -110,7 +118,26 @@ func (g *Guard) Send(ctx context.Context, account string, r Request) error {
 
 func (g *Guard) refuse(by string, err error) result {
 	g.observer.Rejected(g.name, by)
-	return result{outcome: Refused, err: err}
+	return result{outcome: Refused, err: err, limit: limits[by]}
+}
+
+// limits are the refusals that are a cause of trouble, and not the result of another.
+var limits = map[string]breaker.Cause{"rate_limit": breaker.Limited, "bulkhead": breaker.Crowded}
+
+// note tells the operator's overview how a call ended.
+func (g *Guard) note(account string, own policy.Account, last result) {
+	if last.outcome == "" {
+		return
+	}
+	var detail string
+	if last.err != nil {
+		detail = fault.From(last.err).Detail
+	}
+	cause := last.cause(own.Breaker.SlowCall)
+	if cause == breaker.Slow {
+		detail = fmt.Sprintf("%s took %.1f s to answer", g.name, last.took.Seconds())
+	}
+	g.breakers.Note(account, cause, detail)
 }
 
 func (g *Guard) awaitTurn(ctx context.Context, account string, rate int) error {
@@ -119,7 +146,7 @@ func (g *Guard) awaitTurn(ctx context.Context, account string, rate int) error {
 	}
 	turn := g.limiter.Take(ctx, account, ratelimit.Rule{Limit: rate, Period: time.Second, Queue: g.limits.QueueWait})
 	if !turn.Allowed || (turn.Wait > 0 && !sleep(ctx, turn.Wait)) {
-		return fault.New(fault.ProviderBusy, "this account has used up its %d calls a second to %s", rate, g.name).After(turn.Wait)
+		return fault.Withhold(fault.ProviderBusy, "this account has used up its %d calls a second to %s", rate, g.name).After(turn.Wait)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package provider
 import (
 	"time"
 
+	"keyward/internal/fault"
 	"keyward/internal/provider/breaker"
 	"keyward/internal/provider/policy"
 )
@@ -39,6 +40,25 @@ type result struct {
 	retryAfter time.Duration
 	// had is the time that the provider was given, and took the time that it used.
 	had, took time.Duration
+	// limit is the one of Keyward's that refused it.
+	limit breaker.Cause
+}
+
+// cause returns "" for an attempt that went well.
+func (r result) cause(slow time.Duration) breaker.Cause {
+	switch {
+	case r.outcome == Refused:
+		return r.limit
+	case r.outcome == Throttled:
+		return breaker.Throttled
+	case r.outcome != Answered:
+		return breaker.Failing
+	case fault.Is(r.err, fault.ProviderAuthFailed):
+		return breaker.Rejected
+	case r.took >= slow:
+		return breaker.Slow
+	}
+	return ""
 }
 
 func (r result) forBreakers(b policy.Budget) breaker.Result {

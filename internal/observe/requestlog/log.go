@@ -38,6 +38,8 @@ type Entry struct {
 	Code       string
 	// Cache is one of the outcomes below, or "". It is counted, but not stored.
 	Cache string `db:"-"`
+	// Withheld is that of the request's fault. It is counted, but not stored.
+	Withheld bool `db:"-"`
 	// Client is where a refused request came from. It picks the sample, and is not stored.
 	Client string `db:"-"`
 }

@@ -19,8 +19,10 @@ type Query struct {
 	ConsumerID string
 	Status     int
 	RequestID  string
-	After      cursor.Cursor
-	Limit      int
+	// ClientsOnly leaves out the dashboard's own requests, and health checks.
+	ClientsOnly bool
+	After       cursor.Cursor
+	Limit       int
 }
 
 // Search returns the requests that match, newest first.
@@ -48,6 +50,10 @@ func (q Query) where() (postgres.Where, error) {
 		w.Seek("status", q.Status)
 	case q.ConsumerID != "":
 		w.Seek("consumer_id", q.ConsumerID)
+	}
+	if q.ClientsOnly {
+		// An index has this condition.
+		w.And(`route NOT LIKE '/admin%%' AND route NOT IN ('/healthz', '/readyz')`)
 	}
 	if q.RequestID != "" {
 		id, err := uuid.Parse(q.RequestID)

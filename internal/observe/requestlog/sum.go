@@ -3,6 +3,7 @@ package requestlog
 import (
 	"math"
 	"net/http"
+	"slices"
 	"time"
 
 	"keyward/internal/fault"
@@ -21,9 +22,14 @@ type Sum struct {
 	// Refused are the 4xx answers. The 5xx ones are split by whose fault they are.
 	Refused                                   int64
 	OwnErrors, PostgresErrors, ProviderErrors int64
-	CacheHits, CacheMisses, CacheStale        int64
-	Duration, Provider                        time.Duration
-	Buckets                                   [buckets]int64
+	// TokenErrors are a consumer's unusable provider token, and Withheld a hold or a limit of Keyward's.
+	TokenErrors, Withheld              int64
+	CacheHits, CacheMisses, CacheStale int64
+	Duration, Provider                 time.Duration
+	Slowest                            time.Duration
+	Buckets                            [buckets]int64
+	// These are when the last request of each kind ended.
+	OwnErrorAt, PostgresErrorAt, ServedAt time.Time
 }
 
 func (s *Sum) count(e *Entry) {
@@ -31,14 +37,22 @@ func (s *Sum) count(e *Entry) {
 	s.Duration += e.Duration
 	s.Provider += e.Provider
 	s.Buckets[bucketOf(e.Duration)]++
-	switch code := fault.Code(e.Code); {
+	s.Slowest = max(s.Slowest, e.Duration)
+	switch code, end := fault.Code(e.Code), e.At.Add(e.Duration); {
 	case e.Status < http.StatusBadRequest:
+		s.ServedAt = later(s.ServedAt, end)
 	case e.Status < http.StatusInternalServerError:
 		s.Refused++
 	case code == fault.ServiceUnavailable:
 		s.PostgresErrors++
+		s.PostgresErrorAt = later(s.PostgresErrorAt, end)
 	case code == fault.Internal:
 		s.OwnErrors++
+		s.OwnErrorAt = later(s.OwnErrorAt, end)
+	case code == fault.ProviderAuthFailed:
+		s.TokenErrors++
+	case e.Withheld:
+		s.Withheld++
 	default:
 		s.ProviderErrors++
 	}
@@ -50,6 +64,28 @@ func (s *Sum) count(e *Entry) {
 	case CacheStale:
 		s.CacheStale++
 	}
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// edge returns the duration at which a bucket ends, or a place within one.
+func edge(bucket float64) time.Duration {
+	return time.Duration(float64(firstBucket) * math.Pow(bucketRatio, bucket))
+}
+
+// lastEdge stands in for Slowest in the sums of a release that did not keep it.
+func (s *Sum) lastEdge() time.Duration {
+	for i, n := range slices.Backward(s.Buckets[:]) {
+		if n > 0 {
+			return edge(float64(i))
+		}
+	}
+	return 0
 }
 
 func bucketOf(d time.Duration) int {
@@ -64,6 +100,10 @@ func (s *Sum) Add(o *Sum) {
 	s.OwnErrors += o.OwnErrors
 	s.PostgresErrors += o.PostgresErrors
 	s.ProviderErrors += o.ProviderErrors
+	s.TokenErrors += o.TokenErrors
+	s.Withheld += o.Withheld
+	s.Slowest = max(s.Slowest, o.Slowest)
+	s.OwnErrorAt, s.PostgresErrorAt, s.ServedAt = later(s.OwnErrorAt, o.OwnErrorAt), later(s.PostgresErrorAt, o.PostgresErrorAt), later(s.ServedAt, o.ServedAt)
 	s.CacheHits += o.CacheHits
 	s.CacheMisses += o.CacheMisses
 	s.CacheStale += o.CacheStale
@@ -75,7 +115,9 @@ func (s *Sum) Add(o *Sum) {
 }
 
 // Errors returns the number of 5xx answers.
-func (s *Sum) Errors() int64 { return s.OwnErrors + s.PostgresErrors + s.ProviderErrors }
+func (s *Sum) Errors() int64 {
+	return s.OwnErrors + s.PostgresErrors + s.ProviderErrors + s.TokenErrors + s.Withheld
+}
 
 // CacheReads returns the number of reads of an outside provider's list.
 func (s *Sum) CacheReads() int64 { return s.CacheHits + s.CacheMisses + s.CacheStale }
@@ -85,7 +127,7 @@ func (s *Sum) Percentile(p float64) time.Duration {
 	rank := p / 100 * float64(s.Requests)
 	for i, n := range s.Buckets {
 		if n > 0 && rank <= float64(n) {
-			return time.Duration(float64(firstBucket) * math.Pow(bucketRatio, float64(i-1)+rank/float64(n)))
+			return min(edge(float64(i-1)+rank/float64(n)), s.Slowest)
 		}
 		rank -= float64(n)
 	}

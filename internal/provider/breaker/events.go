@@ -11,8 +11,8 @@ import (
 )
 
 // Report adds to the audit trail the breakers that this replica has opened or
-// closed. They cannot wait for Postgres, so their events follow them. Only one
-// Report may run at a time.
+// closed. They cannot wait for Postgres, so their events follow them. It also
+// shares the replica's troubles. Only one Report may run at a time.
 func (c *Coordinator) Report(ctx context.Context) error {
 	for _, g := range c.groups {
 		for e, ok := g.nextDecided(0); ok; e, ok = g.nextDecided(1) {
@@ -21,6 +21,9 @@ func (c *Coordinator) Report(ctx context.Context) error {
 			if err != nil && !postgres.Violates(err, "events_pkey") {
 				return err
 			}
+		}
+		if err := c.reportTroubles(ctx, g); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -46,6 +46,7 @@ type Group struct {
 	opened []string
 	// decided lists this replica's decisions that are not yet in the audit trail.
 	decided []event.Event
+	notes   notes
 }
 
 type account struct {
@@ -58,7 +59,7 @@ type account struct {
 
 // NewGroup returns closed breakers. changed must not call the Group.
 func NewGroup(provider string, s policy.Breaker, changed func(Change)) *Group {
-	g := &Group{provider: provider, settings: s, changed: changed}
+	g := &Group{provider: provider, settings: s, changed: changed, notes: newNotes()}
 	g.rebuild()
 	return g
 }
@@ -114,9 +115,9 @@ func (g *Group) Ready(account string) error {
 func (g *Group) refusal(account string) error {
 	switch a := g.accounts[account]; {
 	case g.held:
-		return fault.New(fault.ProviderUnavailable, "an admin has stopped all calls to %s", g.provider).After(g.settings.OpenFor)
+		return fault.Withhold(fault.ProviderUnavailable, "an admin has stopped all calls to %s", g.provider).After(g.settings.OpenFor)
 	case g.orders[account].Held:
-		return fault.New(fault.ProviderUnavailable, "an admin has stopped this account's calls to %s", g.provider).After(g.settings.OpenFor)
+		return fault.Withhold(fault.ProviderUnavailable, "an admin has stopped this account's calls to %s", g.provider).After(g.settings.OpenFor)
 	case g.own.refuses():
 		return fault.New(fault.ProviderUnavailable, "%s is not answering, so calls to it are paused", g.provider).After(time.Until(g.own.openUntil))
 	case a != nil && a.refuses():

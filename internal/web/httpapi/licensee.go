@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"net/http"
+	"strings"
 
 	"keyward/internal/event"
 	"keyward/internal/license"
@@ -28,15 +29,25 @@ type activationFields struct {
 	seatFields
 }
 
+// isConsumerID keeps anything else that is sent as the consumer, such as a key, out of the log.
+func isConsumerID(s string) bool {
+	random, ok := strings.CutPrefix(s, "con_")
+	return ok && len(random) == 26 && strings.Trim(random, "abcdefghijklmnopqrstuvwxyz234567") == ""
+}
+
+// logAsFor puts a licensee's request down to the consumer that it names, however it ends.
+func logAsFor(r *http.Request, sent string) {
+	if id := license.ConsumerID(sent); isConsumerID(id) {
+		exchangeOf(r).entry.ConsumerID = id
+	}
+}
+
 func (s *Server) ask(r *http.Request, f questionFields, nonce string) (license.Answer, error) {
-	answer, err := s.Licensees.Validate(r.Context(), license.Question{
+	logAsFor(r, f.ConsumerID)
+	return s.Licensees.Validate(r.Context(), license.Question{
 		Credential: license.Credential(f.credentialFields), Domain: f.Domain, Fingerprint: f.Fingerprint,
 		Product: f.Product, ReleasedAt: f.ReleasedAt.Pointer(), Entitlements: f.Entitlements, Nonce: nonce,
 	})
-	if err == nil && answer.Verdict != license.VerdictNotFound {
-		exchangeOf(r).entry.ConsumerID = answer.Question.ConsumerID
-	}
-	return answer, err
 }
 
 func (s *Server) validate(w http.ResponseWriter, r *http.Request) error {
@@ -61,11 +72,11 @@ func (s *Server) activate(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	logAsFor(r, f.ConsumerID)
 	a, m, err := s.Licensees.Activate(actingAs(r, licensee).Context(), license.Credential(f.credentialFields), f.seat(), f.Product)
 	if err != nil {
 		return err
 	}
-	exchangeOf(r).entry.ConsumerID = license.ConsumerID(f.ConsumerID)
 	return reply(w, http.StatusOK, struct {
 		activationJSON
 		allowanceJSON
@@ -77,10 +88,8 @@ func (s *Server) deactivate(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err = s.Licensees.Deactivate(actingAs(r, licensee).Context(), license.Credential(f.credentialFields), f.seat()); err == nil {
-		exchangeOf(r).entry.ConsumerID = license.ConsumerID(f.ConsumerID)
-	}
-	return replyGone(w, err)
+	logAsFor(r, f.ConsumerID)
+	return replyGone(w, s.Licensees.Deactivate(actingAs(r, licensee).Context(), license.Credential(f.credentialFields), f.seat()))
 }
 
 func (s *Server) heartbeat(w http.ResponseWriter, r *http.Request) error {
@@ -92,11 +101,11 @@ func (s *Server) heartbeat(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	logAsFor(r, f.ConsumerID)
 	a, err := s.Licensees.Heartbeat(r.Context(), license.Credential(f.credentialFields), license.Seat{Fingerprint: f.Fingerprint, Domain: f.Domain})
 	if err != nil {
 		return err
 	}
-	exchangeOf(r).entry.ConsumerID = license.ConsumerID(f.ConsumerID)
 	return reply(w, http.StatusOK, newActivationJSON(a))
 }
 
@@ -110,13 +119,13 @@ func (s *Server) startTrial(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	logAsFor(r, f.ConsumerID)
 	answer, started, err := s.Licensees.StartTrial(actingAs(r, licensee).Context(), license.Trial{
 		ConsumerID: f.ConsumerID, Plan: f.Plan, Seat: f.seat(), Email: f.Email, From: ratelimit.Client(clientOf(r)),
 	})
 	if err != nil {
 		return err
 	}
-	exchangeOf(r).entry.ConsumerID = answer.Question.ConsumerID
 	status := http.StatusOK
 	if started {
 		status = http.StatusCreated

@@ -71,7 +71,7 @@ func (s *Server) observe(next http.Handler) http.Handler {
 
 // routeOf returns the pattern that matched. Unlike the path, it holds no key.
 func routeOf(r *http.Request) string {
-	return cmp.Or(chi.RouteContext(r.Context()).RoutePattern(), "unmatched")
+	return cmp.Or(chi.RouteContext(r.Context()).RoutePattern(), requestlog.Unmatched)
 }
 
 var methods = []string{

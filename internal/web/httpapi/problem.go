@@ -89,7 +89,7 @@ func (s *Server) Explain(r *http.Request, err error) (*fault.Error, int) {
 		}
 		s.Log.Error("request failed", "request_id", entry.ID, "route", routeOf(r), "error", err)
 	}
-	entry.Code = string(f.Code)
+	entry.Code, entry.Withheld = string(f.Code), f.Withheld
 	return f, statuses[f.Code]
 }
 
