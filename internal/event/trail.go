@@ -30,8 +30,12 @@ func NewTrail(db *postgres.DB) Trail { return Trail{db: db} }
 
 const columns = `id, type, consumer_id, subject_id, actor, details, created_at, coalesce(position, 0)`
 
+func (e *Event) fields() []any {
+	return []any{&e.ID, &e.Type, &e.ConsumerID, &e.SubjectID, &e.Actor, &e.Details, &e.CreatedAt, &e.position}
+}
+
 func scan(row pgx.CollectableRow) (e Event, err error) {
-	err = row.Scan(&e.ID, &e.Type, &e.ConsumerID, &e.SubjectID, &e.Actor, &e.Details, &e.CreatedAt, &e.position)
+	err = row.Scan(e.fields()...)
 	return e, err
 }
 
@@ -79,16 +83,31 @@ func (t Trail) Search(ctx context.Context, q Query) (cursor.Page[Event], error) 
 }
 
 func (t Trail) read(ctx context.Context, q Query, beyond string, d postgres.Direction) (cursor.Page[Event], error) {
-	switch {
-	case q.Type != "" && !slices.Contains(Types(), q.Type):
-		return cursor.Page[Event]{}, fault.Invalid("type", "must be a type of event, such as license.created")
-	case !q.After.IsZero() && q.After.ID != cursorID:
-		return cursor.Page[Event]{}, cursor.ErrInvalid
+	w, err := q.where(beyond)
+	if err == nil {
+		err = t.Number(ctx)
 	}
-	if err := t.Number(ctx); err != nil {
+	if err != nil {
 		return cursor.Page[Event]{}, err
 	}
-	var w postgres.Where
+	rows, _ := t.db.Query(ctx, `SELECT `+columns+` FROM events`+w.Page(q.Limit, d, "position"), w.Args...)
+	events, err := pgx.CollectRows(rows, scan)
+	return cursor.Cut(events, q.Limit, Event.cursor), err
+}
+
+func (t Type) check() error {
+	if t != "" && !slices.Contains(Types(), t) {
+		return fault.Invalid("type", "must be a type of event, such as license.created")
+	}
+	return nil
+}
+
+func (q Query) where(beyond string) (w postgres.Where, _ error) {
+	if err := q.Type.check(); err != nil {
+		return w, err
+	} else if !q.After.IsZero() && q.After.ID != cursorID {
+		return w, cursor.ErrInvalid
+	}
 	w.And("position IS NOT NULL")
 	if q.ConsumerID != "" {
 		w.Seek("consumer_id", q.ConsumerID)
@@ -102,9 +121,7 @@ func (t Trail) read(ctx context.Context, q Query, beyond string, d postgres.Dire
 	if !q.After.IsZero() {
 		w.Beyond("position", beyond, q.After.Micros)
 	}
-	rows, _ := t.db.Query(ctx, `SELECT `+columns+` FROM events`+w.Page(q.Limit, d, "position"), w.Args...)
-	events, err := pgx.CollectRows(rows, scan)
-	return cursor.Cut(events, q.Limit, Event.cursor), err
+	return w, nil
 }
 
 // Prune deletes the events from before the given time, but none that a delivery

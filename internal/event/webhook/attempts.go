@@ -58,14 +58,15 @@ func (s *Store) Attempts(ctx context.Context, consumerID, id string, after curso
 }
 
 // Resend queues an event for a webhook again. It may be any event of the
-// webhook's consumer, or one that the webhook was sent before.
+// webhook's consumer, or one that the webhook was sent before. The new delivery
+// takes the place of any that is still being tried.
 func (s *Store) Resend(ctx context.Context, consumerID string, d event.Delivery) error {
 	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		var disabled, allowed bool
+		var disabled, active, allowed bool
 		err := tx.QueryRow(ctx, `
-			SELECT disabled, EXISTS (SELECT FROM events WHERE id = $3 AND consumer_id = $1)
+			SELECT disabled, (SELECT active FROM consumers WHERE id = $1), EXISTS (SELECT FROM events WHERE id = $3 AND consumer_id = $1)
 				OR EXISTS (SELECT FROM webhook_attempts WHERE webhook_id = $2 AND event_id = $3)
-			FROM webhooks WHERE consumer_id = $1 AND id = $2`, consumerID, d.WebhookID, d.EventID).Scan(&disabled, &allowed)
+			FROM webhooks WHERE consumer_id = $1 AND id = $2 FOR NO KEY UPDATE`, consumerID, d.WebhookID, d.EventID).Scan(&disabled, &active, &allowed)
 		switch {
 		case errors.Is(err, pgx.ErrNoRows):
 			return errNotFound
@@ -75,6 +76,11 @@ func (s *Store) Resend(ctx context.Context, consumerID string, d event.Delivery)
 			return event.ErrNotFound
 		case disabled:
 			return fault.Invalid("webhook_id", "is switched off; switch it on first")
+		case !active:
+			return fault.Invalid("consumer", "is locked out, and so is sent nothing; make it active first")
+		}
+		if _, err := tx.Exec(ctx, `DELETE FROM river_job WHERE `+waiting+` AND args->>'event_id' = $2`, d.WebhookID, d.EventID); err != nil {
+			return err
 		}
 		return event.Queue(ctx, tx, d)
 	})

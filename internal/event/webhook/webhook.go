@@ -155,6 +155,16 @@ func (s *Store) List(ctx context.Context, consumerID string, offset, limit int) 
 	return page, total, err
 }
 
+// Get returns one of a consumer's webhooks.
+func (s *Store) Get(ctx context.Context, consumerID, id string) (Webhook, error) {
+	rows, _ := s.db.Query(ctx, `SELECT `+columns+` FROM webhooks WHERE consumer_id = $1 AND id = $2`, consumerID, id)
+	w, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Webhook])
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = errNotFound
+	}
+	return w, err
+}
+
 // Switch turns a webhook on or off, and ends any pause. One that is off is sent
 // nothing: its queued deliveries are dropped when their turn comes.
 func (s *Store) Switch(ctx context.Context, consumerID, id string, on bool) (w Webhook, err error) {

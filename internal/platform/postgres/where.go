@@ -74,6 +74,9 @@ func (w *Where) hidden(value any) string {
 	return fmt.Sprintf("(SELECT %s::%s)", w.parameter(value), cast)
 }
 
+// Condition returns what And, Filter and Beyond have added, as one expression.
+func (w *Where) Condition() string { return "(" + strings.Join(w.conditions, " AND ") + ")" }
+
 // Direction is that of a list's order.
 type Direction string
 

@@ -81,6 +81,8 @@ type Operation struct {
 	Error      *fault.Error
 	CreatedAt  time.Time
 	FinishedAt *time.Time
+	// SettleAt is the end of the settle window, or nil if it was never sent.
+	SettleAt *time.Time
 
 	// Needless is set for a delete that found the license already gone.
 	Needless bool

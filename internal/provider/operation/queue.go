@@ -108,7 +108,7 @@ func (j *Journal) Cancel(ctx context.Context, consumerID, id string) (Operation,
 		switch {
 		case err != nil || op.State == Canceled:
 			return op, err
-		case !op.Async || (op.State != Queued && op.State != Checking):
+		case !op.Cancelable():
 			return op, fault.New(fault.NotCancelable, "only a write that waits in the queue can be canceled; this one is %s", op.State)
 		}
 		if err := j.move(ctx, &op, step{to: Canceled, by: event.ActorOf(ctx)}); !errors.Is(err, errOvertaken) {

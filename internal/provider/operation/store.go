@@ -8,7 +8,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"keyward/internal/fault"
-	"keyward/internal/field/cursor"
 	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
 )
@@ -21,7 +20,7 @@ var errNotFound = fault.New(fault.NotFound, "there is no such operation")
 
 const columns = `id, coalesce(consumer_id, ''), kind, async, idempotency_key, change, domain, license_id, state,
 	license, error, created_at, finished_at, actor, account, coalesce(claim, ''), lease,
-	settle_at IS NOT NULL, greatest(settle_at - now(), '0'), needless`
+	settle_at, greatest(settle_at - now(), '0'), needless`
 
 // storedChange is the column change.
 type storedChange struct {
@@ -33,8 +32,8 @@ func scan(row pgx.Row) (Operation, error) {
 	var op Operation
 	var change storedChange
 	err := row.Scan(&op.ID, &op.ConsumerID, &op.Kind, &op.Async, &op.Key, &change, &op.Domain, &op.LicenseID, &op.State,
-		&op.License, &op.Error, &op.CreatedAt, &op.FinishedAt, &op.actor, &op.account, &op.claim, &op.lease, &op.wasSent, &op.unsettled, &op.Needless)
-	op.Change, op.before = change.Change, change.Before
+		&op.License, &op.Error, &op.CreatedAt, &op.FinishedAt, &op.actor, &op.account, &op.claim, &op.lease, &op.SettleAt, &op.unsettled, &op.Needless)
+	op.Change, op.before, op.wasSent = change.Change, change.Before, op.SettleAt != nil
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = errNotFound
 	}
@@ -52,51 +51,6 @@ func (j *Journal) get(ctx context.Context, id string) (Operation, error) {
 // Get returns one of a consumer's operations.
 func (j *Journal) Get(ctx context.Context, consumerID, id string) (Operation, error) {
 	return scan(j.db.QueryRow(ctx, `SELECT `+columns+` FROM operations WHERE id = $1 AND consumer_id = $2`, id, consumerID))
-}
-
-// Unresolved is a filter for the statuses pending and needs_review together.
-const Unresolved = "unresolved"
-
-// Query selects a page of operations. An empty filter matches all.
-type Query struct {
-	ConsumerID string
-	Status     string
-	After      cursor.Cursor
-	Limit      int
-}
-
-// shownStatus is a state as the API names it. Two indexes have this expression.
-const shownStatus = `CASE WHEN finished_at IS NULL AND state <> 'needs_review' THEN 'pending' ELSE state END`
-
-// List returns the operations that match, newest first.
-func (j *Journal) List(ctx context.Context, q Query) (cursor.Page[Operation], error) {
-	var w postgres.Where
-	var sql string
-	switch q.Status {
-	case "", Pending, string(NeedsReview), string(Succeeded), string(Failed), string(Canceled):
-		sql = q.page(&w, q.Status)
-	case Unresolved:
-		pending := q.page(&w, Pending)
-		w = postgres.Where{Args: w.Args}
-		sql = postgres.Merge(pending, q.page(&w, string(NeedsReview)), q.Limit)
-	default:
-		return cursor.Page[Operation]{}, fault.Invalid("status", "must be pending, succeeded, failed, canceled, needs_review or unresolved")
-	}
-	rows, _ := j.db.Query(ctx, sql, w.Args...)
-	ops, err := collect(rows)
-	return cursor.Cut(ops, q.Limit, Operation.Cursor), err
-}
-
-// page returns the statement for the operations with one status, or with any.
-func (q Query) page(w *postgres.Where, status string) string {
-	if q.ConsumerID != "" {
-		w.Seek("consumer_id", q.ConsumerID)
-	}
-	if status != "" {
-		w.Seek(shownStatus, status)
-	}
-	clauses, _ := w.NewestFirst(q.After, q.Limit)
-	return `SELECT ` + columns + ` FROM operations` + clauses
 }
 
 // Backlog is the unresolved operations in one state.

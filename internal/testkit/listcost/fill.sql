@@ -33,24 +33,26 @@ SELECT 'lic_' || lpad((CASE WHEN i > :n / 10 THEN 1 ELSE i + 2 END)::text, 26, '
     to_timestamp(1700000000 + i * 4)
 FROM generate_series(1, :n / 4) i;
 
-INSERT INTO events (id, position, type, consumer_id, subject_id, actor, details)
+INSERT INTO events (id, position, type, consumer_id, subject_id, actor, details, created_at)
 SELECT 'evt_' || lpad(i::text, 26, '0'), i,
     CASE WHEN i = 2 THEN 'license.rotated' WHEN i > :n * 0.4 AND i < :n * 1.6 THEN 'license.activated' ELSE 'license.created' END,
     CASE WHEN i = 1 THEN 'quiet' WHEN i % 20 = 0 THEN 'small' || i / 200 WHEN i > :n * 1.7 THEN 'lapsed' ELSE 'big' END,
     CASE WHEN i = 2 THEN 'one' WHEN i > :n * 0.4 AND i < :n * 1.6 THEN 'most' ELSE 'lic_' || i END,
-    '{"type": "system"}', '{"name": "Shop", "domains": ["shop.example"]}'
+    '{"type": "system"}', '{"name": "Shop", "domains": ["shop.example"]}', to_timestamp(1700000000 + i / 2)
 FROM generate_series(1, :n * 2) i;
 
 INSERT INTO requests (id, at, duration_us, provider_us, status, method, route, consumer_id, code)
 SELECT lpad(to_hex(i), 32, '0')::uuid, to_timestamp(1700000000 + i), 1, 0,
-    CASE WHEN i = 1 THEN 500 WHEN i < :n * 0.6 THEN 200 ELSE 304 END, 'GET', '/api/licenses',
+    CASE WHEN i = 1 THEN 500 WHEN i < :n * 0.6 THEN 200 ELSE 304 END, 'GET', CASE WHEN i < :n * 0.6 THEN '/api/licenses' ELSE '/admin' END,
     CASE WHEN i = 1 THEN 'quiet' WHEN i < :n * 0.8 THEN 'big' ELSE 'small' || i / 100 END, ''
 FROM generate_series(1, :n) i;
 
 INSERT INTO operations (id, consumer_id, account, kind, async, idempotency_key, change, domain, license_id, state, lease, due_at,
-    created_at, finished_at)
-SELECT 'op_' || lpad(i::text, 26, '0'), owner, owner, 'create', true, i, '{}', '', '', state, '', now(),
-    to_timestamp(1700000000 + i * 4), CASE WHEN state IN ('succeeded', 'failed') THEN now() END
+    created_at, finished_at, actor)
+SELECT 'op_' || lpad(i::text, 26, '0'), owner, owner, 'create', true, i, '{}',
+    CASE WHEN i = 1 THEN 'www.one.example' WHEN i < :n * 0.15 THEN 'most.example' ELSE i || '.example' END, '', state, '', now(),
+    to_timestamp(1700000000 + i * 4), CASE WHEN state IN ('succeeded', 'failed') THEN now() END,
+    json_build_object('type', 'token', 'request_id', lpad(to_hex(i), 32, '0'))
 FROM generate_series(1, :n / 4) i,
     LATERAL (SELECT CASE WHEN i = 3 THEN 'quiet' WHEN i < :n * 0.15 THEN 'big' WHEN i < :n * 0.2 THEN 'lapsed' ELSE 'small' || i / 100 END) o (owner),
     LATERAL (SELECT CASE WHEN i = 1 THEN 'failed' WHEN i = 2 THEN 'needs_review' WHEN owner = 'lapsed' THEN 'queued' ELSE 'succeeded' END) s (state);

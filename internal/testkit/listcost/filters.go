@@ -16,6 +16,8 @@ const (
 	many matches = "many"
 )
 
+const firstOperation = "op_00000000000000000000000001"
+
 // filters has a line for each filter of each list, and each number of matches.
 // The consumers and values are those of fill.sql.
 var filters = []struct {
@@ -82,7 +84,14 @@ var filters = []struct {
 	{"own events?subject_id", many, events(event.Query{ConsumerID: "big", SubjectID: "most"})},
 	{"own events?subject_id", one, events(event.Query{ConsumerID: "big", SubjectID: "one"})},
 	{"own events?subject_id", none, events(event.Query{ConsumerID: "lapsed", SubjectID: "most"})},
+	{"events by date", many, eventsBetween("", 100, 4000)},
+	{"events by date", one, eventsBetween("", 0, 1)},
+	{"events by date", none, eventsBetween("", -9, 0)},
+	{"own events by date", many, eventsBetween("big", 100, 4000)},
+	{"own events by date", one, eventsBetween("quiet", 0, 1e7)},
+	{"own events by date", none, eventsBetween("idle", 0, 1e7)},
 
+	{"requests of clients", many, requests(requestlog.Query{ClientsOnly: true})},
 	{"requests", many, requests(requestlog.Query{})},
 	{"requests?consumer_id", many, requests(requestlog.Query{ConsumerID: "big"})},
 	{"requests?consumer_id", one, requests(requestlog.Query{ConsumerID: "quiet"})},
@@ -108,6 +117,17 @@ var filters = []struct {
 	{"own operations?status=pending", none, operations(operation.Query{ConsumerID: "big", Status: "pending"})},
 	{"own operations?status=unresolved", many, operations(operation.Query{ConsumerID: "lapsed", Status: "unresolved"})},
 	{"own operations?status=unresolved", one, operations(operation.Query{ConsumerID: "big", Status: "unresolved"})},
+	{"operations by id", one, operations(operation.Query{ID: firstOperation})},
+	{"operations by id", none, operations(operation.Query{ID: "op_absent"})},
+	{"own operations by id", one, operations(operation.Query{ConsumerID: "big", ID: firstOperation})},
+	{"operations by domain", many, operations(operation.Query{Domain: "most.example"})},
+	{"operations by domain", one, operations(operation.Query{Domain: "one.example"})},
+	{"operations by domain", none, operations(operation.Query{Domain: "absent.example"})},
+	{"own operations by domain", many, operations(operation.Query{ConsumerID: "big", Domain: "most.example"})},
+	{"own operations by domain", one, operations(operation.Query{ConsumerID: "big", Domain: "one.example"})},
+	{"own operations by domain", none, operations(operation.Query{ConsumerID: "lapsed", Domain: "most.example"})},
+	{"operations by request", one, operationsOf(requestID(1))},
+	{"operations by request", none, operationsOf(requestID(0))},
 
 	{"attempts", many, attempts("big")},
 	{"attempts", one, attempts("quiet")},

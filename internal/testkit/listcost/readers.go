@@ -77,6 +77,15 @@ func events(q event.Query) reader {
 	}
 }
 
+// eventsBetween reads the events from one second of the data until another.
+func eventsBetween(consumerID string, from, until int64) reader {
+	return func(ctx context.Context, db *postgres.DB, p page) (int, error) {
+		found, err := event.NewTrail(db).Sift(ctx, event.Query{ConsumerID: consumerID, After: p.afterTime(), Limit: p.limit},
+			event.Sieve{From: time.Unix(1.7e9+from, 0), Until: time.Unix(1.7e9+until, 0)})
+		return len(found.Items), err
+	}
+}
+
 func requestID(n int) string { return fmt.Sprintf("%032x", n) }
 
 func requests(q requestlog.Query) reader {
@@ -92,6 +101,13 @@ func operations(q operation.Query) reader {
 		q.After, q.Limit = p.afterTime(), p.limit
 		found, err := operation.NewJournal(db, nil, nil, nil, nil, operation.Settings{}).List(ctx, q)
 		return len(found.Items), err
+	}
+}
+
+func operationsOf(requestID string) reader {
+	return func(ctx context.Context, db *postgres.DB, _ page) (int, error) {
+		found, err := operation.NewJournal(db, nil, nil, nil, nil, operation.Settings{}).OfRequests(ctx, []string{requestID})
+		return len(found), err
 	}
 }
 

@@ -1,0 +1,75 @@
+package operation
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"keyward/internal/event"
+	"keyward/internal/fault"
+)
+
+// Actor returns who asked for the operation.
+func (op Operation) Actor() event.Actor { return op.actor }
+
+// Provider returns the name of the provider that the write is for.
+func (op Operation) Provider() string {
+	name, _, _ := strings.Cut(op.account, ":")
+	return name
+}
+
+// Before returns the name and domains that Keyward knew the license by, if it did.
+func (op Operation) Before() (name string, domains []string) {
+	if op.before == nil {
+		return "", nil
+	}
+	return op.before.Name, op.before.Domains
+}
+
+// Unsettled reports whether the provider may still act on a write that it has not answered.
+func (op Operation) Unsettled() bool { return op.unsettled > 0 }
+
+// Cancelable reports whether the write still waits in the queue.
+func (op Operation) Cancelable() bool {
+	return op.Async && (op.State == Queued || op.State == Checking)
+}
+
+// TriedUntil returns when a queued write is given up.
+func (op Operation) TriedUntil() time.Time { return op.CreatedAt.Add(patience) }
+
+// ResolvedBy returns when an unknown outcome will be known, if the provider's list can be read.
+func (j *Journal) ResolvedBy(op Operation) time.Time {
+	return op.SettleAt.Add(2 * j.settings.ReconcileEvery) // a look-up may have begun just too early
+}
+
+// Setback is one consumer's writes that have gone wrong with no caller waiting to hear of it.
+type Setback struct {
+	ConsumerID string
+	// GivenUp is set if they have failed for good, and otherwise Keyward is still at them.
+	GivenUp bool
+	Count   int
+	// Error is that of the newest.
+	Error *fault.Error
+	// Ended is set for failures after which a write of the same account and kind has succeeded.
+	Ended bool
+}
+
+// maxSetbacks bounds the writes of each sort that Setbacks counts.
+const maxSetbacks = 1000
+
+// Setbacks returns the pending writes that have met an error, and the queued ones that have failed since t.
+func (j *Journal) Setbacks(ctx context.Context, t time.Time) ([]Setback, error) {
+	rows, _ := j.db.Query(ctx, `
+		SELECT consumer_id, given_up, n, error, given_up AND EXISTS (
+			SELECT FROM operations WHERE state = 'succeeded' AND account = newest.account AND kind = newest.kind AND finished_at > newest.finished_at)
+		FROM (SELECT DISTINCT ON (consumer_id, given_up) *, count(*) OVER (PARTITION BY consumer_id, given_up) n FROM (
+				(SELECT consumer_id, account, kind, error, created_at, finished_at, false given_up FROM operations
+					WHERE finished_at IS NULL AND state <> 'needs_review' AND error IS NOT NULL LIMIT $2)
+				UNION ALL (SELECT consumer_id, account, kind, error, created_at, finished_at, true FROM operations
+					WHERE state = 'failed' AND async AND finished_at > $1 ORDER BY finished_at DESC LIMIT $2)) troubled
+			WHERE consumer_id IS NOT NULL AND error IS NOT NULL ORDER BY consumer_id, given_up, finished_at DESC, created_at DESC) newest
+		ORDER BY n DESC, consumer_id`, t, maxSetbacks)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[Setback])
+}
