@@ -1,14 +1,18 @@
 package dashboard
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"keyward/internal/consumer"
 	"keyward/internal/observe/requestlog"
 	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/redisconn"
 	"keyward/internal/provider/breaker"
+	"keyward/internal/provider/operation"
 )
 
 // tone is how a finding is coloured, and names a CSS class.
@@ -20,91 +24,162 @@ const (
 	bad  tone = "bad"
 )
 
-// finding is the health of one part.
+// calm is how long a part must have gone without a failure to have recovered.
+// One that fails every other call has always just succeeded.
+const calm = 10 * time.Second
+
+// lately is breaker.Lately in words.
+var lately = fmt.Sprintf("in the last %.0f minutes", breaker.Lately.Minutes())
+
+// finding is something that is wrong, or that was if its tone is good.
 type finding struct {
-	Part string
 	Tone tone
-	// Summary completes "Part is".
-	Summary string
-	Detail  string
+	// Summary is for the card of its part.
+	Summary  string
+	Headline string
+	Detail   string
+	Links    []item
+}
+
+// partHealth is one card.
+type partHealth struct {
+	Name, Summary string
+	Tone          tone
 }
 
 // diagnosis answers "is it healthy, and if not, whose fault is it?".
 type diagnosis struct {
-	Tone     tone
-	Headline string
-	Detail   string
-	Parts    []finding
+	// Findings has the worst first, and is never empty.
+	Findings []finding
+	Parts    []partHealth
 }
 
-func diagnose(db postgres.State, redis redisconn.State, recent *requestlog.Sum, breakers []breaker.Status) diagnosis {
-	d := diagnosis{Tone: good, Headline: "Everything is healthy", Detail: "Keyward, its stores and its providers are all answering."}
-	d.Parts = []finding{judgeErrors("Keyward", recent.OwnErrors, recent, "Serving"), judgePostgres(db, recent), judgeRedis(redis)}
-	for _, status := range breakers {
-		d.Parts = append(d.Parts, judgeProvider(status, recent))
+// signs is what a diagnosis is made from. While Postgres is down, it ends with the breakers.
+type signs struct {
+	now      time.Time
+	db       postgres.State
+	redis    redisconn.State
+	breakers []breaker.Status
+
+	// recent is the requests that were made lately, and routes the same by route.
+	recent   requestlog.Sum
+	routes   map[string]*requestlog.Sum
+	troubles []breaker.Trouble
+	// owners are the consumers of the accounts in breakers and troubles.
+	owners   []consumer.Consumer
+	backlog  []operation.Backlog
+	setbacks []operation.Setback
+	writers  names
+}
+
+func (s *signs) count(t *requestlog.Traffic) {
+	if s.routes[t.Route] == nil {
+		s.routes[t.Route] = &requestlog.Sum{}
 	}
-	for _, worst := range []tone{bad, warn} {
-		if i := slices.IndexFunc(d.Parts, func(f finding) bool { return f.Tone == worst }); i >= 0 {
-			f := d.Parts[i]
-			d.Tone, d.Headline, d.Detail = worst, f.Part+" is "+strings.ToLower(f.Summary), f.Detail
-			break
+	s.routes[t.Route].Add(&t.Sum)
+	s.recent.Add(&t.Sum)
+}
+
+func (s *signs) diagnose() diagnosis {
+	var d diagnosis
+	// known is what a card says of what only Postgres can tell.
+	known := func(healthy string) string {
+		if s.db == postgres.Down {
+			return ""
 		}
+		return healthy
+	}
+	// Of findings that are equally bad, causes come before their effects.
+	d.add("Keyward", "Serving", slices.Concat(s.judgeKeyward(), s.judgeLimits()))
+	d.add("Postgres", "Up", s.judgePostgres())
+	d.add("Redis", "Up", s.judgeRedis())
+	for _, status := range s.breakers {
+		d.add(capital(status.Provider), known("No failures"), s.judgeProvider(status))
+	}
+	d.add("Provider tokens", known("None rejected"), s.judgeTokens())
+	d.add("Writes", known("None stuck"), s.judgeWrites())
+	if slices.SortStableFunc(d.Findings, worstFirst); len(d.Findings) == 0 {
+		d.Findings = []finding{{Tone: good, Headline: "Everything is healthy", Detail: "Both stores are up, no write is stuck, and nothing has failed " + lately + "."}}
 	}
 	return d
 }
 
-// judgeErrors calls a part failing once it has failed one request in twenty.
-func judgeErrors(part string, errors int64, recent *requestlog.Sum, healthy string) finding {
-	if errors == 0 {
-		return finding{part, good, healthy, fmt.Sprintf("No errors in the last %d minutes.", lately)}
+func worstFirst(a, b finding) int {
+	order := []tone{bad, warn, good}
+	return cmp.Compare(slices.Index(order, a.Tone), slices.Index(order, b.Tone))
+}
+
+func (d *diagnosis) add(name, healthy string, findings []finding) {
+	part := partHealth{name, healthy, good}
+	if len(findings) > 0 {
+		worst := slices.MinFunc(findings, worstFirst)
+		part.Summary, part.Tone = worst.Summary, worst.Tone
+	} else if healthy == "" {
+		part.Summary, part.Tone = "Unknown", "grey"
 	}
-	f := finding{part, warn, "Failing at times", fmt.Sprintf("%s of %s requests failed in the last %d minutes.", count(errors), count(recent.Requests), lately)}
-	if errors*20 >= recent.Requests {
+	d.Parts, d.Findings = append(d.Parts, part), append(d.Findings, findings...)
+}
+
+func clock(t time.Time) string { return t.UTC().Format("15:04:05 MST") }
+
+// judgeErrors calls a part failing once it has failed one request in twenty.
+func (s *signs) judgeErrors(part string, errors int64, last time.Time, mended bool, status string) []finding {
+	if errors == 0 {
+		return nil
+	}
+	f := finding{
+		Tone: warn, Summary: "Failing at times", Links: []item{{Name: "See the requests", Href: "/admin/requests?status=" + status}},
+		Detail: fmt.Sprintf("It failed %s of %s requests %s, the last at %s.", count(errors), count(s.recent.Requests), lately, clock(last)),
+	}
+	switch {
+	case mended && s.now.Sub(last) >= calm:
+		f.Tone, f.Summary, f.Headline = good, "Recovered", part+" has recovered"
+	case errors*20 >= s.recent.Requests:
 		f.Tone, f.Summary = bad, "Failing"
 	}
-	return f
+	f.Headline = cmp.Or(f.Headline, part+" is "+strings.ToLower(f.Summary))
+	return []finding{f}
 }
 
-func judgePostgres(state postgres.State, recent *requestlog.Sum) finding {
-	switch state {
+func (s *signs) judgeKeyward() []finding {
+	mended := true
+	for _, route := range s.routes {
+		mended = mended && (route.OwnErrors == 0 || route.ServedAt.After(route.OwnErrorAt))
+	}
+	return s.judgeErrors("Keyward", s.recent.OwnErrors, s.recent.OwnErrorAt, mended, "500")
+}
+
+func is(part string, t tone, summary, detail string) []finding {
+	return []finding{{Tone: t, Summary: summary, Headline: part + " is " + strings.ToLower(summary), Detail: detail}}
+}
+
+func (s *signs) judgePostgres() []finding {
+	switch s.db {
 	case postgres.Down:
-		return finding{"Postgres", bad, "Down", "Writes and local licenses fail. Cached lists are still served."}
+		return is("Postgres", bad, "Down", "Writes fail, and so do local licenses unless a standby answers for them. Cached lists are still served.")
 	case postgres.ReadOnly:
-		return finding{"Postgres", bad, "Read-only", "Writes fail until DATABASE_URL leads to a primary. Reads and validation still work."}
+		return is("Postgres", bad, "Read-only", "Writes fail until DATABASE_URL leads to a primary. Reads and validation still work.")
 	default:
-		return judgeErrors("Postgres", recent.PostgresErrors, recent, "Up")
+		found := s.judgeErrors("Postgres", s.recent.PostgresErrors, s.recent.PostgresErrorAt, true, "503")
+		if len(found) > 0 && found[0].Tone != good {
+			found[0].Tone, found[0].Summary, found[0].Headline = warn, "Failed moments ago", "Postgres failed moments ago, and is answering now"
+		}
+		return found
 	}
 }
 
-func judgeRedis(state redisconn.State) finding {
+func (s *signs) judgeRedis() []finding {
 	const without = "Requests still work. Lists are marked stale, and each replica counts limits alone."
-	switch state {
+	switch s.redis {
 	case redisconn.Usable:
-		return finding{"Redis", good, "Up", "Caches and limits are shared."}
+		return nil
 	case redisconn.Full:
-		return finding{"Redis", warn, "Out of memory", "Raise its maxmemory, or let it evict keys. " + without}
+		return is("Redis", warn, "Out of memory", "Raise its maxmemory, or let it evict keys. "+without)
 	case redisconn.ReadOnly:
-		return finding{"Redis", warn, "Read-only", "Point REDIS_URL at the primary. " + without}
+		return is("Redis", warn, "Read-only", "Point REDIS_URL at the primary. "+without)
 	case redisconn.Cluster:
-		return finding{"Redis", warn, "A cluster", "Redis Cluster is not supported: use a single server or Sentinel. " + without}
+		return is("Redis", warn, "A cluster", "Redis Cluster is not supported: use a single server or Sentinel. "+without)
 	default:
-		return finding{"Redis", warn, "Down", without}
+		return is("Redis", warn, "Down", without)
 	}
-}
-
-func judgeProvider(status breaker.Status, recent *requestlog.Sum) finding {
-	const paused = "Writes are refused or queued, and reads get the last good list."
-	part := capital(status.Provider)
-	f := judgeErrors(part, recent.ProviderErrors, recent, "Answering")
-	switch {
-	case status.State == breaker.Held:
-		return finding{part, warn, "Held by an admin", paused}
-	case status.State != breaker.Closed:
-		return finding{part, bad, "Not answering", "Its breaker has opened. " + paused}
-	case len(status.Accounts) > 0:
-		return finding{part, bad, "Failing for some accounts", "Their breakers have opened, so their calls are paused. Other accounts are not affected."}
-	case f.Tone == good && recent.CacheStale > 0:
-		return finding{part, warn, "Slow or failing", fmt.Sprintf("%s reads got an old list in the last %d minutes.", count(recent.CacheStale), lately)}
-	}
-	return f
 }

@@ -87,11 +87,18 @@ func span(d time.Duration) string {
 	return fmt.Sprintf("%.0f h", d.Hours())
 }
 
+// share rounds nothing to none or to all.
 func share(part, whole int64) string {
-	if whole == 0 {
+	switch percent := 100 * float64(part) / float64(max(whole, 1)); {
+	case whole == 0:
 		return "–"
+	case part > 0 && percent < 0.1:
+		return "<0.1%"
+	case part < whole && percent > 99.9:
+		return ">99.9%"
+	default:
+		return strings.TrimSuffix(fmt.Sprintf("%.1f", percent), ".0") + "%"
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%.1f", 100*float64(part)/float64(whole)), ".0") + "%"
 }
 
 // mask shows enough of a long secret to tell it from another, and nothing of a short one.

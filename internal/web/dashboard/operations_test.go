@@ -2,25 +2,87 @@ package dashboard_test
 
 import (
 	"net/http"
-	"net/url"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
+	"keyward/internal/provider/statamicsim"
 	"keyward/internal/testkit/apptest"
 )
 
-func TestARefusedRulingCanBeForced(t *testing.T) {
+func TestTheSettleFormExplainsItselfAndARefusedRulingCanBeForced(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
 	shop, op := needsReview(t, c)
-	c.Exec(t, `UPDATE operations SET settle_at = now() + '1 hour'`)
-	v, form := signedIn(t, c), url.Values{"status": {"failed"}}
-	settle := func() page { return v.do(t, http.MethodPost, "/operations/"+op.ID+"/settle", form) }
+	c.Exec(t, `UPDATE operations SET settle_at = '2099-01-02 03:04:05Z'`)
+	v := signedIn(t, c)
+	p := v.get(t, "/operations")
+	for _, advice := range []string{"Sign in at Statamic", "only if you looked after 2099-01-02 03:04:05 UTC", "a second site"} {
+		assert.Contains(t, p.text("dl"), advice)
+	}
+	assert.Contains(t, v.submit(t, p, "/settle").text("form[action$=settle] .error"), "Must be")
 
-	assert.Contains(t, v.get(t, "/operations").html, `name="force"`)
-	assert.Contains(t, settle().html, "settle window")
-	form.Set("force", "on")
-	assert.Equal(t, http.StatusSeeOther, settle().status)
+	p = v.submit(t, p, "/settle", "status", "failed")
+	assert.Contains(t, p.text(".notice.bad"), "settle window")
+	assert.Contains(t, v.submit(t, p, "/settle", "force", "on").text(".notice.good"), "had no effect")
 	shop.Outcome(t, op, "failed")
+}
+
+func TestAnUnknownUpdateSaysWhatHappensNextAndShowsItsChange(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t, "SETTLE_WINDOW=1h")
+	v, shop := signedIn(t, c), c.Statamic()
+	made := shop.Issue(t, "shop.example.com")
+	c.Sim.Script(http.MethodPatch, statamicsim.Fault{Status: 500})
+	shop.Patch(made.Path(), `{"name": "Renamed"}`).Is(t, 502)
+	assert.Regexp(t, `will resolve this by 20\S+ \S+ UTC`, v.get(t, "/operations").text(".next-step"))
+
+	c.Sim.Revoke(shop.Account)
+	p := v.awaitText(t, "/operations", "dl", "shows the change")
+	assert.Contains(t, p.text("table"), "Name: from “shop.example.com” to “Renamed”")
+	assert.NotContains(t, p.html, made.Key)
+
+	own := signedInWith(t, c, shop.Token).get(t, "/consumers/"+shop.ID+"/operations")
+	assert.Contains(t, own.text("table"), "An admin has to look")
+	assert.Zero(t, own.find(`form[action$=settle], a[href^="/admin/requests"]`).Length())
+}
+
+func TestOperationsAreFoundAndLinkedToTheirRequests(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	v, shop, other := signedIn(t, c), c.Statamic(), c.Statamic()
+	request := shop.Post("/api/licenses", `{"name": "Shop", "domain": "www.shop.example.com"}`).Is(t, 201).RequestID()
+	op := apptest.Data[[]apptest.Operation](t, shop.Get("/api/operations"))[0]
+	other.Issue(t, "other.example.com")
+	all, stranger := v.get(t, "/operations"), signedInWith(t, c, other.Token)
+	theirs := stranger.get(t, "/consumers/"+other.ID+"/operations?consumer_id="+shop.ID)
+	assert.NotContains(t, theirs.html, op.ID)
+	for _, typed := range []string{op.ID, " shop.example.com", "https://WWW.shop.example.com/cp", request, shop.ID} {
+		assert.Equal(t, op.ID, v.submit(t, all, "/operations", "q", typed).text("table span.id"), typed)
+		assert.Empty(t, stranger.submit(t, theirs, "/operations", "q", typed).text("table span.id"), typed)
+	}
+	assert.Contains(t, v.submit(t, all, "/operations", "q", "two words").text(".error"), "Must be a domain")
+
+	link := v.get(t, "/operations?id="+op.ID).find("table a:contains(request)").AttrOr("href", "")
+	logged := v.awaitText(t, v.below(link), "table", request)
+	assert.Equal(t, "/admin/operations?id="+op.ID, logged.find("table a:contains(operation)").AttrOr("href", ""))
+}
+
+func TestAQueuedWriteIsCanceledByWhoMayWrite(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	shop, other := c.Statamic(), c.Statamic()
+	c.Admin.Post("/api/admin/breakers/statamic/hold", "").Is(t, 200)
+	op := apptest.Data[apptest.Operation](t, shop.Async().Post("/api/licenses", `{"name": "Shop", "domain": "shop.example.com"}`))
+	list, cancel := "/consumers/"+shop.ID+"/operations", "/operations/"+op.ID+"/cancel"
+
+	token, _ := c.AddToken(t, shop, `{"name": "reader", "abilities": ["licenses:read"]}`)
+	reader := signedInWith(t, c, token.Secret)
+	assert.Zero(t, reader.get(t, list).find("form[action$=cancel]").Length())
+	assert.Equal(t, 403, reader.do(t, http.MethodPost, "/consumers/"+shop.ID+cancel, nil).status)
+	assert.Equal(t, 404, signedInWith(t, c, other.Token).do(t, http.MethodPost, "/consumers/"+other.ID+cancel, nil).status)
+
+	v := signedInWith(t, c, shop.Token)
+	assert.Contains(t, v.submit(t, v.get(t, list), "/cancel").text(".notice"), "is canceled")
+	shop.Outcome(t, op, "canceled")
 }

@@ -3,6 +3,7 @@ package dashboard
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -14,14 +15,11 @@ import (
 	"keyward/internal/provider/operation"
 )
 
-// lately is how many minutes, the current one included, the diagnosis looks at.
-const lately = 3
-
 type overview struct {
 	Diagnosis diagnosis
 	Breakers  []breaker.Status
-	// Troubled are the consumers whose account's breaker is not closed.
-	Troubled []consumer.Consumer
+	// Paused are the consumers whose account's breaker is not closed.
+	Paused []pausedAccount
 
 	// The rest is empty while Postgres is down.
 	Window  string
@@ -32,7 +30,12 @@ type overview struct {
 	Backlog []operation.Backlog
 	Review  []operation.Operation
 
-	recent requestlog.Sum
+	signs signs
+}
+
+type pausedAccount struct {
+	consumer.Consumer
+	State breaker.State
 }
 
 type routeTraffic struct {
@@ -50,14 +53,27 @@ func (d dashboard) overview(v *visit) error {
 	if v.filter("window") == "24h" {
 		o.Window, steps, step = "24h", 96, 15*time.Minute
 	}
-	db, redis := d.Health(ctx)
-	if db != postgres.Down {
-		if err := cmp.Or(d.readTraffic(ctx, &o, steps, step), d.readAttention(ctx, &o)); err != nil {
+	o.signs = signs{now: time.Now(), breakers: o.Breakers, routes: map[string]*requestlog.Sum{}}
+	if o.signs.db, o.signs.redis = d.Health(ctx); o.signs.db != postgres.Down {
+		err := d.readStored(ctx, &o, steps, step)
+		if postgres.Unavailable(err) { // since the last health check
+			o.signs.db, o.Total = postgres.Down, nil
+		} else if err != nil {
 			return err
 		}
 	}
-	o.Diagnosis = diagnose(db, redis, &o.recent, o.Breakers)
+	o.Diagnosis = o.signs.diagnose()
 	return render(v, "overview", "Overview", o)
+}
+
+func (d dashboard) readStored(ctx context.Context, o *overview, steps int, step time.Duration) error {
+	if err := d.readTraffic(ctx, o, steps, step); err != nil {
+		return err
+	}
+	if err := d.readJournal(ctx, o); err != nil {
+		return err
+	}
+	return d.readAccounts(ctx, o)
 }
 
 func (d dashboard) readTraffic(ctx context.Context, o *overview, steps int, step time.Duration) error {
@@ -66,8 +82,8 @@ func (d dashboard) readTraffic(ctx context.Context, o *overview, steps int, step
 	series, routes := make([]requestlog.Sum, steps), map[string]*requestlog.Sum{}
 	o.Total = &requestlog.Sum{}
 	err := d.Requests.Traffic(ctx, start, func(t *requestlog.Traffic) {
-		if now.Sub(t.Minute) < lately*time.Minute {
-			o.recent.Add(&t.Sum)
+		if now.Sub(t.Minute) < breaker.Lately {
+			o.signs.count(t)
 		}
 		if routes[t.Route] == nil {
 			routes[t.Route] = &requestlog.Sum{}
@@ -86,7 +102,7 @@ func (d dashboard) readTraffic(ctx context.Context, o *overview, steps int, step
 	return err
 }
 
-func (d dashboard) readAttention(ctx context.Context, o *overview) error {
+func (d dashboard) readJournal(ctx context.Context, o *overview) error {
 	backlog, err := d.Journal.Backlog(ctx)
 	if err != nil {
 		return err
@@ -95,30 +111,64 @@ func (d dashboard) readAttention(ctx context.Context, o *overview) error {
 	o.Backlog = slices.DeleteFunc(backlog, func(b operation.Backlog) bool {
 		return b.Count == 0 || b.State == operation.Checking || b.State == operation.Sent
 	})
+	o.signs.backlog = o.Backlog
 	review, err := d.Journal.List(ctx, operation.Query{Status: string(operation.NeedsReview), Limit: 5})
 	if o.Review = review.Items; err != nil {
 		return err
 	}
-	var accounts []string
+	if o.signs.setbacks, err = d.Journal.Setbacks(ctx, o.signs.now.Add(-breaker.Lately)); err != nil || len(o.signs.setbacks) == 0 {
+		return err
+	}
+	var ids []string
+	for _, s := range o.signs.setbacks {
+		ids = append(ids, s.ConsumerID)
+	}
+	o.signs.writers, err = d.Consumers.WithIDs(ctx, ids)
+	return err
+}
+
+func (d dashboard) readAccounts(ctx context.Context, o *overview) (err error) {
+	if o.signs.troubles, err = d.Breakers.Troubles(ctx); err != nil {
+		return err
+	}
+	states := map[string]breaker.State{}
 	for _, status := range o.Breakers {
 		for _, a := range status.Accounts {
-			accounts = append(accounts, a.Account)
+			states[a.Account] = a.State
 		}
 	}
+	accounts := slices.Collect(maps.Keys(states))
+	for _, t := range o.signs.troubles {
+		accounts = append(accounts, t.Account)
+	}
 	if len(accounts) > 0 {
-		o.Troubled, err = d.Consumers.OnAccounts(ctx, accounts)
+		o.signs.owners, err = d.Consumers.OnAccounts(ctx, accounts)
+	}
+	for _, c := range o.signs.owners {
+		if state, paused := states[c.Account.ID]; paused {
+			o.Paused = append(o.Paused, pausedAccount{c, state})
+		}
 	}
 	return err
 }
 
 func (d dashboard) holdBreaker(v *visit) (outcome, error) {
+	name := capital(v.param("provider"))
+	if !v.confirmed() && slices.Contains(d.Providers, v.param("provider")) {
+		return outcome{}, question{
+			"Stop all calls to " + name + "?",
+			"This holds for every consumer on " + name + " and every replica, until an admin resets the breaker. Their writes are refused " +
+				"or queued, and their reads get the last good list, if there is one. To stop one account, use its consumer's Provider page.",
+			"Hold all calls",
+		}
+	}
 	_, err := d.Breakers.Hold(v.Context(), v.param("provider"))
-	return done("/admin", "Done."), err
+	return done("/admin", "All calls to %s are held until you reset its breaker.", name), err
 }
 
 func (d dashboard) resetBreaker(v *visit) (outcome, error) {
 	_, err := d.Breakers.Reset(v.Context(), v.param("provider"))
-	return done("/admin", "Done."), err
+	return done("/admin", "The breakers of %s are closed, and calls go through. A hold on a single account stays.", capital(v.param("provider"))), err
 }
 
 // reloading is a header, so that a page which reports a failure reloads too.

@@ -29,7 +29,9 @@ func charts(steps []requestlog.Sum, total *requestlog.Sum, start time.Time, step
 		bars(chart{Title: "Errors, by whose fault", Figure: share(total.Errors(), total.Requests), Caption: "of requests"}, steps, rate,
 			part{"Keyward", "red", func(s sum) float64 { return perMinute(s.OwnErrors) }},
 			part{"Postgres", "violet", func(s sum) float64 { return perMinute(s.PostgresErrors) }},
-			part{"provider", "amber", func(s sum) float64 { return perMinute(s.ProviderErrors) }}),
+			part{"provider", "amber", func(s sum) float64 { return perMinute(s.ProviderErrors) }},
+			part{"a consumer's provider token", "blue", func(s sum) float64 { return perMinute(s.TokenErrors) }},
+			part{"a hold, or Keyward's limits", "grey", func(s sum) float64 { return perMinute(s.Withheld) }}),
 		lines(chart{Title: "Latency", Figure: span(total.Percentile(99)), Caption: "at p99"}, steps, duration,
 			part{"p50", "green", percentile(50)}, part{"p95", "blue", percentile(95)}, part{"p99", "violet", percentile(99)}),
 		bars(chart{Title: "Time of a mean request", Figure: share(int64(total.Provider), int64(total.Duration)), Caption: "in the provider"}, steps, duration,
@@ -42,7 +44,7 @@ func charts(steps []requestlog.Sum, total *requestlog.Sum, start time.Time, step
 			part{"miss", "grey", func(s sum) float64 { return ofReads(s, s.CacheMisses) }}),
 	}
 	for i := range all {
-		at := func(n int) string { return start.Add(time.Duration(n) * step).UTC().Format("15:04") }
+		at := func(n int) string { return start.Add(time.Duration(n) * step).UTC().Format("15:04 MST") }
 		all[i].Width, all[i].Times = len(steps), [3]string{at(0), at(len(steps) / 2), "now"}
 	}
 	return all

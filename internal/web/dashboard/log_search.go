@@ -1,0 +1,108 @@
+package dashboard
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"keyward/internal/fault"
+)
+
+// Someone may paste a license key into any search box, and an imported key can look
+// like anything. So the box is posted, and the address of its results has it encrypted.
+const (
+	sealedSearch = "search"
+	// maxSought keeps that address short, and is as long as a name or a domain can be.
+	maxSought = 255
+)
+
+// narrowings are the filters that only links set, and how a page names them.
+var narrowings = []struct{ name, label string }{
+	{"id", "operation"}, {"request_id", "request"}, {"consumer_id", "consumer"}, {"subject_id", "subject"},
+}
+
+// sealSearch sends the browser to the results of a log's search form.
+func (d dashboard) sealSearch(v *visit) error {
+	query := url.Values{}
+	for _, name := range []string{"status", "type", "from", "to", "consumer_id", "subject_id"} {
+		if value := v.posted(name); value != "" {
+			query.Set(name, value)
+		}
+	}
+	if typed := v.posted("q"); typed != "" {
+		query.Set(sealedSearch, base64.RawURLEncoding.EncodeToString(d.Keys.Seal(sealedSearch, fmt.Appendf(nil, "%.*s", maxSought, typed))))
+	}
+	return v.redirect(strings.TrimSuffix(v.URL.EscapedPath()+"?"+query.Encode(), "?"))
+}
+
+// logSearch is the form above a log, for the templates "log-search" and "narrowed".
+type logSearch struct {
+	// Action is the log's address.
+	Action string
+	// Text is what is in the box.
+	Text     string
+	Narrowed []control
+}
+
+func (d dashboard) logSearch(v *visit, log string) logSearch {
+	s := logSearch{Action: v.logs() + "/" + log, Text: v.filter("q")}
+	sealed, _ := base64.RawURLEncoding.DecodeString(v.filter(sealedSearch))
+	if plain, err := d.Keys.Open(sealedSearch, sealed); err == nil {
+		s.Text = string(plain)
+	}
+	for _, n := range narrowings {
+		if value := v.filter(n.name); value != "" {
+			s.Narrowed = append(s.Narrowed, control{Name: n.name, Label: n.label, Value: value})
+		}
+	}
+	return s
+}
+
+// id returns the text if it is an id with one of the prefixes.
+func (s logSearch) id(prefixes ...string) string {
+	for _, prefix := range prefixes {
+		if id := strings.ToLower(s.Text); strings.HasPrefix(id, prefix) && !strings.ContainsAny(id, " .@") {
+			return id
+		}
+	}
+	return ""
+}
+
+// requestID returns the text if it is the id of a request.
+func (s logSearch) requestID() string {
+	if id, err := uuid.Parse(s.Text); err == nil {
+		return id.String()
+	}
+	return ""
+}
+
+// logs is the address that the logs of the visit's consumer, or else of the service, start with.
+func (v *visit) logs() string {
+	if v.consumer.ID == "" {
+		return "/admin"
+	}
+	return v.base()
+}
+
+// whose returns the consumer that a log is limited to. Inside of one, no filter reaches another.
+func (v *visit) whose(s logSearch) string {
+	return cmp.Or(v.consumer.ID, s.id("con_"), v.filter("consumer_id"))
+}
+
+// day reads a date from the address, or the zero time if there is none.
+func (v *visit) day(name string, faults fault.Fields) time.Time {
+	day, err := time.Parse(time.DateOnly, v.filter(name))
+	faults.AddIf(err != nil && v.filter(name) != "", name, "must be a date, such as 2030-01-31")
+	return day
+}
+
+// Box returns a control with the search's text in it.
+func (s logSearch) Box(c control) control {
+	c.Value = s.Text
+	return c
+}
