@@ -126,11 +126,15 @@ func (c *Coordinator) addTroubles(ctx context.Context, troubles map[troubleKey]T
 	return pgx.BeginFunc(ctx, c.db, func(tx pgx.Tx) error { return tx.SendBatch(ctx, &batch).Close() })
 }
 
-// Troubles returns what all replicas' calls have met lately, newest first.
+// Troubles returns what all replicas' calls have met lately, newest first. A provider
+// that has since given any answer is not failing, so that trouble is left out.
 func (c *Coordinator) Troubles(ctx context.Context) ([]Trouble, error) {
 	rows, _ := c.db.Query(ctx, `
-		SELECT account, cause, detail, calls, first_at, last_at, ended FROM troubles
-		WHERE last_at > $1 OR (cause = $2 AND NOT ended AND last_at > $3) ORDER BY last_at DESC`,
-		time.Now().Add(-Lately), string(Rejected), time.Now().Add(-troubleKept))
+		SELECT account, cause, detail, calls, first_at, last_at, ended FROM troubles t
+		WHERE (last_at > $1 OR (cause = 'rejected' AND NOT ended AND last_at > $2))
+			AND (cause <> 'failing' OR ended OR NOT EXISTS (
+				SELECT FROM troubles WHERE account = t.account AND last_at > t.last_at AND cause IN ('rejected', 'throttled', 'slow')))
+		ORDER BY last_at DESC`,
+		time.Now().Add(-Lately), time.Now().Add(-troubleKept))
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Trouble])
 }

@@ -24,7 +24,7 @@ func (s *signs) whose(accounts []string, page string) (who string, links []item)
 	for _, c := range s.owners {
 		if slices.Contains(accounts, c.Account.ID) {
 			if all = append(all, c.Name); len(links) < maxNamed {
-				links = append(links, item{Name: c.Name, Href: baseOf(c.ID) + page})
+				links = append(links, item{Name: "Open " + c.Name, Href: baseOf(c.ID) + page})
 			}
 		}
 	}
@@ -58,33 +58,36 @@ func (sp *spell) add(t breaker.Trouble) {
 }
 
 func (sp *spell) String() string {
-	return fmt.Sprintf("%s, the last at %s: %s.", several(int(sp.calls), "call"), when(sp.newest.Last), sp.newest.Detail)
+	return fmt.Sprintf("%s met this, the last at %s: %s.", several(int(sp.calls), "call"), when(sp.newest.Last), sp.newest.Detail)
 }
 
 // judgeCause tells of the accounts whose calls have met a cause, at one provider or at any.
 // Those in skip have been told of.
 func (s *signs) judgeCause(provider string, cause breaker.Cause, w wording, skip ...string) (found []finding) {
-	var lasting, fresh, over spell
+	var lasting, untried, fresh, over spell
 	for _, t := range s.troubles {
 		switch {
 		case t.Cause != cause || !strings.HasPrefix(t.Account, provider) || slices.Contains(skip, t.Account):
-		case !t.Ended:
+		case !t.Ended && (cause == breaker.Rejected || s.now.Sub(t.Last) < calm):
 			lasting.add(t)
+		case !t.Ended:
+			untried.add(t)
 		case s.now.Sub(t.Last) < calm:
 			fresh.add(t)
 		default:
 			over.add(t)
 		}
 	}
-	if who, links := s.whose(lasting.accounts, w.page); who != "" {
-		found = append(found, finding{w.tone, w.summary, fmt.Sprintf(w.lasting, who), lasting.String() + " None has gone well since. " + w.advice, links})
+	tell := func(sp spell, t tone, summary, headline, since string) {
+		if who, links := s.whose(sp.accounts, w.page); who != "" {
+			found = append(found, finding{t, summary, fmt.Sprintf(headline, who), sp.String() + " " + since, links})
+		}
 	}
-	if who, links := s.whose(fresh.accounts, w.page); who != "" {
-		found = append(found, finding{warn, w.summary + " at times", fmt.Sprintf(w.lasting, who) + ", at times", fresh.String() + " A call has gone well since, so this may be over. " + w.advice, links})
-	}
-	if who, links := s.whose(over.accounts, w.page); who != "" {
-		found = append(found, finding{good, "Recovered", fmt.Sprintf(w.over, who), "It affected " + over.String() + " Calls have gone well since.", links})
-	}
+	tell(lasting, w.tone, w.summary, w.lasting, "None has gone well since. "+w.advice)
+	was := strings.Replace(w.lasting, " is ", " was ", 1)
+	tell(untried, warn, "Was "+strings.ToLower(w.summary), was, "It has not happened since, but no call has shown that it is over.")
+	tell(fresh, warn, "Was "+strings.ToLower(w.summary), was+" moments ago", "A call has gone well since, so it may be over.")
+	tell(over, good, "Recovered", w.over, "Calls have gone well since.")
 	return found
 }
 
@@ -141,11 +144,11 @@ func (s *signs) judgeProvider(status breaker.Status) (found []finding) {
 	}
 	if who, links := s.whose(open, "/provider"); who != "" {
 		found = append(found, finding{bad, "Failing", name + " is failing for " + who,
-			"The account's breaker has opened, so its " + paused + " The breaker closes once a trial call is answered.", links})
+			"Their calls are paused: " + paused + " An account's breaker closes once a trial call is answered.", links})
 	}
 	if who, links := s.whose(held, "/provider"); who != "" {
 		found = append(found, finding{warn, "Held for some", "An admin has stopped the calls to " + name + " for " + who,
-			"Until the hold is ended on the consumer's Provider page, its " + paused, links})
+			"Until the hold is ended on the consumer's Provider page, " + paused, links})
 	}
 	told := slices.Concat(held, open)
 	return slices.Concat(found,

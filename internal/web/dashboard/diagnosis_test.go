@@ -52,7 +52,7 @@ func TestStatamicIsNotBlamedForOthers(t *testing.T) {
 		}, "An admin has stopped the calls to Statamic for *", "withheld > 0"},
 		"Keyward's rate limit": {func(t *testing.T, _ *apptest.Cluster, shop apptest.Consumer) {
 			apptest.Eventually(t, "a call is refused", func() bool { return listAfresh(shop).Status == 503 })
-		}, "Keyward's own rate limit is refusing calls for *", "withheld > 0"},
+		}, "refusing calls for *", "withheld > 0"},
 		"Redis": {func(t *testing.T, c *apptest.Cluster, shop apptest.Consumer) {
 			shop.Get("/api/licenses").Is(t, 200)
 			c.Redis.Cut()
@@ -81,9 +81,9 @@ func TestTheOverviewNamesWhoFailsOnAnyReplicaAndSaysWhenItIsOver(t *testing.T) {
 	answerWith(c, statamicsim.Fault{Status: 500})
 	listAfresh(one).Is(t, 502)
 	listAfresh(two).Is(t, 502)
-	v.awaitText(t, "", "h1", one.Name)
-	p := v.awaitText(t, "", "h1", two.Name)
-	assert.Contains(t, p.text(".verdict.bad"), "Statamic is failing for")
+	v.awaitText(t, "", ".verdict", one.Name)
+	p := v.awaitText(t, "", ".verdict", two.Name)
+	assert.Regexp(t, "Statamic (is|was) failing for", p.text("h1"))
 	assert.NotContains(t, p.html, "not affected")
 
 	c.Sim.SetFaults(nil)
@@ -130,8 +130,10 @@ func TestStuckWritesAreNotHealthy(t *testing.T) {
 		c := apptest.Start(t)
 		needsReview(t, c)
 		c.AwaitCount(t, 1, "troubles WHERE cause = 'rejected'")
+		v := signedIn(t, c)
+		assert.Contains(t, v.get(t, "").text("h1"), "is rejected", "Statamic failed first, but has answered since")
 		c.Exec(t, `DELETE FROM troubles`)
-		assert.Equal(t, "An operation needs review", signedIn(t, c).get(t, "").text("h1"))
+		assert.Equal(t, "An operation needs review", v.get(t, "").text("h1"))
 	})
 	t.Run("queued creates fail", func(t *testing.T) {
 		t.Parallel()
@@ -192,6 +194,10 @@ func TestTheOverviewCountsTruly(t *testing.T) {
 	p := v.get(t, "?route=GET+/api/made-up")
 	assert.Contains(t, p.text("figcaption"), "<0.1% of requests")
 	assert.Contains(t, p.text("figcaption"), "620 ms at p99")
+
+	// This is how the previous release adds to the sums.
+	c.Exec(t, `INSERT INTO traffic VALUES (now(), 'GET /api/old', 1, 0, 0, 0, 0, 0, 0, 0, 1, 0, array_fill(0, '{30}') || 1 || array_fill(0, '{17}'))`)
+	assert.Contains(t, v.get(t, "?route=GET+/api/old").text("figcaption"), "810 ms at p99")
 }
 
 func TestAReloadThatIsLimitedReloadsAgain(t *testing.T) {

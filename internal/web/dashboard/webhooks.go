@@ -28,12 +28,12 @@ func (h hook) Backlog() string {
 	}
 	n, next := count(int64(h.Waiting)), *h.NextTry
 	if h.Waiting == webhook.MaxCounted {
-		return n + " or more waiting."
+		return "Deliveries waiting: " + n + " or more."
 	}
 	if h.PausedUntil != nil && h.PausedUntil.After(next) {
 		next = *h.PausedUntil
 	}
-	return fmt.Sprintf("%s waiting. Next try: %s.", n, when(next))
+	return fmt.Sprintf("Deliveries waiting: %s. Next try: %s.", n, when(next))
 }
 
 func (d dashboard) examine(v *visit, w webhook.Webhook) (h hook, err error) {
