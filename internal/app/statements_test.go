@@ -71,7 +71,7 @@ var pinned = []struct {
 	{"admin", "DELETE /api/consumers/{id}/tokens/{token_id}", "", 4},
 	{"admin", "GET /api/consumers/{id}/webhooks", "", 2},
 	{"admin", "GET /api/consumers/{id}/webhooks/{webhook_id}/attempts", "", 2},
-	{"admin", "POST /api/consumers/{id}/webhooks/{webhook_id}/events/{event_id}/resend", "", 4},
+	{"admin", "POST /api/consumers/{id}/webhooks/{webhook_id}/events/{event_id}/resend", "", 5},
 	{"admin", "POST /api/consumers/{id}/webhooks", `{"url": "{endpoint}", "events": ["license.rotated"]}`, 4},
 	{"admin", "PATCH /api/consumers/{id}/webhooks/{webhook_id}", `{"active": false}`, 5},
 	{"admin", "DELETE /api/consumers/{id}/webhooks/{webhook_id}", "", 4},
