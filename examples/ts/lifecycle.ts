@@ -68,6 +68,7 @@ assert.equal(await verdict(), "valid");
 assert.equal((await vendor.DELETE("/api/licenses/{license}", { params })).response.status, 204);
 assert.equal((await vendor.GET("/api/licenses/{license}", { params })).error?.code, "not_found");
 const events = await dataOf(vendor.GET("/api/events", { params: { query: { subject_id: license.id } } }));
-const story = events.map(({ type }) => type.replace("license.", "")).join(", ");
+// A job notices an expiry within a second, so it may or may not have seen that one.
+const story = events.filter(({ type }) => type !== "license.expired").map(({ type }) => type.replace("license.", "")).join(", ");
 assert.equal(story, "created, activated, suspended, reinstated, updated, updated, rotated, deleted");
 console.log(`${license.id}: ${story}`);

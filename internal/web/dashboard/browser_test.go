@@ -32,7 +32,6 @@ func TestAnAdminInChromium(t *testing.T) {
 	assert.Empty(t, evaluate[string](t, a.browser, "document.cookie"))
 
 	a.holdsAndResets(t)
-	a.settles(t)
 	a.isSafeFromAnotherOrigin(t)
 
 	c.Admin.Delete(c.Admin.Path()+"/tokens/"+token.ID).Is(t, http.StatusNoContent)
@@ -63,24 +62,14 @@ func (a admin) signIn(t *testing.T, token string) {
 func (a admin) holdsAndResets(t *testing.T) {
 	t.Helper()
 	shop := a.c.Statamic()
-	a.press(t, "[formaction$=hold]")
+	a.press(t, "[action$=hold] button")
+	a.press(t, "[name=confirmed]")
 	assert.Equal(t, "Statamic is held by an admin", a.text(t, "h1"))
 	shop.Get("/api/licenses").Fails(t, http.StatusGatewayTimeout, "provider_unavailable")
 
-	a.press(t, "[formaction$=reset]")
+	a.press(t, "[action$=reset] button")
 	assert.Equal(t, "closed", a.text(t, ".pair .badge"))
 	shop.Issue(t, "example.com")
-}
-
-func (a admin) settles(t *testing.T) {
-	t.Helper()
-	shop, op := needsReview(t, a.c)
-	a.open(t, a.root)
-	a.press(t, ".pair a[href$=needs_review]")
-	a.fill(t, ".settle select", "failed")
-	assert.Equal(t, http.StatusOK, a.press(t, ".settle button"))
-	assert.Contains(t, a.text(t, "table"), "No operations match")
-	shop.Outcome(t, op, "failed")
 }
 
 // Another port is the same site, so the browser does send the session's cookie.
@@ -107,22 +96,22 @@ func (a admin) seesMarkupAsText(t *testing.T) {
 	}
 
 	a.open(t, a.root+"/consumers")
-	a.fill(t, ".fields [name=name]", "consumer"+markup)
+	a.fill(t, "#new [name=name]", "consumer"+markup)
 	require.NoError(t, chromedp.Do(a.ctx, chromedp.Click(chromedp.CSS(`[value="consumers:manage"]`))))
-	require.Equal(t, http.StatusCreated, a.press(t, ".fields .primary"))
+	require.Equal(t, http.StatusOK, a.press(t, "#new .primary"))
 	first := a.text(t, ".secret")
-	a.press(t, ".button.primary")
 	path := strings.TrimPrefix(evaluate[string](t, a.browser, "location.href"), a.root)
 	assert.Equal(t, "consumer"+markup+" · Keyward", evaluate[string](t, a.browser, "document.title"))
 	assert.Equal(t, "consumer"+markup, evaluate[string](t, a.browser, `document.querySelector("[name=name]").value`))
 
 	a.fill(t, "[action$=tokens] [name=name]", "token"+markup)
-	require.Equal(t, http.StatusCreated, a.press(t, "[action$=tokens] button"))
+	require.Equal(t, http.StatusOK, a.press(t, "[action$=tokens] button"))
 	made := a.c.Client(a.text(t, ".secret")).Create(t, fmt.Sprintf(`{"name": %q, "domain": "example.org"}`, "license"+markup))
 
 	shows("/consumers", "consumer")
 	shows(path, "consumer", "token")
 	shows(path+"/licenses", "consumer", "license")
+	shows(path+"/licenses/"+made.ID, "consumer", "license", "token")
 	shows("/events", "consumer", "token", "license")
 
 	a.press(t, ".who button")

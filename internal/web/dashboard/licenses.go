@@ -1,10 +1,8 @@
 package dashboard
 
 import (
-	"encoding/base64"
 	"net/url"
 
-	"keyward/internal/fault"
 	"keyward/internal/license"
 )
 
@@ -21,30 +19,22 @@ type licenseList struct {
 
 func (v *visit) licensePath(id string) string { return v.base() + "/licenses/" + id }
 
-// search takes its text from a form, and seals it for the address: it may be a key.
 func (d dashboard) search(v *visit) error {
-	if typed := v.posted("q"); typed != "" {
-		sealed := d.Keys.Seal("search "+v.session, []byte(typed[:min(len(typed), license.MaxSearch+1)])) // enough to be refused
-		return v.redirect(v.base() + "/licenses?found=" + base64.RawURLEncoding.EncodeToString(sealed))
+	if v.posted("q") == "" {
+		return v.redirect(v.base() + "/licenses")
 	}
-	return v.redirect(v.base() + "/licenses")
+	return v.redirect(v.base() + "/licenses?" + sealedSearch + "=" + d.sealBox(v, license.MaxSearch))
 }
 
-func (d dashboard) showFound(v *visit) error {
-	sealed, _ := base64.RawURLEncoding.DecodeString(v.filter("found"))
-	typed, err := d.Keys.Open("search "+v.session, sealed)
-	if err != nil {
-		d.explain(v, fault.Invalid("q", "was made in another session; type it again"))
-		return render(v, "licenses", "Licenses", licenseList{})
-	}
-	found, err := v.licenses.Search(v.Context(), string(typed), perPage)
+func (d dashboard) showFound(v *visit, typed string) error {
+	found, err := v.licenses.Search(v.Context(), typed, perPage)
 	if err = d.tolerate(v, err); err != nil {
 		return err
 	}
 	if len(found.Matches) == 1 && found.Matches[0].By == license.ByKey {
 		return v.redirect(v.licensePath(found.Matches[0].ID))
 	}
-	list := licenseList{listing: listing[license.Match]{Rows: found.Matches}, Source: found.Source, Typed: asText(string(typed)), Cut: found.Cut}
+	list := licenseList{listing: listing[license.Match]{Rows: found.Matches}, Source: found.Source, Typed: typed, Cut: found.Cut}
 	for _, q := range found.More {
 		for name, value := range map[string]string{"email": q.Email, "reference": q.Reference, "domain": q.Domain, "name": q.Search} {
 			if value != "" {
@@ -56,8 +46,8 @@ func (d dashboard) showFound(v *visit) error {
 }
 
 func (d dashboard) listLicenses(v *visit) (err error) {
-	if v.filter("found") != "" {
-		return d.showFound(v)
+	if typed := d.sought(v); typed != "" {
+		return d.showFound(v, typed)
 	}
 	q := license.Query{
 		Email: v.filter("email"), Reference: v.filter("reference"), Domain: v.filter("domain"), Search: v.filter("name"),

@@ -2,8 +2,6 @@ package dashboard
 
 import (
 	"cmp"
-	"encoding/base64"
-	"fmt"
 	"net/url"
 	"strings"
 	"time"
@@ -13,13 +11,8 @@ import (
 	"keyward/internal/fault"
 )
 
-// Someone may paste a license key into any search box, and an imported key can look
-// like anything. So the box is posted, and the address of its results has it encrypted.
-const (
-	sealedSearch = "search"
-	// maxSought keeps that address short, and is as long as a name or a domain can be.
-	maxSought = 255
-)
+// maxSought is as long as a name or a domain can be.
+const maxSought = 255
 
 // narrowings are the filters that only links set, and how a page names them.
 var narrowings = []struct{ name, label string }{
@@ -34,8 +27,8 @@ func (d dashboard) sealSearch(v *visit) error {
 			query.Set(name, value)
 		}
 	}
-	if typed := v.posted("q"); typed != "" {
-		query.Set(sealedSearch, base64.RawURLEncoding.EncodeToString(d.Keys.Seal(sealedSearch, fmt.Appendf(nil, "%.*s", maxSought, typed))))
+	if v.posted("q") != "" {
+		query.Set(sealedSearch, d.sealBox(v, maxSought))
 	}
 	return v.redirect(strings.TrimSuffix(v.URL.EscapedPath()+"?"+query.Encode(), "?"))
 }
@@ -50,11 +43,7 @@ type logSearch struct {
 }
 
 func (d dashboard) logSearch(v *visit, log string) logSearch {
-	s := logSearch{Action: v.logs() + "/" + log, Text: v.filter("q")}
-	sealed, _ := base64.RawURLEncoding.DecodeString(v.filter(sealedSearch))
-	if plain, err := d.Keys.Open(sealedSearch, sealed); err == nil {
-		s.Text = string(plain)
-	}
+	s := logSearch{Action: v.logs() + "/" + log, Text: d.sought(v)}
 	for _, n := range narrowings {
 		if value := v.filter(n.name); value != "" {
 			s.Narrowed = append(s.Narrowed, control{Name: n.name, Label: n.label, Value: value})

@@ -90,7 +90,7 @@ func TestATokenDoesOnlyWhatItsAbilitiesAllow(t *testing.T) {
 	writer, _ := c.AddToken(t, s.Consumer, `{"abilities": ["licenses:write"]}`)
 	reading, writing := signedInWith(t, c, reader.Secret), signedInWith(t, c, writer.Secret)
 	guarded(t, s.routes(), func(method, path string) {
-		if method == http.MethodPost && !regexp.MustCompile(`/(licenses|reveal|certificate)$`).MatchString(path) {
+		if method == http.MethodPost && !regexp.MustCompile(`/(licenses|reveal|certificate|events|operations)$`).MatchString(path) {
 			assert.Equal(t, http.StatusForbidden, reading.do(t, method, path, nil).status, path)
 		}
 		assert.NotContains(t, writing.do(t, method, path, url.Values{"until": {"bad"}, "email": {"bad"}}).html, "pays late", "%s %s", method, path)
@@ -109,7 +109,7 @@ func TestBadInputIsNeverAServerError(t *testing.T) {
 				return
 			}
 			shown := v.get(t, path)
-			for _, name := range append(shown.names("main form:not([method])"), "cursor", "from", "found", "window", "route", "format") {
+			for _, name := range append(shown.names("main form:not([method])"), "cursor", "from", "search", "q", "window", "route", "format") {
 				assert.Less(t, v.get(t, path+"?"+url.Values{name: {bad}}.Encode()).status, 500, "%s with %s=%q", path, name, bad)
 			}
 			for _, form := range shown.find("main form[method=post]").EachIter() {

@@ -19,7 +19,7 @@ func (d dashboard) operatorRoutes(r chi.Router) {
 	r.Post(inside+"/events", d.show(read, d.sealSearch))
 	r.Get(inside+"/operations", d.show(read, d.listOperations))
 	r.Post(inside+"/operations", d.show(read, d.sealSearch))
-	r.Post(inside+"/operations/{operation}/cancel", d.act(write, d.cancelOperation, d.listOperations))
+	r.Post(inside+"/operations/{operation}/cancel", d.act(write, d.cancelOperation, ifReader(d.listOperations)))
 
 	r.Get(inside+"/webhooks", d.show(admin, d.listWebhooks))
 	r.Post(inside+"/webhooks", d.act(admin, d.addWebhook, d.listWebhooks))
