@@ -1967,8 +1967,8 @@ paths:
       operationId: resendEvent
       summary: Send an event again
       description: >-
-        The delivery has the same `webhook-id` as before, and retries of its own. A webhook that is switched off
-        is a 422. Needs `consumers:manage`.
+        The delivery has the same `webhook-id` as before, and its retries replace any that waits. A webhook that is
+        switched off, or whose consumer is locked out, is a 422. Needs `consumers:manage`.
       responses:
         '202':
           description: The delivery is queued.

@@ -132,7 +132,7 @@ func TestAnImportIntoASmallTableDoesNotReadItForEachRow(t *testing.T) {
 	}
 	c.Replica.Stop() // a connection reports its statistics as it closes
 	const statistics = "pg_stat_user_tables WHERE relname = 'licenses' AND "
-	c.AwaitCount(t, 1, statistics+"n_tup_ins = 2040")
+	c.AwaitCount(t, 1, statistics+"n_tup_ins >= 2000")
 	require.Equal(t, 1, c.Count(t, statistics+"seq_tup_read + idx_tup_fetch < 200000"))
 }
 

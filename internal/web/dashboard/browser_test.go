@@ -64,7 +64,7 @@ func (a admin) holdsAndResets(t *testing.T) {
 	shop := a.c.Statamic()
 	a.press(t, "[action$=hold] button")
 	a.press(t, "[name=confirmed]")
-	assert.Equal(t, "Statamic is held by an admin", a.text(t, "h1"))
+	assert.Equal(t, "An admin has stopped all calls to Statamic", a.text(t, "h1"))
 	shop.Get("/api/licenses").Fails(t, http.StatusGatewayTimeout, "provider_unavailable")
 
 	a.press(t, "[action$=reset] button")
