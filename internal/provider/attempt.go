@@ -82,6 +82,9 @@ func (g *Guard) exchange(ctx context.Context, r Request) result {
 	}
 	req.Header = r.Header
 	req.GetBody = nil // or net/http may resend a POST on its own
+	if deadline, _ := ctx.Deadline(); len(r.Body) > 0 {
+		req.Body = timelyBody{req.Body, deadline}
+	}
 
 	resp, err := g.transport.RoundTrip(req)
 	switch {

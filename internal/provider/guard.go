@@ -155,11 +155,13 @@ func (g *Guard) awaitTurn(ctx context.Context, account string, rate int) error {
 // but not with a caller who hangs up, so that a hung provider is still noticed.
 func (g *Guard) attempt(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc, error) {
 	deadline, _ := ctx.Deadline()
-	left := min(timeout, time.Until(deadline))
-	if left <= 0 || ctx.Err() != nil {
+	if own := time.Now().Add(timeout); own.Before(deadline) {
+		deadline = own
+	}
+	if time.Until(deadline) <= 0 || ctx.Err() != nil {
 		return nil, nil, fault.New(fault.ProviderUnavailable, "no time was left to call %s", g.name)
 	}
-	attempt, cancel := context.WithTimeout(context.WithoutCancel(ctx), left)
+	attempt, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadline)
 	stop := context.AfterFunc(g.life, cancel)
 	return attempt, func() { stop(); cancel() }, nil
 }
