@@ -3,7 +3,7 @@ package license
 import (
 	"context"
 	"errors"
-	"net/mail"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -39,10 +39,9 @@ func (s Service) Search(ctx context.Context, typed string, limit int) (f Found, 
 	if typed = field.Trim(typed); typed == "" || len(typed) > MaxSearch {
 		return f, fault.Invalid("q", "must have 1 to 4,096 characters")
 	}
-	// The punctuation of a sentence is often copied with what it surrounds.
-	bare := field.Trim(strings.Trim(typed, "\"'“”„‘’«»`*<>()[].,;:!?"))
-	for _, ref := range slices.Compact([]string{typed, bare}) {
-		if l, source, err := s.Get(ctx, field.Unwrap(ref), false); !errors.Is(err, ErrNotFound) {
+	bare := bareOf(typed)
+	for _, ref := range pasted(typed) {
+		if l, source, err := s.Get(ctx, ref, false); !errors.Is(err, ErrNotFound) {
 			return Found{Matches: []Match{{l, ByKey}}, Source: source}, err
 		}
 	}
@@ -100,20 +99,17 @@ type lead struct {
 }
 
 func leads(typed, bare string) (all []lead) {
-	address := strings.TrimPrefix(bare, "mailto:")
-	if parsed, err := mail.ParseAddress(typed); err == nil && strings.HasSuffix(typed, ">") {
-		address = parsed.Address
-	}
-	address, notAnAddress := field.Email(address)
+	email, notAnAddress := field.Email(address.FindString(bare))
 	if notAnAddress == nil {
-		all = append(all, lead{Query: Query{Email: address}, by: "email"})
+		all = append(all, lead{Query: Query{Email: email}, by: "email"})
 	}
-	for _, reference := range slices.Compact([]string{typed, bare, strings.TrimPrefix(bare, "#")}) {
+	order := strings.TrimPrefix(bare, "#")
+	for _, reference := range slices.Compact([]string{typed, bare, order, strings.ToUpper(order), strings.ToLower(order)}) {
 		if reference != "" {
 			all = append(all, lead{Query: Query{Reference: reference}, by: "reference"})
 		}
 	}
-	if host, err := Host(bare); err == nil && notAnAddress != nil {
+	if host, err := Host(bare); err == nil {
 		all = append(all, domainLeads(Site(host))...)
 	}
 	// Names are scanned, which nothing that an index found has to wait for.
@@ -139,4 +135,28 @@ func domainLeads(site string) (all []lead) {
 		}
 	}
 	return all
+}
+
+var (
+	// replyMarks start the lines of a mail that is quoted.
+	replyMarks = regexp.MustCompile(`(?m)^[>\s]+`)
+	// label is what may stand before a key, such as "License key: ".
+	label   = regexp.MustCompile(`^[\pL ]{2,40}:\s+`)
+	address = regexp.MustCompile(`[^\s<>()\[\],;:"]+@[^\s<>()\[\],;:"]+`)
+)
+
+// bareOf drops the punctuation of a sentence, which is often copied with what it surrounds.
+func bareOf(typed string) string {
+	return field.Trim(strings.Trim(field.Trim(typed), "\"'“”„‘’«»`*<>()[].,;:!?"))
+}
+
+// outOfMail drops what a key or an id is copied with.
+func outOfMail(typed string) string {
+	return bareOf(label.ReplaceAllString(replyMarks.ReplaceAllString(typed, ""), ""))
+}
+
+// pasted returns what a key or an id may be, the likeliest first.
+func pasted(typed string) []string {
+	cut := outOfMail(typed)
+	return slices.Compact([]string{field.Unwrap(typed), field.Unwrap(cut), strings.ToLower(field.Unwrap(cut))})
 }

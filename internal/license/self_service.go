@@ -2,8 +2,10 @@ package license
 
 import (
 	"context"
+	"slices"
 
 	"keyward/internal/fault"
+	"keyward/internal/field"
 	"keyward/internal/field/cursor"
 )
 
@@ -19,14 +21,15 @@ type SelfService struct {
 
 // SelfService admits the holder of a key, whatever the license's status.
 func (s LicenseeService) SelfService(ctx context.Context, c Credential) (SelfService, error) {
-	a, err := s.Validate(ctx, Question{Credential: c})
-	if err == nil && (a.Terms == nil || !a.Terms.Follows().SelfService) {
-		err = ErrNoSelfService
+	for _, c.Key = range slices.Compact([]string{field.Unwrap(c.Key), field.Unwrap(outOfMail(c.Key))}) {
+		switch a, err := s.Validate(ctx, Question{Credential: c}); {
+		case err != nil:
+			return SelfService{}, err
+		case a.Terms != nil && a.Terms.Follows().SelfService:
+			return SelfService{a.KeyMatch, a.Question.Credential, s}, nil
+		}
 	}
-	if err != nil {
-		return SelfService{}, err
-	}
-	return SelfService{a.KeyMatch, a.Question.Credential, s}, nil
+	return SelfService{}, ErrNoSelfService
 }
 
 // Seats returns a page of the seats in use.
@@ -44,6 +47,9 @@ func (s SelfService) Admit(ctx context.Context, seat Seat) (Answer, error) {
 	q := Question{Credential: s.credential, Domain: seat.Domain, Fingerprint: seat.Fingerprint}
 	a, err := s.licensees.Validate(ctx, q)
 	if err != nil || a.Verdict != VerdictNotActivated {
+		return a, err
+	}
+	if _, err := a.Terms.Follows().NameSeat(seat); err != nil { // it knows which field is missing
 		return a, err
 	}
 	if _, _, err := s.licensees.Activate(ctx, s.credential, seat, ""); err != nil {

@@ -21,6 +21,8 @@ type Ruling struct {
 	Key string
 	// Force overrides the settle window, the provider's list and an earlier outcome.
 	Force bool
+	// First is set by someone who saw no earlier outcome, and so cannot mean to override one.
+	First bool
 }
 
 // Settle ends an operation that needs review, unless the evidence contradicts the
@@ -40,6 +42,8 @@ func (j *Journal) Settle(ctx context.Context, id string, r Ruling) (Operation, e
 		return op, nil
 	case op.State.Finished() && (op.State == Canceled || !op.wasSent):
 		return op, fault.Invalid("status", "cannot be changed: the operation is already "+string(op.State))
+	case op.State.Finished() && r.First:
+		return op, fault.New(fault.RulingRefused, "someone else has settled the operation meanwhile: it has %s", op.State)
 	case !op.State.Finished() && op.State != NeedsReview:
 		return op, fault.New(fault.OperationPending, "the operation needs no review; Keyward is still working on it")
 	}

@@ -95,7 +95,9 @@ func (d dashboard) tuneAccount(v *visit) (outcome, error) {
 	}
 	faults := fault.Fields{}
 	for _, s := range settingsOf(&settings.Overrides) {
-		if v.changed(s.Name) {
+		if v.overtaken(s.Name, s.Text) {
+			return outcome{}, fault.New(fault.PreconditionFailed, "a setting has changed")
+		} else if v.changed(s.Name) {
 			faults.Check(s.Name, s.set(v.posted(s.Name)))
 		}
 	}

@@ -40,7 +40,7 @@ func readConsumer(v *visit) (consumer.Input, error) {
 
 func (d dashboard) listConsumers(v *visit) error {
 	found, err := byOffset(v, "from", func(offset, limit int) ([]consumer.Consumer, int, error) {
-		return d.Consumers.Search(v.Context(), v.filter("q"), offset, limit)
+		return d.Consumers.Search(v.Context(), d.sought(v), offset, limit)
 	})
 	if err != nil {
 		return err
@@ -52,9 +52,10 @@ func (d dashboard) listConsumers(v *visit) error {
 	return render(v, "consumers", "Consumers", struct {
 		listing[consumer.Consumer]
 		Exceptions []consumer.Abilities
+		Box        control
 		New        consumer.Consumer
 		Providers  []string
-	}{found, exceptions, consumer.Defaults(), d.Providers})
+	}{found, exceptions, control{Name: "q", Label: "Name, id or a token's id", Value: d.sought(v)}, consumer.Defaults(), d.Providers})
 }
 
 func (d dashboard) createConsumer(v *visit) (outcome, error) {
@@ -112,7 +113,8 @@ func (d dashboard) setActive(active bool) action {
 
 func (d dashboard) deleteConsumer(v *visit) (outcome, error) {
 	if !v.confirmed() {
-		detail := "Its tokens, plans and webhooks go with it, for good. Its events stay." + ownWarning(v)
+		detail := "Its tokens, plans and webhooks go with it, for good. Its events stay. It is not deleted while it has " +
+			"licenses of the built-in provider, or unresolved operations." + ownWarning(v)
 		if v.outside() {
 			detail = d.sitesLeftBehind(v) + " " + detail
 		}
@@ -125,7 +127,7 @@ func ownWarning(v *visit) string {
 	if v.consumer.ID != v.grant.Consumer.ID {
 		return ""
 	}
-	return " You signed in with one of its tokens, so your session ends."
+	return " You signed in with one of its tokens, so your session ends; if no other admin would be left, it is refused."
 }
 
 // countWait keeps a question from waiting for a provider that is down.

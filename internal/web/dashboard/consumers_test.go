@@ -115,6 +115,7 @@ func TestAnAdminTunesChecksAndHoldsAnAccount(t *testing.T) {
 	assert.Equal(t, "Must be a duration, such as 30s or 5m.", v.submit(t, account, "/provider", "timeout", "soon").text(".error"))
 	v.submit(t, account, "/provider", "attempts", "1", "breaker.window", "30 s")
 	v.submit(t, account, "/provider", "rate", "5")
+	assert.Contains(t, v.submit(t, account, "/provider", "rate", "6").text(".error"), "Someone else has changed this")
 	assert.Contains(t, string(c.Admin.Get(shop.Path()+"/provider-settings").Body), `"overrides":{"attempts":1,"rate":5,"breaker":{"window":"30s"}}`)
 
 	assert.Equal(t, "The token works, and sees 1 site.", v.submit(t, account, "/check").text("[role=status]"))

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -57,7 +58,10 @@ func (f form) Failed() bool { return f.sent != nil }
 func (f form) Field(name, label, stored string) control {
 	c := control{Name: name, Label: label, Value: stored, Was: digest(stored)}
 	if f.sent != nil {
-		if c.Error = f.sent.takeMessages(name); f.sent.changed(name) {
+		switch c.Error = f.sent.takeMessages(name); {
+		case f.sent.overtaken(name, stored):
+			c.Error = fmt.Sprintf("Someone else has changed this, to what it now shows. You had put: “%s”.", f.sent.posted(name))
+		case f.sent.changed(name):
 			c.Value = f.sent.posted(name)
 		}
 	}
@@ -67,7 +71,7 @@ func (f form) Field(name, label, stored string) control {
 // Version returns the version of what the form changes. After a mistake that is
 // still the one that was first shown; after a conflict the person has seen the new one.
 func (f form) Version(current string) string {
-	if f.sent != nil && f.sent.problem != nil && f.sent.problem.Code != fault.PreconditionFailed {
+	if f.sent != nil && f.sent.problem != nil && !fault.Is(f.sent.problem, fault.PreconditionFailed, fault.IdempotencyKeyReused) {
 		return f.sent.posted("revision")
 	}
 	return current
@@ -115,7 +119,7 @@ func (v *visit) takeMessages(name string) string {
 // plainly turns the API's terms into those of a form.
 var plainly = strings.NewReplacer(
 	"an ISO 8601 period in whole numbers, such as P1Y, P14D or PT10M", "a whole number and a unit, such as 1 year, 14 days or 10 minutes",
-	"PT1S", "1 second", "null", "empty", "with active: false", "instead",
+	"PT1S", "1 second", "null", "empty", "max_licenses", "its cap", "this route", "this", "sent together with until", "given together with a date", "with active: false", "instead",
 )
 
 // Problem returns, once, what no control has shown of the visit's problem. So the layout asks last.
@@ -125,7 +129,9 @@ func (f frame[Page]) Problem() string {
 	case p == nil:
 		return ""
 	case p.Code == fault.PreconditionFailed:
-		return "Nothing was saved, because this has changed since you opened it. The form now shows your changes on top of that. Check it, and save again."
+		return "Nothing was saved, because this has changed since you opened it. Check what the page shows now, and try again."
+	case p.Code == fault.IdempotencyKeyReused:
+		return "This form was sent before with other values, and may have issued a license. Check the list; to issue another, send it again."
 	case p.OperationID != "":
 		return sentence(p.Detail) + " It is " + p.OperationID + " under Operations."
 	case p.Fields == nil:

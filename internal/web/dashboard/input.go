@@ -23,6 +23,11 @@ func (v *visit) changed(name string) bool {
 	return v.PostForm.Has(name)
 }
 
+// overtaken reports whether someone else has changed a field that the person changed too, and to something else.
+func (v *visit) overtaken(name, stored string) bool {
+	return v.PostForm.Has("was."+name) && v.changed(name) && !slices.Contains([]string{v.posted("was." + name), digest(v.posted(name))}, digest(stored))
+}
+
 // untouched reports whether the person changed no field of the form.
 func (v *visit) untouched() bool {
 	for key := range v.PostForm {

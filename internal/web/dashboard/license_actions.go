@@ -12,17 +12,20 @@ func onLicense(do func(*visit, license.License) (outcome, error)) action {
 		if err != nil {
 			return outcome{}, err
 		}
+		if !v.can(read) {
+			l.Name = l.ID // which is all that its messages may show
+		}
 		return do(v, l)
 	}
 }
 
 func suspend(v *visit, l license.License) (outcome, error) {
-	_, err := v.licenses.SetSuspended(v.Context(), v.write(), l.ID, true, v.posted("reason"))
+	_, err := v.licenses.SetSuspended(v.Context(), v.edit(), l.ID, true, v.posted("reason"))
 	return done(v.licensePath(l.ID), "The license is suspended."), err
 }
 
 func reinstate(v *visit, l license.License) (outcome, error) {
-	_, err := v.licenses.SetSuspended(v.Context(), v.write(), l.ID, false, v.posted("reason"))
+	_, err := v.licenses.SetSuspended(v.Context(), v.edit(), l.ID, false, v.posted("reason"))
 	return done(v.licensePath(l.ID), "The license is no longer suspended."), err
 }
 
@@ -32,7 +35,7 @@ func rotate(v *visit, l license.License) (outcome, error) {
 			"Replace the key of " + l.Name + "?", "The old key stops working at once. The seats stay, and you must send the customer the new key.", "Replace the key",
 		}
 	}
-	_, err := v.licenses.Rotate(v.Context(), v.write(), l.ID)
+	_, err := v.licenses.Rotate(v.Context(), v.edit(), l.ID)
 	return done(v.licensePath(l.ID), "The license has a new key. Show it, and send it to the customer."), err
 }
 

@@ -58,10 +58,10 @@ func (d dashboard) showLicense(v *visit) error {
 	return render(v, "license", l.Name, p)
 }
 
-func (v *visit) question(l license.License, read func(name string) string) license.Question {
+func (v *visit) question(l license.License) license.Question {
 	return license.Question{
 		Credential: license.Credential{ConsumerID: v.consumer.ID, Key: l.Key},
-		Domain:     read("domain"), Fingerprint: read("fingerprint"), Product: read("product"),
+		Domain:     v.posted("domain"), Fingerprint: v.posted("fingerprint"), Product: v.posted("product"),
 	}
 }
 
@@ -75,12 +75,14 @@ func (d dashboard) addUse(v *visit, p *licensePage) error {
 	if err != nil {
 		return err
 	}
-	answer, err := d.Licensees.Validate(v.Context(), v.question(p.License, v.filter))
-	if err == nil && v.URL.Query().Has("fingerprint") {
-		p.Check = &check{answer.Verdict, inPlainWords(answer)}
-	} else if err != nil && d.tolerate(v, err) == nil {
-		answer, err = d.Licensees.Validate(v.Context(), v.question(p.License, func(string) string { return "" }))
+	if v.URL.Path == p.Path+"/check" {
+		if answer, err := d.Licensees.Validate(v.Context(), v.question(p.License)); err == nil {
+			p.Check = &check{answer.Verdict, inPlainWords(answer)}
+		} else if d.tolerate(v, err) != nil {
+			return err
+		}
 	}
+	answer, err := d.Licensees.Validate(v.Context(), license.Question{Credential: v.question(p.License).Credential})
 	if p.Seats, p.SeatsUsed = byCursor(v, seats), answer.SeatsUsed; answer.Terms != nil {
 		p.Readings = answer.Readings()
 	}
@@ -99,7 +101,7 @@ func (d dashboard) downloadCertificate(v *visit) error {
 	if err != nil {
 		return err
 	}
-	answer, err := d.Licensees.Validate(v.Context(), v.question(l, v.posted))
+	answer, err := d.Licensees.Validate(v.Context(), v.question(l))
 	if err != nil {
 		return err
 	}

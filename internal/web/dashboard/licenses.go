@@ -19,13 +19,6 @@ type licenseList struct {
 
 func (v *visit) licensePath(id string) string { return v.base() + "/licenses/" + id }
 
-func (d dashboard) search(v *visit) error {
-	if v.posted("q") == "" {
-		return v.redirect(v.base() + "/licenses")
-	}
-	return v.redirect(v.base() + "/licenses?" + sealedSearch + "=" + d.sealBox(v, license.MaxSearch))
-}
-
 func (d dashboard) showFound(v *visit, typed string) error {
 	found, err := v.licenses.Search(v.Context(), typed, perPage)
 	if err = d.tolerate(v, err); err != nil {

@@ -2,7 +2,6 @@ package dashboard_test
 
 import (
 	"net/http"
-	"net/url"
 	"strings"
 	"testing"
 
@@ -23,7 +22,8 @@ func TestSearchFindsWhateverAMailHolds(t *testing.T) {
 	v, key := signedInWith(t, c, s.Token), s.license.Key
 	home := v.get(t, s.base+"/home")
 
-	for _, typed := range []string{key, "“" + key[:9] + "\r\n" + key[9:] + "”.", strings.ToLower(strings.ReplaceAll(key, "-", "")), " " + s.license.ID} {
+	for _, typed := range []string{key, "“" + key[:9] + "\r\n" + key[9:] + "”.", strings.ToLower(strings.ReplaceAll(key, "-", "")), " " + strings.ToUpper(s.license.ID),
+		"License key: " + key, "> " + key[:9] + "\n> " + key[9:]} {
 		action, values := home.form(t, "/licenses", "q", typed)
 		first := v.do(t, http.MethodPost, v.below(action), values)
 		assert.NotContains(t, first.location, key[:5])
@@ -31,6 +31,7 @@ func TestSearchFindsWhateverAMailHolds(t *testing.T) {
 	}
 	for typed, by := range map[string]string{
 		"IT+keys@example.com": "email", "Müller <it+keys@example.com>": "email", "mailto:it+keys@example.com": "email", "#1001": "reference",
+		"Müller, Jörg <it+keys@example.com>": "email", "it+keys@example.com <mailto:it+keys@example.com>": "email",
 		"https://www.Shop.example.com/cart?x=1": "domain", "eu.shop.example.com": "parent domain", strings.ToLower(machine): "seat", "MÜLL": "name",
 	} {
 		found := v.submit(t, home, "/licenses", "q", typed)
@@ -65,7 +66,7 @@ func TestALicensesPageHasEveryAction(t *testing.T) {
 	}
 	why := func(domain, fingerprint string) string {
 		t.Helper()
-		return v.get(t, s.page+"?"+url.Values{"domain": {domain}, "fingerprint": {fingerprint}}.Encode()).text("#check .notice, #check .error")
+		return v.submit(t, v.get(t, s.page), "#check", "domain", domain, "fingerprint", fingerprint).text("#check .notice, #check .error")
 	}
 	assert.Contains(t, why("example.org", "pc"), "only for shop.example.com, with any subdomains, and example.org is not among them")
 	assert.Contains(t, why("not a domain", "pc"), "Holds a space.")
@@ -91,14 +92,58 @@ func TestALicensesPageHasEveryAction(t *testing.T) {
 	s.Get(s.license.Path()).Fails(t, http.StatusNotFound, "not_found")
 }
 
-func TestTwoPeopleDoNotBothRenew(t *testing.T) {
+func TestTwoPeopleDoNotBothAct(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
 	v, s := signedIn(t, c), stocked(t, c)
-	first, second := v.get(t, s.page), v.get(t, s.page)
-	v.submit(t, first, "/renew")
-	assert.Contains(t, v.submit(t, second, "/renew").text("[role=alert]"), "has changed")
+	for _, ending := range []string{"/renew", "/suspend", "/reinstate", "/rotate"} {
+		first, second := v.get(t, s.page), v.get(t, s.page)
+		assert.Empty(t, v.submit(t, first, ending, "confirmed", "yes").text("[role=alert]"), ending)
+		assert.Contains(t, v.submit(t, second, ending, "confirmed", "yes").text("[role=alert]"), "has changed", ending)
+	}
 	assert.Equal(t, 1, c.Count(t, "events WHERE type = 'license.renewed'"))
+}
+
+func TestAFieldThatTwoChangedShowsWhatIsStored(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	v, s := signedIn(t, c), stocked(t, c)
+	old := v.get(t, s.page+"/edit")
+	s.Patch(s.license.Path(), `{"domains": ["theirs.example.org"]}`).Is(t, http.StatusOK)
+	refused := v.submit(t, old, "/edit", "domains", "mine.example.org", "name", "Renamed")
+	assert.Contains(t, refused.text(".error"), "You had put: “mine.example.org”")
+	v.submit(t, refused, "/edit")
+	now := apptest.Data[apptest.License](t, s.Get(s.license.Path()))
+	assert.Equal(t, "Renamed", now.Name)
+	assert.Equal(t, []string{"theirs.example.org"}, now.Domains)
+}
+
+func TestAnEntitlementIsNeverGuessedAt(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	v, s := signedIn(t, c), stocked(t, c)
+	for _, typed := range []string{"projects: 9", "projects 9", "export, sso", "projects = 1,000", "sso:off"} {
+		assert.Contains(t, v.submit(t, v.get(t, s.page+"/edit"), "/edit", "entitlements", typed).text(".error"), "The line", typed)
+	}
+	assert.Equal(t, "export = false feature:sso = true",
+		v.submit(t, v.get(t, s.page+"/edit"), "/edit", "entitlements", "export = Off\nfeature:sso").text(".lines"))
+}
+
+func TestTheIssueFormOutlastsAnOutageAndASecondUse(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	s := stocked(t, c)
+	v := signedInWith(t, c, s.Token)
+	form := v.get(t, s.base+"/issue")
+	c.Postgres.Cut()
+	failed := v.submit(t, form, "/issue", "name", "First")
+	require.Equal(t, http.StatusServiceUnavailable, failed.status)
+	c.Postgres.Restore()
+	apptest.Eventually(t, "the form is carried out", func() bool { return v.submit(t, failed, "/issue").text("h1") == "First" })
+
+	again := v.submit(t, form, "/issue", "name", "Second")
+	assert.Contains(t, again.text("[role=alert]"), "may have issued a license")
+	assert.Equal(t, "Second", v.submit(t, again, "/issue").text("h1"))
 }
 
 func TestAnEditKeepsWhatItDidNotTouch(t *testing.T) {

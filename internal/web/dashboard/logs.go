@@ -106,7 +106,7 @@ func (d dashboard) findEvents(v *visit, s logSearch) (page cursor.Page[event.Eve
 	}
 	switch {
 	case subject != "", s.id("con_") == q.ConsumerID && q.ConsumerID != "":
-	case strings.Contains(s.Text, "://"):
+	case strings.Contains(s.Text, "://"), strings.HasPrefix(strings.ToLower(s.Text), "www."):
 		sieve.Text = license.Claim(s.Text)
 	default:
 		sieve.Text = s.Text

@@ -77,7 +77,7 @@ func (v *visit) operationPage() string {
 }
 
 func (d dashboard) settle(v *visit) (outcome, error) {
-	ruling := operation.Ruling{Status: v.posted("status"), Key: v.posted("key"), Force: v.posted("force") != ""}
+	ruling := operation.Ruling{Status: v.posted("status"), Key: v.posted("key"), Force: v.posted("force") != "", First: true}
 	op, err := d.Journal.Settle(v.Context(), v.param("operation"), ruling)
 	if op.State == operation.Failed {
 		return done(v.operationPage(), "Settled: the %s of %s had no effect. It can be sent again.", op.Kind, cmp.Or(op.Domain, op.LicenseID)), err

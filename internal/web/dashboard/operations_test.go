@@ -86,3 +86,14 @@ func TestAQueuedWriteIsCanceledByWhoMayWrite(t *testing.T) {
 	assert.Contains(t, v.submit(t, v.get(t, list), "/cancel").text(".notice"), "is canceled")
 	shop.Outcome(t, op, "canceled")
 }
+
+func TestAnOldSettleFormOverturnsNoRuling(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t, "RECONCILE_EVERY=50ms")
+	shop, op := needsReview(t, c)
+	v := signedIn(t, c)
+	old := v.get(t, "/operations")
+	v.submit(t, old, "/settle", "status", "succeeded", "key", "somekey", "force", "on")
+	assert.Contains(t, v.submit(t, old, "/settle", "status", "failed", "force", "on").text("[role=alert]"), "Someone else has settled")
+	shop.Outcome(t, op, "succeeded")
+}

@@ -90,10 +90,10 @@ func TestATokenDoesOnlyWhatItsAbilitiesAllow(t *testing.T) {
 	writer, _ := c.AddToken(t, s.Consumer, `{"abilities": ["licenses:write"]}`)
 	reading, writing := signedInWith(t, c, reader.Secret), signedInWith(t, c, writer.Secret)
 	guarded(t, s.routes(), func(method, path string) {
-		if method == http.MethodPost && !regexp.MustCompile(`/(licenses|reveal|certificate|events|operations)$`).MatchString(path) {
+		if method == http.MethodPost && !regexp.MustCompile(`/(licenses|check|reveal|certificate|events|operations)$`).MatchString(path) {
 			assert.Equal(t, http.StatusForbidden, reading.do(t, method, path, nil).status, path)
 		}
-		assert.NotContains(t, writing.do(t, method, path, url.Values{"until": {"bad"}, "email": {"bad"}}).html, "pays late", "%s %s", method, path)
+		assert.NotContains(t, writing.do(t, method, path, url.Values{"until": {"bad"}, "email": {"bad"}}).html, "Café", "%s %s", method, path)
 	})
 	assert.Equal(t, 2, reading.get(t, s.page).find("main button").Length(), "only Show and Check are offered")
 }

@@ -96,6 +96,9 @@ func readPlan(v *visit) (license.PlanChange, error) {
 }
 
 func newPlan(v *visit) error {
+	if v.outside() {
+		return errNoSuchPage
+	}
 	return render(v, "plan", "New plan", planForm{Plan: *new(license.Terms).Follows(), Action: v.base() + "/new-plan"})
 }
 

@@ -24,7 +24,7 @@ func TestACustomerMovesALicenseToAnOfflineMachine(t *testing.T) {
 	s.Post(s.license.Path()+"/activations", `{"fingerprint": "0123456789abcdef-kept"}`).Is(t, http.StatusCreated)
 	s.Post(s.license.Path()+"/activations", `{"fingerprint": "0123456789abcdef-lost", "label": "Stolen laptop"}`).Is(t, http.StatusCreated)
 
-	own := v.submit(t, v.get(t, "/"+s.ID), s.ID, "key", strings.ToLower(s.license.Key))
+	own := v.submit(t, v.get(t, "/"+s.ID), s.ID, "key", "“"+strings.ToLower(s.license.Key)+"”.")
 	assert.Contains(t, own.text("main"), "2 of 2 in use Stolen laptop")
 	for _, private := range []string{"0123456789abcdef", "Café", "pays late", "it+keys", "it&#43;keys", s.Name + "<", s.license.ID} {
 		assert.NotContains(t, own.html, private)

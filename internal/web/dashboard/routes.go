@@ -58,6 +58,7 @@ func leadToPage(routes chi.Routes, w http.ResponseWriter, r *http.Request) {
 func (d dashboard) consumerRoutes(r chi.Router) {
 	r.Get("/consumers", d.show(admin, d.listConsumers))
 	r.Post("/consumers", d.act(admin, d.createConsumer, d.listConsumers))
+	r.Post("/consumers/search", d.show(admin, d.searchIn(func(*visit) string { return "/admin/consumers" }, maxSought)))
 	r.Get(inside, d.show(admin, d.showConsumer))
 	for suffix, do := range map[string]action{
 		"": d.updateConsumer, "/lock-out": d.setActive(false), "/let-in": d.setActive(true), "/delete": d.deleteConsumer,
@@ -78,11 +79,12 @@ func (d dashboard) licenseRoutes(r chi.Router) {
 	showLicense, showPlan := ifReader(d.showLicense), ifReader(d.showPlan)
 	r.Get(inside+"/home", d.show(anyone, d.home))
 	r.Get(inside+"/licenses", d.show(read, d.listLicenses))
-	r.Post(inside+"/licenses", d.show(read, d.search))
+	r.Post(inside+"/licenses", d.show(read, d.searchIn(func(v *visit) string { return v.base() + "/licenses" }, license.MaxSearch)))
 	r.Get(inside+"/issue", d.show(write, newLicense))
 	r.Post(inside+"/issue", d.act(write, issue, newLicense))
 
 	r.Get(one, d.show(read, showLicense))
+	r.Post(one+"/check", d.show(read, d.showLicense))
 	r.Post(one+"/reveal", d.act(read, onLicense(d.reveal), showLicense))
 	r.Post(one+"/certificate", d.show(read, d.downloadCertificate))
 	r.Post(one+"/delete", d.act(remove, onLicense(deleteLicense), showLicense))

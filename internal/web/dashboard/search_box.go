@@ -22,3 +22,13 @@ func (d dashboard) sought(v *visit) string {
 	}
 	return v.filter("q")
 }
+
+// searchIn sends the browser to a list, with the text of its box.
+func (d dashboard) searchIn(list func(*visit) string, longest int) page {
+	return func(v *visit) error {
+		if v.posted("q") == "" {
+			return v.redirect(list(v))
+		}
+		return v.redirect(list(v) + "?" + sealedSearch + "=" + d.sealBox(v, longest))
+	}
+}

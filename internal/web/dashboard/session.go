@@ -94,6 +94,9 @@ func (v *visit) askToSignIn(why string) error {
 	if asked := v.URL.RequestURI(); strings.TrimSuffix(asked, "/") != "/admin" {
 		query.Set("next", asked)
 	}
+	if v.Method == http.MethodPost {
+		query.Set("unsent", "1")
+	}
 	if why != "" {
 		query.Set("why", why)
 	}
@@ -111,7 +114,11 @@ func (d dashboard) identify(v *visit, token consumer.Hash) error {
 
 func showLogin(v *visit) error {
 	v.grant = nil
-	return render(v, "login", "Sign in", struct{ Why, Next string }{reasons[v.FormValue("why")], v.FormValue("next")})
+	why := reasons[v.FormValue("why")]
+	if v.FormValue("unsent") != "" {
+		why += " The form that you sent was not carried out."
+	}
+	return render(v, "login", "Sign in", struct{ Why, Next string }{why, v.FormValue("next")})
 }
 
 func (d dashboard) login(v *visit) error {

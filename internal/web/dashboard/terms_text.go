@@ -78,6 +78,13 @@ func linesText[V any](values map[string]V, text func(V) string) string {
 	return strings.Join(lines, "\n")
 }
 
+var (
+	// twoThings is a line that is more likely a list, or a name and a value, than one name.
+	twoThings = regexp.MustCompile(`(?i)[,;\t]|:\s|[:\s](\d+|true|false|yes|no|on|off)$`)
+	// grouped is a number whose separators mean different things in different countries.
+	grouped = regexp.MustCompile(`^-?\d+([,' ]\d+)+(\.\d+)?$`)
+)
+
 // parseLines reads lines of the form "name = value".
 func parseLines[V any](typed string, parse func(string) (V, error)) (map[string]V, error) {
 	values := map[string]V{}
@@ -85,7 +92,10 @@ func parseLines[V any](typed string, parse func(string) (V, error)) (map[string]
 		if line = field.Trim(line); line == "" {
 			continue
 		}
-		name, value, _ := strings.Cut(line, "=")
+		name, value, paired := strings.Cut(line, "=")
+		if !paired && twoThings.MatchString(line) {
+			return nil, fmt.Errorf("the line %.60q must be one name, or name = value", line)
+		}
 		if quoted, err := strconv.QuotedPrefix(line); err == nil {
 			name, _ = strconv.Unquote(quoted)
 			value = strings.TrimPrefix(field.Trim(line[len(quoted):]), "=")
@@ -108,10 +118,13 @@ func entitlementsText(e license.Entitlements) string { return linesText(e, jsont
 func parseEntitlements(typed string) (license.Entitlements, error) {
 	return parseLines(typed, func(value string) (jsontext.Value, error) {
 		switch strings.ToLower(value) {
-		case "", "true", "yes":
+		case "", "true", "yes", "on", "enabled":
 			return jsontext.Value("true"), nil
-		case "false", "no":
+		case "false", "no", "off", "disabled", "none":
 			return jsontext.Value("false"), nil
+		}
+		if grouped.MatchString(value) {
+			return nil, errors.New("must have a number without separators, or text in quotes")
 		}
 		if v := jsontext.Value(value); v.IsValid() {
 			return v, nil

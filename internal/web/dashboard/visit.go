@@ -147,7 +147,17 @@ var failures = map[int]string{
 
 func (d dashboard) fail(v *visit, err error) {
 	f, status := d.Host.Explain(v.Request, err)
-	if v.problem, v.status = nil, status; render(v, "failure", cmp.Or(failures[status], "That did not work"), f) != nil {
+	// Trouble that passes must not cost anyone what they have typed.
+	var again url.Values
+	passes := status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable
+	if passes && v.Method == http.MethodPost && !strings.HasSuffix(v.URL.Path, "/upload") && (v.PostForm != nil || d.parseForm(v) == nil) {
+		again = v.PostForm
+	}
+	if v.problem, v.status = nil, status; render(v, "failure", cmp.Or(failures[status], "That did not work"), struct {
+		*fault.Error
+		Action string
+		Sent   url.Values
+	}{f, v.URL.EscapedPath(), again}) != nil {
 		http.Error(v.w, f.Detail, status)
 	}
 }

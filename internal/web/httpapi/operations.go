@@ -115,7 +115,7 @@ func (s *Server) settleOperation(w http.ResponseWriter, r *http.Request, _ auth.
 	if err != nil {
 		return err
 	}
-	op, err := s.Journal.Settle(r.Context(), param(r, "id"), operation.Ruling(body))
+	op, err := s.Journal.Settle(r.Context(), param(r, "id"), operation.Ruling{Status: body.Status, Key: body.Key, Force: body.Force})
 	if err != nil {
 		return err
 	}
