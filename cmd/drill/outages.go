@@ -28,7 +28,8 @@ func providerHangs(ctx context.Context, s *stage) error {
 	s.judge.noFailure("no create fails in health", healthy.creates)
 	s.judge.count(hung.creates.where(unavailable).count() > 0, "the hang reaches the creates")
 	s.judge.noFailure("no cached read fails", healthy.reads, hung.reads)
-	s.judge.ratio("the p99 of reads over the healthy one", hung.reads.percentile(99), healthy.reads.percentile(99), 2)
+	// Twelve times the clients take their share of the cores. A read that waited for the provider would take a whole attempt.
+	s.judge.gauge(hung.reads.percentile(99) < budget.Attempt/10, "the p99 of reads is under a tenth of an attempt")
 	return nil
 }
 
