@@ -1420,7 +1420,7 @@ paths:
     post:
       tags: [Operations]
       operationId: cancelOperation
-      summary: Cancel a queued create
+      summary: Cancel a queued write
       description: Works until the create is sent to the provider, and is safe to repeat. Needs `licenses:write`.
       responses:
         '200':
@@ -1624,6 +1624,8 @@ paths:
       operationId: deleteConsumer
       summary: Delete a consumer
       description: Its tokens go with it. Refused while it has `local` licenses or unresolved operations. Needs `consumers:manage`.
+      parameters:
+        - $ref: '#/components/parameters/IfMatch'
       responses:
         '204':
           description: The consumer is gone.
@@ -1632,6 +1634,7 @@ paths:
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
         '409': {$ref: '#/components/responses/ConsumerConflict'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
         '429': {$ref: '#/components/responses/RateLimited'}
         '503': {$ref: '#/components/responses/Unavailable'}
         default: {$ref: '#/components/responses/Problem'}

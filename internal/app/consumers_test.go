@@ -1,6 +1,7 @@
 package app_test
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -121,4 +122,21 @@ func TestAConsumerHasOneRateLimitOnAllReplicas(t *testing.T) {
 func me(t *testing.T, caller apptest.Client) apptest.Consumer {
 	t.Helper()
 	return apptest.Data[apptest.Consumer](t, caller.Get("/api/me"))
+}
+
+func TestAHoldDoesNotFollowAConsumerIntoAnothersAccount(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	held, other := c.Statamic(), c.Statamic()
+	c.Admin.Post(held.Path()+"/breaker/hold", "").Is(t, http.StatusOK)
+	c.Admin.Patch(held.Path(), `{"provider": {"token": "`+other.Account+`"}}`).Is(t, http.StatusOK)
+	assert.Contains(t, string(c.Admin.Get(other.Path()+"/provider-settings").Body), `"held":false`)
+}
+
+func TestDeletingAConsumerObeysIfMatch(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	shop := c.Local()
+	c.Admin.With("If-Match", `"0"`).Delete(shop.Path()).Fails(t, http.StatusPreconditionFailed, "precondition_failed")
+	c.Admin.With("If-Match", c.Admin.Get(shop.Path()).Header.Get("ETag")).Delete(shop.Path()).Is(t, http.StatusNoContent)
 }

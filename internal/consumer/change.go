@@ -9,6 +9,7 @@ import (
 
 	"keyward/internal/event"
 	"keyward/internal/fault"
+	"keyward/internal/field"
 )
 
 // Version changes with every update.
@@ -39,9 +40,10 @@ func (s *Service) Update(ctx context.Context, id string, in Input) (Consumer, er
 			}
 		}
 		c, err = scan(tx.QueryRow(ctx, `
-			WITH kept AS ( -- a new token of the same provider keeps the account's settings
+			WITH kept AS ( -- a new token of the same provider keeps the account's settings, unless others use it
 				INSERT INTO account_settings (account, overrides, held) SELECT $4, overrides, held
-				FROM account_settings JOIN consumers USING (account) WHERE id = $1 AND provider = $3 ON CONFLICT DO NOTHING)
+				FROM account_settings JOIN consumers USING (account) WHERE id = $1 AND provider = $3
+					AND NOT EXISTS (SELECT FROM consumers WHERE account = $4 AND provider <> 'local') ON CONFLICT DO NOTHING)
 			UPDATE consumers c SET name = $2, provider = $3, account = $4, credential = $5, abilities = $6,
 				rate_limit_per_minute = $7, active = $8, max_licenses = $9, cap_reached_at = CASE WHEN max_licenses = $9 THEN cap_reached_at END,
 				revision = revision + 1, updated_at = now()
@@ -60,8 +62,11 @@ func (s *Service) Update(ctx context.Context, id string, in Input) (Consumer, er
 }
 
 // Delete removes a consumer and its tokens.
-func (s *Service) Delete(ctx context.Context, id string) error {
+func (s *Service) Delete(ctx context.Context, id string, ifMatch field.Precondition) error {
 	return s.change(ctx, id, func(ctx context.Context, tx pgx.Tx, c Consumer) error {
+		if err := ifMatch.Check(c.Version); err != nil {
+			return err
+		}
 		if err := checkUnused(ctx, tx, id); err != nil {
 			return err
 		}

@@ -80,7 +80,7 @@ func TestConsumers(t *testing.T) {
 			announced("update", nil, []consumer.Hash{s.token, second})
 			require.NoError(t, s.service.Revoke(t.Context(), s.ID, id))
 			announced("revoke", nil, []consumer.Hash{second})
-			require.NoError(t, s.service.Delete(t.Context(), s.ID))
+			require.NoError(t, s.service.Delete(t.Context(), s.ID, nil))
 			announced("delete", nil, []consumer.Hash{s.token})
 		},
 		"an update from an outdated revision does not undo a lock-out": func(t *testing.T, s shop) {

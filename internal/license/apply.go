@@ -25,6 +25,9 @@ func (c Change) Issue(plan *Plan, now time.Time) License {
 
 // Apply returns l with the fields that c sets. The plan is the one that c names, if any.
 func (c Change) Apply(l License, plan *Plan, now time.Time) License {
+	if c.Terms.Plan.Set && plan == nil && l.Terms.Plan != nil {
+		l = l.Start(now) // without its plan it may need no activation, and so would never expire
+	}
 	t, sent := *l.Terms, c.Terms
 	l.Name, l.Domains, l.Terms = c.Name.Or(l.Name), c.Domains.Or(l.Domains), &t
 
@@ -34,7 +37,7 @@ func (c Change) Apply(l License, plan *Plan, now time.Time) License {
 	case joins:
 		t.Plan, t.Grace, t.ExpiresAt, t.UpdatesUntil = plan, plan.Grace, nil, nil
 		waiting = Unstarted{Duration: plan.Duration, Updates: plan.Updates}
-	case sent.Plan.Set && plan == nil:
+	case sent.Plan.Set && plan == nil && t.Plan != nil:
 		t.Plan = nil
 	case t.Unstarted != nil:
 		waiting = *t.Unstarted

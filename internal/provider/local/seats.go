@@ -83,6 +83,11 @@ func take(ctx context.Context, tx pgx.Tx, consumerID string, l locked, asked lic
 	case err != nil:
 		return license.Activation{}, err
 	case len(seats) == 0:
+		if freed, err := freeUnusable(ctx, tx, l.License); err != nil {
+			return license.Activation{}, err
+		} else if freed {
+			return take(ctx, tx, consumerID, l, asked)
+		}
 		return license.Activation{}, fault.New(fault.ActivationLimit, "the license has no free seat; its limit is %d", *limit)
 	case seats[0].ID != id:
 		return seats[0], nil
@@ -92,6 +97,17 @@ func take(ctx context.Context, tx pgx.Tx, consumerID string, l locked, asked lic
 		}
 	}
 	return seats[0], record(ctx, tx, consumerID, l.License, seatEvent(event.LicenseActivated, seats[0]))
+}
+
+// freeUnusable drops seats that were taken by fingerprint before the license's seats went by
+// domain, and that no site can match. They are its oldest.
+func freeUnusable(ctx context.Context, tx pgx.Tx, l license.License) (freed bool, _ error) {
+	if l.Terms.Follows().SeatBy != license.ByDomain {
+		return false, nil
+	}
+	tag, err := tx.Exec(ctx, `DELETE FROM activations WHERE license_id = $1 AND domain NOT IN (fingerprint, 'www.' || fingerprint)
+		AND id = ANY(ARRAY(SELECT id FROM activations WHERE license_id = $1 ORDER BY created_at, id LIMIT 100))`, l.ID)
+	return tag.RowsAffected() > 0, err
 }
 
 // free gives up the seat that meets a condition on a value, $2. One that had lapsed was free already.

@@ -95,7 +95,7 @@ func (j *Journal) stop(ctx context.Context, tx pgx.Tx, op Operation, s step) (st
 	switch {
 	case s.to != Succeeded || op.ConsumerID == "":
 	case op.Kind == Delete:
-		tagged, err = tags.Remove(ctx, tx, op.ConsumerID, op.LicenseID, !s.needless)
+		tagged, err = tags.Remove(ctx, tx, op.account, op.ConsumerID, op.LicenseID, !s.needless)
 	case op.Change.HasTags():
 		tagged, err = tags.Write(ctx, tx, op.ConsumerID, s.license.ID, op.Change.Terms, &op.CreatedAt)
 	case op.Kind == Update:

@@ -40,11 +40,12 @@ func Of(ctx context.Context, db postgres.Querier, consumerID, licenseID string) 
 	return scan(db.QueryRow(ctx, `SELECT `+columns+` FROM tags WHERE consumer_id = $1 AND license_id = $2`, consumerID, licenseID))
 }
 
-// Remove deletes the consumer's tags on a license, and returns them. Those of others go only if it
+// Remove deletes the consumer's tags on a license, and returns them. Those of others on the account go only if it
 // was deleted for sure: the provider answers "not found" for another account's license, too.
-func Remove(ctx context.Context, tx pgx.Tx, consumerID, licenseID string, deleted bool) (*license.Tags, error) {
-	return scan(tx.QueryRow(ctx, `WITH removed AS (DELETE FROM tags WHERE license_id = $2 AND ($3 OR consumer_id = $1) RETURNING *)
-		SELECT `+columns+` FROM removed WHERE consumer_id = $1`, consumerID, licenseID, deleted))
+func Remove(ctx context.Context, tx pgx.Tx, account, consumerID, licenseID string, deleted bool) (*license.Tags, error) {
+	return scan(tx.QueryRow(ctx, `WITH removed AS (DELETE FROM tags WHERE license_id = $2
+			AND (consumer_id = $1 OR ($3 AND (SELECT account FROM consumers WHERE id = consumer_id) = $4)) RETURNING *)
+		SELECT `+columns+` FROM removed WHERE consumer_id = $1`, consumerID, licenseID, deleted, account))
 }
 
 const columns = `reference, email, nullif(metadata, '')`

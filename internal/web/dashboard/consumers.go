@@ -120,7 +120,7 @@ func (d dashboard) deleteConsumer(v *visit) (outcome, error) {
 		}
 		return outcome{}, question{"Delete " + v.consumer.Name + "?", detail, "Delete for good"}
 	}
-	return done("/admin/consumers", "%s was deleted.", v.consumer.Name), d.Consumers.Delete(v.Context(), v.consumer.ID)
+	return done("/admin/consumers", "%s was deleted.", v.consumer.Name), d.Consumers.Delete(v.Context(), v.consumer.ID, nil)
 }
 
 func ownWarning(v *visit) string {

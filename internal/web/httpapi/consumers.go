@@ -87,5 +87,5 @@ func (s *Server) updateConsumer(w http.ResponseWriter, r *http.Request, _ auth.C
 }
 
 func (s *Server) deleteConsumer(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
-	return replyGone(w, s.Consumers.Delete(r.Context(), param(r, "id")))
+	return replyGone(w, s.Consumers.Delete(r.Context(), param(r, "id"), precondition(r)))
 }

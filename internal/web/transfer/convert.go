@@ -84,7 +84,7 @@ func (d *draft) set(column Column, cell string, c *calendar) (err error) {
 	case "grace":
 		d.Grace = field.Some(license.Period(cell))
 	case "domains":
-		d.Domains = new(strings.FieldsFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;|", r) }))
+		return d.setDomains(cell)
 	case "status":
 		return d.setStatus(strings.ToLower(cell))
 	case "suspended":
@@ -114,6 +114,22 @@ func (d *draft) set(column Column, cell string, c *calendar) (err error) {
 	}
 	return err
 }
+
+// setDomains takes no word for a host: a license for the host "unknown" would be valid nowhere.
+func (d *draft) setDomains(cell string) error {
+	if unlimited(cell) || slices.Contains([]string{"any", "all", "n/a", "*", "-"}, strings.ToLower(cell)) {
+		cell = ""
+	}
+	d.Domains = new(strings.FieldsFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;|", r) }))
+	for _, domain := range *d.Domains {
+		if host, err := license.Host(domain); err == nil && loneWord(host) && !strings.HasSuffix(domain, ".") {
+			return fmt.Errorf("%.40q does not look like a domain; if it is a host's whole name, end it with a dot", domain)
+		}
+	}
+	return nil
+}
+
+func loneWord(host string) bool { return !strings.ContainsAny(host, ".:") && host != "localhost" }
 
 func (d *draft) setStatus(word string) error {
 	switch d.expired = word == "expired"; {

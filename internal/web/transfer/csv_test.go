@@ -184,3 +184,10 @@ func TestAFileThatCouldBeMisreadIsNotOpened(t *testing.T) {
 		require.ErrorContains(t, err, c.want, c.content)
 	}
 }
+
+func TestAWordIsNotTakenForADomain(t *testing.T) {
+	t.Parallel()
+	got := read(t, "key,domains\nKEY-ONE,N/A\nKEY-TWO,NULL\nKEY-THREE,intranet. localhost\nKEY-FOUR,unknown\n", transfer.Options{})
+	require.Equal(t, license.Tally{Created: 3, Failed: 1}, got.totals.Licenses)
+	require.Regexp(t, "^5: .*does not look like a domain", got.failed[0])
+}

@@ -6,6 +6,7 @@ import (
 	"encoding/csv"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -60,7 +61,7 @@ func (s sheet) add(l *licenseOut) error {
 		seats = strconv.Itoa(*l.MaxActivations)
 	}
 	cells := []string{
-		l.Key, l.Name, l.Email, l.Reference, string(status), l.Plan, strings.Join(l.Domains, " "), dateCell(&l.CreatedAt, ""),
+		l.Key, l.Name, l.Email, l.Reference, string(status), l.Plan, domainsCell(l.Domains), dateCell(&l.CreatedAt, ""),
 		dateCell(l.ExpiresAt, waiting.Duration), string(terms.Grace), dateCell(l.UpdatesUntil, waiting.Updates),
 		seats, objectCell(l.Entitlements), objectCell(l.Meters), objectCell(l.Metadata),
 	}
@@ -105,4 +106,15 @@ func exportCSV(ctx context.Context, w io.Writer, licenses license.Service) error
 		return err
 	}
 	return s.close()
+}
+
+// domainsCell ends a lone word with a dot, which tells an import that it is a host.
+func domainsCell(domains []string) string {
+	hosts := slices.Clone(domains)
+	for i, host := range hosts {
+		if loneWord(host) {
+			hosts[i] += "."
+		}
+	}
+	return strings.Join(hosts, " ")
 }
