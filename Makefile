@@ -74,7 +74,7 @@ drill-short: build ## The drill in under two minutes, enforcing only counts, as 
 	@scripts/need.sh postgres redis pgbouncer
 	$(DRILL) -short
 
-bench: build ## Measure against bare net/http and nginx, in about 25 minutes; takes ONLY=
+bench: build ## Measure against bare net/http and nginx, in about an hour; takes ONLY=
 	@scripts/need.sh postgres redis wrk nginx
 	go run ./cmd/bench -keyward ./keyward $(if $(ONLY),-only $(ONLY))
 
