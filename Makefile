@@ -2,7 +2,7 @@ VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo de
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 FUZZTIME  ?= 15s
 
-GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT_VERSION := 2.12.2
 SHELL_SCRIPTS         := .ci/run $(wildcard scripts/*.sh)
 INSTALL_DIR            = $(or $(GOBIN),$(shell go env GOBIN),$(shell go env GOPATH | cut -d: -f1)/bin)
 DRILL                 := go run ./cmd/drill -keyward ./keyward $(if $(SEED),-seed $(SEED)) $(if $(ONLY),-only $(ONLY)) $(if $(CREATES),-creates $(CREATES))
@@ -83,5 +83,7 @@ clients/js/node_modules: clients/js/package-lock.json
 	cd clients/js && npm ci --no-audit --no-fund --ignore-scripts
 	@touch $@
 
+# A ready build saves minutes of compiling.
 bin/golangci-lint:
-	GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+	micromamba create -y -q -p "$(CURDIR)/bin/.lint" -c conda-forge golangci-lint=$(GOLANGCI_LINT_VERSION) 2>/dev/null && ln -s .lint/bin/golangci-lint $@ || \
+		GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)

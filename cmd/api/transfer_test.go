@@ -83,7 +83,7 @@ func TestAnExportImportsBackTheSame(t *testing.T) {
 	c.Exec(t, `INSERT INTO meter_counts (license_id, meter, used, since) SELECT id, 'runs', 4, now() FROM licenses WHERE key = 'in-use'`)
 	bulk := "key,plan\n"
 	for i := range 1100 { // more than a call takes
-		bulk += fmt.Sprintf("bulk-%04d,pro\n", i)
+		bulk += fmt.Sprintf("bulk-%04d,pro\n", i) //nolint:modernize // a few short lines
 	}
 	shellOf(c, vendor).ok(t, "import", fileOf(t, bulk))
 
@@ -119,7 +119,7 @@ func TestAnExportThatIsCutShortFails(t *testing.T) {
 	vendor := c.Local()
 	rows := "key\n"
 	for i := range 1200 {
-		rows += fmt.Sprintf("bulk-%04d\n", i)
+		rows += fmt.Sprintf("bulk-%04d\n", i) //nolint:modernize // a few short lines
 	}
 	sh := shellOf(c, vendor)
 	sh.ok(t, "import", fileOf(t, rows))

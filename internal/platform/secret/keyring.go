@@ -58,7 +58,7 @@ func ParseKeyring(s string) (Keyring, error) {
 
 // Seal encrypts a secret for the row with the given id.
 func (k Keyring) Seal(owner string, plain []byte) []byte {
-	return k.keys[0].Seal([]byte{format}, nil, plain, []byte(owner)) //nolint:gosec // this AEAD draws its own random nonce
+	return k.keys[0].Seal([]byte{format}, nil, plain, []byte(owner)) // this AEAD draws its own random nonce
 }
 
 // Open reverses Seal.

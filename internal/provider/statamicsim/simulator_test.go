@@ -124,7 +124,7 @@ func TestPagesCoverTheAccount(t *testing.T) {
 		}
 		require.NoError(t, json.Unmarshal([]byte(f.call("GET", path, "").body), &page))
 		for _, site := range page.Data {
-			keys += site.Key
+			keys += site.Key //nolint:modernize // a few short lines
 		}
 		next = page.Links.Next
 	}
