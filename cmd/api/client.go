@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/caarlos0/env/v11"
 	"github.com/go-json-experiment/json"
 
 	"keyward/internal/fault"
@@ -29,14 +30,10 @@ type client struct {
 }
 
 func newClient(environ []string) (client, error) {
-	var c client
-	for _, setting := range environ {
-		switch name, value, _ := strings.Cut(setting, "="); name {
-		case "KEYWARD_URL":
-			c.url = strings.TrimSuffix(strings.TrimRight(field.Trim(value), "/"), "/api")
-		case "KEYWARD_TOKEN":
-			c.token = field.Unwrap(value)
-		}
+	settings := env.ToMap(environ)
+	c := client{
+		url:   strings.TrimSuffix(strings.TrimRight(field.Trim(settings["KEYWARD_URL"]), "/"), "/api"),
+		token: field.Unwrap(settings["KEYWARD_TOKEN"]),
 	}
 	if u, err := url.Parse(c.url); err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" {
 		return c, errors.New("set KEYWARD_URL to the server, such as https://licenses.example.com")

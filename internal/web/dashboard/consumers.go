@@ -39,8 +39,9 @@ func readConsumer(v *visit) (consumer.Input, error) {
 }
 
 func (d dashboard) listConsumers(v *visit) error {
+	typed := d.sought(v)
 	found, err := byOffset(v, "from", func(offset, limit int) ([]consumer.Consumer, int, error) {
-		return d.Consumers.Search(v.Context(), d.sought(v), offset, limit)
+		return d.Consumers.Search(v.Context(), typed, offset, limit)
 	})
 	if err != nil {
 		return err
@@ -55,7 +56,7 @@ func (d dashboard) listConsumers(v *visit) error {
 		Box        control
 		New        consumer.Consumer
 		Providers  []string
-	}{found, exceptions, control{Name: "q", Label: "Name, id or a token's id", Value: d.sought(v)}, consumer.Defaults(), d.Providers})
+	}{found, exceptions, control{Name: "q", Label: "Name, id or a token's id", Value: typed}, consumer.Defaults(), d.Providers})
 }
 
 func (d dashboard) createConsumer(v *visit) (outcome, error) {

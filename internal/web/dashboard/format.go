@@ -27,7 +27,6 @@ var formats = template.FuncMap{
 	"when":       when,
 	"join":       strings.Join,
 	"words":      words,
-	"day":        func(t time.Time) string { return t.UTC().Format(time.DateOnly) },
 	"now":        time.Now,
 	"terms":      ownTerms,
 	"metadata":   metadataText,

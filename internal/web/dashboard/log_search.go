@@ -2,7 +2,6 @@ package dashboard
 
 import (
 	"cmp"
-	"net/url"
 	"strings"
 	"time"
 
@@ -19,19 +18,8 @@ var narrowings = []struct{ name, label string }{
 	{"id", "operation"}, {"request_id", "request"}, {"consumer_id", "consumer"}, {"subject_id", "subject"},
 }
 
-// sealSearch sends the browser to the results of a log's search form.
-func (d dashboard) sealSearch(v *visit) error {
-	query := url.Values{}
-	for _, name := range []string{"status", "type", "from", "to", "consumer_id", "subject_id"} {
-		if value := v.posted(name); value != "" {
-			query.Set(name, value)
-		}
-	}
-	if v.posted("q") != "" {
-		query.Set(sealedSearch, d.sealBox(v, maxSought))
-	}
-	return v.redirect(strings.TrimSuffix(v.URL.EscapedPath()+"?"+query.Encode(), "?"))
-}
+// logFilters are the fields of a log's search form, besides its box.
+var logFilters = []string{"status", "type", "from", "to", "consumer_id", "subject_id"}
 
 // logSearch is the form above a log, for the templates "log-search" and "narrowed".
 type logSearch struct {

@@ -39,9 +39,6 @@ func (operationsPage) Differences(op operation.Operation) (all []difference) {
 }
 
 func (d dashboard) listOperations(v *visit) error {
-	if !v.can(read) { // a token that may only write has had its cancel refused
-		return errNoSuchPage
-	}
 	p := operationsPage{logSearch: d.logSearch(v, "operations"), Answering: v.param("operation") != "", journal: d.Journal}
 	page, err := d.findOperations(v, p.logSearch)
 	if err = d.tolerate(v, err); err != nil {

@@ -83,7 +83,7 @@ func (d dashboard) licenseRoutes(r chi.Router) {
 	r.Get(inside+"/issue", d.show(write, newLicense))
 	r.Post(inside+"/issue", d.act(write, issue, newLicense))
 
-	r.Get(one, d.show(read, showLicense))
+	r.Get(one, d.show(read, d.showLicense))
 	r.Post(one+"/check", d.show(read, d.showLicense))
 	r.Post(one+"/reveal", d.act(read, onLicense(d.reveal), showLicense))
 	r.Post(one+"/certificate", d.show(read, d.downloadCertificate))
@@ -100,7 +100,7 @@ func (d dashboard) licenseRoutes(r chi.Router) {
 	r.Get(inside+"/plans", d.show(read, d.listPlans))
 	r.Get(inside+"/new-plan", d.show(write, newPlan))
 	r.Post(inside+"/new-plan", d.act(write, createPlan, newPlan))
-	r.Get(plan, d.show(read, showPlan))
+	r.Get(plan, d.show(read, d.showPlan))
 	r.Post(plan, d.act(write, d.updatePlan, showPlan))
 	r.Post(plan+"/delete", d.act(remove, d.deletePlan, showPlan))
 

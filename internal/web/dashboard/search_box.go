@@ -3,16 +3,13 @@ package dashboard
 import (
 	"encoding/base64"
 	"fmt"
+	"net/url"
+	"strings"
 )
 
 // Someone may paste a license key into any search box, and an imported key can look
 // like anything. So the box is posted, and the address of its results has it encrypted.
 const sealedSearch = "search"
-
-// sealBox returns that parameter. It keeps the address short by cutting the text past a length at which nothing matches.
-func (d dashboard) sealBox(v *visit, longest int) string {
-	return base64.RawURLEncoding.EncodeToString(d.Keys.Seal(sealedSearch, fmt.Appendf(nil, "%.*s", longest+1, v.posted("q"))))
-}
 
 // sought returns the text of the search box. A link may give it in the clear.
 func (d dashboard) sought(v *visit) string {
@@ -23,12 +20,19 @@ func (d dashboard) sought(v *visit) string {
 	return v.filter("q")
 }
 
-// searchIn sends the browser to a list, with the text of its box.
-func (d dashboard) searchIn(list func(*visit) string, longest int) page {
+// searchIn sends the browser to a list, with a form's filters and the text of its box. It keeps
+// the address short by cutting the text past a length at which nothing matches.
+func (d dashboard) searchIn(list func(*visit) string, longest int, filters ...string) page {
 	return func(v *visit) error {
-		if v.posted("q") == "" {
-			return v.redirect(list(v))
+		query := url.Values{}
+		for _, name := range filters {
+			if value := v.posted(name); value != "" {
+				query.Set(name, value)
+			}
 		}
-		return v.redirect(list(v) + "?" + sealedSearch + "=" + d.sealBox(v, longest))
+		if typed := v.posted("q"); typed != "" {
+			query.Set(sealedSearch, base64.RawURLEncoding.EncodeToString(d.Keys.Seal(sealedSearch, fmt.Appendf(nil, "%.*s", longest+1, typed))))
+		}
+		return v.redirect(strings.TrimSuffix(list(v)+"?"+query.Encode(), "?"))
 	}
 }
