@@ -30,6 +30,9 @@ test: ## Run all tests, installing Postgres, Redis and Chromium if they are miss
 	@scripts/need.sh postgres redis cc chromium
 	GORACE=atexit_sleep_ms=0 go test -race -vet=off -parallel 8 ./...
 
+# The linter's cache names files by their full path. Shared between checkouts, it
+# replays one's findings in another, where it cannot see the comments that excuse them.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/.lint-cache
 lint: bin/golangci-lint ## Check formatting, and lint the Go and the shell
 	@scripts/need.sh shellcheck
 	@unformatted=$$(gofmt -l api clients/conformance clients/go cmd internal migrations) && test -z "$$unformatted" || { echo "Run gofmt -w on: $$unformatted"; exit 1; }
