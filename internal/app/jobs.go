@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"keyward/internal/event"
+	"keyward/internal/event/webhook"
 	"keyward/internal/observe/requestlog"
 	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/pulse"
@@ -51,6 +52,7 @@ func (a *App) jobs() []job {
 		{"record requests", requestlog.FlushEvery, a.requests.Flush},
 		{"number events", event.NumberEvery, a.events.Number},
 		{"deliver webhooks", time.Second, a.sender.Run}, // repeated only if it could not start
+		{"tend deliveries", webhook.TendEvery, a.sender.Tend},
 		{"judge expired licenses", local.JudgeEvery, func(ctx context.Context) error { return local.JudgeExpired(ctx, a.db) }},
 		{"notice expiries", local.NoticeEvery, a.registry.Notice},
 		{"add up tallies", local.AddUpEvery, a.tallies.AddUp},

@@ -31,7 +31,7 @@ func findDue(ctx context.Context, tx pgx.Tx) ([]route, error) {
 	})
 }
 
-// claimDue marks up to room[i] of the oldest deliveries of webhooks[i] as running, as River would.
+// claimDue leases up to room[i] of the oldest deliveries of webhooks[i], and marks them as running as River would.
 func claimDue(ctx context.Context, tx pgx.Tx, webhooks []route, room []int, replica string) ([]claim, error) {
 	if len(webhooks) == 0 {
 		return nil, nil
@@ -41,12 +41,12 @@ func claimDue(ctx context.Context, tx pgx.Tx, webhooks []route, room []int, repl
 		ids[i] = w.webhookID
 	}
 	rows, _ := tx.Query(ctx, `
-		UPDATE river_job SET state = 'running', attempt = attempt + 1, attempted_at = now(), attempted_by = ARRAY[$3::text]
+		UPDATE river_job SET state = 'running', attempt = attempt + 1, attempted_at = now(), attempted_by = ARRAY[$4::text], `+takeLease+`
 		WHERE id = ANY(ARRAY(
-			SELECT oldest.id FROM unnest($1::text[], $2::int[]) w (id, room), LATERAL (
+			SELECT oldest.id FROM unnest($2::text[], $3::int[]) w (id, room), LATERAL (
 				SELECT id FROM river_job WHERE state = 'available' AND args->>'webhook_id' = w.id AND scheduled_at <= now()
 				ORDER BY scheduled_at LIMIT w.room FOR UPDATE SKIP LOCKED) oldest))
-		RETURNING id, attempt, array_position($1, args->>'webhook_id') - 1`, ids, room, replica)
+		RETURNING id, attempt, array_position($2, args->>'webhook_id') - 1`, lease, ids, room, replica)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (c claim, err error) {
 		var i int
 		err = row.Scan(&c.job, &c.attempt, &i)

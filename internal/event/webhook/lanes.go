@@ -110,6 +110,16 @@ func (l *lanes) hold(claims []claim) {
 	}
 }
 
+// holding returns the jobs that are held, and which attempt at each.
+func (l *lanes) holding() (jobs []int64, attempts []int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for t := range l.held {
+		jobs, attempts = append(jobs, t.job), append(attempts, t.attempt)
+	}
+	return jobs, attempts
+}
+
 func (l *lanes) route(t try) route {
 	l.mu.Lock()
 	defer l.mu.Unlock()
