@@ -44,7 +44,7 @@ var pinned = []struct {
 	{"local", "DELETE /api/licenses/{license}/activations/{id}", "", 4},
 	{"local", "DELETE /api/licenses/{license}", "", 4},
 	{"local", "DELETE /api/plans/{plan}", "", 4},
-	{"local", "POST /api/imports", `{"licenses": [{"key": "moved-1", "plan": "pro", "activations": [{"fingerprint": "pc"}]}, {"key": "moved-2"}]}`, 9},
+	{"local", "POST /api/imports", `{"licenses": [{"key": "moved-1", "plan": "pro", "activations": [{"fingerprint": "pc"}]}, {"key": "moved-2"}]}`, 11},
 	{"local", "GET /api/events", "", 2},
 	{"local", "GET /api/me", "", 0},
 

@@ -2,6 +2,8 @@ package app_test
 
 import (
 	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -130,9 +132,11 @@ func TestAnImportIntoASmallTableDoesNotReadItForEachRow(t *testing.T) {
 	for _, prefix := range []string{"first-", "second-"} {
 		vendor.Post(imports, strings.ReplaceAll(importOf(1000), "moved-", prefix)).Is(t, http.StatusOK)
 	}
+	require.Zero(t, c.Count(t, "licenses l WHERE seats IS DISTINCT FROM (SELECT count(*) FROM activations WHERE license_id = l.id)"))
 	c.Replica.Stop() // a connection reports its statistics as it closes
 	const statistics = "pg_stat_user_tables WHERE relname = 'licenses' AND "
 	c.AwaitCount(t, 1, statistics+"n_tup_ins >= 2000")
+	require.Equal(t, 1, c.Count(t, statistics+"n_tup_upd = 0"), "each license was written once")
 	require.Equal(t, 1, c.Count(t, statistics+"seq_tup_read + idx_tup_fetch < 200000"))
 }
 
@@ -149,6 +153,36 @@ func TestAnImportBeyondItsLimitsStoresNothing(t *testing.T) {
 	vendor.Post(imports, full+" ").Fails(t, http.StatusRequestEntityTooLarge, "request_too_large")
 	c.Statamic().Post(imports, importOf(1)).Fails(t, http.StatusUnprocessableEntity, "unsupported_by_provider")
 	require.Zero(t, c.Count(t, "licenses"))
+}
+
+func TestAConsumersImportsQueueUpToABound(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	vendor := c.Local()
+	const sent = 1 + 8 + 1 // one at work, those that may wait, and one too many
+	body := importOf(1)
+	var conns []net.Conn
+	statuses := make(chan int, sent)
+	for range sent {
+		conn := begin(t, c.Replica, fmt.Sprintf("POST %s HTTP/1.1\r\nHost: keyward\r\nAuthorization: Bearer %s\r\n"+
+			"Connection: close\r\nContent-Length: %d\r\n\r\n", imports, vendor.Token, len(body)))
+		conns = append(conns, conn)
+		go func() {
+			var status int
+			_, _ = fmt.Fscanf(conn, "HTTP/1.1 %d", &status)
+			statuses <- status
+		}()
+	}
+	require.Equal(t, http.StatusTooManyRequests, apptest.Await(t, statuses))
+	c.Local().Post(imports, body).Is(t, http.StatusOK)
+
+	for _, conn := range conns {
+		_, _ = io.WriteString(conn, body) // fails for the one that was refused
+	}
+	for range sent - 1 {
+		require.Equal(t, http.StatusOK, apptest.Await(t, statuses))
+	}
+	require.Equal(t, 1, c.Count(t, "licenses WHERE consumer_id = $1", vendor.ID))
 }
 
 func TestAConsumerHasTwoExportsAtOnce(t *testing.T) {

@@ -26,7 +26,7 @@ func (im *importer) store(ctx context.Context, records []license.Record) error {
 	var licenses, seats, counts [][]any
 	var products, installations, trials []string
 	for _, r := range records {
-		licenses = append(licenses, append(arguments(im.consumerID, r.License), r.CreatedAt))
+		licenses = append(licenses, append(arguments(im.consumerID, r.License), r.CreatedAt, len(r.Seats)))
 		for _, a := range r.Seats {
 			seats = append(seats, []any{a.ID, r.ID, a.Fingerprint, a.Domain, a.Label, a.CreatedAt, *a.LastSeenAt})
 		}
@@ -37,9 +37,9 @@ func (im *importer) store(ctx context.Context, records []license.Record) error {
 			products, installations, trials = append(products, field.Fold(t.Follows().Product)), append(installations, t.TrialOf), append(trials, r.ID)
 		}
 	}
-	err := im.copyInto(ctx, "licenses", "consumer_id, id, "+written+", created_at", licenses)
+	err := im.copyInto(ctx, "licenses", "consumer_id, id, "+written+", created_at, seats", licenses)
 	if err == nil {
-		err = im.copyInto(ctx, "activations", seatColumns, seats)
+		err = im.storeCounted(ctx, seats)
 	}
 	if err == nil {
 		err = im.copyInto(ctx, "meter_counts", "license_id, meter, used, since", counts)
@@ -47,6 +47,21 @@ func (im *importer) store(ctx context.Context, records []license.Record) error {
 	if err == nil && len(trials) > 0 && !im.DryRun {
 		_, err = im.tx.Exec(ctx, `INSERT INTO trials SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[]) ON CONFLICT DO NOTHING`,
 			im.consumerID, products, installations, trials)
+	}
+	return err
+}
+
+// storeCounted writes seats that their licenses' counts include already.
+func (im *importer) storeCounted(ctx context.Context, seats [][]any) error {
+	if im.DryRun || len(seats) == 0 {
+		return nil
+	}
+	_, err := im.tx.Exec(ctx, `SET LOCAL keyward.seats_counted = on`)
+	if err == nil {
+		err = im.copyInto(ctx, "activations", seatColumns, seats)
+	}
+	if err == nil {
+		_, err = im.tx.Exec(ctx, `SET LOCAL keyward.seats_counted = off`)
 	}
 	return err
 }
