@@ -28,7 +28,7 @@ dist: clients/js/node_modules ## Build release archives, the client libraries an
 # Many tests wait more than they work, so more run at once than there are cores. `make lint` runs vet.
 test: ## Run all tests, installing Postgres, Redis and Chromium if they are missing
 	@scripts/need.sh postgres redis cc chromium
-	GORACE=atexit_sleep_ms=0 go test -race -vet=off -parallel 8 ./...
+	GOGC=400 GORACE=atexit_sleep_ms=0 go test -race -vet=off -parallel 4 ./...
 
 # The linter's cache names files by their full path. Shared between checkouts, it
 # replays one's findings in another, where it cannot see the comments that excuse them.

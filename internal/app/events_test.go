@@ -3,6 +3,7 @@ package app_test
 import (
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -203,9 +204,11 @@ func TestPollingAmidWritersSeesEachEventOnce(t *testing.T) {
 	trails := []*apptest.Trail{shop.Follow(t, events), shop.On(replicas[1]).Follow(t, events)}
 	const writers, each = 8, 10
 	var writing sync.WaitGroup
+	var finished atomic.Int64
 	defer writing.Wait()
 	for w := range writers {
 		writing.Go(func() {
+			defer finished.Add(1)
 			for i := range each {
 				assert.Equal(t, 201, shop.On(replicas[w%2]).Post(licenses, fmt.Sprintf(`{"name": "%d-%d"}`, w, i)).Status)
 			}
@@ -213,14 +216,14 @@ func TestPollingAmidWritersSeesEachEventOnce(t *testing.T) {
 	}
 
 	var seen [2][]string
-	apptest.Eventually(t, "both readers have all events", func() bool {
+	for last := false; !last; {
+		last = finished.Load() == writers // so this round comes after every write
 		for i, trail := range trails {
 			for _, e := range trail.News(t) {
 				seen[i] = append(seen[i], e.SubjectID)
 			}
 		}
-		return min(len(seen[0]), len(seen[1])) >= writers*each
-	})
+	}
 	assert.Equal(t, seen[0], seen[1], "every replica tells the same order")
 	assert.Equal(t, writers*each, c.Count(t, `licenses WHERE id = ANY($1)`, seen[0]))
 	assert.Len(t, seen[0], writers*each)

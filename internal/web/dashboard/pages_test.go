@@ -1,6 +1,7 @@
 package dashboard_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -100,28 +101,31 @@ func TestATokenDoesOnlyWhatItsAbilitiesAllow(t *testing.T) {
 
 func TestBadInputIsNeverAServerError(t *testing.T) {
 	t.Parallel()
-	c := apptest.Start(t)
-	c.Admin.Patch(c.Admin.Path(), `{"rate_limit_per_minute": 100000}`).Is(t, http.StatusOK)
-	v, s := signedIn(t, c), stocked(t, c)
 	for _, bad := range []string{"nonsense", "\x00\xff", "-1", "9223372036854775807"} {
-		guarded(t, s.routes(), func(method, path string) {
-			if method != http.MethodGet {
-				return
-			}
-			shown := v.get(t, path)
-			for _, name := range append(shown.names("main form:not([method])"), "cursor", "from", "search", "q", "window", "route", "format") {
-				assert.Less(t, v.get(t, path+"?"+url.Values{name: {bad}}.Encode()).status, 500, "%s with %s=%q", path, name, bad)
-			}
-			for _, form := range shown.find("main form[method=post]").EachIter() {
-				action := form.AttrOr("action", "")
-				for _, name := range shown.names(`form[action="` + action + `"]`) {
-					assert.Less(t, v.submit(t, v.get(t, path), action, name, bad).status, 500, "%s with %s=%q", action, name, bad)
+		t.Run(fmt.Sprintf("%q", bad), func(t *testing.T) {
+			t.Parallel()
+			c := apptest.Start(t)
+			c.Admin.Patch(c.Admin.Path(), `{"rate_limit_per_minute": 100000}`).Is(t, http.StatusOK)
+			v, s := signedIn(t, c), stocked(t, c)
+			guarded(t, s.routes(), func(method, path string) {
+				if method != http.MethodGet {
+					return
 				}
-			}
-		})
-		odd := url.PathEscape(bad)
-		guarded(t, strings.NewReplacer("{consumer}", s.ID, "{license}", "lic_"+odd, "{plan}", odd, "{token}", odd, "{upload}", odd), func(method, path string) {
-			assert.Less(t, v.do(t, method, path, nil).status, 500, "%s %s", method, path)
+				shown := v.get(t, path)
+				for _, name := range append(shown.names("main form:not([method])"), "cursor", "from", "search", "q", "window", "route", "format") {
+					assert.Less(t, v.get(t, path+"?"+url.Values{name: {bad}}.Encode()).status, 500, "%s with %s=%q", path, name, bad)
+				}
+				for _, form := range shown.find("main form[method=post]").EachIter() {
+					action := form.AttrOr("action", "")
+					for _, name := range shown.names(`form[action="` + action + `"]`) {
+						assert.Less(t, v.submit(t, v.get(t, path), action, name, bad).status, 500, "%s with %s=%q", action, name, bad)
+					}
+				}
+			})
+			odd := url.PathEscape(bad)
+			guarded(t, strings.NewReplacer("{consumer}", s.ID, "{license}", "lic_"+odd, "{plan}", odd, "{token}", odd, "{upload}", odd), func(method, path string) {
+				assert.Less(t, v.do(t, method, path, nil).status, 500, "%s %s", method, path)
+			})
 		})
 	}
 }
