@@ -118,6 +118,9 @@ func (b *bench) plainCopy(ctx context.Context, full *rig.Rig) (in, out time.Dura
 		return 0, 0, err
 	}
 	defer to.Close(ctx)
+	if _, err := to.Exec(ctx, "SET keyward.seats_counted = on"); err != nil { // the rows bring their counts, as an import's do
+		return 0, 0, err
+	}
 	for _, table := range []struct{ name, rows string }{
 		{"consumers", "(SELECT * FROM consumers WHERE name = 'vendor')"}, {"licenses", "licenses"}, {"activations", "activations"},
 	} {
