@@ -31,7 +31,7 @@ type Host interface {
 	// Identify admits the holder of a token, and returns r with it as the actor.
 	Identify(r *http.Request, token consumer.Hash) (auth.Caller, *http.Request, error)
 	// AdmitLicensee is Identify for someone without a token, who is limited by address.
-	AdmitLicensee(r *http.Request) (*http.Request, error)
+	AdmitLicensee(r *http.Request, consumerID string) (*http.Request, error)
 	ReadBody(r *http.Request) ([]byte, error)
 	BeginImport(r *http.Request) (end func(), err error)
 	Export(w http.ResponseWriter, r *http.Request, licenses license.Service, format transfer.Format) error

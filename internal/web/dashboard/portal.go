@@ -34,7 +34,7 @@ func askForKey(v *visit) error { return render(v, "portal_key", "Your license", 
 // forCustomer adapts a page for the holder of a key.
 func (d dashboard) forCustomer(p func(*visit, license.SelfService) error) http.HandlerFunc {
 	return d.open(func(v *visit) (err error) {
-		if v.Request, err = d.Host.AdmitLicensee(v.Request); err != nil {
+		if v.Request, err = d.Host.AdmitLicensee(v.Request, v.param("consumer")); err != nil {
 			return err
 		}
 		if err := d.parseForm(v); err != nil {

@@ -40,6 +40,7 @@ func TestACustomerMovesALicenseToAnOfflineMachine(t *testing.T) {
 	}
 	assert.Equal(t, 1, c.Count(t, "activations WHERE fingerprint = 'bunker'"))
 	assert.Equal(t, 1, c.Count(t, "events WHERE type = 'license.deactivated' AND actor->>'type' = 'licensee'"))
+	c.AwaitCount(t, 1, "requests WHERE route LIKE '/portal/%/free' AND consumer_id = $1", s.ID)
 }
 
 func TestThePortalAdmitsOnlyAKeyOfASelfServicePlan(t *testing.T) {

@@ -34,8 +34,9 @@ func (s *Server) addressQuota(r *http.Request) ratelimit.Result {
 	return s.Limiter.Take(r.Context(), "public:"+ratelimit.Client(clientOf(r)), ratelimit.Rule{Limit: s.PublicRate, Period: time.Minute})
 }
 
-// AdmitLicensee charges a request's address, and returns r with a licensee as the actor.
-func (s *Server) AdmitLicensee(r *http.Request) (*http.Request, error) {
+// AdmitLicensee charges a request's address, and returns r with a licensee of that consumer as the actor.
+func (s *Server) AdmitLicensee(r *http.Request, consumerID string) (*http.Request, error) {
+	logAsFor(r, consumerID)
 	return actingAs(r, licensee), s.addressQuota(r).Err()
 }
 
