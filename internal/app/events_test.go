@@ -103,7 +103,7 @@ func TestAnEventSaysWhichTermsChangedAndWhichSeatWasTaken(t *testing.T) {
 		only(t, trail, "license.updated").Data)
 
 	seat := apptest.Data[activation](t, c.Software(shop, made.Key).As("laptop").Activate())
-	assert.Equal(t, apptest.Details{ActivationID: seat.ID, Fingerprint: "laptop", Reference: "order-1"}, only(t, trail, "license.activated").Data)
+	assert.Equal(t, apptest.Details{Name: "Seated", ActivationID: seat.ID, Fingerprint: "laptop", Reference: "order-1"}, only(t, trail, "license.activated").Data)
 }
 
 func TestAnAdminsChangesAreInTheTrail(t *testing.T) {

@@ -118,9 +118,9 @@ func lock(ctx context.Context, tx pgx.Tx, where, consumerID, ref string) (l lock
 func record(ctx context.Context, tx pgx.Tx, consumerID string, l license.License, e event.Event) error {
 	d, t := &e.Details, l.Terms
 	e.ConsumerID, e.SubjectID = consumerID, l.ID
-	d.Reference, d.Email, d.Plan = t.Reference, t.Email, t.Follows().Code
+	d.Name, d.Reference, d.Email, d.Plan = l.Name, t.Reference, t.Email, t.Follows().Code
 	if d.ActivationID == "" {
-		d.Name, d.Domains = l.Name, l.Domains
+		d.Domains = l.Domains
 	}
 	if e.Type == event.LicenseRenewed || e.Type == event.LicenseExpiring || e.Type == event.LicenseExpired {
 		d.ExpiresAt, d.GraceUntil, d.UpdatesUntil = t.ExpiresAt, t.GraceUntil(), t.UpdatesUntil
