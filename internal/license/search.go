@@ -80,7 +80,7 @@ func (f *Found) add(by string, licenses []License) {
 
 func (f *Found) addSeated(ctx context.Context, a Authority, limit int, typed, bare string) error {
 	host, _ := Host(bare) // a site may be a seat too
-	for _, name := range slices.Compact([]string{typed, bare, Site(host)}) {
+	for _, name := range distinct(typed, bare, Site(host)) {
 		licenses, err := a.SeatedAt(ctx, name, limit+1)
 		if err != nil {
 			return err
@@ -104,7 +104,7 @@ func leads(typed, bare string) (all []lead) {
 		all = append(all, lead{Query: Query{Email: email}, by: "email"})
 	}
 	order := strings.TrimPrefix(bare, "#")
-	for _, reference := range slices.Compact([]string{typed, bare, order, strings.ToUpper(order), strings.ToLower(order)}) {
+	for _, reference := range distinct(typed, bare, order, strings.ToUpper(order), strings.ToLower(order)) {
 		if reference != "" {
 			all = append(all, lead{Query: Query{Reference: reference}, by: "reference"})
 		}
@@ -113,7 +113,7 @@ func leads(typed, bare string) (all []lead) {
 		all = append(all, domainLeads(Site(host))...)
 	}
 	// Names are scanned, which nothing that an index found has to wait for.
-	for _, name := range slices.Compact([]string{typed, strings.Join(strings.Fields(bare), " ")}) {
+	for _, name := range distinct(typed, strings.Join(strings.Fields(bare), " ")) {
 		if name != "" {
 			all = append(all, lead{Query{Search: name}, "name", true})
 		}
@@ -158,5 +158,15 @@ func outOfMail(typed string) string {
 // pasted returns what a key or an id may be, the likeliest first.
 func pasted(typed string) []string {
 	cut := outOfMail(typed)
-	return slices.Compact([]string{field.Unwrap(typed), field.Unwrap(cut), strings.ToLower(field.Unwrap(cut))})
+	return distinct(field.Unwrap(typed), field.Unwrap(cut), strings.ToLower(field.Unwrap(cut)))
+}
+
+// distinct drops the spellings that came earlier, since each costs a query.
+func distinct(spellings ...string) (kept []string) {
+	for _, s := range spellings {
+		if !slices.Contains(kept, s) {
+			kept = append(kept, s)
+		}
+	}
+	return kept
 }
