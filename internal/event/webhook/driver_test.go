@@ -65,6 +65,8 @@ func TestALookAtTheQueueDoesNotReadItsBacklog(t *testing.T) {
 			require.NoError(t, err)
 			claims, err := claimDue(t.Context(), tx, []route{{webhookID: "2"}}, []int{4}, "replica")
 			require.NoError(t, err)
+			require.NoError(t, renew(t.Context(), tx, []int64{1}, []int{1}))
+			require.NoError(t, requeue(t.Context(), tx))
 			require.NoError(t, tx.QueryRow(t.Context(), rowsRead).Scan(&read))
 			return len(claims), read - before
 		}
@@ -72,7 +74,7 @@ func TestALookAtTheQueueDoesNotReadItsBacklog(t *testing.T) {
 		backlog(t, tx, `SELECT generate_series(1, 3)::text AS id`, 500)
 		claimed, read := look()
 		assert.Equal(t, 4, claimed)
-		assert.Less(t, read, 20)
+		assert.Less(t, read, 30)
 		return nil
 	}))
 }

@@ -6,13 +6,17 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
+// insistOnIndexes leaves the planner no other choice, since a queue grows faster than its statistics.
+func insistOnIndexes(ctx context.Context, tx pgx.Tx) error {
+	_, err := tx.Exec(ctx, `SET LOCAL enable_seqscan = off; SET LOCAL enable_sort = off; SET LOCAL jit = off`)
+	return err
+}
+
 // findDue returns the webhooks that have a delivery due, in random order, so that
 // none is always last. It reads one index entry for each, whatever its backlog.
 // A webhook that was deleted is among them until its deliveries have been dropped.
 func findDue(ctx context.Context, tx pgx.Tx) ([]route, error) {
-	// A queue grows faster than its statistics, so the planner gets no choice but the index.
-	_, err := tx.Exec(ctx, `SET LOCAL enable_seqscan = off; SET LOCAL enable_sort = off; SET LOCAL jit = off`)
-	if err != nil {
+	if err := insistOnIndexes(ctx, tx); err != nil {
 		return nil, err
 	}
 	rows, _ := tx.Query(ctx, `

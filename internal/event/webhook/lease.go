@@ -3,6 +3,8 @@ package webhook
 import (
 	"context"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 )
 
 const (
@@ -15,23 +17,37 @@ const (
 	TendEvery = 2 * time.Second
 )
 
-// Tend renews the leases of this replica's deliveries, and returns to the queue those
-// whose lease has ended. It also returns the retries that are due, which River
-// leaves to one leader, who may be the replica that froze.
+// Tend renews the leases of this replica's deliveries, and returns the overdue ones to the queue.
 func (s *Sender) Tend(ctx context.Context) error {
-	if jobs, attempts := s.lanes.holding(); len(jobs) > 0 {
-		_, err := s.store.db.Exec(ctx, `UPDATE river_job SET `+takeLease+` WHERE id = ANY(ARRAY(
-			SELECT id FROM river_job
-			WHERE id = ANY($2) AND state = 'running' AND attempt = ($3::int[])[array_position($2, id)] FOR UPDATE SKIP LOCKED))`,
-			lease, jobs, attempts)
-		if err != nil {
+	return pgx.BeginFunc(ctx, s.store.db, func(tx pgx.Tx) error {
+		if err := insistOnIndexes(ctx, tx); err != nil {
 			return err
 		}
-	}
-	_, err := s.store.db.Exec(ctx, `UPDATE river_job SET state = 'available' WHERE id = ANY(ARRAY(
+		if jobs, attempts := s.lanes.holding(); len(jobs) > 0 {
+			if err := renew(ctx, tx, jobs, attempts); err != nil {
+				return err
+			}
+		}
+		return requeue(ctx, tx)
+	})
+}
+
+func renew(ctx context.Context, tx pgx.Tx, jobs []int64, attempts []int) error {
+	_, err := tx.Exec(ctx, `UPDATE river_job SET `+takeLease+` WHERE id = ANY(ARRAY(
+		SELECT id FROM river_job
+		WHERE id = ANY($2) AND state = 'running' AND attempt = ($3::int[])[array_position($2, id)] FOR UPDATE SKIP LOCKED))`,
+		lease, jobs, attempts)
+	return err
+}
+
+// requeue frees the deliveries whose lease has ended, and the retries that are due, which
+// River leaves to one leader, who may be the replica that froze. Release 3d409b0 adds its
+// name to attempted_by when it takes a job, so a lease beside two names is a leftover.
+func requeue(ctx context.Context, tx pgx.Tx) error {
+	_, err := tx.Exec(ctx, `UPDATE river_job SET state = 'available' WHERE id = ANY(ARRAY(
 		SELECT id FROM river_job
 		WHERE state IN ('running', 'retryable') AND queue = 'default' AND priority = 1 AND scheduled_at <= now()
-			AND (state = 'retryable' OR (metadata->>'leased_until')::timestamptz BETWEEN attempted_at AND now())
+			AND (state = 'retryable' OR (cardinality(attempted_by) = 1 AND (metadata->>'leased_until')::timestamptz <= now()))
 		LIMIT $1 FOR UPDATE SKIP LOCKED))`, workers)
 	return err
 }

@@ -26,17 +26,19 @@ func TestOnlyASilentReplicasDeliveriesReturnToTheQueue(t *testing.T) {
 	const pass = `UPDATE river_job SET attempted_at = attempted_at - $1::interval,
 		metadata = jsonb_build_object('leased_until', (metadata->>'leased_until')::timestamptz - $1)`
 	healthy, frozen := replicaHolding("healthy"), replicaHolding("frozen")
+	replicaHolding("leased, then released")
 	backlog(t, db, `SELECT 'released' AS id`, 1)
-	exec(t, db, `UPDATE river_job SET state = 'running', attempt = 1, attempted_at = now() WHERE state = 'available'`)
+	exec(t, db, `UPDATE river_job SET state = 'running', attempt = attempt + 1, attempted_at = now(), attempted_by = attempted_by || '{3d409b0}'
+		WHERE args->>'webhook_id' LIKE '%released'`)
 
 	exec(t, db, pass, lease)
 	require.NoError(t, healthy.Tend(t.Context()))
 	assert.Equal(t, 1, count(t, db, `river_job WHERE state = 'available' AND args->>'webhook_id' = 'frozen'`))
-	assert.Equal(t, 2, count(t, db, `river_job WHERE state = 'running'`), "a live replica's, and one of a release without leases")
+	assert.Equal(t, 3, count(t, db, `river_job WHERE state = 'running'`), "a live replica's, and those of a release without leases")
 
 	// The replica that wakes renews nothing for the one that took over.
 	exec(t, db, `UPDATE river_job SET state = 'running', attempt = 2, attempted_at = now(), `+takeLease+` WHERE state = 'available'`, lease)
-	exec(t, db, pass+` WHERE attempt = 2`, lease)
+	exec(t, db, pass+` WHERE args->>'webhook_id' = 'frozen'`, lease)
 	require.NoError(t, frozen.Tend(t.Context()))
 	assert.Equal(t, 1, count(t, db, `river_job WHERE state = 'available' AND attempt = 2`))
 }
