@@ -108,8 +108,8 @@ func (s *server) borrow(t testing.TB) (name string) {
 	return name
 }
 
-// empty deletes every row. It fails if the test has left more behind than a few
-// rows: a change of the schema or of a setting, or enough data to sway a plan.
+// empty deletes every row, and the counts of reads and writes. It fails if the test has left
+// more behind than a few rows: a change of the schema or of a setting, or enough data to sway a plan.
 const empty = `DO $$
 DECLARE
 	migrated bigint := (SELECT max(xmin::text::bigint) FROM goose_db_version);
@@ -126,4 +126,5 @@ BEGIN
 		ASSERT pg_relation_size(name) < 256 * 1024;
 		EXECUTE format('DELETE FROM %I', name);
 	END LOOP;
+	PERFORM pg_stat_reset();
 END $$`
