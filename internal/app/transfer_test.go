@@ -119,25 +119,31 @@ func TestAnImportsStatementsDoNotGrowWithItsRows(t *testing.T) {
 	require.Equal(t, statements(1), statements(1000))
 }
 
-// Postgres keeps the query plans that it made while a vendor was trying Keyward out, and those read whole tables.
+// Postgres keeps the query plans and statistics from when a vendor was trying Keyward out, and those read whole tables.
 func TestAnImportIntoASmallTableDoesNotReadItForEachRow(t *testing.T) {
 	t.Parallel()
-	c := apptest.Start(t)
-	vendor := c.Local()
-	vendor.Post(imports, importOf(1)).Is(t, http.StatusOK)
-	c.Exec(t, "ANALYZE licenses, activations")
-	for rows := range 40 {
-		vendor.Post(imports, importOf(rows+1)).Is(t, http.StatusOK)
+	for name, tried := range map[string]int{"new": 1, "emptied": 300} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := apptest.Start(t)
+			vendor := c.Local()
+			vendor.Post(imports, importOf(tried)).Is(t, http.StatusOK)
+			c.Exec(t, "DELETE FROM licenses WHERE key <> 'moved-0'")
+			c.Exec(t, "ANALYZE licenses, activations")
+			for rows := range 40 {
+				vendor.Post(imports, importOf(rows+1)).Is(t, http.StatusOK)
+			}
+			for _, prefix := range []string{"first-", "second-"} {
+				vendor.Post(imports, strings.ReplaceAll(importOf(1000), "moved-", prefix)).Is(t, http.StatusOK)
+			}
+			require.Zero(t, c.Count(t, "licenses l WHERE seats IS DISTINCT FROM (SELECT count(*) FROM activations WHERE license_id = l.id)"))
+			c.Replica.Stop() // a connection reports its statistics as it closes
+			const statistics = "pg_stat_user_tables WHERE relname = 'licenses' AND "
+			c.AwaitCount(t, 1, statistics+"n_tup_ins >= $1", tried+39+2000)
+			require.Equal(t, 1, c.Count(t, statistics+"n_tup_upd = 0"), "each license was written once")
+			require.Equal(t, 1, c.Count(t, statistics+"seq_tup_read + idx_tup_fetch < 200000"), "not a million reads for a thousand rows")
+		})
 	}
-	for _, prefix := range []string{"first-", "second-"} {
-		vendor.Post(imports, strings.ReplaceAll(importOf(1000), "moved-", prefix)).Is(t, http.StatusOK)
-	}
-	require.Zero(t, c.Count(t, "licenses l WHERE seats IS DISTINCT FROM (SELECT count(*) FROM activations WHERE license_id = l.id)"))
-	c.Replica.Stop() // a connection reports its statistics as it closes
-	const statistics = "pg_stat_user_tables WHERE relname = 'licenses' AND "
-	c.AwaitCount(t, 1, statistics+"n_tup_ins >= 2000")
-	require.Equal(t, 1, c.Count(t, statistics+"n_tup_upd = 0"), "each license was written once")
-	require.Equal(t, 1, c.Count(t, statistics+"seq_tup_read + idx_tup_fetch < 200000"))
 }
 
 func TestAnImportBeyondItsLimitsStoresNothing(t *testing.T) {
@@ -189,21 +195,20 @@ func TestAConsumerHasTwoExportsAtOnce(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
 	shop := c.Statamic()
-	arrived, release := c.Hold(http.MethodGet)
-	answers := make(chan apptest.Answer, 3)
+	answers := make(chan apptest.Answer, 2)
+	var releases []func()
 	for range cap(answers) {
+		arrived, release := c.Hold(http.MethodGet)
+		releases = append(releases, release)
 		go func() { answers <- shop.Get("/api/export") }()
+		apptest.Await(t, arrived)
 	}
-	apptest.Await(t, arrived)
-	var statuses []int
-	for len(statuses) < cap(answers) {
-		answer := apptest.Await(t, answers)
-		if statuses = append(statuses, answer.Status); answer.Status == http.StatusTooManyRequests {
-			c.Local().Get("/api/export").Is(t, http.StatusOK)
-			release()
-		}
+	shop.Get("/api/export").Fails(t, http.StatusTooManyRequests, "rate_limited")
+	c.Local().Get("/api/export").Is(t, http.StatusOK)
+	for _, release := range releases {
+		release()
+		apptest.Await(t, answers).Is(t, http.StatusOK)
 	}
-	require.ElementsMatch(t, []int{http.StatusOK, http.StatusOK, http.StatusTooManyRequests}, statuses)
 }
 
 func TestAnExportHasOnlyItsConsumersLicenses(t *testing.T) {

@@ -51,8 +51,9 @@ func (im *importer) run(ctx context.Context) error {
 		return err
 	}
 	// A query plan that was kept from when the tables were small would read all of one for each
-	// row. That goes for the plans of triggers and foreign keys too.
-	if _, err := im.tx.Exec(ctx, `DISCARD PLANS`); err != nil {
+	// row. That goes for the plans of triggers and foreign keys too. Statistics from then also make
+	// a sort look free, which would let knownKeys take any index.
+	if _, err := im.tx.Exec(ctx, `DISCARD PLANS; SET LOCAL enable_sort = off; SET LOCAL jit = off`); err != nil {
 		return err
 	}
 	if err := im.addPlans(ctx); err != nil {
