@@ -129,7 +129,10 @@ func TestNormalizingTwiceChangesNothing(t *testing.T) {
 		` ?(https?://|//)?([a-zA-Z0-9_üÖßçяЖ日ｅ]{1,8}[.。]){1,3}(example|COM|co\.uk|рф)\.?(:[0-9]{1,4})?(/[a-z?#=]{0,8})? ?`)
 	rapid.Check(t, func(t *rapid.T) {
 		domain, err := license.NormalizeDomain(typed.Draw(t, "typed"))
-		require.NoError(t, err)
+		if err != nil { // a short name can be one by chance, as x0.com is
+			require.ErrorContains(t, err, "public suffix")
+			return
+		}
 		requireSettled(t, domain)
 	})
 }
