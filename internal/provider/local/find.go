@@ -50,8 +50,9 @@ func (f *finder) Find(ctx context.Context, c license.Credential, seat license.Se
 	return m.KeyMatch, err
 }
 
-// The LIMITs keep the planner to one index probe for each key. A seat that lives
-// only because leases stood still is given as seen that much later.
+// The LIMITs keep the planner to one index probe for each key. The arrays are in
+// subqueries to hide their length, or Postgres would plan each small batch anew.
+// A seat that lives only because leases stood still is given as seen that much later.
 var findAll = `
 	SELECT ` + judged + `, q.place - 1, now(), p.terms,
 		(SELECT CASE WHEN last_seen_at > now() - p.seat_lease OR p.seat_lease IS NULL THEN last_seen_at
@@ -61,7 +62,8 @@ var findAll = `
 			ELSE (SELECT count(*) FROM activations WHERE license_id = l.id AND ` + lapsed("p.seat_lease") + `) END,
 		CASE WHEN p.metered OR l.meters IS NOT NULL THEN
 			(SELECT json_object_agg(meter, json_build_object('used', used, 'since', since)) FROM meter_counts WHERE license_id = l.id) END
-	FROM unnest($1::text[], $2::text[], $3::text[], $4::text[]) WITH ORDINALITY q (consumer_id, key, fingerprint, site, place),
+	FROM unnest((SELECT $1::text[]), (SELECT $2::text[]), (SELECT $3::text[]), (SELECT $4::text[]))
+			WITH ORDINALITY q (consumer_id, key, fingerprint, site, place),
 		LATERAL (SELECT * FROM licenses WHERE consumer_id = q.consumer_id AND key = q.key LIMIT 1) l
 		LEFT JOIN LATERAL (SELECT * FROM plans WHERE id = l.plan_id LIMIT 1) p ON true`
 
