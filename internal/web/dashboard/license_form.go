@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 
 	"keyward/internal/fault"
+	"keyward/internal/field"
 	"keyward/internal/license"
 )
 
@@ -92,6 +93,11 @@ func updateLicense(v *visit, l license.License) (outcome, error) {
 	in, err := readLicense(v)
 	if err != nil || v.untouched() {
 		return nothingChanged(v.licensePath(l.ID)), err
+	}
+	if v.posted("keep_dates") != "" {
+		sent, held := &in.Terms, ownTerms(l)
+		sent.ExpiresAt, sent.UpdatesUntil = field.Some(sent.ExpiresAt.Or(held.ExpiresAt)), field.Some(sent.UpdatesUntil.Or(held.UpdatesUntil))
+		sent.Grace = field.Some(sent.Grace.Or(held.Grace))
 	}
 	_, err = v.licenses.Update(v.Context(), v.edit(), l.ID, in)
 	return done(v.licensePath(l.ID), "The license was saved."), err

@@ -163,6 +163,23 @@ func TestAnEditKeepsWhatItDidNotTouch(t *testing.T) {
 	assert.Equal(t, `"a=b" = "true" export = true n = 1.50 sync = true tier = "gold"`, v.get(t, s.page).text(".lines"))
 }
 
+func TestAChangeOfPlanKeepsTheDatesIfAsked(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	v, s := signedIn(t, c), stocked(t, c)
+	for _, code := range []string{"small", "large"} {
+		s.Post("/api/plans", `{"code": "`+code+`", "name": "Monthly", "duration": "P1M", "updates": "P1M"}`).Is(t, http.StatusCreated)
+	}
+	s.Patch(s.license.Path(), `{"expires_at": "2040-01-31T10:20:30Z", "grace": "P9D", "updates_until": null}`).Is(t, http.StatusOK)
+
+	v.submit(t, v.get(t, s.page+"/edit"), "/edit", "plan", "small", "keep_dates", "on")
+	for _, want := range []string{`"plan":"small"`, `"expires_at":"2040-01-31T10:20:30Z"`, `"grace":"P9D"`, `"updates_until":null`} {
+		assert.Contains(t, string(s.Get(s.license.Path()).Body), want)
+	}
+	v.submit(t, v.get(t, s.page+"/edit"), "/edit", "plan", "large")
+	assert.NotContains(t, string(s.Get(s.license.Path()).Body), "2040-01-31")
+}
+
 func TestPressingBuyAgainAfterALostReplyBuysOnce(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
