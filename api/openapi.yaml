@@ -3293,6 +3293,7 @@ components:
           additionalProperties: {type: array, items: {type: string}}
         license_id: {type: string, description: 'With `domain_taken`, the license that has the domain.'}
         verdict: {type: string, description: 'With `license_invalid`, the code that validation gives.'}
+        floating: {type: boolean, description: 'True when a certificate is refused as `not_activated` and the license''s seats float. Activate again.'}
         operation_id: {type: string, description: 'The caller''s operation that is in the way, or whose outcome is not known yet.'}
 
   responses:

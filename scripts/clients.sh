@@ -33,6 +33,9 @@ lifecycle() {
   KEYWARD_URL=$KEYWARD_URL/moved expect 'suspended offline' desk check
   vendor "licenses/$key/reinstate" -X POST >/dev/null
   expect 'valid online' desk check
+  curl -fsS "$KEYWARD_URL/api/deactivate" -d "{\"consumer\": \"$KEYWARD_CONSUMER\", \"key\": \"$key\", \"fingerprint\": \"$language-desk\"}"
+  expect 'not_activated online' desk check
+  expect 'valid online' desk activate "$key"
   expect '' desk deactivate
   expect 'valid online' laptop activate "$key"
   expect 'valid online' newcomer trial try
@@ -44,8 +47,12 @@ lifecycle() {
 }
 
 # The seat must outlast its lease while it is held, and lapse once it is not.
+# So does a fixed seat whose license joins a floating plan, and a check then takes it again.
 floating() {
-  local key
+  local key moved
+  moved=$(sell single)
+  expect 'valid online' mover activate "$moved"
+  vendor "licenses/$moved" -X PATCH -d '{"plan": "floating"}' >/dev/null
   key=$(sell floating)
   expect 'valid online' first activate "$key"
   on first hold >"$dir/$language.log" 2>&1 &
@@ -60,6 +67,7 @@ floating() {
   sleep $((lease + 1))
   expect 'valid online' second activate "$key"
   expect 'activation_limit online' first check
+  expect 'valid online' mover check
 }
 
 lease=6

@@ -45,6 +45,7 @@ type problem struct {
 	Code      Reason `json:"code"`
 	Detail    string `json:"detail"`
 	Verdict   Reason `json:"verdict"`
+	Floating  bool   `json:"floating"`
 	RequestID string `json:"request_id"`
 }
 
@@ -90,7 +91,7 @@ func (p problem) failure() *reasonError {
 	case p.Status == http.StatusTooManyRequests, p.Status >= 500:
 		f.reason = Unreachable
 	case p.Code == "license_invalid" && p.Verdict != "" && p.Verdict != Valid:
-		f.reason, f.refusal = p.Verdict, true
+		f.reason, f.refusal, f.floating = p.Verdict, true, p.Floating
 	case p.Code == ActivationLimit, p.Code == TrialUsed:
 		f.reason, f.refusal = p.Code, true
 	}

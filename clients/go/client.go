@@ -150,6 +150,12 @@ func (c *Client) certify(ctx context.Context, key string, adopt bool, seatErr er
 		return denied(seatErr)
 	}
 	token, claims, err := c.fetch(ctx, key)
+	if failureOf(err).floating && seatErr == nil { // the plan has come to float since the last check
+		if err := c.takeSeat(ctx, key); err != nil {
+			return denied(err)
+		}
+		token, claims, err = c.fetch(ctx, key)
+	}
 	switch {
 	case reasonOf(err) == NotActivated && seatErr != nil:
 		return denied(seatErr)

@@ -10,6 +10,8 @@ type reasonError struct {
 	reason Reason
 	// refusal marks the server's own word that the license is not good here.
 	refusal bool
+	// floating marks the lack of a seat that may be taken again.
+	floating bool
 	// code is the problem document's.
 	code  Reason
 	cause error

@@ -172,6 +172,14 @@ final class Client
             return $seat->status();
         }
         $fetched = $this->fetch($key);
+        // The plan has come to float since the last check.
+        if ($fetched instanceof Failure && $fetched->floating && !$seat instanceof Failure) {
+            $taken = $this->takeSeat($key);
+            if ($taken instanceof Failure) {
+                return $taken->status();
+            }
+            $fetched = $this->fetch($key);
+        }
         if ($fetched instanceof Failure) {
             if ($fetched->reason === 'not_activated' && $seat instanceof Failure) {
                 return $seat->status();
@@ -362,12 +370,14 @@ final class Failure extends \RuntimeException
     /**
      * @param bool $refusal Marks the server's own word that the license is not good here.
      * @param string $problem The problem document's code.
+     * @param bool $floating Marks the lack of a seat that may be taken again.
      */
     public function __construct(
         public readonly string $reason,
         string $detail = '',
         public readonly bool $refusal = false,
         public readonly string $problem = '',
+        public readonly bool $floating = false,
     ) {
         parent::__construct($detail === '' ? $reason : "$reason: $detail");
     }
@@ -425,7 +435,8 @@ final class Api
             $code === 'activation_limit', $code === 'trial_used' => [$code, true],
             default => ['rejected', false],
         };
-        return new Failure($reason, "$code: {$text('detail')} (request {$text('request_id')})", $refusal, $code);
+        $detail = "$code: {$text('detail')} (request {$text('request_id')})";
+        return new Failure($reason, $detail, $refusal, $code, ($problem['floating'] ?? null) === true);
     }
 
     /** @return array{int, string} */

@@ -57,6 +57,8 @@ type Error struct {
 	OperationID string        `json:"operation_id,omitempty"`
 	Verdict     string        `json:"verdict,omitempty"`
 	RetryAfter  time.Duration `json:"-"`
+	// Floating is set with the verdict not_activated if the seat may just have lapsed.
+	Floating bool `json:"floating,omitzero"`
 	// Withheld is set if a call to a provider failed because Keyward chose not to make it.
 	Withheld bool `json:"-"`
 }

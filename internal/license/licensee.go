@@ -72,6 +72,17 @@ type Answer struct {
 	KeyMatch
 }
 
+// Err is that of the verdict. It also tells software without a seat whether seats
+// float, since it cannot know that its license has joined such a plan.
+func (a Answer) Err() error {
+	if a.Verdict != VerdictNotActivated {
+		return a.Verdict.Err()
+	}
+	err := a.Verdict.refusal()
+	err.Floating = a.Terms.Follows().SeatLease != ""
+	return err
+}
+
 // Site returns the one site that a valid answer holds for, or "" if it holds for all of the license's domains.
 func (a Answer) Site() string {
 	if plan := a.Terms.Follows(); plan.SeatBy == ByDomain || plan.frees(a.Question.Domain) {

@@ -29,6 +29,10 @@ func (v Verdict) Err() error {
 	if v == VerdictValid {
 		return nil
 	}
+	return v.refusal()
+}
+
+func (v Verdict) refusal() *fault.Error {
 	err := fault.New(fault.LicenseInvalid, "the license is not good for this request: %s", v)
 	err.Verdict = string(v)
 	return err

@@ -14,6 +14,7 @@ interface Document {
   code?: string;
   detail?: string;
   verdict?: string;
+  floating?: boolean;
   request_id?: string;
 }
 
@@ -40,10 +41,10 @@ export async function post(options: Options, route: string, fields: Fields): Pro
   }
 }
 
-function failureOf(status: number, { code, detail, verdict, request_id }: Document): Failure {
+function failureOf(status: number, { code, detail, verdict, floating, request_id }: Document): Failure {
   const details = { code, cause: `${code}: ${detail} (request ${request_id})` };
   if (status === 429 || status >= 500) return new Failure("unreachable", details);
-  if (code === "license_invalid" && verdict && verdict !== "valid") return new Failure(verdict, { ...details, refusal: true });
+  if (code === "license_invalid" && verdict && verdict !== "valid") return new Failure(verdict, { ...details, refusal: true, floating });
   if (code === "activation_limit" || code === "trial_used") return new Failure(code, { ...details, refusal: true });
   return new Failure("rejected", details);
 }

@@ -115,7 +115,13 @@ export class Keyward {
   /** Gets a certificate even if the seat could not be written, since a standby may still sign one. */
   async #certify(key: string, adopt: boolean, seat?: Reply | Failure): Promise<Status> {
     if (seat instanceof Failure && seat.refusal) return seat.status();
-    const fetched = await this.#fetch(key);
+    let fetched = await this.#fetch(key);
+    // The plan has come to float since the last check.
+    if (fetched instanceof Failure && fetched.floating && !(seat instanceof Failure)) {
+      const taken = await this.#takeSeat(key);
+      if (taken instanceof Failure) return taken.status();
+      fetched = await this.#fetch(key);
+    }
     if (fetched instanceof Failure) {
       if (fetched.reason === "not_activated" && seat instanceof Failure) return seat.status();
       return fetched.refusal ? fetched.status() : this.#fallBack(key, fetched);

@@ -49,7 +49,7 @@ type claims struct {
 
 // Issue certifies an answer, if its verdict is valid.
 func (s *Signer) Issue(ctx context.Context, a license.Answer) (Certificate, error) {
-	if err := a.Verdict.Err(); err != nil {
+	if err := a.Err(); err != nil {
 		return Certificate{}, err
 	}
 	key, until, err := s.keyUntil(ctx, a.At, a.GoodUntil())

@@ -59,10 +59,11 @@ type failureJSON struct {
 	LicenseID   string       `json:"license_id,omitempty"`
 	OperationID string       `json:"operation_id,omitempty"`
 	Verdict     string       `json:"verdict,omitempty"`
+	Floating    bool         `json:"floating,omitzero"`
 }
 
 func newFailureJSON(f *fault.Error) failureJSON {
-	return failureJSON{f.Code, f.Detail, f.Fields, f.LicenseID, f.OperationID, f.Verdict}
+	return failureJSON{f.Code, f.Detail, f.Fields, f.LicenseID, f.OperationID, f.Verdict, f.Floating}
 }
 
 // problemJSON is RFC 9457's document.
