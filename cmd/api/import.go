@@ -28,8 +28,9 @@ func importCommand(environ []string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import FILE",
 		Short: "Add the licenses in a CSV or NDJSON file to KEYWARD_TOKEN's consumer at KEYWARD_URL",
-		Long:  "Adds the licenses that are missing, and changes none that is there, so it is safe to run again. FILE may be -, for standard input.",
-		Args:  cobra.ExactArgs(1),
+		Long: "Adds the keys that are missing, and changes none that is there, so run it again after a crash or a correction. " +
+			"A key that was since rotated or deleted is missing, and comes back. FILE may be -, for standard input.",
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			c, err := newClient(environ)
 			if err != nil {

@@ -172,6 +172,9 @@ func TestAFileThatCouldBeMisreadIsNotOpened(t *testing.T) {
 		{content: "", want: "empty"},
 		{content: "code,name\nKEY-ONE,Zoë", want: "--map COLUMN=key"},
 		{content: "key,name\nKEY-ONE,\"Zo", want: "line 2 opens a quote"},
+		{content: "key,name\nKEY-ONE,Zoë\nkey,name,email\nKEY-TWO,Ann,", want: "lines 1 and 3 are different headers"},
+		{content: "key,name\nKEY-ONE,Zoë\nCustomer Name,License Key\nMichelle,KEY-TWO", want: "lines 1 and 3 are different headers"},
+		{content: "key,name,plan\nKEY-ONE,Zoë,\nShelf,name,key\nbottom,Ann,KEY-TWO", want: "lines 1 and 3 are different headers"},
 		{content: "key,email,Email\nKEY-ONE,,", want: "would both be the email"},
 		{content: `{"type":"export","version":1}` + "\n" + `{"key":"KEY-ONE"}`, want: "cut short"},
 		{content: `{"type":"export","version":2}`, want: "later release"},
@@ -183,6 +186,12 @@ func TestAFileThatCouldBeMisreadIsNotOpened(t *testing.T) {
 		_, err := transfer.Open(t.Context(), strings.NewReader(c.content), c.options)
 		require.ErrorContains(t, err, c.want, c.content)
 	}
+}
+
+func TestALicenseIsNotTakenForAHeader(t *testing.T) {
+	t.Parallel()
+	got := read(t, "key,name,status\nKEY-ONE,License,Active\n", transfer.Options{})
+	require.Equal(t, []sent{{Key: "KEY-ONE", Name: "License"}}, got.rows)
 }
 
 func TestAWordIsNotTakenForADomain(t *testing.T) {

@@ -124,8 +124,8 @@ func (o Options) source(trimmed, start []byte) (source, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &table{plan: plan, calendar: calendar{zone: zone, order: order}}
-	return t, t.findHeader(start, chosen)
+	t := &table{chosen: chosen, plan: plan, calendar: calendar{zone: zone, order: order}}
+	return t, t.findHeader(start)
 }
 
 // digest stands in for a row.

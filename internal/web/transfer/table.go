@@ -22,13 +22,14 @@ type table struct {
 	comma      byte
 	header     []string
 	headerLine int
+	chosen     choices
 	columns    []Column
 	plan       string
 	calendar   calendar
 }
 
 // findHeader tries each separator on the start of a file, and takes the row that looks most like a header.
-func (t *table) findHeader(start []byte, chosen choices) (err error) {
+func (t *table) findHeader(start []byte) (err error) {
 	best, unreadable := 0, errNoHeader
 	for _, comma := range []byte(",;\t") {
 		s := splitter{r: bufio.NewReader(bytes.NewReader(start)), comma: comma}
@@ -37,7 +38,7 @@ func (t *table) findHeader(start []byte, chosen choices) (err error) {
 			if err != nil {
 				break
 			}
-			if score := chosen.score(r.cells); score > best {
+			if score := t.chosen.score(r.cells); score > best {
 				best, t.header, t.comma, t.headerLine = score, r.cells, comma, r.line
 			}
 		}
@@ -48,7 +49,7 @@ func (t *table) findHeader(start []byte, chosen choices) (err error) {
 	if best == 0 {
 		return unreadable
 	}
-	t.columns, err = chosen.columns(t.header)
+	t.columns, err = t.chosen.columns(t.header)
 	return err
 }
 
@@ -59,7 +60,13 @@ func (t *table) each(r *bufio.Reader, surveying bool, visit func(row) error) err
 	for err == nil {
 		current := rec
 		rec, err = s.next()
-		if current.line <= t.headerLine || slices.Equal(current.cells, t.header) || (errors.Is(err, io.EOF) && t.isTotals(current.cells)) {
+		switch {
+		case slices.Equal(current.cells, t.header):
+			continue
+		case surveying && t.isHeader(current.cells):
+			return fmt.Errorf("lines %d and %d are different headers; import each table from a file of its own",
+				min(current.line, t.headerLine), max(current.line, t.headerLine))
+		case current.line <= t.headerLine, errors.Is(err, io.EOF) && t.isTotals(current.cells):
 			continue
 		}
 		if err := visit(t.row(current, surveying)); err != nil {
@@ -75,9 +82,27 @@ func (t *table) each(r *bufio.Reader, surveying bool, visit func(row) error) err
 	return nil
 }
 
+func (t *table) keyColumn() int {
+	return slices.IndexFunc(t.columns, func(c Column) bool { return c.Field == "key" })
+}
+
+// isHeader reports whether a row names the key's column and another. A license's own cells
+// may read "License" and "Active", so what stands in the place of its key decides.
+func (t *table) isHeader(cells []string) bool {
+	key, inPlace := t.keyColumn(), ""
+	if key < len(cells) {
+		inPlace = cells[key]
+	}
+	if strings.ContainsAny(inPlace, "0123456789") || t.chosen.score(cells) < 2*maxColumns {
+		return false
+	}
+	to, _ := t.chosen.fieldOf(inPlace)
+	return key >= len(cells) || to != toMetadata || slices.Contains(cells, t.header[key])
+}
+
 // isTotals reports whether a row starts with that word, and has no key besides.
 func (t *table) isTotals(cells []string) bool {
-	key := slices.IndexFunc(t.columns, func(c Column) bool { return c.Field == "key" })
+	key := t.keyColumn()
 	return len(cells) > 0 && slices.Contains([]string{"total", "totals", "grandtotal"}, bare(cells[0])) &&
 		(key <= 0 || key >= len(cells) || cells[key] == "")
 }
