@@ -96,7 +96,7 @@ func (c choices) score(row []string) (score int) {
 	for _, cell := range row[:min(len(row), maxColumns)] {
 		to, _ := c.fieldOf(cell)
 		if hasKey = hasKey || to == "key"; to != toMetadata {
-			score += maxColumns
+			score += knownColumn
 		}
 		if cell != "" {
 			score++
@@ -108,7 +108,11 @@ func (c choices) score(row []string) (score int) {
 	return score
 }
 
-const maxColumns = 500
+const (
+	maxColumns = 500
+	// knownColumn is the score of a cell that names a field, which is worth a whole row of other cells.
+	knownColumn = maxColumns
+)
 
 func isFullRefund(header string) bool { return bare(header) == "fullyrefunded" }
 

@@ -89,15 +89,15 @@ func (t *table) keyColumn() int {
 // isHeader reports whether a row names the key's column and another. A license's own cells
 // may read "License" and "Active", so what stands in the place of its key decides.
 func (t *table) isHeader(cells []string) bool {
-	key, inPlace := t.keyColumn(), ""
-	if key < len(cells) {
-		inPlace = cells[key]
+	if key := t.keyColumn(); key < len(cells) {
+		if strings.ContainsAny(cells[key], "0123456789") { // as most keys do, and no usual header
+			return false
+		}
+		if to, _ := t.chosen.fieldOf(cells[key]); to == toMetadata && !slices.Contains(cells, t.header[key]) {
+			return false
+		}
 	}
-	if strings.ContainsAny(inPlace, "0123456789") || t.chosen.score(cells) < 2*maxColumns {
-		return false
-	}
-	to, _ := t.chosen.fieldOf(inPlace)
-	return key >= len(cells) || to != toMetadata || slices.Contains(cells, t.header[key])
+	return t.chosen.score(cells) >= 2*knownColumn
 }
 
 // isTotals reports whether a row starts with that word, and has no key besides.
