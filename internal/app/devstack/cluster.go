@@ -2,7 +2,6 @@ package devstack
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -109,25 +108,4 @@ func (c *cluster) createOnce(ctx context.Context, cmd *exec.Cmd, logPath, passwo
 		return err
 	}
 	return os.Rename(c.path(stagingDir), c.path(dataDir))
-}
-
-// initOnce creates an empty data directory unless there is one.
-func (c *cluster) initOnce(ctx context.Context, initdb, logPath string, durable bool) error {
-	// Plain C would leave lower() and ILIKE ignorant of anything beyond ASCII.
-	locale := "C.UTF-8"
-	if runtime.GOOS == "darwin" {
-		locale = "en_US.UTF-8"
-	}
-	args := []string{
-		"--pgdata", c.childPath(stagingDir),
-		"--username", superuser, "--pwfile", c.childPath(passwordFile),
-		"--encoding=UTF8", "--locale", locale, "--lc-messages=C",
-	}
-	if durable {
-		args = append(args, "--auth=scram-sha-256")
-	} else {
-		// Under the race detector, SCRAM costs more than all else that a test does.
-		args = append(args, "--no-sync", "--auth=md5")
-	}
-	return c.createOnce(ctx, c.command(initdb, args...), logPath, rand.Text())
 }

@@ -91,10 +91,13 @@ func (p *Postgres) start(ctx context.Context) error {
 
 	logPath := filepath.Join(p.dir, "postgres.log")
 	var args []string
-	if p.primary == nil {
-		err = c.initOnce(ctx, p.Bin("initdb"), logPath, p.durable)
-	} else {
+	switch {
+	case p.primary != nil:
 		args, err = p.follow(ctx, c, logPath)
+	case p.durable:
+		err = c.initOnce(ctx, p.Bin("initdb"), logPath, "--auth=scram-sha-256")
+	default:
+		err = c.copyOnce(ctx, p.Bin("initdb"), logPath)
 	}
 	if err != nil {
 		return err
