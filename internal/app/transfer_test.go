@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"keyward/internal/testkit/apptest"
+	"keyward/internal/testkit/testenv"
 )
 
 const imports = "/api/imports"
@@ -125,7 +126,7 @@ func TestAnImportIntoASmallTableDoesNotReadItForEachRow(t *testing.T) {
 	for name, tried := range map[string]int{"new": 1, "emptied": 300} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			c := apptest.Start(t)
+			c := apptest.StartOn(t, testenv.Database(t))
 			vendor := c.Local()
 			vendor.Post(imports, importOf(tried)).Is(t, http.StatusOK)
 			c.Exec(t, "DELETE FROM licenses WHERE key <> 'moved-0'")

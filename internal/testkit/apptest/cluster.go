@@ -70,16 +70,24 @@ type Cluster struct {
 // are given as NAME=value.
 func Start(t testing.TB, settings ...string) *Cluster {
 	t.Helper()
-	return StartOn(t, testenv.Database(t), settings...)
+	proxy, through, steady := testenv.WarmDatabase(t)
+	return start(t, testenv.Pool(t, steady), proxy, through, settings)
 }
 
-// StartOn is Start on a database that the test has prepared.
+// StartOn is Start on a database that the test has prepared, and with connections
+// that no other test has used.
 func StartOn(t testing.TB, database string, settings ...string) *Cluster {
 	t.Helper()
-	c := &Cluster{t: t, Sim: statamicsim.New(), DB: testenv.Pool(t, database)}
+	proxy, through := testenv.Proxy(t, database)
+	return start(t, testenv.Pool(t, database), proxy, through, settings)
+}
+
+func start(t testing.TB, db *postgres.DB, proxy *faultproxy.Proxy, viaPostgres string, settings []string) *Cluster {
+	t.Helper()
+	c := &Cluster{t: t, Sim: statamicsim.New(), DB: db, Postgres: proxy}
 	t.Cleanup(func() { c.logs.check(t) })
 
-	redisURL := testenv.Redis(t).URL()
+	redisURL := testenv.WarmRedis(t)
 	options, err := redis.ParseURL(redisURL)
 	require.NoError(t, err)
 	c.KV = redis.NewClient(options)
@@ -89,8 +97,7 @@ func StartOn(t testing.TB, database string, settings ...string) *Cluster {
 	t.Cleanup(provider.Close)
 	t.Cleanup(c.Sim.Close)
 
-	var viaPostgres, viaRedis, viaProvider string
-	c.Postgres, viaPostgres = testenv.Proxy(t, database)
+	var viaRedis, viaProvider string
 	c.Redis, viaRedis = testenv.Proxy(t, redisURL)
 	c.Provider, viaProvider = testenv.Proxy(t, provider.URL)
 	c.settings = slices.Concat(defaults, []string{

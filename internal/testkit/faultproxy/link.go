@@ -25,7 +25,7 @@ func (p *Proxy) serve(ctx context.Context, client net.Conn) {
 	p.mu.Lock()
 	target := p.target
 	p.mu.Unlock()
-	server, err := new(net.Dialer).DialContext(ctx, "tcp", target)
+	server, err := p.dial(ctx, "tcp", target)
 	if err != nil {
 		_ = client.Close()
 		return

@@ -23,6 +23,7 @@ const (
 
 // A Proxy forwards connections to one target. It is safe for concurrent use.
 type Proxy struct {
+	dial     Dial
 	forgets  bool
 	listener net.Listener
 	cancel   context.CancelFunc
@@ -38,19 +39,27 @@ type Proxy struct {
 
 // Start listens on a free loopback port and forwards to target, a host:port.
 // The proxy remembers what clients send, so it does not suit long, heavy use.
-func Start(target string) (*Proxy, error) { return start(target, false) }
+func Start(target string) (*Proxy, error) { return StartWith(new(net.Dialer).DialContext, target) }
+
+// Dial connects to a target.
+type Dial func(ctx context.Context, network, target string) (net.Conn, error)
+
+// StartWith is [Start] with another way to reach the target.
+func StartWith(dial Dial, target string) (*Proxy, error) { return start(dial, target, false) }
 
 // StartName is [Start] for a proxy that stands for a server's name through any
 // amount of traffic. It remembers nothing, so [Proxy.Count] stays 0.
-func StartName(target string) (*Proxy, error) { return start(target, true) }
+func StartName(target string) (*Proxy, error) {
+	return start(new(net.Dialer).DialContext, target, true)
+}
 
-func start(target string, forgets bool) (*Proxy, error) {
+func start(dial Dial, target string, forgets bool) (*Proxy, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	p := &Proxy{target: target, forgets: forgets, listener: listener, cancel: cancel, links: map[*link]struct{}{}}
+	p := &Proxy{dial: dial, target: target, forgets: forgets, listener: listener, cancel: cancel, links: map[*link]struct{}{}}
 	p.running.Go(func() {
 		for {
 			client, err := listener.Accept()

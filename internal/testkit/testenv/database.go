@@ -14,9 +14,7 @@ import (
 // no other test uses until t ends.
 func Database(t testing.TB) string {
 	t.Helper()
-	shared.start(t)
-	shared.migrate(t)
-	return shared.pg.URL(shared.borrow(t))
+	return shared.borrow(t, &shared.cold).url
 }
 
 // EmptyDatabase is [Database] with no migration applied.

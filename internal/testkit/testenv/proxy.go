@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"net"
 	"net/url"
 	"testing"
 
@@ -14,9 +15,14 @@ import (
 // leads through it. It stops when t ends.
 func Proxy(t testing.TB, server string) (proxy *faultproxy.Proxy, through string) {
 	t.Helper()
+	return proxyWith(t, new(net.Dialer).DialContext, server)
+}
+
+func proxyWith(t testing.TB, dial faultproxy.Dial, server string) (proxy *faultproxy.Proxy, through string) {
+	t.Helper()
 	u, err := url.Parse(server)
 	require.NoError(t, err)
-	proxy, err = faultproxy.Start(u.Host)
+	proxy, err = faultproxy.StartWith(dial, u.Host)
 	require.NoError(t, err)
 	t.Cleanup(proxy.Close)
 	u.Host = proxy.Addr()
@@ -29,4 +35,16 @@ func FaultyDatabase(t testing.TB) (*postgres.DB, *faultproxy.Proxy) {
 	t.Helper()
 	proxy, database := Proxy(t, Database(t))
 	return Pool(t, database), proxy
+}
+
+// WarmDatabase is a [Database] behind two proxies: one to break, and one that stays up.
+// Connections through them may get a server process that an earlier client has used. So
+// they take no parameters from their URL or from ALTER DATABASE, and report their statistics late.
+func WarmDatabase(t testing.TB) (proxy *faultproxy.Proxy, through, steady string) {
+	t.Helper()
+	db := shared.borrow(t, &shared.warm)
+	_, steady = proxyWith(t, db.sessions.dial, db.url)
+	proxy, through = proxyWith(t, db.sessions.dial, db.url)
+	t.Cleanup(db.sessions.awaitGoodbyes)
+	return proxy, through, steady
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -31,9 +32,9 @@ type server struct {
 	pg     *devstack.Postgres
 	clones atomic.Int64
 
-	mu sync.Mutex
-	// spare names the migrated databases that are empty and in no test's use.
-	spare []string
+	// cold and warm hold the migrated databases that are empty and in no test's use.
+	// Only the warm ones have sessions.
+	cold, warm shelf[*database]
 }
 
 func (s *server) start(t testing.TB) {
@@ -73,6 +74,9 @@ func (s *server) exec(database, sql string) error {
 }
 
 func (s *server) stop() (err error) {
+	for _, db := range slices.Concat(s.cold.items, s.warm.items) {
+		db.close()
+	}
 	if s.pg != nil {
 		err = s.pg.Stop()
 	}
@@ -85,46 +89,3 @@ func (s *server) clone(t testing.TB, template string) (name string) {
 	require.NoError(t, s.exec("postgres", "CREATE DATABASE "+name+" TEMPLATE "+template))
 	return name
 }
-
-// borrow returns a migrated database, which is emptied for the next test when t
-// ends. That costs a fraction of making one.
-func (s *server) borrow(t testing.TB) (name string) {
-	t.Helper()
-	s.mu.Lock()
-	if last := len(s.spare) - 1; last >= 0 {
-		name, s.spare = s.spare[last], s.spare[:last]
-	}
-	s.mu.Unlock()
-	if name == "" {
-		name = s.clone(t, migratedTemplate)
-	}
-	t.Cleanup(func() {
-		if !t.Failed() && s.exec(name, empty) == nil {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.spare = append(s.spare, name)
-		}
-	})
-	return name
-}
-
-// empty deletes every row, and the counts of reads and writes. It fails if the test has left
-// more behind than a few rows: a change of the schema or of a setting, or enough data to sway a plan.
-const empty = `DO $$
-DECLARE
-	migrated bigint := (SELECT max(xmin::text::bigint) FROM goose_db_version);
-	name text;
-BEGIN
-	PERFORM pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid();
-	ASSERT migrated >= ALL (SELECT xmin::text::bigint FROM pg_class UNION SELECT xmin::text::bigint FROM pg_constraint
-		UNION SELECT xmin::text::bigint FROM pg_trigger);
-	ASSERT NOT EXISTS (SELECT FROM pg_db_role_setting JOIN pg_database d ON d.oid = setdatabase WHERE datname = current_database());
-	SET LOCAL session_replication_role = replica;
-	FOR name IN SELECT tablename FROM pg_tables
-		WHERE schemaname = 'public' AND tablename NOT IN ('goose_db_version', 'river_migration') AND pg_relation_size(schemaname || '.' || tablename) > 0
-	LOOP
-		ASSERT pg_relation_size(name) < 256 * 1024;
-		EXECUTE format('DELETE FROM %I', name);
-	END LOOP;
-	PERFORM pg_stat_reset();
-END $$`
