@@ -17,7 +17,8 @@ describe() {
     nginx)      program=nginx        apt_package=nginx-light  brew_package=nginx ;;
     curl)       program=curl         apt_package=curl         brew_package=curl ;;
     jq)         program=jq           apt_package=jq           brew_package=jq ;;
-    chromium)   program=chromium     apt_package=chromium     brew_package=chromium ;;
+    # Without a browser's windows, Chromium does the same tests in half the time.
+    chromium)   program=chromium-headless-shell apt_package=chromium-headless-shell brew_package=chromium ;;
     compose)    program=docker-compose apt_package=docker-compose brew_package=docker-compose ;;
     php)        program=php          apt_package=php-cli      brew_package=php ;;
     php-intl)   program=php-intl     apt_package=php-intl     brew_package=php ;;
@@ -37,7 +38,7 @@ installed() {
   on_path "$1" ||
     [[ $1 == pgbouncer && -x /usr/sbin/pgbouncer ]] ||
     { [[ $1 == php-intl ]] && php --ri intl >/dev/null 2>&1; } ||
-    { [[ $1 == chromium ]] && { on_path chromium-browser || on_path google-chrome; }; } ||
+    { [[ $1 == chromium-headless-shell ]] && { on_path chromium-browser || on_path google-chrome || { on_path chromium && ! on_path apt-get; }; }; } ||
     compgen -G "/usr/lib/postgresql/*/bin/$1" >/dev/null ||
     compgen -G "/opt/homebrew/opt/postgresql*/bin/$1" >/dev/null ||
     compgen -G "/usr/local/opt/postgresql*/bin/$1" >/dev/null

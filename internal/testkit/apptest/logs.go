@@ -7,9 +7,14 @@ import (
 	"testing"
 )
 
-// secretField finds tokens, license keys and signing secrets in JSON. Anything
-// shorter than a real one could turn up in a log by chance.
-var secretField = regexp.MustCompile(`"(?:token|key|secret)": ?"([^"\\]{8,})"`)
+// secretFields find tokens, license keys and signing secrets in JSON. One pattern for
+// all three would have no fixed start to skip to, and be slow on large bodies.
+var secretFields = []*regexp.Regexp{secretField("token"), secretField("key"), secretField("secret")}
+
+// Anything shorter than a real secret could turn up in a log by chance.
+func secretField(name string) *regexp.Regexp {
+	return regexp.MustCompile(`"` + name + `": ?"([^"\\]{8,})"`)
+}
 
 // logs holds what the replicas logged, and the secrets that must not be in it.
 type logs struct {
@@ -33,8 +38,10 @@ func (l *logs) String() string {
 func (l *logs) forbid(secret string) { l.secrets.Store(secret, nil) }
 
 func (l *logs) forbidSecretsIn(body []byte) {
-	for _, match := range secretField.FindAllSubmatch(body, -1) {
-		l.forbid(string(match[1]))
+	for _, field := range secretFields {
+		for _, match := range field.FindAllSubmatch(body, -1) {
+			l.forbid(string(match[1]))
+		}
 	}
 }
 

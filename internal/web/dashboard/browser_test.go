@@ -21,7 +21,7 @@ const markup = `</title>"><em>R&amp;D</em>`
 // The steps share one browser, which is slow to start, and run in order.
 func TestAnAdminInChromium(t *testing.T) {
 	t.Parallel()
-	c := apptest.Start(t, "RECONCILE_EVERY=50ms")
+	c := apptest.Start(t, reconcileSoon)
 	a := admin{browser: startBrowser(t), c: c, root: c.Replica.URL + "/admin"}
 	token, _ := c.AddToken(t, c.Admin, `{"name": "browser"}`)
 

@@ -127,7 +127,7 @@ func TestStuckWritesAreNotHealthy(t *testing.T) {
 	t.Parallel()
 	t.Run("one needs review", func(t *testing.T) {
 		t.Parallel()
-		c := apptest.Start(t)
+		c := apptest.Start(t, reconcileSoon)
 		needsReview(t, c)
 		c.AwaitCount(t, 1, "troubles WHERE cause = 'rejected'")
 		v := signedIn(t, c)

@@ -11,6 +11,8 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
+const reconcileSoon = "RECONCILE_EVERY=200ms"
+
 // needsReview returns a create whose outcome Keyward cannot learn, because the
 // provider failed and then rejected the credential.
 func needsReview(t *testing.T, c *apptest.Cluster) (apptest.Consumer, apptest.Operation) {

@@ -12,7 +12,7 @@ import (
 
 func TestTheSettleFormExplainsItselfAndARefusedRulingCanBeForced(t *testing.T) {
 	t.Parallel()
-	c := apptest.Start(t)
+	c := apptest.Start(t, reconcileSoon)
 	shop, op := needsReview(t, c)
 	c.Exec(t, `UPDATE operations SET settle_at = '2099-01-02 03:04:05Z'`)
 	v := signedIn(t, c)
@@ -30,7 +30,7 @@ func TestTheSettleFormExplainsItselfAndARefusedRulingCanBeForced(t *testing.T) {
 
 func TestAnUnknownUpdateSaysWhatHappensNextAndShowsItsChange(t *testing.T) {
 	t.Parallel()
-	c := apptest.Start(t, "SETTLE_WINDOW=1h")
+	c := apptest.Start(t, "SETTLE_WINDOW=1h", reconcileSoon)
 	v, shop := signedIn(t, c), c.Statamic()
 	made := shop.Issue(t, "shop.example.com")
 	c.Sim.Script(http.MethodPatch, statamicsim.Fault{Status: 500})
@@ -89,7 +89,7 @@ func TestAQueuedWriteIsCanceledByWhoMayWrite(t *testing.T) {
 
 func TestAnOldSettleFormOverturnsNoRuling(t *testing.T) {
 	t.Parallel()
-	c := apptest.Start(t, "RECONCILE_EVERY=50ms")
+	c := apptest.Start(t, reconcileSoon)
 	shop, op := needsReview(t, c)
 	v := signedIn(t, c)
 	old := v.get(t, "/operations")

@@ -33,7 +33,7 @@ const (
 
 func TestTheOperatorsPagesFitAPhoneAndCanBeRead(t *testing.T) {
 	t.Parallel()
-	c := apptest.Start(t, apptest.Loopback)
+	c := apptest.Start(t, apptest.Loopback, reconcileSoon)
 	shop, op := needsReview(t, c)
 	endpoint := apptest.Listen(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) })
 	hook := c.AddWebhook(t, shop, endpoint)

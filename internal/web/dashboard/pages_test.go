@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -112,13 +113,20 @@ func TestBadInputIsNeverAServerError(t *testing.T) {
 					return
 				}
 				shown := v.get(t, path)
-				for _, name := range append(shown.names("main form:not([method])"), "cursor", "from", "search", "q", "window", "route", "format") {
+				names := append(shown.names("main form:not([method])"), "cursor", "from", "search", "q", "window", "route", "format")
+				slices.Sort(names)
+				for _, name := range slices.Compact(names) {
 					assert.Less(t, v.get(t, path+"?"+url.Values{name: {bad}}.Encode()).status, 500, "%s with %s=%q", path, name, bad)
 				}
+				current := shown
 				for _, form := range shown.find("main form[method=post]").EachIter() {
 					action := form.AttrOr("action", "")
 					for _, name := range shown.names(`form[action="` + action + `"]`) {
-						assert.Less(t, v.submit(t, v.get(t, path), action, name, bad).status, 500, "%s with %s=%q", action, name, bad)
+						status := v.submit(t, current, action, name, bad).status
+						assert.Less(t, status, 500, "%s with %s=%q", action, name, bad)
+						if status != http.StatusUnprocessableEntity { // something may have changed
+							current = v.get(t, path)
+						}
 					}
 				}
 			})
@@ -135,5 +143,5 @@ func (p page) names(forms string) (names []string) {
 	for _, control := range p.find(forms).Find("input:not([type=hidden], [type=file], [name=code]), select, textarea").EachIter() {
 		names = append(names, control.AttrOr("name", ""))
 	}
-	return names
+	return slices.Compact(names) // checkboxes share theirs
 }

@@ -1,12 +1,14 @@
 package dashboard_test
 
 import (
+	"bytes"
 	"io"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/PuerkitoBio/goquery"
@@ -24,6 +26,7 @@ type visitor struct {
 type page struct {
 	status         int
 	location, html string
+	parsed         func() (*goquery.Document, error)
 }
 
 func newVisitor(t *testing.T, c *apptest.Cluster) visitor {
@@ -73,7 +76,8 @@ func (v visitor) exchange(t *testing.T, req *http.Request) page {
 	defer resp.Body.Close()
 	html, err := io.ReadAll(resp.Body)
 	require.NoError(t, err)
-	return page{resp.StatusCode, resp.Header.Get("Location"), string(html)}
+	parse := func() (*goquery.Document, error) { return goquery.NewDocumentFromReader(bytes.NewReader(html)) }
+	return page{resp.StatusCode, resp.Header.Get("Location"), string(html), sync.OnceValues(parse)}
 }
 
 // follow returns the page that p leads to, or else p.
@@ -129,7 +133,7 @@ func (p page) form(t *testing.T, ending string, typed ...string) (action string,
 }
 
 func (p page) find(selector string) *goquery.Selection {
-	document, _ := goquery.NewDocumentFromReader(strings.NewReader(p.html))
+	document, _ := p.parsed()
 	return document.Find(selector)
 }
 
