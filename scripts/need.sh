@@ -17,8 +17,7 @@ describe() {
     nginx)      program=nginx        apt_package=nginx-light  brew_package=nginx ;;
     curl)       program=curl         apt_package=curl         brew_package=curl ;;
     jq)         program=jq           apt_package=jq           brew_package=jq ;;
-    # Without a browser's windows, Chromium does the same tests in half the time.
-    chromium)   program=chromium-headless-shell apt_package=chromium-headless-shell brew_package=chromium ;;
+    chromium)   program=chromium     apt_package=chromium     brew_package=chromium ;;
     compose)    program=docker-compose apt_package=docker-compose brew_package=docker-compose ;;
     php)        program=php          apt_package=php-cli      brew_package=php ;;
     php-intl)   program=php-intl     apt_package=php-intl     brew_package=php ;;
@@ -38,7 +37,7 @@ installed() {
   on_path "$1" ||
     [[ $1 == pgbouncer && -x /usr/sbin/pgbouncer ]] ||
     { [[ $1 == php-intl ]] && php --ri intl >/dev/null 2>&1; } ||
-    { [[ $1 == chromium-headless-shell ]] && { on_path chromium-browser || on_path google-chrome || { on_path chromium && ! on_path apt-get; }; }; } ||
+    { [[ $1 == chromium ]] && { on_path chromium-headless-shell || on_path chromium-browser || on_path google-chrome; }; } ||
     compgen -G "/usr/lib/postgresql/*/bin/$1" >/dev/null ||
     compgen -G "/opt/homebrew/opt/postgresql*/bin/$1" >/dev/null ||
     compgen -G "/usr/local/opt/postgresql*/bin/$1" >/dev/null
@@ -60,6 +59,10 @@ unpack_promtool() (
 apt_install() {
   local package
   for package in "$@"; do
+    # Without a browser's windows, Chromium does the same tests in half the time.
+    if [[ $package == chromium ]] && apt-cache show chromium-headless-shell &>/dev/null; then
+      package=chromium-headless-shell
+    fi
     if [[ $package == prometheus ]]; then
       unpack_promtool
     else
