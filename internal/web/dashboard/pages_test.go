@@ -102,7 +102,7 @@ func TestATokenDoesOnlyWhatItsAbilitiesAllow(t *testing.T) {
 
 func TestBadInputIsNeverAServerError(t *testing.T) {
 	t.Parallel()
-	for _, bad := range []string{"nonsense", "\x00\xff", "-1", "9223372036854775807"} {
+	for _, bad := range []string{"nonsense", "\x00", "\xff", "-1", "9223372036854775807"} {
 		t.Run(fmt.Sprintf("%q", bad), func(t *testing.T) {
 			t.Parallel()
 			c := apptest.Start(t)
@@ -121,8 +121,13 @@ func TestBadInputIsNeverAServerError(t *testing.T) {
 				current := shown
 				for _, form := range shown.find("main form[method=post]").EachIter() {
 					action := form.AttrOr("action", "")
-					for _, name := range shown.names(`form[action="` + action + `"]`) {
-						status := v.submit(t, current, action, name, bad).status
+					fields := shown.names(`form[action="` + action + `"]`)
+					for _, name := range fields {
+						typed := []string{name, bad}
+						if name != "name" && slices.Contains(fields, "name") { // or the form is refused for lacking one
+							typed = append(typed, "name", "With a bad "+name)
+						}
+						status := v.submit(t, current, action, typed...).status
 						assert.Less(t, status, 500, "%s with %s=%q", action, name, bad)
 						if status != http.StatusUnprocessableEntity { // something may have changed
 							current = v.get(t, path)
