@@ -26,7 +26,7 @@ dist: clients/js/node_modules ## Build release archives, the client libraries an
 	scripts/dist.sh $(VERSION) $(PLATFORMS)
 
 # Many tests wait more than they work, so more run at once than there are cores. `make lint` runs vet.
-# For x86 chips since 2013, the race detector links and runs faster; older ones need GOAMD64=v1.
+# With AVX2 the race detector links and runs faster; x86 chips without it need GOAMD64=v1.
 test: export GOAMD64 ?= v3
 test: ## Run all tests, installing Postgres, Redis and Chromium if they are missing
 	@scripts/need.sh postgres redis cc chromium

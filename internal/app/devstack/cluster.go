@@ -98,7 +98,7 @@ func (c *cluster) createOnce(ctx context.Context, cmd *exec.Cmd, logPath, passwo
 	if err := errors.Join(os.RemoveAll(c.path(stagingDir)), os.RemoveAll(c.path(passwordFile))); err != nil {
 		return err
 	}
-	if err := os.WriteFile(c.path(passwordFile), []byte(password), 0o600); err != nil {
+	if err := os.WriteFile(c.path(passwordFile), []byte(password), 0o600); err != nil { //nolint:gosec // the password is the content, not the path
 		return err
 	}
 	if err := errors.Join(c.give(c.path(passwordFile)), c.giveDir()); err != nil {

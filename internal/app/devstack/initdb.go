@@ -11,25 +11,26 @@ import (
 	"runtime"
 )
 
-// initOnce creates an empty data directory unless there is one.
-func (c *cluster) initOnce(ctx context.Context, initdb, logPath string, options ...string) error {
+// initOptions are initdb's, for a server that checks passwords by the given method.
+func initOptions(auth string) []string {
 	// Plain C would leave lower() and ILIKE ignorant of anything beyond ASCII.
 	locale := "C.UTF-8"
 	if runtime.GOOS == "darwin" {
 		locale = "en_US.UTF-8"
 	}
-	cmd := c.command(initdb, append(options,
-		"--pgdata", c.childPath(stagingDir),
-		"--username", superuser, "--pwfile", c.childPath(passwordFile),
-		"--encoding=UTF8", "--locale", locale, "--lc-messages=C",
-	)...)
+	return []string{"--username", superuser, "--auth", auth, "--encoding=UTF8", "--locale", locale, "--lc-messages=C"}
+}
+
+// initOnce creates an empty data directory unless there is one.
+func (c *cluster) initOnce(ctx context.Context, initdb, logPath string, options []string) error {
+	cmd := c.command(initdb, append(options, "--pgdata", c.childPath(stagingDir), "--pwfile", c.childPath(passwordFile))...)
 	return c.createOnce(ctx, cmd, logPath, rand.Text())
 }
 
 // copyOnce is initOnce for a scratch server. It copies a data directory that is
 // kept in the user's cache, which takes a fifth of initdb's time.
-func (c *cluster) copyOnce(ctx context.Context, initdb, logPath string) error {
-	path, err := originalPath(initdb)
+func (c *cluster) copyOnce(ctx context.Context, initdb, logPath string, options []string) error {
+	path, err := originalPath(initdb, options)
 	if err != nil {
 		return err
 	}
@@ -38,8 +39,7 @@ func (c *cluster) copyOnce(ctx context.Context, initdb, logPath string) error {
 		return err
 	}
 	defer original.close()
-	// Under the race detector, SCRAM costs more than all else that a test does.
-	if err := original.initOnce(ctx, initdb, logPath, "--auth=md5"); err != nil {
+	if err := original.initOnce(ctx, initdb, logPath, options); err != nil {
 		return err
 	}
 	password, err := os.ReadFile(original.path(passwordFile))
@@ -50,13 +50,14 @@ func (c *cluster) copyOnce(ctx context.Context, initdb, logPath string) error {
 	return c.createOnce(ctx, cmd, logPath, string(password))
 }
 
-// originalPath differs for each build of Postgres.
-func originalPath(initdb string) (string, error) {
+// originalPath differs for each build of Postgres and set of options, and for
+// each user, because sudo may keep HOME.
+func originalPath(initdb string, options []string) (string, error) {
 	build, err := os.Stat(initdb)
 	if err != nil {
 		return "", err
 	}
-	id := sha256.Sum256(fmt.Append(nil, initdb, build.ModTime().Unix()))
+	id := sha256.Sum256(fmt.Append(nil, initdb, build.ModTime().Unix(), options, os.Geteuid()))
 	cache, err := os.UserCacheDir()
-	return filepath.Join(cache, "keyward", fmt.Sprintf("scratch-%x", id[:8])), err
+	return filepath.Join(cache, fmt.Sprintf("keyward-scratch-%x", id[:8])), err
 }

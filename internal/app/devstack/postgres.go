@@ -31,8 +31,8 @@ func StartPostgres(ctx context.Context, dir string) (*Postgres, error) {
 	return startPostgres(ctx, &Postgres{dir: dir, durable: true})
 }
 
-// StartScratchPostgres is [StartPostgres] without fsync: faster, but a crash
-// of the machine may corrupt the data.
+// StartScratchPostgres is [StartPostgres] for data that does not matter. It runs without
+// fsync, and starts from a copy kept in the user's cache, so all such servers share a password.
 func StartScratchPostgres(ctx context.Context, dir string) (*Postgres, error) {
 	return startPostgres(ctx, &Postgres{dir: dir})
 }
@@ -95,9 +95,10 @@ func (p *Postgres) start(ctx context.Context) error {
 	case p.primary != nil:
 		args, err = p.follow(ctx, c, logPath)
 	case p.durable:
-		err = c.initOnce(ctx, p.Bin("initdb"), logPath, "--auth=scram-sha-256")
+		err = c.initOnce(ctx, p.Bin("initdb"), logPath, initOptions("scram-sha-256"))
 	default:
-		err = c.copyOnce(ctx, p.Bin("initdb"), logPath)
+		// Under the race detector, SCRAM costs more than all else that a test does.
+		err = c.copyOnce(ctx, p.Bin("initdb"), logPath, initOptions("md5"))
 	}
 	if err != nil {
 		return err
@@ -116,11 +117,13 @@ func (p *Postgres) start(ctx context.Context) error {
 	}
 	args = append(args,
 		"-D", c.childPath(dataDir), "-h", host, "-p", port,
-		"--max_connections=300",
 		"--unix_socket_directories=", // a socket's path is limited to about 100 bytes
 	)
-	if !p.durable {
-		args = append(args, "--fsync=off", "--full_page_writes=off", "--autovacuum=off", "--shared_buffers=32MB")
+	if p.durable {
+		args = append(args, "--max_connections=300")
+	} else {
+		// A test takes about 20 connections, and as many run at once as there are cores.
+		args = append(args, "--max_connections=1000", "--fsync=off", "--full_page_writes=off", "--autovacuum=off", "--shared_buffers=32MB")
 	}
 	cmd := c.command(p.Bin("postgres"), args...)
 	if p.primary != nil {

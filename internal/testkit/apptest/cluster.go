@@ -54,7 +54,7 @@ type Cluster struct {
 	Admin Consumer
 	// Sim stands in for Statamic.
 	Sim *statamicsim.Simulator
-	// DB goes straight to Postgres, whatever the state of its proxy.
+	// DB reaches Postgres whatever the state of the replicas' proxy.
 	DB *postgres.DB
 	// KV goes straight to Redis.
 	KV *redis.Client

@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"context"
 	"net"
 	"net/url"
 	"testing"
@@ -43,8 +44,15 @@ func FaultyDatabase(t testing.TB) (*postgres.DB, *faultproxy.Proxy) {
 func WarmDatabase(t testing.TB) (proxy *faultproxy.Proxy, through, steady string) {
 	t.Helper()
 	db := shared.borrow(t, &shared.warm)
-	_, steady = proxyWith(t, db.sessions.dial, db.url)
-	proxy, through = proxyWith(t, db.sessions.dial, db.url)
+	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
+		conn, err := db.sessions.dial(ctx)
+		if err != nil {
+			t.Log(err) // the client sees only a closed connection
+		}
+		return conn, err
+	}
+	_, steady = proxyWith(t, dial, db.url)
+	proxy, through = proxyWith(t, dial, db.url)
 	t.Cleanup(db.sessions.awaitGoodbyes)
 	return proxy, through, steady
 }
