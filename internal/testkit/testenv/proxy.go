@@ -23,7 +23,14 @@ func proxyWith(t testing.TB, dial faultproxy.Dial, server string) (proxy *faultp
 	t.Helper()
 	u, err := url.Parse(server)
 	require.NoError(t, err)
-	proxy, err = faultproxy.StartWith(dial, u.Host)
+	logged := func(ctx context.Context, network, target string) (net.Conn, error) {
+		conn, err := dial(ctx, network, target)
+		if err != nil {
+			t.Log(err) // the client sees only a closed connection
+		}
+		return conn, err
+	}
+	proxy, err = faultproxy.StartWith(logged, u.Host)
 	require.NoError(t, err)
 	t.Cleanup(proxy.Close)
 	u.Host = proxy.Addr()
@@ -44,15 +51,8 @@ func FaultyDatabase(t testing.TB) (*postgres.DB, *faultproxy.Proxy) {
 func WarmDatabase(t testing.TB) (proxy *faultproxy.Proxy, through, steady string) {
 	t.Helper()
 	db := shared.borrow(t, &shared.warm)
-	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
-		conn, err := db.sessions.dial(ctx)
-		if err != nil {
-			t.Log(err) // the client sees only a closed connection
-		}
-		return conn, err
-	}
-	_, steady = proxyWith(t, dial, db.url)
-	proxy, through = proxyWith(t, dial, db.url)
+	_, steady = proxyWith(t, db.sessions.dial, db.url)
+	proxy, through = proxyWith(t, db.sessions.dial, db.url)
 	t.Cleanup(db.sessions.awaitGoodbyes)
 	return proxy, through, steady
 }

@@ -37,7 +37,8 @@ func encode(messages ...pgproto3.Message) (wire []byte) {
 	return wire
 }
 
-func (s *sessions) dial(ctx context.Context) (net.Conn, error) {
+// dial is a faultproxy.Dial.
+func (s *sessions) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	server, err := s.take(ctx)
 	if err != nil {
 		return nil, err
