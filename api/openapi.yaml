@@ -3099,7 +3099,7 @@ components:
           type: object
           required: [type]
           properties:
-            type: {type: string, description: '`token`, `licensee`, `command`, `provider` or `system`.'}
+            type: {type: string, description: '`token`, `licensee`, `command`, `provider`, `other_consumer` or `system`.'}
             consumer_id: {type: string, description: The token's owner.}
             consumer_name: {type: string, description: As it was then.}
             token_id: {type: string}
@@ -3125,6 +3125,25 @@ components:
             meter: {type: string, description: The meter that ran out.}
             reason: {type: string, description: Why it was suspended or reinstated.}
             changed: {type: array, items: {type: string}, description: The fields that an update set.}
+            before:
+              type: object
+              additionalProperties: true
+              description: >-
+                The old value of each field that changed, or null if it had none. It never has a secret, and lacks a field
+                of an outside license whose old value Keyward never saw.
+            after: {type: object, additionalProperties: true, description: The new value of each field that changed.}
+            cause: {type: string, description: 'Why a breaker opened: `unreachable`, `no_answer`, `failure_rate` or `slow_rate`.'}
+            consumers:
+              type: array
+              maxItems: 100
+              description: The consumers whose calls an opened breaker stops, by name.
+              items:
+                type: object
+                required: [id, name]
+                properties:
+                  id: {type: string}
+                  name: {type: string}
+            consumer_count: {type: integer, description: How many such consumers there are in all.}
             activation_id: {type: string}
             fingerprint: {type: string}
             operation_id: {type: string, description: The operation that made the change at an outside provider.}

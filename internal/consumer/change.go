@@ -53,7 +53,9 @@ func (s *Service) Update(ctx context.Context, id string, in Input) (Consumer, er
 			return err
 		}
 		e := c.event(event.ConsumerUpdated)
-		if e.Details.Changed = c.differences(old); len(e.Details.Changed) == 0 && stripped.RowsAffected() == 0 {
+		e.Details.Difference = event.Compare(old.audited(), c.audited())
+		e.Details.Changed = e.Details.Fields()
+		if len(e.Details.Changed) == 0 && stripped.RowsAffected() == 0 {
 			return nil
 		}
 		return event.Record(ctx, tx, e)

@@ -1,11 +1,6 @@
 package consumer
 
-import (
-	"reflect"
-	"slices"
-
-	"keyward/internal/event"
-)
+import "keyward/internal/event"
 
 func (c Consumer) event(t event.Type) event.Event {
 	return event.Event{Type: t, ConsumerID: c.ID, SubjectID: c.ID, Details: event.Details{
@@ -19,19 +14,25 @@ func (t Token) event(what event.Type, consumerID string) event.Event {
 	}}
 }
 
-// differences names the fields in which c is not as it was.
-func (c Consumer) differences(was Consumer) []string {
-	var names []string
-	note := func(name string, differs bool) {
-		if differs {
-			names = append(names, name)
-		}
+// audited is the fields of a consumer that an update can change, under the API's names.
+type audited struct {
+	Abilities   []string        `json:"abilities"`
+	Active      bool            `json:"active"`
+	MaxLicenses *int            `json:"max_licenses"`
+	Name        string          `json:"name"`
+	Provider    auditedProvider `json:"provider"`
+	RateLimit   int             `json:"rate_limit_per_minute"`
+}
+
+// auditedProvider has the account's id in place of the provider token, which is a secret.
+type auditedProvider struct {
+	Name    string `json:"name"`
+	Account string `json:"account"`
+}
+
+func (c Consumer) audited() audited {
+	return audited{
+		Abilities: c.Abilities.Names(), Active: c.Active, MaxLicenses: c.MaxLicenses, Name: c.Name, RateLimit: c.RateLimit,
+		Provider: auditedProvider{Name: c.Account.Provider, Account: c.Account.ID},
 	}
-	note("abilities", !slices.Equal(c.Abilities, was.Abilities))
-	note("active", c.Active != was.Active)
-	note("max_licenses", !reflect.DeepEqual(c.MaxLicenses, was.MaxLicenses))
-	note("name", c.Name != was.Name)
-	note("provider", c.Account.ID != was.Account.ID)
-	note("rate_limit_per_minute", c.RateLimit != was.RateLimit)
-	return names
 }

@@ -103,7 +103,8 @@ type Details struct {
 	Meter    string         `json:"meter,omitempty"`
 	Reason   string         `json:"reason,omitempty"`
 	// Changed names the fields that a change set.
-	Changed      []string `json:"changed,omitempty"`
+	Changed []string `json:"changed,omitempty"`
+	Difference
 	ActivationID string   `json:"activation_id,omitempty"`
 	Fingerprint  string   `json:"fingerprint,omitempty"`
 	OperationID  string   `json:"operation_id,omitempty"`
@@ -119,7 +120,28 @@ type Details struct {
 	Failed   *int `json:"failed,omitzero"`
 	// Forced marks a ruling that an admin made against the evidence.
 	Forced bool `json:"forced,omitzero"`
+	// These tell why a breaker opened, and whose calls it stops. Consumers may have fewer than ConsumerCount.
+	Cause         Cause      `json:"cause,omitempty"`
+	Consumers     []Consumer `json:"consumers,omitempty"`
+	ConsumerCount int        `json:"consumer_count,omitzero"`
 }
+
+// Consumer is a consumer with the name that it had at the time.
+type Consumer struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+}
+
+// Cause is the rule by which a breaker opened.
+type Cause string
+
+// The causes.
+const (
+	Unreachable Cause = "unreachable"
+	NoAnswer    Cause = "no_answer"
+	FailureRate Cause = "failure_rate"
+	SlowRate    Cause = "slow_rate"
+)
 
 // Actor is who caused an event.
 type Actor struct {
@@ -142,6 +164,8 @@ const (
 	ByCommand  ActorType = "command"
 	BySystem   ActorType = "system"
 	ByProvider ActorType = "provider"
+	// ByOtherConsumer is a consumer that shares the account, and stays unnamed.
+	ByOtherConsumer ActorType = "other_consumer"
 )
 
 type actorKey struct{}

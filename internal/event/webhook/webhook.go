@@ -183,6 +183,10 @@ func (s *Store) Switch(ctx context.Context, consumerID, id string, on bool) (w W
 		if on {
 			e.Type = event.WebhookEnabled
 		}
+		type state struct {
+			Active bool `json:"active"`
+		}
+		e.Details.Difference = event.Compare(state{wasOn}, state{on})
 		return event.Record(ctx, tx, e)
 	})
 	if errors.Is(err, pgx.ErrNoRows) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sony/gobreaker/v2"
 
+	"keyward/internal/event"
 	"keyward/internal/provider/policy"
 )
 
@@ -41,6 +42,8 @@ type breaker struct {
 	spared int
 	// trip is the answer to gobreaker's ReadyToTrip.
 	trip bool
+	// cause is what the breaker would open for, as of its last failed call.
+	cause event.Cause
 	// era changes with the state, so that a call from before is not counted after.
 	era       int
 	openUntil time.Time

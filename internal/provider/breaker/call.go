@@ -1,6 +1,10 @@
 package breaker
 
-import "time"
+import (
+	"time"
+
+	"keyward/internal/event"
+)
 
 // Result is how a call ended, as far as breakers care.
 type Result int
@@ -70,11 +74,13 @@ func (c Call) endForProvider(r Result) {
 		g.streak = nil
 		t.succeed()
 	case r == Unreachable:
+		t.b.cause = event.Unreachable
 		t.fail(g.streak.extend("", g.settings.Failures).widespread())
 	case c.theirs.probe || !c.theirs.current():
 		// An account that is known to hang says nothing about the others.
 		t.ignore()
 	default:
+		t.b.cause = event.NoAnswer
 		t.fail(g.streak.extend(c.id, g.settings.Failures).widespread())
 	}
 }
@@ -94,7 +100,11 @@ func (c Call) endForAccount(r Result, slow bool) {
 	}
 	if r == Answered && !slow {
 		t.succeed()
-	} else {
-		t.fail(hangs || a.window.unhealthy(s))
+		return
 	}
+	a.cause = a.window.excess(s)
+	if hangs {
+		a.cause = event.NoAnswer
+	}
+	t.fail(a.cause != "")
 }

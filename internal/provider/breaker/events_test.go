@@ -29,3 +29,23 @@ func TestAnOpeningIsReportedOnceThoughItsCommitGotNoReply(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"a", "b"}, opened)
 }
+
+func TestAnOpeningHasItsCauseAndABoundedListOfConsumers(t *testing.T) {
+	t.Parallel()
+	db, _ := testenv.FaultyDatabase(t)
+	_, err := db.Exec(t.Context(), `INSERT INTO consumers (id, name, provider, account, credential, abilities, rate_limit_per_minute)
+		SELECT 'con_' || i, 'Consumer ' || i, 'provider', CASE WHEN i <= 2 THEN 'a' ELSE 'other' END, 'sealed', '{}', 1 FROM generate_series(1, 150) i`)
+	require.NoError(t, err)
+	p := newGroup(t, lastTen)
+	p.calls("aaaaaa", breaker.Wrong, 0)
+	p.calls("bbbbbb", breaker.Answered, slow)
+	p.calls("ccc", breaker.Silent, 0)
+	p.calls("def", breaker.Unreachable, 0)
+	require.NoError(t, breaker.NewCoordinator(db, nil, p.Group).Report(t.Context()))
+
+	rows, _ := db.Query(t.Context(), `SELECT concat_ws(' ', subject_id, details->>'cause', json_array_length(details->'consumers'), details->>'consumer_count')
+		FROM events ORDER BY serial`)
+	opened, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	require.NoError(t, err)
+	assert.Equal(t, []string{"a failure_rate 2 2", "b slow_rate", "c no_answer", "provider unreachable 100 150"}, opened)
+}

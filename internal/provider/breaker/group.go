@@ -71,7 +71,7 @@ func (g *Group) rebuild() {
 	own = newBreaker(g.settings, func(from, to State) {
 		if g.own == own {
 			g.streak = nil
-			g.report("", from, to)
+			g.report("", from, to, own.cause)
 		}
 	})
 	g.own = own
@@ -84,7 +84,7 @@ func (g *Group) account(id string) *account {
 		a.breaker = newBreaker(a.settings, func(from, to State) {
 			if g.accounts[id] == a {
 				a.window, a.streak = window{}, nil
-				g.report(id, from, to)
+				g.report(id, from, to, a.cause)
 			}
 		})
 		g.accounts[id] = a
@@ -93,14 +93,14 @@ func (g *Group) account(id string) *account {
 	return a
 }
 
-func (g *Group) report(account string, from, to State) {
+func (g *Group) report(account string, from, to State, cause event.Cause) {
 	if to == Open && !g.told {
 		g.opened = append(g.opened, account)
 	}
 	c := Change{Provider: g.provider, Account: account, From: from, To: to, Told: g.told}
 	// The probes of one long outage are not worth an event each.
 	if !g.told && (from == Closed || to == Closed) && len(g.decided) < maxDecided {
-		g.decided = append(g.decided, c.event())
+		g.decided = append(g.decided, c.event(cause))
 	}
 	g.changed(c)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"keyward/internal/event"
 	"keyward/internal/provider/policy"
 )
 
@@ -49,13 +50,21 @@ func (w *window) record(size policy.Window, failed, slow bool) {
 	}
 }
 
-func (w *window) unhealthy(s policy.Breaker) bool {
+// excess returns the rate that the window has reached, or "" if it is healthy.
+func (w *window) excess(s policy.Breaker) event.Cause {
 	least := s.MinCalls
 	if s.Window.Calls > 0 {
 		least = min(least, s.Window.Calls)
 	}
-	t := w.total
-	return t.calls >= least && (100*t.failed >= s.FailureRate*t.calls || 100*t.slow >= s.SlowRate*t.calls)
+	switch t := w.total; {
+	case t.calls < least:
+		return ""
+	case 100*t.failed >= s.FailureRate*t.calls:
+		return event.FailureRate
+	case 100*t.slow >= s.SlowRate*t.calls:
+		return event.SlowRate
+	}
+	return ""
 }
 
 // streakSpan is how long a fault counts toward a streak.

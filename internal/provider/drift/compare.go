@@ -40,7 +40,9 @@ func (s sites) differing(other sites) (ids []string) {
 type change struct {
 	what    event.Type
 	license license.License
-	fields  []string
+	// fields and values are only set for a site that changed.
+	fields []string
+	values event.Difference
 }
 
 // comparison is what a new list shows.
@@ -92,7 +94,8 @@ func compare(before, listed sites, began time.Time, writes []operation.Operation
 		case !known:
 			c.sites[id], c.changes = now, append(c.changes, change{what: event.LicenseAppeared, license: now})
 		default:
-			c.sites[id], c.changes = now, append(c.changes, change{event.LicenseChanged, now, now.Changes(was)})
+			c.sites[id] = now
+			c.changes = append(c.changes, change{event.LicenseChanged, now, now.Changes(was), event.Compare(was.Audited(), now.Audited())})
 		}
 	}
 	return c

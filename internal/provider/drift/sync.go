@@ -139,6 +139,7 @@ func report(ctx context.Context, tx pgx.Tx, consumerID string, c comparison) (er
 			Type: one.what, ConsumerID: consumerID, SubjectID: one.license.ID, Actor: event.Actor{Type: event.ByProvider}, Details: tags.Describe(one.license),
 		}
 		e.Details.Changed = one.fields
+		e.Details.Difference = one.values
 		if err := event.Record(ctx, tx, e); err != nil {
 			return err
 		}

@@ -79,9 +79,10 @@ func (p Provider) planArguments(plan license.Plan) []any {
 	return []any{p.consumerID, plan.ID, plan.Code, plan, leaseOn(&plan), plan.SeatBy == license.ByDomain, len(plan.Meters) > 0}
 }
 
-func (p Provider) recordPlan(ctx context.Context, tx pgx.Tx, t event.Type, plan license.Plan, changed []string) error {
+func (p Provider) recordPlan(ctx context.Context, tx pgx.Tx, t event.Type, plan license.Plan, d event.Difference) error {
 	return event.Record(ctx, tx, event.Event{
-		Type: t, ConsumerID: p.consumerID, SubjectID: plan.ID, Details: event.Details{Name: plan.Name, Plan: plan.Code, Changed: changed},
+		Type: t, ConsumerID: p.consumerID, SubjectID: plan.ID,
+		Details: event.Details{Name: plan.Name, Plan: plan.Code, Changed: d.Fields(), Difference: d},
 	})
 }
 
@@ -97,7 +98,7 @@ func (p Provider) CreatePlan(ctx context.Context, req idempotency.Request, plan 
 		} else if err != nil {
 			return plan, err
 		}
-		return plan, p.recordPlan(ctx, tx, event.PlanCreated, plan, nil)
+		return plan, p.recordPlan(ctx, tx, event.PlanCreated, plan, event.Difference{})
 	})
 }
 
@@ -106,8 +107,8 @@ func (p Provider) UpdatePlan(ctx context.Context, req idempotency.Request, ref s
 	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Plan, error) {
 		old, err := scanPlan(tx.QueryRow(ctx, `SELECT terms FROM plans WHERE`+namedPlan(ref)+`FOR NO KEY UPDATE`, p.consumerID, ref))
 		plan := c.Apply(old)
-		changed := plan.Changes(old)
-		if err = cmp.Or(err, req.IfMatch.Check(old.Version)); err != nil || len(changed) == 0 {
+		difference := event.Compare(old, plan)
+		if err = cmp.Or(err, req.IfMatch.Check(old.Version)); err != nil || len(difference.After) == 0 {
 			return old, err
 		}
 		plan, err = scanPlan(tx.QueryRow(ctx, `
@@ -116,7 +117,7 @@ func (p Provider) UpdatePlan(ctx context.Context, req idempotency.Request, ref s
 		if err != nil {
 			return plan, err
 		}
-		return plan, p.recordPlan(ctx, tx, event.PlanUpdated, plan, changed)
+		return plan, p.recordPlan(ctx, tx, event.PlanUpdated, plan, difference)
 	})
 }
 
@@ -130,6 +131,6 @@ func (p Provider) DeletePlan(ctx context.Context, req idempotency.Request, ref s
 		if err = cmp.Or(err, req.IfMatch.Check(plan.Version)); err != nil {
 			return license.Receipt{}, err
 		}
-		return license.Receipt{}, p.recordPlan(ctx, tx, event.PlanDeleted, plan, nil)
+		return license.Receipt{}, p.recordPlan(ctx, tx, event.PlanDeleted, plan, event.Difference{})
 	})
 }

@@ -46,6 +46,7 @@ func (p Provider) edit(ctx context.Context, req idempotency.Request, ref string,
 		if e.Type == event.LicenseUpdated {
 			e.Details.Changed = changed
 		}
+		e.Details.Difference = event.Compare(old.Audited(), l.Audited())
 		return license.Receipt{License: &l}, record(ctx, tx, p.consumerID, l, e)
 	})
 }

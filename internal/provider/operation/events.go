@@ -1,6 +1,7 @@
 package operation
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/jackc/pgx/v5"
@@ -17,16 +18,13 @@ var (
 	}
 )
 
-// announce records the event of an operation that has just stopped.
-func announce(ctx context.Context, tx pgx.Tx, op Operation, tagged *license.Tags, by event.Actor, forced bool) error {
+// announce records the events of an operation that has just stopped.
+func announce(ctx context.Context, tx pgx.Tx, op Operation, was prior, tagged *license.Tags, s step) error {
 	if tagged == nil {
 		tagged = &license.Tags{Reference: op.Change.Terms.Reference.Value, Email: op.Change.Terms.Email.Value}
 	}
-	e := event.Event{ConsumerID: op.ConsumerID, Actor: by, Details: tags.Describe(license.License{Tags: tagged})}
-	e.Details.Forced = forced
-	if op.Domain != "" {
-		e.Details.Domains = []string{op.Domain}
-	}
+	e := event.Event{ConsumerID: op.ConsumerID, Actor: cmp.Or(s.by, op.actor), Details: describe(op, was, tagged)}
+	e.Details.Forced = s.forced
 	if op.State != Succeeded {
 		e.Type, e.SubjectID = stops[op.State], op.ID
 		e.Details.Kind, e.Details.LicenseID = string(op.Kind), op.LicenseID
@@ -36,11 +34,63 @@ func announce(ctx context.Context, tx pgx.Tx, op Operation, tagged *license.Tags
 		return event.Record(ctx, tx, e)
 	}
 	e.Type, e.SubjectID, e.Details.OperationID = successes[op.Kind], op.LicenseID, op.ID
-	if op.License != nil {
-		e.Details.Name, e.Details.Domains = op.License.Name, op.License.Domains
-	}
-	if op.Kind == Update {
+	switch {
+	case s.needless:
+		return announceLostTags(ctx, tx, e, was.tags)
+	case op.Kind == Update:
 		e.Details.Changed = op.Change.Fields()
+		e.Details.Difference = was.difference(op, was.tags, op.License.Tags)
+	}
+	others := neighbourEvents(op, was)
+	if len(others) == 0 {
+		return event.Record(ctx, tx, e)
+	}
+	return event.RecordAll(ctx, tx, append([]event.Event{e}, others...))
+}
+
+// describe returns the details of op's license, with one consumer's tags.
+func describe(op Operation, was prior, tagged *license.Tags) event.Details {
+	l := license.License{Tags: tagged}
+	if site := cmp.Or(op.License, was.site); site != nil {
+		l.Name, l.Domains = site.Name, site.Domains
+	} else if op.Domain != "" {
+		l.Domains = []string{op.Domain}
+	}
+	return tags.Describe(l)
+}
+
+// announceLostTags is for a delete that found its license gone. Such a delete
+// changes nothing but the consumer's own tags, so its event is that of an update.
+func announceLostTags(ctx context.Context, tx pgx.Tx, e event.Event, lost *license.Tags) error {
+	before, after := license.License{Tags: lost}, license.License{}
+	e.Type = event.LicenseUpdated
+	e.Details.Changed = after.Changes(before)
+	e.Details.Difference = event.Compare(before.Audited(), after.Audited())
+	if len(e.Details.Changed) == 0 {
+		return nil
 	}
 	return event.Record(ctx, tx, e)
+}
+
+// neighbourEvents tell the other consumers of a site what op did to it. Each
+// event has its own consumer's tags, and nothing of the consumer that wrote.
+func neighbourEvents(op Operation, was prior) (events []event.Event) {
+	var site event.Difference
+	var changed []string
+	if op.Kind == Update {
+		site = was.difference(op, nil, nil)
+		changed = site.Fields()
+		if len(changed) == 0 {
+			return nil
+		}
+	}
+	for _, n := range was.neighbours {
+		details := describe(op, was, n.tags)
+		details.Changed = changed
+		details.Difference = site
+		events = append(events, event.Event{
+			Type: successes[op.Kind], ConsumerID: n.id, SubjectID: op.LicenseID, Actor: event.Actor{Type: event.ByOtherConsumer}, Details: details,
+		})
+	}
+	return events
 }

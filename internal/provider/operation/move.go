@@ -1,7 +1,6 @@
 package operation
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -91,15 +90,10 @@ func (j *Journal) move(ctx context.Context, op *Operation, s step) error {
 
 // stop commits an outcome together with its tags, its event and its idempotency key.
 func (j *Journal) stop(ctx context.Context, tx pgx.Tx, op Operation, s step) (stopped Operation, err error) {
+	var was prior
 	var tagged *license.Tags
-	switch {
-	case s.to != Succeeded || op.ConsumerID == "":
-	case op.Kind == Delete:
-		tagged, err = tags.Remove(ctx, tx, op.account, op.ConsumerID, op.LicenseID, !s.needless)
-	case op.Change.HasTags():
-		tagged, err = tags.Write(ctx, tx, op.ConsumerID, s.license.ID, op.Change.Terms, &op.CreatedAt)
-	case op.Kind == Update:
-		tagged, err = tags.Of(ctx, tx, op.ConsumerID, op.LicenseID)
+	if s.to == Succeeded && op.ConsumerID != "" {
+		was, tagged, err = retag(ctx, tx, op, s)
 	}
 	if s.license != nil {
 		s.license = new(*s.license)
@@ -111,8 +105,8 @@ func (j *Journal) stop(ctx context.Context, tx pgx.Tx, op Operation, s step) (st
 	if err == nil && s.places != nil && s.places.full {
 		err = s.places.reportFull(ctx, tx, op)
 	}
-	if err == nil && !s.needless {
-		err = announce(ctx, tx, stopped, tagged, cmp.Or(s.by, op.actor), s.forced)
+	if err == nil {
+		err = announce(ctx, tx, stopped, was, tagged, s)
 	}
 	if err != nil {
 		return stopped, err
@@ -123,6 +117,23 @@ func (j *Journal) stop(ctx context.Context, tx pgx.Tx, op Operation, s step) (st
 		}
 	}
 	return stopped, settleKey(ctx, tx, stopped)
+}
+
+// retag stores what a write that succeeded does to tags. It returns what was there
+// before, and the tags for the consumer's own event.
+func retag(ctx context.Context, tx pgx.Tx, op Operation, s step) (was prior, tagged *license.Tags, err error) {
+	if op.Kind != Create {
+		was, err = readPrior(ctx, tx, op, s.needless)
+	}
+	switch {
+	case err != nil || !op.Change.HasTags():
+		tagged = was.tags
+	case op.Kind == Create:
+		tagged, err = tags.Write(ctx, tx, op.ConsumerID, s.license.ID, op.Change.Terms, &op.CreatedAt)
+	default:
+		was.tags, tagged, err = tags.Swap(ctx, tx, op.ConsumerID, s.license.ID, op.Change.Terms, &op.CreatedAt)
+	}
+	return was, tagged, err
 }
 
 // accept hands a write that its caller was waiting for to the workers.

@@ -30,6 +30,16 @@ func Write(ctx context.Context, tx pgx.Tx, consumerID, licenseID string, c licen
 		consumerID, licenseID, c.Reference.Value, c.Reference.Set, c.Email.Value, c.Email.Set, string(c.Metadata.Value), c.Metadata.Set, asked))
 }
 
+// Swap is Write that also returns the tags from before.
+func Swap(ctx context.Context, tx pgx.Tx, consumerID, licenseID string, c license.TermsChange, asked *time.Time) (before, after *license.Tags, err error) {
+	// Writing no field locks the row, even one that did not exist.
+	if before, err = Write(ctx, tx, consumerID, licenseID, license.TermsChange{}, nil); err != nil {
+		return nil, nil, err
+	}
+	after, err = Write(ctx, tx, consumerID, licenseID, c, asked)
+	return before, after, err
+}
+
 func newer(name string) string {
 	return fmt.Sprintf(`%[1]s = CASE WHEN excluded.%[1]s_at > t.%[1]s_at THEN excluded.%[1]s ELSE t.%[1]s END,
 		%[1]s_at = greatest(excluded.%[1]s_at, t.%[1]s_at)`, name)
@@ -38,14 +48,6 @@ func newer(name string) string {
 // Of returns a consumer's tags on one license, or nil.
 func Of(ctx context.Context, db postgres.Querier, consumerID, licenseID string) (*license.Tags, error) {
 	return scan(db.QueryRow(ctx, `SELECT `+columns+` FROM tags WHERE consumer_id = $1 AND license_id = $2`, consumerID, licenseID))
-}
-
-// Remove deletes the consumer's tags on a license, and returns them. Those of others on the account go only if it
-// was deleted for sure: the provider answers "not found" for another account's license, too.
-func Remove(ctx context.Context, tx pgx.Tx, account, consumerID, licenseID string, deleted bool) (*license.Tags, error) {
-	return scan(tx.QueryRow(ctx, `WITH removed AS (DELETE FROM tags WHERE license_id = $2
-			AND (consumer_id = $1 OR ($3 AND (SELECT account FROM consumers WHERE id = consumer_id) = $4)) RETURNING *)
-		SELECT `+columns+` FROM removed WHERE consumer_id = $1`, consumerID, licenseID, deleted, account))
 }
 
 const columns = `reference, email, nullif(metadata, '')`
@@ -74,15 +76,14 @@ func (s *Store) Update(ctx context.Context, req idempotency.Request, l license.L
 	defer s.Invalidate(ctx, req.ConsumerID)
 	return keystore.Atomically(ctx, s.db, req, func(tx pgx.Tx) (_ license.Receipt, err error) {
 		old := l
-		// Writing no field locks the row.
-		if old.Tags, err = Write(ctx, tx, req.ConsumerID, l.ID, license.TermsChange{}, nil); err == nil {
-			l.Tags, err = Write(ctx, tx, req.ConsumerID, l.ID, c, nil)
-		}
+		old.Tags, l.Tags, err = Swap(ctx, tx, req.ConsumerID, l.ID, c, nil)
 		e := event.Event{Type: event.LicenseUpdated, ConsumerID: req.ConsumerID, SubjectID: l.ID, Details: Describe(l)}
 		if err = cmp.Or(err, req.IfMatch.Check(old.Version)); err != nil {
 			return license.Receipt{}, err
 		}
-		if e.Details.Changed = l.Changes(old); len(e.Details.Changed) > 0 {
+		e.Details.Changed = l.Changes(old)
+		e.Details.Difference = event.Compare(old.Audited(), l.Audited())
+		if len(e.Details.Changed) > 0 {
 			err = event.Record(ctx, tx, e)
 		}
 		return license.Receipt{License: &l}, err

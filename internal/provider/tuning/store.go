@@ -95,8 +95,8 @@ func (s *Store) Poll(ctx context.Context) error {
 	return nil
 }
 
-func (s *Store) scan(row pgx.Row) (settings Settings, err error) {
-	if err = row.Scan(&settings.Overrides, &settings.Held); errors.Is(err, pgx.ErrNoRows) {
+func (s *Store) scan(row pgx.Row, more ...any) (settings Settings, err error) {
+	if err = row.Scan(append([]any{&settings.Overrides, &settings.Held}, more...)...); errors.Is(err, pgx.ErrNoRows) {
 		err = nil
 	}
 	settings.InForce = fieldsOf(new(settings.Overrides.over(s.defaults)))
@@ -114,7 +114,7 @@ func (s *Store) Put(ctx context.Context, a Account, o Overrides) (Settings, erro
 		return Settings{}, err
 	}
 	e := event.Event{Type: event.ConsumerUpdated, SubjectID: a.ConsumerID, Details: event.Details{Changed: []string{"provider_settings"}}}
-	return s.write(ctx, a, e, `(account, overrides) VALUES ($1, $2) ON CONFLICT (account) DO UPDATE SET overrides = $2`, o)
+	return s.write(ctx, a, e, `(account, overrides) SELECT $1, $2::json FROM locked ON CONFLICT (account) DO UPDATE SET overrides = $2`, o)
 }
 
 // Hold stops all calls for an account, or ends that and closes its breaker. It
@@ -124,7 +124,7 @@ func (s *Store) Hold(ctx context.Context, a Account, hold bool) (Settings, error
 	if hold {
 		e.Type = event.BreakerHeld
 	}
-	settings, err := s.write(ctx, a, e, `(account, held, resets) VALUES ($1, $2, (NOT $2)::int)
+	settings, err := s.write(ctx, a, e, `(account, held, resets) SELECT $1, $2::boolean, (NOT $2)::int FROM locked
 		ON CONFLICT (account) DO UPDATE SET held = $2, resets = s.resets + excluded.resets`, hold)
 	if err == nil {
 		select {
@@ -135,13 +135,24 @@ func (s *Store) Hold(ctx context.Context, a Account, hold bool) (Settings, error
 	return settings, err
 }
 
+// audited is an account's overrides as an event shows them.
+type audited struct {
+	Overrides Overrides `json:"provider_settings"`
+}
+
+// write runs an upsert that selects from locked, so that the old row is locked and read before it is replaced.
 func (s *Store) write(ctx context.Context, a Account, e event.Event, upsert string, value any) (settings Settings, err error) {
 	e.ConsumerID, e.Details.Provider = a.ConsumerID, a.Provider
 	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) (err error) {
-		settings, err = s.scan(tx.QueryRow(ctx, `INSERT INTO account_settings AS s `+upsert+`, revision = DEFAULT RETURNING overrides, held`, a.ID, value))
+		var old Overrides
+		settings, err = s.scan(tx.QueryRow(ctx, `
+			WITH previous AS (SELECT overrides FROM account_settings WHERE account = $1 FOR UPDATE), locked AS (SELECT count(*) FROM previous)
+			INSERT INTO account_settings AS s `+upsert+`, revision = DEFAULT
+			RETURNING overrides, held, coalesce((SELECT overrides FROM previous), '{}')`, a.ID, value), &old)
 		if err != nil {
 			return err
 		}
+		e.Details.Difference = event.Compare(audited{old}, audited{settings.Overrides})
 		return event.Record(ctx, tx, e)
 	})
 	if err == nil {

@@ -60,6 +60,7 @@ var sentences = map[event.Type]string{
 
 var actors = map[event.ActorType]string{
 	event.ByLicensee: "The customer", event.ByCommand: "A command on the server", event.BySystem: "Keyward", event.ByProvider: "Someone at the provider",
+	event.ByOtherConsumer: "Another consumer of the account",
 }
 
 func kindOf(e event.Event) string {
@@ -83,7 +84,9 @@ func tell(e event.Event) story {
 	if kindOf(e) == "license" && d.Name != "" && len(d.Domains) > 0 && d.Domains[0] != d.Name {
 		note("%s", d.Domains[0])
 	}
-	note("changed %s", words(strings.Join(d.Changed, ", ")))
+	s.Notes = append(s.Notes, changeNotes(d)...)
+	note("%s", openingCauses[d.Cause])
+	note("affects %s", consumerNames(d))
 	note("reason: %s", d.Reason)
 	note("machine %s", d.Fingerprint)
 	note("meter %s", d.Meter)

@@ -1,0 +1,63 @@
+package event
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Values are fields under the API's names. A field that has no value is null.
+type Values map[string]jsontext.Value
+
+// MarshalJSON sorts the fields, so that an event reads the same each time.
+func (v Values) MarshalJSON() ([]byte, error) {
+	return json.Marshal(map[string]jsontext.Value(v), json.Deterministic(true))
+}
+
+// Difference is the old and the new value of each field that an update changed.
+type Difference struct {
+	// Before lacks a field whose old value Keyward never saw.
+	Before Values `json:"before,omitempty"`
+	After  Values `json:"after,omitempty"`
+}
+
+// Fields returns the names of the fields that changed, sorted.
+func (d Difference) Fields() []string { return slices.Sorted(maps.Keys(d.After)) }
+
+// Compare returns the fields in which two states of one thing differ. Each state
+// must encode as a JSON object, and must hold no secret.
+func Compare[State any](before, after State) Difference {
+	old, current := valuesOf(before), valuesOf(after)
+	all := maps.Clone(old)
+	maps.Copy(all, current)
+	d := Difference{Before: Values{}, After: Values{}}
+	for name, either := range all {
+		if !bytes.Equal(old[name], current[name]) {
+			d.Before[name] = orEmpty(old[name], either)
+			d.After[name] = orEmpty(current[name], either)
+		}
+	}
+	return d
+}
+
+// valuesOf cannot fail, because a state holds only what was checked or stored.
+func valuesOf[State any](state State) Values {
+	values := Values{}
+	encoded, _ := json.Marshal(state, json.Deterministic(true))
+	_ = json.Unmarshal(encoded, &values)
+	return values
+}
+
+// orEmpty fills in a field that its state left out. A flag is then false, and any other field is null.
+func orEmpty(value, other jsontext.Value) jsontext.Value {
+	switch {
+	case value != nil:
+		return value
+	case other.Kind() == 't':
+		return jsontext.Value("false")
+	}
+	return jsontext.Value("null")
+}

@@ -1,0 +1,96 @@
+package operation
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"keyward/internal/event"
+	"keyward/internal/license"
+)
+
+// prior is what Keyward had on a site just before an update or a delete succeeded.
+type prior struct {
+	// site is nil if Keyward knew the site only by its key.
+	site *license.License
+	// tags are those of the consumer that wrote.
+	tags       *license.Tags
+	neighbours []neighbour
+}
+
+// neighbour is another consumer of the account that has bought or tagged the site.
+type neighbour struct {
+	id   string
+	tags *license.Tags
+}
+
+// lastSeen is site $2 of account $1 as the later of its last write and its last sync left it.
+// An operation's own copy may be older, because the operation can wait behind other writes.
+const lastSeen = `(SELECT license FROM (
+	(SELECT license, finished_at AS at FROM operations
+		WHERE license_id = $2 AND account = $1 AND state = 'succeeded' ORDER BY finished_at DESC LIMIT 1)
+	UNION ALL SELECT license, listed_at FROM sites JOIN syncs USING (account) WHERE account = $1 AND license_id = $2
+	) seen ORDER BY at DESC NULLS LAST LIMIT 1)`
+
+// buyers made site $2. The journal forgets a create after Retention, and the trail finds an event only once it is numbered.
+const buyers = `SELECT consumer_id FROM operations WHERE license_id = $2 AND state = 'succeeded' AND kind = 'create'
+	UNION SELECT consumer_id FROM events WHERE subject_id = $2 AND position IS NOT NULL AND type = 'license.created'`
+
+// readPrior also removes the tags on a site that op has deleted. The neighbours' tags go only if the
+// site was deleted for sure, because the provider answers "not found" for another account's site, too.
+func readPrior(ctx context.Context, tx pgx.Tx, op Operation, needless bool) (was prior, _ error) {
+	const sharing = `(consumer_id = $3 OR ($4 AND (SELECT account FROM consumers WHERE id = consumer_id) = $1))`
+	tagRows := `SELECT * FROM tags WHERE license_id = $2 AND ` + sharing
+	if op.Kind == Delete {
+		tagRows = `DELETE FROM tags WHERE license_id = $2 AND ` + sharing + ` RETURNING *`
+	}
+	rows, _ := tx.Query(ctx, `
+		WITH tagged AS (`+tagRows+`),
+		concerned AS (SELECT consumer_id FROM tagged UNION SELECT $3 UNION SELECT consumer_id FROM (`+buyers+`) b WHERE `+sharing+`)
+		SELECT consumer_id, license_id IS NOT NULL, coalesce(reference, ''), coalesce(email, ''), nullif(metadata, ''), `+lastSeen+`
+		FROM concerned LEFT JOIN tagged USING (consumer_id) ORDER BY consumer_id`,
+		op.account, op.LicenseID, op.ConsumerID, !needless)
+	var (
+		id      string
+		hasTags bool
+		row     license.Tags
+	)
+	_, err := pgx.ForEachRow(rows, []any{&id, &hasTags, &row.Reference, &row.Email, (*[]byte)(&row.Metadata), &was.site}, func() error {
+		n := neighbour{id: id}
+		if hasTags {
+			n.tags = new(row)
+		}
+		if id == op.ConsumerID {
+			was.tags = n.tags
+		} else {
+			was.neighbours = append(was.neighbours, n)
+		}
+		return nil
+	})
+	if was.site == nil && op.knewTarget() {
+		was.site = op.before
+	}
+	return was, err
+}
+
+// difference returns what an update did to the site and to one consumer's tags. It takes only
+// the fields that the update set, because the provider's answer may show someone else's change as well.
+func (p prior) difference(op Operation, oldTags, newTags *license.Tags) event.Difference {
+	before, after := license.License{Tags: oldTags}, license.License{Tags: newTags}
+	if p.site != nil {
+		before.Name, before.Domains = p.site.Name, p.site.Domains
+		after.Name, after.Domains = p.site.Name, p.site.Domains
+	}
+	if op.Change.Name.Set {
+		after.Name = op.License.Name
+	}
+	if op.Change.Domains.Set {
+		after.Domains = op.License.Domains
+	}
+	d := event.Compare(before.Audited(), after.Audited())
+	if p.site == nil {
+		delete(d.Before, "name")
+		delete(d.Before, "domains")
+	}
+	return d
+}
