@@ -74,6 +74,8 @@ func (in Input) forUpdate() (Change, error) {
 }
 
 func (in Input) check(faults fault.Fields) Change {
+	// Metadata is the only field that may nest: an entitlement is a boolean, a number or a string.
+	faults.AddIf(field.TooDeep(in.Terms.Metadata.Value), "metadata", field.ErrNesting.Error())
 	c := Change{Terms: in.Terms.check(faults)}
 	if in.Name.Set {
 		name, err := field.Name(in.Name.Value)

@@ -150,11 +150,20 @@ func parseMeters(typed string) (license.Meters, error) {
 	})
 }
 
+// maxIndented keeps metadata small enough for a form to send it back: encoding can triple it, and a body has 64 KiB.
+const maxIndented = 16 << 10
+
+// metadataText leaves deep or large metadata as it is stored, on one line. Indentation grows
+// with the square of the depth, and stored metadata may be deeper than a write allows.
 func metadataText(metadata jsontext.Value) string {
-	if text := metadata.Clone(); text.Indent(jsontext.WithIndent("  ")) == nil && string(text) != "{}" {
-		return string(text)
+	if string(metadata) == "{}" {
+		return ""
 	}
-	return ""
+	text := metadata.Clone()
+	if field.TooDeep(text) || text.Indent(jsontext.WithIndent("  ")) != nil || len(text) > maxIndented {
+		return string(metadata)
+	}
+	return string(text)
 }
 
 func parseMetadata(typed string) (jsontext.Value, error) {
@@ -163,6 +172,9 @@ func parseMetadata(typed string) (jsontext.Value, error) {
 	}
 	if v := jsontext.Value(typed); v.IsValid() {
 		return v, nil
+	}
+	if field.TooDeep(jsontext.Value(typed)) { // the decoder gives up on nesting that is far past the limit
+		return nil, field.ErrNesting
 	}
 	return nil, errors.New(`must be a JSON object, such as {"tier": "gold"}`)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"keyward/internal/fault"
 	"keyward/internal/field"
 )
 
@@ -19,13 +20,14 @@ type lines struct{ plan string }
 
 // outline is what must be known of a line to send it.
 type outline struct {
-	Type      string     `json:"type"`
-	Version   int        `json:"version"`
-	Key       string     `json:"key"`
-	Code      string     `json:"code"`
-	Plan      *string    `json:"plan"`
-	Continued bool       `json:"continued"`
-	Seats     []struct{} `json:"activations"`
+	Type      string         `json:"type"`
+	Version   int            `json:"version"`
+	Key       string         `json:"key"`
+	Code      string         `json:"code"`
+	Plan      *string        `json:"plan"`
+	Continued bool           `json:"continued"`
+	Seats     []struct{}     `json:"activations"`
+	Metadata  jsontext.Value `json:"metadata"`
 }
 
 // each implements source.
@@ -75,7 +77,14 @@ func (l lines) read(r *row) (o outline, err error) {
 		if r.body.IsValid() && r.body.Kind() == '{' {
 			return outline{}, nil // the server says which field is at fault
 		}
+		if field.TooDeep(r.body) {
+			return outline{}, fmt.Errorf("the line %w", field.ErrNesting)
+		}
 		return outline{}, errors.New("the line is not a JSON object")
+	}
+	// Nesting near the decoder's own limit would fail the whole call, and not this row alone.
+	if field.TooDeep(o.Metadata) {
+		return outline{}, fault.Invalid("metadata", field.ErrNesting.Error())
 	}
 	r.seats, r.continued = len(o.Seats), o.Continued
 	switch o.Type {

@@ -3,7 +3,9 @@ package wire
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -20,6 +22,9 @@ import (
 
 // ErrNoBody is the fault of an empty body.
 var ErrNoBody = fault.New(fault.MalformedRequest, "the body is empty; send a JSON object")
+
+// deepestField is the most levels of a body that lie above a user's own JSON, as in an import's licenses.0.metadata.
+const deepestField = 3
 
 // Strict refuses a field that is not known.
 var Strict = json.RejectUnknownMembers(true)
@@ -42,6 +47,10 @@ func explainJSON(err error) error {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		if errors.Is(err, jsontext.ErrDuplicateName) {
 			return fault.New(fault.MalformedRequest, "the body has the field %.100q twice", syntax.JSONPointer.LastToken())
+		}
+		// The decoder gives up on nesting that is far past the limit, before a use case can refuse it.
+		if path := slices.Collect(syntax.JSONPointer.Tokens()); len(path) > field.MaxNesting+deepestField {
+			return fault.Invalid(fmt.Sprintf("%.100s", path[0]), field.ErrNesting.Error())
 		}
 		return fault.New(fault.MalformedRequest, "the body is not valid JSON, at byte %d: %s", syntax.ByteOffset, syntax.Err)
 	}

@@ -1,0 +1,25 @@
+package field
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// MaxNesting is how deep the objects and lists in a user's JSON may go. The value itself is the first level.
+const MaxNesting = 32
+
+// ErrNesting is the fault of JSON that goes deeper than MaxNesting.
+var ErrNesting = fmt.Errorf("must not nest objects and lists more than %d deep", MaxNesting)
+
+// TooDeep reports whether a value goes deeper than MaxNesting before it ends or stops being JSON.
+func TooDeep(value jsontext.Value) bool {
+	dec := jsontext.NewDecoder(bytes.NewBuffer(value))
+	for dec.StackDepth() <= MaxNesting {
+		if _, err := dec.ReadToken(); err != nil {
+			return false
+		}
+	}
+	return true
+}
