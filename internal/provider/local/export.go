@@ -3,6 +3,7 @@ package local
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -51,15 +52,22 @@ func (p Provider) exportPlans(ctx context.Context, visit func(license.Plan) erro
 	}
 }
 
-// records returns licenses with their first seats, and whether exportBytes left some out.
+// exported is a record with the lease of its seats, which is nil if they do not float.
+type exported struct {
+	license.Record
+	lease *time.Duration
+}
+
+// records returns licenses with their first live seats, and whether exportBytes left some out.
 // Of a plan, they have only the code.
-func (p Provider) records(ctx context.Context, after cursor.Cursor, limit int) (records []license.Record, full bool, err error) {
+func (p Provider) records(ctx context.Context, after cursor.Cursor, limit int) (records []exported, full bool, err error) {
 	var w postgres.Where
 	w.Seek("consumer_id", p.consumerID)
 	clauses, args := w.InOrder(postgres.Ascending, "created_at", "id", after, limit)
 	rows, _ := p.db.Query(ctx, `SELECT id, key, name, nullif(domains, '{}'), created_at, email, reference, metadata, suspended, expires_at, grace,
 			updates_until, max_activations, nullif(entitlements::text, '{}')::json, meters, unstarted, trial_of,
 			CASE WHEN plan_id IS NOT NULL THEN (SELECT code FROM plans WHERE id = plan_id) END,
+			CASE WHEN plan_id IS NOT NULL THEN (SELECT seat_lease FROM plans WHERE id = plan_id) END,
 			(SELECT json_object_agg(meter, json_build_object('used', used, 'since', since)) FROM meter_counts WHERE license_id = l.id)
 		FROM licenses l`+clauses, args...)
 	defer rows.Close()
@@ -67,11 +75,12 @@ func (p Provider) records(ctx context.Context, after cursor.Cursor, limit int) (
 	var t license.Terms
 	var suspended bool
 	var plan *string
+	var lease *time.Duration
 	into := []any{
 		&r.ID, &r.Key, &r.Name, &r.Domains, &r.CreatedAt, &t.Email, &t.Reference, (*[]byte)(&t.Metadata), &suspended, &t.ExpiresAt, (*string)(&t.Grace),
-		&t.UpdatesUntil, &t.MaxActivations, &t.Entitlements, &t.Meters, &t.Unstarted, &t.TrialOf, &plan, &r.Counts,
+		&t.UpdatesUntil, &t.MaxActivations, &t.Entitlements, &t.Meters, &t.Unstarted, &t.TrialOf, &plan, &lease, &r.Counts,
 	}
-	records = make([]license.Record, 0, limit+1)
+	records = make([]exported, 0, limit+1)
 	for size := 0; !full && rows.Next(); full = size > exportBytes {
 		r, t = license.Record{}, license.Terms{}
 		if err := rows.Scan(into...); err != nil {
@@ -84,7 +93,7 @@ func (p Provider) records(ctx context.Context, after cursor.Cursor, limit int) (
 			t.Plan = &license.Plan{Code: *plan}
 		}
 		r.Terms = new(t)
-		records = append(records, r)
+		records = append(records, exported{Record: r, lease: lease})
 		for _, value := range rows.RawValues() {
 			size += len(value)
 		}
@@ -101,13 +110,22 @@ func exportedSeatFields(a *license.Activation) []any {
 	return []any{&a.ID, &a.Fingerprint, &a.Domain, &a.Label, &a.CreatedAt, &a.LastSeenAt}
 }
 
-func (p Provider) addFirstSeats(ctx context.Context, records []license.Record) error {
+const oldestSeats = ` WHERE license_id = license ORDER BY created_at, id LIMIT $3`
+
+// The arrays are in subqueries to hide their length, or Postgres might find the statement dear enough to compile.
+var firstSeats = `SELECT a.*, place - 1 FROM unnest((SELECT $1::text[]), (SELECT $2::interval[]))
+	WITH ORDINALITY l (license, lease, place), LATERAL (
+	SELECT * FROM (SELECT ` + exportedSeat + ` FROM activations` + oldestSeats + `) fixed WHERE lease IS NULL
+	UNION ALL ` + livePage(exportedSeat, "license", "lease", oldestSeats) + ` WHERE lease IS NOT NULL) a`
+
+func (p Provider) addFirstSeats(ctx context.Context, records []exported) error {
 	ids := make([]string, len(records))
+	leases := make([]*time.Duration, len(records))
 	for i, r := range records {
 		ids[i] = r.ID
+		leases[i] = r.lease
 	}
-	rows, _ := p.db.Query(ctx, `SELECT a.*, place - 1 FROM unnest($1::text[]) WITH ORDINALITY l (license, place), LATERAL (
-		SELECT `+exportedSeat+` FROM activations WHERE license_id = license ORDER BY created_at, id LIMIT $2) a`, ids, license.SeatsPerRecord)
+	rows, _ := p.db.Query(ctx, firstSeats, ids, leases, license.SeatsPerRecord)
 	var a license.Activation
 	var place int
 	_, err := pgx.ForEachRow(rows, append(exportedSeatFields(&a), &place), func() error {
@@ -118,13 +136,11 @@ func (p Provider) addFirstSeats(ctx context.Context, records []license.Record) e
 }
 
 // exportRecord follows a record that is full of seats with records of the others.
-func (p Provider) exportRecord(ctx context.Context, r license.Record, visit func(license.Record) error) error {
-	err := visit(r)
+func (p Provider) exportRecord(ctx context.Context, r exported, visit func(license.Record) error) error {
+	err := visit(r.Record)
 	for seats := r.Seats; err == nil && len(seats) >= license.SeatsPerRecord; {
-		var w postgres.Where
-		w.Seek("license_id", r.ID)
-		clauses, args := w.InOrder(postgres.Ascending, "created_at", "id", seats[len(seats)-1].Cursor(), exportRows-1)
-		rows, _ := p.db.Query(ctx, `SELECT `+exportedSeat+` FROM activations`+clauses, args...)
+		sql, args := seatsAfter(exportedSeat, r.ID, r.lease, postgres.Ascending, seats[len(seats)-1].Cursor(), exportRows-1)
+		rows, _ := p.db.Query(ctx, sql, args...)
 		seats, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (a license.Activation, err error) {
 			err = row.Scan(exportedSeatFields(&a)...)
 			return a, err

@@ -83,7 +83,7 @@ func take(ctx context.Context, tx pgx.Tx, consumerID string, l locked, asked lic
 	case err != nil:
 		return license.Activation{}, err
 	case len(seats) == 0:
-		if freed, err := freeUnusable(ctx, tx, l.License); err != nil {
+		if freed, err := freeUnusable(ctx, tx, consumerID, l.License); err != nil {
 			return license.Activation{}, err
 		} else if freed {
 			return take(ctx, tx, consumerID, l, asked)
@@ -101,22 +101,37 @@ func take(ctx context.Context, tx pgx.Tx, consumerID string, l locked, asked lic
 
 // freeUnusable drops seats that were taken by fingerprint before the license's seats went by
 // domain, and that no site can match. They are its oldest.
-func freeUnusable(ctx context.Context, tx pgx.Tx, l license.License) (freed bool, _ error) {
+func freeUnusable(ctx context.Context, tx pgx.Tx, consumerID string, l license.License) (freed bool, _ error) {
 	if l.Terms.Follows().SeatBy != license.ByDomain {
 		return false, nil
 	}
-	tag, err := tx.Exec(ctx, `DELETE FROM activations WHERE license_id = $1 AND domain NOT IN (fingerprint, 'www.' || fingerprint)
-		AND id = ANY(ARRAY(SELECT id FROM activations WHERE license_id = $1 ORDER BY created_at, id LIMIT 100))`, l.ID)
-	return tag.RowsAffected() > 0, err
+	seats, err := querySeats(ctx, tx, l, `DELETE FROM activations WHERE license_id = $1 AND domain NOT IN (fingerprint, 'www.' || fingerprint)
+		AND id = ANY(ARRAY(SELECT id FROM activations WHERE license_id = $1 ORDER BY created_at, id LIMIT 100)) RETURNING `+seatColumns, l.ID)
+	if err != nil {
+		return false, err
+	}
+	return len(seats) > 0, recordFreed(ctx, tx, consumerID, l, seats)
 }
 
-// free gives up the seat that meets a condition on a value, $2. One that had lapsed was free already.
+// free gives up the seat that meets a condition on a value, $2. A seat that had lapsed was free
+// already, and gets no event. Postgres judges that, because only it knows how long leases were paused.
 func free(ctx context.Context, tx pgx.Tx, consumerID string, l locked, condition, value string) error {
-	freed, err := querySeats(ctx, tx, l.License, `DELETE FROM activations WHERE license_id = $1 AND `+condition+` RETURNING `+seatColumns, l.ID, value)
-	if err != nil || len(freed) == 0 || (freed[0].ExpiresAt != nil && !freed[0].ExpiresAt.After(l.now)) {
+	seats, err := querySeats(ctx, tx, l.License, `
+		WITH freed AS (DELETE FROM activations WHERE license_id = $1 AND `+condition+` RETURNING `+seatColumns+`)
+		SELECT * FROM freed WHERE (`+lapsed("$3::interval")+`) IS NOT TRUE`, l.ID, value, leaseOf(l.License))
+	if err != nil {
 		return err
 	}
-	return record(ctx, tx, consumerID, l.License, seatEvent(event.LicenseDeactivated, freed[0]))
+	return recordFreed(ctx, tx, consumerID, l.License, seats)
+}
+
+func recordFreed(ctx context.Context, tx pgx.Tx, consumerID string, l license.License, seats []license.Activation) error {
+	for _, seat := range seats {
+		if err := record(ctx, tx, consumerID, l, seatEvent(event.LicenseDeactivated, seat)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func seatEvent(t event.Type, a license.Activation) event.Event {
@@ -133,14 +148,9 @@ func (p Provider) Activations(ctx context.Context, ref string, after cursor.Curs
 }
 
 func liveSeats(ctx context.Context, pool *postgres.Pool, l license.License, after cursor.Cursor, limit int) (cursor.Page[license.Activation], error) {
-	var w postgres.Where
-	w.Seek("license_id", l.ID)
-	if lease := leaseOf(l); lease != nil {
-		w.And("NOT "+lapsed("%s::interval"), lease)
-	}
-	clauses, args := w.NewestFirst(after, limit)
+	sql, args := seatsAfter(seatColumns, l.ID, leaseOf(l), postgres.Descending, after, limit)
 	seats, err := postgres.Read(ctx, pool, func(ctx context.Context, db postgres.Querier) ([]license.Activation, error) {
-		return querySeats(ctx, db, l, `SELECT `+seatColumns+` FROM activations`+clauses, args...)
+		return querySeats(ctx, db, l, sql, args...)
 	})
 	return cursor.Cut(seats, limit, license.Activation.Cursor), err
 }

@@ -18,6 +18,8 @@ import (
 //go:embed fill.sql
 var fill string
 
+var planModes = []string{"force_custom_plan", "force_generic_plan"}
+
 // Cost is the most that a page of one filter took.
 type Cost struct {
 	Filter  string
@@ -47,7 +49,7 @@ func Measure(ctx context.Context, url string, licenses, perPage int) ([]Cost, er
 			return nil, err
 		}
 		for _, p := range pages {
-			for _, mode := range []string{"force_custom_plan", "force_generic_plan"} {
+			for _, mode := range planModes {
 				f := filters[p.filter]
 				cost, err := explain(ctx, conn, mode, p.statements)
 				if err != nil {
@@ -61,6 +63,36 @@ func Measure(ctx context.Context, url string, licenses, perPage int) ([]Cost, er
 		}
 	}
 	return costs, nil
+}
+
+// Of returns the cost of the statements that read sends, under the worse kind of plan.
+func Of(ctx context.Context, url string, read func(*postgres.DB) error) (Cost, error) {
+	var sent recorder
+	db, err := postgres.Open(ctx, url, time.Minute, &sent)
+	if err != nil {
+		return Cost{}, err
+	}
+	defer db.Close()
+	sent = nil
+	if err := read(db); err != nil {
+		return Cost{}, err
+	}
+	conn, err := pgx.Connect(ctx, url)
+	if err != nil {
+		return Cost{}, err
+	}
+	defer conn.Close(ctx)
+	var worst Cost
+	for _, mode := range planModes {
+		cost, err := explain(ctx, conn, mode, sent)
+		if err != nil {
+			return Cost{}, err
+		}
+		if cost.Buffers >= worst.Buffers {
+			worst = cost
+		}
+	}
+	return worst, nil
 }
 
 // oneTenant gives the statistics of a database whose sample found only its
