@@ -60,7 +60,7 @@ linters:
             - {pkg: net/http, desc: the core knows no store and no protocol}
         event:
           list-mode: lax
-          files: ["**/internal/event/*.go", "**/internal/idempotency/keystore/**", "!$test"]
+          files: ["**/internal/event/*.go", "**/internal/idempotency/*/**", "!$test"]
           allow: [keyward/internal/fault, keyward/internal/field, keyward/internal/platform, keyward/internal/idempotency$]
           deny:
             - {pkg: keyward/, desc: see the layers in docs/architecture.md}

@@ -1747,6 +1747,7 @@ paths:
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/ConsumerConflict'}
         '429': {$ref: '#/components/responses/RateLimited'}
         '503': {$ref: '#/components/responses/Unavailable'}
         default: {$ref: '#/components/responses/Problem'}
@@ -2513,7 +2514,7 @@ paths:
                     required: [status, postgres, redis]
                     properties:
                       status: {type: string, description: '`ok`, or `degraded` when a store is not `up`.'}
-                      postgres: {type: string, description: '`up`, `read_only` or `down`.'}
+                      postgres: {type: string, description: '`up`, `down`, `read_only`, or `stalled` while commits wait for a synchronous standby that is gone.'}
                       standby: {type: string, description: '`up`, `lagging` or `down`, if there is a standby.'}
                       redis: {type: string, description: '`up`, `down`, `full` (out of memory), `read_only` or `cluster` (which is not supported).'}
               example: {data: {status: degraded, postgres: up, redis: down}}
@@ -3313,6 +3314,7 @@ components:
         license_id: {type: string, description: 'With `domain_taken`, the license that has the domain.'}
         verdict: {type: string, description: 'With `license_invalid`, the code that validation gives.'}
         floating: {type: boolean, description: 'True when a certificate is refused as `not_activated` and the license''s seats float. Activate again.'}
+        outcome_unknown: {type: boolean, description: 'True if the write may take effect although it failed. Send it again with the same `Idempotency-Key`.'}
         operation_id: {type: string, description: 'The caller''s operation that is in the way, or whose outcome is not known yet.'}
 
   responses:
@@ -3465,7 +3467,7 @@ components:
     ConsumerConflict:
       description: >-
         `name_taken`: another consumer has the name. `consumer_in_use`: the consumer still has `local`
-        licenses or unresolved operations.
+        licenses or unresolved operations. `last_admin`: no token with `consumers:manage` would be left.
       headers: *publicHeaders
       content:
         application/problem+json:

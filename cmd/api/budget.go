@@ -29,7 +29,7 @@ func budgetCommand(environ []string) *cobra.Command {
 			row("create", b.Create(), "3 x call: the list, twice if it has pages, then the POST")
 			row("request deadline", b.Request(), "create + call/4")
 			row("write timeout, shutdown drain", b.Drain(), "create + call/2")
-			row("lock", b.Lock(), "create + call")
+			row("lock", b.Lock(), "create + call: an idempotency lock in Redis, and an operation's lease")
 			row("advice for proxies and clients", b.Advice(), "lock + call/4")
 			return table.Flush()
 		},

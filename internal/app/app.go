@@ -28,6 +28,7 @@ import (
 	"keyward/internal/platform/pulse"
 	"keyward/internal/platform/ratelimit"
 	"keyward/internal/platform/redisconn"
+	"keyward/internal/platform/relay"
 	"keyward/internal/provider/breaker"
 	"keyward/internal/provider/drift"
 	"keyward/internal/provider/local"
@@ -49,6 +50,7 @@ type App struct {
 	db        *postgres.DB
 	redis     *redisconn.Client
 	pulse     *pulse.Pulse
+	relay     relay.Relay
 	consumers *consumer.Service
 	auth      *auth.Authenticator
 	outside   map[string]outside
@@ -112,7 +114,7 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	})
 	a.sessions, a.tallies = session.NewStore(a.db, a.redis), local.NewTallies(a.db)
 	pages := dashboard.Deps{
-		Host: a.api, Keys: cfg.Keys, Consumers: a.consumers.KeepingAnAdmin(), Providers: OutsideProviders(), Licenses: a.licenses,
+		Host: a.api, Keys: cfg.Keys, Consumers: a.consumers, Providers: OutsideProviders(), Licenses: a.licenses,
 		Journal: a.journal, Breakers: a.breakers, Requests: a.requests, Events: a.events, Webhooks: a.webhooks, Health: a.health,
 		Sessions: a.sessions, Licensees: a.api.Licensees, Signer: signer, Tallies: a.tallies, Reports: a.api.Reports, Tuning: a.tuning,
 	}
@@ -138,6 +140,8 @@ func (a *App) connect(ctx context.Context, tracers []pgx.QueryTracer) (err error
 		a.db.Close()
 		return err
 	}
+	a.relay = relay.New(a.db, a.redis)
+	a.redis.SetRelay(a.relay.Add)
 	a.pulse = pulse.New(a.db, a.redis, cfg.StandbyMaxLag)
 	if cfg.StandbyURL != "" {
 		err = a.db.AddStandby(lasting, cfg.StandbyURL, a.pulse.Fit, tracers...)

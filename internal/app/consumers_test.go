@@ -12,6 +12,15 @@ import (
 
 const consumers = "/api/consumers"
 
+func TestTheAPIKeepsTheLastAdmin(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	c.Admin.Delete(c.Admin.Path()).Fails(t, 409, "last_admin")
+	c.Admin.Patch(c.Admin.Path(), `{"active": false}`).Fails(t, 409, "last_admin")
+	token := apptest.Data[[]apptest.Token](t, c.Admin.Get(c.Admin.Path()+"/tokens"))[0]
+	c.Admin.Delete(c.Admin.Path()+"/tokens/"+token.ID).Fails(t, 409, "last_admin")
+}
+
 func TestConsumerLifecycle(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)

@@ -11,6 +11,7 @@ import (
 	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/pulse"
 	"keyward/internal/platform/redisconn"
+	"keyward/internal/platform/relay"
 	"keyward/internal/provider/breaker"
 	"keyward/internal/provider/drift"
 	"keyward/internal/provider/local"
@@ -38,6 +39,7 @@ func (a *App) jobs() []job {
 		{"watch the standby", postgres.WatchEvery, a.db.WatchStandby},
 		{"write the pulse", pulse.Every, a.pulse.Beat},
 		{"probe redis", redisconn.ProbeEvery, func(ctx context.Context) error { a.redis.Probe(ctx); return nil }},
+		{"relay outdated redis keys", relay.DeliverEvery, a.relay.Deliver},
 		{"share breakers", breaker.GossipEvery, func(ctx context.Context) error { a.breakers.Gossip(ctx); return nil }},
 		{"obey breaker holds", breaker.ObeyEvery, a.breakers.Obey},
 		{"read accounts' settings", tuning.PollEvery, a.tuning.Poll},

@@ -160,6 +160,7 @@ func TestACreateOutlivesAClientThatHangsUp(t *testing.T) {
 
 		wake()
 		op = shop.Outcome(t, op, "succeeded")
+		awaitNoLock(t, c)
 		assert.Equal(t, op.LicenseID, bought(t, shop.Post(licenses, order)))
 		boughtOnce(t, c, shop, op.LicenseID, 1)
 	})

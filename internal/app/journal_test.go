@@ -30,9 +30,12 @@ func startJournal(t *testing.T, settings ...string) (*apptest.Cluster, apptest.C
 
 func addReconciler(c *apptest.Cluster) *apptest.Replica { return c.AddReplica("RECONCILE_EVERY=20ms") }
 
-// endLeases does what time would.
+// endLeases does what time would. A lock is taken before a lease, and so ends first.
 func endLeases(t *testing.T, c *apptest.Cluster) {
 	t.Helper()
+	for _, lock := range locks(t, c) {
+		require.NoError(t, c.KV.Del(t.Context(), lock).Err())
+	}
 	c.Exec(t, `UPDATE operations SET due_at = now()`)
 }
 
@@ -55,6 +58,7 @@ func unknown(t *testing.T, c *apptest.Cluster, f statamicsim.Fault, client appte
 	defer c.Sim.SetFaults(nil)
 	problem := client.Do(method, path, body).Fails(t, 502, "provider_error")
 	require.NotEmpty(t, problem.OperationID)
+	assert.True(t, problem.OutcomeUnknown)
 	return apptest.Operation{ID: problem.OperationID}
 }
 

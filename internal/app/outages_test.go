@@ -57,6 +57,31 @@ func TestWithoutRedis(t *testing.T) {
 	}
 }
 
+func TestAReplicaThatAloneIsCutOffFromRedis(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t, "CACHE_TTL=1h")
+	cutOff, redis := c.AddReplicaWithOwnRedisProxy()
+	shop := c.Statamic()
+	token, revoked := c.AddToken(t, shop, "{}")
+	awaitFresh(t, revoked.On(cutOff))
+	awaitFresh(t, shop.Client)
+	redis.Cut()
+
+	made := shop.On(cutOff).Issue(t, "made.example.com")
+	apptest.Eventually(t, "the other replica lists its write", func() bool { return len(shop.Licenses(t)) == 1 })
+	shop.On(cutOff).Patch(made.Path(), `{"reference": "client-1"}`).Is(t, 200)
+	apptest.Eventually(t, "the other replica has its tags", func() bool {
+		return len(apptest.Data[[]apptest.License](t, shop.Get(licenses+"?reference=client-1"))) == 1
+	})
+	c.AwaitCount(t, 0, "outdated_redis_keys")
+
+	assert.Len(t, cutOff.Statements(func() { revoked.On(cutOff).Get("/api/me").Is(t, 200) }), 1)
+	c.Admin.Delete(shop.Path()+"/tokens/"+token.ID).Is(t, 204)
+	revoked.On(cutOff).Post(licenses, anotherShop).Fails(t, 401, "unauthenticated")
+	c.Admin.Patch(shop.Path(), `{"active": false}`).Is(t, 200)
+	shop.On(cutOff).Post(licenses, anotherShop).Fails(t, 401, "unauthenticated")
+}
+
 func TestAFlushedRedisForgetsNothingThatMatters(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)

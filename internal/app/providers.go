@@ -10,6 +10,7 @@ import (
 	"keyward/internal/cache"
 	"keyward/internal/consumer"
 	"keyward/internal/fault"
+	"keyward/internal/idempotency/keylock"
 	"keyward/internal/license"
 	"keyward/internal/platform/memo"
 	"keyward/internal/platform/ratelimit"
@@ -87,7 +88,9 @@ func (a *App) licenses(c consumer.Consumer) (license.Service, error) {
 		return license.Service{Provider: local.New(a.db, c.ID), Keys: a.keys}, nil
 	}
 	driver, err := a.driver(c)
-	return license.Service{Keys: a.keys, Provider: remote.Provider{
+	// A local write is one transaction, so only a write to an outside provider takes the Redis lock.
+	keys := keylock.New(a.redis, a.cfg.Budget().Lock(), a.keys)
+	return license.Service{Keys: keys, Provider: remote.Provider{
 		Cache: a.cache, Tags: a.tags, Journal: a.journal, ConsumerID: c.ID, Account: operation.Account{ID: c.Account.ID, Driver: driver, Cap: c.MaxLicenses},
 	}}, err
 }

@@ -10,7 +10,7 @@ func GenerationKey(account string) string { return "kw:generation:" + account }
 // Invalidate outdates the account's list on every replica.
 func (c *Cache) Invalidate(ctx context.Context, account string) {
 	c.standIns.Delete(account)
-	// On failure, a new epoch outdates every list when Redis returns.
+	// Replace has other ways to the replicas if Redis fails.
 	_ = c.redis.Replace(ctx, GenerationKey(account))
 }
 

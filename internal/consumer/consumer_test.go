@@ -65,6 +65,7 @@ func abilities(as ...consumer.Ability) field.Optional[[]string] {
 func TestConsumers(t *testing.T) {
 	t.Parallel()
 	db := testenv.Pool(t, testenv.Database(t))
+	addAdmin(t, db)
 	for name, rule := range map[string]func(*testing.T, shop){
 		"every write is announced": func(t *testing.T, s shop) {
 			announced := func(write string, issued, changed []consumer.Hash) {

@@ -35,9 +35,10 @@ func (g *Grant) Check(now time.Time) error {
 
 // touch returns a statement that records the use of the tokens that meet a
 // condition. It is only accurate to a minute, which keeps a busy token from being
-// written constantly, and it never waits for another writer.
+// written constantly. It waits neither for another writer nor for a standby, so
+// a read does not fail for the sake of this record.
 func touch(condition string) string {
-	return `UPDATE tokens SET last_used_at = now() WHERE id IN (
+	return `UPDATE tokens SET last_used_at = now() FROM set_config('synchronous_commit', 'local', true) WHERE id IN (
 		SELECT id FROM tokens WHERE (last_used_at IS NULL OR last_used_at < now() - interval '1 minute') AND ` + condition + `
 		FOR NO KEY UPDATE SKIP LOCKED)`
 }
@@ -63,18 +64,30 @@ func (gs Grants) Get(ctx context.Context, hash Hash) (Grant, error) {
 	})
 }
 
-// Outdated returns the places of the grants that were changed or revoked since
-// they were read. In the same statement it records the use of the given tokens.
-func (gs Grants) Outdated(ctx context.Context, grants []*Grant, usedTokenIDs []string) ([]int, error) {
-	ids, revisions := make([]string, len(grants)), make([]int64, len(grants))
+// Outdated returns the indexes of the grants that were changed or revoked since
+// they were read. A standby answers if the primary cannot.
+func (gs Grants) Outdated(ctx context.Context, grants []*Grant) ([]int, error) {
+	ids := make([]string, len(grants))
+	revisions := make([]int64, len(grants))
 	for i, g := range grants {
-		ids[i], revisions[i] = g.Token.ID, g.Consumer.Revision
+		ids[i] = g.Token.ID
+		revisions[i] = g.Consumer.Revision
 	}
-	// The best plan depends on how many there are, so none is kept.
-	rows, _ := gs.db.Query(ctx, `
-		WITH touched AS (`+touch("id = ANY($3)")+`)
-		SELECT g.place - 1 FROM unnest($1::text[], $2::bigint[]) WITH ORDINALITY g (id, revision, place)
-		LEFT JOIN tokens t ON t.id = g.id LEFT JOIN consumers c ON c.id = t.consumer_id
-		WHERE c.revision IS DISTINCT FROM g.revision`, pgx.QueryExecModeCacheDescribe, ids, revisions, usedTokenIDs)
-	return pgx.CollectRows(rows, pgx.RowTo[int])
+	return postgres.Read(ctx, gs.db.Validation, func(ctx context.Context, db postgres.Querier) ([]int, error) {
+		// The best plan depends on how many grants there are, so no plan is kept.
+		rows, _ := db.Query(ctx, `
+			SELECT g.number - 1 FROM unnest($1::text[], $2::bigint[]) WITH ORDINALITY g (id, revision, number)
+			LEFT JOIN tokens t ON t.id = g.id LEFT JOIN consumers c ON c.id = t.consumer_id
+			WHERE c.revision IS DISTINCT FROM g.revision`, pgx.QueryExecModeCacheDescribe, ids, revisions)
+		return pgx.CollectRows(rows, pgx.RowTo[int])
+	})
+}
+
+// RecordUse sets the time of last use of the given tokens.
+func (gs Grants) RecordUse(ctx context.Context, tokenIDs []string) error {
+	if len(tokenIDs) == 0 {
+		return nil
+	}
+	_, err := gs.db.Exec(ctx, touch("id = ANY($1)"), pgx.QueryExecModeCacheDescribe, tokenIDs)
+	return err
 }

@@ -8,16 +8,8 @@ import (
 	"keyward/internal/fault"
 )
 
-var errLastAdmin = fault.New(fault.ConsumerInUse,
+var errLastAdmin = fault.New(fault.LastAdmin,
 	"that would leave no token that can manage consumers, so nothing was changed; give another consumer or token consumers:manage first")
-
-// KeepingAnAdmin returns a service that refuses to remove the last admin. It is for
-// people: a program may mean to, and an operator can always issue a new token.
-func (s *Service) KeepingAnAdmin() *Service {
-	careful := *s
-	careful.keepsAdmin = true
-	return &careful
-}
 
 // checkAdminLeft follows a write. Of two admins who remove each other, the second waits and sees the first.
 func checkAdminLeft(ctx context.Context, tx pgx.Tx) error {

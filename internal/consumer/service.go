@@ -36,11 +36,10 @@ func (Unannounced) Changed(context.Context, ...Hash) {}
 // Service is the use cases of consumers and their tokens. When one of its
 // changes returns, it holds on every replica.
 type Service struct {
-	db         *postgres.DB
-	keys       secret.Keyring
-	outside    []string
-	cache      TokenCache
-	keepsAdmin bool
+	db      *postgres.DB
+	keys    secret.Keyring
+	outside []string
+	cache   TokenCache
 }
 
 // NewService returns a service that accepts Local and the named outside providers.
@@ -57,12 +56,12 @@ func (s *Service) commit(ctx context.Context, write func(context.Context, pgx.Tx
 	var tokens affected
 	detached := context.WithoutCancel(ctx)
 	err := pgx.BeginFunc(detached, s.db, func(tx pgx.Tx) (err error) {
-		if tokens, err = write(detached, tx); err == nil && s.keepsAdmin && len(tokens.changed) > 0 {
+		if tokens, err = write(detached, tx); err == nil && len(tokens.changed) > 0 {
 			err = checkAdminLeft(detached, tx)
 		}
 		return err
 	})
-	if err != nil {
+	if err != nil && !postgres.InDoubt(err) { // a commit in doubt may have revoked a token
 		return err
 	}
 	for _, hash := range tokens.issued {
@@ -71,7 +70,7 @@ func (s *Service) commit(ctx context.Context, write func(context.Context, pgx.Tx
 	if len(tokens.changed) > 0 {
 		s.cache.Changed(ctx, tokens.changed...)
 	}
-	return nil
+	return err
 }
 
 const columns = `c.id, c.name, c.provider, c.account, c.credential, c.abilities,

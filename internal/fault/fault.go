@@ -22,6 +22,7 @@ const (
 	NameTaken             Code = "name_taken"
 	KeyTaken              Code = "key_taken"
 	ConsumerInUse         Code = "consumer_in_use"
+	LastAdmin             Code = "last_admin"
 	ActivationLimit       Code = "activation_limit"
 	NotCancelable         Code = "not_cancelable"
 	CodeTaken             Code = "code_taken"
@@ -59,6 +60,8 @@ type Error struct {
 	RetryAfter  time.Duration `json:"-"`
 	// Floating is set with the verdict not_activated if the seat may just have lapsed.
 	Floating bool `json:"floating,omitzero"`
+	// OutcomeUnknown is set if the write that failed may take effect all the same.
+	OutcomeUnknown bool `json:"-"`
 	// Withheld is set if a call to a provider failed because Keyward chose not to make it.
 	Withheld bool `json:"-"`
 }

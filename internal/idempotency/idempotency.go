@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"keyward/internal/fault"
 	"keyward/internal/field"
 )
 
@@ -24,6 +25,27 @@ type Request struct {
 	IfMatch field.Precondition
 	// MayQueue is set if the caller would rather have an update or a delete queued than failed.
 	MayQueue bool
+	// OnOperation is set by the holder of the key's lock, if there is one. See NoteOperation.
+	OnOperation func(operationID string)
+}
+
+// NoteOperation tells the key's lock which operation carries the request out,
+// so that a twin of the request can be given that operation's id.
+func (r Request) NoteOperation(operationID string) {
+	if r.OnOperation != nil {
+		r.OnOperation(operationID)
+	}
+}
+
+// ErrReused is the answer to a request whose key belongs to a different request.
+var ErrReused = fault.New(fault.IdempotencyKeyReused, "this Idempotency-Key was used for a different request")
+
+// ErrInUse is the answer to a twin: a request that repeats one that is still
+// unresolved. The operation's id is "" if it has none yet.
+func ErrInUse(operationID string) error {
+	err := fault.New(fault.OperationPending, "a request with this Idempotency-Key is still being worked on; send it again")
+	err.OperationID = operationID
+	return err
 }
 
 // Write names a write by all that a retry has in common with it. It goes into a
@@ -45,19 +67,19 @@ type Outcome[Result any] struct {
 type Keys interface {
 	// Guard returns the result stored under the request's key. If there is none,
 	// it calls write and returns nil.
-	Guard(ctx context.Context, req Request, write func() error) (stored []byte, err error)
+	Guard(ctx context.Context, req Request, write func(Request) error) (stored []byte, err error)
 }
 
 // Once runs a write under the request's key, if it has one.
 func Once[Body, Result any](ctx context.Context, keys Keys, req Request, w Write[Body],
 	write func(Request) (Result, error),
 ) (out Outcome[Result], err error) {
-	run := func() (err error) {
+	run := func(req Request) (err error) {
 		out.Result, err = write(req)
 		return err
 	}
 	if req.Key == "" {
-		err = run()
+		err = run(req)
 		return out, err
 	}
 	if req.Fingerprint, err = w.fingerprint(); err != nil {

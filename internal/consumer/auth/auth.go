@@ -1,6 +1,6 @@
 // Package auth admits requests. For a token that it has seen before, that takes
 // no Postgres query and one Redis round trip, which charges the rate limit and
-// confirms that the token has not changed.
+// confirms that the token has not changed. Without Redis, Postgres confirms that.
 package auth
 
 import (
@@ -37,7 +37,9 @@ type Authenticator struct {
 	limiter    *ratelimit.Limiter
 	tokens     memo.Cache[*entry]
 	admissions *batch.Batcher[*entry, reading]
-	settings   Settings
+	// confirmations ask Postgres while Redis cannot be asked.
+	confirmations *batch.Batcher[*entry, bool]
+	settings      Settings
 	// failures limits each address's failed sign-ins; barred has when those past it may try again.
 	failures ratelimit.Rule
 	barred   memo.Cache[time.Time]
@@ -52,9 +54,9 @@ type entry struct {
 	// markerKey, rateKey and prefetchKeys are what the admission script reads.
 	markerKey, rateKey string
 	prefetchKeys       redisconn.Along
-	// checked is when Postgres last vouched for the grant, and used when a
-	// request last did; both are readings of clock.
-	checked, used atomic.Int64
+	// used is when a request last came with the token, and recorded is when its use
+	// was last written to Postgres. Both are readings of clock.
+	used, recorded atomic.Int64
 	// An outdated entry admits nobody. It stays to show that the token is no invention.
 	outdated atomic.Bool
 }
@@ -68,6 +70,7 @@ func New(grants consumer.Grants, redis *redisconn.Client, limiter *ratelimit.Lim
 		barred:   memo.New[time.Time](50_000),
 	}
 	a.admissions = batch.New(a.admitBatch)
+	a.confirmations = batch.New(a.confirmBatch)
 	return a
 }
 
@@ -78,7 +81,7 @@ func (a *Authenticator) Admit(ctx context.Context, hash consumer.Hash, from neti
 		switch seen, err := a.askRedis(ctx, e); {
 		case err == nil && seen.unchanged:
 			return e.caller(seen), nil
-		case err != nil && clock()-e.checked.Load() < int64(a.trustFor()):
+		case err != nil && a.askPostgres(ctx, e):
 			return e.caller(a.admitLocally(e)), nil
 		}
 	}

@@ -59,6 +59,8 @@ func TestCachedTokens(t *testing.T) {
 			auth.Settings{Failures: 100, RecheckEvery: time.Minute, Prefetch: func(consumer.Consumer) redisconn.Along { return redisconn.Along{"a", "b"} }})
 	}
 	elsewhere := consumer.NewService(db, secret.Keyring{}, nil, newReplica())
+	_, _, err = elsewhere.Create(t.Context(), consumer.Input{Name: field.Some("admin"), Abilities: field.Some(consumer.AllAbilities().Names())})
+	require.NoError(t, err)
 
 	for name, rule := range map[string]func(*testing.T, holder){
 		"one expires": func(t *testing.T, h holder) {

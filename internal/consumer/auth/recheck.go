@@ -5,14 +5,15 @@ import (
 	"time"
 
 	"keyward/internal/consumer"
+	"keyward/internal/platform/batch"
 )
 
 // idleLife is how long an unused token stays cached.
 const idleLife = 5 * time.Minute
 
-// trustFor is how long a token is accepted without Redis's word for it. The
-// margin is for the recheck's own query.
-func (a *Authenticator) trustFor() time.Duration { return a.settings.RecheckEvery * 11 / 10 }
+// recheckedWithin is how long it takes until every replica has compared its tokens
+// with Postgres. The margin is for the recheck's own query.
+func (a *Authenticator) recheckedWithin() time.Duration { return a.settings.RecheckEvery * 11 / 10 }
 
 // Recheck drops the cached tokens that are idle, outdates those that Postgres no
 // longer agrees with, and records which were used.
@@ -28,7 +29,7 @@ func (a *Authenticator) Recheck(ctx context.Context) error {
 			a.tokens.Delete(cacheKey(e.hash))
 			continue
 		}
-		if e.used.Load() >= e.checked.Load() {
+		if e.used.Load() >= e.recorded.Load() {
 			used = append(used, e.Token.ID)
 		}
 		entries, grants = append(entries, e), append(grants, &e.Grant)
@@ -36,17 +37,42 @@ func (a *Authenticator) Recheck(ctx context.Context) error {
 	if len(entries) == 0 {
 		return nil
 	}
-	outdated, err := a.grants.Outdated(ctx, grants, used)
+	outdated, err := a.grants.Outdated(ctx, grants)
 	if err != nil {
 		return err
 	}
 	for _, i := range outdated {
 		entries[i].outdated.Store(true)
 	}
+	if err := a.grants.RecordUse(ctx, used); err != nil {
+		return err
+	}
 	for _, e := range entries {
-		e.checked.Store(now)
+		e.recorded.Store(now)
 	}
 	return nil
+}
+
+// askPostgres reports whether a cached token is unchanged, for a replica that cannot
+// ask Redis. Other replicas may still reach Redis, and would not wait for this
+// one after a revocation.
+func (a *Authenticator) askPostgres(ctx context.Context, e *entry) bool {
+	outdated, _, err := a.confirmations.Do(ctx, e)
+	return err == nil && !outdated
+}
+
+// confirmBatch says for each token whether it is outdated, in one statement.
+func (a *Authenticator) confirmBatch(ctx context.Context, tokens []batch.Entry[*entry]) ([]bool, error) {
+	grants := make([]*consumer.Grant, len(tokens))
+	for i, t := range tokens {
+		grants[i] = &t.Key.Grant
+	}
+	indexes, err := a.grants.Outdated(ctx, grants)
+	outdated := make([]bool, len(tokens))
+	for _, i := range indexes {
+		outdated[i] = true
+	}
+	return outdated, err
 }
 
 // Changed implements consumer.TokenCache. If Redis cannot tell the replicas, it
@@ -61,7 +87,7 @@ func (a *Authenticator) Changed(ctx context.Context, hashes ...consumer.Hash) {
 	}
 	if a.redis.Replace(ctx, keys...) != nil {
 		select {
-		case <-time.After(a.trustFor()):
+		case <-time.After(a.recheckedWithin()):
 		case <-ctx.Done():
 		}
 	}

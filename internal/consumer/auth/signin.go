@@ -44,7 +44,7 @@ var errBarred = fault.New(fault.RateLimited, "too many requests from this addres
 func (a *Authenticator) load(ctx context.Context, hash consumer.Hash) (*entry, error) {
 	e := &entry{hash: hash, markerKey: markerKey(hash)}
 	e.marker, _ = a.redis.Marker(ctx, e.markerKey)
-	e.checked.Store(clock())
+	e.recorded.Store(clock())
 	e.used.Store(clock())
 	var err error
 	if e.Grant, err = a.grants.Get(ctx, hash); err == nil {

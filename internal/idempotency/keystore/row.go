@@ -27,7 +27,7 @@ func Reserve(ctx context.Context, tx pgx.Tx, req idempotency.Request, operationI
 		ON CONFLICT (consumer_id, key) DO UPDATE SET fingerprint = $3, operation_id = $4, receipt = NULL, expires_at = NULL
 		WHERE k.expires_at <= now()`, req.ConsumerID, req.Key, req.Fingerprint, operationID)
 	if err == nil && tag.RowsAffected() == 0 {
-		return errInUse
+		return idempotency.ErrInUse("")
 	} else if postgres.Violates(err, "idempotency_keys_consumer") {
 		return fault.ErrConsumerChanged
 	}

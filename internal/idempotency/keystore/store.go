@@ -14,11 +14,6 @@ import (
 	"keyward/internal/platform/postgres"
 )
 
-var (
-	errInUse  = fault.New(fault.OperationPending, "a request with this Idempotency-Key is still being worked on; send it again")
-	errReused = fault.New(fault.IdempotencyKeyReused, "this Idempotency-Key was used for a different request")
-)
-
 // Settler is the journal, which may be able to end an operation that holds a key.
 type Settler interface {
 	LookUp(ctx context.Context, operationID string)
@@ -34,9 +29,10 @@ type Store struct {
 func New(db *postgres.DB, journal Settler) *Store { return &Store{db: db, journal: journal} }
 
 // Guard implements idempotency.Keys.
-func (s *Store) Guard(ctx context.Context, req idempotency.Request, write func() error) ([]byte, error) {
+func (s *Store) Guard(ctx context.Context, req idempotency.Request, write func(idempotency.Request) error) ([]byte, error) {
 	held, err := s.find(ctx, req)
 	if err == nil && held != nil && held.receipt == nil {
+		req.NoteOperation(held.operationID)
 		s.journal.LookUp(ctx, held.operationID)
 		held, err = s.find(ctx, req)
 	}
@@ -47,7 +43,7 @@ func (s *Store) Guard(ctx context.Context, req idempotency.Request, write func()
 		return held.answer()
 	}
 
-	err = write()
+	err = write(req)
 	if err == nil || !fault.Is(err, fault.OperationPending, fault.NotFound) {
 		return nil, err
 	}
@@ -69,27 +65,32 @@ type holder struct {
 }
 
 // find returns nil if the key is free.
+//
+// A replay must be as durable as a first answer. Locking the row makes this
+// statement a write, so Postgres answers only once its synchronous standbys have
+// everything up to here, the stored result included.
 func (s *Store) find(ctx context.Context, req idempotency.Request) (*holder, error) {
+	if err := s.db.CheckCommits(); err != nil {
+		return nil, err
+	}
 	var h holder
 	var fingerprint []byte
 	err := s.db.QueryRow(ctx, `
 		SELECT fingerprint, operation_id, receipt FROM idempotency_keys
-		WHERE consumer_id = $1 AND key = $2 AND (expires_at IS NULL OR expires_at > now())`,
+		WHERE consumer_id = $1 AND key = $2 AND (expires_at IS NULL OR expires_at > now()) FOR KEY SHARE`,
 		req.ConsumerID, req.Key).Scan(&fingerprint, &h.operationID, &h.receipt)
 	switch {
 	case errors.Is(err, pgx.ErrNoRows):
 		return nil, nil
 	case err == nil && !bytes.Equal(fingerprint, req.Fingerprint):
-		return nil, errReused
+		return nil, idempotency.ErrReused
 	}
 	return &h, err
 }
 
 func (h *holder) answer() ([]byte, error) {
 	if h.receipt == nil {
-		pending := fault.From(errInUse)
-		pending.OperationID = h.operationID
-		return nil, pending
+		return nil, idempotency.ErrInUse(h.operationID)
 	}
 	return h.receipt, nil
 }

@@ -32,6 +32,7 @@ const (
 	errShareInUse busyError = "this consumer's other requests are using all of its share of the database"
 	errRowInUse   busyError = "too many requests are waiting to change this license"
 	errSilent     busyError = "the database has stopped answering"
+	errStalled    busyError = "the database cannot commit, because its synchronous standby does not answer"
 )
 
 const unreachable = "the database cannot be reached"
@@ -56,6 +57,9 @@ func Unavailable(err error) bool { return Trouble(err) != "" }
 // Trouble says why Postgres could not be used just now, in words for a caller.
 // It returns "" for any other error.
 func Trouble(err error) string {
+	if InDoubt(err) {
+		return "the database did not confirm the change, so it may or may not take effect"
+	}
 	if busy, ok := errors.AsType[busyError](err); ok {
 		return busy.Error()
 	}

@@ -42,7 +42,7 @@ func (db *DB) newPool(ctx context.Context, cfg *pgxpool.Config, size, keep int32
 	begin := fmt.Sprintf(`BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = %d; `+
 		`SET LOCAL lock_timeout = %d; SET LOCAL statement_timeout = %d`, ms*3/5, ms*4/5, ms*9/10)
 	return &Pool{
-		db: db, conns: conns, turns: make(chan struct{}, size), timeout: timeout, begin: pgx.TxOptions{BeginQuery: begin},
+		db: db, conns: conns, turns: make(chan struct{}, size), timeout: timeout, begin: pgx.TxOptions{BeginQuery: begin, CommitQuery: commitSQL},
 		shares: slots.New(int(size+2)/3, maxWaiting), rows: slots.New(1, maxWaiting),
 	}, err
 }
@@ -123,9 +123,11 @@ func gaveUp(ctx context.Context, otherwise error) error {
 	return otherwise
 }
 
+func (l *loan) ended() bool { return l.Conn == nil }
+
 // end may be called again.
 func (l *loan) end() {
-	if l.Conn != nil {
+	if !l.ended() {
 		l.Release()
 		l.Conn = nil
 		<-l.pool.turns

@@ -31,6 +31,8 @@ type DB struct {
 	reconnected atomic.Int64
 	// reach knows whether the server answers at all.
 	reach *reach
+	// stalled is set while commits wait for a synchronous standby that does not answer.
+	stalled atomic.Bool
 	// standby is nil if there is none.
 	standby *standby
 }
@@ -58,6 +60,7 @@ func open(ctx context.Context, cfg *pgxpool.Config, timeout time.Duration, trace
 		conn.ConnectTimeout = timeout
 	}
 	conn.Tracer = multitracer.New(append(tracers, deadlines{timeout}, demotion{db})...)
+	cfg.BeforeConnect = guardCancels
 	cfg.AfterConnect = prepare
 	// Another replica may be waiting for the connection.
 	cfg.MaxConnIdleTime, cfg.HealthCheckPeriod = min(cfg.MaxConnIdleTime, 20*time.Second), min(cfg.HealthCheckPeriod, 5*time.Second)

@@ -36,10 +36,18 @@ func (r *reach) heard() {
 
 // Watch finds out whether the server has fallen silent, sooner than a statement's
 // timeout would. Until it answers again, statements fail at once.
+//
+// Watch also looks for a commit, of any replica, that has waited long for a
+// synchronous standby. Replicas commit every second, so there is such a commit for
+// as long as the standby is gone. Until then, writes fail at once.
 func (db *DB) Watch(ctx context.Context) error {
 	limited, cancel := context.WithTimeout(ctx, db.timeout/2)
 	defer cancel()
-	err := db.probe.conns.Ping(limited)
+	var stalled bool
+	err := db.probe.conns.QueryRow(limited, `SELECT EXISTS (SELECT FROM pg_stat_activity
+		WHERE datname = current_database() AND wait_event = 'SyncRep' AND query = $1 AND query_start < now() - $2::interval)`,
+		commitSQL, db.timeout/2).Scan(&stalled)
+	db.stalled.Store(stalled)
 	if err != nil && limited.Err() != nil && ctx.Err() == nil {
 		db.reach.current.Load().end()
 		return errSilent

@@ -15,6 +15,8 @@ const (
 	Writable State = "up"
 	ReadOnly State = "read_only"
 	Down     State = "down"
+	// Stalled is a primary whose commits wait for a synchronous standby that does not answer.
+	Stalled State = "stalled"
 	// Lagging is a standby that is too far behind to be used.
 	Lagging State = "lagging"
 )
@@ -35,6 +37,8 @@ func (db *DB) State(ctx context.Context) State {
 	case !writable:
 		db.reconnect()
 		return ReadOnly
+	case db.stalled.Load():
+		return Stalled
 	}
 	return Writable
 }

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -19,9 +20,31 @@ type Querier interface {
 // stricter than Keyward's. Such a statement has changed nothing.
 const maxTries = 10
 
+// isWrite reports whether a statement that runs outside a transaction commits a change.
+func isWrite(sql string) bool {
+	sql = strings.TrimSpace(sql)
+	return strings.HasPrefix(sql, "INSERT") || strings.HasPrefix(sql, "UPDATE") || strings.HasPrefix(sql, "DELETE")
+}
+
+// borrowFor is borrow for one statement. A write is refused as a transaction would be.
+func (p *Pool) borrowFor(ctx context.Context, sql string) (*loan, error) {
+	if err := p.CheckCommits(); err != nil && isWrite(sql) {
+		return nil, err
+	}
+	return p.borrow(ctx)
+}
+
+// failureOf returns the error of a statement that ran outside a transaction.
+func failureOf(sql string, err error) error {
+	if err != nil && isWrite(sql) {
+		return markDoubt(err)
+	}
+	return err
+}
+
 // Exec runs a statement in a transaction of its own.
 func (p *Pool) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
-	l, err := p.borrow(ctx)
+	l, err := p.borrowFor(ctx, sql)
 	if err != nil {
 		return pgconn.CommandTag{}, err
 	}
@@ -29,14 +52,14 @@ func (p *Pool) Exec(ctx context.Context, sql string, args ...any) (pgconn.Comman
 	for try := 1; ; try++ {
 		tag, err := l.Exec(ctx, sql, args...)
 		if code(err) != serializationFailure || try == maxTries {
-			return tag, err
+			return tag, failureOf(sql, err)
 		}
 	}
 }
 
 // Query is Exec for a statement that returns rows. As in pgx, the rows hold any error too.
 func (p *Pool) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
-	l, err := p.borrow(ctx)
+	l, err := p.borrowFor(ctx, sql)
 	if err != nil {
 		return noRows{err}, err
 	}
@@ -45,9 +68,14 @@ func (p *Pool) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, er
 		if found.Next() {
 			return &rows{Rows: found, loan: l, peeked: true}, nil
 		}
-		if err := found.Err(); code(err) != serializationFailure || try == maxTries {
+		err := failureOf(sql, found.Err())
+		if err == nil {
 			l.end()
-			return found, err
+			return found, nil
+		}
+		if code(err) != serializationFailure || try == maxTries {
+			l.end()
+			return noRows{err}, err
 		}
 	}
 }
@@ -86,7 +114,7 @@ func (r row) Scan(dest ...any) error {
 	return err
 }
 
-// noRows is the result of a statement that was never sent.
+// noRows is the result of a statement that failed, or was never sent.
 type noRows struct{ err error }
 
 func (noRows) Close()                                       {}

@@ -9,6 +9,9 @@ import (
 // Begin starts a transaction at the isolation that Keyward's locking relies on,
 // whatever the server's default.
 func (p *Pool) Begin(ctx context.Context) (pgx.Tx, error) {
+	if err := p.CheckCommits(); err != nil {
+		return nil, err
+	}
 	l, err := p.borrow(ctx)
 	if err != nil {
 		return nil, err
@@ -28,8 +31,11 @@ type transaction struct {
 }
 
 func (t transaction) Commit(ctx context.Context) error {
+	if t.loan.ended() {
+		return pgx.ErrTxClosed
+	}
 	defer t.loan.end()
-	return t.Tx.Commit(ctx)
+	return commit(ctx, t.Tx)
 }
 
 func (t transaction) Rollback(ctx context.Context) error {

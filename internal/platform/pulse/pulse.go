@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/redisconn"
 )
@@ -19,7 +21,7 @@ const lastKey = "kw:pulse"
 
 // Pulse is one replica's part in that.
 type Pulse struct {
-	db     postgres.Querier
+	db     *postgres.DB
 	redis  *redisconn.Client
 	maxLag time.Duration
 	// last is in Unix microseconds, by the primary's clock.
@@ -27,14 +29,16 @@ type Pulse struct {
 }
 
 // New returns a Pulse that bears with a standby up to maxLag behind.
-func New(db postgres.Querier, redis *redisconn.Client, maxLag time.Duration) *Pulse {
+func New(db *postgres.DB, redis *redisconn.Client, maxLag time.Duration) *Pulse {
 	return &Pulse{db: db, redis: redis, maxLag: maxLag}
 }
 
-// Beat writes the time.
+// Beat writes the time. It does so in a transaction, which is the commit that
+// postgres.DB.Watch finds waiting if a synchronous standby is gone.
 func (p *Pulse) Beat(ctx context.Context) error {
 	var at time.Time
-	if err := p.db.QueryRow(ctx, `SELECT beat()`).Scan(&at); err != nil {
+	err := pgx.BeginFunc(ctx, p.db, func(tx pgx.Tx) error { return tx.QueryRow(ctx, `SELECT beat()`).Scan(&at) })
+	if err != nil {
 		return err
 	}
 	p.last.Store(at.UnixMicro())

@@ -36,6 +36,8 @@ type Client struct {
 	state   atomic.Value // a State
 	// owed is set when a marker could not be replaced.
 	owed atomic.Bool
+	// relay is nil in a process that has no other way to the replicas.
+	relay Relay
 	// server is the run id of the server that was last connected to.
 	server atomic.Pointer[string]
 }

@@ -30,7 +30,7 @@ func (c *Client) Marker(ctx context.Context, key string) (string, error) {
 	return readMarker.Run(ctx, c, []string{EpochKey, key}, rand.Text(), markerLife.Milliseconds()).Text()
 }
 
-// Replace replaces markers. If it fails, a new epoch follows when Redis returns.
+// Replace replaces markers. If it fails, the markers are left outdated.
 func (c *Client) Replace(ctx context.Context, keys ...string) error {
 	_, err := c.Pipelined(ctx, func(p redis.Pipeliner) error {
 		for _, key := range keys {
@@ -39,9 +39,28 @@ func (c *Client) Replace(ctx context.Context, keys ...string) error {
 		return nil
 	})
 	if err != nil {
-		c.owed.Store(true)
+		c.LeftOutdated(ctx, keys...)
 	}
 	return err
+}
+
+// Relay hands keys to the replicas that can reach Redis, which delete them.
+type Relay func(ctx context.Context, keys []string) error
+
+// SetRelay must be called before any command.
+func (c *Client) SetRelay(relay Relay) { c.relay = relay }
+
+// LeftOutdated reports keys that this replica failed to replace or delete. Other
+// replicas may still reach Redis and trust those keys, so the relay asks them to
+// delete the keys. A new epoch also follows when Redis returns.
+func (c *Client) LeftOutdated(ctx context.Context, keys ...string) {
+	c.owed.Store(true)
+	if c.relay == nil {
+		return
+	}
+	if err := c.relay(context.WithoutCancel(ctx), keys); err != nil {
+		c.log.Warn("a change could be announced neither through Redis nor through Postgres", "error", err)
+	}
 }
 
 func newEpoch(ctx context.Context, c redis.StringCmdable) error {

@@ -106,8 +106,10 @@ func (j *Journal) Cancel(ctx context.Context, consumerID, id string) (Operation,
 	for {
 		op, err := j.Get(ctx, consumerID, id)
 		switch {
-		case err != nil || op.State == Canceled:
+		case err != nil:
 			return op, err
+		case op.State == Canceled:
+			return op, j.db.Confirm(ctx)
 		case !op.Cancelable():
 			return op, fault.New(fault.NotCancelable, "only a write that waits in the queue can be canceled; this one is %s", op.State)
 		}

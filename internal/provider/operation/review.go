@@ -39,7 +39,7 @@ func (j *Journal) Settle(ctx context.Context, id string, r Ruling) (Operation, e
 	case key != "" && !op.couldHave(key):
 		return op, fault.Invalid("key", "must be the site's key, as the provider shows it")
 	case op.State == s.to && (s.to == Failed || key == "" || license.DeriveID(key) == op.LicenseID):
-		return op, nil
+		return op, j.db.Confirm(ctx)
 	case op.State.Finished() && (op.State == Canceled || !op.wasSent):
 		return op, fault.Invalid("status", "cannot be changed: the operation is already "+string(op.State))
 	case op.State.Finished() && r.First:

@@ -30,6 +30,7 @@ func (j *Journal) Run(ctx context.Context, a Account, w Write) (license.Receipt,
 	case err != nil:
 		return license.Receipt{}, err
 	}
+	w.NoteOperation(op.ID)
 	switch err = j.execute(ctx, &op, a); {
 	case op.Async:
 		return op.accepted(), nil
@@ -43,6 +44,7 @@ func (j *Journal) Run(ctx context.Context, a Account, w Write) (license.Receipt,
 		open = fault.New(fault.ServiceUnavailable, "%s", trouble)
 	}
 	if op.wasSent {
+		open.OutcomeUnknown = true
 		open.Detail += "; the write may have taken effect, and Keyward will find out"
 	}
 	open.OperationID = op.ID

@@ -32,7 +32,7 @@ func (b Budget) Request() time.Duration { return b.Create() + b.Call()/4 }
 // Drain is the server's write timeout, and how long a shutdown waits.
 func (b Budget) Drain() time.Duration { return b.Create() + b.Call()/2 }
 
-// Lock is the life of a journal lease.
+// Lock is the life of an idempotency key's lock in Redis, and of a journal lease.
 func (b Budget) Lock() time.Duration { return b.Create() + b.Call() }
 
 // Advice is the shortest timeout that proxies and clients should use.

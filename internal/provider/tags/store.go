@@ -43,7 +43,7 @@ func NewStore(db *postgres.DB, redis *redisconn.Client, life time.Duration) *Sto
 // Invalidate outdates a consumer's tags on every replica.
 func (s *Store) Invalidate(ctx context.Context, consumerID string) {
 	s.changes.Add(1)
-	// On failure, a new epoch outdates every copy when Redis returns.
+	// Replace has other ways to the replicas if Redis fails.
 	_ = s.redis.Replace(ctx, MarkerKey(consumerID))
 }
 

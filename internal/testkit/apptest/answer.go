@@ -21,13 +21,14 @@ type Answer struct {
 
 // Problem is the body of a failure.
 type Problem struct {
-	Code        string              `json:"code"`
-	Detail      string              `json:"detail"`
-	RequestID   string              `json:"request_id"`
-	Errors      map[string][]string `json:"errors"`
-	LicenseID   string              `json:"license_id"`
-	OperationID string              `json:"operation_id"`
-	Verdict     string              `json:"verdict"`
+	Code           string              `json:"code"`
+	Detail         string              `json:"detail"`
+	RequestID      string              `json:"request_id"`
+	Errors         map[string][]string `json:"errors"`
+	LicenseID      string              `json:"license_id"`
+	OperationID    string              `json:"operation_id"`
+	Verdict        string              `json:"verdict"`
+	OutcomeUnknown bool                `json:"outcome_unknown"`
 }
 
 // Meta is what any route may put in meta.

@@ -63,6 +63,7 @@ type Cluster struct {
 
 	t        testing.TB
 	settings []string
+	redisURL string
 	logs     logs
 }
 
@@ -87,8 +88,8 @@ func start(t testing.TB, db *postgres.DB, proxy *faultproxy.Proxy, viaPostgres s
 	c := &Cluster{t: t, Sim: statamicsim.New(), DB: db, Postgres: proxy}
 	t.Cleanup(func() { c.logs.check(t) })
 
-	redisURL := testenv.WarmRedis(t)
-	options, err := redis.ParseURL(redisURL)
+	c.redisURL = testenv.WarmRedis(t)
+	options, err := redis.ParseURL(c.redisURL)
 	require.NoError(t, err)
 	c.KV = redis.NewClient(options)
 	t.Cleanup(func() { _ = c.KV.Close() })
@@ -98,7 +99,7 @@ func start(t testing.TB, db *postgres.DB, proxy *faultproxy.Proxy, viaPostgres s
 	t.Cleanup(c.Sim.Close)
 
 	var viaRedis, viaProvider string
-	c.Redis, viaRedis = testenv.Proxy(t, redisURL)
+	c.Redis, viaRedis = testenv.Proxy(t, c.redisURL)
 	c.Provider, viaProvider = testenv.Proxy(t, provider.URL)
 	c.settings = slices.Concat(defaults, []string{
 		"DATABASE_URL=" + viaPostgres + "&pool_max_conns=8", // each connection is a process to start

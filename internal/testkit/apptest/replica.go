@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"keyward/internal/app"
+	"keyward/internal/testkit/faultproxy"
+	"keyward/internal/testkit/testenv"
 )
 
 // Replica is one running server.
@@ -52,6 +54,14 @@ func (c *Cluster) AddReplica(settings ...string) *Replica {
 	})
 	c.t.Cleanup(r.stop)
 	return r
+}
+
+// AddReplicaWithOwnRedisProxy starts a server that a test can cut off from Redis
+// while the others still reach it.
+func (c *Cluster) AddReplicaWithOwnRedisProxy() (*Replica, *faultproxy.Proxy) {
+	c.t.Helper()
+	proxy, through := testenv.Proxy(c.t, c.redisURL)
+	return c.AddReplica("REDIS_URL=" + through), proxy
 }
 
 func (c *Cluster) listen() net.Listener {

@@ -157,6 +157,9 @@ func (s *signs) judgePostgres() []finding {
 	switch s.db {
 	case postgres.Down:
 		return is("Postgres", bad, "Down", "Writes fail, and so do local licenses unless a standby answers for them. Cached lists are still served.")
+	case postgres.Stalled:
+		return is("Postgres", bad, "Unable to commit", "Its synchronous standby does not answer. Writes fail until the standby is back, "+
+			"or is taken out of synchronous_standby_names. Reads and validation still work.")
 	case postgres.ReadOnly:
 		return is("Postgres", bad, "Read-only", "Writes fail until DATABASE_URL leads to a primary. Reads and validation still work.")
 	default:

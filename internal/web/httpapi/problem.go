@@ -23,6 +23,7 @@ var statuses = map[fault.Code]int{
 	fault.NameTaken:             http.StatusConflict,
 	fault.KeyTaken:              http.StatusConflict,
 	fault.ConsumerInUse:         http.StatusConflict,
+	fault.LastAdmin:             http.StatusConflict,
 	fault.ActivationLimit:       http.StatusConflict,
 	fault.NotCancelable:         http.StatusConflict,
 	fault.CodeTaken:             http.StatusConflict,
@@ -72,8 +73,9 @@ type problemJSON struct {
 	Title  string `json:"title"`
 	Status int    `json:"status"`
 	failureJSON
-	RequestID string         `json:"request_id"`
-	Meta      *freshnessJSON `json:"meta,omitzero"`
+	OutcomeUnknown bool           `json:"outcome_unknown,omitzero"`
+	RequestID      string         `json:"request_id"`
+	Meta           *freshnessJSON `json:"meta,omitzero"`
 }
 
 // Explain turns any error into one that may be shown, and gives its status.
@@ -87,6 +89,7 @@ func (s *Server) Explain(r *http.Request, err error) (*fault.Error, int) {
 		}
 		if trouble := postgres.Trouble(err); trouble != "" {
 			f = fault.New(fault.ServiceUnavailable, "%s", trouble)
+			f.OutcomeUnknown = postgres.InDoubt(err)
 		}
 		s.Log.Error("request failed", "request_id", entry.ID, "route", routeOf(r), "error", err)
 	}
@@ -107,7 +110,7 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	}
 	body, _ := wire.Encode(problemJSON{
 		Type: "about:blank", Title: http.StatusText(status), Status: status,
-		failureJSON: newFailureJSON(f), RequestID: h.Get("X-Request-Id"), Meta: staleness(w),
+		failureJSON: newFailureJSON(f), OutcomeUnknown: f.OutcomeUnknown, RequestID: h.Get("X-Request-Id"), Meta: staleness(w),
 	})
 	send(w, status, "application/problem+json", body)
 }
