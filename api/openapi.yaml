@@ -972,7 +972,7 @@ paths:
       description: >-
         Streams all of the caller's licenses, and counts as one request. It is no snapshot, but a license that exists
         throughout appears once. A failure halfway breaks the connection. A consumer may have two under way at a
-        replica. Needs `licenses:read`.
+        replica. Floating seats that have lapsed are left out. Needs `licenses:read`.
       parameters:
         - name: format
           in: query
@@ -2731,7 +2731,7 @@ components:
           type: object
           nullable: true
           additionalProperties: true
-          description: The vendor's private object, of at most 16 KiB. Licensees never see it.
+          description: The vendor's private object, of at most 16 KiB and 32 levels of nesting. Licensees never see it.
         plan: &planCode {type: string, nullable: true, description: The code of its plan.}
         email: &email {type: string, nullable: true, description: The customer's address. Licensees never see it.}
         grace: {$ref: '#/components/schemas/Period'}

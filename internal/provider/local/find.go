@@ -58,8 +58,8 @@ var findAll = `
 		(SELECT CASE WHEN last_seen_at > now() - p.seat_lease OR p.seat_lease IS NULL THEN last_seen_at
 				ELSE last_seen_at + (statement_timestamp() - p.seat_lease - lease_cutoff(p.seat_lease)) END
 			FROM activations WHERE license_id = l.id AND seat_name(fingerprint) = CASE WHEN p.by_domain THEN q.site ELSE q.fingerprint END LIMIT 1),
-		` + seatCount + ` - CASE WHEN p.seat_lease IS NULL THEN 0
-			ELSE (SELECT count(*) FROM activations WHERE license_id = l.id AND ` + lapsed("p.seat_lease") + `) END,
+		CASE WHEN p.seat_lease IS NULL THEN ` + seatCount + `
+			ELSE (SELECT CASE WHEN few_lapsed THEN ` + seatCount + ` - lapsed ELSE live END FROM ` + seatCensus("l.id", "p.seat_lease") + ` census) END,
 		CASE WHEN p.metered OR l.meters IS NOT NULL THEN
 			(SELECT json_object_agg(meter, json_build_object('used', used, 'since', since)) FROM meter_counts WHERE license_id = l.id) END
 	FROM unnest((SELECT $1::text[]), (SELECT $2::text[]), (SELECT $3::text[]), (SELECT $4::text[]))

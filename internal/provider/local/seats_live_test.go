@@ -115,6 +115,10 @@ func TestReadingLiveSeatsCostsLittleBesideManyOthers(t *testing.T) {
 					_, err := local.New(db, f.credential.ConsumerID).Activations(t.Context(), f.ID, cursor.Cursor{}, 25)
 					return err
 				},
+				"count": func(db *postgres.DB) error {
+					_, err := local.NewRegistry(db, 1).Find(t.Context(), f.credential, license.Seat{})
+					return err
+				},
 				"portal's list": func(db *postgres.DB) error {
 					_, err := local.NewRegistry(db, 1).Seats(t.Context(), f.credential, f.License, cursor.Cursor{}, 25)
 					return err
