@@ -55,7 +55,7 @@ func (a *App) jobs() []job {
 		{"number events", event.NumberEvery, a.events.Number},
 		{"deliver webhooks", time.Second, a.sender.Run}, // repeated only if it could not start
 		{"tend deliveries", webhook.TendEvery, a.sender.Tend},
-		{"judge expired licenses", local.JudgeEvery, func(ctx context.Context) error { return local.JudgeExpired(ctx, a.db) }},
+		{"mark expired licenses", local.MarkExpiredEvery, func(ctx context.Context) error { return local.MarkExpired(ctx, a.db) }},
 		{"notice expiries", local.NoticeEvery, a.registry.Notice},
 		{"add up tallies", local.AddUpEvery, a.tallies.AddUp},
 		{"prune sessions", pruneEvery, a.sessions.Prune},

@@ -106,6 +106,6 @@ func (a *App) account(ctx context.Context, consumerID string) (operation.Account
 }
 
 // markersOf names what a read of a consumer's cached list must know is unchanged.
-func markersOf(c consumer.Consumer) redisconn.Along {
-	return redisconn.Along{cache.GenerationKey(c.Account.ID), tags.MarkerKey(c.ID)}
+func markersOf(c consumer.Consumer) redisconn.PerMarker {
+	return redisconn.PerMarker{cache.GenerationKey(c.Account.ID), tags.MarkerKey(c.ID)}
 }

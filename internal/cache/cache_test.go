@@ -105,7 +105,7 @@ func TestFreshLists(t *testing.T) {
 			request := new(redisconn.Prefetch).Attach(t.Context())
 			atArrival, err := a.redis.Marker(request, key)
 			require.NoError(t, err)
-			redisconn.Prefetched(request, redisconn.Along{key}, redisconn.Along{atArrival})
+			redisconn.Prefetched(request, redisconn.PerMarker{key}, redisconn.PerMarker{atArrival})
 			a.replica(t, lasting).Invalidate(t.Context(), a.id)
 
 			_, source, err := c.Current(request, a.ref())

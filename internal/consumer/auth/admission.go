@@ -36,7 +36,7 @@ type admission struct {
 type reading struct {
 	unchanged  bool
 	level      float64
-	prefetched redisconn.Along
+	prefetched redisconn.PerMarker
 }
 
 func (a *Authenticator) askRedis(ctx context.Context, e *entry) (admission, error) {
@@ -45,7 +45,7 @@ func (a *Authenticator) askRedis(ctx context.Context, e *entry) (admission, erro
 	}
 	r, ahead, err := a.admissions.Do(ctx, e)
 	redisconn.Prefetched(ctx, e.prefetchKeys, r.prefetched)
-	return admission{unchanged: r.unchanged, quota: e.rule().Judge(r.level + float64(ahead))}, err
+	return admission{unchanged: r.unchanged, quota: e.rule().ResultAt(r.level + float64(ahead))}, err
 }
 
 func (a *Authenticator) admitBatch(ctx context.Context, tokens []batch.Entry[*entry]) ([]reading, error) {
@@ -59,7 +59,7 @@ func (a *Authenticator) admitBatch(ctx context.Context, tokens []batch.Entry[*en
 	readings := make([]reading, len(reply)/3)
 	for i := range readings {
 		level, bad := strconv.ParseFloat(reply[3*i], 64)
-		readings[i] = reading{unchanged: bad == nil, level: level, prefetched: redisconn.Along(reply[3*i+1:])}
+		readings[i] = reading{unchanged: bad == nil, level: level, prefetched: redisconn.PerMarker(reply[3*i+1:])}
 	}
 	return readings, err
 }

@@ -27,7 +27,7 @@ type Settings struct {
 	// RecheckEvery is how often Recheck is run.
 	RecheckEvery time.Duration
 	// Prefetch gives the keys of the markers that each of a consumer's admissions reads along.
-	Prefetch func(consumer.Consumer) redisconn.Along
+	Prefetch func(consumer.Consumer) redisconn.PerMarker
 }
 
 // Authenticator checks tokens against a cache that Redis and Postgres keep honest.
@@ -53,7 +53,7 @@ type entry struct {
 	marker string
 	// markerKey, rateKey and prefetchKeys are what the admission script reads.
 	markerKey, rateKey string
-	prefetchKeys       redisconn.Along
+	prefetchKeys       redisconn.PerMarker
 	// used is when a request last came with the token, and recorded is when its use
 	// was last written to Postgres. Both are readings of clock.
 	used, recorded atomic.Int64

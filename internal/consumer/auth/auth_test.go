@@ -56,7 +56,7 @@ func TestCachedTokens(t *testing.T) {
 	t.Cleanup(func() { assert.NoError(t, redis.Close()) })
 	newReplica := func() *auth.Authenticator {
 		return auth.New(consumer.NewGrants(db), redis, ratelimit.New(redis),
-			auth.Settings{Failures: 100, RecheckEvery: time.Minute, Prefetch: func(consumer.Consumer) redisconn.Along { return redisconn.Along{"a", "b"} }})
+			auth.Settings{Failures: 100, RecheckEvery: time.Minute, Prefetch: func(consumer.Consumer) redisconn.PerMarker { return redisconn.PerMarker{"a", "b"} }})
 	}
 	elsewhere := consumer.NewService(db, secret.Keyring{}, nil, newReplica())
 	_, _, err = elsewhere.Create(t.Context(), consumer.Input{Name: field.Some("admin"), Abilities: field.Some(consumer.AllAbilities().Names())})

@@ -114,30 +114,30 @@ func readPrimary[T any](ctx context.Context, p *Pool, read func(context.Context,
 	return result, err
 }
 
-// Witness learns whether anything was read from the standby under a context.
-type Witness struct{ standby atomic.Bool }
+// StandbyUse learns whether anything was read from the standby under a context.
+type StandbyUse struct{ standby atomic.Bool }
 
-type witnessKey struct{}
+type standbyUseKey struct{}
 
 // Attach returns a context that reports to w.
-func (w *Witness) Attach(ctx context.Context) context.Context {
-	return context.WithValue(ctx, witnessKey{}, w)
+func (w *StandbyUse) Attach(ctx context.Context) context.Context {
+	return context.WithValue(ctx, standbyUseKey{}, w)
 }
 
-// Saw reports whether the standby was read.
-func (w *Witness) Saw() bool { return w.standby.Load() }
+// Used reports whether the standby was read.
+func (w *StandbyUse) Used() bool { return w.standby.Load() }
 
-// NoteStandby tells the Witness of ctx, if it has one.
+// NoteStandby tells the StandbyUse of ctx, if it has one.
 func NoteStandby(ctx context.Context) {
-	if w, ok := ctx.Value(witnessKey{}).(*Witness); ok {
+	if w, ok := ctx.Value(standbyUseKey{}).(*StandbyUse); ok {
 		w.standby.Store(true)
 	}
 }
 
-// ReadStandby reports whether the Witness of ctx has been told.
+// ReadStandby reports whether the StandbyUse of ctx has been told.
 func ReadStandby(ctx context.Context) bool {
-	w, ok := ctx.Value(witnessKey{}).(*Witness)
-	return ok && w.Saw()
+	w, ok := ctx.Value(standbyUseKey{}).(*StandbyUse)
+	return ok && w.Used()
 }
 
 // IsStandby reports whether Read has handed out the standby, which takes no write.

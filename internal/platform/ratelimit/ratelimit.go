@@ -50,8 +50,8 @@ func (r Rule) capacity() float64 {
 	return float64(r.Limit) * (1 + float64(r.Queue)/float64(r.Period))
 }
 
-// Judge returns the verdict on a call that finds the bucket at level.
-func (r Rule) Judge(level float64) Result {
+// ResultAt returns the verdict on a call that finds the bucket at level.
+func (r Rule) ResultAt(level float64) Result {
 	drain := func(calls float64) time.Duration {
 		return time.Duration(math.Ceil(max(0, calls) * float64(r.Period) / float64(r.Limit)))
 	}
@@ -135,7 +135,7 @@ func (l *Limiter) Take(ctx context.Context, name string, r Rule) Result {
 	if err != nil {
 		return l.TakeLocally(name, r)
 	}
-	return r.Judge(level + float64(ahead))
+	return r.ResultAt(level + float64(ahead))
 }
 
 func (l *Limiter) fill(ctx context.Context, buckets []batch.Entry[ruled]) ([]float64, error) {
@@ -154,7 +154,7 @@ func (l *Limiter) TakeLocally(name string, r Rule) Result {
 	now := time.Now()
 	b.level = max(0, min(b.level, r.capacity())-float64(now.Sub(b.at))*float64(r.Limit)/float64(r.Period))
 	b.at = now
-	res := r.Judge(b.level)
+	res := r.ResultAt(b.level)
 	if res.Allowed {
 		b.level++
 	}

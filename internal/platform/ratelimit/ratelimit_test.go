@@ -41,11 +41,11 @@ func TestJudge(t *testing.T) {
 	const s = time.Second
 	plain := ratelimit.Rule{Limit: 10, Period: 10 * s}
 	queued := ratelimit.Rule{Limit: 10, Period: 10 * s, Queue: 5 * s}
-	assert.Equal(t, ratelimit.Result{Allowed: true, Limit: 10, Remaining: 9, Reset: s}, plain.Judge(0))
-	assert.Equal(t, ratelimit.Result{Allowed: true, Limit: 10, Reset: 10 * s}, plain.Judge(9))
-	assert.Equal(t, ratelimit.Result{Limit: 10, Wait: s / 2, Reset: 9*s + s/2}, plain.Judge(9.5))
-	assert.Equal(t, ratelimit.Result{Allowed: true, Limit: 10, Wait: 5 * s, Reset: 15 * s}, queued.Judge(14))
-	assert.False(t, queued.Judge(14.5).Allowed)
+	assert.Equal(t, ratelimit.Result{Allowed: true, Limit: 10, Remaining: 9, Reset: s}, plain.ResultAt(0))
+	assert.Equal(t, ratelimit.Result{Allowed: true, Limit: 10, Reset: 10 * s}, plain.ResultAt(9))
+	assert.Equal(t, ratelimit.Result{Limit: 10, Wait: s / 2, Reset: 9*s + s/2}, plain.ResultAt(9.5))
+	assert.Equal(t, ratelimit.Result{Allowed: true, Limit: 10, Wait: 5 * s, Reset: 15 * s}, queued.ResultAt(14))
+	assert.False(t, queued.ResultAt(14.5).Allowed)
 }
 
 func TestEachBucketAllowsOneBurst(t *testing.T) {

@@ -6,14 +6,14 @@ import (
 	"sync"
 )
 
-// Along is one value for each of the markers that a request reads along with
+// PerMarker is one value for each of the markers that a request reads along with
 // something else, to save later readers in that request their round trips.
-type Along [2]string
+type PerMarker [2]string
 
 // Prefetch holds those markers.
 type Prefetch struct {
 	mu            sync.Mutex
-	keys, markers Along
+	keys, markers PerMarker
 }
 
 type prefetchKey struct{}
@@ -24,7 +24,7 @@ func (p *Prefetch) Attach(ctx context.Context) context.Context {
 }
 
 // Prefetched notes the markers under keys for the rest of the request.
-func Prefetched(ctx context.Context, keys, markers Along) {
+func Prefetched(ctx context.Context, keys, markers PerMarker) {
 	if p, ok := ctx.Value(prefetchKey{}).(*Prefetch); ok {
 		p.mu.Lock()
 		defer p.mu.Unlock()

@@ -59,7 +59,7 @@ func TestStatusFiltersGoByTheClockWhetherOrNotLicensesWereJudged(t *testing.T) {
 		SELECT i, 'other', i, '', '{}', now() - interval '1h', now() - interval '2h' FROM generate_series(1, 600) i`)
 	check([]string{"f", "e"}, []string{"d", "c", "b", "a"})
 
-	require.NoError(t, local.JudgeExpired(t.Context(), db))
+	require.NoError(t, local.MarkExpired(t.Context(), db))
 	var left int
 	require.NoError(t, db.QueryRow(t.Context(), `SELECT count(*) FROM licenses WHERE expires_at > judged_at`).Scan(&left))
 	assert.Equal(t, 1, left, "only the license that has yet to expire")

@@ -22,20 +22,20 @@ const (
 	misjudged = ends + ` > l.judged_at AND ` + ends + ` BETWEEN (SELECT timestamptz '-infinity') AND (SELECT now())`
 )
 
-// JudgeEvery is how often JudgeExpired should run.
-const JudgeEvery = 5 * time.Second
+// MarkExpiredEvery is how often MarkExpired should run.
+const MarkExpiredEvery = 5 * time.Second
 
 // judgeBatch keeps the locks on licenses short.
 const judgeBatch = 500
 
-// JudgeExpired moves the licenses that have expired to their place in the index
+// MarkExpired moves the licenses that have expired to their place in the index
 // of statuses. Lists are right without it, but read each of those that it has not moved.
-func JudgeExpired(ctx context.Context, db postgres.Querier) error {
+func MarkExpired(ctx context.Context, db postgres.Querier) error {
 	for {
 		tag, err := db.Exec(ctx, `UPDATE licenses SET judged_at = now() WHERE id = ANY(ARRAY(
 			SELECT id FROM licenses l WHERE `+misjudged+` ORDER BY `+ends+` LIMIT (SELECT $1::int) FOR NO KEY UPDATE SKIP LOCKED))`, judgeBatch)
 		if err != nil {
-			return fmt.Errorf("judge expired licenses: %w", err)
+			return fmt.Errorf("mark expired licenses: %w", err)
 		}
 		if tag.RowsAffected() < judgeBatch {
 			return nil

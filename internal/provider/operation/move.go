@@ -186,8 +186,8 @@ func settleKey(ctx context.Context, tx pgx.Tx, op Operation) error {
 // patience is how long a queued write is tried.
 const patience = 24 * time.Hour
 
-// Passing reports whether a failure may be gone on a later try.
-func Passing(err error) bool {
+// IsTransient reports whether a failure may be gone on a later try.
+func IsTransient(err error) bool {
 	return err != nil && !fault.Is(err, fault.DomainTaken, fault.QuotaExceeded, fault.NotFound, fault.ProviderRejected, fault.ProviderAuthFailed)
 }
 
@@ -197,7 +197,7 @@ func setback(op Operation, cause error) step {
 	switch {
 	case op.Kind == Delete && fault.Is(cause, fault.NotFound):
 		return step{to: Succeeded, needless: true}
-	case (op.Async || op.mayQueue) && Passing(cause) && time.Since(op.CreatedAt) < patience:
+	case (op.Async || op.mayQueue) && IsTransient(cause) && time.Since(op.CreatedAt) < patience:
 		return step{to: Queued, cause: cause}
 	}
 	return step{to: Failed, cause: cause}

@@ -84,8 +84,8 @@ type Operation struct {
 	// SettleAt is the end of the settle window, or nil if it was never sent.
 	SettleAt *time.Time
 
-	// Needless is set for a delete that found the license already gone.
-	Needless bool
+	// AlreadyGone is set for a delete that found the license already gone.
+	AlreadyGone bool
 
 	// mayQueue is set while the caller waits, but would take a 202.
 	mayQueue bool

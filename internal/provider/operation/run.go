@@ -54,8 +54,8 @@ func (j *Journal) Run(ctx context.Context, a Account, w Write) (license.Receipt,
 	return license.Receipt{}, open
 }
 
-// Needless stores the receipt of a write that had nothing to do.
-func (j *Journal) Needless(ctx context.Context, req idempotency.Request) (license.Receipt, error) {
+// RecordNoOp stores the receipt of a write that had nothing to do.
+func (j *Journal) RecordNoOp(ctx context.Context, req idempotency.Request) (license.Receipt, error) {
 	if req.Key == "" {
 		return license.Receipt{}, nil
 	}

@@ -32,7 +32,7 @@ func scan(row pgx.Row) (Operation, error) {
 	var op Operation
 	var change storedChange
 	err := row.Scan(&op.ID, &op.ConsumerID, &op.Kind, &op.Async, &op.Key, &change, &op.Domain, &op.LicenseID, &op.State,
-		&op.License, &op.Error, &op.CreatedAt, &op.FinishedAt, &op.actor, &op.account, &op.claim, &op.lease, &op.SettleAt, &op.unsettled, &op.Needless)
+		&op.License, &op.Error, &op.CreatedAt, &op.FinishedAt, &op.actor, &op.account, &op.claim, &op.lease, &op.SettleAt, &op.unsettled, &op.AlreadyGone)
 	op.Change, op.before, op.wasSent = change.Change, change.Before, op.SettleAt != nil
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = errNotFound

@@ -44,7 +44,7 @@ func (p Provider) Update(ctx context.Context, req idempotency.Request, ref strin
 func (p Provider) Delete(ctx context.Context, req idempotency.Request, ref string) (license.Receipt, error) {
 	receipt, err := p.write(ctx, ref, operation.Write{Request: req, Kind: operation.Delete})
 	if errors.Is(err, license.ErrNotFound) {
-		return p.Journal.Needless(ctx, req)
+		return p.Journal.RecordNoOp(ctx, req)
 	}
 	return receipt, err
 }
@@ -53,7 +53,7 @@ func (p Provider) write(ctx context.Context, ref string, w operation.Write) (_ l
 	ref = field.Unwrap(ref)
 	if w.IfMatch != nil {
 		w.Target, err = p.matching(ctx, ref, w.IfMatch)
-	} else if w.Target, err = p.resolve(ctx, ref); w.MayQueue && license.IsID(ref) && operation.Passing(err) {
+	} else if w.Target, err = p.resolve(ctx, ref); w.MayQueue && license.IsID(ref) && operation.IsTransient(err) {
 		w.Target = license.License{ID: ref}
 		return p.Journal.Enqueue(ctx, p.Account.ID, w)
 	}

@@ -57,7 +57,7 @@ func reply[Data any](w http.ResponseWriter, status int, data Data) error {
 
 // staleness returns nil unless part of the answer comes from the standby.
 func staleness(w http.ResponseWriter) *freshnessJSON {
-	if x, ok := w.(*exchange); ok && x.standby.Saw() {
+	if x, ok := w.(*exchange); ok && x.standby.Used() {
 		return &freshnessJSON{Stale: true}
 	}
 	return nil

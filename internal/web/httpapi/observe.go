@@ -30,7 +30,7 @@ type exchange struct {
 	entry     requestlog.Entry
 	stopwatch stopwatch.Stopwatch
 	prefetch  redisconn.Prefetch
-	standby   postgres.Witness
+	standby   postgres.StandbyUse
 }
 
 type exchangeKey struct{}
