@@ -60,7 +60,7 @@ func TestWhileTheSynchronousStandbyIsGone(t *testing.T) {
 	require.NoError(t, err)
 	_, err = hold.Exec(t.Context(), `LOCK events`)
 	require.NoError(t, err)
-	create := shop.Keyed("order-1").Go("POST", licenses, order)
+	create := shop.Keyed("order-1").Go("POST", licenses, apptest.Order)
 	renewal := shop.Go("POST", sold.Path()+"/renew", `{"by": "P1Y"}`)
 	c.AwaitCount(t, 2, `pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%INSERT INTO events%'`)
 	loseStandby(t, c)
@@ -70,9 +70,9 @@ func TestWhileTheSynchronousStandbyIsGone(t *testing.T) {
 		assert.True(t, apptest.Await(t, inDoubt).Fails(t, 503, "service_unavailable").OutcomeUnknown)
 	}
 	awaitPostgresState(t, c, "stalled")
-	assert.Contains(t, scrape(t, c.Replica), `keyward_store_up{store="postgres"} 0`)
+	assert.Contains(t, apptest.Scrape(t, c.Replica), `keyward_store_up{store="postgres"} 0`)
 	for _, refused := range []apptest.Answer{
-		shop.Keyed("order-1").Post(licenses, order), shop.Post(licenses, order), shop.Delete(licenses + "/lic_none"),
+		shop.Keyed("order-1").Post(licenses, apptest.Order), shop.Post(licenses, apptest.Order), shop.Delete(licenses + "/lic_none"),
 	} {
 		problem := refused.Fails(t, 503, "service_unavailable")
 		assert.Contains(t, problem.Detail, "synchronous standby")
@@ -84,7 +84,7 @@ func TestWhileTheSynchronousStandbyIsGone(t *testing.T) {
 
 	configure(t, c, "synchronous_standby_names", "")
 	awaitPostgresState(t, c, "up")
-	assert.True(t, replayed(shop.Keyed("order-1").Post(licenses, order).Is(t, 201)))
+	assert.True(t, apptest.Replayed(shop.Keyed("order-1").Post(licenses, apptest.Order).Is(t, 201)))
 	assert.Len(t, shop.Licenses(t), 2)
 	assert.Equal(t, "2041-01-01T00:00:00Z", expiry())
 }
@@ -95,17 +95,17 @@ func TestASuccessThatRestsOnAnEarlierWriteWaitsForTheStandby(t *testing.T) {
 	t.Parallel()
 	c := withOwnPostgres(t)
 	shop, outside := c.Local(), c.Statamic()
-	shop.Keyed("order-1").Post(licenses, order).Is(t, 201)
+	shop.Keyed("order-1").Post(licenses, apptest.Order).Is(t, 201)
 	gone := shop.Issue(t, "gone.example.com")
 	shop.Delete(gone.Path()).Is(t, 204)
-	failAll(c, dropped)
-	queued := enqueue(t, outside.Client, ordered)
+	apptest.FailAll(c, apptest.FailBeforeCommit)
+	queued := apptest.Enqueue(t, outside.Client, apptest.OrderedDomain)
 	apptest.Eventually(t, "it is canceled", func() bool { return outside.Post(queued.Path()+"/cancel", "").Status == 200 })
 
 	// The requests come before the replica has found out that the standby is gone.
 	loseStandby(t, c)
 	for _, repeat := range []<-chan apptest.Answer{
-		shop.Keyed("order-1").Go("POST", licenses, order), shop.Go("DELETE", gone.Path(), ""), outside.Go("POST", queued.Path()+"/cancel", ""),
+		shop.Keyed("order-1").Go("POST", licenses, apptest.Order), shop.Go("DELETE", gone.Path(), ""), outside.Go("POST", queued.Path()+"/cancel", ""),
 	} {
 		apptest.Await(t, repeat).Fails(t, 503, "service_unavailable")
 	}

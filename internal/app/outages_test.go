@@ -77,9 +77,9 @@ func TestAReplicaThatAloneIsCutOffFromRedis(t *testing.T) {
 
 	assert.Len(t, cutOff.Statements(func() { revoked.On(cutOff).Get("/api/me").Is(t, 200) }), 1)
 	c.Admin.Delete(shop.Path()+"/tokens/"+token.ID).Is(t, 204)
-	revoked.On(cutOff).Post(licenses, anotherShop).Fails(t, 401, "unauthenticated")
+	revoked.On(cutOff).Post(licenses, apptest.AnotherOrder).Fails(t, 401, "unauthenticated")
 	c.Admin.Patch(shop.Path(), `{"active": false}`).Is(t, 200)
-	shop.On(cutOff).Post(licenses, anotherShop).Fails(t, 401, "unauthenticated")
+	shop.On(cutOff).Post(licenses, apptest.AnotherOrder).Fails(t, 401, "unauthenticated")
 }
 
 func TestAFlushedRedisForgetsNothingThatMatters(t *testing.T) {
@@ -113,18 +113,18 @@ func TestWithoutPostgres(t *testing.T) {
 			calls := c.Sim.Calls("")
 			assert.Equal(t, []apptest.License{made}, shop.Licenses(t))
 			for _, refused := range []<-chan apptest.Answer{
-				shop.Go("POST", licenses, anotherShop), shop.Keyed("once").Go("POST", licenses, anotherShop),
-				shop.Async().Go("POST", licenses, anotherShop), shop.Go("PATCH", made.Path(), anotherShop),
+				shop.Go("POST", licenses, apptest.AnotherOrder), shop.Keyed("once").Go("POST", licenses, apptest.AnotherOrder),
+				shop.Async().Go("POST", licenses, apptest.AnotherOrder), shop.Go("PATCH", made.Path(), apptest.AnotherOrder),
 				shop.Go("DELETE", made.Path(), ""), unseen.Go("GET", licenses, ""), local.Go("GET", licenses, ""),
 			} {
 				apptest.Await(t, refused).Fails(t, 503, "service_unavailable")
 			}
 			assert.Equal(t, calls, c.Sim.Calls(""))
 			assert.Contains(t, string(shop.Get("/readyz").Is(t, 200).Body), `"postgres":"down"`)
-			assert.Contains(t, scrape(t, c.Replica), `keyward_store_up{store="postgres"} 0`)
+			assert.Contains(t, apptest.Scrape(t, c.Replica), `keyward_store_up{store="postgres"} 0`)
 
 			c.Postgres.Restore()
-			apptest.Eventually(t, "a create succeeds", func() bool { return shop.Keyed("once").Post(licenses, anotherShop).Status == 201 })
+			apptest.Eventually(t, "a create succeeds", func() bool { return shop.Keyed("once").Post(licenses, apptest.AnotherOrder).Status == 201 })
 			assert.Equal(t, 2, c.Sim.Calls("POST"))
 		})
 	}

@@ -13,7 +13,7 @@ import (
 
 func TestAWriteShowsInTheNextReadOnAnotherReplica(t *testing.T) {
 	t.Parallel()
-	onBothProviders(t, func(t *testing.T, c *apptest.Cluster, newConsumer func() apptest.Consumer) {
+	apptest.OnBothProviders(t, func(t *testing.T, c *apptest.Cluster, newConsumer func() apptest.Consumer) {
 		writer := newConsumer()
 		reader := writer.On(c.AddReplica())
 		require.Empty(t, reader.Licenses(t))
@@ -60,7 +60,9 @@ func TestARevocationHoldsOnEveryReplicaAtOnce(t *testing.T) {
 	other := c.AddReplica()
 
 	for name, revoke := range map[string]func(apptest.Consumer){
-		"revoke":   func(s apptest.Consumer) { c.Admin.Delete(s.Path()+"/tokens/"+me(t, s.Client).TokenID).Is(t, 204) },
+		"revoke": func(s apptest.Consumer) {
+			c.Admin.Delete(s.Path()+"/tokens/"+apptest.Me(t, s.Client).TokenID).Is(t, 204)
+		},
 		"lock out": func(s apptest.Consumer) { c.Admin.Patch(s.Path(), `{"active": false}`).Is(t, 200) },
 		"delete":   func(s apptest.Consumer) { c.Admin.Delete(s.Path()).Is(t, 204) },
 	} {
@@ -82,7 +84,7 @@ func TestFiftyColdReadsMakeOneProviderCall(t *testing.T) {
 	clients := []apptest.Client{shop.Client, shop.On(c.AddReplica())}
 	c.Sim.Add(shop.Account, statamicsim.Site{Name: "By hand"})
 	for _, client := range clients {
-		me(t, client)
+		apptest.Me(t, client)
 	}
 	c.Sim.Script("GET", statamicsim.Fault{Delay: 500 * time.Millisecond}) // so that the reads overlap
 
@@ -98,7 +100,7 @@ func TestFiftyColdReadsMakeOneProviderCall(t *testing.T) {
 
 func TestAnAccountNeverSeesAnothersLicenses(t *testing.T) {
 	t.Parallel()
-	onBothProviders(t, func(t *testing.T, c *apptest.Cluster, newConsumer func() apptest.Consumer) {
+	apptest.OnBothProviders(t, func(t *testing.T, c *apptest.Cluster, newConsumer func() apptest.Consumer) {
 		owner, neighbour := newConsumer(), newConsumer()
 		theirs, ours := owner.Issue(t, "shop.example.com"), neighbour.Issue(t, "shop.example.com")
 
@@ -112,7 +114,7 @@ func TestAnAccountNeverSeesAnothersLicenses(t *testing.T) {
 				stranger.Delete(path).Is(t, 204)
 			}
 		}
-		assert.Equal(t, []apptest.License{theirs}, uncached(owner.Client).Licenses(t))
+		assert.Equal(t, []apptest.License{theirs}, apptest.Uncached(owner.Client).Licenses(t))
 	})
 }
 

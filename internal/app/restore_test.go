@@ -21,15 +21,15 @@ func runPostgresTool(t *testing.T, name string, args ...string) {
 // The commands are those of docs/operations.md.
 func TestARestoredDumpCarriesOn(t *testing.T) {
 	t.Parallel()
-	c, outside := startJournal(t, apptest.Loopback)
+	c, outside := apptest.StartJournal(t, apptest.Loopback)
 	shop, endpoint := c.Local(), apptest.Listen(t, nil)
 	c.AddWebhook(t, shop, endpoint, "license.suspended")
 	const seated = `{"name": "Café", "max_activations": 1, "entitlements": {"pro": true}, "metadata": {"plan": 3}}`
 	made := shop.Keyed("order-1").Create(t, seated)
 	laptop := c.Software(shop, made.Key).As("laptop").Needing("pro")
 	laptop.Needing().Activate().Is(t, 200)
-	stored, keys := shop.Get(made.Path()).Is(t, 200).Body, publicKeys(t, c)
-	unresolved := unknownCreate(t, c, committed, outside.Client)
+	stored, keys := shop.Get(made.Path()).Is(t, 200).Body, apptest.PublicKeys(t, c)
+	unresolved := apptest.UnknownCreate(t, c, apptest.FailAfterCommit, outside.Client)
 	trail := shop.Follow(t, events)
 
 	dump, restored := filepath.Join(t.TempDir(), "keyward.dump"), testenv.EmptyDatabase(t)
@@ -50,9 +50,9 @@ func TestARestoredDumpCarriesOn(t *testing.T) {
 
 	assert.Equal(t, []apptest.License{made}, shop.Licenses(t))
 	assert.Equal(t, stored, shop.Get(made.Path()).Body)
-	assert.True(t, replayed(shop.Keyed("order-1").Post(licenses, seated)))
+	assert.True(t, apptest.Replayed(shop.Keyed("order-1").Post(licenses, seated)))
 	assert.Equal(t, "valid", laptop.Verdict(t))
-	_, err := verify(apptest.Data[certificate](t, laptop.Certify()).Certificate, shop.ID, keys)
+	_, err := apptest.VerifyCertificate(apptest.Data[apptest.Certificate](t, laptop.Certify()).Certificate, shop.ID, keys)
 	assert.NoError(t, err, "the signing key is the same")
 
 	outside.Outcome(t, unresolved, "succeeded")
@@ -61,6 +61,6 @@ func TestARestoredDumpCarriesOn(t *testing.T) {
 	assert.Equal(t, 2, c.Sim.Calls("POST"))
 
 	shop.Post(made.Path()+"/suspend", "").Is(t, 200)
-	suspended := only(t, trail.On(c.Replica), "license.suspended")
+	suspended := apptest.OnlyEvent(t, trail.On(c.Replica), "license.suspended")
 	assert.Equal(t, suspended.ID, apptest.Await(t, endpoint.Deliveries).Event(t).ID)
 }

@@ -15,8 +15,6 @@ import (
 	"keyward/internal/testkit/apptest"
 )
 
-var tokenless = []string{"/api/validate", "/api/activate", "/api/deactivate", "/api/certificate", "/api/heartbeat", "/api/trials"}
-
 func TestRouterAndSpecListTheSameRoutes(t *testing.T) {
 	t.Parallel()
 	var served []string
@@ -71,7 +69,7 @@ func TestEveryRouteNeedsItsAbility(t *testing.T) {
 
 	for _, route := range apitest.Routes() {
 		method, path, _ := strings.Cut(strings.NewReplacer("{", "", "}", "").Replace(route), " ")
-		if !strings.HasPrefix(path, "/api/") || slices.Contains(tokenless, path) {
+		if !strings.HasPrefix(path, "/api/") || slices.Contains(apptest.TokenlessPaths, path) {
 			continue
 		}
 		c.Client("").Do(method, path, "").Fails(t, 401, "unauthenticated")

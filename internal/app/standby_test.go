@@ -40,18 +40,19 @@ func withStandby(t *testing.T, settings ...string) (c *apptest.Cluster, standby 
 func TestTheStandbyAnswersOnlyWhileThePrimaryCannot(t *testing.T) {
 	t.Parallel()
 	c, standby, catchUp := withStandby(t, "STANDBY_MAX_LAG=2s")
-	v := vendor{c.Local(), c, c.Replica}
-	v.plan(t, "floating", `"max_activations": 1, "seat_lease": "PT10M"`)
-	v.plan(t, "offline", `"certificate_life": "P10Y"`)
-	l, floating := v.sell(t, `"plan": "floating"`)
-	_, offline := v.sell(t, `"plan": "offline"`)
-	_, suspended := v.sell(t, `"suspended": true`)
+	v := c.Local()
+	v.Post(plans, `{"code": "floating", "name": "A plan", "max_activations": 1, "seat_lease": "PT10M"}`).Is(t, 201)
+	v.Post(plans, `{"code": "offline", "name": "A plan", "certificate_life": "P10Y"}`).Is(t, 201)
+	l := v.Create(t, `{"name": "A customer", "plan": "floating"}`)
+	floating := c.Software(v, l.Key)
+	offline := c.Software(v, v.Create(t, `{"name": "A customer", "plan": "offline"}`).Key)
+	suspended := c.Software(v, v.Create(t, `{"name": "A customer", "suspended": true}`).Key)
 	floating = floating.As("desk")
 	floating.Activate().Is(t, 200)
 	primaryAnswers := func() bool { return !bytes.Contains(floating.Post("/api/validate").Body, []byte(`"stale"`)) }
 
 	for name, fail := range outages {
-		_, unseen := c.AddToken(t, v.Consumer, "{}")
+		_, unseen := c.AddToken(t, v, "{}")
 		catchUp()
 		fail(c.Postgres)
 		late := c.AddReplica()
@@ -64,7 +65,7 @@ func TestTheStandbyAnswersOnlyWhileThePrimaryCannot(t *testing.T) {
 			} {
 				assert.True(t, answer.Is(t, 200).Meta(t).Stale, "%s: %s", name, answer.Body)
 			}
-			assert.Less(t, time.Until(apptest.Data[certificate](t, offline.On(r).Certify()).ExpiresAt), 31*24*time.Hour, "no longer than its key stays listed")
+			assert.Less(t, time.Until(apptest.Data[apptest.Certificate](t, offline.On(r).Certify()).ExpiresAt), 31*24*time.Hour, "no longer than its key stays listed")
 			floating.On(r).Heartbeat().Fails(t, 503, "service_unavailable")
 			assert.Contains(t, string(v.On(r).Get("/readyz").Is(t, 200).Body), `"postgres":"down","redis":"up","standby":"up"`)
 		}
@@ -96,30 +97,4 @@ func TestASilentPrimaryIsNotWaitedForAgain(t *testing.T) {
 	}
 	c.Postgres.Restore()
 	apptest.Eventually(t, "it answers again", func() bool { return software.Activate().Status == 200 })
-}
-
-func TestLeasesStandStillDuringAnOutage(t *testing.T) {
-	t.Parallel()
-	c := apptest.Start(t)
-	v := vendor{c.Local(), c, c.Replica}
-	v.plan(t, "floating", `"max_activations": 2, "seat_lease": "PT10M"`)
-	_, software := v.sell(t, `"plan": "floating"`)
-	for _, name := range []string{"live", "lapsed"} {
-		software.As(name).Activate().Is(t, 200)
-	}
-	// The last pulse was an hour ago, five minutes after one heartbeat and eleven after the other.
-	apptest.Eventually(t, "there is a pulse", func() bool { return c.Count(t, "pulse") == 1 })
-	c.Exec(t, `DELETE FROM outages; UPDATE pulse SET at = now() - interval '1 hour';
-		UPDATE activations SET last_seen_at = now() - interval '1 minute' * CASE fingerprint WHEN 'live' THEN 65 ELSE 71 END`)
-	judge := func() {
-		assert.Equal(t, "valid", software.As("live").Verdict(t))
-		assert.Equal(t, "not_activated", software.As("lapsed").Verdict(t))
-	}
-	judge()
-	apptest.Eventually(t, "the outage is over", func() bool { return c.Count(t, "outages") > 0 })
-	judge()
-	assert.WithinDuration(t, time.Now().Add(5*time.Minute), apptest.Data[certificate](t, software.As("live").Certify()).ExpiresAt, time.Minute)
-	software.As("new").Activate().Is(t, 200)
-	software.As("one too many").Activate().Fails(t, 409, "activation_limit")
-	software.As("live").Heartbeat().Is(t, 200)
 }

@@ -161,7 +161,7 @@ func TestStatementCountsDoNotGrowWithTheData(t *testing.T) {
 
 func TestAKeyCostsThreeStatementsAndAReplayOne(t *testing.T) {
 	t.Parallel()
-	onBothProviders(t, func(t *testing.T, c *apptest.Cluster, newConsumer func() apptest.Consumer) {
+	apptest.OnBothProviders(t, func(t *testing.T, c *apptest.Cluster, newConsumer func() apptest.Consumer) {
 		shop := newConsumer()
 		first, second := shop.Issue(t, "first.example.com"), shop.Issue(t, "second.example.com")
 		cost := func(client apptest.Client, method, path, name string) int {

@@ -5,34 +5,13 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"keyward/internal/provider/statamicsim"
 	"keyward/internal/testkit/apptest"
 )
-
-func scrape(t *testing.T, r *apptest.Replica) string {
-	t.Helper()
-	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, r.OpsURL+"/metrics", nil)
-	require.NoError(t, err)
-	req.Close = true
-	resp, err := http.DefaultClient.Do(req)
-	require.NoError(t, err)
-	defer resp.Body.Close()
-	body, err := io.ReadAll(resp.Body)
-	require.NoError(t, err)
-	require.Equal(t, http.StatusOK, resp.StatusCode, "%s", body)
-	return string(body)
-}
-
-func awaitMetric(t *testing.T, r *apptest.Replica, line string) {
-	t.Helper()
-	apptest.Eventually(t, "the metrics have "+line, func() bool { return strings.Contains(scrape(t, r), line+"\n") })
-}
 
 func TestMetricsCountWhatHappenedAndNameNobody(t *testing.T) {
 	t.Parallel()
@@ -45,7 +24,7 @@ func TestMetricsCountWhatHappenedAndNameNobody(t *testing.T) {
 	shop.Get("/invented").Is(t, 404)
 	shop.Do("INVENTED", licenses, "").Is(t, 405)
 	c.Admin.Post(breakers+"/statamic/hold", "").Is(t, 200)
-	shop.Async().Post(licenses, anotherShop).Is(t, 202)
+	shop.Async().Post(licenses, apptest.AnotherOrder).Is(t, 202)
 	shop.Get("/metrics").Is(t, 404)
 
 	for _, line := range []string{
@@ -60,9 +39,9 @@ func TestMetricsCountWhatHappenedAndNameNobody(t *testing.T) {
 		`keyward_request_log_dropped_total 0`,
 		`keyward_store_up{store="redis"} 1`,
 	} {
-		awaitMetric(t, c.Replica, line)
+		apptest.AwaitMetric(t, c.Replica, line)
 	}
-	metrics := scrape(t, c.Replica)
+	metrics := apptest.Scrape(t, c.Replica)
 	assert.Contains(t, metrics, `keyward_operations_oldest_seconds{state="queued"}`)
 	assert.Contains(t, metrics, `keyward_pool_connections{state="busy",store="postgres"}`)
 	for _, unbounded := range []string{shop.ID, shop.Account, "statamic:", made.ID, made.Key, "invented", "INVENTED"} {

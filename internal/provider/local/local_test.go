@@ -1,6 +1,8 @@
 package local_test
 
 import (
+	"errors"
+	"flag"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -17,7 +19,14 @@ import (
 	"keyward/internal/testkit/testenv"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m) }
+// TestMain draws a few new cases for the property tests in each run. -rapid.seed repeats a run.
+func TestMain(m *testing.M) {
+	if err := errors.Join(flag.Set("rapid.checks", "8"), flag.Set("rapid.steps", "20")); err != nil {
+		panic(err)
+	}
+	testenv.SeedProperties()
+	testenv.Main(m)
+}
 
 func newAccount(t *testing.T, db *postgres.DB) (license.Provider, idempotency.Request) {
 	t.Helper()

@@ -90,3 +90,9 @@ func (c *Cluster) firstAdmin() Consumer {
 	require.NoError(c.t, err)
 	return Consumer{Client: c.Client(token.Secret), ID: admin.ID, Name: admin.Name, Token: token.Secret}
 }
+
+// Me returns the consumer that owns the caller's token.
+func Me(t testing.TB, caller Client) Consumer {
+	t.Helper()
+	return Data[Consumer](t, caller.Get("/api/me"))
+}

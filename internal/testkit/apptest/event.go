@@ -3,6 +3,8 @@ package apptest
 import (
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/require"
 )
 
 // Event is an event as the API shows it.
@@ -70,4 +72,20 @@ func (tr *Trail) News(t testing.TB) (news []Event) {
 			return news
 		}
 	}
+}
+
+// OnlyEvent stops t unless the trail has gained exactly one event, of the given type.
+func OnlyEvent(t testing.TB, trail *Trail, eventType string) Event {
+	t.Helper()
+	news := trail.News(t)
+	require.Equal(t, []string{eventType}, EventTypes(news))
+	return news[0]
+}
+
+// EventTypes returns the type of each event.
+func EventTypes(news []Event) (types []string) {
+	for _, e := range news {
+		types = append(types, e.Type)
+	}
+	return types
 }

@@ -36,3 +36,9 @@ func (c Client) Licenses(t testing.TB) []License {
 	t.Helper()
 	return Data[[]License](t, c.Get("/api/licenses"))
 }
+
+// Activation is a seat as the API shows it.
+type Activation struct {
+	ID, Fingerprint, Domain, Label string
+	CreatedAt                      time.Time `json:"created_at"`
+}

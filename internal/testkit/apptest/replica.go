@@ -2,10 +2,13 @@ package apptest
 
 import (
 	"context"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
+	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -81,4 +84,15 @@ func (r *Replica) Statements(do func()) []string {
 	before := len(r.statements.all())
 	do()
 	return r.statements.all()[before:]
+}
+
+// BeginRequest sends the start of a request on a connection of its own.
+func BeginRequest(t testing.TB, r *Replica, text string) net.Conn {
+	t.Helper()
+	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(r.URL, "http://"))
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = conn.Close() })
+	_, err = io.WriteString(conn, text)
+	require.NoError(t, err)
+	return conn
 }

@@ -81,3 +81,6 @@ func (s Software) Verdict(t testing.TB) string {
 	}
 	return v.Code
 }
+
+// TokenlessPaths are the routes that a licensee's software calls without a token.
+var TokenlessPaths = []string{"/api/validate", "/api/activate", "/api/deactivate", "/api/certificate", "/api/heartbeat", "/api/trials"}
