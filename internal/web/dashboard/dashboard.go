@@ -1,16 +1,19 @@
-// Package dashboard is the pages at /admin, and the customers' at /portal. They
-// are rendered on the server, and have no script and nothing from another host.
+// Package dashboard mounts the pages at /admin and /portal. They are rendered on the server, and
+// load no script and nothing from another host. The packages operator, seller and portal each
+// hold one reader's pages, and package ui holds what they share.
 package dashboard
 
 import (
 	"context"
 	"net/http"
+	"path"
+	"strings"
+
+	"github.com/go-chi/chi/v5"
 
 	"keyward/internal/consumer"
-	"keyward/internal/consumer/auth"
 	"keyward/internal/event"
 	"keyward/internal/event/webhook"
-	"keyward/internal/fault"
 	"keyward/internal/license"
 	"keyward/internal/license/certificate"
 	"keyward/internal/observe/requestlog"
@@ -22,26 +25,16 @@ import (
 	"keyward/internal/provider/local"
 	"keyward/internal/provider/operation"
 	"keyward/internal/provider/tuning"
+	"keyward/internal/web/dashboard/operator"
+	"keyward/internal/web/dashboard/portal"
+	"keyward/internal/web/dashboard/seller"
+	"keyward/internal/web/dashboard/ui"
 	"keyward/internal/web/session"
-	"keyward/internal/web/transfer"
 )
-
-// Host is the API server that the pages are mounted in, and whose limits they share.
-type Host interface {
-	// Identify admits the holder of a token, and returns r with it as the actor.
-	Identify(r *http.Request, token consumer.Hash) (auth.Caller, *http.Request, error)
-	// AdmitLicensee is Identify for someone without a token, who is limited by address.
-	AdmitLicensee(r *http.Request, consumerID string) (*http.Request, error)
-	ReadBody(r *http.Request) ([]byte, error)
-	BeginImport(r *http.Request) (end func(), err error)
-	Export(w http.ResponseWriter, r *http.Request, licenses license.Service, format transfer.Format) error
-	// Explain returns what may be shown of an error, and its status.
-	Explain(r *http.Request, err error) (*fault.Error, int)
-}
 
 // Deps is what the pages show and change.
 type Deps struct {
-	Host      Host
+	Host      ui.Host
 	Keys      secret.Keyring
 	Sessions  session.Store
 	Consumers *consumer.Service
@@ -61,23 +54,43 @@ type Deps struct {
 	Health    func(context.Context) (postgres.State, redisconn.State)
 }
 
-type dashboard struct{ Deps }
+func (d Deps) shared() ui.Dashboard {
+	return ui.Dashboard{
+		Host: d.Host, Keys: d.Keys, Sessions: d.Sessions, Consumers: d.Consumers,
+		Licenses: d.Licenses, Events: d.Events, Signer: d.Signer,
+	}
+}
 
-const policy = "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+// New returns the operator's and the seller's pages, to be mounted at /admin.
+func New(d Deps) http.Handler {
+	shared := d.shared()
+	r := chi.NewRouter()
+	r.Use(shared.Protect)
+	r.NotFound(shared.Show(ui.Anyone, func(*ui.Visit) error { return ui.ErrNoSuchPage }))
+	r.MethodNotAllowed(func(w http.ResponseWriter, req *http.Request) { leadToPage(r, w, req) })
+	r.Get("/static/{file}", ui.ServeStatic)
+	shared.SessionRoutes(r)
+	seller.Dashboard{Dashboard: shared, Licensees: d.Licensees, Tallies: d.Tallies, Reports: d.Reports}.Routes(r)
+	operator.Dashboard{
+		Dashboard: shared, Providers: d.Providers, Reports: d.Reports, Tuning: d.Tuning, Journal: d.Journal,
+		Breakers: d.Breakers, Requests: d.Requests, Webhooks: d.Webhooks, Health: d.Health,
+	}.Routes(r)
+	return r
+}
 
-// protect refuses forms that another site has made the browser send.
-func (d dashboard) protect(next http.Handler) http.Handler {
-	crossOrigin := http.NewCrossOriginProtection()
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		h := w.Header()
-		h.Set("Content-Security-Policy", policy)
-		h.Set("X-Content-Type-Options", "nosniff")
-		h.Set("Referrer-Policy", "same-origin")
-		h.Set("Cache-Control", "no-store")
-		if crossOrigin.Check(r) != nil {
-			d.fail(&visit{Request: r, w: w}, fault.New(fault.Forbidden, "the form was sent from another site"))
-		} else {
-			next.ServeHTTP(w, r)
-		}
-	})
+// Portal returns the customers' page, to be mounted at /portal.
+func Portal(d Deps) http.Handler {
+	return portal.Portal{Dashboard: d.shared(), Licensees: d.Licensees}.Handler()
+}
+
+// leadToPage answers a GET of a form's address, such as after signing in again, with the page above it.
+func leadToPage(routes chi.Routes, w http.ResponseWriter, r *http.Request) {
+	above := path.Dir(strings.TrimPrefix(r.URL.EscapedPath(), "/admin"))
+	for len(above) > 1 && !routes.Match(chi.NewRouteContext(), http.MethodGet, above) {
+		above = path.Dir(above)
+	}
+	if r.URL.RawQuery != "" {
+		above += "?" + r.URL.RawQuery
+	}
+	http.Redirect(w, r, "/admin"+above, http.StatusSeeOther) //nolint:gosec // always below /admin
 }

@@ -1,4 +1,4 @@
-package dashboard
+package dashboard_test
 
 import (
 	"encoding/base64"
@@ -8,15 +8,18 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-chi/chi/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"keyward/internal/consumer"
 	"keyward/internal/platform/secret"
+	"keyward/internal/web/dashboard"
 )
 
 func TestAnExpiredSessionSaysSo(t *testing.T) {
 	t.Parallel()
+	const sessionCookie = "keyward_session"
 	keys, err := secret.ParseKeyring(secret.GenerateKey())
 	require.NoError(t, err)
 	token := consumer.HashOf("kw_any")
@@ -24,6 +27,8 @@ func TestAnExpiredSessionSaysSo(t *testing.T) {
 	r, w := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/admin/events", nil), httptest.NewRecorder()
 	r.Header.Set("Cookie", sessionCookie+"="+base64.RawURLEncoding.EncodeToString(sealed))
 
-	dashboard{Deps{Keys: keys}}.show(admin, nil)(w, r)
+	router := chi.NewRouter()
+	router.Mount("/admin", dashboard.New(dashboard.Deps{Keys: keys}))
+	router.ServeHTTP(w, r)
 	assert.Equal(t, "/admin/login?next=%2Fadmin%2Fevents&why=expired", w.Header().Get("Location"))
 }

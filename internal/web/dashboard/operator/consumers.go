@@ -1,0 +1,174 @@
+package operator
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"keyward/internal/consumer"
+	"keyward/internal/fault"
+	"keyward/internal/field"
+	"keyward/internal/license"
+	"keyward/internal/web/dashboard/ui"
+)
+
+// consumerForm fills the fields that making and changing a consumer share.
+type consumerForm struct {
+	ui.Form
+	Consumer  consumer.Consumer
+	Providers []string
+}
+
+func readConsumer(v *ui.Visit) (consumer.Input, error) {
+	faults := fault.Fields{}
+	in := consumer.Input{
+		Name:        ui.IfChanged(v, "name", faults, ui.ParseText[string]),
+		Abilities:   ui.IfChanged(v, "abilities", faults, ui.ParseList),
+		RateLimit:   ui.IfChanged(v, "rate_limit_per_minute", faults, ui.ParseNumber),
+		MaxLicenses: ui.IfChanged(v, "max_licenses", faults, ui.OrNone(ui.ParseNumber)),
+	}
+	// The stored token is never shown, so an empty field keeps it.
+	if token := v.Posted("provider.token"); token != "" || v.Changed("provider.name") {
+		in.Provider = field.Some(consumer.ProviderInput{Name: v.Posted("provider.name"), Token: token})
+	}
+	return in, faults.Err()
+}
+
+func (d Dashboard) listConsumers(v *ui.Visit) error {
+	typed := d.SearchText(v)
+	found, err := ui.ByOffset(v, "from", func(offset, limit int) ([]consumer.Consumer, int, error) {
+		return d.Consumers.Search(v.Context(), typed, offset, limit)
+	})
+	if err != nil {
+		return err
+	}
+	exceptions, err := d.Consumers.Exceptions(v.Context(), found.Rows)
+	if err != nil {
+		return err
+	}
+	return ui.Render(v, templates, "consumers", "Consumers", struct {
+		ui.Listing[consumer.Consumer]
+		Exceptions []consumer.Abilities
+		Box        ui.Control
+		New        consumer.Consumer
+		Providers  []string
+	}{
+		Listing:    found,
+		Exceptions: exceptions,
+		Box:        ui.Control{Name: "q", Label: "Name, id or a token's id", Value: typed},
+		New:        consumer.Defaults(),
+		Providers:  d.Providers,
+	})
+}
+
+func (d Dashboard) createConsumer(v *ui.Visit) (ui.Outcome, error) {
+	in, err := readConsumer(v)
+	if err != nil {
+		return ui.Outcome{}, err
+	}
+	c, token, err := d.Consumers.Create(v.Context(), in)
+	return ui.Done(ui.BaseOf(c.ID), "%s was created. Copy its first token now: it cannot be shown again.", c.Name).WithSecret(token.Secret), err
+}
+
+func (d Dashboard) showConsumer(v *ui.Visit) error {
+	tokens, err := ui.ByOffset(v, "from", func(offset, limit int) ([]consumer.Token, int, error) {
+		return d.Consumers.Tokens(v.Context(), v.Consumer.ID, offset, limit)
+	})
+	if err != nil {
+		return err
+	}
+	return ui.Render(v, templates, "consumer", v.Consumer.Name, struct {
+		Tokens    ui.Listing[consumer.Token]
+		Providers []string
+	}{Tokens: tokens, Providers: d.Providers})
+}
+
+func (d Dashboard) updateConsumer(v *ui.Visit) (ui.Outcome, error) {
+	in, err := readConsumer(v)
+	switch {
+	case err != nil:
+		return ui.Outcome{}, err
+	case v.Unchanged():
+		return ui.NothingChanged(v.Base()), nil
+	case v.HasOutsideProvider() && in.Provider.Set && in.Provider.Value.Name != v.Consumer.Account.Provider && !v.Confirmed():
+		return ui.Outcome{}, ui.Confirmation{
+			Title:  "Switch " + v.Consumer.Name + " to " + in.Provider.Value.Name + "?",
+			Detail: d.sitesLeftBehind(v),
+			Button: "Switch",
+		}
+	}
+	in.IfMatch = v.Precondition()
+	_, err = d.Consumers.Update(v.Context(), v.Consumer.ID, in)
+	return ui.Done(v.Base(), "The settings were saved."), err
+}
+
+func (d Dashboard) setActive(active bool) ui.Action {
+	return func(v *ui.Visit) (ui.Outcome, error) {
+		if !active && !v.Confirmed() {
+			return ui.Outcome{}, ui.Confirmation{
+				Title:  "Lock out " + v.Consumer.Name + "?",
+				Detail: "Its tokens are refused until you let it in again. Its customers' licenses stay valid." + ownWarning(v),
+				Button: "Lock out",
+			}
+		}
+		_, err := d.Consumers.Update(v.Context(), v.Consumer.ID, consumer.Input{Active: field.Some(active)})
+		if active {
+			return ui.Done(v.Base(), "Its tokens are accepted again."), err
+		}
+		return ui.Done(v.Base(), "%s is locked out.", v.Consumer.Name), err
+	}
+}
+
+func (d Dashboard) deleteConsumer(v *ui.Visit) (ui.Outcome, error) {
+	if !v.Confirmed() {
+		detail := "Its tokens, plans and webhooks go with it, for good. Its events stay. It is not deleted while it has " +
+			"licenses of the built-in provider, or unresolved operations." + ownWarning(v)
+		if v.HasOutsideProvider() {
+			detail = d.sitesLeftBehind(v) + " " + detail
+		}
+		return ui.Outcome{}, ui.Confirmation{
+			Title:  "Delete " + v.Consumer.Name + "?",
+			Detail: detail,
+			Button: "Delete for good",
+		}
+	}
+	return ui.Done("/admin/consumers", "%s was deleted.", v.Consumer.Name), d.Consumers.Delete(v.Context(), v.Consumer.ID, nil)
+}
+
+func ownWarning(v *ui.Visit) string {
+	if v.Consumer.ID != v.Grant.Consumer.ID {
+		return ""
+	}
+	return " You signed in with one of its tokens, so your session ends; if no other admin would be left, it is refused."
+}
+
+// countWait keeps a question from waiting for a provider that is down.
+const countWait = 5 * time.Second
+
+// sitesLeftBehind says what becomes of the sites of a consumer that leaves its outside provider.
+func (d Dashboard) sitesLeftBehind(v *ui.Visit) string {
+	provider := ui.Capitalize(v.Consumer.Account.Provider)
+	fate := fmt.Sprintf("Nothing is deleted there, so %s goes on billing for each site, and this consumer can no longer manage any.", provider)
+	if v.LicensesErr == nil {
+		ctx, cancel := context.WithTimeout(v.Context(), countWait)
+		defer cancel()
+		if page, err := v.Licenses.List(ctx, license.Query{Limit: 1}); err == nil {
+			return fmt.Sprintf("Its account has %s at %s. %s", ui.Plural(page.Total, "site"), provider, fate)
+		}
+	}
+	days, err := d.Reports.Inventory(v.Context(), v.Consumer.ID, time.Time{}, time.Time{})
+	if err != nil || len(days) == 0 {
+		return fmt.Sprintf("Its sites at %s cannot be counted now. %s", provider, fate)
+	}
+	last := days[len(days)-1]
+	return fmt.Sprintf("Its account had %s at %s on %s, when they were last counted. %s",
+		ui.Plural(last.Count, "site"), provider, last.Date.Format(time.DateOnly), fate)
+}
+
+func newConsumerForm(f ui.Form, c consumer.Consumer, outsideProviders []string) consumerForm {
+	return consumerForm{
+		Form:      f,
+		Consumer:  c,
+		Providers: append([]string{consumer.Local}, outsideProviders...),
+	}
+}

@@ -1,0 +1,119 @@
+package operator
+
+import (
+	"cmp"
+	"strings"
+
+	"keyward/internal/event"
+	"keyward/internal/fault"
+	"keyward/internal/field/cursor"
+	"keyward/internal/license"
+	"keyward/internal/observe/requestlog"
+	"keyward/internal/web/dashboard/ui"
+)
+
+type requestsPage struct {
+	logSearch
+	ui.NamedListing[requestlog.Entry]
+	// ClientsOnly is set while the dashboard's own requests are left out.
+	ClientsOnly bool
+	// Operations has the id of each one that a request started, by the request's id.
+	Operations map[string]string
+}
+
+func (d Dashboard) listRequests(v *ui.Visit) error {
+	p := requestsPage{logSearch: d.logSearch(v, "requests")}
+	page, err := d.findRequests(v, &p)
+	if err = d.ShowFilterError(v, err); err != nil {
+		return err
+	}
+	if p.NamedListing, err = ui.WithNames(d.Dashboard, v, page, func(e requestlog.Entry) string { return e.ConsumerID }); err != nil {
+		return err
+	}
+	var ids []string
+	for _, e := range page.Items {
+		ids = append(ids, e.ID.String())
+	}
+	if p.Operations, err = d.Journal.OfRequests(v.Context(), ids); err != nil {
+		return err
+	}
+	return ui.Render(v, templates, "requests", "Requests", p)
+}
+
+func (d Dashboard) findRequests(v *ui.Visit, p *requestsPage) (none cursor.Page[requestlog.Entry], err error) {
+	q := requestlog.Query{ConsumerID: consumerFilter(v, p.logSearch), RequestID: cmp.Or(p.requestID(), v.Filter("request_id"))}
+	if p.Text != "" && p.requestID() == "" && p.id("con_") == "" {
+		c, err := d.Consumers.Named(v.Context(), p.Text)
+		if fault.Is(err, fault.NotFound) {
+			err = fault.Invalid("q", "must be the X-Request-Id of an answer, or a consumer's id or whole name")
+		}
+		if q.ConsumerID = c.ID; err != nil {
+			return none, err
+		}
+	}
+	if q.Status, err = v.Number("status"); err != nil {
+		return none, err
+	}
+	p.ClientsOnly = q == requestlog.Query{} && v.Filter("all") == ""
+	q.ClientsOnly, q.Limit = p.ClientsOnly, ui.PerPage
+	if q.After, err = v.Cursor(); err != nil {
+		return none, err
+	}
+	return d.Requests.Search(v.Context(), q)
+}
+
+type eventsPage struct {
+	logSearch
+	History ui.History
+	// Sifted is set if the search stopped before the page was full, after so many events.
+	Sifted int
+}
+
+func (d Dashboard) listEvents(v *ui.Visit) error {
+	p := eventsPage{logSearch: d.logSearch(v, "events")}
+	page, err := d.findEvents(v, p.logSearch)
+	if err = d.ShowFilterError(v, err); err != nil {
+		return err
+	}
+	if p.History, err = d.HistoryOf(v, page); err != nil {
+		return err
+	}
+	if p.History.Detailed = true; !page.Next.IsZero() && len(page.Items) < ui.PerPage {
+		p.Sifted = event.MaxSifted
+	}
+	if v.Consumer.ID != "" {
+		return ui.Render(v, templates, "events", "History", p)
+	}
+	return ui.Render(v, templates, "events", "Events", p)
+}
+
+func (d Dashboard) findEvents(v *ui.Visit, s logSearch) (page cursor.Page[event.Event], err error) {
+	subject := s.id("lic_", "op_", "pln_", "tok_", "whk_")
+	q := event.Query{ConsumerID: consumerFilter(v, s), SubjectID: cmp.Or(subject, v.Filter("subject_id")), Type: event.Type(v.Filter("type")), Limit: ui.PerPage}
+	if id := s.id("evt_"); id != "" {
+		e, err := d.Events.Get(v.Context(), id)
+		if err == nil && (q.ConsumerID == "" || q.ConsumerID == e.ConsumerID) {
+			page.Items = []event.Event{e}
+		} else if fault.Is(err, fault.NotFound) {
+			err = nil
+		}
+		return page, err
+	}
+	faults := fault.Fields{}
+	sieve := event.Sieve{From: dateFilter(v, "from", faults), Until: dateFilter(v, "to", faults)}
+	if !sieve.Until.IsZero() {
+		faults.AddIf(sieve.Until.Before(sieve.From), "to", "must not be before the first day")
+		sieve.Until = sieve.Until.AddDate(0, 0, 1)
+	}
+	switch {
+	case subject != "", s.id("con_") == q.ConsumerID && q.ConsumerID != "":
+	case strings.Contains(s.Text, "://"), strings.HasPrefix(strings.ToLower(s.Text), "www."):
+		sieve.Text = license.Claim(s.Text)
+	default:
+		sieve.Text = s.Text
+	}
+	if q.After, err = v.Cursor(); err != nil || faults.Err() != nil {
+		return page, cmp.Or(err, faults.Err())
+	}
+	return d.Events.Sift(v.Context(), q, sieve)
+}

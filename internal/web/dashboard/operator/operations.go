@@ -1,0 +1,93 @@
+package operator
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+	"time"
+
+	"keyward/internal/fault"
+	"keyward/internal/field/cursor"
+	"keyward/internal/license"
+	"keyward/internal/provider/operation"
+	"keyward/internal/web/dashboard/ui"
+)
+
+type operationsPage struct {
+	logSearch
+	ui.NamedListing[operation.Operation]
+	// Answering is set when the page shows one operation, because its form failed.
+	Answering bool
+	journal   *operation.Journal
+}
+
+// ResolvedBy returns when an unknown outcome will be known.
+func (p operationsPage) ResolvedBy(op operation.Operation) time.Time { return p.journal.ResolvedBy(op) }
+
+// difference is one field of an update.
+type difference struct{ Field, From, To string }
+
+// Differences returns what a write sets at the provider, and what was there before if Keyward knew.
+func (operationsPage) Differences(op operation.Operation) (all []difference) {
+	name, domains := op.Before()
+	if c := op.Change.Name; c.Set {
+		all = append(all, difference{Field: "Name", From: name, To: c.Value})
+	}
+	if c := op.Change.Domains; c.Set {
+		all = append(all, difference{
+			Field: "Domains",
+			From:  strings.Join(domains, ", "),
+			To:    strings.Join(c.Value, ", "),
+		})
+	}
+	return all
+}
+
+func (d Dashboard) listOperations(v *ui.Visit) error {
+	p := operationsPage{logSearch: d.logSearch(v, "operations"), Answering: v.Param("operation") != "", journal: d.Journal}
+	page, err := d.findOperations(v, p.logSearch)
+	if err = d.ShowFilterError(v, err); err != nil {
+		return err
+	}
+	if p.NamedListing, err = ui.WithNames(d.Dashboard, v, page, func(op operation.Operation) string { return op.ConsumerID }); err != nil {
+		return err
+	}
+	return ui.Render(v, templates, "operations", "Operations", p)
+}
+
+func (d Dashboard) findOperations(v *ui.Visit, s logSearch) (none cursor.Page[operation.Operation], err error) {
+	q := operation.Query{ConsumerID: consumerFilter(v, s), Status: v.Filter("status"), ID: cmp.Or(v.Param("operation"), s.id("op_"), v.Filter("id")), Limit: ui.PerPage}
+	switch request := s.requestID(); {
+	case request != "":
+		started, err := d.Journal.OfRequests(v.Context(), []string{request})
+		if q.ID = started[request]; q.ID == "" {
+			return none, err
+		}
+	case s.Text != "" && s.id("op_") == "" && (s.id("con_") == "" || s.id("con_") != q.ConsumerID):
+		if q.Domain, err = license.Host(s.Text); err != nil {
+			return none, fault.Invalid("q", "must be a domain, or the id of an operation or a request")
+		}
+	}
+	if q.After, err = v.Cursor(); err != nil {
+		return none, err
+	}
+	return d.Journal.List(v.Context(), q)
+}
+
+func operationPath(v *ui.Visit) string {
+	return logsBase(v) + "/operations?id=" + url.QueryEscape(v.Param("operation"))
+}
+
+func (d Dashboard) settle(v *ui.Visit) (ui.Outcome, error) {
+	ruling := operation.Ruling{Status: v.Posted("status"), Key: v.Posted("key"), Force: v.Posted("force") != "", First: true}
+	op, err := d.Journal.Settle(v.Context(), v.Param("operation"), ruling)
+	if op.State == operation.Failed {
+		return ui.Done(operationPath(v), "Settled: the %s of %s had no effect. It can be sent again.", op.Kind, cmp.Or(op.Domain, op.LicenseID)), err
+	}
+	return ui.Done(operationPath(v), "Settled: the %s of %s took effect.", op.Kind, cmp.Or(op.Domain, op.LicenseID)), err
+}
+
+func (d Dashboard) cancelOperation(v *ui.Visit) (ui.Outcome, error) {
+	op, err := d.Journal.Cancel(v.Context(), v.Consumer.ID, v.Param("operation"))
+	return ui.Done(operationPath(v), "The %s of %s is canceled, and will not be sent.", op.Kind, cmp.Or(op.Domain, op.LicenseID)), err
+}

@@ -1,0 +1,181 @@
+package operator
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"keyward/internal/consumer"
+	"keyward/internal/observe/requestlog"
+	"keyward/internal/platform/postgres"
+	"keyward/internal/provider/breaker"
+	"keyward/internal/provider/operation"
+	"keyward/internal/web/dashboard/ui"
+)
+
+type overview struct {
+	Diagnosis diagnosis
+	Breakers  []breaker.Status
+	// Paused are the consumers whose account's breaker is not closed.
+	Paused []pausedAccount
+
+	// The rest is empty while Postgres is down.
+	Window  string
+	Route   string
+	Total   *requestlog.Sum
+	Charts  []ui.Chart
+	Routes  []routeTraffic
+	Backlog []operation.Backlog
+	Review  []operation.Operation
+
+	signs signs
+}
+
+type pausedAccount struct {
+	consumer.Consumer
+	State breaker.State
+}
+
+type routeTraffic struct {
+	Route string
+	*requestlog.Sum
+}
+
+func (d Dashboard) overview(v *ui.Visit) error {
+	if !v.Can(ui.Admin) {
+		return v.Redirect(ui.BaseOf(v.Grant.Consumer.ID) + "/home")
+	}
+	ctx := v.Context()
+	o := overview{Breakers: d.Breakers.Statuses(), Window: "1h", Route: v.Filter("route")}
+	steps, step := 60, time.Minute
+	if v.Filter("window") == "24h" {
+		o.Window, steps, step = "24h", 96, 15*time.Minute
+	}
+	o.signs = signs{now: time.Now(), breakers: o.Breakers, routes: map[string]*requestlog.Sum{}}
+	if o.signs.db, o.signs.redis = d.Health(ctx); o.signs.db != postgres.Down {
+		err := d.readStored(ctx, &o, steps, step)
+		if postgres.Unavailable(err) { // since the last health check
+			o.signs.db, o.Total = postgres.Down, nil
+		} else if err != nil {
+			return err
+		}
+	}
+	o.Diagnosis = o.signs.diagnose()
+	return ui.Render(v, templates, "overview", "Overview", o)
+}
+
+func (d Dashboard) readStored(ctx context.Context, o *overview, steps int, step time.Duration) error {
+	if err := d.readTraffic(ctx, o, steps, step); err != nil {
+		return err
+	}
+	if err := d.readJournal(ctx, o); err != nil {
+		return err
+	}
+	return d.readAccounts(ctx, o)
+}
+
+func (d Dashboard) readTraffic(ctx context.Context, o *overview, steps int, step time.Duration) error {
+	now := time.Now()
+	start := now.Truncate(step).Add(-time.Duration(steps-1) * step)
+	series, routes := make([]requestlog.Sum, steps), map[string]*requestlog.Sum{}
+	o.Total = &requestlog.Sum{}
+	err := d.Requests.Traffic(ctx, start, func(t *requestlog.Traffic) {
+		if now.Sub(t.Minute) < breaker.Lately {
+			o.signs.count(t)
+		}
+		if routes[t.Route] == nil {
+			routes[t.Route] = &requestlog.Sum{}
+			o.Routes = append(o.Routes, routeTraffic{Route: t.Route, Sum: routes[t.Route]})
+		}
+		routes[t.Route].Add(&t.Sum)
+		if o.Route == "" || o.Route == t.Route {
+			series[min(int(t.Minute.Sub(start)/step), steps-1)].Add(&t.Sum)
+			o.Total.Add(&t.Sum)
+		}
+	})
+	slices.SortFunc(o.Routes, func(a, b routeTraffic) int {
+		return cmp.Or(cmp.Compare(b.Requests, a.Requests), cmp.Compare(a.Route, b.Route))
+	})
+	o.Charts = charts(series, o.Total, start, step)
+	return err
+}
+
+func (d Dashboard) readJournal(ctx context.Context, o *overview) error {
+	backlog, err := d.Journal.Backlog(ctx)
+	if err != nil {
+		return err
+	}
+	// Operations that are being checked or sent this instant need nobody.
+	o.Backlog = slices.DeleteFunc(backlog, func(b operation.Backlog) bool {
+		return b.Count == 0 || b.State == operation.Checking || b.State == operation.Sent
+	})
+	o.signs.backlog = o.Backlog
+	review, err := d.Journal.List(ctx, operation.Query{Status: string(operation.NeedsReview), Limit: 5})
+	if o.Review = review.Items; err != nil {
+		return err
+	}
+	if o.signs.setbacks, err = d.Journal.Setbacks(ctx, o.signs.now.Add(-breaker.Lately)); err != nil || len(o.signs.setbacks) == 0 {
+		return err
+	}
+	var ids []string
+	for _, s := range o.signs.setbacks {
+		ids = append(ids, s.ConsumerID)
+	}
+	o.signs.writers, err = d.Consumers.WithIDs(ctx, ids)
+	return err
+}
+
+func (d Dashboard) readAccounts(ctx context.Context, o *overview) (err error) {
+	if o.signs.troubles, err = d.Breakers.Troubles(ctx); err != nil {
+		return err
+	}
+	states := map[string]breaker.State{}
+	for _, status := range o.Breakers {
+		for _, a := range status.Accounts {
+			states[a.Account] = a.State
+		}
+	}
+	accounts := slices.Collect(maps.Keys(states))
+	for _, t := range o.signs.troubles {
+		accounts = append(accounts, t.Account)
+	}
+	if len(accounts) > 0 {
+		o.signs.owners, err = d.Consumers.OnAccounts(ctx, accounts)
+	}
+	for _, c := range o.signs.owners {
+		if state, paused := states[c.Account.ID]; paused {
+			o.Paused = append(o.Paused, pausedAccount{Consumer: c, State: state})
+		}
+	}
+	return err
+}
+
+func (d Dashboard) holdBreaker(v *ui.Visit) (ui.Outcome, error) {
+	name := ui.Capitalize(v.Param("provider"))
+	if !v.Confirmed() && slices.Contains(d.Providers, v.Param("provider")) {
+		return ui.Outcome{}, ui.Confirmation{
+			Title: "Stop all calls to " + name + "?",
+			Detail: "This holds for every consumer on " + name + " and every replica, until an admin resets the breaker. Their writes are refused " +
+				"or queued, and their reads get the last good list, if there is one. To stop one account, use its consumer's Provider page.",
+			Button: "Hold all calls",
+		}
+	}
+	_, err := d.Breakers.Hold(v.Context(), v.Param("provider"))
+	return ui.Done("/admin", "All calls to %s are held until you reset its breaker.", name), err
+}
+
+func (d Dashboard) resetBreaker(v *ui.Visit) (ui.Outcome, error) {
+	_, err := d.Breakers.Reset(v.Context(), v.Param("provider"))
+	return ui.Done("/admin", "The breakers of %s are closed, and calls go through. A hold on a single account stays.", ui.Capitalize(v.Param("provider"))), err
+}
+
+// reloading is a header, so that a page which reports a failure reloads too.
+func reloading(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Refresh", "10")
+		next.ServeHTTP(w, r)
+	})
+}

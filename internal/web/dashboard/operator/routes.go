@@ -1,0 +1,58 @@
+package operator
+
+import (
+	"github.com/go-chi/chi/v5"
+
+	"keyward/internal/web/dashboard/ui"
+)
+
+// Routes adds the operator's pages to the router of /admin.
+func (d Dashboard) Routes(r chi.Router) {
+	d.consumerRoutes(r)
+
+	r.With(reloading).Get("/", d.Show(ui.Anyone, d.overview))
+	r.Post("/breakers/{provider}/hold", d.Act(ui.Admin, d.holdBreaker, d.overview))
+	r.Post("/breakers/{provider}/reset", d.Act(ui.Admin, d.resetBreaker, d.overview))
+
+	search := d.RedirectSearch(func(v *ui.Visit) string { return v.URL.EscapedPath() }, maxSought, logFilters...)
+	r.Get("/requests", d.Show(ui.Admin, d.listRequests))
+	r.Post("/requests", d.Show(ui.Admin, search))
+	r.Get("/events", d.Show(ui.Admin, d.listEvents))
+	r.Post("/events", d.Show(ui.Admin, search))
+	r.Get("/operations", d.Show(ui.Admin, d.listOperations))
+	r.Post("/operations", d.Show(ui.Admin, search))
+	r.Post("/operations/{operation}/settle", d.Act(ui.Admin, d.settle, d.listOperations))
+
+	r.Get(ui.ConsumerRoute+"/events", d.Show(ui.Reader, d.listEvents))
+	r.Post(ui.ConsumerRoute+"/events", d.Show(ui.Reader, search))
+	r.Get(ui.ConsumerRoute+"/operations", d.Show(ui.Reader, d.listOperations))
+	r.Post(ui.ConsumerRoute+"/operations", d.Show(ui.Reader, search))
+	r.Post(ui.ConsumerRoute+"/operations/{operation}/cancel", d.Act(ui.Writer, d.cancelOperation, ui.IfReader(d.listOperations)))
+
+	r.Get(ui.ConsumerRoute+"/webhooks", d.Show(ui.Admin, d.listWebhooks))
+	r.Post(ui.ConsumerRoute+"/webhooks", d.Act(ui.Admin, d.addWebhook, d.listWebhooks))
+	r.Get(ui.ConsumerRoute+"/webhooks/{webhook}", d.Show(ui.Admin, d.listAttempts))
+	r.Post(ui.ConsumerRoute+"/webhooks/{webhook}/enable", d.Act(ui.Admin, d.enableWebhook, d.listWebhooks))
+	r.Post(ui.ConsumerRoute+"/webhooks/{webhook}/disable", d.Act(ui.Admin, d.disableWebhook, d.listWebhooks))
+	r.Post(ui.ConsumerRoute+"/webhooks/{webhook}/delete", d.Act(ui.Admin, d.deleteWebhook, d.listWebhooks))
+	r.Post(ui.ConsumerRoute+"/webhooks/{webhook}/resend", d.Act(ui.Admin, d.resend, d.listAttempts))
+}
+
+func (d Dashboard) consumerRoutes(r chi.Router) {
+	r.Get("/consumers", d.Show(ui.Admin, d.listConsumers))
+	r.Post("/consumers", d.Act(ui.Admin, d.createConsumer, d.listConsumers))
+	r.Post("/consumers/search", d.Show(ui.Admin, d.RedirectSearch(func(*ui.Visit) string { return "/admin/consumers" }, maxSought)))
+	r.Get(ui.ConsumerRoute, d.Show(ui.Admin, d.showConsumer))
+	for suffix, do := range map[string]ui.Action{
+		"": d.updateConsumer, "/lock-out": d.setActive(false), "/let-in": d.setActive(true), "/delete": d.deleteConsumer,
+		"/tokens": d.createToken, "/tokens/{token}/revoke": d.revokeToken,
+	} {
+		r.Post(ui.ConsumerRoute+suffix, d.Act(ui.Admin, do, d.showConsumer))
+	}
+	r.Get(ui.ConsumerRoute+"/provider", d.Show(ui.Admin, d.showAccount))
+	for suffix, do := range map[string]ui.Action{
+		"": d.tuneAccount, "/check": d.checkAccount, "/hold": d.holdAccount(true), "/reset": d.holdAccount(false),
+	} {
+		r.Post(ui.ConsumerRoute+"/provider"+suffix, d.Act(ui.Admin, do, d.showAccount))
+	}
+}

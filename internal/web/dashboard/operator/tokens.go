@@ -1,0 +1,34 @@
+package operator
+
+import (
+	"keyward/internal/consumer"
+	"keyward/internal/fault"
+	"keyward/internal/web/dashboard/ui"
+)
+
+// createToken lets the token follow its consumer, unless abilities were ticked.
+func (d Dashboard) createToken(v *ui.Visit) (ui.Outcome, error) {
+	faults := fault.Fields{}
+	in := consumer.TokenInput{
+		Name:      ui.IfChanged(v, "name", faults, ui.ParseText[string]),
+		Abilities: ui.IfChanged(v, "abilities", faults, ui.ParseList),
+		ExpiresAt: ui.IfChanged(v, "expires_at", faults, ui.OrNone(ui.ParseMoment)).Value,
+	}
+	if err := faults.Err(); err != nil {
+		return ui.Outcome{}, err
+	}
+	token, err := d.Consumers.Issue(v.Context(), v.Consumer.ID, in)
+	return ui.Done(v.Base(), "The token %s was created. Copy it now: it cannot be shown again.", token.Name).WithSecret(token.Secret), err
+}
+
+func (d Dashboard) revokeToken(v *ui.Visit) (ui.Outcome, error) {
+	id := v.Param("token")
+	if !v.Confirmed() {
+		detail := "Whatever uses " + id + " is refused from then on. This cannot be undone."
+		if id == v.Grant.Token.ID {
+			detail += " You signed in with it, so your session ends."
+		}
+		return ui.Outcome{}, ui.Confirmation{Title: "Revoke this token?", Detail: detail, Button: "Revoke for good"}
+	}
+	return ui.Done(v.Base(), "The token %s was revoked.", id), d.Consumers.Revoke(v.Context(), v.Consumer.ID, id)
+}

@@ -1,0 +1,138 @@
+package operator
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"keyward/internal/event"
+	"keyward/internal/event/webhook"
+	"keyward/internal/fault"
+	"keyward/internal/web/dashboard/ui"
+)
+
+// hook is a webhook, and how it is doing.
+type hook struct {
+	webhook.Webhook
+	webhook.Health
+	Tone tone
+	// State is a word for its badge, and Why the reason.
+	State, Why string
+	// Stopped is set if nothing can be sent to it.
+	Stopped bool
+}
+
+// Backlog says how many deliveries wait, and until when.
+func (h hook) Backlog() string {
+	if h.Waiting == 0 || h.Stopped {
+		return ""
+	}
+	n, next := ui.Count(int64(h.Waiting)), *h.NextTry
+	if h.Waiting == webhook.MaxCounted {
+		return "Deliveries waiting: " + n + " or more."
+	}
+	if h.PausedUntil != nil && h.PausedUntil.After(next) {
+		next = *h.PausedUntil
+	}
+	return fmt.Sprintf("Deliveries waiting: %s. Next try: %s.", n, ui.Timestamp(next))
+}
+
+func (d Dashboard) examine(v *ui.Visit, w webhook.Webhook) (h hook, err error) {
+	h.Webhook, h.Stopped = w, !w.Active || !v.Consumer.Active
+	h.Health, err = d.Webhooks.Health(v.Context(), v.Consumer.ID, w.ID)
+	var last string
+	if h.Last != nil {
+		last = fmt.Sprintf("Last attempt, at %s: %s", ui.Timestamp(h.Last.CreatedAt), cmp.Or(h.Last.Error, "delivered")+".")
+	}
+	switch {
+	case !w.Active:
+		h.Tone, h.State, h.Why = bad, "switched off", "It is sent nothing until it is switched on. "+last
+	case !v.Consumer.Active:
+		h.Tone, h.State, h.Why = bad, "stopped", "It is sent nothing while its consumer is locked out. "+last
+	case w.PausedUntil != nil:
+		h.Tone, h.State, h.Why = warn, "paused", "The endpoint asked for a pause until "+ui.Timestamp(*w.PausedUntil)+". "+last
+	case h.Last == nil:
+		h.State, h.Why = "untried", "Nothing has been sent yet."
+	case h.Last.Error != "":
+		h.Tone, h.State, h.Why = bad, "failing", last
+	case h.Retrying > 0:
+		h.Tone, h.State, h.Why = warn, "retrying", last+" Earlier ones failed."
+	default:
+		h.Tone, h.State, h.Why = good, "delivering", last
+	}
+	return h, err
+}
+
+type webhooksPage struct {
+	ui.Listing[hook]
+	// Types are those of all events.
+	Types []string
+}
+
+func (d Dashboard) listWebhooks(v *ui.Visit) (err error) {
+	var p webhooksPage
+	p.Listing, err = ui.ByOffset(v, "from", func(offset, limit int) ([]hook, int, error) {
+		webhooks, total, err := d.Webhooks.List(v.Context(), v.Consumer.ID, offset, limit)
+		hooks := make([]hook, len(webhooks))
+		for i := 0; i < len(hooks) && err == nil; i++ {
+			hooks[i], err = d.examine(v, webhooks[i])
+		}
+		return hooks, total, err
+	})
+	if err != nil {
+		return err
+	}
+	for _, t := range event.Types() {
+		p.Types = append(p.Types, string(t))
+	}
+	return ui.Render(v, templates, "webhooks", "Webhooks", p)
+}
+
+func (d Dashboard) addWebhook(v *ui.Visit) (ui.Outcome, error) {
+	in := webhook.Input{URL: v.Posted("url"), Events: strings.Fields(v.Posted("events")), Headers: map[string]string{}}
+	for line := range strings.Lines(v.Posted("headers")) {
+		name, value, ok := strings.Cut(line, ":")
+		if _, twice := in.Headers[name]; ok && !twice {
+			in.Headers[name] = value
+		} else if strings.TrimSpace(line) != "" {
+			return ui.Outcome{}, fault.Invalid("headers", "must each be on one line, once, as Name: value")
+		}
+	}
+	w, secret, err := d.Webhooks.Create(v.Context(), v.Consumer.ID, in)
+	return ui.Done(v.Base()+"/webhooks", "Added the webhook for %.200s. Copy its signing secret now: it is not shown again.", w.URL).WithSecret(secret), err
+}
+
+func (d Dashboard) enableWebhook(v *ui.Visit) (ui.Outcome, error) {
+	w, err := d.Webhooks.Switch(v.Context(), v.Consumer.ID, v.Param("webhook"), true)
+	return ui.Done(v.Base()+"/webhooks", "The webhook for %.200s is on. Events from a time when it was off are not sent.", w.URL), err
+}
+
+func (d Dashboard) disableWebhook(v *ui.Visit) (ui.Outcome, error) {
+	w, err := d.Webhooks.Get(v.Context(), v.Consumer.ID, v.Param("webhook"))
+	if err == nil && !v.Confirmed() {
+		err = ui.Confirmation{
+			Title:  "Switch off this webhook?",
+			Detail: w.URL + " gets no events while it is off, not even later. Retries that come due meanwhile are dropped.",
+			Button: "Switch off",
+		}
+	}
+	if err == nil {
+		_, err = d.Webhooks.Switch(v.Context(), v.Consumer.ID, w.ID, false)
+	}
+	return ui.Done(v.Base()+"/webhooks", "The webhook for %.200s is off.", w.URL), err
+}
+
+func (d Dashboard) deleteWebhook(v *ui.Visit) (ui.Outcome, error) {
+	w, err := d.Webhooks.Get(v.Context(), v.Consumer.ID, v.Param("webhook"))
+	if err == nil && !v.Confirmed() {
+		err = ui.Confirmation{
+			Title:  "Delete this webhook?",
+			Detail: w.URL + " gets no more events. Its secret, its attempts and the deliveries that still wait go with it.",
+			Button: "Delete",
+		}
+	}
+	if err == nil {
+		err = d.Webhooks.Delete(v.Context(), v.Consumer.ID, w.ID)
+	}
+	return ui.Done(v.Base()+"/webhooks", "Deleted the webhook for %.200s.", w.URL), err
+}

@@ -1,0 +1,109 @@
+// Package portal is the page where a vendor's customer looks after their own license.
+// It has no session: each form sends the key again, and does no harm if it is sent twice.
+package portal
+
+import (
+	"embed"
+	"net/http"
+	"net/url"
+
+	"github.com/go-chi/chi/v5"
+
+	"keyward/internal/field/cursor"
+	"keyward/internal/license"
+	"keyward/internal/web/dashboard/ui"
+)
+
+// Portal is the customers' page.
+type Portal struct {
+	ui.Dashboard
+	Licensees license.LicenseeService
+}
+
+//go:embed templates
+var files embed.FS
+
+var templates = ui.NewTemplates(files, nil)
+
+// Handler returns the routes, to be mounted at /portal.
+func (p Portal) Handler() http.Handler {
+	r := chi.NewRouter()
+	r.Use(p.Protect)
+	r.NotFound(p.Public(func(*ui.Visit) error { return ui.ErrNoSuchPage }))
+	r.Get("/static/{file}", ui.ServeStatic)
+	r.Get("/{consumer}", p.Public(askForKey))
+	r.Post("/{consumer}", p.forCustomer(showOwn))
+	r.Post("/{consumer}/free", p.forCustomer(p.freeOwnSeat))
+	r.Post("/{consumer}/certificate", p.forCustomer(p.certifyOwn))
+	r.Get("/{consumer}/{form:free|certificate}", p.Public(askForKey))
+	return r
+}
+
+func portalPath(v *ui.Visit) string { return "/portal/" + url.PathEscape(v.Param("consumer")) }
+
+// askForKey is the same for any consumer, so that it tells nobody which exist.
+func askForKey(v *ui.Visit) error {
+	return ui.Render(v, templates, "portal_key", "Your license", portalPath(v))
+}
+
+// forCustomer adapts a page for the holder of a key.
+func (p Portal) forCustomer(next func(*ui.Visit, license.SelfService) error) http.HandlerFunc {
+	return p.Public(func(v *ui.Visit) (err error) {
+		if v.Request, err = p.Host.AdmitLicensee(v.Request, v.Param("consumer")); err != nil {
+			return err
+		}
+		if err := p.ParseForm(v); err != nil {
+			return err
+		}
+		own, err := p.own(v)
+		if err != nil {
+			p.ShowError(v, err)
+			return askForKey(v)
+		}
+		return next(v, own)
+	})
+}
+
+func (p Portal) own(v *ui.Visit) (license.SelfService, error) {
+	return p.Licensees.SelfService(v.Context(), license.Credential{ConsumerID: v.Param("consumer"), Key: v.Posted("key")})
+}
+
+func showOwn(v *ui.Visit, own license.SelfService) error {
+	after, err := cursor.Parse(v.Posted("cursor"))
+	if err != nil {
+		return err
+	}
+	seats, err := own.Seats(v.Context(), after, ui.PerPage)
+	if err != nil {
+		return err
+	}
+	return ui.Render(v, templates, "portal", "Your license", struct {
+		license.KeyMatch
+		Path  string
+		Seats cursor.Page[license.Activation]
+	}{KeyMatch: own.KeyMatch, Path: portalPath(v), Seats: seats})
+}
+
+func (p Portal) freeOwnSeat(v *ui.Visit, own license.SelfService) error {
+	if err := own.Free(v.Context(), v.Posted("seat")); err != nil {
+		return err
+	}
+	own, err := p.own(v)
+	if err != nil {
+		return err
+	}
+	v.Outcome.Message = "The seat is free. Another machine can take it now."
+	return showOwn(v, own)
+}
+
+func (p Portal) certifyOwn(v *ui.Visit, own license.SelfService) error {
+	answer, err := own.Admit(v.Context(), license.Seat{Fingerprint: v.Posted("fingerprint"), Domain: v.Posted("domain"), Label: v.Posted("label")})
+	if err == nil {
+		err = p.SendCertificate(v, answer)
+	}
+	if err == nil {
+		return nil
+	}
+	p.ShowError(v, err)
+	return showOwn(v, own)
+}

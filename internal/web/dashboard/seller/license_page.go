@@ -1,0 +1,108 @@
+package seller
+
+import (
+	"maps"
+	"slices"
+
+	"keyward/internal/event"
+	"keyward/internal/license"
+	"keyward/internal/web/dashboard/ui"
+)
+
+// licensePage is all that is known of a license. The fields from Seats on are empty for an outside provider's.
+type licensePage struct {
+	license.License
+	Path    string
+	Source  license.Source
+	History ui.History
+
+	Seats     ui.Listing[license.Activation]
+	SeatsUsed int
+	Readings  map[string]license.Reading
+	// Check is nil unless it was asked for.
+	Check *check
+}
+
+// check is a verdict in plain words.
+type check struct {
+	Verdict license.Verdict
+	Why     string
+}
+
+// MeterNames returns them sorted.
+func (p licensePage) MeterNames() []string { return slices.Sorted(maps.Keys(p.Readings)) }
+
+// licenseInPath returns the one in the path, where only an id will do: a key is never in an address.
+func licenseInPath(v *ui.Visit) (license.License, license.Source, error) {
+	if !license.IsID(v.Param("license")) {
+		return license.License{}, license.Source{}, license.ErrNotFound
+	}
+	return v.Licenses.Get(v.Context(), v.Param("license"), false)
+}
+
+func (d Dashboard) showLicense(v *ui.Visit) error {
+	l, source, err := licenseInPath(v)
+	if err != nil {
+		return err
+	}
+	p := licensePage{License: l, Path: licensePath(v, l.ID), Source: source}
+	if p.History, err = d.ReadHistory(v, event.Query{SubjectID: l.ID, Limit: 2 * homeRows}); err != nil {
+		return err
+	}
+	if l.Terms != nil {
+		if err := d.addUse(v, &p); err != nil {
+			return err
+		}
+	}
+	return ui.Render(v, templates, "license", l.Name, p)
+}
+
+func validationQuestion(v *ui.Visit, l license.License) license.Question {
+	return license.Question{
+		Credential: license.Credential{ConsumerID: v.Consumer.ID, Key: l.Key},
+		Domain:     v.Posted("domain"), Fingerprint: v.Posted("fingerprint"), Product: v.Posted("product"),
+	}
+}
+
+// addUse adds the seats, the meters and the verdict, from the same call that shipped software makes.
+func (d Dashboard) addUse(v *ui.Visit, p *licensePage) error {
+	after, err := v.Cursor()
+	if err != nil {
+		return err
+	}
+	seats, err := v.Licenses.Activations(v.Context(), p.ID, after, ui.PerPage)
+	if err != nil {
+		return err
+	}
+	if v.URL.Path == p.Path+"/check" {
+		if answer, err := d.Licensees.Validate(v.Context(), validationQuestion(v, p.License)); err == nil {
+			p.Check = &check{Verdict: answer.Verdict, Why: ui.ExplainVerdict(answer)}
+		} else if d.ShowFilterError(v, err) != nil {
+			return err
+		}
+	}
+	answer, err := d.Licensees.Validate(v.Context(), license.Question{Credential: validationQuestion(v, p.License).Credential})
+	if p.Seats, p.SeatsUsed = ui.ByCursor(v, seats), answer.SeatsUsed; answer.Terms != nil {
+		p.Readings = answer.Readings()
+	}
+	return err
+}
+
+func (d Dashboard) reveal(v *ui.Visit, l license.License) (ui.Outcome, error) {
+	err := d.Events.Note(v.Context(), event.Event{
+		Type: event.LicenseRevealed, ConsumerID: v.Consumer.ID, SubjectID: l.ID, Details: event.Details{Name: l.Name, Domains: l.Domains},
+	})
+	return ui.Done(licensePath(v, l.ID), "This is the key. The history says that you were shown it.").WithSecret(l.Key), err
+}
+
+func (d Dashboard) downloadCertificate(v *ui.Visit) error {
+	l, _, err := licenseInPath(v)
+	if err != nil {
+		return err
+	}
+	answer, err := d.Licensees.Validate(v.Context(), validationQuestion(v, l))
+	if err != nil {
+		return err
+	}
+	return d.SendCertificate(v, answer)
+}

@@ -1,0 +1,70 @@
+package seller
+
+import (
+	"net/url"
+
+	"keyward/internal/license"
+	"keyward/internal/web/dashboard/ui"
+)
+
+// licenseList is a list of licenses, or what a search found. It shows no keys: a dashboard ends up on shared screens.
+type licenseList struct {
+	ui.Listing[license.Match]
+	Source license.Source
+	Plans  []string
+	// Typed is what was searched for, and More leads to the matches that did not fit.
+	Typed string
+	More  []ui.Link
+	Cut   bool
+}
+
+func licensePath(v *ui.Visit, id string) string { return v.Base() + "/licenses/" + id }
+
+func (d Dashboard) showFound(v *ui.Visit, typed string) error {
+	found, err := v.Licenses.Search(v.Context(), typed, ui.PerPage)
+	if err = d.ShowFilterError(v, err); err != nil {
+		return err
+	}
+	if len(found.Matches) == 1 && found.Matches[0].By == license.ByKey {
+		return v.Redirect(licensePath(v, found.Matches[0].ID))
+	}
+	list := licenseList{Listing: ui.Listing[license.Match]{Rows: found.Matches}, Source: found.Source, Typed: typed, Cut: found.Cut}
+	for _, q := range found.More {
+		for name, value := range map[string]string{"email": q.Email, "reference": q.Reference, "domain": q.Domain, "name": q.Search} {
+			if value != "" {
+				list.More = append(list.More, ui.Link{Name: name, Href: "?" + url.Values{name: {value}}.Encode()})
+			}
+		}
+	}
+	return ui.Render(v, templates, "licenses", "Licenses", list)
+}
+
+func (d Dashboard) listLicenses(v *ui.Visit) (err error) {
+	if typed := d.SearchText(v); typed != "" {
+		return d.showFound(v, typed)
+	}
+	q := license.Query{
+		Email: v.Filter("email"), Reference: v.Filter("reference"), Domain: v.Filter("domain"), Search: v.Filter("name"),
+		Status: license.Status(v.Filter("status")), Plan: v.Filter("plan"), Limit: ui.PerPage,
+	}
+	if q.Status == "expiring" {
+		q.Status = ""
+		q = expiringSoon(q)
+	}
+	if q.After, err = v.Cursor(); err != nil {
+		return err
+	}
+	page, err := v.Licenses.List(v.Context(), q)
+	if err = d.ShowFilterError(v, err); err != nil {
+		return err
+	}
+	list := licenseList{Source: page.Source}
+	list.Next, list.Total = ui.ByCursor(v, page.Page).Next, page.Total
+	for _, l := range page.Items {
+		list.Rows = append(list.Rows, license.Match{License: l})
+	}
+	if list.Plans, err = planCodes(v); err != nil {
+		return err
+	}
+	return ui.Render(v, templates, "licenses", "Licenses", list)
+}

@@ -1,0 +1,159 @@
+package seller
+
+import (
+	"slices"
+
+	"keyward/internal/fault"
+	"keyward/internal/field/cursor"
+	"keyward/internal/license"
+	"keyward/internal/web/dashboard/ui"
+)
+
+// maxMenu is the most plans that a menu offers. With more, the code is typed.
+const maxMenu = 100
+
+// planCodes returns the choices of a menu of plans, of which the first is none.
+func planCodes(v *ui.Visit) ([]string, error) {
+	if v.HasOutsideProvider() || !v.Can(ui.Reader) {
+		return nil, nil
+	}
+	plans, err := v.Licenses.Plans(v.Context(), cursor.Cursor{}, maxMenu)
+	if err != nil || !plans.Next.IsZero() {
+		return nil, err
+	}
+	codes := []string{""}
+	for _, p := range plans.Items {
+		codes = append(codes, p.Code)
+	}
+	slices.Sort(codes)
+	return codes, nil
+}
+
+func planPath(v *ui.Visit, id string) string { return v.Base() + "/plans/" + id }
+
+func (d Dashboard) listPlans(v *ui.Visit) error {
+	after, err := v.Cursor()
+	if err != nil {
+		return err
+	}
+	plans, err := v.Licenses.Plans(v.Context(), after, ui.PerPage)
+	if err != nil {
+		return err
+	}
+	var ids []string
+	for _, p := range plans.Items {
+		ids = append(ids, p.ID)
+	}
+	licenses, err := d.Tallies.OnPlans(v.Context(), v.Consumer.ID, ids...)
+	if err != nil {
+		return err
+	}
+	return ui.Render(v, templates, "plans", "Plans", struct {
+		ui.Listing[license.Plan]
+		Licenses []int
+	}{Listing: ui.ByCursor(v, plans), Licenses: licenses})
+}
+
+// planForm is a plan, and how many licenses are on it.
+type planForm struct {
+	license.Plan
+	Action   string
+	Licenses int
+}
+
+func (d Dashboard) plan(v *ui.Visit) (planForm, error) {
+	p, err := v.Licenses.Plan(v.Context(), v.Param("plan"))
+	if err != nil {
+		return planForm{}, err
+	}
+	licenses, err := d.Tallies.OnPlans(v.Context(), v.Consumer.ID, p.ID)
+	if err != nil {
+		return planForm{}, err
+	}
+	return planForm{Plan: p, Action: planPath(v, p.ID), Licenses: licenses[0]}, nil
+}
+
+func readPlan(v *ui.Visit) (license.PlanChange, error) {
+	faults, text := fault.Fields{}, ui.ParseText[string]
+	c := license.PlanChange{
+		Code:            ui.IfChanged(v, "code", faults, text),
+		Name:            ui.IfChanged(v, "name", faults, text),
+		Product:         ui.IfChanged(v, "product", faults, text),
+		Duration:        ui.IfChanged(v, "duration", faults, ui.ParsePeriod),
+		Starts:          ui.IfChanged(v, "starts", faults, ui.ParseText[license.Start]),
+		Grace:           ui.IfChanged(v, "grace", faults, ui.ParsePeriod),
+		Updates:         ui.IfChanged(v, "updates", faults, ui.ParsePeriod),
+		Entitlements:    ui.IfChanged(v, "entitlements", faults, parseEntitlements),
+		MaxActivations:  ui.IfChanged(v, "max_activations", faults, ui.OrNone(ui.ParseNumber)),
+		SeatLease:       ui.IfChanged(v, "seat_lease", faults, ui.ParsePeriod),
+		SeatBy:          ui.IfChanged(v, "seat_by", faults, ui.ParseText[license.SeatBy]),
+		FreeHosts:       ui.IfChanged(v, "free_hosts", faults, ui.ParseList),
+		Meters:          ui.IfChanged(v, "meters", faults, parseMeters),
+		Trial:           ui.IfChanged(v, "trial", faults, ui.ParseCheck),
+		CertificateLife: ui.IfChanged(v, "certificate_life", faults, ui.ParsePeriod),
+		SelfService:     ui.IfChanged(v, "self_service", faults, ui.ParseCheck),
+	}
+	return c, faults.Err()
+}
+
+func newPlan(v *ui.Visit) error {
+	if v.HasOutsideProvider() {
+		return ui.ErrNoSuchPage
+	}
+	return ui.Render(v, templates, "plan", "New plan", planForm{Plan: *new(license.Terms).Follows(), Action: v.Base() + "/new-plan"})
+}
+
+func createPlan(v *ui.Visit) (ui.Outcome, error) {
+	c, err := readPlan(v)
+	if err != nil {
+		return ui.Outcome{}, err
+	}
+	made, err := v.Licenses.CreatePlan(v.Context(), v.WriteRequest(), c)
+	if !v.Can(ui.Reader) {
+		return ui.Done(v.Base()+"/home", "The plan %s was created.", made.Result.Code), err
+	}
+	return ui.Done(planPath(v, made.Result.ID), "The plan %s was created.", made.Result.Code), err
+}
+
+func (d Dashboard) showPlan(v *ui.Visit) error {
+	p, err := d.plan(v)
+	if err != nil {
+		return err
+	}
+	return ui.Render(v, templates, "plan", p.Name, p)
+}
+
+// fixedOnJoining are the fields that a license copies once. It follows the others.
+var fixedOnJoining = []string{"duration", "starts", "grace", "updates"}
+
+func (d Dashboard) updatePlan(v *ui.Visit) (ui.Outcome, error) {
+	old, err := d.plan(v)
+	if err != nil {
+		return ui.Outcome{}, err
+	}
+	c, err := readPlan(v)
+	if err != nil || v.Unchanged() {
+		return ui.NothingChanged(old.Action), err
+	}
+	saved, err := v.Licenses.UpdatePlan(v.Context(), v.EditRequest(), old.ID, c)
+	if slices.ContainsFunc(saved.Result.Changes(old.Plan), func(name string) bool { return !slices.Contains(fixedOnJoining, name) }) {
+		return ui.Done(old.Action, "The plan was saved. The change reaches %s.", ui.Plural(old.Licenses, "license")), err
+	}
+	return ui.Done(old.Action, "The plan was saved. The change is for renewals and for licenses that join from now on."), err
+}
+
+func (d Dashboard) deletePlan(v *ui.Visit) (ui.Outcome, error) {
+	p, err := d.plan(v)
+	if err != nil {
+		return ui.Outcome{}, err
+	}
+	if !v.Confirmed() && p.Licenses == 0 {
+		return ui.Outcome{}, ui.Confirmation{
+			Title:  "Delete the plan " + p.Code + "?",
+			Detail: "No license is on it. Programs that name it will be refused.",
+			Button: "Delete for good",
+		}
+	}
+	_, err = v.Licenses.DeletePlan(v.Context(), v.WriteRequest(), p.ID)
+	return ui.Done(v.Base()+"/plans", "The plan %s was deleted.", p.Code), err
+}

@@ -1,0 +1,31 @@
+// Package seller is the dashboard's pages for a vendor, or for a platform that buys
+// licenses: the home page, licenses, plans, and import and export.
+package seller
+
+import (
+	"embed"
+	"html/template"
+
+	"keyward/internal/license"
+	"keyward/internal/provider/drift"
+	"keyward/internal/provider/local"
+	"keyward/internal/web/dashboard/ui"
+)
+
+// Dashboard is the seller's part of the dashboard.
+type Dashboard struct {
+	ui.Dashboard
+	Licensees license.LicenseeService
+	Tallies   local.Tallies
+	Reports   drift.Reports
+}
+
+//go:embed templates
+var files embed.FS
+
+var templates = ui.NewTemplates(files, template.FuncMap{
+	"terms":        ownTerms,
+	"metadata":     metadataText,
+	"entitlements": entitlementsText,
+	"meters":       metersText,
+})

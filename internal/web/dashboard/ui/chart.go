@@ -1,0 +1,65 @@
+package ui
+
+import (
+	"fmt"
+	"math"
+	"strings"
+)
+
+// Chart is drawn in a box of Width steps by 100, which CSS stretches to fit.
+type Chart struct {
+	Title, Figure, Caption string
+	// Top labels the upper edge, and Times the left, middle and right.
+	Top    string
+	Times  [3]string
+	Width  int
+	Shapes []Shape
+	Empty  bool
+}
+
+// Shape is one series. Class gives it its colour.
+type Shape struct {
+	Name, Class, Path string
+	Line              bool
+}
+
+type Series[Step any] struct {
+	Name, Class string
+	Value       func(*Step) float64
+}
+
+// Scale sets the chart's upper edge to a round number, and returns the function
+// from a value to its height on the page.
+func (c *Chart) Scale(highest float64, label func(float64) string) func(float64) float64 {
+	top := 1.0
+	if c.Empty = highest == 0; !c.Empty {
+		unit := math.Pow(10, math.Floor(math.Log10(highest)))
+		top = math.Ceil(highest/unit-1e-9) * unit
+		c.Top = label(top)
+	}
+	return func(v float64) float64 { return 100 - 100*v/top }
+}
+
+// Bars stacks the series, the first at the bottom.
+func Bars[Step any](c Chart, steps []Step, label func(float64) string, all ...Series[Step]) Chart {
+	var highest float64
+	for i := range steps {
+		var stack float64
+		for _, s := range all {
+			stack += s.Value(&steps[i])
+		}
+		highest = max(highest, stack)
+	}
+	y, below := c.Scale(highest, label), make([]float64, len(steps))
+	for _, s := range all {
+		var path strings.Builder
+		for i := range steps {
+			if v := s.Value(&steps[i]); v > 0 {
+				fmt.Fprintf(&path, "M%d.1 %.2fV%.2fh.8V%.2fz", i, y(below[i]), y(below[i]+v), y(below[i]))
+				below[i] += v
+			}
+		}
+		c.Shapes = append(c.Shapes, Shape{Name: s.Name, Class: s.Class, Path: path.String()})
+	}
+	return c
+}

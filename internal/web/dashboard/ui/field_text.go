@@ -1,0 +1,59 @@
+package ui
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"keyward/internal/license"
+)
+
+func checkText(on bool) string {
+	if on {
+		return "on"
+	}
+	return ""
+}
+
+func LimitText(n *int) string {
+	if n == nil {
+		return ""
+	}
+	return strconv.Itoa(*n)
+}
+
+func momentText(at *time.Time) string {
+	if at == nil {
+		return ""
+	}
+	return at.UTC().Format(momentLayout)
+}
+
+var (
+	periodUnits = map[string]string{
+		"year": "P%dY", "month": "P%dM", "week": "P%dW", "day": "P%dD", "hour": "PT%dH", "minute": "PT%dM", "second": "PT%dS",
+	}
+	periodInWords = regexp.MustCompile(`^(\d{1,9})\s*([a-z]+?)s?$`)
+)
+
+// periodText leaves a period of several units in ISO 8601.
+func periodText(p license.Period) string {
+	n, _ := strconv.Atoi(strings.Trim(string(p), "PTYMWDHS"))
+	for unit, form := range periodUnits {
+		if fmt.Sprintf(form, n) == string(p) {
+			return strings.ReplaceAll(Plural(n, unit), ",", "")
+		}
+	}
+	return string(p)
+}
+
+// ParsePeriod leaves what is not in words for the use case to judge.
+func ParsePeriod(typed string) (license.Period, error) {
+	if m := periodInWords.FindStringSubmatch(strings.ToLower(typed)); m != nil && periodUnits[m[2]] != "" {
+		n, err := strconv.Atoi(m[1])
+		return license.Period(fmt.Sprintf(periodUnits[m[2]], n)), err
+	}
+	return license.Period(typed), nil
+}

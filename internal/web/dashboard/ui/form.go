@@ -1,0 +1,172 @@
+package ui
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"keyward/internal/fault"
+	"keyward/internal/field"
+)
+
+// Form is one form on a page. If it was just sent and failed, its controls have
+// what was typed, and their messages.
+type Form struct {
+	Action string
+	// Once tells this rendering of the form from others.
+	Once string
+	// sent is nil unless this is the form that the visit sent.
+	sent *Visit
+}
+
+// Control is one field of a form, as the template "field" draws it.
+type Control struct {
+	Name, Label, Value, Hint, Error string
+	// Type is that of an input, or else textarea, select, or checks for several boxes.
+	Type    string
+	Options []string
+	// Was stands for the stored value, so that a save can leave alone what was not changed.
+	Was string
+}
+
+// Form returns the form that is posted to an address.
+func (f frame[Page]) Form(action string) Form {
+	if v := f.visit; v.Method == http.MethodPost && v.URL.Path == action {
+		return Form{Action: action, Once: rand.Text(), sent: v}
+	}
+	return Form{Action: action, Once: rand.Text()}
+}
+
+// Filter returns a control of a form that is sent in the address.
+func (f frame[Page]) Filter(name, label string) Control {
+	c := Control{Name: name, Label: label, Value: f.visit.Filter(name)}
+	if f.visit.Method == http.MethodGet { // otherwise the messages are those of a form, which may have the same names
+		c.Error = f.visit.takeMessages(name)
+	}
+	return c
+}
+
+// Failed reports whether this form was sent, and is shown again.
+func (f Form) Failed() bool { return f.sent != nil }
+
+// Field returns a control with its stored value. Several values are joined by spaces.
+func (f Form) Field(name, label, stored string) Control {
+	c := Control{Name: name, Label: label, Value: stored, Was: Digest(stored)}
+	if f.sent != nil {
+		switch c.Error = f.sent.takeMessages(name); {
+		case f.sent.EditConflicts(name, stored):
+			c.Error = fmt.Sprintf("Someone else has changed this, to what it now shows. You had put: “%s”.", f.sent.Posted(name))
+		case f.sent.Changed(name):
+			c.Value = f.sent.Posted(name)
+		}
+	}
+	return c
+}
+
+// Version returns the version of what the form changes. After a mistake that is
+// still the one that was first shown; after a conflict the person has seen the new one.
+func (f Form) Version(current string) string {
+	if f.sent != nil && f.sent.problem != nil && !fault.Is(f.sent.problem, fault.PreconditionFailed, fault.IdempotencyKeyReused) {
+		return f.sent.Posted("revision")
+	}
+	return current
+}
+
+func tidy(typed string) string { return field.Trim(strings.ReplaceAll(typed, "\r\n", "\n")) }
+
+func Digest(value string) string {
+	sum := sha256.Sum256([]byte(tidy(value)))
+	return hex.EncodeToString(sum[:8])
+}
+
+// The conflicts that are about one field.
+var conflicts = map[fault.Code]string{
+	fault.NameTaken: "name", fault.CodeTaken: "code", fault.KeyTaken: "key", fault.DomainTaken: "domains",
+}
+
+// takeMessages returns what is wrong with a field, or its parts, and leaves the rest of the problem.
+func (v *Visit) takeMessages(name string) string {
+	p := v.problem
+	if p == nil {
+		return ""
+	}
+	if conflicts[p.Code] == name && p.Fields == nil {
+		p.Fields = fault.Fields{}
+		return sentence(p.Detail)
+	}
+	var messages []string
+	p.Fields = maps.Clone(p.Fields) // which an error that is a constant shares
+	for _, key := range slices.Sorted(maps.Keys(p.Fields)) {
+		part, ok := strings.CutPrefix(key, name)
+		if key == "domain" && name == "domains" { // a form has only the list
+			part, ok = "", true
+		}
+		if ok && (part == "" || part[0] == '.' || part[0] == '[') {
+			for _, message := range p.Fields[key] {
+				messages = append(messages, sentence(strings.TrimSpace(strings.TrimPrefix(part, ".")+" "+plainly.Replace(message))))
+			}
+			delete(p.Fields, key)
+		}
+	}
+	return strings.Join(messages, " ")
+}
+
+// plainly turns the API's terms into those of a form.
+var plainly = strings.NewReplacer(
+	"an ISO 8601 period in whole numbers, such as P1Y, P14D or PT10M", "a whole number and a unit, such as 1 year, 14 days or 10 minutes",
+	"PT1S", "1 second", "null", "empty", "max_licenses", "its cap", "this route", "this", "sent together with until", "given together with a date", "with active: false", "instead",
+)
+
+// Problem returns, once, what no control has shown of the visit's problem. So the layout asks last.
+func (f frame[Page]) Problem() string {
+	p := f.visit.problem
+	switch f.visit.problem = nil; {
+	case p == nil:
+		return ""
+	case p.Code == fault.PreconditionFailed:
+		return "Nothing was saved, because this has changed since you opened it. Check what the page shows now, and try again."
+	case p.Code == fault.IdempotencyKeyReused:
+		return "This form was sent before with other values, and may have issued a license. Check the list; to issue another, send it again."
+	case p.OperationID != "":
+		return sentence(p.Detail) + " It is " + p.OperationID + " under Operations."
+	case p.Fields == nil:
+		return sentence(plainly.Replace(p.Detail))
+	case len(p.Fields) == 0:
+		return "That did not work. The form below says why."
+	}
+	var messages []string
+	for _, name := range slices.Sorted(maps.Keys(p.Fields)) {
+		messages = append(messages, sentence(words(name)+" "+plainly.Replace(strings.Join(p.Fields[name], ", and "))))
+	}
+	return strings.Join(messages, " ")
+}
+
+func withHint(hint string, c Control) Control {
+	c.Hint = hint
+	return c
+}
+
+func withType(kind string, c Control) Control {
+	c.Type = kind
+	return c
+}
+
+// among makes a menu of a control, which always offers its own value. Without options it stays as it is.
+func among(options []string, c Control) Control {
+	if c.Options = options; c.Type == "" && len(options) > 0 {
+		if c.Type = "select"; !slices.Contains(options, c.Value) {
+			c.Options = append([]string{c.Value}, options...)
+		}
+	}
+	return c
+}
+
+// Has reports whether an option is among the control's values.
+func (c Control) Has(option string) bool {
+	return c.Value == option || (c.Type == "checks" && slices.Contains(strings.Fields(c.Value), option))
+}

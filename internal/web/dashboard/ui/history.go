@@ -1,0 +1,58 @@
+package ui
+
+import (
+	"cmp"
+
+	"keyward/internal/event"
+	"keyward/internal/field/cursor"
+)
+
+// History is events for the template "history", which shows a visitor no more than they may open.
+type History struct {
+	Listing[event.Event]
+	Names
+	Admin bool
+	// Everyone is set outside of a consumer, where each row says whose it is.
+	Everyone bool
+	// Detailed adds types and ids.
+	Detailed bool
+}
+
+// ReadHistory returns the newest events that match, within the visit's consumer if it has one.
+func (d Dashboard) ReadHistory(v *Visit, q event.Query) (History, error) {
+	q.ConsumerID, q.Limit = cmp.Or(v.Consumer.ID, q.ConsumerID), cmp.Or(q.Limit, PerPage)
+	page, err := d.Events.Search(v.Context(), q)
+	if err != nil {
+		return History{}, err
+	}
+	return d.HistoryOf(v, page)
+}
+
+func (d Dashboard) HistoryOf(v *Visit, page cursor.Page[event.Event]) (History, error) {
+	rows, err := WithNames(d, v, page, func(e event.Event) string { return e.ConsumerID })
+	return History{Listing: rows.Listing, Names: rows.Names, Admin: v.Can(Admin), Everyone: v.Consumer.ID == ""}, err
+}
+
+// Subject returns what an event happened to, with its page if it has one that the visitor may open.
+func (h History) Subject(e event.Event) Link {
+	subject := Link{Name: subjectName(e)}
+	if e.ConsumerID == "" || (h.Everyone && h.Consumer(e.ConsumerID).Name == "") {
+		return subject
+	}
+	switch base, kind := BaseOf(e.ConsumerID), kindOf(e); {
+	case e.Type == event.LicenseImported, e.Type == event.LicenseDeleted, e.Type == event.LicenseVanished,
+		e.Type == event.PlanDeleted, e.Type == event.WebhookDeleted:
+	case kind == "license", kind == "plan", kind == "webhook" && h.Admin:
+		subject.Href = base + "/" + kind + "s/" + e.SubjectID
+	case kind == "operation":
+		subject.Href = base + "/operations?id=" + e.SubjectID
+	case kind == "breaker" && h.Admin:
+		subject.Href = base + "/provider"
+	case h.Admin:
+		subject.Href = base
+	}
+	return subject
+}
+
+// Story returns an event in plain words.
+func (History) Story(e event.Event) story { return tell(e) }

@@ -1,0 +1,125 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"keyward/internal/event"
+)
+
+// story is an event as a sentence: Before, then the name of its subject, then After.
+type story struct {
+	Before, After string
+	Notes         []string
+	// By is who did it, unless that was a token.
+	By string
+}
+
+// sentences have a * for the subject.
+var sentences = map[event.Type]string{
+	event.LicenseCreated:        "Issued *",
+	event.LicenseUpdated:        "Changed *",
+	event.LicenseDeleted:        "Deleted *",
+	event.LicenseSuspended:      "Suspended *",
+	event.LicenseReinstated:     "Reinstated *",
+	event.LicenseRotated:        "Replaced the key of *",
+	event.LicenseActivated:      "Took a seat of *",
+	event.LicenseDeactivated:    "Freed a seat of *",
+	event.LicenseRenewed:        "Renewed *",
+	event.LicenseExpiring:       "* is about to expire",
+	event.LicenseExpired:        "* expired",
+	event.LicenseMeterExhausted: "Used up a meter of *",
+	event.LicenseImported:       "Imported *",
+	event.LicenseRevealed:       "Showed the key of *",
+	event.LicenseAppeared:       "* appeared at the provider",
+	event.LicenseChanged:        "* was changed at the provider",
+	event.LicenseVanished:       "* vanished from the provider",
+	event.PlanCreated:           "Added the plan *",
+	event.PlanUpdated:           "Changed the plan *",
+	event.PlanDeleted:           "Deleted the plan *",
+	event.OperationFailed:       "The * failed",
+	event.OperationNeedsReview:  "The * needs an admin's review",
+	event.OperationCanceled:     "Canceled the *",
+	event.ConsumerCreated:       "Added the consumer *",
+	event.ConsumerUpdated:       "Changed the consumer *",
+	event.ConsumerDeleted:       "Deleted the consumer *",
+	event.ConsumerCapReached:    "* reached its cap",
+	event.TokenCreated:          "Issued the token *",
+	event.TokenRevoked:          "Revoked the token *",
+	event.WebhookCreated:        "Added the webhook *",
+	event.WebhookDisabled:       "Switched off the webhook *",
+	event.WebhookEnabled:        "Switched on the webhook *",
+	event.WebhookDeleted:        "Deleted the webhook *",
+	event.BreakerOpened:         "Paused failing calls to *",
+	event.BreakerClosed:         "Resumed calls to *",
+	event.BreakerHeld:           "Held all calls to *",
+	event.BreakerReset:          "Reset the breaker of *",
+	event.SigningKeyRotated:     "Retired the signing key *",
+}
+
+var actors = map[event.ActorType]string{
+	event.ByLicensee: "The customer", event.ByCommand: "A command on the server", event.BySystem: "Keyward", event.ByProvider: "Someone at the provider",
+	event.ByOtherConsumer: "Another consumer of the account",
+}
+
+func kindOf(e event.Event) string {
+	kind, _, _ := strings.Cut(string(e.Type), ".")
+	return kind
+}
+
+func tell(e event.Event) story {
+	before, after, _ := strings.Cut(cmp.Or(sentences[e.Type], string(e.Type)+" *"), "*")
+	s, d := story{Before: before, After: after, By: actors[e.Actor.Type]}, e.Details
+	note := func(format, value string) {
+		if value != "" {
+			s.Notes = append(s.Notes, fmt.Sprintf(format, value))
+		}
+	}
+	figure := func(format string, n *int) {
+		if n != nil {
+			note(format, Count(int64(*n)))
+		}
+	}
+	if kindOf(e) == "license" && d.Name != "" && len(d.Domains) > 0 && d.Domains[0] != d.Name {
+		note("%s", d.Domains[0])
+	}
+	s.Notes = append(s.Notes, changeNotes(d)...)
+	note("%s", openingCauses[d.Cause])
+	note("affects %s", consumerNames(d))
+	note("reason: %s", d.Reason)
+	note("machine %s", d.Fingerprint)
+	note("meter %s", d.Meter)
+	note("%s", words(d.Code))
+	if d.ExpiresAt != nil {
+		note("expiry %s", Timestamp(*d.ExpiresAt))
+	}
+	figure("cap of %s", d.MaxLicenses)
+	figure("%s created", d.Created)
+	figure("%s already there", d.Existing)
+	figure("%s failed", d.Failed)
+	if d.Forced {
+		note("%s", "forced against the evidence")
+	}
+	return s
+}
+
+func subjectName(e event.Event) string {
+	d, domain := e.Details, ""
+	if len(d.Domains) > 0 {
+		domain = d.Domains[0]
+	}
+	switch kind := kindOf(e); {
+	case e.Type == event.LicenseImported:
+		return "licenses"
+	case kind == "operation":
+		return d.Kind + " of " + cmp.Or(domain, d.LicenseID, "a license")
+	case kind == "breaker":
+		provider, _, oneAccount := strings.Cut(e.SubjectID, ":")
+		if oneAccount {
+			return "one account at " + Capitalize(provider)
+		}
+		return Capitalize(provider)
+	}
+	return cmp.Or(d.Name, domain, e.SubjectID)
+}

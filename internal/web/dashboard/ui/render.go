@@ -1,0 +1,87 @@
+package ui
+
+import (
+	"bytes"
+	"cmp"
+	"embed"
+	"html/template"
+	"io/fs"
+	"net/http"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/go-chi/chi/v5"
+
+	"keyward/internal/consumer"
+)
+
+//go:embed templates static
+var files embed.FS
+
+// Templates returns one package's page templates by name. They are parsed at first use.
+type Templates func() map[string]*template.Template
+
+var templates = NewTemplates(files, nil)
+
+// NewTemplates puts each templates/*.html of a package inside the layout. A page can use the shared
+// parts and functions, and also the package's own templates/parts/*.html and funcs.
+func NewTemplates(own fs.FS, funcs template.FuncMap) Templates {
+	return sync.OnceValue(func() map[string]*template.Template {
+		const parts = "templates/parts/*.html"
+		layout := template.Must(template.New("layout.html").Funcs(formats).Funcs(funcs).ParseFS(files, parts))
+		if ownParts, _ := fs.Glob(own, parts); len(ownParts) > 0 {
+			layout = template.Must(layout.ParseFS(own, parts))
+		}
+		pages := map[string]*template.Template{}
+		paths, _ := fs.Glob(own, "templates/*.html")
+		for _, file := range paths {
+			name := strings.TrimSuffix(path.Base(file), ".html")
+			pages[name] = template.Must(template.Must(layout.Clone()).ParseFS(own, file))
+		}
+		return pages
+	})
+}
+
+// frame is what every template is given.
+type frame[Page any] struct {
+	Title string
+	Page  Page
+	// Root is /admin or /portal.
+	Root string
+	// Grant is nil before signing in.
+	Grant *consumer.Grant
+	// Consumer is the one that the page is in, if any, and Base starts the addresses of its pages.
+	Consumer consumer.Consumer
+	Base     string
+	Outside  bool
+	Outcome  Outcome
+
+	Admin, CanRead, CanWrite, CanDelete bool
+
+	visit *Visit
+}
+
+// Render sends nothing unless the whole page could be made.
+func Render[Page any](v *Visit, set Templates, name, title string, page Page) error {
+	f := frame[Page]{
+		Title: title, Page: page, Root: "/admin", Grant: v.Grant, Consumer: v.Consumer, Base: v.Base(), Outside: v.HasOutsideProvider(), Outcome: v.Outcome,
+		Admin: v.Can(Admin), CanRead: v.Can(Reader), CanWrite: v.Can(Writer), CanDelete: v.Can(Deleter), visit: v,
+	}
+	if strings.HasPrefix(v.URL.Path, "/portal") {
+		f.Root = "/portal"
+	}
+	var html bytes.Buffer
+	if err := set()[name].Execute(&html, f); err != nil {
+		return err
+	}
+	v.Writer.Header().Set("Content-Type", "text/html; charset=utf-8")
+	v.Writer.WriteHeader(cmp.Or(v.status, http.StatusOK))
+	_, _ = html.WriteTo(v.Writer)
+	return nil
+}
+
+func ServeStatic(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Cache-Control", "max-age=300")
+	http.ServeFileFS(w, r, files, "static/"+chi.URLParam(r, "file"))
+}

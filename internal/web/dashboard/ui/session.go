@@ -1,0 +1,156 @@
+package ui
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"keyward/internal/consumer"
+	"keyward/internal/fault"
+	"keyward/internal/field"
+	"keyward/internal/platform/postgres"
+	"keyward/internal/web/session"
+)
+
+// A session is the token's hash and an expiry, encrypted into a cookie. Every
+// page admits that token anew, so revoking it ends the session on all replicas.
+const (
+	sessionCookie = "keyward_session"
+	// cookieLife outlasts the session, so that its end can be explained.
+	cookieLife = 30 * 24 * time.Hour
+)
+
+func (v *Visit) setCookie(name, path string, value []byte, life time.Duration) {
+	http.SetCookie(v.Writer, &http.Cookie{ //nolint:gosec // Secure would lock out plain HTTP on a private network
+		Name: name, Value: base64.RawURLEncoding.EncodeToString(value), Path: path, MaxAge: int(life.Seconds()), HttpOnly: true,
+		SameSite: http.SameSiteLaxMode, Secure: v.TLS != nil || v.Header.Get("X-Forwarded-Proto") == "https",
+	})
+}
+
+func (v *Visit) cookie(name string) (value []byte) {
+	if cookie, err := v.Cookie(name); err == nil {
+		value, _ = base64.RawURLEncoding.DecodeString(cookie.Value)
+	}
+	return value
+}
+
+// Why someone is asked to sign in.
+const (
+	expired   = "expired"
+	ended     = "ended"
+	refused   = "refused"
+	signedOut = "out"
+	unsure    = "unsure"
+)
+
+var reasons = map[string]string{
+	expired:   "Your session has expired. Sign in to go on where you were.",
+	ended:     "This session was signed out. Sign in to go on where you were.",
+	refused:   "The token of your session was revoked, has expired or is locked out.",
+	signedOut: "You are signed out.",
+	unsure:    "You are signed out here, but Postgres could not record it. If the cookie may have been copied, revoke the token.",
+}
+
+// readSession names the visit's session, and returns its token or why it has none.
+func (d Dashboard) readSession(v *Visit) (token consumer.Hash, why string) {
+	sealed := v.cookie(sessionCookie)
+	plain, err := d.Keys.Open(sessionCookie, sealed)
+	if err != nil {
+		return token, ""
+	}
+	if expiry, _ := binary.Varint(plain[len(token):]); time.Now().Unix() >= expiry {
+		return token, expired
+	}
+	v.session = fmt.Sprintf("%x", sha256.Sum256(sealed))
+	return consumer.Hash(plain), ""
+}
+
+// resume finds who is signed in. If nobody is, it either fails or sends the browser to sign in.
+func (d Dashboard) resume(v *Visit) (resumed bool, _ error) {
+	token, why := d.readSession(v)
+	if v.session == "" {
+		return false, v.askToSignIn(why)
+	}
+	switch over, err := d.Sessions.Ended(v.Context(), v.session); {
+	case over:
+		return false, v.askToSignIn(ended)
+	case err != nil && (v.Method != http.MethodGet || !postgres.Unavailable(err)): // the overview is needed most in an outage
+		return false, err
+	}
+	err := d.identify(v, token)
+	if fault.Is(err, fault.Unauthenticated) {
+		return false, v.askToSignIn(refused)
+	}
+	return err == nil, err
+}
+
+func (v *Visit) askToSignIn(why string) error {
+	query := url.Values{}
+	if asked := v.URL.RequestURI(); strings.TrimSuffix(asked, "/") != "/admin" {
+		query.Set("next", asked)
+	}
+	if v.Method == http.MethodPost {
+		query.Set("unsent", "1")
+	}
+	if why != "" {
+		query.Set("why", why)
+	}
+	return v.Redirect(strings.TrimSuffix("/admin/login?"+query.Encode(), "?"))
+}
+
+func (d Dashboard) identify(v *Visit, token consumer.Hash) error {
+	caller, r, err := d.Host.Identify(v.Request, token)
+	if err != nil {
+		return err
+	}
+	v.Request, v.Grant = r, caller.Grant
+	return caller.Authorize()
+}
+
+func showLogin(v *Visit) error {
+	v.Grant = nil
+	why := reasons[v.FormValue("why")]
+	if v.FormValue("unsent") != "" {
+		why += " The form that you sent was not carried out."
+	}
+	return Render(v, templates, "login", "Sign in", struct{ Why, Next string }{Why: why, Next: v.FormValue("next")})
+}
+
+func (d Dashboard) login(v *Visit) error {
+	if err := d.ParseForm(v); err != nil {
+		return err
+	}
+	token := consumer.HashOf(field.Unwrap(v.Posted("token")))
+	if err := d.identify(v, token); err != nil {
+		d.ShowError(v, err)
+		return showLogin(v)
+	}
+	v.setCookie(sessionCookie, "/admin", d.Keys.Seal(sessionCookie, binary.AppendVarint(token[:], time.Now().Add(session.Life).Unix())), cookieLife)
+	if next, err := url.ParseRequestURI(v.Posted("next")); err == nil && strings.HasPrefix(next.Path, "/admin") && !strings.Contains(next.Path, "..") {
+		return v.Redirect(next.RequestURI())
+	}
+	return v.Redirect("/admin")
+}
+
+func (d Dashboard) logout(v *Visit) error {
+	why := signedOut
+	if d.readSession(v); v.session != "" && d.Sessions.End(v.Context(), v.session) != nil {
+		why = unsure
+	}
+	v.setCookie(sessionCookie, "/admin", nil, -time.Second)
+	return v.Redirect("/admin/login?why=" + why)
+}
+
+// SessionRoutes adds signing in and out to the router of /admin.
+func (d Dashboard) SessionRoutes(r chi.Router) {
+	r.Get("/login", d.Public(showLogin))
+	r.Post("/login", d.Public(d.login))
+	r.Post("/logout", d.Public(d.logout))
+}
