@@ -13,7 +13,7 @@ import (
 )
 
 func migrateCommand(environ []string) *cobra.Command {
-	step := func(name, short string, do func(*cobra.Command, *goose.Provider) error) *cobra.Command {
+	step := func(name, short string, do func(cmd *cobra.Command, databaseURL string) error) *cobra.Command {
 		return &cobra.Command{
 			Use:   name,
 			Short: short,
@@ -23,11 +23,7 @@ func migrateCommand(environ []string) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				m, err := postgres.Migrator(cfg.DatabaseURL)
-				if err != nil {
-					return err
-				}
-				return errors.Join(do(cmd, m), m.Close())
+				return do(cmd, cfg.DatabaseURL)
 			},
 		}
 	}
@@ -47,8 +43,8 @@ func migrateCommand(environ []string) *cobra.Command {
 	)
 }
 
-func migrateUp(cmd *cobra.Command, m *goose.Provider) error {
-	applied, err := postgres.Up(cmd.Context(), m)
+func migrateUp(cmd *cobra.Command, databaseURL string) error {
+	applied, err := postgres.Up(cmd.Context(), databaseURL)
 	if err != nil {
 		return err
 	}
@@ -59,7 +55,12 @@ func migrateUp(cmd *cobra.Command, m *goose.Provider) error {
 	return nil
 }
 
-func migrateDown(cmd *cobra.Command, m *goose.Provider) error {
+func migrateDown(cmd *cobra.Command, databaseURL string) error {
+	m, err := postgres.Migrator(databaseURL)
+	if err != nil {
+		return err
+	}
+	defer m.Close()
 	result, err := m.Down(cmd.Context())
 	switch {
 	case errors.Is(err, goose.ErrNoNextVersion):
@@ -71,7 +72,12 @@ func migrateDown(cmd *cobra.Command, m *goose.Provider) error {
 	return nil
 }
 
-func migrateStatus(cmd *cobra.Command, m *goose.Provider) error {
+func migrateStatus(cmd *cobra.Command, databaseURL string) error {
+	m, err := postgres.Migrator(databaseURL)
+	if err != nil {
+		return err
+	}
+	defer m.Close()
 	all, err := m.Status(cmd.Context())
 	if err != nil {
 		return err

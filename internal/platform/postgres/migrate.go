@@ -25,25 +25,32 @@ func Migrator(url string) (*goose.Provider, error) {
 
 // MigrateUp applies every pending migration.
 func MigrateUp(ctx context.Context, url string) error {
-	m, err := Migrator(url)
-	if err != nil {
-		return err
-	}
-	_, err = Up(ctx, m)
-	return errors.Join(err, m.Close())
+	_, err := Up(ctx, url)
+	return err
 }
 
-// Up applies every pending migration, and returns those that it applied.
-func Up(ctx context.Context, m *goose.Provider) ([]*goose.MigrationResult, error) {
-	// Up creates goose's own table before it locks; Status does so after.
-	if _, err := m.Status(ctx); err != nil {
+// Up applies every pending migration, and returns those that it applied. It applies
+// none if one of them would break a replica that is running.
+func Up(ctx context.Context, url string) (applied []*goose.MigrationResult, err error) {
+	m, err := Migrator(url)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, m.Close()) }()
+	// Status must come first in any case. It creates goose's own table under the lock,
+	// whereas Up would do so before it locks.
+	statuses, err := m.Status(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := refuseWhileServing(ctx, url, statuses); err != nil {
 		return nil, err
 	}
 	return m.Up(ctx)
 }
 
-// CheckSchema refuses a database that lacks a migration of this build. A newer
-// one is fine: a rolling upgrade migrates first.
+// CheckSchema refuses a database that lacks a migration of this build. It accepts a newer schema,
+// because most migrations are applied while replicas run.
 func CheckSchema(ctx context.Context, db *DB) error {
 	m, err := Migrator(db.conns.Config().ConnString())
 	if err != nil {

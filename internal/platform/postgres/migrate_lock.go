@@ -11,23 +11,25 @@ import (
 	"github.com/pressly/goose/v3/lock"
 )
 
-// migrationLock is goose's own advisory lock, held by a transaction on a
-// connection of its own. A session's lock would not hold behind a pooler.
+// migrationLock takes goose's advisory lock in a transaction, on a separate connection. goose
+// would take it for the session, and that does not work behind a transaction pooler.
 type migrationLock struct {
 	cfg  *pgx.ConnConfig
 	conn *pgx.Conn
 }
 
-// SessionLock polls: a statement that waited would have a snapshot, which the
-// holder's CREATE INDEX CONCURRENTLY would wait for in turn.
+// SessionLock polls for the lock. A statement that blocked on the lock would hold a snapshot. The
+// migration that has the lock may be running CREATE INDEX CONCURRENTLY, which waits for all
+// snapshots, so the two would deadlock.
 func (m *migrationLock) SessionLock(ctx context.Context, _ *sql.Conn) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Hour)
 	defer cancel()
-	if m.conn, err = pgx.ConnectConfig(ctx, m.cfg); err != nil {
+	m.conn, err = pgx.ConnectConfig(ctx, m.cfg)
+	if err != nil {
 		return err
 	}
 	for {
-		// Without arguments, Exec uses the simple protocol, which leaves no snapshot behind either.
+		// Without arguments, Exec uses the simple protocol, which holds no snapshot after the statement.
 		tag, err := m.conn.Exec(ctx, fmt.Sprintf(`BEGIN ISOLATION LEVEL READ COMMITTED;
 			SET LOCAL idle_in_transaction_session_timeout = 0; SELECT WHERE pg_try_advisory_xact_lock(%d)`, lock.DefaultLockID))
 		if err == nil && tag.RowsAffected() == 1 {

@@ -1,6 +1,7 @@
 package postgres_test
 
 import (
+	"fmt"
 	"slices"
 	"sync"
 	"testing"
@@ -73,6 +74,33 @@ func TestMigrationsThatRunAtOnceApplyOnce(t *testing.T) {
 	var applied int
 	require.NoError(t, db.QueryRow(t.Context(), `SELECT count(*) FROM goose_db_version WHERE version_id > 0`).Scan(&applied))
 	assert.Len(t, migrator(t, url).ListSources(), applied)
+}
+
+func TestAMigrationThatWouldBreakReplicasWaitsUntilTheyAreStopped(t *testing.T) {
+	t.Parallel()
+	for schema, replica := range map[int64]struct{ runs, stops string }{
+		25: {`INSERT INTO pulse (at) VALUES (now() + '1 hour')`, `UPDATE pulse SET at = now() - interval '2 seconds'`},
+		9:  {`INSERT INTO river_leader (leader_id, elected_at, expires_at) VALUES ('a', now(), now() + '1 hour')`, `DELETE FROM river_leader`},
+	} {
+		t.Run(fmt.Sprint("schema ", schema), func(t *testing.T) {
+			t.Parallel()
+			url, db := empty(t)
+			m := migrator(t, url)
+			_, err := m.UpTo(t.Context(), schema)
+			require.NoError(t, err)
+
+			_, err = db.Exec(t.Context(), replica.runs)
+			require.NoError(t, err)
+			assert.ErrorContains(t, postgres.MigrateUp(t.Context(), url), "stop every `keyward serve`")
+			version, err := m.GetDBVersion(t.Context())
+			require.NoError(t, err)
+			assert.Equal(t, schema, version)
+
+			_, err = db.Exec(t.Context(), replica.stops)
+			require.NoError(t, err)
+			assert.NoError(t, postgres.MigrateUp(t.Context(), url))
+		})
+	}
 }
 
 func TestCheckSchemaNamesTheCure(t *testing.T) {
