@@ -44,13 +44,15 @@ type outside struct {
 }
 
 func (a *App) guardProviders(limiter *ratelimit.Limiter) {
-	a.outside, a.drivers = map[string]outside{}, memo.New[license.Driver](maxDrivers)
+	a.outside = map[string]outside{}
+	a.drivers = memo.New[license.Driver](maxDrivers)
 	a.tuning = tuning.NewStore(a.db, a.cfg.Accounts(), func(orders map[string]breaker.Order) { a.breakers.Direct(orders) })
 	var groups []*breaker.Group
 	for _, name := range OutsideProviders() {
 		group := breaker.NewGroup(name, a.cfg.Breakers(), a.breakerChanged)
 		guard := provider.NewGuard(name, a.cfg.Budget(), a.cfg.Limits(), a.tuning.For, group, limiter, a.metrics)
-		a.outside[name], groups = outside{guard: guard, connect: drivers(a.cfg)[name]}, append(groups, group)
+		a.outside[name] = outside{guard: guard, connect: drivers(a.cfg)[name]}
+		groups = append(groups, group)
 		a.metrics.Expect(name)
 	}
 	a.breakers = breaker.NewCoordinator(a.db, a.redis, groups...)
@@ -95,7 +97,8 @@ func (a *App) licenses(c consumer.Consumer) (license.Service, error) {
 	}}, err
 }
 
-// account is for work that outlives its request, and so must see a changed credential.
+// account reads a consumer's current account from Postgres. Background work uses it, because the
+// provider token may have been replaced since the work was asked for.
 func (a *App) account(ctx context.Context, consumerID string) (operation.Account, error) {
 	c, err := a.consumers.Get(ctx, consumerID)
 	if err != nil || c.Account.Provider == consumer.Local {
@@ -105,7 +108,8 @@ func (a *App) account(ctx context.Context, consumerID string) (operation.Account
 	return operation.Account{ID: c.Account.ID, Driver: driver, Cap: c.MaxLicenses}, err
 }
 
-// markersOf names what a read of a consumer's cached list must know is unchanged.
+// markersOf returns the keys of the markers that a read of a consumer's cached list checks: one
+// for the list, and one for the tags.
 func markersOf(c consumer.Consumer) redisconn.PerMarker {
 	return redisconn.PerMarker{cache.GenerationKey(c.Account.ID), tags.MarkerKey(c.ID)}
 }

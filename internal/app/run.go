@@ -20,7 +20,8 @@ const arrivalTimeout = 10 * time.Second
 // accepted, writes out what it has buffered, and releases everything.
 func (a *App) Run(ctx context.Context, apiListener, opsListener net.Listener) error {
 	defer a.close()
-	api, ops := a.server(a.api.Router), a.server(a.opsRoutes())
+	api := a.server(a.api.Router)
+	ops := a.server(a.opsRoutes())
 	ops.WriteTimeout = 0 // a profile takes as long as was asked
 	defer ops.Close()
 	broke := make(chan error, 2)
@@ -50,7 +51,7 @@ func (a *App) server(h http.Handler) *http.Server {
 	return &http.Server{
 		ConnContext:       cork.ConnContext,
 		Handler:           h,
-		ReadHeaderTimeout: min(a.cfg.Budget().Drain()/2, arrivalTimeout), // or an idle client could outlast the drain
+		ReadHeaderTimeout: min(a.cfg.Budget().Drain()/2, arrivalTimeout), // An idle client must not outlast the drain.
 		ReadTimeout:       arrivalTimeout,
 		WriteTimeout:      a.cfg.Budget().Drain(),
 		IdleTimeout:       2 * time.Minute,

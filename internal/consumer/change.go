@@ -40,7 +40,9 @@ func (s *Service) Update(ctx context.Context, id string, in Input) (Consumer, er
 			}
 		}
 		c, err = scan(tx.QueryRow(ctx, `
-			WITH kept AS ( -- a new token of the same provider keeps the account's settings, unless others use it
+			-- A new provider token makes a new account. It inherits the old account's settings,
+			-- unless another consumer already uses the new account.
+			WITH kept AS (
 				INSERT INTO account_settings (account, overrides, held) SELECT $4, overrides, held
 				FROM account_settings JOIN consumers USING (account) WHERE id = $1 AND provider = $3
 					AND NOT EXISTS (SELECT FROM consumers WHERE account = $4 AND provider <> 'local') ON CONFLICT DO NOTHING)
@@ -79,9 +81,9 @@ func (s *Service) Delete(ctx context.Context, id string, ifMatch field.Precondit
 	})
 }
 
-// change runs edit with the consumer's row locked. The lock holds back every
-// insert that refers to the consumer, so what edit sees stays true, and no
-// token is missing from the announcement.
+// change runs edit while the consumer's row is locked. The lock blocks every insert that refers to
+// the consumer. So no license or operation appears while edit runs, and no new token is missed
+// when the replicas are told of the change.
 func (s *Service) change(ctx context.Context, id string, edit func(context.Context, pgx.Tx, Consumer) error) error {
 	return s.commit(ctx, func(ctx context.Context, tx pgx.Tx) (tokens affected, err error) {
 		c, err := scan(tx.QueryRow(ctx, `SELECT `+columns+` FROM consumers c WHERE id = $1 FOR UPDATE`, id))
@@ -89,14 +91,16 @@ func (s *Service) change(ctx context.Context, id string, edit func(context.Conte
 			return tokens, err
 		}
 		rows, _ := tx.Query(ctx, `SELECT hash FROM tokens WHERE consumer_id = $1`, id)
-		if tokens.changed, err = pgx.CollectRows(rows, scanHash); err != nil {
+		tokens.changed, err = pgx.CollectRows(rows, scanHash)
+		if err != nil {
 			return tokens, err
 		}
 		return tokens, edit(ctx, tx, c)
 	})
 }
 
-// checkUnused refuses to strand what only this consumer can reach.
+// checkUnused fails if the consumer has licenses or operations that nobody could reach once it is
+// deleted or changes its provider.
 func checkUnused(ctx context.Context, tx pgx.Tx, id string) error {
 	var licenses, operations bool
 	err := tx.QueryRow(ctx, `SELECT

@@ -22,10 +22,11 @@ type Consumer struct {
 	ID      string
 	Name    string
 	Account Account
-	// Abilities are those of every token that names none of its own.
+	// Abilities apply to each of the consumer's tokens that was not given abilities of its own.
 	Abilities Abilities
 	RateLimit int
-	// MaxLicenses is the most sites that its creates may take an outside account to, or nil.
+	// MaxLicenses caps an outside account: the consumer cannot create a site beyond this many. It
+	// is nil for no cap.
 	MaxLicenses *int
 	Active      bool
 	Revision    int64

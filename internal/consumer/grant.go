@@ -53,7 +53,8 @@ func NewGrants(db *postgres.DB) Grants { return Grants{db: db} }
 func (gs Grants) Get(ctx context.Context, hash Hash) (Grant, error) {
 	return postgres.Read(ctx, gs.db.Pool, func(ctx context.Context, db postgres.Querier) (g Grant, err error) {
 		sql := `SELECT ` + columns + `, ` + tokenColumns + ` FROM tokens t JOIN consumers c ON c.id = t.consumer_id WHERE t.hash = $1`
-		if g.Stale = gs.db.IsStandby(db); !g.Stale {
+		g.Stale = gs.db.IsStandby(db)
+		if !g.Stale {
 			sql = `WITH touched AS (` + touch("hash = $1") + `) ` + sql
 		}
 		err = db.QueryRow(ctx, sql, hash[:]).Scan(append(g.Consumer.fields(), g.Token.fields()...)...)

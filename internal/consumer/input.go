@@ -45,11 +45,13 @@ func (s *Service) apply(c Consumer, in Input) (Consumer, error) {
 	if in.Abilities.Set {
 		c.Abilities = parseAbilities(in.Abilities.Value, faults)
 	}
-	if c.RateLimit = in.RateLimit.Or(c.RateLimit); c.RateLimit < 1 || c.RateLimit > maxRateLimit {
+	c.RateLimit = in.RateLimit.Or(c.RateLimit)
+	if c.RateLimit < 1 || c.RateLimit > maxRateLimit {
 		faults.Add("rate_limit_per_minute", "must be from 1 to 100000000")
 	}
 	c.Active = in.Active.Or(c.Active)
-	switch c.MaxLicenses = in.MaxLicenses.Or(c.MaxLicenses); {
+	c.MaxLicenses = in.MaxLicenses.Or(c.MaxLicenses)
+	switch {
 	case c.MaxLicenses == nil:
 	case *c.MaxLicenses < 0 || *c.MaxLicenses > math.MaxInt32:
 		faults.Add("max_licenses", "must be from 0 to 2147483647, or null for no cap")

@@ -11,7 +11,9 @@ import (
 var errLastAdmin = fault.New(fault.LastAdmin,
 	"that would leave no token that can manage consumers, so nothing was changed; give another consumer or token consumers:manage first")
 
-// checkAdminLeft follows a write. Of two admins who remove each other, the second waits and sees the first.
+// checkAdminLeft runs after a write, in its transaction, and fails if no usable token has
+// consumers:manage. If two admins remove each other at once, the advisory lock makes the second
+// check see the first change.
 func checkAdminLeft(ctx context.Context, tx pgx.Tx) error {
 	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock('tokens'::regclass::int, 0)`); err != nil {
 		return err

@@ -16,7 +16,7 @@ import (
 // Credentials is where provider tokens are stored.
 var Credentials = secret.Column{Table: "consumers", Name: "credential"}
 
-// TokenCache is the replicas' copies of tokens, which must hear of every change.
+// TokenCache stands for the replicas' cached copies of tokens. It must be told of every change.
 type TokenCache interface {
 	Issued(ctx context.Context, token Hash)
 	// Changed returns once no replica will accept its copy of the tokens.
@@ -47,11 +47,13 @@ func NewService(db *postgres.DB, keys secret.Keyring, outside []string, cache To
 	return &Service{db: db, keys: keys, outside: outside, cache: cache}
 }
 
-// affected is the tokens that a write made, or made outdated.
+// affected lists the tokens that a write has issued, and those whose cached copies it has
+// outdated.
 type affected struct{ issued, changed []Hash }
 
-// commit runs every write, so that none can go unannounced. An admin who hangs
-// up does not come between the commit and the announcement.
+// commit runs a write in a transaction, and then tells the replicas which tokens it affected.
+// Every write goes through commit. It carries on if the admin hangs up, so that a committed change
+// is always announced.
 func (s *Service) commit(ctx context.Context, write func(context.Context, pgx.Tx) (affected, error)) error {
 	var tokens affected
 	detached := context.WithoutCancel(ctx)
@@ -138,13 +140,13 @@ func (s *Service) List(ctx context.Context, offset, limit int) ([]Consumer, int,
 	if err := s.db.QueryRow(ctx, `SELECT count(*) FROM consumers`).Scan(&total); err != nil {
 		return nil, 0, err
 	}
-	// The rows of earlier pages are skipped in the index alone.
+	// The subquery skips the earlier pages in the index, without reading their rows.
 	page, err := s.find(ctx, `WHERE id = ANY(ARRAY(SELECT id FROM consumers ORDER BY created_at, id OFFSET $1 LIMIT $2))
 		ORDER BY created_at, id`, offset, limit)
 	return page, total, err
 }
 
-// Search is List for the consumers that have a text in their name, or as their id or a token's.
+// Search is List for the consumers whose name contains text, or whose id or token id equals it.
 func (s *Service) Search(ctx context.Context, text string, offset, limit int) ([]Consumer, int, error) {
 	if text == "" {
 		return s.List(ctx, offset, limit)

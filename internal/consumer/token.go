@@ -21,7 +21,7 @@ type Token struct {
 	ID        string
 	Name      string
 	Abilities Abilities
-	// Follows is set if the abilities are its consumer's, whatever those become.
+	// Follows is set if the token has no abilities of its own, and so always has its consumer's.
 	Follows    bool
 	ExpiresAt  *time.Time
 	LastUsedAt *time.Time
@@ -113,7 +113,8 @@ func (s *Service) Tokens(ctx context.Context, consumerID string, offset, limit i
 	return page, total, err
 }
 
-// Exceptions returns, for each of the consumers, the abilities that it lacks and a live token of its has.
+// Exceptions returns, for each consumer, the abilities that one of its unexpired tokens has
+// although the consumer does not.
 func (s *Service) Exceptions(ctx context.Context, consumers []Consumer) ([]Abilities, error) {
 	ids := make([]string, len(consumers))
 	for i, c := range consumers {

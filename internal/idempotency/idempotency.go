@@ -21,7 +21,8 @@ type Request struct {
 	Key string
 	// Fingerprint tells a retry from another write under the same Key. Once sets it.
 	Fingerprint []byte
-	// IfMatch is checked by the write itself, so a replay does not meet it.
+	// IfMatch is checked inside the write, so a replay succeeds even if the license has changed
+	// since.
 	IfMatch field.Precondition
 	// MayQueue is set if the caller would rather have an update or a delete queued than failed.
 	MayQueue bool
@@ -48,8 +49,8 @@ func ErrInUse(operationID string) error {
 	return err
 }
 
-// Write names a write by all that a retry has in common with it. It goes into a
-// stored fingerprint, so none of it may change between releases.
+// Write describes a write by the parts that its retries have in common. A hash of those parts is
+// stored, so their encoding must stay the same in every release.
 type Write[Body any] struct {
 	Action, Ref string
 	// Body is normalised, so that a retry may spell it differently.
@@ -82,7 +83,8 @@ func Once[Body, Result any](ctx context.Context, keys Keys, req Request, w Write
 		err = run(req)
 		return out, err
 	}
-	if req.Fingerprint, err = w.fingerprint(); err != nil {
+	req.Fingerprint, err = w.fingerprint()
+	if err != nil {
 		return out, err
 	}
 	stored, err := keys.Guard(ctx, req, run)

@@ -76,7 +76,7 @@ type Config struct {
 	Waits Waits
 }
 
-// Waits are how long a replica bears with its stores.
+// Waits are how long a replica waits for its stores.
 type Waits struct {
 	// Postgres bounds each statement and each wait for a connection. Statements
 	// take milliseconds, so a longer wait means trouble, and a 503 now serves the

@@ -11,9 +11,12 @@ import (
 	"keyward/internal/platform/redisconn"
 )
 
-// admitAll takes four keys and three arguments for each token, and answers
-// with its bucket's level and the markers to prefetch. The level is empty, and
-// nothing is charged, if the token's marker has changed.
+// admitAll admits a batch of tokens in one round trip. KEYS[1] is the epoch. Each token then has
+// four keys (its marker, its consumer's rate limit bucket, and two markers to prefetch) and three
+// arguments (the marker that was cached, the limit, and the number of requests).
+//
+// The script returns three values for each token: the bucket's level and the two prefetched
+// markers. If the token's marker has changed, the level is empty and nothing is charged.
 var admitAll = redis.NewScript(ratelimit.Lua + `
 local epoch, out = redis.call('GET', KEYS[1]) or '', {}
 for n = 0, #ARGV / 3 - 1 do

@@ -26,11 +26,13 @@ type Settings struct {
 	Failures int
 	// RecheckEvery is how often Recheck is run.
 	RecheckEvery time.Duration
-	// Prefetch gives the keys of the markers that each of a consumer's admissions reads along.
+	// Prefetch returns the keys of two Redis markers that are read in the same round trip as each
+	// of a consumer's admissions.
 	Prefetch func(consumer.Consumer) redisconn.PerMarker
 }
 
-// Authenticator checks tokens against a cache that Redis and Postgres keep honest.
+// Authenticator checks tokens. It caches them, and confirms each cached token in Redis or Postgres
+// before it is used.
 type Authenticator struct {
 	grants     consumer.Grants
 	redis      *redisconn.Client
@@ -40,7 +42,8 @@ type Authenticator struct {
 	// confirmations ask Postgres while Redis cannot be asked.
 	confirmations *batch.Batcher[*entry, bool]
 	settings      Settings
-	// failures limits each address's failed sign-ins; barred has when those past it may try again.
+	// failures limits the invalid tokens from each address. For an address past that limit, barred
+	// holds the time when it may try again.
 	failures ratelimit.Rule
 	barred   memo.Cache[time.Time]
 }
@@ -49,7 +52,8 @@ type Authenticator struct {
 type entry struct {
 	consumer.Grant
 	hash consumer.Hash
-	// marker was read before the grant was, and is "" if Redis was down.
+	// marker is the token's marker in Redis as it was just before the grant was read. It is "" if
+	// Redis was down.
 	marker string
 	// markerKey, rateKey and prefetchKeys are what the admission script reads.
 	markerKey, rateKey string
@@ -57,7 +61,8 @@ type entry struct {
 	// used is when a request last came with the token, and recorded is when its use
 	// was last written to Postgres. Both are readings of clock.
 	used, recorded atomic.Int64
-	// An outdated entry admits nobody. It stays to show that the token is no invention.
+	// outdated is set once the token is known to have changed. The entry then admits nobody, but
+	// stays in the cache as proof that the token is real and not a guess.
 	outdated atomic.Bool
 }
 
@@ -89,7 +94,8 @@ func (a *Authenticator) Admit(ctx context.Context, hash consumer.Hash, from neti
 	if err != nil {
 		return Caller{}, err
 	}
-	// What was read during this request is current, whatever the marker says by now.
+	// The grant was just read from Postgres, so it is good even if its marker has changed again.
+	// Redis is only asked to charge the rate limit.
 	seen, err := a.askRedis(ctx, e)
 	if err != nil || !seen.unchanged {
 		seen = a.admitLocally(e)

@@ -8,8 +8,9 @@ import (
 	"keyward/internal/platform/ratelimit"
 )
 
-// Recognize returns what a token stands for, or nil, on a route that needs none. It charges
-// no consumer and bars no address. An address gets a limited number of look-ups.
+// Recognize returns the grant of a token that was sent to a route which needs no token, or nil if
+// the token is not valid. It charges no rate limit of the consumer, and does not count a bad token
+// as a failed sign-in. It does limit how many look-ups in Postgres one address can cause.
 func (a *Authenticator) Recognize(ctx context.Context, hash consumer.Hash, from netip.Addr) *consumer.Grant {
 	if e, cached := a.tokens.Get(cacheKey(hash)); cached && (e.Stale || !e.outdated.Load()) {
 		return &e.Grant

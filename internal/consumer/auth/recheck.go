@@ -15,8 +15,8 @@ const idleLife = 5 * time.Minute
 // with Postgres. The margin is for the recheck's own query.
 func (a *Authenticator) recheckedWithin() time.Duration { return a.settings.RecheckEvery * 11 / 10 }
 
-// Recheck drops the cached tokens that are idle, outdates those that Postgres no
-// longer agrees with, and records which were used.
+// Recheck compares the cached tokens with Postgres, and marks those that have changed as outdated.
+// It also drops idle tokens from the cache, and records which tokens were used.
 func (a *Authenticator) Recheck(ctx context.Context) error {
 	var (
 		now     = clock()
@@ -32,7 +32,8 @@ func (a *Authenticator) Recheck(ctx context.Context) error {
 		if e.used.Load() >= e.recorded.Load() {
 			used = append(used, e.Token.ID)
 		}
-		entries, grants = append(entries, e), append(grants, &e.Grant)
+		entries = append(entries, e)
+		grants = append(grants, &e.Grant)
 	}
 	if len(entries) == 0 {
 		return nil
@@ -75,8 +76,8 @@ func (a *Authenticator) confirmBatch(ctx context.Context, tokens []batch.Entry[*
 	return outdated, err
 }
 
-// Changed implements consumer.TokenCache. If Redis cannot tell the replicas, it
-// takes until each has asked Postgres again.
+// Changed implements consumer.TokenCache. If the markers in Redis cannot be replaced, Changed
+// waits until every replica has run its next Recheck.
 func (a *Authenticator) Changed(ctx context.Context, hashes ...consumer.Hash) {
 	keys := make([]string, len(hashes))
 	for i, hash := range hashes {

@@ -10,9 +10,9 @@ import (
 	"keyward/internal/platform/ratelimit"
 )
 
-// signIn asks Postgres about a token. An address that has failed too often is
-// refused without that, unless the token is known to be real: cached here, or
-// marked in Redis by the replica that issued or last loaded it.
+// signIn reads a token from Postgres. An address that has sent too many invalid tokens is refused
+// without a query, unless the token is known to be real. A token is known if it is cached here, or
+// if it has a marker in Redis from the replica that issued or last read it.
 func (a *Authenticator) signIn(ctx context.Context, hash consumer.Hash, from netip.Addr, cached bool) (*entry, error) {
 	client := "failures:" + ratelimit.Client(from)
 	known := cached || a.redis.Exists(ctx, markerKey(hash)).Val() > 0
@@ -30,8 +30,8 @@ func (a *Authenticator) signIn(ctx context.Context, hash consumer.Hash, from net
 	if !refused {
 		return e, err
 	}
-	// Barring until the bucket is empty keeps a concurrent flood from slipping
-	// through together each time that there is room for one.
+	// The address stays barred until its whole allowance is back. If it were let in as soon as one
+	// request was allowed, a flood of concurrent requests would all reach Postgres.
 	if quota := a.limiter.Take(ctx, client, a.failures); !quota.Allowed {
 		a.barred.Set(client, time.Now().Add(quota.Reset), 1)
 		return nil, errBarred.After(quota.Reset)
@@ -46,14 +46,16 @@ func (a *Authenticator) load(ctx context.Context, hash consumer.Hash) (*entry, e
 	e.marker, _ = a.redis.Marker(ctx, e.markerKey)
 	e.recorded.Store(clock())
 	e.used.Store(clock())
-	var err error
-	if e.Grant, err = a.grants.Get(ctx, hash); err == nil {
-		err = e.Check(time.Now())
-	}
+	grant, err := a.grants.Get(ctx, hash)
 	if err != nil {
 		return nil, err
 	}
-	e.rateKey, e.prefetchKeys = ratelimit.Key(e.Consumer.ID), a.settings.Prefetch(e.Consumer)
+	if err := grant.Check(time.Now()); err != nil {
+		return nil, err
+	}
+	e.Grant = grant
+	e.rateKey = ratelimit.Key(e.Consumer.ID)
+	e.prefetchKeys = a.settings.Prefetch(e.Consumer)
 	e.outdated.Store(e.Stale)
 	a.tokens.Set(cacheKey(hash), e, 1)
 	return e, nil

@@ -16,8 +16,8 @@ const life = 72 * time.Hour
 
 // The functions here do nothing for a request without a key.
 
-// Reserve takes the request's key for an operation, until Keep or Free. It
-// waits for a transaction that has taken the key, and fails if that commits.
+// Reserve takes the request's key for an operation, until Keep or Free is called. If another
+// transaction has just taken the key, Reserve waits for that transaction, and fails if it commits.
 func Reserve(ctx context.Context, tx pgx.Tx, req idempotency.Request, operationID string) error {
 	if req.Key == "" {
 		return nil
@@ -54,7 +54,8 @@ func Free(ctx context.Context, tx pgx.Tx, req idempotency.Request) error {
 	return err
 }
 
-// Atomically commits a write that is all in Postgres together with its result.
+// Atomically runs a write that only touches Postgres. The write and the result that is stored
+// under its key commit in one transaction.
 func Atomically[Result any](ctx context.Context, db *postgres.DB, req idempotency.Request, write func(pgx.Tx) (Result, error)) (Result, error) {
 	var result Result
 	err := pgx.BeginFunc(ctx, db, func(tx pgx.Tx) (err error) {

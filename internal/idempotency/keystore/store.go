@@ -14,7 +14,8 @@ import (
 	"keyward/internal/platform/postgres"
 )
 
-// Settler is the journal, which may be able to end an operation that holds a key.
+// Settler is the journal. A retry asks it to find out what became of the operation that holds the
+// key.
 type Settler interface {
 	LookUp(ctx context.Context, operationID string)
 }
@@ -47,7 +48,8 @@ func (s *Store) Guard(ctx context.Context, req idempotency.Request, write func(i
 	if err == nil || !fault.Is(err, fault.OperationPending, fault.NotFound) {
 		return nil, err
 	}
-	// What stood in the way may be a twin of this request that got ahead of it.
+	// A twin of this request may have run in the meantime, and caused that error. If so,
+	// the caller gets the twin's answer.
 	switch held, findErr := s.find(ctx, req); {
 	case findErr != nil:
 		return nil, findErr

@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// deadlines applies a timeout in one place: pgx runs each step under the context
-// that its tracer returns.
+// deadlines gives every statement, and every wait for a connection, a timeout. It is a pgx tracer,
+// because pgx runs each of those under the context that its tracer returns.
 type deadlines struct{ timeout time.Duration }
 
 type cancelKey struct{}

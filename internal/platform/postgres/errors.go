@@ -22,7 +22,7 @@ const (
 	statementTimeout     = "57014"
 )
 
-// busyError is a wait inside Keyward that took too long.
+// busyError means that Keyward itself gave up on the database. Its text may be shown to a caller.
 type busyError string
 
 func (e busyError) Error() string { return string(e) }

@@ -23,14 +23,14 @@ const connections = 16
 // DB is a replica's connections to the primary. Its own methods use the general pool.
 type DB struct {
 	*Pool
-	// Validation is kept for the reads that shipped software waits for.
+	// Validation is reserved for the reads that shipped software and the token check wait for.
 	Validation *Pool
-	// probe is kept for State, so that a full pool is not taken for an outage.
+	// probe is reserved for health checks, so that a busy pool is not mistaken for an outage.
 	probe *Pool
 
 	reconnected atomic.Int64
 	// reach knows whether the server answers at all.
-	reach *reach
+	reach *reachability
 	// stalled is set while commits wait for a synchronous standby that does not answer.
 	stalled atomic.Bool
 	// standby is nil if there is none.
@@ -54,7 +54,7 @@ func open(ctx context.Context, cfg *pgxpool.Config, timeout time.Duration, trace
 	if !strings.Contains(cfg.ConnString(), "pool_max_conns") {
 		cfg.MaxConns = connections
 	}
-	db = &DB{reach: newReach()}
+	db = &DB{reach: newReachability()}
 	conn := cfg.ConnConfig
 	if conn.ConnectTimeout == 0 {
 		conn.ConnectTimeout = timeout
@@ -62,25 +62,30 @@ func open(ctx context.Context, cfg *pgxpool.Config, timeout time.Duration, trace
 	conn.Tracer = multitracer.New(append(tracers, deadlines{timeout}, demotion{db})...)
 	cfg.BeforeConnect = guardCancels
 	cfg.AfterConnect = prepare
-	// Another replica may be waiting for the connection.
-	cfg.MaxConnIdleTime, cfg.HealthCheckPeriod = min(cfg.MaxConnIdleTime, 20*time.Second), min(cfg.HealthCheckPeriod, 5*time.Second)
+	// Close idle connections soon, because the server may need them for another replica.
+	cfg.MaxConnIdleTime = min(cfg.MaxConnIdleTime, 20*time.Second)
+	cfg.HealthCheckPeriod = min(cfg.HealthCheckPeriod, 5*time.Second)
 
 	validation := min(max(cfg.MaxConns/4, 1), 3)
 	general := max(cfg.MaxConns-validation-1, 1)
-	if db.Pool, err = db.newPool(ctx, cfg, general, cfg.MinConns, timeout); err != nil {
+	db.Pool, err = db.newPool(ctx, cfg, general, cfg.MinConns, timeout)
+	if err != nil {
 		return nil, err
 	}
-	// One is opened at once, in case the server has none to spare later.
-	if db.Validation, err = db.newPool(ctx, cfg, validation, 1, timeout); err != nil {
+	// One connection for validations is opened now, in case the server has none to spare later.
+	db.Validation, err = db.newPool(ctx, cfg, validation, 1, timeout)
+	if err != nil {
 		return nil, err
 	}
 	db.probe, err = db.newPool(ctx, cfg, 1, 0, timeout)
 	return db, err
 }
 
-// prepare pins the isolation of statements outside a transaction, and has the server
-// drop a replica that freezes while rows are sent to it. A pooler's session is not
-// ours to change: there Pool repeats the statements that lose a race.
+// prepare sets a new connection up. It registers the codecs for times and JSON. It makes READ
+// COMMITTED the default isolation, and has the server drop a client that stops reading.
+//
+// Behind a pooler the session is shared with other clients, so those two settings are skipped.
+// There, Pool repeats a statement that fails under a stricter isolation.
 func prepare(ctx context.Context, conn *pgx.Conn) error {
 	conn.TypeMap().RegisterType(&pgtype.Type{
 		Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC},
@@ -95,8 +100,8 @@ func prepare(ctx context.Context, conn *pgx.Conn) error {
 		set_config('tcp_user_timeout', '10s', false) WHERE `+direct(conn)).Close()
 }
 
-// direct returns a condition that is false behind a pooler, which makes up the
-// process id that it tells its clients.
+// direct returns an SQL condition that is true unless the connection goes through a pooler. A
+// pooler gives its clients a made-up process id, which differs from the server's.
 func direct(conn *pgx.Conn) string { return fmt.Sprintf("pg_backend_pid() = %d", conn.PgConn().PID()) }
 
 func (db *DB) pools() []*Pool { return []*Pool{db.Pool, db.Validation, db.probe} }

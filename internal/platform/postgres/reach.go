@@ -9,28 +9,30 @@ import (
 // WatchEvery is how often Watch should run.
 const WatchEvery = 250 * time.Millisecond
 
-// reach keeps callers from each waiting out a server that has fallen silent. One
-// that refuses connections needs none of this: it costs no wait.
-type reach struct{ current atomic.Pointer[spell] }
+// reachability remembers that the server has stopped answering, so that callers fail at once and
+// do not each wait for a timeout. A server that refuses connections needs no such help, because a
+// refusal is immediate.
+type reachability struct{ current atomic.Pointer[uptime] }
 
-// spell is a time in which the server answers. Its context ends with it.
-type spell struct {
+// uptime is a period during which the server answers. Its context is canceled when the period
+// ends.
+type uptime struct {
 	context.Context
 	end context.CancelFunc
 }
 
-func newReach() *reach {
-	r := &reach{}
-	r.heard()
+func newReachability() *reachability {
+	r := &reachability{}
+	r.noteAnswer()
 	return r
 }
 
-func (r *reach) silent() bool { return r.current.Load().Err() != nil }
+func (r *reachability) silent() bool { return r.current.Load().Err() != nil }
 
-func (r *reach) heard() {
+func (r *reachability) noteAnswer() {
 	if last := r.current.Load(); last == nil || last.Err() != nil {
 		ctx, end := context.WithCancel(context.Background())
-		r.current.CompareAndSwap(last, &spell{ctx, end})
+		r.current.CompareAndSwap(last, &uptime{ctx, end})
 	}
 }
 
@@ -52,6 +54,6 @@ func (db *DB) Watch(ctx context.Context) error {
 		db.reach.current.Load().end()
 		return errSilent
 	}
-	db.reach.heard()
+	db.reach.noteAnswer()
 	return nil
 }

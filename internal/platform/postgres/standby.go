@@ -93,14 +93,15 @@ func Read[T any](ctx context.Context, p *Pool, read func(context.Context, Querie
 	return read(ctx, s.Pool)
 }
 
-// readPrimary gives up as soon as the server is found silent. A broken connection
-// says nothing about the server, so it tries until it has used up those in the pool.
+// readPrimary runs read on the primary, and gives up as soon as Watch finds the server silent. A
+// broken connection does not prove that the server is down, so readPrimary tries again, once for
+// each connection that the pool may hold.
 func readPrimary[T any](ctx context.Context, p *Pool, read func(context.Context, Querier) (T, error)) (result T, err error) {
 	answering := p.db.reach.current.Load()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(answering, cancel)()
-	for range cap(p.turns) + 1 {
+	for range cap(p.permits) + 1 {
 		if result, err = read(ctx, p); err == nil {
 			break
 		}
@@ -114,7 +115,7 @@ func readPrimary[T any](ctx context.Context, p *Pool, read func(context.Context,
 	return result, err
 }
 
-// StandbyUse learns whether anything was read from the standby under a context.
+// StandbyUse records whether a request has read anything from the standby.
 type StandbyUse struct{ standby atomic.Bool }
 
 type standbyUseKey struct{}
@@ -127,20 +128,21 @@ func (w *StandbyUse) Attach(ctx context.Context) context.Context {
 // Used reports whether the standby was read.
 func (w *StandbyUse) Used() bool { return w.standby.Load() }
 
-// NoteStandby tells the StandbyUse of ctx, if it has one.
+// NoteStandby records in the StandbyUse of ctx, if there is one, that the standby was read.
 func NoteStandby(ctx context.Context) {
 	if w, ok := ctx.Value(standbyUseKey{}).(*StandbyUse); ok {
 		w.standby.Store(true)
 	}
 }
 
-// ReadStandby reports whether the StandbyUse of ctx has been told.
+// ReadStandby reports whether the standby was read under ctx.
 func ReadStandby(ctx context.Context) bool {
 	w, ok := ctx.Value(standbyUseKey{}).(*StandbyUse)
 	return ok && w.Used()
 }
 
-// IsStandby reports whether Read has handed out the standby, which takes no write.
+// IsStandby reports whether q, which Read passed to its function, is the standby. A standby
+// refuses writes.
 func (p *Pool) IsStandby(q Querier) bool {
 	other, ok := q.(*Pool)
 	return ok && other.db != p.db

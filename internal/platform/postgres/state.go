@@ -43,8 +43,8 @@ func (db *DB) State(ctx context.Context) State {
 	return Writable
 }
 
-// demotion watches for a write that is refused as read-only. The server is then
-// most likely a former primary, and its name is moving to the new one.
+// demotion is a pgx tracer that notices a write being refused as read-only. The server is then
+// most likely a former primary, and its DNS name is moving to the new primary.
 type demotion struct{ db *DB }
 
 func (demotion) TraceQueryStart(ctx context.Context, _ *pgx.Conn, _ pgx.TraceQueryStartData) context.Context {
@@ -57,8 +57,8 @@ func (d demotion) TraceQueryEnd(_ context.Context, _ *pgx.Conn, end pgx.TraceQue
 	}
 }
 
-// reconnect replaces every connection, at most once a second. Those that only
-// read would never find out for themselves.
+// reconnect replaces every connection, at most once a second. A connection that is only used for
+// reads would otherwise stay on the former primary.
 func (db *DB) reconnect() {
 	if now := time.Now().Unix(); db.reconnected.Swap(now) != now {
 		for _, p := range db.pools() {
@@ -78,7 +78,10 @@ type Usage struct {
 func (db *DB) Usage() (u Usage) {
 	for _, p := range db.pools() {
 		s := p.conns.Stat()
-		u = Usage{u.Busy + s.AcquiredConns(), u.Idle + s.IdleConns(), u.Limit + s.MaxConns(), u.Waits + p.waits.Load()}
+		u.Busy += s.AcquiredConns()
+		u.Idle += s.IdleConns()
+		u.Limit += s.MaxConns()
+		u.Waits += p.waits.Load()
 	}
 	return u
 }

@@ -96,7 +96,8 @@ type rows struct {
 
 func (r *rows) Next() bool {
 	more := r.peeked || r.Rows.Next()
-	if r.peeked = false; !more {
+	r.peeked = false
+	if !more {
 		r.Close()
 	}
 	return more

@@ -43,8 +43,8 @@ func (t transaction) Rollback(ctx context.Context) error {
 	return t.Tx.Rollback(ctx)
 }
 
-// InTurn runs a transaction that will lock the named row. This replica's other
-// transactions on that row wait here, where they hold no connection.
+// InTurn runs a transaction that will lock the named row. This replica's other transactions for
+// the same row queue here first, so that they hold no connection while they wait.
 func (p *Pool) InTurn(ctx context.Context, row string, do func(pgx.Tx) error) error {
 	waiting, cancel := context.WithTimeout(ctx, 3*p.timeout)
 	defer cancel()

@@ -39,17 +39,17 @@ func (w *Where) Filter(condition, value string) {
 	}
 }
 
-// Seek keeps the rows in which a column or an expression has a value. An index
-// must have the one or two that are sought, and then the columns of the order.
+// Seek keeps the rows in which a column or an expression equals a value. There must be an index
+// that starts with the one or two sought columns, followed by the columns of the list's order.
 //
-// The page is read from that index, whatever the statistics say. They describe
-// the average tenant, and would have Postgres walk another index past everyone
-// else's rows, or fetch all of a large tenant's to sort them.
+// Seek makes Postgres read the page from that index, whatever its statistics say. The statistics
+// describe the average tenant. For a very small or very large tenant, they would lead Postgres to
+// scan other tenants' rows, or to fetch and sort all of the tenant's own.
 func (w *Where) Seek(column string, value any) {
 	w.keys = append(w.keys, key{column, w.hidden(value)})
 }
 
-// Beyond keeps the rows that follow a cursor: those whose column compares so with a value.
+// Beyond keeps the rows that follow a cursor, by comparing a column with the cursor's value.
 func (w *Where) Beyond(column, operator string, value any) {
 	w.conditions = append(w.conditions, column+" "+operator+" "+w.hidden(value))
 }
@@ -59,8 +59,8 @@ func (w *Where) parameter(value any) string {
 	return fmt.Sprintf("$%d", len(w.Args))
 }
 
-// hidden is a parameter that the planner cannot look up in its statistics, so a
-// custom plan is the same as the generic one.
+// hidden adds a parameter inside a subquery, where the planner cannot see its value. The plan is
+// then the same for every value.
 func (w *Where) hidden(value any) string {
 	cast := "text"
 	switch value.(type) {
@@ -89,10 +89,13 @@ const (
 // Page returns the rest of a statement that reads one row more than the limit,
 // for cursor.Cut.
 func (w *Where) Page(limit int, d Direction, order ...string) string {
-	conditions, count := slices.Clone(w.conditions), fmt.Sprint(limit+1)
+	conditions := slices.Clone(w.conditions)
+	count := fmt.Sprint(limit + 1)
 	for i, k := range slices.Backward(w.keys) {
-		// With a plain "=" the planner would drop the key from the order, which other indexes could
-		// then give. Before Postgres 17, only an index's first column keeps its order under ANY.
+		// With a plain "=", the planner would drop the column from ORDER BY, and could then choose
+		// another index that gives the remaining order. ANY and BETWEEN prevent that. Before
+		// Postgres 17, ANY keeps the order only on an index's first column, so later columns use
+		// BETWEEN.
 		condition := "%[1]s = ANY(ARRAY[%[2]s])"
 		if i > 0 {
 			condition = "%[1]s BETWEEN %[2]s AND %[2]s"
@@ -101,7 +104,8 @@ func (w *Where) Page(limit int, d Direction, order ...string) string {
 		order = slices.Concat([]string{k.column}, order)
 	}
 	if len(w.keys) > 0 {
-		// An unknown limit is taken for a tenth of the matches, so sorting them all never pays.
+		// When the planner cannot see the limit, it assumes that a tenth of the rows are wanted.
+		// Reading the index in order then always looks cheaper than sorting.
 		count = "(SELECT " + count + ")"
 	}
 	if len(conditions) == 0 {

@@ -16,10 +16,11 @@ import (
 // Every is how often Beat should run.
 const Every = time.Second
 
-// lastKey tells a replica that never reached the primary when others last did.
+// lastKey holds the time of the last beat in Redis. A replica that starts while the primary is
+// down has no other way to learn that time.
 const lastKey = "kw:pulse"
 
-// Pulse is one replica's part in that.
+// Pulse writes one replica's beats, and checks the standby's lag.
 type Pulse struct {
 	db     *postgres.DB
 	redis  *redisconn.Client
@@ -28,7 +29,7 @@ type Pulse struct {
 	last atomic.Int64
 }
 
-// New returns a Pulse that bears with a standby up to maxLag behind.
+// New returns a Pulse that accepts a standby which is up to maxLag behind.
 func New(db *postgres.DB, redis *redisconn.Client, maxLag time.Duration) *Pulse {
 	return &Pulse{db: db, redis: redis, maxLag: maxLag}
 }
@@ -46,11 +47,11 @@ func (p *Pulse) Beat(ctx context.Context) error {
 	return nil
 }
 
-// Fit implements postgres.Fitness. If nobody knows when the primary went, it finds
-// no fault with the standby: refusing would lock every customer out.
+// Fit implements postgres.Fitness. If neither this replica nor Redis knows the time of the last
+// beat, Fit accepts the standby, because refusing it would lock every customer out.
 func (p *Pulse) Fit(ctx context.Context, standby postgres.Querier) (fit bool, err error) {
 	told, _ := p.redis.Get(ctx, lastKey).Int64()
-	// The beat that was just written need not have arrived.
+	// Allow for one more beat, because the newest may still be on its way to the standby.
 	due := time.UnixMicro(max(told, p.last.Load())).Add(-p.maxLag - Every)
 	err = standby.QueryRow(ctx, `SELECT coalesce(max(at), 'epoch') >= $1 FROM pulse`, due).Scan(&fit)
 	return fit, err

@@ -34,7 +34,7 @@ type Client struct {
 	// timeout bounds a command, its dial and resend included.
 	timeout time.Duration
 	state   atomic.Value // a State
-	// owed is set when a marker could not be replaced.
+	// owed is set while a new epoch is needed, because a key was left outdated.
 	owed atomic.Bool
 	// relay is nil in a process that has no other way to the replicas.
 	relay Relay
@@ -52,13 +52,14 @@ func Open(rawURL string, sentinel bool, timeout time.Duration, log *slog.Logger)
 	if sentinel {
 		connect = c.failover
 	}
-	var err error
-	if c.Client, err = connect(rawURL); err != nil {
+	client, err := connect(rawURL)
+	if err != nil {
 		if _, ok := errors.AsType[*url.Error](err); ok {
 			err = errors.New("is not a URL") // url.Error would repeat the password
 		}
 		return nil, fmt.Errorf("REDIS_URL: %w", err)
 	}
+	c.Client = client
 	c.AddHook(gate{c})
 	return c, nil
 }
@@ -68,16 +69,19 @@ func (c *Client) single(rawURL string) (*redis.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	o.ContextTimeoutEnabled, o.OnConnect = true, c.noticeNewServer
-	o.DialTimeout, o.DialerRetries, o.MaxRetries = c.timeout, 1, 1
+	o.ContextTimeoutEnabled = true
+	o.OnConnect = c.noticeNewServer
+	o.DialTimeout = c.timeout
+	o.DialerRetries = 1
+	o.MaxRetries = 1
 	return redis.NewClient(o), nil
 }
 
 // Up reports whether commands are being sent.
 func (c *Client) Up() bool { return c.state.Load() == Usable }
 
-// Probe ends an outage if Redis can be used again. Writes may have gone
-// unannounced meanwhile, so it first starts a new epoch.
+// Probe ends an outage if Redis can be used again. Markers may have missed writes during the
+// outage, so Probe first starts a new epoch.
 func (c *Client) Probe(ctx context.Context) {
 	if owed := c.owed.Swap(false); c.Up() && !owed {
 		return

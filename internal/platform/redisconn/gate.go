@@ -13,7 +13,8 @@ type gate struct{ c *Client }
 
 type ungatedKey struct{}
 
-// ungated marks the probe, and the handshake of a command that has passed.
+// ungated marks a context whose commands bypass the gate. Probe uses it, and so does the
+// connection handshake of a command that has already passed the gate.
 func ungated(ctx context.Context) context.Context {
 	return context.WithValue(ctx, ungatedKey{}, true)
 }
@@ -25,7 +26,8 @@ func (g gate) pass(ctx context.Context, send func(context.Context) error) error 
 	if !g.c.Up() {
 		return ErrDown
 	}
-	// A caller who hangs up must not look like an outage, nor skip an unlock.
+	// The command goes on if its caller hangs up. A canceled command would be taken for an
+	// outage, and a lock would not be released.
 	ctx, cancel := context.WithTimeout(ungated(context.WithoutCancel(ctx)), g.c.timeout)
 	defer cancel()
 	err := send(ctx)
@@ -35,7 +37,8 @@ func (g gate) pass(ctx context.Context, send func(context.Context) error) error 
 	return err
 }
 
-// isOutage leaves out the errors with which a healthy server answers one command.
+// isOutage reports whether an error shows that Redis cannot be used. A missing key or script does
+// not.
 func isOutage(err error) bool {
 	return err != nil && !errors.Is(err, redis.Nil) && !errors.Is(err, redis.ErrNoScript) && !redis.HasErrorPrefix(err, "NOSCRIPT")
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// go-redis resends a command whose reply was lost, so a lock that already has
-// this owner counts as taken. That also makes taking it again a renewal.
+// go-redis resends a command whose reply was lost, so a lock that already has this owner counts as
+// taken. For the same reason, taking a lock again renews it.
 var takeLock = redis.NewScript(`
 local owner = redis.call('GET', KEYS[1])
 if owner and owner ~= ARGV[1] then return 0 end

@@ -18,7 +18,7 @@ import (
 // EpochKey is where scripts that read markers find the epoch.
 const EpochKey = "kw:epoch"
 
-// markerLife bounds what idle accounts leave behind. Expiry costs one reload.
+// markerLife lets the markers of idle accounts expire. An expired marker only costs one reload.
 const markerLife = 7 * 24 * time.Hour
 
 var readMarker = redis.NewScript(`

@@ -6,11 +6,12 @@ import (
 	"sync"
 )
 
-// PerMarker is one value for each of the markers that a request reads along with
-// something else, to save later readers in that request their round trips.
+// PerMarker holds one string, a key or a value, for each of the two markers that a request
+// prefetches. The token check reads those markers in its own round trip, which saves the cache
+// from asking Redis again.
 type PerMarker [2]string
 
-// Prefetch holds those markers.
+// Prefetch holds the markers that one request has prefetched.
 type Prefetch struct {
 	mu            sync.Mutex
 	keys, markers PerMarker
@@ -28,11 +29,13 @@ func Prefetched(ctx context.Context, keys, markers PerMarker) {
 	if p, ok := ctx.Value(prefetchKey{}).(*Prefetch); ok {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.keys, p.markers = keys, markers
+		p.keys = keys
+		p.markers = markers
 	}
 }
 
-// MarkerAtArrival is Marker for a reader that needs nothing newer than its request.
+// MarkerAtArrival returns the marker as it was when the request arrived, if it was prefetched.
+// Otherwise it is the same as Marker.
 func (c *Client) MarkerAtArrival(ctx context.Context, key string) (string, error) {
 	if marker := prefetched(ctx, key); marker != "" {
 		return marker, nil

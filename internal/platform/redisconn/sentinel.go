@@ -23,8 +23,11 @@ func (c *Client) failover(rawURL string) (*redis.Client, error) {
 	if o.TLSConfig != nil {
 		o.Dialer = tlsDialer{o.TLSConfig}.dial
 	}
-	o.ContextTimeoutEnabled, o.OnConnect = true, c.noticeNewServer
-	o.DialTimeout, o.DialerRetries, o.MaxRetries = c.timeout, 1, 1
+	o.ContextTimeoutEnabled = true
+	o.OnConnect = c.noticeNewServer
+	o.DialTimeout = c.timeout
+	o.DialerRetries = 1
+	o.MaxRetries = 1
 	return redis.NewFailoverClient(o), nil
 }
 

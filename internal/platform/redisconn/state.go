@@ -32,8 +32,8 @@ func (c *Client) State(ctx context.Context) State {
 	return c.state.Load().(State)
 }
 
-// tryOut asks for what Keyward needs and a PING does not show: a write, and to
-// keys that a Cluster would keep apart.
+// tryOut writes two keys that a Redis Cluster would put in different slots. Unlike PING, that
+// fails on a server that is full, read-only or a Cluster.
 func (c *Client) tryOut(ctx context.Context) error {
 	return c.MSet(ctx, "kw:probe:a", "", "kw:probe:b", "").Err()
 }

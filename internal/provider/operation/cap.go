@@ -11,33 +11,35 @@ import (
 	"keyward/internal/fault"
 )
 
-// places is how many sites an account may have, and a list of those that it had.
-type places struct {
-	*survey
+// capacity holds an account's cap (max_licenses), and the list against which the cap is checked.
+type capacity struct {
+	*listing
 	limit int
-	// full is set once a create has taken the last place, or found none.
+	// full is set once a create has reached the cap, or was refused because of it.
 	full bool
 }
 
-// admit lets a create be sent if there is a place for it. An account's creates are
-// admitted one at a time, so each sees all that were sent before it.
+// admit moves a create to Sent if the account is under its cap. An advisory lock admits an
+// account's creates one at a time, so each create counts all that were sent before it.
 func (j *Journal) admit(ctx context.Context, tx pgx.Tx, op Operation, s step) (Operation, error) {
 	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, op.account); err != nil {
 		return op, err
 	}
-	taken, err := s.places.taken(ctx, tx, op)
-	switch s.places.full = taken+1 >= s.places.limit; {
-	case err != nil:
+	taken, err := s.capacity.taken(ctx, tx, op)
+	if err != nil {
 		return op, err
-	case taken >= s.places.limit:
-		return op, fault.New(fault.QuotaExceeded, "the account has %d licenses, counting unresolved creates, and max_licenses is %d", taken, s.places.limit)
+	}
+	s.capacity.full = taken+1 >= s.capacity.limit
+	if taken >= s.capacity.limit {
+		return op, fault.New(fault.QuotaExceeded, "the account has %d licenses, counting unresolved creates, and max_licenses is %d", taken, s.capacity.limit)
 	}
 	return j.update(ctx, tx, op, s)
 }
 
-// taken counts the listed sites, corrected by the writes since, and the creates that
-// may have bought one or are ahead of op in the queue.
-func (p *places) taken(ctx context.Context, tx pgx.Tx, op Operation) (int, error) {
+// taken returns how many sites count against the cap. It starts from the provider's list, and
+// applies the creates and deletes that have succeeded since the list began. It then adds the
+// unresolved creates that may have bought a site, or are ahead of op in the queue.
+func (p *capacity) taken(ctx context.Context, tx pgx.Tx, op Operation) (int, error) {
 	rows, _ := tx.Query(ctx, `
 		SELECT kind, license_id, '' FROM operations
 		WHERE account = $1 AND state = 'succeeded' AND kind <> 'update' AND finished_at >= clock_timestamp() - $5::interval
@@ -49,7 +51,8 @@ func (p *places) taken(ctx context.Context, tx pgx.Tx, op Operation) (int, error
 	var kind Kind
 	var id, claim string
 	var bought, claims []string
-	count, deleted := len(p.domains), map[string]bool{}
+	count := len(p.domains)
+	deleted := map[string]bool{}
 	_, err := pgx.ForEachRow(rows, []any{&kind, &id, &claim}, func() error {
 		_, listed := p.domains[id]
 		switch {
@@ -66,14 +69,15 @@ func (p *places) taken(ctx context.Context, tx pgx.Tx, op Operation) (int, error
 		return nil
 	})
 	bought = slices.DeleteFunc(bought, func(id string) bool { return deleted[id] })
-	claims = slices.DeleteFunc(claims, func(claim string) bool { // its site is counted already
+	claims = slices.DeleteFunc(claims, func(claim string) bool { // The list already has this create's site.
 		return slices.ContainsFunc(p.holders[claim], func(id string) bool { return !deleted[id] })
 	})
 	return count + len(bought) + len(claims), err
 }
 
-// reportFull records that the cap is reached, unless it has stayed so since the last time.
-func (p *places) reportFull(ctx context.Context, tx pgx.Tx, op Operation) error {
+// reportFull records the event consumer.cap_reached. It records the event again only after a
+// delete has taken the account below its cap.
+func (p *capacity) reportFull(ctx context.Context, tx pgx.Tx, op Operation) error {
 	tag, err := tx.Exec(ctx, `UPDATE consumers SET cap_reached_at = clock_timestamp() WHERE id = $1 AND (cap_reached_at IS NULL OR EXISTS (
 		SELECT FROM operations WHERE account = $2 AND state = 'succeeded' AND kind = 'delete' AND NOT needless AND finished_at > cap_reached_at))`,
 		op.ConsumerID, op.account)

@@ -14,32 +14,41 @@ import (
 	"keyward/internal/license"
 )
 
-// errBlocked means that an unresolved operation has a claim in the way.
+// errBlocked means that another unresolved operation is working on the same site or domain.
 var errBlocked = errors.New("blocked by a claim")
 
-// inTheWay matches the unresolved operations that keep a site from being changed: one
-// that claims its domain ($3), or is moving it ($4) to another, or was queued for it.
+// inTheWay matches the unresolved operations that must finish before a site is changed: an
+// operation that claims one of the domains in $3, and an operation that moves site $4 to another
+// domain or is queued for that site. $1 is the account, and $2 the consumer.
 const inTheWay = `finished_at IS NULL AND (
 	(account = $1 AND claim = ANY($3)) OR (consumer_id = $2 AND claim = ANY($3)) OR
 	(license_id = $4 AND license_id <> '' AND (claim IS NOT NULL OR async) AND (account = $1 OR consumer_id = $2)))`
 
-// queuedMove matches the updates that will claim their domain when their turn comes. A later
-// create must leave that claim free, or each could end up waiting for the other.
+// queuedMove matches the queued updates that change a domain. Such an update takes its claim only
+// when a worker starts it. A later create must not take that claim first, or the two operations
+// could wait for each other.
 const queuedMove = `finished_at IS NULL AND account = $1 AND claim IS NULL AND kind = 'update' AND change->>'domains' IS NOT NULL`
 
-// insert reserves the write's key and stores op, which takes its claim. It fails if
-// the consumer has left op's account since the request was admitted.
+// claimOf is license.Claim in SQL, for a domain that is already normalised. Indexes
+// on operations have this expression, and a property test holds the two together.
+func claimOf(domain string) string { return `regexp_replace(` + domain + `, '^www\.', '')` }
+
+// insert reserves the write's idempotency key and stores op. A unique index on the stored row is
+// what claims the domain. insert fails if the consumer's provider token was replaced after the
+// request was admitted.
 func (j *Journal) insert(ctx context.Context, tx pgx.Tx, op *Operation, w Write) error {
 	if err := keystore.Reserve(ctx, tx, w.Request, op.ID); err != nil {
 		return err
 	}
 	if op.Kind == Update && op.claim != "" {
-		// No index keeps two moves of one license apart, so each must see the other's row.
+		// Two updates that move one license to different domains break no unique index.
+		// This lock makes the second update see the first one's row.
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, op.LicenseID); err != nil {
 			return err
 		}
 	}
-	op.lease, op.actor = rand.Text(), event.ActorOf(ctx)
+	op.lease = rand.Text()
+	op.actor = event.ActorOf(ctx)
 	var createdAt *time.Time
 	err := tx.QueryRow(ctx, `
 		WITH consumer AS (SELECT FROM consumers WHERE id = $2 AND account = $1 FOR KEY SHARE),
@@ -47,7 +56,7 @@ func (j *Journal) insert(ctx context.Context, tx pgx.Tx, op *Operation, w Write)
 			INSERT INTO operations (account, consumer_id, license_id, id, kind, async, idempotency_key, change, domain,
 				claim, state, lease, due_at, actor)
 			SELECT $1, $2, $4, $5, $6, $7, $8, $9, $10, nullif($11, ''), $12, $13, now() + $14, $15 FROM consumer
-			WHERE CASE WHEN $4 = '' THEN NOT EXISTS (SELECT FROM operations WHERE `+queuedMove+` AND domain IN ($11, 'www.' || $11))
+			WHERE CASE WHEN $4 = '' THEN NOT EXISTS (SELECT FROM operations WHERE `+queuedMove+` AND `+claimOf("domain")+` = $11)
 				ELSE $7 OR NOT EXISTS (SELECT FROM operations WHERE `+inTheWay+`) END
 			ON CONFLICT DO NOTHING RETURNING created_at)
 		SELECT (SELECT created_at FROM inserted) FROM consumer`,
@@ -65,8 +74,8 @@ func (j *Journal) insert(ctx context.Context, tx pgx.Tx, op *Operation, w Write)
 	return nil
 }
 
-// blocker returns the operation that made insert fail. It is zero if that one
-// has finished since.
+// blocker returns the operation that made insert fail, or the zero Operation if the blocker has
+// finished since.
 func (j *Journal) blocker(ctx context.Context, op Operation) (Operation, error) {
 	blocker, err := scan(j.db.QueryRow(ctx, `SELECT `+columns+` FROM operations WHERE `+inTheWay+` LIMIT 1`,
 		op.account, op.ConsumerID, []string{license.Claim(op.targetDomain()), op.claim}, op.LicenseID))
@@ -76,11 +85,13 @@ func (j *Journal) blocker(ctx context.Context, op Operation) (Operation, error) 
 	return blocker, err
 }
 
-// claim stores op. If an operation with an unknown outcome is in the way, this
-// is likely its client's retry, so that one is looked up first.
+// claim stores op. If an operation with an unknown outcome blocks op, then op is probably the
+// client's retry of it. So claim looks that operation up at the provider, and tries once more if
+// it has finished.
 func (j *Journal) claim(ctx context.Context, op *Operation, w Write) error {
 	for lookedUp := false; ; lookedUp = true {
-		// Detached, so that a client who hangs up cannot leave a claim that nobody knows of.
+		// The insert goes on if the client hangs up. Otherwise it could commit unnoticed,
+		// and its claim would block the domain until the lease ends.
 		detached := context.WithoutCancel(ctx)
 		err := pgx.BeginFunc(detached, j.db, func(tx pgx.Tx) error { return j.insert(detached, tx, op, w) })
 		if !errors.Is(err, errBlocked) {

@@ -26,16 +26,20 @@ func announce(ctx context.Context, tx pgx.Tx, op Operation, was prior, tagged *l
 	e := event.Event{ConsumerID: op.ConsumerID, Actor: cmp.Or(s.by, op.actor), Details: describe(op, was, tagged)}
 	e.Details.Forced = s.forced
 	if op.State != Succeeded {
-		e.Type, e.SubjectID = stops[op.State], op.ID
-		e.Details.Kind, e.Details.LicenseID = string(op.Kind), op.LicenseID
+		e.Type = stops[op.State]
+		e.SubjectID = op.ID
+		e.Details.Kind = string(op.Kind)
+		e.Details.LicenseID = op.LicenseID
 		if op.Error != nil {
 			e.Details.Code = string(op.Error.Code)
 		}
 		return event.Record(ctx, tx, e)
 	}
-	e.Type, e.SubjectID, e.Details.OperationID = successes[op.Kind], op.LicenseID, op.ID
+	e.Type = successes[op.Kind]
+	e.SubjectID = op.LicenseID
+	e.Details.OperationID = op.ID
 	switch {
-	case s.needless:
+	case s.alreadyGone:
 		return announceLostTags(ctx, tx, e, was.tags)
 	case op.Kind == Update:
 		e.Details.Changed = op.Change.Fields()
@@ -52,7 +56,8 @@ func announce(ctx context.Context, tx pgx.Tx, op Operation, was prior, tagged *l
 func describe(op Operation, was prior, tagged *license.Tags) event.Details {
 	l := license.License{Tags: tagged}
 	if site := cmp.Or(op.License, was.site); site != nil {
-		l.Name, l.Domains = site.Name, site.Domains
+		l.Name = site.Name
+		l.Domains = site.Domains
 	} else if op.Domain != "" {
 		l.Domains = []string{op.Domain}
 	}
@@ -62,7 +67,8 @@ func describe(op Operation, was prior, tagged *license.Tags) event.Details {
 // announceLostTags is for a delete that found its license gone. Such a delete
 // changes nothing but the consumer's own tags, so its event is that of an update.
 func announceLostTags(ctx context.Context, tx pgx.Tx, e event.Event, lost *license.Tags) error {
-	before, after := license.License{Tags: lost}, license.License{}
+	before := license.License{Tags: lost}
+	after := license.License{}
 	e.Type = event.LicenseUpdated
 	e.Details.Changed = after.Changes(before)
 	e.Details.Difference = event.Compare(before.Audited(), after.Audited())

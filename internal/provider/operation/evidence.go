@@ -8,20 +8,21 @@ import (
 	"keyward/internal/license"
 )
 
-// evidence is what the consumer's current credential shows of an operation. It is
-// zero if the list could not be read.
+// evidence is what the provider's list shows about an operation that an admin is ruling on. The
+// list is read with the consumer's current provider token. evidence is zero if the list could not
+// be read.
 type evidence struct {
-	// complete is set for the list of the account that the write was sent to. Another
-	// credential may be another person's, so what its list lacks proves nothing.
+	// complete is set if the list is of the account that the write was sent to. A replaced token
+	// may belong to another account, and then a site that is missing proves nothing.
 	complete bool
 	// named is the site that the operation or the ruling names.
 	named *license.License
-	// holder has the domain that a create was for.
+	// holder is the site that has the domain which a create asked for.
 	holder *license.License
 }
 
-// gather reads the provider's list. A credential that is refused is no error,
-// since waiting would not help.
+// gather reads the provider's list. If the provider refuses the token, gather returns no evidence
+// and no error, because trying again later would not help.
 func (j *Journal) gather(ctx context.Context, op Operation, key string) (evidence, error) {
 	account, err := j.accounts(ctx, op.ConsumerID)
 	if err != nil || account.Driver == nil {
@@ -49,8 +50,8 @@ func (j *Journal) gather(ctx context.Context, op Operation, key string) (evidenc
 	return evidence{}, err
 }
 
-// effect says whether the list shows op done or not done, and how. The state is
-// "" if the list does not tell.
+// effect returns the outcome that the list shows for op, with the reason in words. The state is ""
+// if the list does not tell.
 func (e evidence) effect(op Operation) (State, string) {
 	switch {
 	case e.holder != nil:
@@ -71,7 +72,7 @@ func (e evidence) effect(op Operation) (State, string) {
 	return "", ""
 }
 
-// objection is what the list has against a ruling.
+// objection returns an error if the list contradicts a ruling that op has the state `to`.
 func (e evidence) objection(op Operation, to State, key string) error {
 	switch shown, how := e.effect(op); {
 	case shown != "" && shown != to:
@@ -95,15 +96,17 @@ func (e evidence) result(op Operation, key string) (*license.License, error) {
 	case e.named != nil, key == "" && e.holder != nil:
 		return cmp.Or(e.named, e.holder), nil
 	case op.knewTarget():
-		l = *op.before
+		l = op.before
 	case key == "":
 		return nil, fault.Invalid("key", "is required: the consumer's current provider token does not show the site")
 	}
-	l.Name, l.Domains = op.Change.Name.Or(l.Name), op.Change.Domains.Or(l.Domains)
+	l.Name = op.Change.Name.Or(l.Name)
+	l.Domains = op.Change.Domains.Or(l.Domains)
 	return &l, nil
 }
 
-// knewTarget reports whether op has more of its license than the id and the key.
+// knewTarget reports whether op has stored its license's name or domains, and not only the id and
+// the key.
 func (op Operation) knewTarget() bool {
-	return op.before != nil && (op.before.Name != "" || len(op.before.Domains) > 0)
+	return op.before.Name != "" || len(op.before.Domains) > 0
 }

@@ -10,3 +10,6 @@ func (j *Journal) WorkOnce(ctx context.Context) bool {
 	}
 	return err == nil
 }
+
+// ClaimOf is claimOf.
+var ClaimOf = claimOf

@@ -11,8 +11,8 @@ import (
 	"keyward/internal/platform/postgres"
 )
 
-// skew allows for a time that another replica's clock gave. A write that is
-// reported needlessly does no harm.
+// skew widens a time range whose start came from another replica's clock. A range that is too wide
+// does no harm, since applying a write to a list twice changes nothing.
 const skew = 2 * time.Second
 
 // History reads the writes that providers have confirmed.
@@ -30,14 +30,14 @@ func (h History) Since(ctx context.Context, account string, t time.Time) ([]lice
 	writes, err := pgx.CollectRows(rows, pgx.RowToStructByPos[license.Written])
 	for _, w := range writes {
 		if w.License != nil {
-			w.License.Tags = nil // they are one consumer's
+			w.License.Tags = nil // Tags belong to one consumer, and the list is shared.
 		}
 	}
 	return writes, err
 }
 
-// Seen returns a license as Keyward last wrote it or, failing that, synced it.
-// One that Keyward has deleted since is not seen.
+// Seen returns a license as Keyward last wrote it or, if there is no such write, as the last sync
+// found it. seen is false if Keyward has deleted the license since.
 func (j *Journal) Seen(ctx context.Context, account, id string) (_ license.License, seen bool, _ error) {
 	var l *license.License
 	err := j.db.QueryRow(ctx, `
@@ -53,17 +53,19 @@ func (j *Journal) Seen(ctx context.Context, account, id string) (_ license.Licen
 	return *l, true, nil
 }
 
-// Scope is the writes that may explain a difference between two lists of an account.
+// Scope selects the writes that may explain a difference between two lists of an account.
 type Scope struct {
 	Account string
 	// Since is when the first list began, and Pending the writes that were under way then.
 	Since   time.Time
 	Pending []string
-	// These also find writes through other accounts, which may be other tokens for the same sites.
+	// LicenseIDs and Claims also select writes that were made through other accounts. Another
+	// account may be a second token for the same sites.
 	LicenseIDs, Claims []string
 }
 
-// Within returns the writes that took effect, in order, and then those that may have.
+// Within returns the writes in a scope: first those that succeeded, oldest first, and then those
+// whose outcome is not known.
 func Within(ctx context.Context, db postgres.Querier, s Scope) ([]Operation, error) {
 	rows, _ := db.Query(ctx, `SELECT `+columns+` FROM operations WHERE id = ANY(ARRAY(
 			SELECT id FROM operations WHERE state = 'succeeded' AND account = $1 AND finished_at >= $2

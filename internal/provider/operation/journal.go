@@ -26,15 +26,16 @@ type Settings struct {
 type Account struct {
 	ID     string
 	Driver license.Driver
-	// Cap is the most licenses that this consumer's creates may take the account to, or nil.
+	// Cap is the consumer's max_licenses, or nil if it has no cap.
 	Cap *int
 }
 
-// Accounts returns a consumer's account as it is now. It has no Driver if the
-// consumer has left outside providers.
+// Accounts returns a consumer's current account. The account has no Driver if the consumer now
+// uses the built-in provider.
 type Accounts func(ctx context.Context, consumerID string) (Account, error)
 
-// Lists is the cache, which must hear of every write that may have happened.
+// Lists is the cache of providers' lists. The journal invalidates it after every write that may
+// have reached the provider.
 type Lists interface {
 	Invalidate(ctx context.Context, account string)
 }
@@ -44,14 +45,15 @@ type Journal struct {
 	db       *postgres.DB
 	lists    Lists
 	tags     *tags.Store
-	surveys  *surveys
+	listings *listings
 	accounts Accounts
 	log      *slog.Logger
 	settings Settings
 
 	// queued wakes Work.
 	queued chan struct{}
-	// lookUps are the reconciler's, and busy holds the consumers that have one.
+	// lookUps are the goroutines that Reconcile has started, and busy holds the consumers that
+	// they are for.
 	lookUps sync.WaitGroup
 	mu      sync.Mutex
 	busy    map[string]bool
@@ -60,7 +62,7 @@ type Journal struct {
 // NewJournal returns a journal. Every replica runs its Reconcile and its Work.
 func NewJournal(db *postgres.DB, lists Lists, tags *tags.Store, accounts Accounts, log *slog.Logger, settings Settings) *Journal {
 	return &Journal{
-		db: db, lists: lists, tags: tags, surveys: newSurveys(), accounts: accounts, log: log, settings: settings,
+		db: db, lists: lists, tags: tags, listings: newListings(), accounts: accounts, log: log, settings: settings,
 		queued: make(chan struct{}, 1), busy: map[string]bool{},
 	}
 }

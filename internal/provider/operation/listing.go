@@ -15,35 +15,39 @@ import (
 )
 
 const (
-	// surveyPatience is how long a write waits for a list that began too early for it, before the next one starts.
-	surveyPatience = time.Second
-	// surveyGap is the least time between an account's lists for queued writes, so that more of them share each.
-	surveyGap = 500 * time.Millisecond
-	// surveyLife is how long a list serves the creates that were in the queue when it began.
-	surveyLife = 10 * time.Second
-	// maxSurveyed bounds the sites in the lists that are kept for that long.
-	maxSurveyed = 100_000
+	// listingWait is how long a new listing waits for the one under way to end, before it starts
+	// anyway.
+	listingWait = time.Second
+	// listingGap is the least time between two of an account's listings for queued writes. The gap
+	// lets more writes share each listing.
+	listingGap = 500 * time.Millisecond
+	// listingLife is how long a listing is used for the creates that were queued when it began.
+	listingLife = 10 * time.Second
+	// maxListedSites bounds the sites in all listings that a replica keeps.
+	maxListedSites = 100_000
 	// maxCovered bounds the queued creates that one list serves.
 	maxCovered = 1000
 )
 
-// survey is one reading of an account's list. It serves any write that had its claim
-// before the reading began: from then on, nobody else could buy that domain.
-type survey struct {
+// listing is one reading of an account's list, made to check that a domain is free. Several writes
+// can share it. It is good for any write that took its claim before the reading began, because
+// from then on no other write could buy that domain.
+type listing struct {
 	done chan struct{}
 	// The rest is set before done is closed.
 	began time.Time
 	// domains has each site's production domain by its id, and holders the ids by claim.
 	domains map[string]string
 	holders map[string][]string
-	// covers has the queued creates that held their claims by then.
+	// covers has the ids of the creates that were queued, with their claims, when the reading
+	// began.
 	covers []string
 	err    error
 }
 
-// rival returns a site that has op's claim. A site that keeps its domain adds no
-// duplicate, even if it has one already.
-func (s *survey) rival(op Operation) (license.License, bool) {
+// otherHolder returns another site that has the domain which op claims. If op's own site has that
+// domain already, op makes no new duplicate, so there is no conflict.
+func (s *listing) otherHolder(op Operation) (license.License, bool) {
 	ids := s.holders[op.claim]
 	if len(ids) == 0 || slices.Contains(ids, op.LicenseID) {
 		return license.License{}, false
@@ -51,24 +55,26 @@ func (s *survey) rival(op Operation) (license.License, bool) {
 	return license.License{ID: ids[0], Domains: []string{s.domains[ids[0]]}}, true
 }
 
-// surveys are a replica's, by account.
-type surveys struct {
+// listings holds a replica's listings, by account.
+type listings struct {
 	mu sync.Mutex
-	// next has not begun, so any write may join it. last is under way.
-	next, last map[string]*survey
-	recent     memo.Cache[*survey]
+	// next holds the listings that have not begun, which any write may join. last holds the
+	// listings that are under way.
+	next, last map[string]*listing
+	recent     memo.Cache[*listing]
 }
 
-func newSurveys() *surveys {
-	return &surveys{next: map[string]*survey{}, last: map[string]*survey{}, recent: memo.New[*survey](maxSurveyed)}
+func newListings() *listings {
+	return &listings{next: map[string]*listing{}, last: map[string]*listing{}, recent: memo.New[*listing](maxListedSites)}
 }
 
-// survey returns a list that began after op took its claim.
-func (j *Journal) survey(ctx context.Context, op Operation, a Account) (*survey, error) {
-	all := j.surveys
+// listAfterClaim returns a listing that began after op took its claim.
+func (j *Journal) listAfterClaim(ctx context.Context, op Operation, a Account) (*listing, error) {
+	all := j.listings
 	recent, _ := all.recent.Get(a.ID)
-	if recent != nil && time.Since(recent.began) < surveyLife && !op.wasSent && op.Error == nil && slices.Contains(recent.covers, op.ID) {
-		if _, taken := recent.rival(op); !taken { // a holder may have been deleted since
+	if recent != nil && time.Since(recent.began) < listingLife && !op.wasSent && op.Error == nil && slices.Contains(recent.covers, op.ID) {
+		// If the domain looks taken, ask again: that site may have been deleted since.
+		if _, taken := recent.otherHolder(op); !taken {
 			return recent, nil
 		}
 	}
@@ -76,13 +82,13 @@ func (j *Journal) survey(ctx context.Context, op Operation, a Account) (*survey,
 	all.mu.Lock()
 	s, joined := all.next[a.ID]
 	if !joined {
-		s = &survey{done: make(chan struct{})}
+		s = &listing{done: make(chan struct{})}
 		all.next[a.ID] = s
 		var notBefore time.Time
 		if op.Async && recent != nil {
-			notBefore = recent.began.Add(surveyGap)
+			notBefore = recent.began.Add(listingGap)
 		}
-		go j.conduct(trace.ContextWithSpan(context.Background(), trace.SpanFromContext(ctx)), s, all.last[a.ID], a, op.Async, notBefore)
+		go j.fetchListing(trace.ContextWithSpan(context.Background(), trace.SpanFromContext(ctx)), s, all.last[a.ID], a, op.Async, notBefore)
 	}
 	all.mu.Unlock()
 
@@ -95,31 +101,35 @@ func (j *Journal) survey(ctx context.Context, op Operation, a Account) (*survey,
 	}
 }
 
-func (j *Journal) conduct(ctx context.Context, s, previous *survey, a Account, forQueue bool, notBefore time.Time) {
+// fetchListing waits for its time, reads the provider's list into s, and closes s.done.
+func (j *Journal) fetchListing(ctx context.Context, s, previous *listing, a Account, forQueue bool, notBefore time.Time) {
 	defer close(s.done)
 	if previous != nil {
 		select {
 		case <-previous.done:
-		case <-time.After(surveyPatience):
+		case <-time.After(listingWait):
 		}
 	}
 	time.Sleep(time.Until(notBefore))
 	if forQueue {
-		// Without these, the list serves only the writes that wait for it.
+		// If this query fails, the listing still serves the writes that are waiting for it.
 		rows, _ := j.db.Query(ctx, `SELECT id FROM operations WHERE account = $1 AND state = 'queued' AND kind = 'create' ORDER BY due_at LIMIT $2`, a.ID, maxCovered)
 		s.covers, _ = pgx.CollectRows(rows, pgx.RowTo[string])
 	}
-	all := j.surveys
+	all := j.listings
 	all.mu.Lock()
 	delete(all.next, a.ID)
 	all.last[a.ID] = s
 	all.mu.Unlock()
 
-	s.began, s.domains, s.holders = time.Now(), map[string]string{}, map[string][]string{}
+	s.began = time.Now()
+	s.domains = map[string]string{}
+	s.holders = map[string][]string{}
 	s.err = a.Search(ctx, func() bool { return true }, func(l license.License) {
 		if known, again := s.domains[l.ID]; !again || known != l.ProductionDomain() {
 			claim := license.Claim(l.ProductionDomain())
-			s.domains[l.ID], s.holders[claim] = l.ProductionDomain(), append(s.holders[claim], l.ID)
+			s.domains[l.ID] = l.ProductionDomain()
+			s.holders[claim] = append(s.holders[claim], l.ID)
 		}
 	})
 	if forQueue && s.err == nil {

@@ -21,12 +21,13 @@ func (j *Journal) LookUp(ctx context.Context, id string) {
 	}
 }
 
-// lookUpOne returns op as it is afterwards. What it cannot do, the reconciler will.
+// lookUpOne looks op up at the provider if its outcome is unknown, and returns op in its new
+// state. It reports no failure, because the reconciler will try again.
 func (j *Journal) lookUpOne(ctx context.Context, op Operation) Operation {
 	if op.State != Unknown {
 		return op
 	}
-	// The request that asks may yet have a write of its own to make.
+	// The look-up gets only part of the request's time, since the request may still have to write.
 	ctx, cancel := context.WithTimeout(ctx, j.settings.Budget.Call())
 	defer cancel()
 	ops := []Operation{op}
@@ -38,9 +39,11 @@ func (j *Journal) lookUpOne(ctx context.Context, op Operation) Operation {
 	return ops[0]
 }
 
-// lookUp settles, in place, those of one consumer's unknown operations that the
-// provider's list decides. They must have been read before the call, since
-// only a list that began after the settle window proves an absence.
+// lookUp reads the provider's list, and finishes each of one consumer's unknown operations that
+// the list decides. It updates ops in place.
+//
+// The operations must have been read from Postgres before the call. A missing site proves a
+// failure only in a list that began after the settle window had ended.
 func (j *Journal) lookUp(ctx context.Context, ops []Operation) error {
 	account, err := j.accounts(ctx, ops[0].ConsumerID)
 	if err != nil {
@@ -54,12 +57,13 @@ func (j *Journal) lookUp(ctx context.Context, ops []Operation) error {
 	}
 	var failures []error
 	for i := range ops {
-		s, decided := step{to: NeedsReview, cause: err}, true
+		s := step{to: NeedsReview, cause: err}
+		decided := true
 		switch {
 		case ops[i].account != account.ID:
 			s.cause = errCredential
 		case err == nil:
-			s, decided = judge(ops[i], sites[i])
+			s, decided = outcomeOf(ops[i], sites[i])
 		}
 		if decided {
 			failures = append(failures, j.move(ctx, &ops[i], s))
@@ -96,8 +100,9 @@ func (a Account) Find(ctx context.Context, ref string) (found license.License, e
 	return found, err
 }
 
-// Search visits the provider's list. A site can slip between two pages while
-// another is deleted, so a list of several pages must miss it twice.
+// Search calls visit for each site in the provider's list. If a site is deleted while the pages
+// are read, another site can shift to an earlier page and be skipped. So if the list has several
+// pages and missing reports true, Search reads the list a second time.
 func (a Account) Search(ctx context.Context, missing func() bool, visit func(license.License)) error {
 	pages, err := a.Driver.Each(ctx, visit)
 	if err == nil && pages > 1 && missing() {
@@ -106,13 +111,15 @@ func (a Account) Search(ctx context.Context, missing func() bool, visit func(lic
 	return err
 }
 
-// judge decides an unknown operation by its site, if it can yet.
-func judge(op Operation, site *license.License) (s step, decided bool) {
+// outcomeOf returns the step that an unknown operation should take, given its site in the
+// provider's list (nil if it is not there). decided is false while the provider may still act on
+// the write.
+func outcomeOf(op Operation, site *license.License) (s step, decided bool) {
 	switch {
 	case op.Kind == Delete && site == nil:
 		return step{to: Succeeded}, true
 	case op.Kind == Create && site != nil, op.Kind == Update && site != nil && op.Change.ShowsIn(*site):
 		return step{to: Succeeded, license: site}, true
 	}
-	return setback(op, errNoEffect), op.unsettled == 0
+	return afterFailure(op, errNoEffect), op.unsettled == 0
 }

@@ -22,16 +22,17 @@ var errOvertaken = fault.New(fault.OperationPending, "the operation was taken ov
 
 // step is a change of state.
 type step struct {
-	to       State
-	license  *license.License
-	cause    error
-	needless bool
-	// by is who decided it, if not the operation's own course.
+	to      State
+	license *license.License
+	cause   error
+	// alreadyGone is set for a delete that found no such license at the provider.
+	alreadyGone bool
+	// by is who canceled the operation or ruled on it. It is zero for any other step.
 	by event.Actor
-	// forced is set for a ruling that the evidence was not allowed to stop.
+	// forced is set for a ruling that was sent with force.
 	forced bool
-	// places is the account's list, for a create that must keep within a cap to be sent.
-	places *places
+	// capacity is set for a create whose consumer has a cap.
+	capacity *capacity
 	// settleAfter starts the settle window anew, unless it is zero.
 	settleAfter time.Duration
 }
@@ -44,20 +45,23 @@ func (j *Journal) dueAfter(s State) time.Duration {
 	return 0
 }
 
-// move makes every change of state but one: take leases a queued write in the
-// statement that finds it. move fails, and leaves op as it was, unless op still
-// has the lease that it was read with, and to be sent, its consumer's credential.
-// A client who hangs up does not stop it.
+// move stores a step, and updates op. Every change of state goes through move, except the one in
+// take. It carries on if the client hangs up.
+//
+// move fails with errOvertaken, and leaves op as it was, if someone else has changed the operation
+// since op was read. A step to Sent also fails if the consumer's provider token was replaced.
 func (j *Journal) move(ctx context.Context, op *Operation, s step) error {
 	ctx = context.WithoutCancel(ctx)
 	if op.wasSent {
-		// Before, so that no crash leaves a recorded write unseen; after, so that no
-		// stale list is kept that was patched without it.
+		// The cache is invalidated twice. The first time covers a crash right after the commit.
+		// The second drops any stale list that was patched from the journal before this write was
+		// in it.
 		j.lists.Invalidate(ctx, op.account)
 		defer j.lists.Invalidate(ctx, op.account)
 	}
 	if s.to == Succeeded && op.Change.HasTags() {
-		defer j.tags.Invalidate(ctx, op.ConsumerID) // which runs first, so no fresh list meets the old tags
+		// Deferred calls run in reverse, so the tags are invalidated before the list is.
+		defer j.tags.Invalidate(ctx, op.ConsumerID)
 	}
 	var moved Operation
 	inTransaction := func(do func(context.Context, pgx.Tx, Operation, step) (Operation, error)) error {
@@ -70,7 +74,7 @@ func (j *Journal) move(ctx context.Context, op *Operation, s step) error {
 	switch {
 	case s.to.Status() != Pending:
 		err = inTransaction(j.stop)
-	case s.places != nil:
+	case s.capacity != nil:
 		err = inTransaction(j.admit)
 	case op.mayQueue && s.to != Sent:
 		err = inTransaction(j.accept)
@@ -89,29 +93,33 @@ func (j *Journal) move(ctx context.Context, op *Operation, s step) error {
 }
 
 // stop commits an outcome together with its tags, its event and its idempotency key.
-func (j *Journal) stop(ctx context.Context, tx pgx.Tx, op Operation, s step) (stopped Operation, err error) {
+func (j *Journal) stop(ctx context.Context, tx pgx.Tx, op Operation, s step) (Operation, error) {
 	var was prior
 	var tagged *license.Tags
 	if s.to == Succeeded && op.ConsumerID != "" {
-		was, tagged, err = retag(ctx, tx, op, s)
+		var err error
+		if was, tagged, err = retag(ctx, tx, op, s); err != nil {
+			return op, err
+		}
 	}
 	if s.license != nil {
 		s.license = new(*s.license)
 		s.license.Tags = tagged
 	}
-	if err == nil {
-		stopped, err = j.update(ctx, tx, op, s)
-	}
-	if err == nil && s.places != nil && s.places.full {
-		err = s.places.reportFull(ctx, tx, op)
-	}
-	if err == nil {
-		err = announce(ctx, tx, stopped, was, tagged, s)
-	}
+	stopped, err := j.update(ctx, tx, op, s)
 	if err != nil {
-		return stopped, err
+		return op, err
+	}
+	if s.capacity != nil && s.capacity.full {
+		if err := s.capacity.reportFull(ctx, tx, op); err != nil {
+			return op, err
+		}
+	}
+	if err := announce(ctx, tx, stopped, was, tagged, s); err != nil {
+		return op, err
 	}
 	if op.State.Finished() {
+		// A forced ruling is correcting an outcome. The key may belong to another request by now.
 		if own, err := keystore.BelongsTo(ctx, tx, op.request(), op.ID); !own {
 			return stopped, err
 		}
@@ -123,7 +131,7 @@ func (j *Journal) stop(ctx context.Context, tx pgx.Tx, op Operation, s step) (st
 // before, and the tags for the consumer's own event.
 func retag(ctx context.Context, tx pgx.Tx, op Operation, s step) (was prior, tagged *license.Tags, err error) {
 	if op.Kind != Create {
-		was, err = readPrior(ctx, tx, op, s.needless)
+		was, err = readPrior(ctx, tx, op, s.alreadyGone)
 	}
 	switch {
 	case err != nil || !op.Change.HasTags():
@@ -136,7 +144,8 @@ func retag(ctx context.Context, tx pgx.Tx, op Operation, s step) (was prior, tag
 	return was, tagged, err
 }
 
-// accept hands a write that its caller was waiting for to the workers.
+// accept turns a write that its caller was waiting for into a queued write, and stores the 202
+// under its idempotency key.
 func (j *Journal) accept(ctx context.Context, tx pgx.Tx, op Operation, s step) (Operation, error) {
 	op.Async = true
 	accepted, err := j.update(ctx, tx, op, s)
@@ -163,7 +172,7 @@ func (j *Journal) update(ctx context.Context, db postgres.Querier, op Operation,
 		WHERE id = $1 AND lease = $2
 			AND ($3 <> 'sent' OR account = (SELECT c.account FROM consumers c WHERE c.id = consumer_id))
 		RETURNING `+columns,
-		op.ID, op.lease, s.to, rand.Text(), j.dueAfter(s.to), op.LicenseID, s.license, cause, s.settleAfter, s.to.Finished(), op.Async, s.needless,
+		op.ID, op.lease, s.to, rand.Text(), j.dueAfter(s.to), op.LicenseID, s.license, cause, s.settleAfter, s.to.Finished(), op.Async, s.alreadyGone,
 		storedChange{op.Change, op.before}))
 	if errors.Is(err, errNotFound) {
 		err = errOvertaken
@@ -174,7 +183,7 @@ func (j *Journal) update(ctx context.Context, db postgres.Querier, op Operation,
 // settleKey stores or frees the idempotency key of an operation that has stopped.
 func settleKey(ctx context.Context, tx pgx.Tx, op Operation) error {
 	switch {
-	case op.Async, op.State == NeedsReview: // a 202 replays, however it ended
+	case op.Async, op.State == NeedsReview: // A 202 replays however the write ends, and a review keeps the key.
 		return nil
 	case op.State == Succeeded:
 		return keystore.Keep(ctx, tx, op.request(), license.Receipt{License: op.License})
@@ -183,21 +192,21 @@ func settleKey(ctx context.Context, tx pgx.Tx, op Operation) error {
 	}
 }
 
-// patience is how long a queued write is tried.
-const patience = 24 * time.Hour
+// queueLife is how long a queued write is tried.
+const queueLife = 24 * time.Hour
 
 // IsTransient reports whether a failure may be gone on a later try.
 func IsTransient(err error) bool {
 	return err != nil && !fault.Is(err, fault.DomainTaken, fault.QuotaExceeded, fault.NotFound, fault.ProviderRejected, fault.ProviderAuthFailed)
 }
 
-// setback is the step after a failure that changed nothing at the provider. A
-// queued write outlasts an outage.
-func setback(op Operation, cause error) step {
+// afterFailure returns the step for a failure that changed nothing at the provider. A write that
+// may be queued goes back to the queue if the failure is transient.
+func afterFailure(op Operation, cause error) step {
 	switch {
 	case op.Kind == Delete && fault.Is(cause, fault.NotFound):
-		return step{to: Succeeded, needless: true}
-	case (op.Async || op.mayQueue) && IsTransient(cause) && time.Since(op.CreatedAt) < patience:
+		return step{to: Succeeded, alreadyGone: true}
+	case (op.Async || op.mayQueue) && IsTransient(cause) && time.Since(op.CreatedAt) < queueLife:
 		return step{to: Queued, cause: cause}
 	}
 	return step{to: Failed, cause: cause}

@@ -46,7 +46,7 @@ const (
 	Canceled    State = "canceled"
 )
 
-// Pending is the status of every state that Keyward will leave unaided.
+// Pending is the status of every state that Keyward will resolve without an admin.
 const Pending = "pending"
 
 // Finished reports whether the state is final, and so holds no claim.
@@ -87,12 +87,14 @@ type Operation struct {
 	// AlreadyGone is set for a delete that found the license already gone.
 	AlreadyGone bool
 
-	// mayQueue is set while the caller waits, but would take a 202.
+	// mayQueue is set while the caller waits for the outcome, but has said that it would accept a
+	// 202.
 	mayQueue bool
 	// actor is who asked for it.
 	actor event.Actor
-	// before is the license as Keyward last knew it, perhaps only by its key. Rows of the first release lack it.
-	before  *license.License
+	// before is the license to update or delete, as Keyward last knew it. Any of its fields may be
+	// missing, and it is zero for a create.
+	before  license.License
 	account string
 	claim   string
 	lease   string
@@ -123,31 +125,30 @@ type Write struct {
 	Change license.Change
 }
 
-// operation returns w's first state. A production domain is claimed even if the
-// target seems to have it, since another write may have moved the target since.
+// operation returns the operation for w, in its first state. An update claims its production
+// domain even if the license seems to have that domain already, because another write may have
+// changed the license since it was read.
 func (w Write) operation(account string, state State) Operation {
 	op := Operation{
 		ID: field.NewID("op_"), ConsumerID: w.ConsumerID, Kind: w.Kind, Async: state == Queued, Key: w.Key,
 		Change: w.Change, Domain: w.Change.ProductionDomain(), LicenseID: w.Target.ID, State: state, account: account,
 		mayQueue: w.MayQueue && w.Kind != Create,
 	}
-	if w.Kind != Create {
-		op.before = &w.Target
+	op.before = w.Target
+	// A queued update takes its claim later, because an earlier write to the license may hold the same claim.
+	if w.Kind != Update || state != Queued {
+		op.claim = license.Claim(op.Domain)
 	}
-	if op.claim = license.Claim(op.Domain); op.Domain == "" {
+	if op.Domain == "" {
 		op.Domain = op.targetDomain()
-	}
-	if w.Kind == Update && state == Queued {
-		op.claim = "" // until its turn: an earlier write to the license may hold the same
 	}
 	return op
 }
 
-// targetDomain is "" for a site made by hand with a domain that no write could claim.
-func (op Operation) targetDomain() (domain string) {
-	if op.before != nil {
-		domain, _ = license.Host(op.before.ProductionDomain())
-	}
+// targetDomain returns the production domain that the license had before the write. It is
+// "" for a create, and for a site that was made by hand with a domain that is not valid.
+func (op Operation) targetDomain() string {
+	domain, _ := license.Host(op.before.ProductionDomain())
 	return domain
 }
 
@@ -155,7 +156,8 @@ func (op Operation) targetDomain() (domain string) {
 func (op Operation) accepted() license.Receipt {
 	a := license.Accepted{OperationID: op.ID, Domain: op.Domain, At: op.CreatedAt}
 	if op.Kind != Create {
-		a.Kind, a.LicenseID = string(op.Kind), op.LicenseID
+		a.Kind = string(op.Kind)
+		a.LicenseID = op.LicenseID
 	}
 	return license.Receipt{Accepted: &a}
 }

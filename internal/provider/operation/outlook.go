@@ -22,9 +22,6 @@ func (op Operation) Provider() string {
 
 // Before returns the name and domains that Keyward knew the license by, if it did.
 func (op Operation) Before() (name string, domains []string) {
-	if op.before == nil {
-		return "", nil
-	}
 	return op.before.Name, op.before.Domains
 }
 
@@ -37,22 +34,24 @@ func (op Operation) Cancelable() bool {
 }
 
 // TriedUntil returns when a queued write is given up.
-func (op Operation) TriedUntil() time.Time { return op.CreatedAt.Add(patience) }
+func (op Operation) TriedUntil() time.Time { return op.CreatedAt.Add(queueLife) }
 
 // ResolvedBy returns when an unknown outcome will be known, if the provider's list can be read.
 func (j *Journal) ResolvedBy(op Operation) time.Time {
-	return op.SettleAt.Add(2 * j.settings.ReconcileEvery) // a look-up may have begun just too early
+	return op.SettleAt.Add(2 * j.settings.ReconcileEvery) // The first look-up may begin just before the window ends.
 }
 
-// Setback is one consumer's writes that have gone wrong with no caller waiting to hear of it.
+// Setback counts one consumer's background writes that have met errors. No caller is waiting for
+// those writes, so the dashboard reports them.
 type Setback struct {
 	ConsumerID string
-	// GivenUp is set if they have failed for good, and otherwise Keyward is still at them.
+	// GivenUp is set if the writes have failed for good. Otherwise Keyward is still trying them.
 	GivenUp bool
 	Count   int
-	// Error is that of the newest.
+	// Error is the error of the newest of the writes.
 	Error *fault.Error
-	// Ended is set for failures after which a write of the same account and kind has succeeded.
+	// Ended is set if the writes were given up, and a later write of the same kind has succeeded
+	// on the account.
 	Ended bool
 }
 

@@ -24,21 +24,23 @@ type neighbour struct {
 	tags *license.Tags
 }
 
-// lastSeen is site $2 of account $1 as the later of its last write and its last sync left it.
-// An operation's own copy may be older, because the operation can wait behind other writes.
+// lastSeen selects site $2 of account $1 from Keyward's last write to it or from the last sync,
+// whichever is newer. The copy in the operation itself may be older, because a queued operation
+// can wait behind other writes.
 const lastSeen = `(SELECT license FROM (
 	(SELECT license, finished_at AS at FROM operations
 		WHERE license_id = $2 AND account = $1 AND state = 'succeeded' ORDER BY finished_at DESC LIMIT 1)
 	UNION ALL SELECT license, listed_at FROM sites JOIN syncs USING (account) WHERE account = $1 AND license_id = $2
 	) seen ORDER BY at DESC NULLS LAST LIMIT 1)`
 
-// buyers made site $2. The journal forgets a create after Retention, and the trail finds an event only once it is numbered.
+// buyers selects the consumer that created site $2. It needs two sources: the journal forgets a
+// create after Retention, and the index on events has an event only after about a second.
 const buyers = `SELECT consumer_id FROM operations WHERE license_id = $2 AND state = 'succeeded' AND kind = 'create'
 	UNION SELECT consumer_id FROM events WHERE subject_id = $2 AND position IS NOT NULL AND type = 'license.created'`
 
 // readPrior also removes the tags on a site that op has deleted. The neighbours' tags go only if the
 // site was deleted for sure, because the provider answers "not found" for another account's site, too.
-func readPrior(ctx context.Context, tx pgx.Tx, op Operation, needless bool) (was prior, _ error) {
+func readPrior(ctx context.Context, tx pgx.Tx, op Operation, alreadyGone bool) (was prior, _ error) {
 	const sharing = `(consumer_id = $3 OR ($4 AND (SELECT account FROM consumers WHERE id = consumer_id) = $1))`
 	tagRows := `SELECT * FROM tags WHERE license_id = $2 AND ` + sharing
 	if op.Kind == Delete {
@@ -49,7 +51,7 @@ func readPrior(ctx context.Context, tx pgx.Tx, op Operation, needless bool) (was
 		concerned AS (SELECT consumer_id FROM tagged UNION SELECT $3 UNION SELECT consumer_id FROM (`+buyers+`) b WHERE `+sharing+`)
 		SELECT consumer_id, license_id IS NOT NULL, coalesce(reference, ''), coalesce(email, ''), nullif(metadata, ''), `+lastSeen+`
 		FROM concerned LEFT JOIN tagged USING (consumer_id) ORDER BY consumer_id`,
-		op.account, op.LicenseID, op.ConsumerID, !needless)
+		op.account, op.LicenseID, op.ConsumerID, !alreadyGone)
 	var (
 		id      string
 		hasTags bool
@@ -68,7 +70,7 @@ func readPrior(ctx context.Context, tx pgx.Tx, op Operation, needless bool) (was
 		return nil
 	})
 	if was.site == nil && op.knewTarget() {
-		was.site = op.before
+		was.site = &op.before
 	}
 	return was, err
 }
@@ -76,10 +78,13 @@ func readPrior(ctx context.Context, tx pgx.Tx, op Operation, needless bool) (was
 // difference returns what an update did to the site and to one consumer's tags. It takes only
 // the fields that the update set, because the provider's answer may show someone else's change as well.
 func (p prior) difference(op Operation, oldTags, newTags *license.Tags) event.Difference {
-	before, after := license.License{Tags: oldTags}, license.License{Tags: newTags}
+	before := license.License{Tags: oldTags}
+	after := license.License{Tags: newTags}
 	if p.site != nil {
-		before.Name, before.Domains = p.site.Name, p.site.Domains
-		after.Name, after.Domains = p.site.Name, p.site.Domains
+		before.Name = p.site.Name
+		before.Domains = p.site.Domains
+		after.Name = p.site.Name
+		after.Domains = p.site.Domains
 	}
 	if op.Change.Name.Set {
 		after.Name = op.License.Name

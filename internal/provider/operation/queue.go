@@ -24,7 +24,7 @@ func (j *Journal) Enqueue(ctx context.Context, account string, w Write) (license
 		if err := j.insert(ctx, tx, &op, w); err != nil {
 			return err
 		}
-		if err := j.checkRoom(ctx, tx, op.ConsumerID); err != nil {
+		if err := j.checkQueueLength(ctx, tx, op.ConsumerID); err != nil {
 			return err
 		}
 		receipt = op.accepted()
@@ -46,8 +46,9 @@ func (j *Journal) Enqueue(ctx context.Context, account string, w Write) (license
 	return receipt, nil
 }
 
-// checkRoom counts under the consumer's row lock, so the limit holds in a race.
-func (j *Journal) checkRoom(ctx context.Context, tx pgx.Tx, consumerID string) error {
+// checkQueueLength refuses a write beyond maxWaiting. It counts while it holds the consumer's row
+// lock, so concurrent writes cannot pass the limit together.
+func (j *Journal) checkQueueLength(ctx context.Context, tx pgx.Tx, consumerID string) error {
 	if _, err := tx.Exec(ctx, `SELECT FROM consumers WHERE id = $1 FOR NO KEY UPDATE`, consumerID); err != nil {
 		return err
 	}
@@ -60,9 +61,13 @@ func (j *Journal) checkRoom(ctx context.Context, tx pgx.Tx, consumerID string) e
 	return err
 }
 
-// take leases the next queued write of the first account after the given one. It follows
-// the earlier ones to its license, and those that free its domain or a place under its
-// cap. A locked-out consumer's writes wait, until they are too old.
+// take leases the next queued write. Accounts are served in the order of their ids, starting after
+// the account `after` and leaving out those in skip.
+//
+// A write waits for three kinds of earlier write, which are the three NOT EXISTS below: a write to
+// the same license, a delete of a site with the same domain, and (for a create) a write that frees
+// its domain or makes room under the cap. The writes of a consumer that is locked out wait too,
+// until they are old enough to be given up.
 func (j *Journal) take(ctx context.Context, after string, skip []string) (Operation, error) {
 	return scan(j.db.QueryRow(ctx, `
 		UPDATE operations SET state = 'checking', lease = $3, due_at = now() + $4 WHERE id = (
@@ -71,24 +76,25 @@ func (j *Journal) take(ctx context.Context, after string, skip []string) (Operat
 				AND NOT EXISTS (SELECT FROM operations e WHERE e.finished_at IS NULL AND e.license_id = o.license_id AND e.license_id <> ''
 					AND (e.account = o.account OR e.consumer_id = o.consumer_id) AND (e.created_at, e.id) < (o.created_at, o.id))
 				AND NOT EXISTS (SELECT FROM operations e WHERE e.finished_at IS NULL AND e.kind = 'delete' AND e.account = o.account
-					AND e.domain IN (o.domain, o.claim, 'www.' || o.claim) AND e.domain <> '' AND e.created_at < o.created_at)
+					AND `+claimOf("e.domain")+` = `+claimOf("o.domain")+` AND e.domain <> '' AND e.created_at < o.created_at)
 				AND NOT (kind = 'create' AND EXISTS (SELECT FROM operations e WHERE e.finished_at IS NULL AND e.license_id <> ''
 					AND e.consumer_id = o.consumer_id AND e.created_at < o.created_at AND e.state IN ('queued', 'checking', 'sent')
 					AND CASE e.kind WHEN 'delete' THEN (SELECT max_licenses IS NOT NULL FROM consumers WHERE id = e.consumer_id)
-						ELSE e.change->'before'->'domains'->>0 IN (o.claim, 'www.' || o.claim) END))
+						ELSE `+claimOf("e.change->'before'->'domains'->>0")+` = o.claim END))
 			ORDER BY account, due_at LIMIT 1 FOR UPDATE SKIP LOCKED)
-		RETURNING `+columns, after, skip, rand.Text(), j.dueAfter(Checking), patience))
+		RETURNING `+columns, after, skip, rand.Text(), j.dueAfter(Checking), queueLife))
 }
 
-// stake takes op's claim on its consumer's present account. Whatever was sent to
-// another one is settled as absent, or op would not have been queued.
-func (j *Journal) stake(ctx context.Context, op *Operation, account string) error {
+// claimOnAccount takes the claim of a queued write, on the account that its consumer has now. The
+// provider token may have been replaced since the write was queued. That is safe, because a write
+// is only queued again once it is known to have had no effect on the old account.
+func (j *Journal) claimOnAccount(ctx context.Context, op *Operation, account string) error {
 	claim := license.Claim(op.Change.ProductionDomain())
 	if op.Kind == Create && account == op.account {
 		return nil
 	}
-	// What still waits in the queue has bought nothing, so it is in nobody's way.
-	staked, err := scan(j.db.QueryRow(ctx, `
+	// A write that still waits in the queue has bought nothing, so it does not block this write.
+	claimed, err := scan(j.db.QueryRow(ctx, `
 		UPDATE operations SET account = $1, claim = nullif($7, ''), settle_at = CASE WHEN account = $1 THEN settle_at END
 		WHERE id = $5 AND lease = $6
 			AND ($4 = '' OR NOT EXISTS (SELECT FROM operations WHERE id <> $5 AND state <> 'queued' AND `+inTheWay+`))
@@ -97,7 +103,7 @@ func (j *Journal) stake(ctx context.Context, op *Operation, account string) erro
 	if err != nil {
 		return fault.New(fault.OperationPending, "another write for this site or its domain is not resolved yet")
 	}
-	*op = staked
+	*op = claimed
 	return nil
 }
 

@@ -20,7 +20,7 @@ var errLeaseEnded = fault.New(fault.ServiceUnavailable, "the replica that worked
 // starts a look-up for each consumer with unknown outcomes. It does not wait
 // for those, so an account that hangs delays no other.
 func (j *Journal) Reconcile(ctx context.Context) error {
-	// Putting due_at off keeps other replicas from the same rows for now.
+	// Moving due_at forward keeps other replicas from taking the same rows in this round.
 	rows, _ := j.db.Query(ctx, `
 		UPDATE operations SET due_at = now() + $1 WHERE id = ANY(ARRAY(
 			SELECT id FROM operations WHERE state IN ('checking', 'sent', 'unknown') AND due_at <= now()
@@ -45,12 +45,13 @@ func (j *Journal) Reconcile(ctx context.Context) error {
 	return nil
 }
 
-// expire ends a lease. The settle window of a sent operation was set to run
-// from the lease's end, so it stays as it is.
+// expire handles an operation whose lease has run out, which means that its replica has died or
+// frozen. The settle window of a sent operation already counts from the end of the lease, so
+// expire does not restart it.
 func (j *Journal) expire(ctx context.Context, op *Operation) error {
 	switch op.State {
 	case Checking:
-		return j.move(ctx, op, setback(*op, errLeaseEnded))
+		return j.move(ctx, op, afterFailure(*op, errLeaseEnded))
 	case Sent:
 		return j.move(ctx, op, step{to: Unknown, cause: errLeaseEnded})
 	default:

@@ -21,14 +21,16 @@ type Ruling struct {
 	Key string
 	// Force overrides the settle window, the provider's list and an earlier outcome.
 	Force bool
-	// First is set by someone who saw no earlier outcome, and so cannot mean to override one.
+	// First is set if the admin saw the operation unresolved. The ruling is then refused, even
+	// with Force, if someone else has settled the operation meanwhile.
 	First bool
 }
 
 // Settle ends an operation that needs review, unless the evidence contradicts the
 // ruling. Ruling the same twice is harmless.
 func (j *Journal) Settle(ctx context.Context, id string, r Ruling) (Operation, error) {
-	s, key := step{to: State(field.Trim(r.Status)), by: event.ActorOf(ctx), forced: r.Force}, field.Trim(r.Key)
+	s := step{to: State(field.Trim(r.Status)), by: event.ActorOf(ctx), forced: r.Force}
+	key := field.Trim(r.Key)
 	if s.to != Succeeded && s.to != Failed {
 		return Operation{}, fault.Invalid("status", "must be succeeded or failed")
 	}
@@ -60,7 +62,8 @@ func (j *Journal) Settle(ctx context.Context, id string, r Ruling) (Operation, e
 	case s.to == Failed:
 		s.cause = errRuledOut
 	case op.Kind != Delete:
-		if s.license, err = seen.result(op, key); err != nil {
+		s.license, err = seen.result(op, key)
+		if err != nil {
 			return op, err
 		}
 	}
@@ -73,7 +76,8 @@ func (op Operation) couldHave(key string) bool {
 	return len(key) <= 128 && field.Visible(key) && !license.IsID(key) && (op.Kind == Create || license.DeriveID(key) == op.LicenseID)
 }
 
-// objection is what the journal itself has against a ruling that would change op.
+// objection returns an error if the operation's own state forbids the ruling, whatever the
+// provider's list shows.
 func (op Operation) objection(to State) error {
 	switch {
 	case op.State == to:

@@ -54,7 +54,8 @@ func (j *Journal) Run(ctx context.Context, a Account, w Write) (license.Receipt,
 	return license.Receipt{}, open
 }
 
-// RecordNoOp stores the receipt of a write that had nothing to do.
+// RecordNoOp stores an empty result under the request's idempotency key, for a write that had
+// nothing to do.
 func (j *Journal) RecordNoOp(ctx context.Context, req idempotency.Request) (license.Receipt, error) {
 	if req.Key == "" {
 		return license.Receipt{}, nil
@@ -62,39 +63,41 @@ func (j *Journal) RecordNoOp(ctx context.Context, req idempotency.Request) (lice
 	return keystore.Atomically(ctx, j.db, req, func(pgx.Tx) (license.Receipt, error) { return license.Receipt{}, nil })
 }
 
-// execute takes op from checking as far as it can go, and returns what stopped it.
+// execute checks and sends an operation that is in the state Checking, and stores its outcome. It
+// returns the error that kept the write from succeeding, if any.
 func (j *Journal) execute(ctx context.Context, op *Operation, a Account) error {
 	ctx, cancel := context.WithTimeout(ctx, j.settings.Budget.Create())
 	defer cancel()
 	seen, err := j.check(ctx, *op, a)
 	if err != nil {
-		return j.conclude(ctx, op, setback(*op, err))
+		return j.conclude(ctx, op, afterFailure(*op, err))
 	}
 	sent := step{to: Sent, settleAfter: j.dueAfter(Sent) + j.settings.SettleWindow}
 	if op.Kind == Create && a.Cap != nil {
-		sent.places = &places{survey: seen, limit: *a.Cap}
+		sent.capacity = &capacity{listing: seen, limit: *a.Cap}
 	}
 
-	// The deadline is fixed before the lease is renewed. However long this process
-	// stalls, no attempt starts once the lease may have run out.
+	// The deadline for sending is fixed before the step to Sent renews the lease, so it always
+	// falls before the lease ends. Even if this process freezes, it starts no attempt after
+	// another replica may have taken over.
 	deadline, _ := ctx.Deadline()
 	sending, cancel := context.WithTimeout(context.WithoutCancel(ctx), min(time.Until(deadline), j.settings.Budget.Call()))
 	defer cancel()
 	switch err := j.move(ctx, op, sent); {
 	case errors.Is(err, errOvertaken):
 		// If op still has its lease, the credential was replaced during the check.
-		return j.conclude(ctx, op, setback(*op, fault.ErrConsumerChanged))
+		return j.conclude(ctx, op, afterFailure(*op, fault.ErrConsumerChanged))
 	case fault.Is(err, fault.QuotaExceeded):
-		return j.conclude(ctx, op, step{to: Failed, cause: err, places: sent.places})
+		return j.conclude(ctx, op, step{to: Failed, cause: err, capacity: sent.capacity})
 	case err != nil:
 		return err
 	}
 	written, err := send(sending, *op, a.Driver)
 	switch {
 	case err == nil:
-		return j.conclude(ctx, op, step{to: Succeeded, license: written, places: sent.places})
+		return j.conclude(ctx, op, step{to: Succeeded, license: written, capacity: sent.capacity})
 	case !errors.Is(err, license.ErrOutcomeUnknown):
-		return j.conclude(ctx, op, setback(*op, err))
+		return j.conclude(ctx, op, afterFailure(*op, err))
 	}
 	err = j.conclude(ctx, op, step{to: Unknown, cause: err, settleAfter: j.settings.SettleWindow})
 	if ctx.Err() == nil {
@@ -105,17 +108,18 @@ func (j *Journal) execute(ctx context.Context, op *Operation, a Account) error {
 
 // check asks the provider, never the cache, whether another site has the claimed
 // domain. It fails if op must not be sent.
-func (j *Journal) check(ctx context.Context, op Operation, a Account) (seen *survey, err error) {
+func (j *Journal) check(ctx context.Context, op Operation, a Account) (seen *listing, err error) {
 	if op.claim != "" {
-		if seen, err = j.survey(ctx, op, a); err != nil {
+		if seen, err = j.listAfterClaim(ctx, op, a); err != nil {
 			return nil, err
 		}
-		if holder, taken := seen.rival(op); taken {
+		if holder, taken := seen.otherHolder(op); taken {
 			return nil, license.ErrDomainTaken(holder)
 		}
 	}
 	if deadline, _ := ctx.Deadline(); ctx.Err() != nil || time.Until(deadline) < j.settings.Budget.Attempt/2 {
-		return nil, errAbandoned // a write that is cut short would hold its claim for the whole settle window
+		// A write that ran out of time halfway would block its domain for the whole settle window.
+		return nil, errAbandoned
 	}
 	return seen, nil
 }
@@ -134,8 +138,8 @@ func send(ctx context.Context, op Operation, driver license.Driver) (*license.Li
 	return &l, err
 }
 
-// conclude takes a step and returns its cause. Losing the step would hold the
-// claim until the lease ends, so a broken connection is worth a second try.
+// conclude stores a step, and returns the step's cause. If the step were lost, the domain would
+// stay claimed until the lease ends, so conclude tries again after a broken connection.
 func (j *Journal) conclude(ctx context.Context, op *Operation, s step) error {
 	err := j.move(ctx, op, s)
 	if postgres.Unavailable(err) && !errors.Is(err, context.DeadlineExceeded) {

@@ -26,13 +26,8 @@ type Query struct {
 	Limit  int
 }
 
-// Two indexes have each of these expressions.
-const (
-	// shownStatus is a state as the API names it.
-	shownStatus = `CASE WHEN finished_at IS NULL AND state <> 'needs_review' THEN 'pending' ELSE state END`
-	// site is license.Claim of the domain.
-	site = `regexp_replace(domain, '^www\.', '')`
-)
+// shownStatus is State.Status in SQL. Two indexes have this expression.
+const shownStatus = `CASE WHEN finished_at IS NULL AND state <> 'needs_review' THEN 'pending' ELSE state END`
 
 // List returns the operations that match, newest first.
 func (j *Journal) List(ctx context.Context, q Query) (cursor.Page[Operation], error) {
@@ -53,11 +48,13 @@ func (j *Journal) List(ctx context.Context, q Query) (cursor.Page[Operation], er
 	return cursor.Cut(ops, q.Limit, Operation.Cursor), err
 }
 
-// page returns the statement for the operations with one status, or with any.
+// page returns the SELECT for one page of the operations with a status. An empty status matches
+// all.
 func (q Query) page(w *postgres.Where, status string) string {
-	from, claim := "operations", license.Claim(q.Domain)
+	from := "operations"
+	claim := license.Claim(q.Domain)
 	if q.ID != "" {
-		// OFFSET keeps the other filters' indexes out of the look-up.
+		// OFFSET 0 makes Postgres find the row by its id, and not by another filter's index.
 		w.Args = append(w.Args, q.ID)
 		from = fmt.Sprintf(`(SELECT * FROM operations WHERE id = $%d OFFSET 0) operations`, len(w.Args))
 	}
@@ -65,7 +62,7 @@ func (q Query) page(w *postgres.Where, status string) string {
 		w.Seek("consumer_id", q.ConsumerID)
 	}
 	if claim != "" {
-		w.Seek(site, claim)
+		w.Seek(claimOf("domain"), claim)
 		w.Filter(shownStatus+" = %s", status)
 	} else if status != "" {
 		w.Seek(shownStatus, status)
@@ -74,7 +71,7 @@ func (q Query) page(w *postgres.Where, status string) string {
 	return `SELECT ` + columns + ` FROM ` + from + clauses
 }
 
-// OfRequests returns, by the id of each request that started an operation, that operation's id.
+// OfRequests maps request ids to the ids of the operations that those requests started.
 func (j *Journal) OfRequests(ctx context.Context, requestIDs []string) (map[string]string, error) {
 	found := map[string]string{}
 	var request, id string

@@ -22,10 +22,10 @@ const columns = `id, coalesce(consumer_id, ''), kind, async, idempotency_key, ch
 	license, error, created_at, finished_at, actor, account, coalesce(claim, ''), lease,
 	settle_at, greatest(settle_at - now(), '0'), needless`
 
-// storedChange is the column change.
+// storedChange is the JSON in the column operations.change.
 type storedChange struct {
 	license.Change
-	Before *license.License `json:"before,omitzero"`
+	Before license.License `json:"before,omitzero"`
 }
 
 func scan(row pgx.Row) (Operation, error) {
@@ -33,7 +33,9 @@ func scan(row pgx.Row) (Operation, error) {
 	var change storedChange
 	err := row.Scan(&op.ID, &op.ConsumerID, &op.Kind, &op.Async, &op.Key, &change, &op.Domain, &op.LicenseID, &op.State,
 		&op.License, &op.Error, &op.CreatedAt, &op.FinishedAt, &op.actor, &op.account, &op.claim, &op.lease, &op.SettleAt, &op.unsettled, &op.AlreadyGone)
-	op.Change, op.before, op.wasSent = change.Change, change.Before, op.SettleAt != nil
+	op.Change = change.Change
+	op.before = change.Before
+	op.wasSent = op.SettleAt != nil
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = errNotFound
 	}
@@ -57,7 +59,7 @@ func (j *Journal) Get(ctx context.Context, consumerID, id string) (Operation, er
 type Backlog struct {
 	State State
 	Count int
-	// Oldest is the age of the first to have been asked for.
+	// Oldest is the age of the oldest of those operations.
 	Oldest time.Duration
 }
 

@@ -9,7 +9,8 @@ import (
 	"keyward/internal/license"
 )
 
-// A replica's workers, and the most that one account may occupy.
+// workers bounds the queued writes that a replica runs at once, and workersPerAccount those of one
+// account.
 const workers, workersPerAccount = 16, 4
 
 var (
@@ -17,14 +18,15 @@ var (
 	errLeft   = fault.New(fault.ProviderAuthFailed, "the consumer was given another provider before the write was sent")
 )
 
-// schedule decides whose turn it is. It belongs to Work's goroutine.
+// schedule shares the workers out among accounts, round robin. Only the goroutine of Work uses it.
 type schedule struct {
-	// last is the account that was served last; turns go in the order of ids.
+	// last is the account that was served last. Accounts are served in the order of their ids.
 	last    string
 	total   int
 	running map[string]int
-	// resting accounts met an outage, and wait for the next tick.
-	resting map[string]bool
+	// paused holds the accounts whose last write met a transient failure. They wait for the next
+	// tick.
+	paused map[string]bool
 }
 
 // workerResult is what a worker reports when it ends.
@@ -35,7 +37,7 @@ type workerResult struct {
 
 func (s *schedule) skipped() []string {
 	skip := []string{}
-	for account := range s.resting {
+	for account := range s.paused {
 		skip = append(skip, account)
 	}
 	for account, n := range s.running {
@@ -48,20 +50,21 @@ func (s *schedule) skipped() []string {
 
 func (s *schedule) end(result workerResult) {
 	s.total--
-	if s.running[result.account]--; s.running[result.account] == 0 {
+	s.running[result.account]--
+	if s.running[result.account] == 0 {
 		delete(s.running, result.account)
 	}
 	if result.setBack {
-		s.resting[result.account] = true
+		s.paused[result.account] = true
 	} else {
-		delete(s.resting, result.account)
+		delete(s.paused, result.account)
 	}
 }
 
 // Work runs queued writes, taking accounts in turn, until ctx ends. Then it
 // waits for those that have been sent.
 func (j *Journal) Work(ctx context.Context) {
-	s := &schedule{running: map[string]int{}, resting: map[string]bool{}}
+	s := &schedule{running: map[string]int{}, paused: map[string]bool{}}
 	ended := make(chan workerResult)
 	tick := time.NewTicker(j.settings.ReconcileEvery)
 	defer tick.Stop()
@@ -77,7 +80,7 @@ func (j *Journal) Work(ctx context.Context) {
 		case result := <-ended:
 			s.end(result)
 		case <-tick.C:
-			clear(s.resting)
+			clear(s.paused)
 		case <-j.queued:
 		case <-ctx.Done():
 		}
@@ -87,14 +90,17 @@ func (j *Journal) Work(ctx context.Context) {
 	}
 }
 
-// next takes the next turn. If Postgres is down, Reconcile reports it.
+// next leases the next write to run, and reports false if there is none. It does not log a failure
+// of Postgres, because Reconcile does.
 func (j *Journal) next(ctx context.Context, s *schedule) (Operation, bool) {
-	ctx = context.WithoutCancel(ctx) // or a shutdown could leave a lease that nobody holds
+	// If a shutdown cut the statement short, it could leave a lease that no worker holds.
+	ctx = context.WithoutCancel(ctx)
 	op, err := j.take(ctx, s.last, s.skipped())
 	if errors.Is(err, errNotFound) && s.last != "" {
 		op, err = j.take(ctx, "", s.skipped())
 	}
-	if s.last = op.account; err != nil {
+	s.last = op.account
+	if err != nil {
 		return op, false
 	}
 	s.total++
@@ -108,26 +114,28 @@ func (j *Journal) work(ctx context.Context, op Operation) bool {
 	account, err := j.accounts(ctx, op.ConsumerID)
 	switch {
 	case err != nil:
-		// Perhaps only this replica's trouble, such as a missing encryption key.
+		// The cause may lie with this replica alone, such as a missing encryption key. So the
+		// error is made a transient one, and another replica can try.
 		err = fault.New(fault.ServiceUnavailable, "the consumer's provider token could not be read")
 	case account.Driver == nil:
 		err = errLeft
 	default:
-		err = j.stake(ctx, &op, account.ID)
+		err = j.claimOnAccount(ctx, &op, account.ID)
 	}
 	if err == nil && op.Kind != Create && op.before.Key == "" {
+		// The write was queued by the license's id while the provider was down.
 		var found license.License
 		if found, err = account.Find(ctx, op.LicenseID); err == nil {
-			op.before = &found
+			op.before = found
 		}
 	}
-	if time.Since(op.CreatedAt) >= patience {
+	if time.Since(op.CreatedAt) >= queueLife {
 		err = errTooOld
 	}
 	if err == nil {
 		err = j.execute(ctx, &op, account)
 	} else {
-		err = j.conclude(ctx, &op, setback(op, err))
+		err = j.conclude(ctx, &op, afterFailure(op, err))
 	}
 	if (op.State == Checking || op.State == Sent) && !errors.Is(err, errOvertaken) {
 		j.log.Error("an operation's state was not stored", "operation_id", op.ID, "error", err)

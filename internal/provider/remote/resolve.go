@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -9,8 +8,9 @@ import (
 	"keyward/internal/license"
 )
 
-// resolve finds the key of the license that a write is about. A key never changes,
-// so any copy will do, and only an id that Keyward has not seen takes a list.
+// resolve finds the license that a write names, because the provider needs its key. A key never
+// changes, so any copy that Keyward has will do. The provider's list is read only for an id that
+// Keyward has never seen.
 func (p Provider) resolve(ctx context.Context, ref string) (license.License, error) {
 	id := license.IDOf(ref)
 	if l, seen, err := p.Journal.Seen(ctx, p.Account.ID, id); seen || err != nil {
@@ -25,8 +25,8 @@ func (p Provider) resolve(ctx context.Context, ref string) (license.License, err
 	return p.current(ctx, ref)
 }
 
-// current never uses a stale list. Even a current one may lack a license that was
-// made by hand, or that slipped between two pages, so only the provider can say that there is none.
+// current finds a license without using a stale list. Even a fresh list in the cache may lack a
+// site that was just made by hand, so current asks the provider before it answers "not found".
 func (p Provider) current(ctx context.Context, ref string) (license.License, error) {
 	list, _, err := p.Cache.Current(ctx, p.cached())
 	if err != nil {
@@ -38,8 +38,8 @@ func (p Provider) current(ctx context.Context, ref string) (license.License, err
 	return p.Account.Find(ctx, ref)
 }
 
-// matching is current, for a license that must be as the caller read it. The provider
-// has no such condition, so it can still change between this check and the write.
+// matching is current for a write with If-Match. The provider has no conditional write, so the
+// license can still change between this check and the write.
 func (p Provider) matching(ctx context.Context, ref string, versions field.Precondition) (license.License, error) {
 	l, err := p.current(ctx, ref)
 	if err != nil {
@@ -47,12 +47,16 @@ func (p Provider) matching(ctx context.Context, ref string, versions field.Preco
 	}
 	tagged, _, err := p.Get(ctx, ref, false)
 	if errors.Is(err, license.ErrNotFound) {
-		tagged, err = l, nil
+		return l, versions.Check(l.Version)
 	}
-	return l, cmp.Or(err, versions.Check(tagged.Version))
+	if err != nil {
+		return l, err
+	}
+	return l, versions.Check(tagged.Version)
 }
 
-// lastKnown makes do with what Keyward has while the provider is down.
+// lastKnown finds a license even while the provider is down, from a stale list or from the
+// journal.
 func (p Provider) lastKnown(ctx context.Context, ref string) (license.License, error) {
 	list, _, err := p.Cache.Read(ctx, p.cached())
 	if err == nil {

@@ -49,16 +49,22 @@ func (p Provider) Delete(ctx context.Context, req idempotency.Request, ref strin
 	return receipt, err
 }
 
-func (p Provider) write(ctx context.Context, ref string, w operation.Write) (_ license.Receipt, err error) {
+// write runs an update or a delete of the license with the given id or key.
+func (p Provider) write(ctx context.Context, ref string, w operation.Write) (license.Receipt, error) {
 	ref = field.Unwrap(ref)
+	var err error
 	if w.IfMatch != nil {
 		w.Target, err = p.matching(ctx, ref, w.IfMatch)
-	} else if w.Target, err = p.resolve(ctx, ref); w.MayQueue && license.IsID(ref) && operation.IsTransient(err) {
+	} else {
+		w.Target, err = p.resolve(ctx, ref)
+	}
+	switch {
+	case err == nil:
+		return p.Journal.Run(ctx, p.Account, w)
+	case w.IfMatch == nil && w.MayQueue && license.IsID(ref) && operation.IsTransient(err):
+		// The worker will look the key up once the provider is back.
 		w.Target = license.License{ID: ref}
 		return p.Journal.Enqueue(ctx, p.Account.ID, w)
 	}
-	if err != nil {
-		return license.Receipt{}, err
-	}
-	return p.Journal.Run(ctx, p.Account, w)
+	return license.Receipt{}, err
 }
