@@ -111,3 +111,19 @@ func TestASuccessThatRestsOnAnEarlierWriteWaitsForTheStandby(t *testing.T) {
 	}
 	configure(t, c, "synchronous_standby_names", "")
 }
+
+func TestACommitThatEndsLateStillOutdatesTheCaches(t *testing.T) {
+	t.Parallel()
+	c := withOwnPostgres(t)
+	shop := c.Statamic()
+	site := shop.Issue(t, "shop.example.com")
+	tagged := func() bool {
+		return len(apptest.Data[[]apptest.License](t, shop.Get(licenses+"?reference=client-1"))) == 1
+	}
+
+	loseStandby(t, c)
+	require.True(t, shop.Patch(site.Path(), `{"reference": "client-1"}`).Fails(t, 503, "service_unavailable").OutcomeUnknown)
+	require.False(t, tagged())
+	configure(t, c, "synchronous_standby_names", "")
+	apptest.Eventually(t, "the list has the tag", tagged)
+}

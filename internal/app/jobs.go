@@ -37,6 +37,7 @@ func (a *App) jobs() []job {
 		{"reconcile", a.cfg.ReconcileEvery, a.journal.Reconcile},
 		{"watch postgres", postgres.WatchEvery, a.db.Watch},
 		{"watch the standby", postgres.WatchEvery, a.db.WatchStandby},
+		{"outdate caches after a commit in doubt", postgres.WatchEvery, a.outdateCachesAfterDoubt},
 		{"write the pulse", pulse.Every, a.pulse.Beat},
 		{"probe redis", redisconn.ProbeEvery, func(ctx context.Context) error { a.redis.Probe(ctx); return nil }},
 		{"relay outdated redis keys", relay.DeliverEvery, a.relay.Deliver},
@@ -78,12 +79,23 @@ func (a *App) jobs() []job {
 	}
 }
 
+// outdateCachesAfterDoubt covers a commit that ended after its request had failed. That request
+// announced its change too early, and replicas may have cached the old rows again since.
+func (a *App) outdateCachesAfterDoubt(ctx context.Context) error {
+	ended, err := a.db.AwaitDoubtfulCommits(ctx)
+	if ended {
+		a.redis.ReplaceAll(ctx)
+	}
+	return err
+}
+
 func (a *App) startJobs(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	for i, j := range a.jobs() {
 		running.Go(func() {
-			select { // or each would keep a connection of its own busy
+			// The jobs start one after another, so that they do not all need a connection at once.
+			select {
 			case <-time.After(time.Duration(i) * stagger):
 				a.repeat(ctx, j)
 			case <-ctx.Done():

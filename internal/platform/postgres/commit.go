@@ -85,12 +85,15 @@ func guardCancels(_ context.Context, cfg *pgx.ConnConfig) error {
 	return nil
 }
 
-// commit never cancels, and marks a failure whose outcome is unknown.
-func commit(ctx context.Context, tx pgx.Tx) error {
+// commit never cancels, even if the caller hangs up, and marks a failure whose outcome is unknown.
+func (db *DB) commit(ctx context.Context, tx pgx.Tx) error {
 	conn := tx.Conn().PgConn()
 	guard := conn.CustomData()[cancelGuardKey].(*cancelGuard)
 	guard.committing.Store(true)
-	err := markDoubt(tx.Commit(ctx))
+	err := markDoubt(tx.Commit(context.WithoutCancel(ctx)))
+	if InDoubt(err) {
+		db.doubted.Store(true)
+	}
 	if conn.IsClosed() {
 		// pgx would keep the connection's place in the pool until the server hangs up.
 		_ = conn.Conn().Close()
@@ -98,4 +101,17 @@ func commit(ctx context.Context, tx pgx.Tx) error {
 		guard.committing.Store(false)
 	}
 	return err
+}
+
+// AwaitDoubtfulCommits reports whether this replica has had commits in doubt since the last
+// call, all of which have now ended. Such a commit may show its rows long after its request failed.
+func (db *DB) AwaitDoubtfulCommits(ctx context.Context) (bool, error) {
+	if !db.doubted.Swap(false) {
+		return false, nil
+	}
+	if err := db.Confirm(ctx); err != nil {
+		db.doubted.Store(true)
+		return false, err
+	}
+	return true, nil
 }

@@ -33,6 +33,8 @@ type DB struct {
 	reach *reachability
 	// stalled is set while commits wait for a synchronous standby that does not answer.
 	stalled atomic.Bool
+	// doubted is set after a commit whose outcome is unknown.
+	doubted atomic.Bool
 	// standby is nil if there is none.
 	standby *standby
 }

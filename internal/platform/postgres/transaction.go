@@ -35,7 +35,7 @@ func (t transaction) Commit(ctx context.Context) error {
 		return pgx.ErrTxClosed
 	}
 	defer t.loan.end()
-	return commit(ctx, t.Tx)
+	return t.loan.pool.db.commit(ctx, t.Tx)
 }
 
 func (t transaction) Rollback(ctx context.Context) error {

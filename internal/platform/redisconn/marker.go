@@ -63,6 +63,12 @@ func (c *Client) LeftOutdated(ctx context.Context, keys ...string) {
 	}
 }
 
+// ReplaceAll replaces every marker, now or as soon as Redis returns.
+func (c *Client) ReplaceAll(ctx context.Context) {
+	c.owed.Store(true)
+	c.Probe(ctx)
+}
+
 func newEpoch(ctx context.Context, c redis.StringCmdable) error {
 	return c.Set(ctx, EpochKey, rand.Text(), 0).Err()
 }

@@ -107,6 +107,19 @@ func TestALockThatItsReplicaCannotReleaseIsReleasedByAnother(t *testing.T) {
 	apptest.AssertReplays(t, made, shop.Keyed("order-1").Post(licenses, apptest.Order))
 }
 
+func TestConcurrentRetriesOfAFinishedWriteAllReplay(t *testing.T) {
+	t.Parallel()
+	shop := apptest.Start(t).Statamic().Keyed("order-1")
+	shop.Post(licenses, apptest.AnotherOrder).Is(t, 201)
+	var retries []<-chan apptest.Answer
+	for range 30 {
+		retries = append(retries, shop.Go("POST", licenses, apptest.AnotherOrder))
+	}
+	for _, retry := range retries {
+		apptest.Await(t, retry).Is(t, 201)
+	}
+}
+
 func TestALocalWriteTakesNoLock(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
