@@ -3,84 +3,99 @@ package app_test
 import (
 	"errors"
 	"fmt"
-	"os"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"keyward/internal/platform/postgres"
 	"keyward/internal/testkit/apptest"
-	"keyward/internal/testkit/testenv"
 )
-
-// release is what the binary of a released schema answered. Its database, dumped
-// afterwards with pg_dump --data-only --column-inserts, is in data.sql beside it.
-// Every secret in them was made for this test.
-type release struct {
-	EncryptionKey string `json:"encryption_key"`
-	Calls         []struct {
-		Token  string         `json:"token"`
-		Method string         `json:"method"`
-		Path   string         `json:"path"`
-		Key    string         `json:"key"`
-		Body   string         `json:"body"`
-		Status int            `json:"status"`
-		Answer jsontext.Value `json:"answer"`
-	} `json:"calls"`
-}
-
-// upgraded returns a cluster on the data of a released schema.
-func upgraded(t *testing.T, schema int64) (*apptest.Cluster, release) {
-	t.Helper()
-	read := func(name string) []byte {
-		text, err := os.ReadFile(fmt.Sprintf("testdata/schema%d/%s", schema, name))
-		require.NoError(t, err)
-		return text
-	}
-	var r release
-	require.NoError(t, json.Unmarshal(read("calls.json"), &r))
-
-	database := testenv.EmptyDatabase(t)
-	m, err := postgres.Migrator(database)
-	require.NoError(t, err)
-	_, err = m.UpTo(t.Context(), schema)
-	require.NoError(t, errors.Join(err, m.Close()))
-	// Pruning would take what has aged since the dump.
-	_, err = testenv.Pool(t, database).Exec(t.Context(), string(read("data.sql"))+`
-		UPDATE idempotency_keys SET expires_at = now() + '1 hour';
-		UPDATE operations SET finished_at = now()`)
-	require.NoError(t, err)
-	require.NoError(t, postgres.MigrateUp(t.Context(), database))
-	return apptest.StartOn(t, database, "ENCRYPTION_KEYS="+r.EncryptionKey), r
-}
 
 func TestDataOfEachReleaseGivesItsAnswersAfterAnUpgrade(t *testing.T) {
 	t.Parallel()
-	for _, schema := range []int64{9} {
-		c, r := upgraded(t, schema)
-		for _, call := range r.Calls {
-			client := c.Client(call.Token)
-			if call.Key != "" {
-				client = client.Keyed(call.Key)
+	for _, schema := range []int64{9, 25} {
+		t.Run(fmt.Sprint("schema ", schema), func(t *testing.T) {
+			t.Parallel()
+			c, r := upgraded(t, schema)
+			for _, call := range r.Calls {
+				client := c.Client(call.Token)
+				if call.Key != "" {
+					client = client.Keyed(call.Key)
+				}
+				if call.Async {
+					client = client.Async()
+				}
+				answer := client.Do(call.Method, call.Path, call.Body).Is(t, call.Status)
+				assert.Equal(t, call.Key != "", replayed(answer), call.Key)
+				if call.Answer != nil {
+					assertKeeps(t, fmt.Sprintf("schema %d: %s %s", schema, call.Method, call.Path), call.Answer, answer.Body)
+				}
 			}
-			answer := client.Do(call.Method, call.Path, call.Body).Is(t, call.Status)
-			assert.Equal(t, call.Key != "", replayed(answer), call.Key)
-			if call.Answer != nil {
-				assertKeeps(t, call.Method+" "+call.Path, call.Answer, answer.Body)
-			}
-		}
-		assert.Zero(t, c.Sim.Calls("POST"))
-		assert.Equal(t, c.Count(t, "licenses"), c.Count(t, `generate_series(1, (SELECT sum(n)::int FROM
-			(SELECT * FROM tallies UNION ALL SELECT * FROM tally_changes) t WHERE measure = 'issued'))`), "the dashboard counts them")
+			assert.Zero(t, c.Sim.Calls("POST"))
+			assert.Equal(t, c.Count(t, "licenses"), c.Count(t, `generate_series(1, (SELECT sum(n)::int FROM
+				(SELECT * FROM tallies UNION ALL SELECT * FROM tally_changes) t WHERE measure = 'issued'))`), "the dashboard counts them")
+		})
 	}
 }
 
-// assertKeeps checks that now has all that was had. It may have more fields.
+// The deliveries were never tried, paused by Retry-After, waiting for a retry, or in flight.
+func TestWaitingDeliveriesArriveAfterAnUpgrade(t *testing.T) {
+	t.Parallel()
+	_, r := upgraded(t, 25)
+	secrets := map[string]string{}
+	for _, waiting := range r.Undelivered {
+		secrets[waiting.EventID] = waiting.Secret
+	}
+	require.NotEmpty(t, secrets)
+
+	for range r.Undelivered {
+		delivery := apptest.Await(t, r.listener.Deliveries)
+		id := delivery.Event(t).ID
+		require.Contains(t, secrets, id, "the event was delivered before")
+		verifier, err := standardwebhooks.NewWebhook(secrets[id])
+		require.NoError(t, err)
+		assert.NoError(t, verifier.Verify(delivery.Body, delivery.Header))
+		assert.Equal(t, "made-up-header", delivery.Header.Get("X-Api-Key"))
+		delete(secrets, id)
+	}
+}
+
+func TestUnresolvedOperationsAreResolvedAfterAnUpgrade(t *testing.T) {
+	t.Parallel()
+	c, _ := upgraded(t, 25, "RECONCILE_EVERY=50ms")
+
+	// The queued writes belong to the consumer named "held", whose calls an admin had held.
+	var held string
+	require.NoError(t, c.DB.QueryRow(t.Context(), `SELECT id FROM consumers WHERE name = 'held'`).Scan(&held))
+	c.Admin.Post("/api/consumers/"+held+"/breaker/reset", "").Is(t, http.StatusOK)
+
+	// Each idempotency key is named after the state that its operation had in the dump.
+	for key, state := range map[string]string{
+		"queued-create": "succeeded",
+		"queued-update": "succeeded",
+		"queued-delete": "succeeded",
+		"checking":      "failed",
+		"sent":          "succeeded", // The provider has the site.
+		"unknown":       "failed",    // The provider does not have the site.
+		"review":        "needs_review",
+	} {
+		c.AwaitCount(t, 1, "operations WHERE idempotency_key = $1 AND state = $2", key, state)
+	}
+	assert.Equal(t, 1, c.Sim.Calls("POST"), "only the queued create buys a site")
+	var names []string
+	for _, site := range c.Sim.Sites("made-up-held") {
+		names = append(names, site.Name)
+	}
+	assert.ElementsMatch(t, []string{"Renamed", "queued"}, names)
+}
+
+// assertKeeps checks that the JSON in now has every value of the JSON in was. It may have more fields.
 func assertKeeps(t *testing.T, path string, was, now jsontext.Value) {
 	t.Helper()
 	switch was.Kind() {
@@ -93,8 +108,9 @@ func assertKeeps(t *testing.T, path string, was, now jsontext.Value) {
 	case '[':
 		var old, current []jsontext.Value
 		require.NoError(t, errors.Join(json.Unmarshal(was, &old), json.Unmarshal(now, &current)), path)
-		if strings.HasSuffix(path, "jwks.json.keys") {
-			current = slices.Delete(current, 1, 2) // the next key
+		// Schema 9 did not publish the next signing key, which comes second.
+		if strings.HasPrefix(path, "schema 9:") && strings.HasSuffix(path, "jwks.json.keys") {
+			current = slices.Delete(current, 1, 2)
 		}
 		require.Len(t, current, len(old), path)
 		for i := range old {
