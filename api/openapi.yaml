@@ -17,6 +17,34 @@ info:
     The examples work together: create the license, then activate and validate it. In place of `$KEYWARD_CONSUMER`
     put your consumer's id, which is the `id` in `GET /api/me`; `keyward dev` writes it to `dev.env`. In a path, put
     the id that the create answered with.
+
+    ### Rate limits
+
+    A consumer's tokens share its `rate_limit_per_minute` across all replicas. The allowance comes back steadily, and
+    not at the turn of a minute. The `X-RateLimit-` headers report it.
+
+    An address (for IPv6, a /64) may make `PUBLIC_RATE` requests a minute to the portal and the routes that need no
+    token. A request with a `licenses:read` token of the consumer that it names counts against that consumer instead.
+    Any other `Authorization` is ignored on those routes.
+
+    An address may also send `PUBLIC_RATE` invalid tokens a minute. Past that, it gets 429 for up to a minute for any
+    token that neither the replica nor Redis knows.
+
+    ### Slow clients and large transfers
+
+    A request has 10 seconds to arrive, and a late body gets 400. Each replica also has these bounds, and answers 429
+    beyond them:
+
+    - It reads 512 bodies of over 4 KiB at once with a token, and 512 without. At most 128 come from one consumer or
+      address.
+    - It sends 256 large pages of licenses at once, and 64 for one consumer.
+    - It sends 16 exports at once, and 2 for one consumer.
+    - It works on 3 imports at once, and 1 for one consumer. Others wait up to 30 seconds, and then have 25 seconds to
+      arrive.
+
+    Large pages and exports are sent in parts, and the client must take each part within 15 seconds. A page's parts are
+    about 256 KiB, and a later part may show a later change. A failure halfway breaks the connection, so that half a
+    page cannot pass for a whole one.
 servers:
   - url: /
     description: The server that this file came from.
@@ -56,7 +84,9 @@ paths:
       tags: [Licenses]
       operationId: listLicenses
       summary: List licenses
-      description: Newest first. An outside provider's list is cached. Needs `licenses:read`.
+      description: |
+        Newest first. Filters combine. An outside provider's list is cached. Pages above 1,400 bytes are sent with gzip
+        to clients that ask. Needs `licenses:read`.
       parameters:
         - name: domain
           in: query
@@ -92,7 +122,9 @@ paths:
           schema: {type: string, format: date-time}
         - name: q
           in: query
-          description: Only licenses whose name contains this text, in any case. At an outside provider, the reference or address may contain it instead.
+          description: |
+            Only licenses whose name contains this text, in any case. At an outside provider, the reference or address
+            may contain it instead. This filter has no index, and scans the consumer's licenses.
           schema: {type: string}
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/PerPage'
@@ -285,9 +317,14 @@ paths:
       operationId: updateLicense
       summary: Change a license
       description: |
-        A field that is sent is replaced whole, and the others are kept. A null `domains` counts as not sent.
-        A null clears any field after it. Another `plan` sets the dates and grace anew, unless they are sent too.
-        Needs `licenses:write`.
+        A field that is sent is replaced whole, and the others are kept. Null clears a field, except that a null
+        `domains` counts as not sent: send `[]` to clear them. Needs `licenses:write`.
+
+        Another `plan` sets the dates and grace anew from now, unless they are sent too.
+
+        At an outside provider, a change of tags alone works while the provider is down. A rename or a delete needs no
+        list if it names the site by its key, or by an id that Keyward has seen. Only one change of a license's domains
+        runs at a time.
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/IfMatch'
@@ -327,7 +364,8 @@ paths:
       tags: [Licenses]
       operationId: deleteLicense
       summary: Delete a license
-      description: Safe to repeat. Needs `licenses:delete`.
+      description: |
+        Its seats go with it. Safe to repeat. Needs `licenses:delete`.
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/IfMatch'
@@ -493,7 +531,9 @@ paths:
       tags: [Licenses]
       operationId: rotateLicense
       summary: Replace a license's key
-      description: The old key stops working. The id and the activations stay. Built-in provider only. Needs `licenses:write`.
+      description: |
+        The old key stops working. The id and the activations stay, so free any seat that a leaked key took. Built-in
+        provider only. Needs `licenses:write`.
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/IfMatch'
@@ -521,8 +561,11 @@ paths:
       summary: Renew a license
       description: |
         Extends `expires_at` and `updates_until`, whichever the license has. `until` never shortens, so it is safe to
-        repeat without a key. `by`, or `{}` for the plan's period, counts from the old date unless that has passed
-        and is out of grace, and then from now. Built-in provider only. Needs `licenses:write`.
+        repeat without a key. `by`, or `{}` for the plan's period, counts from the old date unless that has passed and
+        is out of grace, and then from now. Built-in provider only. Needs `licenses:write`.
+
+        A month's last day stays a last day. Each request without `until` adds its period, so send the payment's id as
+        the `Idempotency-Key`.
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/IfMatch'
@@ -559,7 +602,10 @@ paths:
       tags: [Licenses]
       operationId: useMeter
       summary: Count usage on a meter
-      description: Takes all of the amount or none. Built-in provider only. Needs `licenses:write`.
+      description: |
+        Takes all of the amount or none. Built-in provider only. Needs `licenses:write`.
+
+        Counts are exact across replicas. Reaching the limit records `license.meter_exhausted`.
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
       requestBody:
@@ -893,11 +939,15 @@ paths:
       tags: [Moving]
       operationId: importLicenses
       summary: Import licenses
-      description: >-
+      description: |
         Adds the plans and licenses that are missing, in one transaction, and changes none that is there. A row that is
         at fault, or over 64 KiB, fails alone. Seats beyond `max_activations` are kept. A call takes up to 8 MiB and
         20,000 seats, counts as one request, and adds one `license.imported` event. A consumer's imports take turns.
         Built-in provider only. Needs `licenses:write`.
+
+        No event is recorded for single licenses, seats or plans, or for a dry run. Imported licenses get expiry notices
+        as usual. A stored license that is over 64 KiB, or whose `metadata` is nested too deeply, exports but does not
+        import.
       parameters:
         - name: dry_run
           in: query
@@ -990,13 +1040,14 @@ paths:
                 type: string
                 description: >-
                   One JSON object a line. Their `type` is `export`, then `plan` for each Plan, then `license` for each
-                  ImportedLicense, then `end`. A file without that last line was cut short.
+                  ImportedLicense, then `end`. A file without that last line was cut short. A license has up to 20
+                  `activations`, and further seats follow in rows marked `continued`.
               example: |
                 {"type":"export","version":1}
                 {"type":"license","id":"lic_4k9d2m7q1x8c5v3b","key":"OLD-1234-5678","name":"Ada","domains":[],"created_at":"2026-03-01T08:30:00Z","expires_at":null,"grace":null,"updates_until":null}
                 {"type":"end","licenses":1}
             text/csv:
-              schema: {type: string, description: UTF-8 with a byte-order mark. A cell that begins like a formula has an apostrophe before it.}
+              schema: {type: string, description: UTF-8 with a byte-order mark. A cell that begins like a formula has an apostrophe before it. An import removes that apostrophe. The command ends a file that was cut short with an unclosed quote.}
               example: |
                 key,name,email,reference,status,plan,domains,created_at,expires_at,grace,updates_until,max_activations,entitlements,meters,metadata
                 OLD-1234-5678,Ada,,,active,,,2026-03-01T08:30:00Z,,,,,,,
@@ -1084,7 +1135,12 @@ paths:
       tags: [Validation]
       operationId: activate
       summary: Activate an installation
-      description: Takes a seat on a license in good standing. A fingerprint that has a seat keeps it, and takes no other.
+      description: |
+        Takes a seat on a license in good standing. A fingerprint that has a seat keeps it, and takes no other.
+        Activating it again updates the `domain` and `label` that are sent.
+
+        A license without a seat limit records any number of activations. Activations of one license take turns, and
+        wait up to 15 seconds.
       security: []
       requestBody:
         required: true
@@ -1178,7 +1234,11 @@ paths:
       tags: [Validation]
       operationId: heartbeat
       summary: Keep a floating seat
-      description: Starts the seat's lease anew. A seat that has lapsed is `not_activated`, and must be activated again.
+      description: |
+        Starts the seat's lease anew. A seat that has lapsed is `not_activated`, and must be activated again.
+
+        A seat lapses when its last heartbeat or activation is one `seat_lease` old, so send a heartbeat every third of
+        the lease. Adding a lease to a plan frees the seats that have been silent for longer.
       security: []
       requestBody:
         required: true
@@ -1223,8 +1283,11 @@ paths:
       operationId: startTrial
       summary: Start a trial
       description: |
-        Issues a license on a plan with `trial`, activated on this installation alone. An installation gets one trial
-        of each product. One address starts at most `TRIAL_RATE` in 24 hours.
+        Issues a license on a plan with `trial`, activated on this installation alone. An installation gets one trial of
+        each product. One address starts at most `TRIAL_RATE` in 24 hours. The address is stored for that long.
+
+        Asking again gives the same license, until that is moved to a paid plan or deleted. Whoever knows a fingerprint
+        can therefore get its trial key, so make fingerprints hard to guess.
       security: []
       requestBody:
         required: true
@@ -1353,7 +1416,9 @@ paths:
       tags: [Operations]
       operationId: listOperations
       summary: List operations
-      description: Newest first. A finished one is kept for 30 days. Needs `licenses:read` or `licenses:write`.
+      description: |
+        Newest first. A finished one is kept for 30 days, and an unresolved one never expires. Needs `licenses:read` or
+        `licenses:write`.
       parameters:
         - $ref: '#/components/parameters/OperationStatus'
         - $ref: '#/components/parameters/Cursor'
@@ -1451,9 +1516,12 @@ paths:
       tags: [Events]
       operationId: listEvents
       summary: List events
-      description: >-
-        The caller's audit trail, oldest first. Keep `meta.next_cursor` and ask again with it: no event ever
-        appears behind a cursor. Needs `licenses:read`.
+      description: |
+        The caller's audit trail, oldest first. Keep `meta.next_cursor` and ask again with it: no event ever appears
+        behind a cursor. Needs `licenses:read`.
+
+        Events are kept for `EVENTS_FOR`, or until their queued deliveries end, and outlive their consumer. A cursor
+        that is older goes on from the oldest event left.
       parameters:
         - $ref: '#/components/parameters/EventType'
         - $ref: '#/components/parameters/SubjectId'
@@ -1604,7 +1672,7 @@ paths:
                 - $ref: '#/components/schemas/ConsumerFields'
                 - type: object
                   properties:
-                    active: {type: boolean, description: Send `false` to lock the consumer out.}
+                    active: {type: boolean, description: 'Send `false` to lock the consumer out. That stops its tokens and new trials. Its licenses still validate, activate and get certificates.'}
             example: {rate_limit_per_minute: 600, active: true}
       responses:
         '200': {$ref: '#/components/responses/Consumer'}
@@ -1800,7 +1868,8 @@ paths:
       summary: Create a webhook
       description: >-
         The endpoint gets the consumer's events from now on, each as a POST of `{"type", "timestamp", "data"}`
-        whose `data` is the event. If the consumer has `consumers:manage`, it also gets those of the service.
+        whose `data` is the event. If the consumer has `consumers:manage`, it also gets those of the service,
+        and `consumer.created` and `consumer.deleted` for all consumers.
         Needs `consumers:manage`.
       requestBody:
         required: true
@@ -1821,7 +1890,8 @@ paths:
                   additionalProperties: {type: string}
                   description: >-
                     Secret headers for each delivery, such as `Authorization`, of 4096 bytes in all. Their values are
-                    never shown again. Those that sign, describe or frame a delivery are refused.
+                    never shown again. `Webhook-*`, `Content-*`, `Host`, `User-Agent` and the headers that govern a
+                    connection are refused.
             example: {url: 'https://shop.example.com/keyward', events: [license.created, operation.failed]}
       responses:
         '201':
@@ -2045,7 +2115,13 @@ paths:
       tags: [Admin]
       operationId: listRequests
       summary: List requests
-      description: The request log, newest first. Needs `consumers:manage`.
+      description: |
+        The request log, newest first. Needs `consumers:manage`.
+
+        A flood of 429s, or of other 4xx that name no consumer, is sampled. The log keeps the first 100 a minute for
+        each address and status, and then a few a second. Metrics count them all.
+
+        A request of shipped software is logged under the consumer that it names, even if its key is wrong.
       parameters:
         - {name: consumer_id, in: query, description: Only this consumer's requests., schema: {type: string}}
         - {name: status, in: query, description: Only requests answered with this HTTP status., schema: {type: integer}}
@@ -2129,9 +2205,20 @@ paths:
       operationId: settleOperation
       summary: Settle an operation
       description: |
-        Ends an operation that needs review, and frees its domain. Look at the provider first: after a wrong
-        `failed`, the license may be bought again. A ruling that the settle window, the provider's list or an
-        earlier ruling contradicts is a 409 `ruling_refused`. Safe to repeat. Needs `consumers:manage`.
+        Ends an operation that needs review, and frees its domain. Look at the provider first: after a wrong `failed`,
+        the license may be bought again. Safe to repeat. Needs `consumers:manage`.
+
+        A ruling is a 409 `ruling_refused` if:
+
+        - It says `failed` before the settle window has passed. `Retry-After` says how long is left.
+        - The list that the consumer's current token sees says otherwise, or has the domain under another key.
+        - The operation has already ended otherwise, or with another key.
+
+        A replaced token may belong to another account, so a site that its list lacks proves nothing. Check `key` with
+        care. While the provider is down, a ruling gets the provider's error.
+
+        `force` overrides all of this. A forced correction also changes what the client's retry gets, unless an earlier
+        `failed` has freed its `Idempotency-Key`.
       requestBody:
         required: true
         content:
@@ -2266,7 +2353,9 @@ paths:
       tags: [Consumers]
       operationId: putProviderSettings
       summary: Override an account's settings
-      description: Replaces all overrides, so `{}` returns to the defaults. All attempts and pauses must fit the deployment's call budget. Needs `consumers:manage`.
+      description: |
+        Replaces all overrides, so `{}` returns to the defaults. It reaches every replica within a second. All attempts
+        and pauses must fit the deployment's call budget, or a write could outlive its lease. Needs `consumers:manage`.
       requestBody:
         required: true
         content:
@@ -2310,7 +2399,9 @@ paths:
       tags: [Consumers]
       operationId: resetAccount
       summary: Reset an account's breaker
-      description: Ends a hold of the consumer's account, and closes its breaker on every replica. Needs `consumers:manage`.
+      description: |
+        Ends a hold of the consumer's account, and closes its breaker on every replica. Needs `consumers:manage`. A
+        reset of the whole provider does not end an account's hold.
       responses:
         '200': *providerSettings
         '401': {$ref: '#/components/responses/Unauthenticated'}
@@ -2445,8 +2536,9 @@ paths:
       operationId: rotateSigningKey
       summary: Rotate the signing key
       description: |
-        New certificates are signed with the next key, which is public already. The old one stays public for as
-        long as what it signed. Needs `consumers:manage`.
+        New certificates are signed with the next key, which is public already. The old private key is erased. Its
+        public key stays listed for 31 days, or until a day after its last certificate expires. Needs
+        `consumers:manage`.
       responses:
         '200':
           description: The public keys.
@@ -2514,9 +2606,9 @@ paths:
                     required: [status, postgres, redis]
                     properties:
                       status: {type: string, description: '`ok`, or `degraded` when a store is not `up`.'}
-                      postgres: {type: string, description: '`up`, `down`, `read_only`, or `stalled` while commits wait for a synchronous standby that is gone.'}
-                      standby: {type: string, description: '`up`, `lagging` or `down`, if there is a standby.'}
-                      redis: {type: string, description: '`up`, `down`, `full` (out of memory), `read_only` or `cluster` (which is not supported).'}
+                      postgres: {type: string, description: '`up`, `down`, `read_only` if the URL leads to a standby, or `stalled` while commits wait for a synchronous standby that is gone. Reads and validation work in the last two.'}
+                      standby: {type: string, description: '`up`, `down`, or `lagging` when it is over `STANDBY_MAX_LAG` behind and would not be used. Absent without a standby.'}
+                      redis: {type: string, description: '`up`, `down`, `full` (out of memory), `read_only` or `cluster` (which is not supported). In any state but `up`, the replica does without Redis and logs why.'}
               example: {data: {status: degraded, postgres: up, redis: down}}
         '4XX': {$ref: '#/components/responses/Problem'}
         '503': {$ref: '#/components/responses/Unavailable'}
@@ -2619,14 +2711,27 @@ components:
     IdempotencyKey:
       name: Idempotency-Key
       in: header
-      description: >-
-        1 to 255 characters, quoted or not, that name this write, such as `order-1042`. For 72 hours after a success, the same
-        request gets the same answer. A failure that changed nothing frees the key.
+      description: |
+        1 to 255 characters, quoted or not, that name this write, such as `order-1042`. For 72 hours after a success,
+        the same request gets the same answer. A failure that changed nothing frees the key.
+
+        A key belongs to one consumer. It does not expire while its operation is unresolved, but a 202 replays for 72
+        hours. A 202 replays however its operation ended, so use a new key after `failed` or `canceled`.
       schema: {type: string}
     Prefer:
       name: Prefer
       in: header
-      description: With `respond-async`, a create at an outside provider is queued and answered with 202. So is a change or a delete that cannot reach it.
+      description: |
+        With `respond-async`, a create at an outside provider is queued and answered with 202. So is a change or a
+        delete that cannot reach it.
+
+        A queued write is tried for 24 hours. A consumer may have 10,000 unresolved, and then gets 429.
+
+        Queued writes to one license run in the order in which they came. A create follows the writes that free its
+        domain, or a place under its cap. Requests that overlap have no order.
+
+        While a write to a license is queued, another without this header is a 409 `operation_pending`, unless it
+        changes only tags.
       schema: {type: string}
     IfMatch:
       name: If-Match
@@ -2695,7 +2800,8 @@ components:
       required: true
       schema: {type: string}
     CacheStatus:
-      description: What the cache did, as in RFC 9211. From outside providers only.
+      description: |
+        What the cache did, as in RFC 9211. From outside providers only. A stale list has `keyward; hit; detail=stale`.
       schema: {type: string}
 
   schemas:
@@ -2710,7 +2816,7 @@ components:
       description: Only the built-in provider has `status` and the fields after it, except `reference`, `metadata` and `email`.
       required: [id, key, name, domains, created_at]
       properties:
-        id: {type: string, pattern: '^lic_', description: Names the license without giving away its key.}
+        id: {type: string, pattern: '^lic_', description: Names the license without giving away its key. For an outside site it is a hash of the key.}
         key: {type: string, description: What the licensee is given. Treat it as a secret.}
         name: {type: string}
         domains:
@@ -2731,7 +2837,10 @@ components:
           type: object
           nullable: true
           additionalProperties: true
-          description: The vendor's private object, of at most 16 KiB and 32 levels of nesting. Licensees never see it.
+          description: |
+            The vendor's private object, of at most 16 KiB and 32 levels of nesting. Licensees never see it. The object
+            itself is the first level. Stored metadata that is deeper stays until it is replaced, so leave it out of a
+            change to other fields.
         plan: &planCode {type: string, nullable: true, description: The code of its plan.}
         email: &email {type: string, nullable: true, description: The customer's address. Licensees never see it.}
         grace: {$ref: '#/components/schemas/Period'}
@@ -2741,7 +2850,9 @@ components:
         meters: {$ref: '#/components/schemas/Meters'}
         effective:
           type: object
-          description: What holds for the license, which is its own values over its plan's.
+          description: |
+            What holds for the license, which is its own values over its plan's. Entitlements and meters are overlaid
+            name by name.
           required: [product, entitlements, max_activations, meters]
           properties:
             product: &product {type: string, nullable: true, description: The product that the plan is for.}
@@ -2750,14 +2861,27 @@ components:
             meters: {$ref: '#/components/schemas/Meters'}
     LicenseFields:
       type: object
-      description: Only the built-in provider takes `expires_at` and the fields after it, except `reference`, `metadata` and `email`.
+      description: |
+        Only the built-in provider takes `expires_at` and the fields after it, except `reference`, `metadata` and
+        `email`.
+
+        At an outside provider those three are tags. Keyward stores them for the consumer that wrote them, and never
+        sends them on.
+
+        A license needs no plan. A field that is left out takes the plan's value, or else sets no limit. A time needs
+        its zone, as in RFC 3339 or `+0000`.
       properties:
         name: {$ref: '#/components/schemas/Name'}
         domain: {type: string, description: Short for `domains` with one entry. Do not send both.}
         domains:
           type: array
           maxItems: 50
-          description: At most 50, which are normalised. The first is production and the rest are for testing.
+          description: |
+            At most 50, which are normalised. The first is production and the rest are for testing. An outside license
+            needs one.
+
+            Each covers its subdomains, so `www.example.com` does not cover `example.com`. A license without domains is
+            good on any.
           items: {type: string}
         expires_at: *expiresAt
         max_activations: *maxActivations
@@ -2798,17 +2922,33 @@ components:
         name: {$ref: '#/components/schemas/Name'}
         product: *product
         duration: {$ref: '#/components/schemas/Period'}
-        starts: {type: string, description: '`duration` and `updates` count from `issue` (the default) or `first_activation`.'}
+        starts:
+          type: string
+          description: |
+            `duration` and `updates` count from `issue` (the default) or `first_activation`.
+
+            Give a `first_activation` plan `max_activations`, or nothing makes the product take a seat. Taking a license
+            off the plan also starts its periods. Until they start, a renewal is a 422 and a null date in a change does
+            nothing, so sell subscriptions on plans that start at issue.
         grace: {$ref: '#/components/schemas/Period'}
         updates: {$ref: '#/components/schemas/Period'}
         entitlements: {$ref: '#/components/schemas/Entitlements'}
         max_activations: *maxActivations
         seat_lease: {$ref: '#/components/schemas/Period'}
-        seat_by: {type: string, description: '`fingerprint` (the default), or `domain` for a seat for each site.'}
+        seat_by:
+          type: string
+          description: |
+            `fingerprint` (the default), or `domain` for a seat for each site. A site is the host without a leading
+            `www.`.
+
+            When a license comes to go by domain, its earlier seats give way as sites activate. In the other direction,
+            free the sites' seats yourself.
         free_hosts:
           type: array
           maxItems: 50
-          description: Hosts that are valid without a seat. `*` stands for any text, as in `staging.*`.
+          description: |
+            Hosts that are valid without a seat, whatever the license's domains. `*` stands for any text, as in
+            `staging.*`.
           items: {type: string}
         meters: {$ref: '#/components/schemas/Meters'}
         trial: {type: boolean, description: Shipped software may start it by itself.}
@@ -2824,7 +2964,9 @@ components:
         - $ref: '#/components/schemas/PlanFields'
     ImportFields:
       type: object
-      description: For a license that comes from another service. Built-in provider only.
+      description: |
+        For a license that comes from another service. Built-in provider only. Only a create takes these fields. A
+        plan's dates count from `created_at`.
       properties:
         key: {type: string, description: '6 to 2,048 visible ASCII characters, not starting with `lic_`. It is case-sensitive, and unique for the consumer.'}
         created_at: {type: string, format: date-time}
@@ -2891,13 +3033,22 @@ components:
       type: object
       nullable: true
       additionalProperties: true
-      description: At most 200 booleans, numbers and strings, by name. One that is present and not `false` is granted.
+      description: |
+        At most 200 booleans, numbers and strings, by name. An entitlement is granted unless it is missing or `false`.
+        The value `0` counts as granted.
     Credential:
       type: object
       required: [consumer, key]
       properties:
         consumer: {type: string, description: 'The vendor''s consumer id, which is the `id` in `GET /api/me`. Build it into the software.'}
-        key: {type: string, description: The license's key. White space around it is ignored.}
+        key:
+          type: string
+          description: |
+            The license's key. Wherever a key or an id is taken, Keyward first undoes what mail does to it. It drops
+            spaces, line ends and invisible characters, and reads any dash as `-` and full-width letters as ASCII.
+
+            If no key matches that form exactly, it tries the form of a generated key: upper case, in five groups of
+            five, with O, I and B for 0, 1 and 8. The case of any other key matters.
     Question:
       allOf:
         - $ref: '#/components/schemas/Credential'
@@ -2915,9 +3066,18 @@ components:
         valid: {type: boolean}
         code:
           type: string
-          description: >-
-            The first that applies of `not_found`, `product_mismatch`, `suspended`, `expired`, `version_not_covered`,
-            `domain_mismatch`, `not_activated`, `entitlement_missing` and `valid`.
+          description: |
+            The first of these that applies:
+
+            - `not_found`: the consumer has no such key, or uses an outside provider.
+            - `product_mismatch`: `product` is sent, and the license is not on a plan for it.
+            - `suspended`: the license is suspended.
+            - `expired`: `expires_at` and any grace have passed.
+            - `version_not_covered`: `released_at` is after `updates_until`.
+            - `domain_mismatch`: the license has domains, and `domain` is missing or not covered.
+            - `not_activated`: the license has a seat limit, and the installation has no seat.
+            - `entitlement_missing`: a name in `entitlements` is not granted.
+            - `valid`: none of the above.
         license_id: {type: string, nullable: true, description: Null with `not_found`.}
         status: {type: string, nullable: true, description: Null with `not_found`.}
         expires_at: *expiresAt
@@ -2951,7 +3111,7 @@ components:
     Seat:
       type: object
       properties:
-        fingerprint: {type: string, nullable: true, description: '1 to 255 characters that identify the installation. Required, except where seats go by domain: there it is the site.'}
+        fingerprint: {type: string, nullable: true, description: '1 to 255 characters that identify the installation. Required, except where seats go by domain: there it is the site. A UUID may be in any case, with or without braces.'}
         domain: {type: string, nullable: true, description: Where it runs.}
         label: {type: string, nullable: true, description: A name for people.}
     Activation:
@@ -2971,10 +3131,14 @@ components:
       properties:
         certificate:
           type: string
-          description: >-
+          description: |
             A JWT signed with EdDSA, whose `kid` names a public key. Its claims are `iss` (`keyward`), `aud` (the
             consumer's id), `sub` (the license's id), `iat`, `exp`, `key_sha256`, `domains`, `entitlements` and
-            `fingerprint`, and where they apply `site`, `plan`, `product`, `expires_at` and `updates_until`. Always check `aud`, since all consumers share the signing key.
+            `fingerprint`, and where they apply `site`, `plan`, `product`, `expires_at` and `updates_until`. Always
+            check `aud`, since all consumers share the signing key.
+
+            `iat` is five minutes early, for slow clocks. `nonce` repeats the request's, and `seat_lease` is in seconds.
+            The license's dates are RFC 3339.
         expires_at: {type: string, format: date-time}
     KeySet:
       type: object
@@ -3044,7 +3208,18 @@ components:
           description: What its tokens may do, unless they name abilities of their own.
           items: {$ref: '#/components/schemas/Ability'}
         rate_limit_per_minute: {type: integer}
-        max_licenses: &maxLicenses {type: integer, minimum: 0, nullable: true, description: The most sites that its creates may take an outside account to. Null is no cap.}
+        max_licenses: &maxLicenses
+          type: integer
+          minimum: 0
+          nullable: true
+          description: |
+            The most sites that its creates may take an outside account to. Null is no cap.
+
+            It counts every site in the account, and the unresolved creates that were sent or are ahead in the queue. It
+            binds only this consumer, so give one to each consumer of a shared account. A queued create that meets it
+            fails.
+
+            `consumer.cap_reached` is recorded once, and again only after a place has come free or the cap has changed.
         active: {type: boolean, description: An inactive consumer's tokens are refused.}
         created_at: {type: string, format: date-time}
         updated_at: {type: string, format: date-time}
@@ -3056,7 +3231,16 @@ components:
           type: object
           properties:
             name: {type: string, description: '`local` or `statamic`.'}
-            token: {type: string, description: The Statamic account's API token. It is stored encrypted and never shown.}
+            token:
+              type: string
+              description: |
+                The Statamic account's API token. It is stored encrypted and never shown.
+
+                Replacing it keeps the tags and the cap. It keeps the account's settings too, unless others already use
+                the new token.
+
+                A write that is not yet sent never goes to the old account: it is a 409 `operation_pending`, or runs
+                under the new token if it is queued. A write whose outcome is unknown needs review.
         abilities:
           type: array
           description: >-
@@ -3089,18 +3273,36 @@ components:
           type: string
           description: >-
             `license.` with `created`, `updated`, `deleted`, `suspended`, `reinstated`, `rotated`, `activated`,
-            `deactivated`, `renewed`, `expiring`, `expired`, `meter_exhausted`, `imported`, `appeared`, `changed` or
+            `deactivated`, `renewed`, `expiring`, `expired`, `meter_exhausted`, `revealed`, `imported`, `appeared`, `changed` or
             `vanished`; `plan.` with `created`, `updated` or
             `deleted`; `operation.` with `failed`, `needs_review` or `canceled`; `consumer.` with `created`,
             `updated`, `deleted` or `cap_reached`; `token.` with `created` or `revoked`; `webhook.` with `created`, `disabled`,
             `enabled` or `deleted`; `breaker.` with `opened`, `closed`, `held` or `reset`; or `signing_key.rotated`.
-        consumer_id: {type: string, description: Whose trail it is in. Absent from an event of the service.}
-        subject_id: {type: string, description: The id of what changed.}
+        consumer_id:
+          type: string
+          description: |
+            Whose trail it is in. Breaker and signing key events belong to the service and have none, except for the
+            hold or reset of a consumer's account.
+
+            `breaker.opened` and `breaker.closed` are written just after the change, and are lost if the replica is
+            killed first. Each replica records its own `breaker.closed`.
+        subject_id: {type: string, description: 'The id of what changed. It is the license for a seat, the provider or account for a breaker, and the retired key for a signing key.'}
         actor:
           type: object
           required: [type]
           properties:
-            type: {type: string, description: '`token`, `licensee`, `command`, `provider`, `other_consumer` or `system`.'}
+            type:
+              type: string
+              description: |
+                Who acted:
+
+                - `token`: a token's holder. A queued or reconciled write keeps the actor who asked for it.
+                - `licensee`: the holder of a license key, or software that starts a trial.
+                - `command`: `keyward consumer create` or `keyward token create`.
+                - `provider`: someone at an outside provider.
+                - `other_consumer`: another consumer of a shared account. The event has no tag, token or operation of
+                  that consumer.
+                - `system`: Keyward itself.
             consumer_id: {type: string, description: The token's owner.}
             consumer_name: {type: string, description: As it was then.}
             token_id: {type: string}
@@ -3108,7 +3310,18 @@ components:
             request_id: {type: string, format: uuid}
         data:
           type: object
-          description: Only the fields that suit the type are present.
+          description: |
+            Only the fields that suit the type are present, and empty ones are left out. A write to a `local` license or
+            a plan that changes nothing adds no event.
+
+            - A license's event has its `name`, `domains`, `reference`, `email` and `plan`. A seat's has `activation_id`
+              and `fingerprint` in place of `domains`.
+            - A plan's has `name` and `plan`.
+            - An operation's has `kind`, `domains`, `license_id` and `code`.
+            - A consumer's has `name`, `provider` and `abilities`, but `cap_reached` has `max_licenses` and
+              `operation_id`.
+            - A token's has `name`, and `abilities` when it is created.
+            - A breaker's has `provider`. An opening adds `cause`, `consumers` and `consumer_count`.
           properties:
             name: {type: string}
             domains: {type: array, items: {type: string}}
@@ -3129,11 +3342,22 @@ components:
             before:
               type: object
               additionalProperties: true
-              description: >-
-                The old value of each field that changed, or null if it had none. It never has a secret, and lacks a field
-                of an outside license whose old value Keyward never saw.
+              description: |
+                The old value of each field that changed, or null if it had none. It never has a secret, and lacks a
+                field of an outside license whose old value Keyward never saw. Events from before Keyward recorded
+                values have none.
+
+                The fields are those of the PATCH, with a plan as its code. A suspension has `suspended`, and a webhook
+                `active`. A consumer may have `provider_settings`, and its `provider` has an `account` id in place of
+                the token.
+
+                To undo a change or a renewal, send `before` as a PATCH. A license that rejoins a plan takes that plan's
+                dates, so add any that it should keep.
+
+                An outside license's old values are those of Keyward's last write, sync or cached list. A delete that
+                finds the site already gone still removes the tags, and records that as `license.updated`.
             after: {type: object, additionalProperties: true, description: The new value of each field that changed.}
-            cause: {type: string, description: 'Why a breaker opened: `unreachable`, `no_answer`, `failure_rate` or `slow_rate`.'}
+            cause: {type: string, description: 'Why a breaker opened: `unreachable` (no connection), `no_answer` (timeouts or broken connections in a row), `failure_rate` or `slow_rate`.'}
             consumers:
               type: array
               maxItems: 100
@@ -3218,7 +3442,7 @@ components:
       properties:
         date: {type: string, format: date}
         count: {type: integer, description: The last number of sites that was seen.}
-        peak: {type: integer, description: The highest.}
+        peak: {type: integer, description: 'The highest, including sites that Keyward bought and deleted between two syncs.'}
     Check:
       type: object
       required: [ok, sites]
@@ -3314,7 +3538,7 @@ components:
         license_id: {type: string, description: 'With `domain_taken`, the license that has the domain.'}
         verdict: {type: string, description: 'With `license_invalid`, the code that validation gives.'}
         floating: {type: boolean, description: 'True when a certificate is refused as `not_activated` and the license''s seats float. Activate again.'}
-        outcome_unknown: {type: boolean, description: 'True if the write may take effect although it failed. Send it again with the same `Idempotency-Key`.'}
+        outcome_unknown: {type: boolean, description: 'True if the write may take effect although it failed. Send it again with the same `Idempotency-Key`. A later 5xx without this field says nothing about the earlier try.'}
         operation_id: {type: string, description: 'The caller''s operation that is in the way, or whose outcome is not known yet.'}
 
   responses:
