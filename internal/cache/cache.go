@@ -1,5 +1,9 @@
-// Package cache keeps the lists of outside providers: as plain data in Redis,
-// and decoded and indexed on each replica.
+// Package cache caches each outside account's list of licenses. Redis holds the list as JSON for
+// all replicas, and each replica holds a decoded and indexed copy.
+//
+// Every account has a generation, which is a random value in Redis that each write through Keyward
+// replaces. A list is fresh if it was fetched under the current generation and is younger than the
+// account's TTL.
 package cache
 
 import (
@@ -14,15 +18,18 @@ import (
 	"keyward/internal/platform/redisconn"
 )
 
-// maxBytes bounds the decoded lists, and maxFallbackBytes the patched copies of
-// stale ones. A list that is evicted comes back from Redis.
-const maxBytes, maxFallbackBytes = 64 << 20, 16 << 20
+const (
+	// maxBytes is the most memory for decoded lists. An evicted list is read from Redis again.
+	maxBytes = 64 << 20
+	// maxFallbackBytes is the most memory for the patched copies of stale lists.
+	maxFallbackBytes = 16 << 20
+)
 
 // Settings say how long a list may be used.
 type Settings struct {
 	// TTL is how long a list is fresh if nothing is written through Keyward.
 	TTL func(account string) time.Duration
-	// StaleFor is how long it is kept after that.
+	// StaleFor is how long a list is kept after its TTL, to be served if the provider fails.
 	StaleFor time.Duration
 	// StaleWait is how long a read waits for a refresh if it has a list to fall back on.
 	StaleWait time.Duration
@@ -30,13 +37,13 @@ type Settings struct {
 	PeerWait time.Duration
 }
 
-// Account is whose list is wanted, and where to fetch it.
+// Account identifies an outside account, and holds the driver that fetches its list.
 type Account struct {
 	ID     string
 	Driver license.Driver
 }
 
-// Cache serves lists.
+// Cache serves the accounts' lists. It is safe for concurrent use.
 type Cache struct {
 	redis    *redisconn.Client
 	settings Settings
@@ -45,13 +52,14 @@ type Cache struct {
 
 	fallbacks memo.Cache[fallback]
 	patching  singleflight.Group
-	// standIns are this replica's own generations, for while Redis is down.
-	standIns memo.Cache[string]
+	// localGenerations take the place of the accounts' generations on this replica while Redis is
+	// down.
+	localGenerations memo.Cache[string]
 
-	// life is the context of refreshes, which belong to no one request.
-	life    context.Context
-	end     context.CancelFunc
-	running sync.WaitGroup
+	// Many requests share a refresh, so it runs under lifetime and not under a request's context.
+	lifetime context.Context
+	stop     context.CancelFunc
+	running  sync.WaitGroup
 
 	mu        sync.Mutex
 	refreshes map[refreshKey]*refresh
@@ -59,35 +67,43 @@ type Cache struct {
 
 // New returns an empty cache, which the caller closes.
 func New(redis *redisconn.Client, history History, settings Settings) *Cache {
-	life, end := context.WithCancel(context.Background())
+	lifetime, stop := context.WithCancel(context.Background())
 	return &Cache{
-		redis: redis, settings: settings, life: life, end: end, refreshes: map[refreshKey]*refresh{},
-		lists: memo.New[*List](maxBytes), history: history,
-		fallbacks: memo.New[fallback](maxFallbackBytes), standIns: memo.New[string](10_000),
+		redis:            redis,
+		settings:         settings,
+		lists:            memo.New[*List](maxBytes),
+		history:          history,
+		fallbacks:        memo.New[fallback](maxFallbackBytes),
+		localGenerations: memo.New[string](10_000),
+		lifetime:         lifetime,
+		stop:             stop,
+		refreshes:        map[refreshKey]*refresh{},
 	}
 }
 
 // Close stops the refreshes that are still running.
 func (c *Cache) Close() {
 	c.mu.Lock()
-	c.end()
+	c.stop()
 	c.mu.Unlock()
 	c.running.Wait()
 }
 
-// Current returns a list that has every write made through Keyward.
+// Current returns a list that includes every write made through Keyward. It never falls back on a
+// stale list.
 func (c *Cache) Current(ctx context.Context, a Account) (*List, license.Source, error) {
 	generation := c.generation(ctx, a.ID)
 	if generation == "" {
 		return c.Fetch(ctx, a)
 	}
-	if held, ok := c.lists.Get(a.ID); ok && c.fresh(a.ID, held.stamp, generation) {
-		return held, license.Source{FetchedAt: held.fetchedAt, Hit: true}, nil
+	if cached, ok := c.lists.Get(a.ID); ok && c.fresh(a.ID, cached.stamp, generation) {
+		return cached, license.Source{FetchedAt: cached.fetchedAt, Hit: true}, nil
 	}
 	return c.refresh(ctx, a, generation).wait(ctx)
 }
 
-// Seen looks in the last list that was fetched, however old, and never asks the provider.
+// Seen finds a license by id or key in the last list that was fetched, even if that list is stale.
+// It never calls the provider.
 func (c *Cache) Seen(ctx context.Context, account, ref string) (license.License, bool) {
 	if l := c.lastGood(ctx, account); l != nil {
 		return l.Find(ref)
@@ -95,7 +111,8 @@ func (c *Cache) Seen(ctx context.Context, account, ref string) (license.License,
 	return license.License{}, false
 }
 
-// Fetch returns a list that the provider was asked for after the call began.
+// Fetch always asks the provider for the list, and caches the result. It does not share a fetch
+// that is already under way.
 func (c *Cache) Fetch(ctx context.Context, a Account) (*List, license.Source, error) {
 	l, err := c.fetch(ctx, a, c.generation(ctx, a.ID))
 	if err != nil {

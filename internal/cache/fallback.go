@@ -11,17 +11,18 @@ import (
 	"keyward/internal/observe/stopwatch"
 )
 
-// fallbackLife is how long a patched list is used without asking the journal
-// again. It bounds what is missed while Redis cannot announce writes.
-const fallbackLife = time.Second
+// fallbackTTL is how long a patched list is used before the journal is read again. It limits how
+// long another replica's write stays unseen while Redis is down.
+const fallbackTTL = time.Second
 
-// History is the journal's record of what providers have confirmed.
+// History reads the writes that providers have confirmed from the operation journal.
 type History interface {
 	// Since returns an account's writes since the given time, oldest first.
 	Since(ctx context.Context, account string, t time.Time) ([]license.Written, error)
 }
 
-// fallback is the last good list, patched with the writes since its fetch.
+// fallback is the last list that was fetched successfully, patched with the writes that Keyward has
+// made since.
 type fallback struct {
 	list       *List
 	writes     int
@@ -29,15 +30,17 @@ type fallback struct {
 	madeAt     time.Time
 }
 
-// Read is Current, except that it falls back on a stale list if the refresh
-// fails or is slow, or if Redis cannot say whether the list is fresh.
+// Read is like Current, but falls back on a stale list if the refresh fails or is slow, or if Redis
+// is down and so cannot confirm that the list is fresh.
 func (c *Cache) Read(ctx context.Context, a Account) (*List, license.Source, error) {
 	generation, _ := c.redis.MarkerAtArrival(ctx, GenerationKey(a.ID))
-	held, ok := c.lists.Get(a.ID)
-	if ok && c.fresh(a.ID, held.stamp, generation) {
-		return held, license.Source{FetchedAt: held.fetchedAt, Hit: true}, nil
+	cached, ok := c.lists.Get(a.ID)
+	if ok && c.fresh(a.ID, cached.stamp, generation) {
+		return cached, license.Source{FetchedAt: cached.fetchedAt, Hit: true}, nil
 	}
-	if ok && ((generation == "" && time.Since(held.fetchedAt) < c.settings.TTL(a.ID)) || a.Driver.Ready() != nil) {
+	// Answer without waiting for the provider if Redis is down and the list is within its TTL, or
+	// if a breaker is open.
+	if ok && ((generation == "" && time.Since(cached.fetchedAt) < c.settings.TTL(a.ID)) || a.Driver.Ready() != nil) {
 		if l := c.stale(ctx, a.ID, generation); l != nil {
 			return staleAnswer(l)
 		}
@@ -45,16 +48,17 @@ func (c *Cache) Read(ctx context.Context, a Account) (*List, license.Source, err
 
 	asked := time.Now()
 	r := c.refresh(ctx, a, generation)
-	good := r.endsWithin(ctx, c.settings.StaleWait) && r.err == nil
-	// Without generations, a fetch that was already under way may lack a write.
-	late := generation == "" && r.began.Before(asked)
-	if (!good || late) && !r.rejected() {
+	succeeded := r.endsWithin(ctx, c.settings.StaleWait) && r.err == nil
+	// While Redis is down there are no generations to keep fetches apart, so this read may have
+	// joined a fetch that began before a recent write.
+	mayLackWrite := generation == "" && r.began.Before(asked)
+	if (!succeeded || mayLackWrite) && !r.rejected() {
 		if l := c.stale(ctx, a.ID, generation); l != nil {
 			return staleAnswer(l)
 		}
 	}
 	l, source, err := r.wait(ctx)
-	if err == nil && late {
+	if err == nil && mayLackWrite {
 		if patched := c.stale(ctx, a.ID, generation); patched != nil {
 			l = patched
 		}
@@ -67,13 +71,13 @@ func staleAnswer(l *List) (*List, license.Source, error) {
 	return l, license.Source{FetchedAt: l.fetchedAt, Hit: true, Stale: true}, nil
 }
 
-// endsWithin counts from the start of the refresh, so that only the first
-// readers wait for one that hangs.
-func (r *refresh) endsWithin(ctx context.Context, patience time.Duration) bool {
+// endsWithin waits for the refresh, and reports whether it has ended. The timeout counts from the
+// start of the refresh, so if a refresh hangs, only the first readers wait for it.
+func (r *refresh) endsWithin(ctx context.Context, timeout time.Duration) bool {
 	since := time.Now()
 	select {
 	case <-r.done:
-	case <-time.After(patience - time.Since(r.began)):
+	case <-time.After(timeout - time.Since(r.began)):
 	case <-ctx.Done():
 	}
 	ended := r.ended()
@@ -92,16 +96,18 @@ func (r *refresh) ended() bool {
 	}
 }
 
-// rejected reports a refused credential, which a stale list must not hide.
+// rejected reports whether the provider refused the account's token. The caller must see that
+// error, so a stale list is not served instead.
 func (r *refresh) rejected() bool { return r.ended() && fault.Is(r.err, fault.ProviderAuthFailed) }
 
-// stale returns the fallback, or nil if there is none that can be trusted.
+// stale returns the account's fallback list. It returns nil if there is no usable list, or if the
+// writes since its fetch cannot be read.
 func (c *Cache) stale(ctx context.Context, account, generation string) *List {
 	if generation == "" {
-		generation = c.standIns.GetOrSet(account, rand.Text(), 1)
+		generation = c.localGenerations.GetOrSet(account, rand.Text(), 1)
 	}
 	last, _ := c.fallbacks.Get(account)
-	if last.generation == generation && time.Since(last.madeAt) < fallbackLife {
+	if last.generation == generation && time.Since(last.madeAt) < fallbackTTL {
 		return last.list
 	}
 	l, _, _ := c.patching.Do(account+generation, func() (any, error) {
@@ -110,6 +116,8 @@ func (c *Cache) stale(ctx context.Context, account, generation string) *List {
 	return l.(*List)
 }
 
+// patch builds and stores a new fallback. It reuses the list of the previous fallback, last, if
+// nothing has been written since.
 func (c *Cache) patch(ctx context.Context, account, generation string, last fallback) *List {
 	next := fallback{generation: generation, madeAt: time.Now()}
 	base := c.lastGood(ctx, account)
@@ -120,36 +128,40 @@ func (c *Cache) patch(ctx context.Context, account, generation string, last fall
 	if base.generation != generation {
 		var err error
 		if writes, err = c.history.Since(ctx, account, base.fetchedAt); err != nil {
-			return nil // better no answer than a deleted license
+			// Without the writes the list could show a deleted license, which is worse than an error.
+			return nil
 		}
 	}
-	switch next.writes = len(writes); {
+	next.writes = len(writes)
+	switch {
 	case next.writes == 0:
 		next.list = base
 	case next.writes == last.writes && last.list.fetchedAt.Equal(base.fetchedAt) && last.generation == generation:
 		next.list = last.list
 	default:
-		next.list = base.with(writes)
+		next.list = base.withWrites(writes)
 	}
 	c.fallbacks.Set(account, next, next.list.bytes)
 	return next.list
 }
 
-// lastGood returns the newer of this replica's list and the one in Redis.
+// lastGood returns the newer of this replica's list and the list in Redis. It returns nil if there
+// is no list, or if the list is too old to serve even as stale.
 func (c *Cache) lastGood(ctx context.Context, account string) *List {
-	held, ok := c.lists.Get(account)
-	if pulled := c.pull(ctx, account, func(s stamp) bool { return !ok || s.fetchedAt.After(held.fetchedAt) }); pulled != nil {
+	cached, ok := c.lists.Get(account)
+	if pulled := c.pull(ctx, account, func(s stamp) bool { return !ok || s.fetchedAt.After(cached.fetchedAt) }); pulled != nil {
 		c.lists.Set(account, pulled, pulled.bytes)
-		held = pulled
+		cached = pulled
 	}
-	if held == nil || time.Since(held.fetchedAt) > c.settings.TTL(account)+c.settings.StaleFor {
+	if cached == nil || time.Since(cached.fetchedAt) > c.settings.TTL(account)+c.settings.StaleFor {
 		return nil
 	}
-	return held
+	return cached
 }
 
-// with returns a copy of l after the writes. A delete is final, whatever the order.
-func (l *List) with(writes []license.Written) *List {
+// withWrites returns a copy of l with the writes applied. A deleted license stays deleted, even if
+// another write to it comes later in writes.
+func (l *List) withWrites(writes []license.Written) *List {
 	latest := map[string]*license.License{}
 	for _, w := range writes {
 		if before, seen := latest[w.ID]; !seen || before != nil {

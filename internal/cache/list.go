@@ -13,11 +13,14 @@ import (
 	"keyward/internal/license"
 )
 
-// What a license and a domain cost beyond their text: structs, index entries
-// and the slack of maps.
-const licenseOverhead, domainOverhead = 280, 110
+// These estimate the bytes of memory that a license and a domain use besides their text, in
+// structs, index entries and unused map capacity.
+const (
+	licenseOverhead = 280
+	domainOverhead  = 110
+)
 
-// stamp says which state of an account a list shows.
+// stamp records when a list was fetched, and under which generation.
 type stamp struct {
 	// generation was read before the fetch began. It is "" if Redis was down.
 	generation string
@@ -25,12 +28,12 @@ type stamp struct {
 	fetchedAt time.Time
 }
 
-// List is all the licenses of one account. It is indexed once and never
-// changes, so no read costs more in a large account than in a small one.
+// List holds all the licenses of one account. It is indexed once and never changes, so finding a
+// license or a page does not need a scan or a lock.
 type List struct {
 	stamp
 	licenses []license.License // newest first
-	// The indexes hold places in licenses, in order.
+	// The indexes hold positions in licenses, in ascending order.
 	byID         map[string]int
 	byDomain     map[string][]int
 	byProduction map[string][]int
@@ -43,7 +46,8 @@ func newestFirst(a, b cursor.Cursor) int {
 	return cmp.Or(cmp.Compare(b.Micros, a.Micros), cmp.Compare(b.ID, a.ID))
 }
 
-// newList takes over licenses, in which a license may repeat.
+// newList sorts licenses, removes duplicates and builds the indexes. It keeps the slice, so the
+// caller must not use it afterwards.
 func newList(s stamp, licenses []license.License) *List {
 	slices.SortFunc(licenses, func(a, b license.License) int { return newestFirst(a.Cursor(), b.Cursor()) })
 	licenses = slices.CompactFunc(licenses, func(a, b license.License) bool { return a.ID == b.ID })
@@ -54,8 +58,8 @@ func newList(s stamp, licenses []license.License) *List {
 	}
 	digest := sha256.New()
 	var text []byte
-	for place, one := range licenses {
-		l.index(place, one)
+	for position, one := range licenses {
+		l.index(position, one)
 		text = appendFields(text[:0], one)
 		digest.Write(text)
 		l.bytes += len(text) + licenseOverhead + len(one.Domains)*domainOverhead
@@ -64,20 +68,22 @@ func newList(s stamp, licenses []license.License) *List {
 	return l
 }
 
-func (l *List) index(place int, one license.License) {
-	l.byID[one.ID] = place
+func (l *List) index(position int, one license.License) {
+	l.byID[one.ID] = position
 	for i, domain := range one.Domains {
 		domain = license.Comparable(domain)
-		if places := l.byDomain[domain]; len(places) == 0 || places[len(places)-1] != place {
-			l.byDomain[domain] = append(places, place)
+		if positions := l.byDomain[domain]; len(positions) == 0 || positions[len(positions)-1] != position {
+			l.byDomain[domain] = append(positions, position)
 		}
 		if i == 0 {
 			site := license.Site(domain)
-			l.byProduction[site] = append(l.byProduction[site], place)
+			l.byProduction[site] = append(l.byProduction[site], position)
 		}
 	}
 }
 
+// appendFields encodes a license for the list's digest. Each string is preceded by its length, so
+// that different licenses never encode alike.
 func appendFields(text []byte, l license.License) []byte {
 	text = binary.AppendVarint(text, l.CreatedAt.UnixMicro())
 	text = binary.AppendVarint(text, int64(len(l.Domains)))
@@ -90,14 +96,14 @@ func appendFields(text []byte, l license.License) []byte {
 // Find returns the license with the given id or key.
 func (l *List) Find(ref string) (license.License, bool) {
 	ref = field.Unwrap(ref)
-	place, ok := l.byID[ref]
+	position, ok := l.byID[ref]
 	if !ok {
-		place, ok = l.byID[license.DeriveID(ref)]
+		position, ok = l.byID[license.DeriveID(ref)]
 	}
 	if !ok {
 		return license.License{}, false
 	}
-	return l.licenses[place], true
+	return l.licenses[position], true
 }
 
 // Len returns the number of licenses.

@@ -8,20 +8,23 @@ import (
 	"keyward/internal/license"
 )
 
-// Narrowing is the filters of a query that a list cannot apply by itself. The zero one matches all.
+// Narrowing holds the filters of a query that a list cannot apply by itself, because they depend on
+// a consumer's tags. The zero value matches every license.
 type Narrowing struct {
-	// IDs, unless it is nil, has the only licenses that may match.
+	// IDs, if not nil, limits the result to the licenses with these ids.
 	IDs []string
-	// Keep, unless it is nil, is asked about each license that is left.
+	// Keep, if not nil, limits the result to the licenses for which it returns true.
 	Keep func(license.License) bool
 }
 
 // Page answers a query. The caller must not change the licenses.
 func (l *List) Page(q license.Query, n Narrowing) license.Page {
-	places, all := l.matching(q, n)
-	total, at := len(places), func(i int) license.License { return l.licenses[places[i]] }
+	positions, all := l.matching(q, n)
+	total := len(positions)
+	at := func(i int) license.License { return l.licenses[positions[i]] }
 	if all {
-		total, at = len(l.licenses), func(i int) license.License { return l.licenses[i] }
+		total = len(l.licenses)
+		at = func(i int) license.License { return l.licenses[i] }
 	}
 	start := 0
 	if !q.After.IsZero() {
@@ -38,17 +41,19 @@ func (l *List) Page(q license.Query, n Narrowing) license.Page {
 	return license.Page{Page: cursor.Cut(rows, q.Limit, license.License.Cursor), Total: total, Version: l.digest}
 }
 
-// matching returns the places that pass every filter, in order, unless there is no filter.
-func (l *List) matching(q license.Query, n Narrowing) (places []int, all bool) {
+// matching returns the positions of the licenses that pass every filter, in ascending order. If
+// there is no filter, it returns no positions and sets all.
+func (l *List) matching(q license.Query, n Narrowing) (positions []int, all bool) {
 	all = true
 	narrow := func(to []int) {
 		if !all {
-			to = slices.DeleteFunc(slices.Clone(to), func(place int) bool {
-				_, found := slices.BinarySearch(places, place)
+			to = slices.DeleteFunc(slices.Clone(to), func(position int) bool {
+				_, found := slices.BinarySearch(positions, position)
 				return !found
 			})
 		}
-		places, all = to, false
+		positions = to
+		all = false
 	}
 	if q.Domain != "" {
 		narrow(l.byDomain[q.Domain])
@@ -57,26 +62,26 @@ func (l *List) matching(q license.Query, n Narrowing) (places []int, all bool) {
 		narrow(l.byProduction[license.Site(q.ProductionDomain)])
 	}
 	if n.IDs != nil {
-		narrow(l.placesOf(n.IDs))
+		narrow(l.positionsOf(n.IDs))
 	}
 	if n.Keep != nil {
 		var kept []int
-		for place, one := range l.licenses {
+		for position, one := range l.licenses {
 			if n.Keep(one) {
-				kept = append(kept, place)
+				kept = append(kept, position)
 			}
 		}
 		narrow(kept)
 	}
-	return places, all
+	return positions, all
 }
 
-func (l *List) placesOf(ids []string) (places []int) {
+func (l *List) positionsOf(ids []string) (positions []int) {
 	for _, id := range ids {
-		if place, ok := l.byID[id]; ok {
-			places = append(places, place)
+		if position, ok := l.byID[id]; ok {
+			positions = append(positions, position)
 		}
 	}
-	slices.Sort(places)
-	return places
+	slices.Sort(positions)
+	return positions
 }

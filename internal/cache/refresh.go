@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	// lockLife is short, and renewed, so that a replica that dies while it
-	// fetches does not hold up the others.
-	lockLife = 3 * time.Second
-	// pollEvery is how often a replica looks for the list that another fetches.
+	// lockTTL is how long the fetch lock lasts unless it is renewed. It is short, so that a replica
+	// that dies during a fetch does not hold up the others.
+	lockTTL = 3 * time.Second
+	// pollEvery is how often a replica checks Redis for the list that another replica is fetching.
 	pollEvery = 20 * time.Millisecond
 )
 
@@ -24,7 +24,8 @@ var errTooSlow = fault.New(fault.ProviderUnavailable, "the provider's list did n
 
 type refreshKey struct{ account, generation string }
 
-// refresh is the one load that all of a replica's misses in a generation share.
+// refresh is one load of an account's list. All requests on a replica that miss the cache under the
+// same generation wait for the same refresh.
 type refresh struct {
 	began time.Time
 	done  chan struct{}
@@ -34,7 +35,8 @@ type refresh struct {
 	err    error
 }
 
-// refresh joins the load for a generation, or starts it.
+// refresh returns the running refresh for an account and generation, and starts one if there is
+// none.
 func (c *Cache) refresh(ctx context.Context, a Account, generation string) *refresh {
 	key := refreshKey{a.ID, generation}
 	c.mu.Lock()
@@ -43,13 +45,13 @@ func (c *Cache) refresh(ctx context.Context, a Account, generation string) *refr
 		return r
 	}
 	r := &refresh{began: time.Now(), done: make(chan struct{})}
-	if c.life.Err() != nil {
+	if c.lifetime.Err() != nil {
 		r.err = errTooSlow
 		close(r.done)
 		return r
 	}
 	c.refreshes[key] = r
-	detached := trace.ContextWithSpan(c.life, trace.SpanFromContext(ctx))
+	detached := trace.ContextWithSpan(c.lifetime, trace.SpanFromContext(ctx))
 	c.running.Go(func() {
 		r.list, r.err = c.load(detached, a, generation)
 		r.shared = r.err == nil && r.list.fetchedAt.Before(r.began.Truncate(time.Microsecond))
@@ -78,20 +80,21 @@ func (r *refresh) wait(ctx context.Context) (*List, license.Source, error) {
 	return r.list, license.Source{FetchedAt: r.list.fetchedAt, Hit: r.shared}, nil
 }
 
-// load takes the list from Redis, or else fetches it under a lock that the
-// other replicas wait for.
+// load reads a fresh list from Redis if there is one, and otherwise fetches it from the provider. A
+// lock in Redis lets one replica fetch while the others wait, for at most PeerWait.
 func (c *Cache) load(ctx context.Context, a Account, generation string) (*List, error) {
-	lock := c.redis.Lock("kw:fetch:"+a.ID+":"+generation, lockLife)
+	lock := c.redis.Lock("kw:fetch:"+a.ID+":"+generation, lockTTL)
 	defer lock.Release(ctx)
 	for giveUp := time.Now().Add(c.settings.PeerWait); ; {
-		// The lock comes first: its last holder stored the list before letting go.
-		mine := lock.Take(ctx)
+		// A replica stores its list before it releases the lock. Taking the lock before looking in
+		// Redis therefore ensures that a list that was just fetched is found.
+		locked := lock.Take(ctx)
 		if l := c.pull(ctx, a.ID, func(s stamp) bool { return c.fresh(a.ID, s, generation) }); l != nil {
 			c.lists.Set(a.ID, l, l.bytes)
 			return l, nil
 		}
-		if mine || time.Now().After(giveUp) {
-			defer keep(ctx, lock)()
+		if locked || time.Now().After(giveUp) {
+			defer keepLocked(ctx, lock)()
 			return c.fetch(ctx, a, generation)
 		}
 		select {
@@ -103,12 +106,12 @@ func (c *Cache) load(ctx context.Context, a Account, generation string) (*List, 
 }
 
 // keep renews a lock until stop is called.
-func keep(ctx context.Context, lock redisconn.Lock) (stop func()) {
+func keepLocked(ctx context.Context, lock redisconn.Lock) (stop func()) {
 	stopped := make(chan struct{})
 	go func() {
 		for {
 			select {
-			case <-time.After(lockLife / 3):
+			case <-time.After(lockTTL / 3):
 				lock.Take(ctx)
 			case <-stopped:
 				return

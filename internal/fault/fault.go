@@ -1,4 +1,4 @@
-// Package fault is the one error type that may be shown to a caller.
+// Package fault defines the only error type that may be shown to a caller.
 package fault
 
 import (
@@ -58,9 +58,10 @@ type Error struct {
 	OperationID string        `json:"operation_id,omitempty"`
 	Verdict     string        `json:"verdict,omitempty"`
 	RetryAfter  time.Duration `json:"-"`
-	// Floating is set with the verdict not_activated if the seat may just have lapsed.
+	// Floating is set with the verdict not_activated if the license has floating seats. The
+	// installation's seat may simply have lapsed, so it can try to activate again.
 	Floating bool `json:"floating,omitzero"`
-	// OutcomeUnknown is set if the write that failed may take effect all the same.
+	// OutcomeUnknown is set if a write failed but may still take effect.
 	OutcomeUnknown bool `json:"-"`
 	// Withheld is set if a call to a provider failed because Keyward chose not to make it.
 	Withheld bool `json:"-"`
@@ -80,15 +81,16 @@ func (e *Error) After(wait time.Duration) *Error {
 	return &c
 }
 
-// Withhold is New for a call that a hold or one of Keyward's own limits has stopped.
+// Withhold is like New, but sets Withheld. Use it for a provider call that an admin's hold or one
+// of Keyward's own limits has stopped.
 func Withhold(code Code, format string, args ...any) *Error {
 	e := New(code, format, args...)
 	e.Withheld = true
 	return e
 }
 
-// From returns a copy of the Error in err's chain. Any other error is Internal,
-// and its text stays out of the result.
+// From returns a copy of the Error in err's chain. If there is none, it returns an Internal error
+// without err's text, which may not be safe to show.
 func From(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		c := *e

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// Fields holds what is wrong with each field of a request, so that one answer
-// can name every fault.
+// Fields maps the fields of a request to their error messages, so that one response can report
+// every invalid field.
 type Fields map[string][]string
 
 // Invalid returns the ValidationFailed error for a single field.
@@ -15,27 +15,27 @@ func Invalid(field, message string) error {
 	return Fields{field: {message}}.Err()
 }
 
-// Add notes a fault in a field.
+// Add records an error message for a field.
 func (f Fields) Add(field, message string) { f[field] = append(f[field], message) }
 
-// AddIf is Add, if the condition holds.
+// AddIf calls Add if condition is true.
 func (f Fields) AddIf(condition bool, field, message string) {
 	if condition {
 		f.Add(field, message)
 	}
 }
 
-// Check notes err, if there is one, as a fault in a field.
+// Check records err's message for a field, unless err is nil.
 func (f Fields) Check(field string, err error) {
 	if err != nil {
 		f.Add(field, err.Error())
 	}
 }
 
-// Err returns a ValidationFailed error, or nil if nothing was noted.
+// Err returns a ValidationFailed error with the recorded messages, or nil if there are none.
 func (f Fields) Err() error { return f.As(ValidationFailed) }
 
-// As is Err under another code.
+// As is like Err, but gives the error another code.
 func (f Fields) As(code Code) error {
 	if len(f) == 0 {
 		return nil

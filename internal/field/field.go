@@ -21,10 +21,12 @@ const MaxName = 255
 // NewID returns a random identifier with a prefix that names its kind.
 func NewID(prefix string) string { return prefix + strings.ToLower(rand.Text()) }
 
-// sortable is the alphabet of NewID, in the order of its bytes.
+// sortable uses the same characters as NewID, but in ASCII order, so that encoded ids sort like the
+// bytes that they encode.
 var sortable = base32.NewEncoding("234567abcdefghijklmnopqrstuvwxyz").WithPadding(base32.NoPadding)
 
-// NextID returns an identifier that sorts after those that it has returned before.
+// NextID returns an identifier that sorts after all those that it has returned before in this
+// process.
 func NextID(prefix string) string {
 	id := uuid.Must(uuid.NewV7())
 	return prefix + sortable.EncodeToString(id[:])
@@ -69,7 +71,8 @@ func Email(s string) (string, error) {
 	return Name(parsed.Address)
 }
 
-// Fold returns the form in which text is searched: without case, and in one spelling.
+// Fold returns the form in which text is compared in searches: case-folded, and normalized to
+// Unicode NFKC.
 func Fold(s string) string {
 	if strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII }) {
 		return cases.Fold().String(norm.NFKC.String(s))

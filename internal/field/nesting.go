@@ -10,10 +10,11 @@ import (
 // MaxNesting is how deep the objects and lists in a user's JSON may go. The value itself is the first level.
 const MaxNesting = 32
 
-// ErrNesting is the fault of JSON that goes deeper than MaxNesting.
+// ErrNesting is the error for JSON that is nested deeper than MaxNesting.
 var ErrNesting = fmt.Errorf("must not nest objects and lists more than %d deep", MaxNesting)
 
-// TooDeep reports whether a value goes deeper than MaxNesting before it ends or stops being JSON.
+// TooDeep reports whether value is nested deeper than MaxNesting. If value is not valid JSON, only
+// the part before the first error counts.
 func TooDeep(value jsontext.Value) bool {
 	dec := jsontext.NewDecoder(bytes.NewBuffer(value))
 	for dec.StackDepth() <= MaxNesting {

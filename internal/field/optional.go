@@ -5,8 +5,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Optional tells a field that was sent from one that was left out. A null
-// counts as sent, with T's zero value.
+// Optional is a JSON field that records whether it was sent or left out. A null counts as sent,
+// with T's zero value.
 type Optional[T any] struct {
 	Value T
 	Set   bool

@@ -6,10 +6,11 @@ import (
 	"keyward/internal/fault"
 )
 
-// Precondition is the versions of a thing that a write may replace. A nil one allows any.
+// Precondition lists the versions of a resource that a write may replace, as in an If-Match header.
+// A nil Precondition allows any version.
 type Precondition []string
 
-// Check refuses a write unless the thing's current version is allowed.
+// Check returns a PreconditionFailed error unless the resource's current version is allowed.
 func (p Precondition) Check(current func() string) error {
 	if p == nil || slices.Contains(p, current()) {
 		return nil

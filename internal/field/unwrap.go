@@ -5,8 +5,9 @@ import (
 	"unicode"
 )
 
-// Unwrap undoes what mail, chat and word processors do to a key or an id, which
-// is visible ASCII: they break it, add invisible characters, and prettify dashes.
+// Unwrap repairs a key or an id that was copied from mail, chat or a word processor. Keys and ids
+// are visible ASCII, so it removes white space and invisible characters, and turns typographic
+// dashes and full-width characters back into ASCII.
 func Unwrap(s string) string {
 	if Visible(s) {
 		return s

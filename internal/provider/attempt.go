@@ -23,8 +23,8 @@ import (
 	"keyward/internal/provider/policy"
 )
 
-// maxAnswer is the most that is read of one answer.
-const maxAnswer = 32 << 20
+// maxResponseBytes is the most that is read of one response body.
+const maxResponseBytes = 32 << 20
 
 // Request is one HTTP request to a provider.
 type Request struct {
@@ -32,9 +32,9 @@ type Request struct {
 	URL    string
 	Header http.Header
 	Body   []byte
-	// Read takes a 2xx or 4xx answer, other than a 429 or a web page. A
-	// *fault.Error from it is the provider's verdict; any other error means that
-	// the body was not the provider's JSON.
+	// Read decodes a 2xx or 4xx response. It is not called for a 429 or for an HTML page. It
+	// returns a *fault.Error if the provider refused the request. Any other error means that the
+	// body was not the provider's JSON.
 	Read func(status int, body io.Reader) error
 }
 
@@ -44,14 +44,15 @@ func newTransport(b policy.Budget) *http.Transport {
 		DialContext:         (&net.Dialer{Timeout: b.Connect}).DialContext,
 		TLSHandshakeTimeout: b.Connect,
 		MaxIdleConnsPerHost: 100,
-		// Shorter than servers tend to wait: a POST that meets a closing connection
-		// has an unknown outcome.
+		// A POST that is sent on a connection which the server is closing has an unknown outcome.
+		// So idle connections are dropped sooner than servers usually drop them.
 		IdleConnTimeout: 30 * time.Second,
 	}
 }
 
-// observed is exchange, timed and traced. The span has no URL, which may hold a key.
-func (g *Guard) observed(ctx context.Context, r Request) result {
+// tracedExchange calls exchange, and records its duration and a trace span. The URL may contain a
+// license key, so it is left out of the span.
+func (g *Guard) tracedExchange(ctx context.Context, r Request) result {
 	ctx, span := trace.SpanFromContext(ctx).TracerProvider().Tracer("keyward").Start(ctx, g.name+" "+r.Method,
 		trace.WithSpanKind(trace.SpanKindClient))
 	defer span.End()
@@ -60,7 +61,8 @@ func (g *Guard) observed(ctx context.Context, r Request) result {
 
 	res := g.exchange(ctx, r)
 
-	res.had, res.took = deadline.Sub(start), time.Since(start)
+	res.allowed = deadline.Sub(start)
+	res.took = time.Since(start)
 	stopwatch.Add(ctx, start)
 	g.observer.Attempted(g.name, res.outcome, res.took)
 	span.SetAttributes(attribute.String("keyward.outcome", string(res.outcome)))
@@ -70,9 +72,9 @@ func (g *Guard) observed(ctx context.Context, r Request) result {
 	return res
 }
 
-// exchange sends the request once. It uses the transport without a client, so
-// no redirect is followed. No error that it returns holds the URL, which may
-// have a license key in it.
+// exchange sends the request once. It uses the transport without an http.Client, so no redirect is
+// followed. The URL may contain a license key, so the errors that exchange returns never include
+// it.
 func (g *Guard) exchange(ctx context.Context, r Request) result {
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
@@ -81,9 +83,10 @@ func (g *Guard) exchange(ctx context.Context, r Request) result {
 		return result{outcome: Refused, err: fault.New(fault.ProviderError, "the address for %s is not a URL", g.name)}
 	}
 	req.Header = r.Header
-	req.GetBody = nil // or net/http may resend a POST on its own
+	// net/http may resend a POST by itself if it can get the body again.
+	req.GetBody = nil
 	if deadline, _ := ctx.Deadline(); len(r.Body) > 0 {
-		req.Body = timelyBody{req.Body, deadline}
+		req.Body = deadlineBody{req.Body, deadline}
 	}
 
 	resp, err := g.transport.RoundTrip(req)
@@ -94,14 +97,16 @@ func (g *Guard) exchange(ctx context.Context, r Request) result {
 		return g.interrupted(ctx)
 	}
 	defer resp.Body.Close()
-	body := &watchedBody{Reader: io.LimitReader(resp.Body, maxAnswer)}
-	res := g.judge(resp, bufio.NewReader(body), r.Read)
+	body := &watchedBody{Reader: io.LimitReader(resp.Body, maxResponseBytes)}
+	res := g.classify(resp, bufio.NewReader(body), r.Read)
 	if res.outcome == Broken && body.broke {
 		return g.interrupted(ctx)
 	}
 	return res
 }
 
+// interrupted returns the result of an attempt that timed out or lost its connection. The provider
+// may have received the request.
 func (g *Guard) interrupted(ctx context.Context) result {
 	err := fault.New(fault.ProviderUnavailable, "the connection to %s broke", g.name)
 	if ctx.Err() != nil {
@@ -110,7 +115,9 @@ func (g *Guard) interrupted(ctx context.Context) result {
 	return result{outcome: Interrupted, err: err, uncertain: true}
 }
 
-func (g *Guard) judge(resp *http.Response, body *bufio.Reader, read func(int, io.Reader) error) result {
+// classify turns a response into a result. It calls read only if the body could be the provider's
+// JSON.
+func (g *Guard) classify(resp *http.Response, body *bufio.Reader, read func(int, io.Reader) error) result {
 	status := resp.StatusCode
 	wait := retryAfter(resp.Header.Get("Retry-After"))
 	failed := func(o Outcome, what string) result {
@@ -125,23 +132,25 @@ func (g *Guard) judge(resp *http.Response, body *bufio.Reader, read func(int, io
 		return failed(Overloaded, "")
 	case status/100 != 2 && status/100 != 4:
 		return failed(Broken, "")
-	case isPage(body):
+	case isHTML(body):
 		return failed(Broken, " with a web page")
 	}
 	err := read(status, body)
-	if _, verdict := errors.AsType[*fault.Error](err); err != nil && !verdict {
+	if _, isRefusal := errors.AsType[*fault.Error](err); err != nil && !isRefusal {
 		return failed(Broken, " with a body that is not its JSON, or is over 32 MiB")
 	}
 	return result{outcome: Answered, err: err}
 }
 
-// isPage reports whether a body is markup, as from a proxy or a bot challenge.
-func isPage(body *bufio.Reader) bool {
+// isHTML reports whether a body starts like a web page, such as a proxy's error page or a bot
+// challenge.
+func isHTML(body *bufio.Reader) bool {
 	start, _ := body.Peek(64)
 	return bytes.HasPrefix(bytes.TrimSpace(start), []byte("<"))
 }
 
-// retryAfter reads a Retry-After header in either of its forms.
+// retryAfter parses a Retry-After header, which is a number of seconds or a date. It returns 0 for
+// anything else.
 func retryAfter(header string) time.Duration {
 	if seconds, err := strconv.ParseUint(strings.TrimSpace(header), 10, 32); err == nil {
 		return time.Duration(seconds) * time.Second
@@ -152,7 +161,8 @@ func retryAfter(header string) time.Duration {
 	return 0
 }
 
-// watchedBody tells a connection that broke from a body that is wrong.
+// watchedBody remembers whether a read failed, so that a broken connection is not mistaken for a
+// malformed body.
 type watchedBody struct {
 	io.Reader
 	broke bool

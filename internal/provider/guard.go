@@ -1,5 +1,6 @@
-// Package provider guards every call to an outside provider, so that what goes
-// wrong there stays contained.
+// Package provider makes the HTTP calls to outside providers. It wraps each call in retries,
+// circuit breakers, a rate limit, a timeout and a bulkhead, so that a failing provider does not
+// take Keyward down with it.
 package provider
 
 import (
@@ -15,7 +16,7 @@ import (
 	"keyward/internal/provider/policy"
 )
 
-// Observer hears what a Guard does.
+// Observer is told about each attempt, retry and refusal of a Guard, for metrics.
 type Observer interface {
 	Attempted(provider string, o Outcome, took time.Duration)
 	Retried(provider string)
@@ -25,7 +26,7 @@ type Observer interface {
 // Connect makes the driver of an outside provider for one account.
 type Connect func(guard *Guard, account, credential string) license.Driver
 
-// Policies returns an account's own figures. They fit within the deployment's call budget.
+// Policies returns the settings of an account. They fit within the deployment's call budget.
 type Policies func(account string) policy.Account
 
 // Guard makes the HTTP calls to one provider.
@@ -39,25 +40,35 @@ type Guard struct {
 	bulkhead  *bulkhead
 	observer  Observer
 	transport *http.Transport
-	// life ends the attempts that have outlived their callers.
-	life context.Context
-	end  context.CancelFunc
+	// An attempt keeps running when its caller hangs up. Close cancels lifetime to stop such
+	// attempts.
+	lifetime context.Context
+	stop     context.CancelFunc
 }
 
 // NewGuard returns the guard for the named provider.
 func NewGuard(name string, budget policy.Budget, limits policy.Limits, policies Policies,
 	breakers *breaker.Group, limiter *ratelimit.Limiter, o Observer,
 ) *Guard {
-	life, end := context.WithCancel(context.Background())
+	lifetime, stop := context.WithCancel(context.Background())
 	return &Guard{
-		name: name, budget: budget, limits: limits, policies: policies, breakers: breakers, limiter: limiter, observer: o,
-		bulkhead: newBulkhead(limits), transport: newTransport(budget), life: life, end: end,
+		name:      name,
+		budget:    budget,
+		limits:    limits,
+		policies:  policies,
+		breakers:  breakers,
+		limiter:   limiter,
+		bulkhead:  newBulkhead(limits),
+		observer:  o,
+		transport: newTransport(budget),
+		lifetime:  lifetime,
+		stop:      stop,
 	}
 }
 
 // Close ends every attempt and drops the connections.
 func (g *Guard) Close() {
-	g.end()
+	g.stop()
 	g.transport.CloseIdleConnections()
 }
 
@@ -70,62 +81,69 @@ func (g *Guard) Ready(account string) error {
 	return err
 }
 
-// Call starts the clock for one provider call, which may take several Sends.
+// Call returns a context with the deadline of one provider call. A call may take several Sends,
+// such as one for each page of a list.
 func (g *Guard) Call(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(ctx, g.budget.Call())
 }
 
-// Send makes a request for an account, under a context from Call. From the
-// outside in: retry, breakers, rate limit, attempt timeout, bulkhead, the call.
+// Send makes a request for an account. ctx must come from Call. The request passes through these
+// layers, outermost first: retry, breakers, rate limit, attempt timeout and bulkhead.
 func (g *Guard) Send(ctx context.Context, account string, r Request) error {
-	own := g.policies(account)
-	var last result // of the attempts that say anything about the account
-	defer func() { g.note(account, own, last) }()
-	return g.retry(ctx, own.Budget, r.Method, func() (res result) {
+	settings := g.policies(account)
+	// last is the latest attempt that shows how the account is doing. An attempt that an open
+	// breaker refused, for example, shows nothing new.
+	var last result
+	defer func() { g.recordOutcome(account, settings, last) }()
+	return g.retry(ctx, settings.Budget, r.Method, func() (res result) {
 		call, err := g.breakers.Begin(account)
 		if err != nil {
 			return g.refuse("breaker", err)
 		}
 		defer func() {
-			verdict := res.forBreakers(own.Budget)
-			if call.End(verdict, res.took); verdict != breaker.Ignored || res.limit != "" {
+			counted := res.breakerResult(settings.Budget)
+			call.End(counted, res.took)
+			if counted != breaker.Ignored || res.refusedBy != "" {
 				last = res
 			}
 		}()
 
-		if err := g.awaitTurn(ctx, account, own.Rate); err != nil {
+		if err := g.waitForRateLimit(ctx, account, settings.Rate); err != nil {
 			return g.refuse("rate_limit", err)
 		}
 
-		attempt, cancel, err := g.attempt(ctx, own.Budget.Attempt)
+		attempt, cancel, err := g.attemptContext(ctx, settings.Budget.Attempt)
 		if err != nil {
 			return g.refuse("deadline", err)
 		}
 		defer cancel()
 
-		leave, ok := g.bulkhead.enter(attempt, account, own.Bulkhead)
+		leave, ok := g.bulkhead.enter(attempt, account, settings.Bulkhead)
 		if !ok {
 			return g.refuse("bulkhead", fault.Withhold(fault.ProviderBusy, "too many calls to %s are under way", g.name))
 		}
 		defer leave()
 
-		if err := call.Overtaken(); err != nil {
+		// A breaker may have opened while the attempt was waiting.
+		if err := call.Recheck(); err != nil {
 			return g.refuse("breaker", err)
 		}
-		return g.observed(attempt, r)
+		return g.tracedExchange(attempt, r)
 	})
 }
 
+// refuse returns the result of an attempt that the layer named by did not let through.
 func (g *Guard) refuse(by string, err error) result {
 	g.observer.Rejected(g.name, by)
-	return result{outcome: Refused, err: err, limit: limits[by]}
+	return result{outcome: Refused, err: err, refusedBy: refusalCauses[by]}
 }
 
-// limits are the refusals that are a cause of trouble, and not the result of another.
-var limits = map[string]breaker.Cause{"rate_limit": breaker.Limited, "bulkhead": breaker.Crowded}
+// refusalCauses lists the refusals that the operator's overview shows as problems of their own.
+// Refusals by a breaker or a deadline are left out, because they only follow from other failures.
+var refusalCauses = map[string]breaker.Cause{"rate_limit": breaker.Limited, "bulkhead": breaker.Crowded}
 
-// note tells the operator's overview how a call ended.
-func (g *Guard) note(account string, own policy.Account, last result) {
+// recordOutcome records how a call ended, for the operator's overview.
+func (g *Guard) recordOutcome(account string, settings policy.Account, last result) {
 	if last.outcome == "" {
 		return
 	}
@@ -133,35 +151,38 @@ func (g *Guard) note(account string, own policy.Account, last result) {
 	if last.err != nil {
 		detail = fault.From(last.err).Detail
 	}
-	cause := last.cause(own.Breaker.SlowCall)
+	cause := last.cause(settings.Breaker.SlowCall)
 	if cause == breaker.Slow {
 		detail = fmt.Sprintf("%s took %.1f s to answer", g.name, last.took.Seconds())
 	}
 	g.breakers.Note(account, cause, detail)
 }
 
-func (g *Guard) awaitTurn(ctx context.Context, account string, rate int) error {
+// waitForRateLimit waits until the account's rate limit allows one more call, or fails if the wait
+// would be too long. A rate of 0 means no limit.
+func (g *Guard) waitForRateLimit(ctx context.Context, account string, rate int) error {
 	if rate == 0 {
 		return nil
 	}
-	turn := g.limiter.Take(ctx, account, ratelimit.Rule{Limit: rate, Period: time.Second, Queue: g.limits.QueueWait})
-	if !turn.Allowed || (turn.Wait > 0 && !sleep(ctx, turn.Wait)) {
-		return fault.Withhold(fault.ProviderBusy, "this account has used up its %d calls a second to %s", rate, g.name).After(turn.Wait)
+	decision := g.limiter.Take(ctx, account, ratelimit.Rule{Limit: rate, Period: time.Second, Queue: g.limits.QueueWait})
+	if !decision.Allowed || (decision.Wait > 0 && !sleep(ctx, decision.Wait)) {
+		return fault.Withhold(fault.ProviderBusy, "this account has used up its %d calls a second to %s", rate, g.name).After(decision.Wait)
 	}
 	return nil
 }
 
-// attempt returns the context of one attempt. It ends with the call's deadline
-// but not with a caller who hangs up, so that a hung provider is still noticed.
-func (g *Guard) attempt(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc, error) {
+// attemptContext returns the context of one attempt, which ends after timeout or at the call's
+// deadline. The breakers must notice a hung provider even if callers give up first, so the context
+// is not canceled when the caller hangs up.
+func (g *Guard) attemptContext(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc, error) {
 	deadline, _ := ctx.Deadline()
-	if own := time.Now().Add(timeout); own.Before(deadline) {
-		deadline = own
+	if limit := time.Now().Add(timeout); limit.Before(deadline) {
+		deadline = limit
 	}
 	if time.Until(deadline) <= 0 || ctx.Err() != nil {
 		return nil, nil, fault.New(fault.ProviderUnavailable, "no time was left to call %s", g.name)
 	}
 	attempt, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadline)
-	stop := context.AfterFunc(g.life, cancel)
+	stop := context.AfterFunc(g.lifetime, cancel)
 	return attempt, func() { stop(); cancel() }, nil
 }

@@ -14,11 +14,11 @@ type Outcome string
 
 // The outcomes.
 const (
-	// Answered is the provider's JSON: a success, or a 4xx.
+	// Answered means that the provider replied with its own JSON: a success or a 4xx.
 	Answered Outcome = "answered"
 	// Throttled is a 429.
 	Throttled Outcome = "throttled"
-	// Unreachable means that the request provably never left.
+	// Unreachable means that no connection was made, so the request was certainly not sent.
 	Unreachable Outcome = "unreachable"
 	// Interrupted is a timeout or a broken connection, after connecting.
 	Interrupted Outcome = "interrupted"
@@ -30,25 +30,27 @@ const (
 	Refused Outcome = "refused"
 )
 
-// result is the end of one attempt.
+// result describes how one attempt ended.
 type result struct {
 	outcome Outcome
 	err     error
 	// uncertain is set if the request may have taken effect although it failed.
 	uncertain bool
-	// retryAfter is the provider's own advice.
+	// retryAfter is the wait that the provider asked for in its Retry-After header.
 	retryAfter time.Duration
-	// had is the time that the provider was given, and took the time that it used.
-	had, took time.Duration
-	// limit is the one of Keyward's that refused it.
-	limit breaker.Cause
+	// allowed is the time that the attempt had until its deadline.
+	allowed time.Duration
+	// took is the time that the attempt used.
+	took time.Duration
+	// refusedBy is set if Keyward's own rate limit or bulkhead refused the attempt.
+	refusedBy breaker.Cause
 }
 
-// cause returns "" for an attempt that went well.
+// cause returns the problem to show to the operator, or "" if the attempt went well.
 func (r result) cause(slow time.Duration) breaker.Cause {
 	switch {
 	case r.outcome == Refused:
-		return r.limit
+		return r.refusedBy
 	case r.outcome == Throttled:
 		return breaker.Throttled
 	case r.outcome != Answered:
@@ -61,18 +63,21 @@ func (r result) cause(slow time.Duration) breaker.Cause {
 	return ""
 }
 
-func (r result) forBreakers(b policy.Budget) breaker.Result {
+// breakerResult returns how the breakers should count the attempt.
+func (r result) breakerResult(b policy.Budget) breaker.Result {
 	switch r.outcome {
 	case Answered, Throttled:
 		return breaker.Answered
 	case Overloaded, Broken:
-		return breaker.Wrong
+		return breaker.BadAnswer
 	case Interrupted, Unreachable:
-		// Running out of a short remnant of the budget is not the provider's fault.
-		if r.took >= r.had && r.had < b.Attempt/2 {
+		// The attempt timed out with less than half of the usual time, because little of the call's
+		// budget was left. That is not the provider's fault.
+		if r.took >= r.allowed && r.allowed < b.Attempt/2 {
 			return breaker.Ignored
-		} else if r.outcome == Interrupted {
-			return breaker.Silent
+		}
+		if r.outcome == Interrupted {
+			return breaker.NoAnswer
 		}
 		return breaker.Unreachable
 	default:

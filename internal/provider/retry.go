@@ -24,11 +24,13 @@ func (g *Guard) retry(ctx context.Context, budget policy.Budget, method string, 
 	var uncertain bool
 	for n := 1; ; n++ {
 		res := attempt()
-		// Any other refusal of this attempt says nothing about an earlier one that was lost.
-		switch gone := errors.Is(res.err, license.ErrNotFound); {
-		case gone && uncertain && method == http.MethodDelete:
+		// If an earlier DELETE lost its response and the license is now missing, that DELETE
+		// worked. Any other refusal does not show what became of an earlier attempt.
+		notFound := errors.Is(res.err, license.ErrNotFound)
+		switch {
+		case notFound && uncertain && method == http.MethodDelete:
 			return nil
-		case gone, res.err == nil:
+		case notFound, res.err == nil:
 			return res.err
 		}
 		uncertain = uncertain || res.uncertain
@@ -44,7 +46,8 @@ func (g *Guard) retry(ctx context.Context, budget policy.Budget, method string, 
 	}
 }
 
-// retryable allows a second POST only when the first cannot have bought anything.
+// retryable reports whether a request may be sent again. A POST buys a license, so it is repeated
+// only if the provider certainly did not act on it.
 func retryable(method string, o Outcome) bool {
 	switch o {
 	case Unreachable, Throttled:
@@ -56,14 +59,15 @@ func retryable(method string, o Outcome) bool {
 	}
 }
 
-// backOff is a sleep that counts as time in the provider, whose fault it is.
+// backOff sleeps between two attempts. The provider caused the pause, so the request's stopwatch
+// counts it as provider time.
 func backOff(ctx context.Context, pause time.Duration) bool {
 	defer stopwatch.Add(ctx, time.Now())
 	return sleep(ctx, pause)
 }
 
-// sleep reports whether the pause ended before ctx did. It does not start one
-// that cannot.
+// sleep waits for pause, and returns false if ctx ends first. It returns false at once if the pause
+// would run past ctx's deadline.
 func sleep(ctx context.Context, pause time.Duration) bool {
 	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) <= pause {
 		return false

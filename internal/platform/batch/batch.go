@@ -1,7 +1,8 @@
-// Package batch lets concurrent requests share a round trip: while one batch is
-// in flight, the next one fills. A request only joins a batch that has not left,
-// so what it learns is never older than the request itself, and one that is
-// alone waits for nobody. A slow batch is not waited for either.
+// Package batch lets concurrent requests share one round trip to a server. While one batch is in
+// flight, the next one collects requests.
+//
+// A request only joins a batch that has not been sent, so its result is never older than the
+// request. A batch is sent at once if no other is in flight, and waits only briefly for a slow one.
 package batch
 
 import (
@@ -12,8 +13,8 @@ import (
 )
 
 const (
-	// patience is how long a batch waits for the one ahead of it.
-	patience = 25 * time.Millisecond
+	// maxWait is the longest that a batch waits for the previous batch to finish.
+	maxWait = 25 * time.Millisecond
 	// maxEntries bounds the keys in a batch.
 	maxEntries = 256
 )
@@ -24,13 +25,14 @@ type Entry[K comparable] struct {
 	Count int
 }
 
-// Send returns one result for each entry. It must bound its own time.
+// Send makes the round trip for a batch, and returns one result for each entry. Its context is
+// never canceled, so it must set its own timeout.
 type Send[K comparable, R any] func(context.Context, []Entry[K]) ([]R, error)
 
-// Batcher gathers requests for its Send.
+// Batcher collects requests into batches, and passes each batch to a Send function.
 type Batcher[K comparable, R any] struct {
 	send    Send[K, R]
-	mu      sync.Mutex // guards the rest, and the entries of filling
+	mu      sync.Mutex // guards filling, last, and the entries of filling
 	filling *batch[K, R]
 	// last is closed when the latest batch is done.
 	last chan struct{}
@@ -38,7 +40,7 @@ type Batcher[K comparable, R any] struct {
 
 type batch[K comparable, R any] struct {
 	entries []Entry[K]
-	places  map[K]int
+	indexes map[K]int
 	done    chan struct{}
 	results []R
 	err     error
@@ -51,46 +53,50 @@ func New[K comparable, R any](send Send[K, R]) *Batcher[K, R] { return &Batcher[
 // ahead of this one in its batch.
 func (b *Batcher[K, R]) Do(ctx context.Context, key K) (result R, ahead int, err error) {
 	b.mu.Lock()
-	previous, leader := b.last, b.filling == nil || len(b.filling.entries) == maxEntries
+	previous := b.last
+	// The request that starts a batch is its leader, and sends it.
+	leader := b.filling == nil || len(b.filling.entries) == maxEntries
 	if leader {
-		b.filling = &batch[K, R]{places: map[K]int{}, done: make(chan struct{})}
+		b.filling = &batch[K, R]{indexes: map[K]int{}, done: make(chan struct{})}
 		b.last = b.filling.done
 	}
-	mine := b.filling
-	place, ok := mine.places[key]
+	joined := b.filling
+	index, ok := joined.indexes[key]
 	if !ok {
-		place = len(mine.entries)
-		mine.places[key], mine.entries = place, append(mine.entries, Entry[K]{Key: key})
+		index = len(joined.entries)
+		joined.indexes[key] = index
+		joined.entries = append(joined.entries, Entry[K]{Key: key})
 	}
-	ahead = mine.entries[place].Count
-	mine.entries[place].Count++
+	ahead = joined.entries[index].Count
+	joined.entries[index].Count++
 	b.mu.Unlock()
 
 	if leader {
-		b.lead(ctx, mine, previous)
+		b.lead(ctx, joined, previous)
 	}
-	<-mine.done
-	if mine.err != nil {
-		return result, ahead, mine.err
+	<-joined.done
+	if joined.err != nil {
+		return result, ahead, joined.err
 	}
-	return mine.results[place], ahead, nil
+	return joined.results[index], ahead, nil
 }
 
-// lead waits for the batch in flight, then closes and sends the caller's. The
-// others depend on it, so it goes on if its own client hangs up.
-func (b *Batcher[K, R]) lead(ctx context.Context, mine *batch[K, R], previous <-chan struct{}) {
-	defer close(mine.done)
+// lead waits for the previous batch, closes the joined batch to new requests, and sends it. Other
+// requests depend on the batch, so it is sent even if the leader's client hangs up.
+func (b *Batcher[K, R]) lead(ctx context.Context, joined *batch[K, R], previous <-chan struct{}) {
+	defer close(joined.done)
 	if previous != nil {
 		select {
 		case <-previous:
-		case <-time.After(patience):
+		case <-time.After(maxWait):
 		}
 	}
-	runtime.Gosched() // requests that are ready to run join, at no cost when there are none
+	// Yield, so that requests that are ready to run can still join. This is cheap if there are none.
+	runtime.Gosched()
 	b.mu.Lock()
-	if b.filling == mine {
+	if b.filling == joined {
 		b.filling = nil
 	}
 	b.mu.Unlock()
-	mine.results, mine.err = b.send(context.WithoutCancel(ctx), mine.entries)
+	joined.results, joined.err = b.send(context.WithoutCancel(ctx), joined.entries)
 }

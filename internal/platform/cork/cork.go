@@ -1,17 +1,20 @@
-// Package cork sends an HTTP answer in one system call. net/http fills a buffer
-// of 4 KiB, sends it, and then sends the rest, and that second call costs more
-// than all of Keyward's own work on a cached page.
+// Package cork sends an HTTP response in one system call. Without it, net/http sends the first 4
+// KiB when its buffer fills, and the rest in a second call. That second call costs more than all of
+// Keyward's own work on a cached page.
+//
+// The name comes from TCP_CORK: a corked connection holds data back to send it together.
 package cork
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"net"
 	"net/http"
 )
 
-// fits is a body that, with its headers, surely fits net/http's buffer.
-const fits = 3 << 10
+// smallBody is a body size that fits in net/http's buffer together with its headers. Such a
+// response is sent in one call anyway.
+const smallBody = 3 << 10
 
 // Listener returns l with connections that Write can cork. Its server must have
 // ConnContext set to [ConnContext].
@@ -27,19 +30,22 @@ func (l listener) Accept() (net.Conn, error) {
 	return c, err
 }
 
-// conn needs no lock: HTTP/1 writes from the handler's goroutine alone.
+// conn is a connection that can be corked. It needs no lock, because HTTP/1 writes only from the
+// handler's goroutine.
 type conn struct {
 	*net.TCPConn
 	corked bool
 	held   []byte
 }
 
-// Write, while corked, holds a first buffer back and sends it with the next.
+// Write implements net.Conn. While the connection is corked, it holds back net/http's first full
+// buffer, and sends it together with the next write.
 func (c *conn) Write(p []byte) (int, error) {
 	switch {
 	case len(c.held) > 0:
 		both := net.Buffers{c.held, p}
-		c.held, c.corked = c.held[:0], false
+		c.held = c.held[:0]
+		c.corked = false
 		if _, err := both.WriteTo(c.TCPConn); err != nil {
 			return 0, err
 		}
@@ -58,9 +64,10 @@ func ConnContext(ctx context.Context, c net.Conn) context.Context {
 	return context.WithValue(ctx, connKey{}, c)
 }
 
-// Write is w.Write for the whole body of the request with the given context.
+// Write writes a whole response body to w, in one system call if it can. ctx must be the request's
+// context.
 func Write(ctx context.Context, w http.ResponseWriter, body []byte) (int, error) {
-	if len(body) <= fits {
+	if len(body) <= smallBody {
 		return w.Write(body)
 	}
 	c, ok := ctx.Value(connKey{}).(*conn)
@@ -68,11 +75,13 @@ func Write(ctx context.Context, w http.ResponseWriter, body []byte) (int, error)
 		return w.Write(body)
 	}
 	c.corked = true
-	n, err := w.Write(body)
-	err = cmp.Or(err, http.NewResponseController(w).Flush())
-	if c.corked = false; len(c.held) > 0 {
-		_, last := c.Write(nil)
-		err = cmp.Or(err, last)
+	n, writeErr := w.Write(body)
+	flushErr := http.NewResponseController(w).Flush()
+	c.corked = false
+	// If the response was exactly one buffer long, no second write has come to send it.
+	var heldErr error
+	if len(c.held) > 0 {
+		_, heldErr = c.Write(nil)
 	}
-	return n, err
+	return n, errors.Join(writeErr, flushErr, heldErr)
 }

@@ -1,6 +1,6 @@
-// Package memo is the bounded in-process cache: otter, compiled once. Used
-// directly, its generics cost seconds of compile time in every package that
-// imports one that uses it.
+// Package memo is a bounded in-process cache. It wraps otter so that otter's generic code is
+// compiled only once. Using otter directly adds seconds of compile time to every package that
+// depends on it, even indirectly.
 package memo
 
 import (
@@ -9,8 +9,8 @@ import (
 	"github.com/maypok86/otter/v2"
 )
 
-// Cache keeps the values that are most worth keeping, up to a total weight. It
-// is safe for concurrent use.
+// Cache holds values up to a total weight, and evicts those that are least likely to be used again.
+// It is safe for concurrent use.
 type Cache[V any] struct{ items store }
 
 // New returns a cache whose weights add up to at most capacity.
@@ -63,7 +63,8 @@ type store interface {
 func newStore(capacity uint32) store {
 	return otter.Must(&otter.Options[string, item]{
 		MaximumWeight: uint64(capacity),
-		// An item that claimed more would be evicted at once, however often it is used.
+		// otter would evict an item that weighs nearly the whole capacity at once, however often it
+		// is used. So an item counts as at most three quarters of the capacity.
 		Weigher: func(_ string, it item) uint32 { return uint32(min(it.weight, int(capacity)/4*3)) }, //nolint:gosec // bounded here
 	})
 }

@@ -1,5 +1,6 @@
-// Package ratelimit counts calls across replicas with leaky buckets. A bucket
-// drains evenly, so it has no window at whose edge a second burst would fit.
+// Package ratelimit limits the rate of calls across replicas with leaky buckets. Each call raises a
+// bucket's level by one, and the level drains at a steady rate. Unlike a fixed window, a bucket
+// does not allow a double burst where two windows meet.
 package ratelimit
 
 import (
@@ -17,27 +18,28 @@ import (
 	"keyward/internal/platform/redisconn"
 )
 
-// Rule allows Limit calls at once, and as many in each Period after that.
+// Rule allows a burst of Limit calls, and then Limit calls in each Period.
 type Rule struct {
 	Limit  int
 	Period time.Duration
-	// Queue is how long a call may wait for its turn instead of being refused.
+	// Queue is how long a call over the limit may be delayed instead of being refused.
 	Queue time.Duration
 }
 
-// Result is the verdict on one call.
+// Result is the decision about one call.
 type Result struct {
 	Allowed   bool
 	Limit     int
 	Remaining int
-	// Wait is the time until an allowed call's turn, or until a refused one
-	// would be allowed.
+	// Wait is how long an allowed call must wait before it goes ahead. For a refused call, it is
+	// the time until the bucket has drained enough to take a call without delay.
 	Wait time.Duration
 	// Reset is the time until the whole limit is available again.
 	Reset time.Duration
 }
 
-// Err returns the refusal of a request under a limit for each minute, or nil.
+// Err returns a RateLimited error if the call was refused, and nil otherwise. Its message assumes
+// that the rule's Period is one minute.
 func (r Result) Err() error {
 	if r.Allowed {
 		return nil
@@ -50,7 +52,7 @@ func (r Rule) capacity() float64 {
 	return float64(r.Limit) * (1 + float64(r.Queue)/float64(r.Period))
 }
 
-// ResultAt returns the verdict on a call that finds the bucket at level.
+// ResultAt returns the decision about a call that arrives when the bucket holds level calls.
 func (r Rule) ResultAt(level float64) Result {
 	drain := func(calls float64) time.Duration {
 		return time.Duration(math.Ceil(max(0, calls) * float64(r.Period) / float64(r.Limit)))
@@ -62,14 +64,15 @@ func (r Rule) ResultAt(level float64) Result {
 	if res.Allowed {
 		level++
 	}
-	res.Remaining, res.Reset = int(max(0, limit-level)), drain(level)
+	res.Remaining = int(max(0, limit-level))
+	res.Reset = drain(level)
 	return res
 }
 
-// Lua defines fill(key, limit, period, capacity, calls) for scripts that count
-// calls on their way. It adds as many of the calls as fit, and returns the level
-// that the first one found, as a string. The period is in microseconds. Redis's
-// clock is the only one, so replicas need not agree on the time.
+// Lua defines the function fill(key, limit, period, capacity, calls), for Redis scripts that apply
+// a rate limit along with their other work. fill adds as many of the calls to the bucket as fit,
+// and returns the bucket's previous level as a string. The period is in microseconds. Only Redis's
+// clock is used, so the replicas' clocks need not agree.
 const Lua = `
 local time = redis.call('TIME')
 local now = time[1] * 1e6 + time[2]
@@ -96,9 +99,11 @@ return levels`)
 // Key returns the Redis key of a bucket.
 func Key(name string) string { return "kw:rate:" + name }
 
-// Client names the holder of an address: for IPv6, a whole /64.
+// Client returns the name under which an IP address is rate limited. An IPv6 client usually
+// controls a whole /64, so all addresses in a /64 share a name.
 func Client(addr netip.Addr) string {
-	if addr = addr.Unmap(); addr.Is6() {
+	addr = addr.Unmap()
+	if addr.Is6() {
 		return netip.PrefixFrom(addr, 64).Masked().String()
 	}
 	return addr.String()
@@ -107,11 +112,11 @@ func Client(addr netip.Addr) string {
 // Limiter counts in Redis, and on this replica alone while Redis is down.
 type Limiter struct {
 	redis  *redisconn.Client
-	shared *batch.Batcher[ruled, float64]
+	shared *batch.Batcher[bucketKey, float64]
 	local  memo.Cache[*bucket]
 }
 
-type ruled struct {
+type bucketKey struct {
 	name string
 	Rule
 }
@@ -131,22 +136,24 @@ func New(redis *redisconn.Client) *Limiter {
 
 // Take counts one call against the named bucket.
 func (l *Limiter) Take(ctx context.Context, name string, r Rule) Result {
-	level, ahead, err := l.shared.Do(ctx, ruled{name, r})
+	level, ahead, err := l.shared.Do(ctx, bucketKey{name, r})
 	if err != nil {
 		return l.TakeLocally(name, r)
 	}
 	return r.ResultAt(level + float64(ahead))
 }
 
-func (l *Limiter) fill(ctx context.Context, buckets []batch.Entry[ruled]) ([]float64, error) {
-	keys, args := make([]string, len(buckets)), make([]any, 0, 4*len(buckets))
+func (l *Limiter) fill(ctx context.Context, buckets []batch.Entry[bucketKey]) ([]float64, error) {
+	keys := make([]string, len(buckets))
+	args := make([]any, 0, 4*len(buckets))
 	for i, b := range buckets {
-		keys[i], args = Key(b.Key.name), append(args, b.Key.Limit, b.Key.Period.Microseconds(), b.Key.capacity(), b.Count)
+		keys[i] = Key(b.Key.name)
+		args = append(args, b.Key.Limit, b.Key.Period.Microseconds(), b.Key.capacity(), b.Count)
 	}
 	return fillAll.Run(ctx, l.redis, keys, args...).Float64Slice()
 }
 
-// TakeLocally is Take without Redis.
+// TakeLocally is like Take, but counts only this replica's calls and does not use Redis.
 func (l *Limiter) TakeLocally(name string, r Rule) Result {
 	b := l.local.GetOrSet(name, &bucket{}, 1)
 	b.mu.Lock()

@@ -23,7 +23,7 @@ const (
 // ErrUnreadable means that the key that sealed a value is not in the ring.
 var ErrUnreadable = errors.New("no key in ENCRYPTION_KEYS decrypts it")
 
-// Keyring seals with its first key and opens with any.
+// Keyring encrypts with its first key, and decrypts with any of its keys.
 type Keyring struct {
 	keys []cipher.AEAD
 }
@@ -73,7 +73,7 @@ func (k Keyring) Open(owner string, sealed []byte) ([]byte, error) {
 	return nil, ErrUnreadable
 }
 
-// UnmarshalText is ParseKeyring, for settings.
+// UnmarshalText calls ParseKeyring, so that a Keyring can be read from a setting.
 func (k *Keyring) UnmarshalText(text []byte) (err error) {
 	*k, err = ParseKeyring(string(text))
 	return err

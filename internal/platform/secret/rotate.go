@@ -6,23 +6,22 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
-
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// Column names a place where sealed values are stored. Its table's id column
-// is their owner.
+// Column names a database column that stores sealed values. Each value is sealed with its row's id
+// column as the owner.
 type Column struct{ Table, Name string }
 
-// Database holds the columns.
+// Database is the part of a Postgres pool that Rotate uses.
 type Database interface {
 	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
 }
 
-// Rotate seals every value in the columns under the first key, and returns how
-// many it sealed. It is safe beside running replicas and safe to repeat. It
-// goes on past a value that does not open, and names each in its error.
+// Rotate re-encrypts every value in the columns with the first key, and returns how many values it
+// re-encrypted. It is safe to run while replicas are running, and safe to repeat. It skips the
+// values that it cannot decrypt, and names each of them in its error.
 func (k Keyring) Rotate(ctx context.Context, db Database, columns ...Column) (int, error) {
 	type stored struct {
 		ID     string
@@ -36,7 +35,8 @@ func (k Keyring) Rotate(ctx context.Context, db Database, columns ...Column) (in
 		if err != nil {
 			return count, err
 		}
-		// Comparing the old value leaves alone a secret that was replaced meanwhile.
+		// The update matches on the old value, so it does not overwrite a secret that was replaced
+		// after it was read.
 		update := fmt.Sprintf(`UPDATE %[1]s SET %[2]s = $3 WHERE id = $1 AND %[2]s = $2`, c.Table, c.Name)
 		for _, v := range values {
 			plain, err := k.Open(v.ID, v.Sealed)

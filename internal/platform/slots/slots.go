@@ -1,5 +1,5 @@
-// Package slots is a semaphore for each key, so that one key's callers queue
-// among themselves and leave room for the others.
+// Package slots provides a semaphore for each key, so that the callers of one key wait only for
+// each other and do not hold up other keys.
 package slots
 
 import (
@@ -20,11 +20,12 @@ type Keyed struct {
 
 type queue struct {
 	*semaphore.Weighted
-	// callers hold a slot or wait for one.
+	// callers counts those who hold a slot or are waiting for one.
 	callers int
 }
 
-// New returns size slots for each key, for which up to maxWaiting callers may wait.
+// New returns a Keyed with size slots for each key. Up to maxWaiting more callers may wait for a
+// key's slots.
 func New(size, maxWaiting int) *Keyed {
 	return &Keyed{size: size, maxCallers: size + maxWaiting, keys: map[string]*queue{}}
 }
@@ -32,18 +33,20 @@ func New(size, maxWaiting int) *Keyed {
 // Take waits for one of the key's slots, first come first served. It fails if
 // too many wait already, or if ctx ends first. A free slot is taken even if ctx has ended.
 func (k *Keyed) Take(ctx context.Context, key string) (release func(), ok bool) {
-	q, callers := k.count(key, 1)
+	q, callers := k.addCallers(key, 1)
 	if callers > k.maxCallers || (!q.TryAcquire(1) && q.Acquire(ctx, 1) != nil) {
-		k.count(key, -1)
+		k.addCallers(key, -1)
 		return nil, false
 	}
 	return func() {
 		q.Release(1)
-		k.count(key, -1)
+		k.addCallers(key, -1)
 	}, true
 }
 
-func (k *Keyed) count(key string, change int) (*queue, int) {
+// addCallers adds change to a key's number of callers, and returns the key's queue and the new
+// number. It drops the queue when its last caller leaves.
+func (k *Keyed) addCallers(key string, change int) (*queue, int) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	q, ok := k.keys[key]
@@ -51,7 +54,8 @@ func (k *Keyed) count(key string, change int) (*queue, int) {
 		q = &queue{Weighted: semaphore.NewWeighted(int64(k.size))}
 		k.keys[key] = q
 	}
-	if q.callers += change; q.callers == 0 {
+	q.callers += change
+	if q.callers == 0 {
 		delete(k.keys, key)
 	}
 	return q, q.callers

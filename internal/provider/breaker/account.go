@@ -7,15 +7,17 @@ import (
 	"keyward/internal/provider/policy"
 )
 
-// Order is what admins have decided for one account.
+// Order holds what admins have set for one account's breaker.
 type Order struct {
 	Settings policy.Breaker
 	Held     bool
-	// Resets counts them, so that each replica carries out each once.
+	// Resets counts how often admins have reset the breaker. A replica resets its own copy when the
+	// count changes.
 	Resets int64
 }
 
-// Direct replaces the orders for single accounts, whose ids start with their provider's name.
+// Direct replaces the orders of all accounts. The keys are account ids, each of which starts with
+// its provider's name and a colon.
 func (c *Coordinator) Direct(orders map[string]Order) {
 	for _, g := range c.groups {
 		mine := maps.Clone(orders)
@@ -24,7 +26,8 @@ func (c *Coordinator) Direct(orders map[string]Order) {
 	}
 }
 
-// direct gives a new, closed breaker to each account whose order has changed.
+// direct replaces the group's orders. It drops the breaker of each account whose order has changed,
+// so that the account's next call gets a new, closed one.
 func (g *Group) direct(orders map[string]Order) {
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -1,6 +1,8 @@
-// Package breaker stops calls to a provider, or for one of its accounts, that
-// keep failing. Each replica has its own breakers, so a call never waits for
-// Redis; a Coordinator tells the others when one opens.
+// Package breaker holds the circuit breakers, which stop calls that keep failing. Each provider has
+// a breaker, and so does each of its accounts.
+//
+// Every replica has its own breakers, so a call never waits for Redis. A Coordinator tells the
+// other replicas when a breaker opens.
 package breaker
 
 import (
@@ -13,7 +15,7 @@ import (
 	"keyward/internal/provider/policy"
 )
 
-// State is what a breaker does with calls.
+// State says whether a breaker lets calls through.
 type State string
 
 // The states.
@@ -21,32 +23,33 @@ const (
 	Closed   State = "closed"
 	Open     State = "open"
 	HalfOpen State = "half_open"
-	// Held is open until an admin resets it.
+	// Held means that an admin has stopped all calls. It lasts until an admin resets the breaker.
 	Held State = "held"
 )
 
 var states = map[gobreaker.State]State{gobreaker.StateClosed: Closed, gobreaker.StateOpen: Open, gobreaker.StateHalfOpen: HalfOpen}
 
-// What a call reports to gobreaker, besides nil.
+// These errors tell gobreaker how a call ended. A success is reported as nil.
 var (
 	errFailed  = errors.New("failed")
 	errIgnored = errors.New("ignored")
 )
 
-// breaker is gobreaker's state machine, with the decision to trip left to its
-// owner. The Group's mutex guards it.
+// breaker wraps gobreaker's state machine. gobreaker keeps the state and its timing, and the Group
+// decides when a closed breaker opens. The Group's mutex guards every field.
 type breaker struct {
 	machine *gobreaker.TwoStepCircuitBreaker[struct{}]
 	probes  uint32
-	// spared is how many probes may still fail without opening it again.
-	spared int
+	// failuresLeft is how many more probes may fail before the half-open breaker opens again.
+	failuresLeft int
 	// trip is the answer to gobreaker's ReadyToTrip.
 	trip bool
-	// cause is what the breaker would open for, as of its last failed call.
+	// cause is the reason to record if the breaker opens. Each failed call updates it.
 	cause event.Cause
-	// era changes with the state, so that a call from before is not counted after.
-	era       int
-	openUntil time.Time
+	// generation increases with each change of state, so that a call that began in an earlier state
+	// is not counted in the current one.
+	generation int
+	openUntil  time.Time
 }
 
 func newBreaker(s policy.Breaker, changed func(from, to State)) *breaker {
@@ -57,8 +60,10 @@ func newBreaker(s policy.Breaker, changed func(from, to State)) *breaker {
 		ReadyToTrip: func(gobreaker.Counts) bool { return b.trip },
 		IsExcluded:  func(err error) bool { return errors.Is(err, errIgnored) },
 		OnStateChange: func(_ string, from, to gobreaker.State) {
-			b.era++
-			b.spared = (s.Probes*s.ProbeFailureRate+99)/100 - 1
+			b.generation++
+			// The breaker reopens when ProbeFailureRate percent of the probes, rounded up, have
+			// failed.
+			b.failuresLeft = (s.Probes*s.ProbeFailureRate+99)/100 - 1
 			if to == gobreaker.StateOpen {
 				b.openUntil = time.Now().Add(s.OpenFor)
 			}
@@ -72,54 +77,61 @@ func (b *breaker) state() State { return states[b.machine.State()] }
 
 // refuses reports whether enter would fail, without using up a probe.
 func (b *breaker) refuses() bool {
-	state, counts := b.state(), b.machine.Counts()
+	state := b.state()
+	counts := b.machine.Counts()
 	return state == Open || (state == HalfOpen && counts.Requests-counts.TotalExclusions >= b.probes)
 }
 
-// ticket is one call's passage through a breaker. It must be ended, or it would
-// hold a probe for good.
+// ticket stands for one call that a breaker has let through. It must be ended with succeed, fail or
+// ignore. Otherwise a half-open breaker would wait for that probe forever.
 type ticket struct {
-	b     *breaker
-	done  func(error)
-	era   int
-	probe bool
+	b          *breaker
+	done       func(error)
+	generation int
+	probe      bool
 }
 
 func (b *breaker) enter() (ticket, bool) {
 	done, err := b.machine.Allow()
-	return ticket{b: b, done: done, era: b.era, probe: b.state() == HalfOpen}, err == nil
+	return ticket{b: b, done: done, generation: b.generation, probe: b.state() == HalfOpen}, err == nil
 }
 
-func (t ticket) current() bool { return t.era == t.b.era }
-func (t ticket) succeed()      { t.done(nil) }
-func (t ticket) ignore()       { t.done(errIgnored) }
+// current reports whether the breaker is still in the state in which the call began.
+func (t ticket) current() bool { return t.generation == t.b.generation }
 
-// fail opens the breaker if trip is set, or if the call was one failed probe too many.
+func (t ticket) succeed() { t.done(nil) }
+func (t ticket) ignore()  { t.done(errIgnored) }
+
+// fail reports a failed call. A closed breaker opens if trip is set. A half-open breaker opens if
+// too many of its probes have failed.
 func (t ticket) fail(trip bool) {
-	if t.probe && t.b.spared > 0 {
-		t.b.spared--
-		t.succeed() // gobreaker would open at the first
+	if t.probe && t.b.failuresLeft > 0 {
+		t.b.failuresLeft--
+		// gobreaker reopens at the first failed probe, so a tolerated failure is reported as a success.
+		t.succeed()
 		return
 	}
 	t.b.trip = trip
 	t.done(errFailed)
 }
 
-// force opens the breaker, unless it is open or all its probes are out.
-func (b *breaker) force() {
+// forceOpen opens the breaker. It does nothing if the breaker is already open, or is half-open with
+// all of its probes in flight.
+func (b *breaker) forceOpen() {
 	if t, ok := b.enter(); ok {
-		b.spared = 0
+		b.failuresLeft = 0
 		t.fail(true)
 	}
 }
 
-// lapseAfter is how long a half-open breaker waits for a probe.
-const lapseAfter = time.Minute
+// idleProbeWait is how long a half-open breaker waits for a probe.
+const idleProbeWait = time.Minute
 
-// lapse closes a half-open breaker that no call has come to. Left as it is, it
-// would alert for good on an idle replica, and refuse most of the next burst.
-func (b *breaker) lapse() {
-	if b.state() != HalfOpen || time.Since(b.openUntil) < lapseAfter {
+// closeIfIdle closes a half-open breaker that has waited too long for calls to probe with.
+// Otherwise an idle replica would keep alerting forever, and would refuse most of the next burst of
+// calls.
+func (b *breaker) closeIfIdle() {
+	if b.state() != HalfOpen || time.Since(b.openUntil) < idleProbeWait {
 		return
 	}
 	counts := b.machine.Counts()

@@ -6,7 +6,7 @@ import (
 	"keyward/internal/event"
 )
 
-// Result is how a call ended, as far as breakers care.
+// Result is how a call ended, in the terms that the breakers count.
 type Result int
 
 // The results.
@@ -14,25 +14,28 @@ const (
 	// Ignored is a call that says nothing about the provider, such as one that
 	// Keyward itself refused.
 	Ignored Result = iota
-	// Answered is the provider's JSON, a 4xx included.
+	// Answered means that the provider replied with its own JSON, even if with a 4xx.
 	Answered
-	// Wrong is an HTTP answer that is a failure: a 5xx, or not the provider's JSON.
-	Wrong
-	// Silent is a timeout or a broken connection, after connecting.
-	Silent
+	// BadAnswer is an HTTP answer that is a failure: a 5xx, or not the provider's JSON.
+	BadAnswer
+	// NoAnswer is a timeout or a broken connection, after connecting.
+	NoAnswer
 	// Unreachable means that no connection was made.
 	Unreachable
 )
 
-// Call is a call that both breakers have let through. It must be ended.
+// Call is a call that the provider's and the account's breakers have let through. The caller must
+// call End.
 type Call struct {
-	group            *Group
-	id               string
-	account          *account
-	provider, theirs ticket
+	group          *Group
+	id             string
+	account        *account
+	providerTicket ticket
+	accountTicket  ticket
 }
 
-// Begin asks the provider's breaker and the account's.
+// Begin starts a call for an account. It fails if the provider's breaker or the account's breaker
+// refuses the call.
 func (g *Group) Begin(account string) (Call, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -40,24 +43,25 @@ func (g *Group) Begin(account string) (Call, error) {
 		return Call{}, err
 	}
 	c := Call{group: g, id: account, account: g.account(account)}
-	// Neither refuses: the lock is still held, and time only ever opens the way.
-	c.provider, _ = g.own.enter()
-	c.theirs, _ = c.account.enter()
+	// Neither breaker can refuse now. The lock has been held since the check above, and the passing
+	// of time never makes a breaker stricter.
+	c.providerTicket, _ = g.providerBreaker.enter()
+	c.accountTicket, _ = c.account.enter()
 	return c, nil
 }
 
-// Overtaken returns an error if a breaker has opened since the call began, as
+// Recheck returns an error if a breaker has opened since the call began, as
 // can happen while it queues.
-func (c Call) Overtaken() error {
+func (c Call) Recheck() error {
 	c.group.mu.Lock()
 	defer c.group.mu.Unlock()
-	if c.provider.current() && c.theirs.current() && !c.group.held && !c.group.orders[c.id].Held {
+	if c.providerTicket.current() && c.accountTicket.current() && !c.group.held && !c.group.orders[c.id].Held {
 		return nil
 	}
 	return c.group.refusal(c.id)
 }
 
-// End reports the call's result, and the time that the provider took over it.
+// End reports the call's result, and how long the provider took to answer.
 func (c Call) End(r Result, took time.Duration) {
 	c.group.mu.Lock()
 	defer c.group.mu.Unlock()
@@ -65,18 +69,22 @@ func (c Call) End(r Result, took time.Duration) {
 	c.endForAccount(r, took >= c.account.settings.SlowCall)
 }
 
+// endForProvider counts the call in the provider's breaker. That breaker opens only on connection
+// failures, or on timeouts of more than one account. Any HTTP response, even a 5xx, shows that the
+// provider can be reached.
 func (c Call) endForProvider(r Result) {
-	g, t := c.group, c.provider
+	g := c.group
+	t := c.providerTicket
 	switch {
-	case r == Ignored || !t.current() || t.b != g.own:
+	case r == Ignored || !t.current() || t.b != g.providerBreaker:
 		t.ignore()
-	case r == Answered || r == Wrong:
+	case r == Answered || r == BadAnswer:
 		g.streak = nil
 		t.succeed()
 	case r == Unreachable:
 		t.b.cause = event.Unreachable
 		t.fail(g.streak.extend("", g.settings.Failures).widespread())
-	case c.theirs.probe || !c.theirs.current():
+	case c.accountTicket.probe || !c.accountTicket.current():
 		// An account that is known to hang says nothing about the others.
 		t.ignore()
 	default:
@@ -85,24 +93,29 @@ func (c Call) endForProvider(r Result) {
 	}
 }
 
+// endForAccount counts the call in the account's breaker. That breaker opens on a streak of
+// timeouts, or on too high a rate of failed or slow calls.
 func (c Call) endForAccount(r Result, slow bool) {
-	s, a, t := c.account.settings, c.account, c.theirs
+	a := c.account
+	s := a.settings
+	t := c.accountTicket
 	if r == Ignored || !t.current() {
 		t.ignore()
 		return
 	}
 	a.window.record(s.Window, r != Answered, slow)
-	// Hanging on the provider's probe marks the account, so that it cannot fail
-	// probe after probe while the others are fine.
-	hangs := r == Silent && (a.streak.extend(c.id, s.Failures) != nil || c.provider.probe)
-	if r == Answered || r == Wrong {
+	// A timeout during one of the provider's probes opens the account's breaker at once. Otherwise
+	// one hanging account could fail every probe, and keep the provider's breaker open for the
+	// healthy accounts.
+	hangs := r == NoAnswer && (a.streak.extend(c.id, s.Failures) != nil || c.providerTicket.probe)
+	if r == Answered || r == BadAnswer {
 		a.streak = nil
 	}
 	if r == Answered && !slow {
 		t.succeed()
 		return
 	}
-	a.cause = a.window.excess(s)
+	a.cause = a.window.exceededRate(s)
 	if hangs {
 		a.cause = event.NoAnswer
 	}

@@ -1,4 +1,4 @@
 package breaker
 
 // Tidy is the part of Gossip that needs no Redis.
-func (p *Group) Tidy() { p.news() }
+func (p *Group) Tidy() { p.takeOpenings() }

@@ -11,11 +11,11 @@ import (
 	"keyward/internal/provider/policy"
 )
 
-// idleLife is how long the breaker of an account without calls is kept.
-const idleLife = 10 * time.Minute
+// idleTTL is how long the breaker of an account without calls is kept.
+const idleTTL = 10 * time.Minute
 
-// maxDecided bounds the changes that wait while Postgres is down.
-const maxDecided = 1000
+// maxPendingEvents is the most events that are queued while Postgres is down.
+const maxPendingEvents = 1000
 
 // Change is a breaker's change of state.
 type Change struct {
@@ -23,30 +23,34 @@ type Change struct {
 	// Account is "" for the provider's own breaker.
 	Account  string
 	From, To State
-	// Told is set if another replica or an admin made the decision.
+	// Told is set if the change was decided by another replica or by an admin, and not by this
+	// replica's own calls.
 	Told bool
 }
 
-// Group is the breakers of one provider: its own, and one for each account.
+// Group holds the breakers of one provider: one for the provider as a whole, and one for each
+// account.
 type Group struct {
 	provider string
 	settings policy.Breaker
 	changed  func(Change)
 
-	mu       sync.Mutex
-	own      *breaker
-	streak   streak
-	accounts map[string]*account
-	orders   map[string]Order
-	held     bool
-	resets   int64
-	// told is set while a decision from elsewhere is carried out.
-	told bool
-	// opened lists the openings that the other replicas have yet to hear of.
-	opened []string
-	// decided lists this replica's decisions that are not yet in the audit trail.
-	decided []event.Event
-	notes   notes
+	mu              sync.Mutex
+	providerBreaker *breaker
+	streak          streak
+	accounts        map[string]*account
+	orders          map[string]Order
+	held            bool
+	resets          int64
+	// following is set while the group opens a breaker that another replica has announced. Such a
+	// change is neither announced nor audited again.
+	following bool
+	// unannounced lists the accounts whose breakers have opened since the last Gossip. The
+	// provider's breaker is listed as "".
+	unannounced []string
+	// pendingEvents lists this replica's changes that are not yet in the audit trail.
+	pendingEvents []event.Event
+	notes         notes
 }
 
 type account struct {
@@ -57,24 +61,28 @@ type account struct {
 	used     time.Time
 }
 
-// NewGroup returns closed breakers. changed must not call the Group.
+// NewGroup returns a group whose breakers are closed. It calls changed on each change of state,
+// with its mutex held, so changed must not call the Group.
 func NewGroup(provider string, s policy.Breaker, changed func(Change)) *Group {
 	g := &Group{provider: provider, settings: s, changed: changed, notes: newNotes()}
 	g.rebuild()
 	return g
 }
 
-// rebuild replaces every breaker, since gobreaker cannot be closed from outside.
+// rebuild replaces every breaker with a new, closed one. gobreaker has no method that closes a
+// breaker.
 func (g *Group) rebuild() {
-	g.streak, g.accounts, g.opened = nil, map[string]*account{}, nil
+	g.streak = nil
+	g.accounts = map[string]*account{}
+	g.unannounced = nil
 	var own *breaker
 	own = newBreaker(g.settings, func(from, to State) {
-		if g.own == own {
+		if g.providerBreaker == own {
 			g.streak = nil
 			g.report("", from, to, own.cause)
 		}
 	})
-	g.own = own
+	g.providerBreaker = own
 }
 
 func (g *Group) account(id string) *account {
@@ -83,7 +91,8 @@ func (g *Group) account(id string) *account {
 		a = &account{settings: g.order(id).Settings}
 		a.breaker = newBreaker(a.settings, func(from, to State) {
 			if g.accounts[id] == a {
-				a.window, a.streak = window{}, nil
+				a.window = window{}
+				a.streak = nil
 				g.report(id, from, to, a.cause)
 			}
 		})
@@ -94,13 +103,14 @@ func (g *Group) account(id string) *account {
 }
 
 func (g *Group) report(account string, from, to State, cause event.Cause) {
-	if to == Open && !g.told {
-		g.opened = append(g.opened, account)
+	if to == Open && !g.following {
+		g.unannounced = append(g.unannounced, account)
 	}
-	c := Change{Provider: g.provider, Account: account, From: from, To: to, Told: g.told}
-	// The probes of one long outage are not worth an event each.
-	if !g.told && (from == Closed || to == Closed) && len(g.decided) < maxDecided {
-		g.decided = append(g.decided, c.event(cause))
+	c := Change{Provider: g.provider, Account: account, From: from, To: to, Told: g.following}
+	// During a long outage a breaker goes back and forth between open and half-open. Only the first
+	// opening and the final closing are audited.
+	if !g.following && (from == Closed || to == Closed) && len(g.pendingEvents) < maxPendingEvents {
+		g.pendingEvents = append(g.pendingEvents, c.event(cause))
 	}
 	g.changed(c)
 }
@@ -118,19 +128,19 @@ func (g *Group) refusal(account string) error {
 		return fault.Withhold(fault.ProviderUnavailable, "an admin has stopped all calls to %s", g.provider).After(g.settings.OpenFor)
 	case g.orders[account].Held:
 		return fault.Withhold(fault.ProviderUnavailable, "an admin has stopped this account's calls to %s", g.provider).After(g.settings.OpenFor)
-	case g.own.refuses():
-		return fault.New(fault.ProviderUnavailable, "%s is not answering, so calls to it are paused", g.provider).After(time.Until(g.own.openUntil))
+	case g.providerBreaker.refuses():
+		return fault.New(fault.ProviderUnavailable, "%s is not answering, so calls to it are paused", g.provider).After(time.Until(g.providerBreaker.openUntil))
 	case a != nil && a.refuses():
 		return fault.New(fault.ProviderUnavailable, "%s keeps failing for this account, so its calls are paused", g.provider).After(time.Until(a.openUntil))
 	}
 	return nil
 }
 
-// Status is a Group as this replica sees it.
+// Status is the state of a Group's breakers on this replica.
 type Status struct {
 	Provider string
 	State    State
-	// Accounts are those whose breaker is not closed.
+	// Accounts lists the accounts whose breaker is not closed.
 	Accounts []AccountStatus
 }
 
@@ -163,24 +173,25 @@ func (g *Group) state() State {
 	if g.held {
 		return Held
 	}
-	return g.own.state()
+	return g.providerBreaker.state()
 }
 
 // follow opens a breaker that another replica has opened.
 func (g *Group) follow(account string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.told = true
-	defer func() { g.told = false }()
+	g.following = true
+	defer func() { g.following = false }()
 	if account == "" {
-		g.own.force()
+		g.providerBreaker.forceOpen()
 	} else {
-		g.account(account).force()
+		g.account(account).forceOpen()
 	}
 }
 
-// obey carries out what admins have ordered, unless it is older news.
-func (g *Group) obey(held bool, resets int64) {
+// applyOrder applies an admin's hold or reset of the provider. resets is the number of resets so
+// far. An order with a lower number than the group has seen is out of date, and is ignored.
+func (g *Group) applyOrder(held bool, resets int64) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if resets < g.resets {
@@ -188,7 +199,8 @@ func (g *Group) obey(held bool, resets int64) {
 	}
 	from := g.state()
 	if resets > g.resets {
-		g.held, g.resets = false, resets
+		g.held = false
+		g.resets = resets
 		g.rebuild()
 	}
 	g.held = g.held || held
@@ -197,18 +209,19 @@ func (g *Group) obey(held bool, resets int64) {
 	}
 }
 
-// news returns the openings since it was last called, and tidies up idle breakers.
-func (g *Group) news() []string {
+// takeOpenings returns the accounts whose breakers have opened since it was last called. It also
+// closes idle half-open breakers, and drops the breakers of idle accounts.
+func (g *Group) takeOpenings() []string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.own.lapse()
+	g.providerBreaker.closeIfIdle()
 	for id, a := range g.accounts {
-		a.lapse()
-		if time.Since(a.used) > max(idleLife, a.settings.Window.Span, 2*a.settings.OpenFor) {
+		a.closeIfIdle()
+		if time.Since(a.used) > max(idleTTL, a.settings.Window.Span, 2*a.settings.OpenFor) {
 			delete(g.accounts, id)
 		}
 	}
-	opened := g.opened
-	g.opened = nil
+	opened := g.unannounced
+	g.unannounced = nil
 	return opened
 }

@@ -60,8 +60,8 @@ func TestWhatOpensWhichBreaker(t *testing.T) {
 	}
 	ok := func(accounts string) step { return step{accounts: accounts, result: breaker.Answered} }
 	late := func(accounts string) step { return step{accounts: accounts, result: breaker.Answered, took: slow} }
-	wrong := func(accounts string) step { return step{accounts: accounts, result: breaker.Wrong} }
-	silent := func(accounts string) step { return step{accounts: accounts, result: breaker.Silent} }
+	wrong := func(accounts string) step { return step{accounts: accounts, result: breaker.BadAnswer} }
+	silent := func(accounts string) step { return step{accounts: accounts, result: breaker.NoAnswer} }
 	halfMinute := policy.Window{Span: 30 * time.Second}
 
 	for _, tc := range []struct {
@@ -106,7 +106,7 @@ func TestWhatOpensWhichBreaker(t *testing.T) {
 
 func TestProbesAreFewAndNeverStick(t *testing.T) {
 	t.Parallel()
-	for name, opening := range map[string]breaker.Result{"provider": breaker.Unreachable, "account": breaker.Silent} {
+	for name, opening := range map[string]breaker.Result{"provider": breaker.Unreachable, "account": breaker.NoAnswer} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			onGroup(t, lastTen, func(t *testing.T, p group) {
@@ -133,11 +133,11 @@ func TestACallFromBeforeTheOpeningIsNoProbe(t *testing.T) {
 	t.Parallel()
 	onGroup(t, lastTen, func(t *testing.T, p group) {
 		old := p.begin("a")
-		require.NoError(t, old.Overtaken())
+		require.NoError(t, old.Recheck())
 		p.calls("bbb", breaker.Unreachable, 0)
-		require.Error(t, old.Overtaken())
+		require.Error(t, old.Recheck())
 		time.Sleep(openFor + 1)
-		old.End(breaker.Silent, 0)
+		old.End(breaker.NoAnswer, 0)
 		assert.Equal(t, breaker.HalfOpen, p.Status().State)
 	})
 }
@@ -148,7 +148,7 @@ func TestAnAccountThatHangsOnTheProbeCannotStarveTheOthers(t *testing.T) {
 		p.calls("ccc", breaker.Unreachable, 0)
 		for range 2 {
 			time.Sleep(openFor + 1)
-			p.calls("a", breaker.Silent, 0)
+			p.calls("a", breaker.NoAnswer, 0)
 		}
 		p.calls("bb", breaker.Answered, 0)
 		assert.Equal(t, breaker.Status{
@@ -190,10 +190,10 @@ func TestHalfOpenIsJudgedByTheRateOfFailedProbes(t *testing.T) {
 					c.End(r, 0)
 				}
 			}
-			call(breaker.Wrong)
+			call(breaker.BadAnswer)
 			time.Sleep(2 * time.Second)
 			for i := range 4 {
-				call(map[bool]breaker.Result{true: breaker.Wrong, false: breaker.Answered}[i < tc.failures])
+				call(map[bool]breaker.Result{true: breaker.BadAnswer, false: breaker.Answered}[i < tc.failures])
 			}
 			assert.Equal(t, tc.want, last, "%+v", tc)
 		})

@@ -23,7 +23,8 @@ func (c *Coordinator) Reset(ctx context.Context, provider string) (Status, error
 	return c.order(ctx, provider, false)
 }
 
-// order returns once every replica has had time to obey.
+// order stores a hold or a reset, and applies it on this replica. The other replicas poll for
+// orders, so it then waits a little longer than one polling interval.
 func (c *Coordinator) order(ctx context.Context, provider string, hold bool) (Status, error) {
 	g, err := c.group(provider)
 	if err != nil {
@@ -50,7 +51,7 @@ func (c *Coordinator) order(ctx context.Context, provider string, hold bool) (St
 	if !hold {
 		c.redis.Del(ctx, noticesKey(provider))
 	}
-	g.obey(hold, resets)
+	g.applyOrder(hold, resets)
 	select {
 	case <-time.After(ObeyEvery * 6 / 5):
 	case <-ctx.Done():
@@ -58,7 +59,7 @@ func (c *Coordinator) order(ctx context.Context, provider string, hold bool) (St
 	return g.Status(), nil
 }
 
-// Obey carries out the holds and resets that admins have ordered.
+// Obey reads admins' holds and resets from Postgres, and applies them on this replica.
 func (c *Coordinator) Obey(ctx context.Context) error {
 	var (
 		provider string
@@ -69,7 +70,7 @@ func (c *Coordinator) Obey(ctx context.Context) error {
 		rows, _ := db.Query(ctx, `SELECT provider, held, resets FROM breakers`)
 		return pgx.ForEachRow(rows, []any{&provider, &held, &resets}, func() error {
 			if g, err := c.group(provider); err == nil {
-				g.obey(held, resets)
+				g.applyOrder(held, resets)
 			}
 			return nil
 		})

@@ -10,33 +10,38 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// Cause is why a call did not go well. Most causes open no breaker. The values are a stored format.
+// Cause says why a call did not go well. Most causes open no breaker. The values are stored in
+// Postgres, so they must not change.
 type Cause string
 
 // The causes.
 const (
-	// Failing is no answer, or a wrong one.
+	// Failing means that the provider did not answer, or answered with a server error or a
+	// malformed body.
 	Failing Cause = "failing"
 	Slow    Cause = "slow"
-	// Rejected is the provider's refusal of the account's token.
+	// Rejected means that the provider refused the account's token.
 	Rejected Cause = "rejected"
-	// Throttled is the provider's rate limit, and Limited is Keyward's.
+	// Throttled means that the provider's rate limit refused the call.
 	Throttled Cause = "throttled"
-	Limited   Cause = "limited"
-	// Crowded is a full bulkhead.
+	// Limited means that Keyward's own rate limit refused the call.
+	Limited Cause = "limited"
+	// Crowded means that the bulkhead was full.
 	Crowded Cause = "crowded"
 )
 
 const (
-	// Lately is how long a trouble is of interest after its last call.
+	// Lately is how long a trouble is still shown after its last call.
 	Lately = 3 * time.Minute
-	// troubleKept is that time for a rejected token, which does not mend by itself.
-	troubleKept = 24 * time.Hour
-	// maxNoted bounds the accounts whose calls wait while Postgres is down.
+	// troubleRetention is how long a trouble is stored. A rejected token does not fix itself, so it
+	// is shown for this long unless a call succeeds.
+	troubleRetention = 24 * time.Hour
+	// maxNoted is the most entries that a group's notes hold between two reports.
 	maxNoted = 10_000
 )
 
-// Trouble is the calls of one account that went wrong for one cause, with no pause as long as Lately.
+// Trouble sums up the calls of one account that went wrong for one cause. The count starts again
+// after a gap of Lately without such a call.
 type Trouble struct {
 	Account string
 	Cause   Cause
@@ -53,27 +58,32 @@ type troubleKey struct {
 	cause   Cause
 }
 
-// notes is how calls have gone since the last report.
+// notes holds the outcomes of calls since the last Report.
 type notes struct {
 	troubles map[troubleKey]Trouble
-	// well has each account's last call that went well.
-	well map[string]time.Time
+	// lastSuccess holds the time of each account's last call that went well.
+	lastSuccess map[string]time.Time
 }
 
-func newNotes() notes { return notes{map[troubleKey]Trouble{}, map[string]time.Time{}} }
+func newNotes() notes {
+	return notes{troubles: map[troubleKey]Trouble{}, lastSuccess: map[string]time.Time{}}
+}
 
-// Note records how a call ended, after its retries. It went well if there is no cause.
+// Note records how a call ended, after its retries. An empty cause means that the call went well.
 func (g *Group) Note(account string, cause Cause, detail string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	now, key := time.Now(), troubleKey{account, cause}
-	switch t := g.notes.troubles[key]; {
-	case len(g.notes.troubles)+len(g.notes.well) >= maxNoted:
-	case cause == "":
-		g.notes.well[account] = now
-	default:
-		g.notes.troubles[key] = Trouble{Account: account, Cause: cause, Detail: detail, Calls: t.Calls + 1, First: cmp.Or(t.First, now), Last: now}
+	if len(g.notes.troubles)+len(g.notes.lastSuccess) >= maxNoted {
+		return
 	}
+	now := time.Now()
+	if cause == "" {
+		g.notes.lastSuccess[account] = now
+		return
+	}
+	key := troubleKey{account: account, cause: cause}
+	t := g.notes.troubles[key]
+	g.notes.troubles[key] = Trouble{Account: account, Cause: cause, Detail: detail, Calls: t.Calls + 1, First: cmp.Or(t.First, now), Last: now}
 }
 
 func (g *Group) takeNotes() notes {
@@ -84,8 +94,9 @@ func (g *Group) takeNotes() notes {
 	return n
 }
 
-// reportTroubles shares a group's notes. Those that Postgres does not take are
-// dropped: a trouble that lasts is noted again.
+// reportTroubles stores a group's notes in Postgres, and marks a trouble as ended if a later call
+// went well. If a write fails the notes are dropped, because a trouble that continues will be noted
+// again.
 func (c *Coordinator) reportTroubles(ctx context.Context, g *Group) error {
 	n := g.takeNotes()
 	if len(n.troubles) > 0 {
@@ -93,13 +104,14 @@ func (c *Coordinator) reportTroubles(ctx context.Context, g *Group) error {
 			return err
 		}
 	}
-	if len(n.well) == 0 {
+	if len(n.lastSuccess) == 0 {
 		return nil
 	}
 	var accounts []string
 	var times []time.Time
-	for account, at := range n.well {
-		accounts, times = append(accounts, account), append(times, at)
+	for account, at := range n.lastSuccess {
+		accounts = append(accounts, account)
+		times = append(times, at)
 	}
 	_, err := c.db.Exec(ctx, `
 		UPDATE troubles SET ended = true WHERE (account, cause) IN (
@@ -110,7 +122,7 @@ func (c *Coordinator) reportTroubles(ctx context.Context, g *Group) error {
 
 func (c *Coordinator) addTroubles(ctx context.Context, troubles map[troubleKey]Trouble) error {
 	var batch pgx.Batch
-	// Every replica locks the rows in one order, so none can deadlock.
+	// All replicas lock the rows in the same order, so they cannot deadlock.
 	for _, t := range slices.SortedFunc(maps.Values(troubles), func(a, b Trouble) int {
 		return cmp.Or(cmp.Compare(a.Account, b.Account), cmp.Compare(a.Cause, b.Cause))
 	}) {
@@ -122,12 +134,13 @@ func (c *Coordinator) addTroubles(ctx context.Context, troubles map[troubleKey]T
 			t.Account, string(t.Cause), t.Detail, t.Calls, t.First, t.Last, t.First.Add(-Lately))
 	}
 	batch.Queue(`DELETE FROM troubles WHERE (account, cause) IN (
-		SELECT account, cause FROM troubles WHERE last_at < $1 FOR UPDATE SKIP LOCKED)`, time.Now().Add(-troubleKept))
+		SELECT account, cause FROM troubles WHERE last_at < $1 FOR UPDATE SKIP LOCKED)`, time.Now().Add(-troubleRetention))
 	return pgx.BeginFunc(ctx, c.db, func(tx pgx.Tx) error { return tx.SendBatch(ctx, &batch).Close() })
 }
 
-// Troubles returns what all replicas' calls have met lately, newest first. A provider
-// that has since given any answer is not failing, so that trouble is left out.
+// Troubles returns the recent troubles of all replicas, newest first. It leaves out a Failing
+// trouble if the provider has since answered that account with a refusal or slowly, because the
+// newer trouble describes the account better.
 func (c *Coordinator) Troubles(ctx context.Context) ([]Trouble, error) {
 	rows, _ := c.db.Query(ctx, `
 		SELECT account, cause, detail, calls, first_at, last_at, ended FROM troubles t
@@ -135,6 +148,6 @@ func (c *Coordinator) Troubles(ctx context.Context) ([]Trouble, error) {
 			AND (cause <> 'failing' OR ended OR NOT EXISTS (
 				SELECT FROM troubles WHERE account = t.account AND last_at > t.last_at AND cause IN ('rejected', 'throttled', 'slow')))
 		ORDER BY last_at DESC`,
-		time.Now().Add(-Lately), time.Now().Add(-troubleKept))
+		time.Now().Add(-Lately), time.Now().Add(-troubleRetention))
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Trouble])
 }

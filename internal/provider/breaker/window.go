@@ -20,14 +20,15 @@ func (t *tally) add(other tally, sign int) {
 	t.slow += sign * other.slow
 }
 
-// window is an account's recent calls, which gobreaker's counts cannot hold:
-// they know no slow calls, and no window of a number of calls.
+// window counts an account's recent calls. gobreaker's own counts cannot be used, because they do
+// not count slow calls and cannot cover just the last N calls.
 type window struct {
 	tallies []tally // oldest first
 	total   tally
 }
 
-// slicesPerSpan bounds the memory of a time window, at any rate of calls.
+// slicesPerSpan is the number of tallies that a time window is divided into. It bounds the window's
+// memory at any rate of calls.
 const slicesPerSpan = 100
 
 func (w *window) record(size policy.Window, failed, slow bool) {
@@ -50,8 +51,9 @@ func (w *window) record(size policy.Window, failed, slow bool) {
 	}
 }
 
-// excess returns the rate that the window has reached, or "" if it is healthy.
-func (w *window) excess(s policy.Breaker) event.Cause {
+// exceededRate returns the threshold that the window has reached, which is the failure rate or the
+// slow-call rate. It returns "" if the window has reached neither, or has too few calls to tell.
+func (w *window) exceededRate(s policy.Breaker) event.Cause {
 	least := s.MinCalls
 	if s.Window.Calls > 0 {
 		least = min(least, s.Window.Calls)
@@ -70,19 +72,21 @@ func (w *window) excess(s policy.Breaker) event.Cause {
 // streakSpan is how long a fault counts toward a streak.
 const streakSpan = time.Minute
 
-// streak is the connection faults and timeouts since the last HTTP answer.
-type streak []silence
+// streak lists the connection failures and timeouts since the last HTTP response.
+type streak []failure
 
-type silence struct {
+type failure struct {
 	at time.Time
-	// account is "" if no connection was made, for which no account is to blame.
+	// account is "" if no connection was made, because that is not the fault of one account.
 	account string
 }
 
-// extend adds a fault. If that makes n, it ends the streak and returns it.
+// extend adds a failure to the streak. When the streak reaches n failures, extend returns them and
+// starts a new streak. Until then it returns nil.
 func (s *streak) extend(account string, n int) streak {
 	now := time.Now()
-	*s = append(slices.DeleteFunc(*s, func(f silence) bool { return now.Sub(f.at) > streakSpan }), silence{now, account})
+	*s = slices.DeleteFunc(*s, func(f failure) bool { return now.Sub(f.at) > streakSpan })
+	*s = append(*s, failure{at: now, account: account})
 	if len(*s) < n {
 		return nil
 	}
@@ -91,7 +95,8 @@ func (s *streak) extend(account string, n int) streak {
 	return full
 }
 
-// widespread reports whether the faults are more than one account's.
+// widespread reports whether the streak points to the provider and not to one account: it has a
+// connection failure, or timeouts of several accounts.
 func (s streak) widespread() bool {
-	return slices.ContainsFunc(s, func(f silence) bool { return f.account == "" || f.account != s[0].account })
+	return slices.ContainsFunc(s, func(f failure) bool { return f.account == "" || f.account != s[0].account })
 }

@@ -1,5 +1,5 @@
-// Package drift lists each outside account now and then, and records what changed
-// there that Keyward did not change itself.
+// Package drift lists each outside account at intervals, and records the changes that were made at
+// the provider and not through Keyward.
 package drift
 
 import (
@@ -15,12 +15,13 @@ import (
 // maxChanges bounds the events of one sync. The next one reports the rest.
 const maxChanges = 1000
 
-// sites are an account's licenses by id.
+// sites holds an account's licenses by id.
 type sites map[string]license.License
 
 func same(a, b license.License) bool { return a.Name == b.Name && slices.Equal(a.Domains, b.Domains) }
 
-// differing returns the ids that are not the same in both, sorted.
+// differing returns the sorted ids of the licenses that differ between s and other, or are in only
+// one of them.
 func (s sites) differing(other sites) (ids []string) {
 	for id, l := range s {
 		if theirs, ok := other[id]; !ok || !same(l, theirs) {
@@ -36,7 +37,7 @@ func (s sites) differing(other sites) (ids []string) {
 	return ids
 }
 
-// change is something that happened at the provider.
+// change is a change to one license that was made directly at the provider.
 type change struct {
 	what    event.Type
 	license license.License
@@ -45,14 +46,17 @@ type change struct {
 	values event.Difference
 }
 
-// comparison is what a new list shows.
+// comparison is the result of comparing a new list with the baseline, which is the account as the
+// last sync left it.
 type comparison struct {
-	// sites is the next baseline. It has none of the writes that ended after the list began.
+	// sites is the next baseline. It leaves out Keyward's writes that finished after the listing
+	// began.
 	sites   sites
 	changes []change
-	// pending has the writes that are still under way.
+	// pending holds the ids of the operations that have not finished.
 	pending []string
-	// counts has the number of sites after each of Keyward's own writes.
+	// counts holds the number of sites before and after each of Keyward's own writes, for the
+	// inventory.
 	counts []count
 }
 
@@ -61,15 +65,20 @@ type count struct {
 	sites int
 }
 
-// compare explains a list, which began at a time, by the one before it and by Keyward's
-// writes. A site that was being written meanwhile is left for the next list.
+// compare finds the changes that were made directly at the provider. It applies Keyward's own
+// writes to the baseline, before, and reports how listed differs from the result.
+//
+// began is when the listing began. The list may or may not show a write that had not finished by
+// then, so the site of such a write is left for the next sync.
 func compare(before, listed sites, began time.Time, writes []operation.Operation) comparison {
 	c := comparison{sites: maps.Clone(before), pending: []string{}}
-	busyIDs, busyClaims := map[string]bool{}, map[string]bool{}
+	busyIDs := map[string]bool{}
+	busyClaims := map[string]bool{}
 	for _, w := range writes {
 		switch {
 		case w.FinishedAt == nil:
-			c.pending, busyIDs[w.LicenseID] = append(c.pending, w.ID), true
+			c.pending = append(c.pending, w.ID)
+			busyIDs[w.LicenseID] = true
 			if w.Kind == operation.Create {
 				busyClaims[license.Claim(w.Domain)] = true
 			}
@@ -88,21 +97,28 @@ func compare(before, listed sites, began time.Time, writes []operation.Operation
 		case len(c.changes) == maxChanges:
 			return c
 		case busyIDs[id], !known && busyClaims[license.Claim(now.ProductionDomain())]:
+			// Keyward may have made this change itself. The next sync will tell.
 		case !exists:
 			delete(c.sites, id)
 			c.changes = append(c.changes, change{what: event.LicenseVanished, license: was})
 		case !known:
-			c.sites[id], c.changes = now, append(c.changes, change{what: event.LicenseAppeared, license: now})
+			c.sites[id] = now
+			c.changes = append(c.changes, change{what: event.LicenseAppeared, license: now})
 		default:
 			c.sites[id] = now
-			c.changes = append(c.changes, change{event.LicenseChanged, now, now.Changes(was), event.Compare(was.Audited(), now.Audited())})
+			c.changes = append(c.changes, change{
+				what:    event.LicenseChanged,
+				license: now,
+				fields:  now.Changes(was),
+				values:  event.Compare(was.Audited(), now.Audited()),
+			})
 		}
 	}
 	return c
 }
 
-// apply takes only the fields that a write set: the provider's answer may show
-// someone else's change as well.
+// apply applies one of Keyward's writes to s. The provider's response to an update may also show
+// someone else's change, so only the fields that the update set are copied.
 func (s sites) apply(w operation.Operation) {
 	l, known := s[w.LicenseID]
 	switch {

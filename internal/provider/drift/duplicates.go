@@ -12,8 +12,12 @@ import (
 // maxHolders bounds the sites that are shown for one domain.
 const maxHolders = 100
 
-// findDuplicates looks at some claims again. Syncs do so in turn, each as its last
-// step, so two that add the same claim cannot both miss the other.
+// findDuplicates updates the duplicates table for the given claims. A claim is a production domain
+// in the form in which sites are compared.
+//
+// Two syncs that add the same claim at once could each miss the other's site. To prevent that,
+// every sync calls findDuplicates as its last step, and the table lock makes them run one after
+// another.
 func findDuplicates(ctx context.Context, tx pgx.Tx, claims []string) error {
 	if len(claims) == 0 {
 		return nil
@@ -23,11 +27,11 @@ func findDuplicates(ctx context.Context, tx pgx.Tx, claims []string) error {
 	}
 	slices.Sort(claims)
 	_, err := tx.Exec(ctx, `
-		WITH judged AS (
+		WITH checked AS (
 			SELECT asked, (SELECT min(license_id) <> max(license_id) FROM sites WHERE claim = asked) IS TRUE AS twice
 			FROM unnest($1::text[]) asked WHERE asked <> ''),
-		resolved AS (DELETE FROM duplicates USING judged WHERE claim = asked AND NOT twice)
-		INSERT INTO duplicates SELECT asked FROM judged WHERE twice ON CONFLICT DO NOTHING`, slices.Compact(claims))
+		resolved AS (DELETE FROM duplicates USING checked WHERE claim = asked AND NOT twice)
+		INSERT INTO duplicates SELECT asked FROM checked WHERE twice ON CONFLICT DO NOTHING`, slices.Compact(claims))
 	return err
 }
 
@@ -37,17 +41,19 @@ type Duplicate struct {
 	Holders []Holder
 }
 
-// Holder is a site, and who sees it. The JSON names are those of the API.
+// Holder is a site that has a duplicated domain, with the consumers that can see the site. The JSON
+// names are those of the API.
 type Holder struct {
 	LicenseID   string   `json:"license_id"`
 	Account     string   `json:"account"`
 	ConsumerIDs []string `json:"consumer_ids"`
 }
 
-// Cursor returns the duplicate's place in a list.
+// Cursor returns the duplicate's position in a list.
 func (d Duplicate) Cursor() cursor.Cursor { return cursor.Cursor{ID: d.Domain} }
 
-// Duplicates returns a page of them as of each account's last sync, by domain.
+// Duplicates returns a page of the duplicated domains, sorted by domain, as of each account's last
+// sync.
 func (r Reports) Duplicates(ctx context.Context, after cursor.Cursor, limit int) (cursor.Page[Duplicate], error) {
 	rows, _ := r.db.Query(ctx, `
 		SELECT claim, (SELECT json_agg(h) FROM (

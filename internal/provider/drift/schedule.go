@@ -14,16 +14,18 @@ import (
 	"keyward/internal/provider/operation"
 )
 
-// listsAtOnce bounds a replica's syncs, and so the lists that they hold in memory.
-const listsAtOnce = 4
+// maxConcurrentSyncs is the most syncs that a replica runs at once. Each sync holds a whole list in
+// memory.
+const maxConcurrentSyncs = 4
 
-// Syncer shares the accounts with those of the other replicas.
+// Syncer syncs the outside accounts. Every replica runs a Syncer, and a lease in Postgres ensures
+// that only one of them syncs an account at a time.
 type Syncer struct {
 	db       *postgres.DB
 	accounts operation.Accounts
 	lists    operation.Lists
 	log      *slog.Logger
-	// every is the period, and lease how long a sync may take.
+	// every is the time between two syncs of an account, and lease is how long a sync may take.
 	every, lease time.Duration
 }
 
@@ -32,13 +34,14 @@ func NewSyncer(db *postgres.DB, accounts operation.Accounts, lists operation.Lis
 	return &Syncer{db: db, accounts: accounts, lists: lists, log: log, every: every, lease: lease}
 }
 
-// turn is the right to sync an account.
-type turn struct {
+// job is one sync of an account, for which this replica holds the lease.
+type job struct {
 	account, lease string
-	// began is by the database's clock.
+	// began is when the job was leased, by the database's clock.
 	began time.Time
-	// since is when the last list began, and nil before the first.
-	since     *time.Time
+	// since is when the previous sync began. It is nil for the account's first sync.
+	since *time.Time
+	// pending holds the ids of the operations that had not finished at the previous sync.
 	pending   []string
 	consumers []string
 }
@@ -46,14 +49,15 @@ type turn struct {
 // Run syncs the accounts as they fall due, until ctx ends or Postgres fails.
 func (s *Syncer) Run(ctx context.Context) error {
 	var syncs errgroup.Group
-	syncs.SetLimit(listsAtOnce)
-	defer syncs.Wait() //nolint:errcheck // each logs its own
+	syncs.SetLimit(maxConcurrentSyncs)
+	defer syncs.Wait() //nolint:errcheck // each sync logs its own error
 	for tick := time.Tick(min(s.every/2, time.Second)); ; {
-		err := s.enrol(ctx)
+		err := s.scheduleNewAccounts(ctx)
 		for err == nil {
-			var t turn
-			if t, err = s.take(ctx); err == nil {
-				syncs.Go(func() error { s.attempt(ctx, t); return nil })
+			var j job
+			j, err = s.leaseNext(ctx)
+			if err == nil {
+				syncs.Go(func() error { s.runJob(ctx, j); return nil })
 			}
 		}
 		if !errors.Is(err, pgx.ErrNoRows) {
@@ -67,18 +71,23 @@ func (s *Syncer) Run(ctx context.Context) error {
 	}
 }
 
-// enrol gives each new account a place in the period, at random so that they are spread over it.
-func (s *Syncer) enrol(ctx context.Context) error {
+// scheduleNewAccounts schedules the first sync of each new account. The time is random, so that the
+// accounts' syncs are spread over the period.
+func (s *Syncer) scheduleNewAccounts(ctx context.Context) error {
 	_, err := s.db.Exec(ctx, `
 		INSERT INTO syncs (account, next_at) SELECT account, now() + $1::interval * (0.1 + 0.9 * random()) FROM consumers c
 		WHERE provider <> 'local' AND NOT EXISTS (SELECT FROM syncs WHERE account = c.account) ON CONFLICT DO NOTHING`, s.every)
 	return err
 }
 
-// take keeps an account's place in the period, after downtime too. One whose next turn
-// is over a period away was given it under a longer setting.
-func (s *Syncer) take(ctx context.Context) (turn, error) {
-	t := turn{lease: rand.Text()}
+// leaseNext leases an account that is due, and schedules its next sync. It returns pgx.ErrNoRows if
+// no account is due.
+//
+// The next sync keeps the account's offset within the period, so syncs stay spread out even after
+// downtime. An account that is scheduled more than one period ahead was scheduled when the period
+// was set longer. It counts as due, and gets a new random offset.
+func (s *Syncer) leaseNext(ctx context.Context) (job, error) {
+	j := job{lease: rand.Text()}
 	err := s.db.QueryRow(ctx, `
 		UPDATE syncs s SET lease = $1, lease_until = now() + $2,
 			next_at = date_bin($3::interval, now(), CASE WHEN next_at <= now() THEN next_at ELSE now() - $3 * random() END) + $3
@@ -86,18 +95,18 @@ func (s *Syncer) take(ctx context.Context) (turn, error) {
 			SELECT account FROM syncs WHERE lease_until < now() AND next_at NOT BETWEEN now() AND now() + $3
 			ORDER BY next_at LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)
 		RETURNING account, now(), listed_at, pending, ARRAY(SELECT id FROM consumers WHERE account = s.account AND provider <> 'local')`,
-		t.lease, s.lease, s.every).Scan(&t.account, &t.began, &t.since, &t.pending, &t.consumers)
-	return t, err
+		j.lease, s.lease, s.every).Scan(&j.account, &j.began, &j.since, &j.pending, &j.consumers)
+	return j, err
 }
 
-func (s *Syncer) attempt(ctx context.Context, t turn) {
-	err := s.sync(ctx, t)
+func (s *Syncer) runJob(ctx context.Context, j job) {
+	err := s.sync(ctx, j)
 	if err == nil {
 		return
 	}
 	if ctx.Err() == nil {
-		s.log.Warn("an account could not be synced", "account", t.account, "error", err)
+		s.log.Warn("an account could not be synced", "account", j.account, "error", err)
 	}
-	// If this fails too, the lease runs out.
-	_, _ = s.db.Exec(context.WithoutCancel(ctx), `UPDATE syncs SET lease_until = '-infinity' WHERE account = $1 AND lease = $2`, t.account, t.lease)
+	// Release the lease. If that fails too, the lease expires by itself.
+	_, _ = s.db.Exec(context.WithoutCancel(ctx), `UPDATE syncs SET lease_until = '-infinity' WHERE account = $1 AND lease = $2`, j.account, j.lease)
 }

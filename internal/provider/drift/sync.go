@@ -1,7 +1,6 @@
 package drift
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -17,34 +16,49 @@ import (
 
 var errLeaseLost = errors.New("it took so long that another replica has taken over")
 
-func (s *Syncer) sync(ctx context.Context, t turn) error {
-	before, err := s.baseline(ctx, t.account)
+// sync lists one account, compares the list with the baseline, and stores the result.
+func (s *Syncer) sync(ctx context.Context, j job) error {
+	before, err := s.baseline(ctx, j.account)
 	if err != nil {
 		return err
 	}
-	if len(t.consumers) == 0 {
-		return s.forget(ctx, t, before)
+	if len(j.consumers) == 0 {
+		return s.forget(ctx, j, before)
 	}
-	account, err := s.accounts(ctx, t.consumers[0])
-	if err != nil || account.ID != t.account {
-		return cmp.Or[error](err, fault.ErrConsumerChanged)
+	account, err := s.accounts(ctx, j.consumers[0])
+	if err != nil {
+		return err
 	}
-	// Keyward's own creates count as known, so that one that slips between pages is looked for again.
-	scope := operation.Scope{Account: t.account, Since: *cmp.Or(t.since, &t.began), Pending: t.pending}
+	if account.ID != j.account {
+		return fault.ErrConsumerChanged
+	}
+	since := j.began
+	if j.since != nil {
+		since = *j.since
+	}
+	// A site can be skipped between two pages, so Search lists again if a site seems to be missing.
+	// Keyward's own writes are loaded first, so that a site that it has just created is expected too.
+	scope := operation.Scope{Account: j.account, Since: since, Pending: j.pending}
 	writes, err := operation.Within(ctx, s.db, scope)
 	if err != nil {
 		return err
 	}
 	listed := sites{}
-	err = account.Search(ctx, func() bool {
-		return t.since == nil || slices.ContainsFunc(compare(before, listed, t.began, writes).changes, func(c change) bool { return c.what == event.LicenseVanished })
-	}, func(l license.License) { listed[l.ID] = l })
+	mayBeIncomplete := func() bool {
+		if j.since == nil {
+			return true // the first sync has no baseline to check the list against
+		}
+		changes := compare(before, listed, j.began, writes).changes
+		return slices.ContainsFunc(changes, func(c change) bool { return c.what == event.LicenseVanished })
+	}
+	err = account.Search(ctx, mayBeIncomplete, func(l license.License) { listed[l.ID] = l })
 	if err != nil {
 		return err
 	}
 
+	// The first sync takes the list as its baseline, and so reports no changes.
 	known := before
-	if t.since == nil {
+	if j.since == nil {
 		known = listed
 	}
 	scope.LicenseIDs = known.differing(listed)
@@ -54,12 +68,13 @@ func (s *Syncer) sync(ctx context.Context, t turn) error {
 	if writes, err = operation.Within(ctx, s.db, scope); err != nil {
 		return err
 	}
-	c := compare(known, listed, t.began, writes)
+	c := compare(known, listed, j.began, writes)
 	if len(c.changes) > 0 {
-		s.lists.Invalidate(ctx, t.account) // so that whoever hears of a change can read it
+		// Drop the cached list first, so that whoever receives an event can read the change.
+		s.lists.Invalidate(ctx, j.account)
 	}
-	c.counts = append(c.counts, count{t.began, len(listed)})
-	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error { return store(ctx, tx, t, before, c) })
+	c.counts = append(c.counts, count{j.began, len(listed)})
+	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error { return store(ctx, tx, j, before, c) })
 }
 
 func (s *Syncer) baseline(ctx context.Context, account string) (sites, error) {
@@ -73,36 +88,44 @@ func (s *Syncer) baseline(ctx context.Context, account string) (sites, error) {
 }
 
 // forget drops an account that no consumer has any more.
-func (s *Syncer) forget(ctx context.Context, t turn, before sites) error {
+func (s *Syncer) forget(ctx context.Context, j job, before sites) error {
 	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		claims, err := saveSites(ctx, tx, t.account, before, nil)
-		if err == nil {
-			_, err = tx.Exec(ctx, `DELETE FROM syncs WHERE account = $1`, t.account)
+		claims, err := saveSites(ctx, tx, j.account, before, nil)
+		if err != nil {
+			return err
 		}
-		return cmp.Or(err, findDuplicates(ctx, tx, claims))
+		if _, err := tx.Exec(ctx, `DELETE FROM syncs WHERE account = $1`, j.account); err != nil {
+			return err
+		}
+		return findDuplicates(ctx, tx, claims)
 	})
 }
 
-// store commits the new baseline together with its events, so each is recorded once.
-func store(ctx context.Context, tx pgx.Tx, t turn, before sites, c comparison) error {
+// store writes the new baseline and its events in one transaction, so that each change is recorded
+// exactly once.
+func store(ctx context.Context, tx pgx.Tx, j job, before sites, c comparison) error {
 	tag, err := tx.Exec(ctx, `UPDATE syncs SET listed_at = $3, pending = $4, lease_until = '-infinity' WHERE account = $1 AND lease = $2`,
-		t.account, t.lease, t.began, c.pending)
-	if err != nil || tag.RowsAffected() == 0 {
-		return cmp.Or(err, errLeaseLost)
-	}
-	claims, err := saveSites(ctx, tx, t.account, before, c.sites)
-	for _, consumerID := range t.consumers {
-		if err == nil {
-			err = report(ctx, tx, consumerID, c)
-		}
-	}
+		j.account, j.lease, j.began, c.pending)
 	if err != nil {
 		return err
+	}
+	if tag.RowsAffected() == 0 {
+		return errLeaseLost
+	}
+	claims, err := saveSites(ctx, tx, j.account, before, c.sites)
+	if err != nil {
+		return err
+	}
+	for _, consumerID := range j.consumers {
+		if err := report(ctx, tx, consumerID, c); err != nil {
+			return err
+		}
 	}
 	return findDuplicates(ctx, tx, claims)
 }
 
-// saveSites returns the claims whose holders may have changed.
+// saveSites changes an account's stored baseline from before to after. It returns the claims of the
+// sites that it added, changed or removed.
 func saveSites(ctx context.Context, tx pgx.Tx, account string, before, after sites) (touched []string, _ error) {
 	for ids := range slices.Chunk(before.differing(after), 5000) {
 		var rows [][]any
@@ -123,18 +146,21 @@ func saveSites(ctx context.Context, tx pgx.Tx, account string, before, after sit
 	return touched, nil
 }
 
-// claimOf is "" for a site made by hand whose domain is no host name.
+// claimOf returns the form of a site's production domain in which duplicates are found. It returns
+// "" if the domain is not a host name, which can happen if the site was made by hand.
 func claimOf(l license.License) string {
 	host, _ := license.Host(l.ProductionDomain())
 	return license.Site(host)
 }
 
-// report adds to a consumer's trail and to its inventory.
-func report(ctx context.Context, tx pgx.Tx, consumerID string, c comparison) (err error) {
+// report records the changes in a consumer's audit trail, and the counts in its inventory.
+func report(ctx context.Context, tx pgx.Tx, consumerID string, c comparison) error {
 	for _, one := range c.changes {
-		if one.license.Tags, err = tags.Of(ctx, tx, consumerID, one.license.ID); err != nil {
+		licenseTags, err := tags.Of(ctx, tx, consumerID, one.license.ID)
+		if err != nil {
 			return err
 		}
+		one.license.Tags = licenseTags
 		e := event.Event{
 			Type: one.what, ConsumerID: consumerID, SubjectID: one.license.ID, Actor: event.Actor{Type: event.ByProvider}, Details: tags.Describe(one.license),
 		}

@@ -2,13 +2,14 @@ package policy
 
 import "time"
 
-// Account is the figures that may differ from one account to the next.
+// Account holds the settings that may differ from one account to the next.
 type Account struct {
-	// Budget has the deployment's Connect, which accounts share with their connections.
+	// Budget holds the account's timeouts. Accounts share their connections, so Budget.Connect is
+	// always the deployment's value.
 	Budget Budget
-	// Rate is the calls a second, across replicas; 0 is no limit.
+	// Rate is the most calls per second, across all replicas. 0 means no limit.
 	Rate int
-	// Bulkhead is the calls at once on each replica.
+	// Bulkhead is the most concurrent calls on each replica.
 	Bulkhead int
 	CacheTTL time.Duration
 	Breaker  Breaker

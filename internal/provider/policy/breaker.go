@@ -11,12 +11,12 @@ type Breaker struct {
 	// Failures is how many connection faults or timeouts in a row open a breaker.
 	Failures int
 	OpenFor  time.Duration
-	// A half-open breaker lets Probes calls through. It opens again once ProbeFailureRate
-	// percent of those have failed, and at least one; otherwise it closes.
+	// A half-open breaker lets Probes calls through as a test. It opens again once ProbeFailureRate
+	// percent of them have failed, and closes otherwise. A rate of 0 opens it at the first failure.
 	Probes, ProbeFailureRate int
 
-	// An account's breaker also opens when its Window has MinCalls calls, of
-	// which FailureRate percent failed or SlowRate percent took SlowCall.
+	// An account's breaker also opens on rates. Its Window must hold at least MinCalls calls. It
+	// opens if FailureRate percent of those failed, or if SlowRate percent took SlowCall or longer.
 	Window      Window
 	MinCalls    int
 	FailureRate int
@@ -24,7 +24,8 @@ type Breaker struct {
 	SlowRate    int
 }
 
-// Window is the last Calls calls or, if that is zero, those of the last Span.
+// Window selects the recent calls: the last Calls calls or, if Calls is zero, the calls made within
+// the last Span.
 type Window struct {
 	Calls int
 	Span  time.Duration

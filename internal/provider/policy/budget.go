@@ -1,5 +1,5 @@
-// Package policy holds the figures by which an outside provider is called: the
-// time budget, the limits on load, and when breakers open.
+// Package policy holds the settings for calling an outside provider: the time budget, the limits on
+// load, and when breakers open.
 package policy
 
 import "time"
@@ -22,8 +22,8 @@ func (b Budget) Call() time.Duration {
 	return time.Duration(b.Attempts)*b.Attempt + time.Duration(b.Attempts-1)*b.MaxWait
 }
 
-// Create bounds the longest job: the duplicate check, which reads a list of several
-// pages twice, then the write.
+// Create bounds the longest job, which is buying a license. It takes up to three calls: two reads
+// of the list to check for a duplicate, and then the write.
 func (b Budget) Create() time.Duration { return 3 * b.Call() }
 
 // Request is the deadline of a request to Keyward.
@@ -32,7 +32,7 @@ func (b Budget) Request() time.Duration { return b.Create() + b.Call()/4 }
 // Drain is the server's write timeout, and how long a shutdown waits.
 func (b Budget) Drain() time.Duration { return b.Create() + b.Call()/2 }
 
-// Lock is the life of an idempotency key's lock in Redis, and of a journal lease.
+// Lock is how long an idempotency key's lock in Redis lasts, and how long a journal lease lasts.
 func (b Budget) Lock() time.Duration { return b.Create() + b.Call() }
 
 // Advice is the shortest timeout that proxies and clients should use.

@@ -26,7 +26,7 @@ type driver struct {
 	token   string
 }
 
-// At returns the maker of drivers for the API at base.
+// At returns a function that makes drivers for the Statamic API at base.
 func At(base *url.URL) provider.Connect {
 	sites := base.JoinPath("sites")
 	return func(guard *provider.Guard, account, token string) license.Driver {
@@ -85,7 +85,7 @@ func (d *driver) write(ctx context.Context, method string, to *url.URL, c licens
 	return written, err
 }
 
-// send makes one guarded request, and hands a successful answer to read.
+// send makes one request through the guard, and passes the body of a successful response to read.
 func (d *driver) send(ctx context.Context, method string, to *url.URL, body []byte, read func(io.Reader) error) error {
 	header := http.Header{"Authorization": {"Bearer " + d.token}, "Accept": {"application/json"}, "User-Agent": {"keyward"}}
 	if body != nil {

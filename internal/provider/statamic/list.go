@@ -13,8 +13,9 @@ import (
 	"keyward/internal/license"
 )
 
-// Each streams every site. The API documents no paging, but its siblings page,
-// so a links.next is followed.
+// Each calls visit for every site, and returns the number of pages that it read. The Sites API
+// documents no paging, but other Statamic APIs have it, so Each follows links.next if a response
+// has one.
 func (d *driver) Each(ctx context.Context, visit func(license.License)) (int, error) {
 	ctx, cancel := d.guard.Call(ctx)
 	defer cancel()
@@ -29,7 +30,7 @@ func (d *driver) Each(ctx context.Context, visit func(license.License)) (int, er
 		if err != nil || next == "" {
 			return len(seen), err
 		}
-		// The token goes with every request, so it must not be led elsewhere.
+		// Every request carries the API token, so a link to another host must not be followed.
 		at, err = at.Parse(next)
 		if err != nil || at.Scheme != d.sites.Scheme || at.Host != d.sites.Host || seen[at.String()] {
 			return len(seen), fault.New(fault.ProviderError, "statamic's link to the next page leads to another host, or in a circle")
@@ -56,7 +57,8 @@ func readPage(body io.Reader, visit func(license.License)) (next string, err err
 
 var errNoList = errors.New("data is not an array")
 
-// siteStream decodes an array of sites without keeping it.
+// siteStream decodes an array of sites one at a time and passes each to visit, so the array is
+// never held in memory.
 type siteStream struct {
 	visit    func(license.License)
 	complete bool

@@ -18,7 +18,8 @@ import (
 	"keyward/internal/license"
 )
 
-// lenient keeps one badly encoded name from hiding a whole account.
+// lenient accepts invalid UTF-8. Otherwise one badly encoded name would make the whole account's
+// list unreadable.
 var lenient = jsontext.AllowInvalidUTF8(true)
 
 type site struct {
@@ -38,9 +39,9 @@ func (s site) license() (license.License, error) {
 	}, nil
 }
 
-// created reads the documented form, which has no zone, or Laravel's default. A
-// site with neither, or with a year that JSON and cursors cannot spell, is still
-// a site, and sorts last.
+// created parses the creation time, in the documented format (which has no zone) or in Laravel's
+// default format. If the time is in neither, or its year is outside what JSON and cursors can
+// encode, created returns the zero time. The site is then still listed, and sorts last.
 func (s site) created() time.Time {
 	for _, layout := range []string{time.DateTime, time.RFC3339} {
 		if at, err := time.Parse(layout, s.CreatedAt); err == nil && at.UTC().Year() >= 1 && at.UTC().Year() <= 9999 {
@@ -57,7 +58,9 @@ type siteFields struct {
 	Domains []string `json:"domains,omitempty"`
 }
 
-// newSiteFields never changes a site by domain: nothing says that it replaces the others.
+// newSiteFields builds the body of a write. It uses the domain field only to create a site. An
+// update always sends domains, because the documentation does not say whether domain replaces the
+// site's other domains.
 func newSiteFields(method string, c license.Change) siteFields {
 	if method == http.MethodPost && len(c.Domains.Value) == 1 {
 		return siteFields{Name: c.Name.Value, Domain: c.Domains.Value[0]}
@@ -65,7 +68,7 @@ func newSiteFields(method string, c license.Change) siteFields {
 	return siteFields{Name: c.Name.Value, Domains: c.Domains.Value}
 }
 
-// refusal reads a 4xx answer, whose body is assumed to be Laravel's.
+// refusal turns a 4xx response into an error. The body is assumed to be in Laravel's error format.
 func (d *driver) refusal(method string, to *url.URL, status int, body io.Reader) error {
 	aboutOneSite := method == http.MethodPatch || method == http.MethodDelete
 	switch {
@@ -88,7 +91,8 @@ func (d *driver) refusal(method string, to *url.URL, status int, body io.Reader)
 		return fault.New(fault.ProviderError, "statamic answered %d", status)
 	}
 
-	// Statamic's messages may repeat the key, and ours are logged and stored.
+	// Statamic's messages may quote the token or the license key. Keyward logs and stores its
+	// errors, so both are redacted. NUL bytes are removed because Postgres cannot store them.
 	secrets := []string{d.token, "[token]", "\x00", ""}
 	if aboutOneSite {
 		secrets = append(secrets, path.Base(to.Path), "[key]")

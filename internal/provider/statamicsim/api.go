@@ -47,7 +47,8 @@ func (s *Simulator) create(token string, body []byte) reply {
 	return siteReply(http.StatusCreated, created)
 }
 
-// update changes a site. Assumption: it takes and answers what create does.
+// update changes a site. Assumption: its request and response have the same form as those of
+// create.
 func (s *Simulator) update(token, key string, body []byte) reply {
 	records := s.accounts[token]
 	i := indexOf(records, key)

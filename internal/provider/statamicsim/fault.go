@@ -15,8 +15,8 @@ import (
 // If none is, the request goes on normally, even if its client has gone. That
 // is how a provider commits after the caller's timeout.
 type Fault struct {
-	// AfterCommit moves the fault point from before the request takes effect
-	// to after it. A list is then already read, so a held list is an old one.
+	// AfterCommit moves the fault point from before the request takes effect to after it. A list
+	// has then already been read, so a delayed list shows the sites as they were before the delay.
 	AfterCommit bool
 
 	Arrived chan<- struct{} // is sent to without blocking, so give it a buffer
@@ -37,8 +37,8 @@ func (s *Simulator) Script(method string, faults ...Fault) {
 	s.scripts[method] = append(s.scripts[method], faults...)
 }
 
-// SetFaults sets the rule for requests that have no scripted fault; nil heals.
-// The rule is called concurrently, and may use the simulator.
+// SetFaults sets the rule that chooses the fault of each request that has no scripted one. A nil
+// rule means no faults. The rule is called concurrently, and may use the simulator.
 func (s *Simulator) SetFaults(rule func(Request) Fault) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -47,7 +47,8 @@ func (s *Simulator) SetFaults(rule func(Request) Fault) {
 
 func (s *Simulator) nextFault(req Request) Fault {
 	s.mu.Lock()
-	script, rule := s.scripts[req.Method], s.rule
+	script := s.scripts[req.Method]
+	rule := s.rule
 	if len(script) > 0 {
 		s.scripts[req.Method] = script[1:]
 	}
@@ -63,9 +64,9 @@ func (s *Simulator) nextFault(req Request) Fault {
 	}
 }
 
-// strike plays the fault. It returns what to serve in place of the true answer,
-// or nil if the request goes on.
-func (f Fault) strike(client context.Context, closed <-chan struct{}) http.Handler {
+// inject carries out the fault. It returns the handler to serve instead of the real response, or
+// nil if the request should continue.
+func (f Fault) inject(client context.Context, closed <-chan struct{}) http.Handler {
 	select {
 	case f.Arrived <- struct{}{}:
 	default:
@@ -111,7 +112,8 @@ func (f Fault) errorReply() reply {
 		answer.body = []byte(challengePage)
 	}
 	if status/100 == 3 {
-		// Relative, so a client that wrongly follows it shows up in Calls.
+		// The location is relative, so a client that wrongly follows the redirect shows up in
+		// Calls.
 		answer.header.Set("Location", "/login")
 	}
 	if f.RetryAfter != "" {

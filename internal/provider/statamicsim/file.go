@@ -17,7 +17,8 @@ func Open(path string) (*Simulator, error) {
 	if err := s.load(); err != nil {
 		return nil, fmt.Errorf("load simulated sites from %s: %w", path, err)
 	}
-	// Saving now finds an unwritable path while there is a caller to tell.
+	// Save at once, so that an unwritable path is reported to the caller. Later failures can only
+	// be logged.
 	if err := s.save(); err != nil {
 		return nil, fmt.Errorf("save simulated sites: %w", err)
 	}
@@ -56,7 +57,7 @@ func (s *Simulator) load() error {
 	return nil
 }
 
-// save replaces the file by renaming, so a killed process leaves a whole one.
+// save writes a temporary file and renames it, so a killed process never leaves a partial file.
 func (s *Simulator) save() error {
 	accounts := make(map[string][]Site, len(s.accounts))
 	for token, records := range s.accounts {

@@ -32,7 +32,7 @@ type Simulator struct {
 	rule     func(Request) Fault
 }
 
-// Request says who asked for what. Calls are counted, and faults chosen, by it.
+// Request is a request's method and token. The simulator counts calls and chooses faults by these.
 type Request struct {
 	Method string
 	Token  string
@@ -93,8 +93,9 @@ func (s *Simulator) count(method string, wantToken func(string) bool) int {
 
 // ServeHTTP implements [http.Handler].
 func (s *Simulator) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	// The body is read before any fault: a late commit needs it after the
-	// client has gone, and net/http notices a departure only once it is read.
+	// The body is read before any fault, for two reasons. A request that takes effect late needs
+	// its body after the client has gone. And net/http only notices that a client has gone once the
+	// body has been read.
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	if err != nil {
 		message(http.StatusBadRequest, "The body could not be read.").ServeHTTP(w, r)
@@ -103,8 +104,8 @@ func (s *Simulator) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.process(r, body).ServeHTTP(w, r)
 }
 
-// process takes a request through its fault and its effect. Sending the answer
-// is left to the caller, so that Close never waits for a slow reader.
+// process applies a request and its fault, and returns the response. The caller sends the response,
+// so that Close never waits for a slow client.
 func (s *Simulator) process(r *http.Request, body []byte) http.Handler {
 	req := Request{Method: r.Method, Token: bearerToken(r)}
 	if !s.admit(req) {
@@ -117,7 +118,7 @@ func (s *Simulator) process(r *http.Request, body []byte) http.Handler {
 	if fault.AfterCommit {
 		answer = s.apply(r, req.Token, body)
 	}
-	if failure := fault.strike(r.Context(), s.closed); failure != nil {
+	if failure := fault.inject(r.Context(), s.closed); failure != nil {
 		return failure
 	}
 	if !fault.AfterCommit {

@@ -55,8 +55,8 @@ func (s *Simulator) Sites(token string) []Site {
 	return sitesOf(s.accounts[token])
 }
 
-// record is a site with its wire form. Encoding once, on writing, makes a long
-// list a mere copy, so that benchmarks measure the driver and not the simulator.
+// record is a site with its JSON. A site is encoded once, when it is written, so serving a long
+// list only copies bytes. Benchmarks then measure the driver and not the simulator.
 type record struct {
 	site Site
 	wire []byte

@@ -34,11 +34,11 @@ func (a reply) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	maps.Copy(w.Header(), a.header)
 	w.Header().Set("Content-Length", strconv.Itoa(len(a.body)))
 	w.WriteHeader(a.status)
-	_, _ = w.Write(a.body) // clients are expected to have left, at times
+	_, _ = w.Write(a.body) // the client may have gone after a delay, which is expected
 }
 
 func jsonReply(status int, body []byte) reply {
-	return reply{status, http.Header{"Content-Type": {"application/json"}}, body}
+	return reply{status: status, header: http.Header{"Content-Type": {"application/json"}}, body: body}
 }
 
 func siteReply(status int, r record) reply {

@@ -19,10 +19,10 @@ import (
 	"keyward/internal/platform/postgres"
 )
 
-// overhead is what a license's tags cost beyond their text.
+// overhead estimates the bytes of memory that one license's tags use, besides their text.
 const overhead = 300
 
-// Set is all of one consumer's tags at one moment.
+// Set is a snapshot of all of one consumer's tags.
 type Set struct {
 	db         *postgres.DB
 	consumerID string
@@ -38,12 +38,16 @@ type Set struct {
 
 type entry struct {
 	license.Tags
-	// size is that of the metadata, which is left out past maxMetadata.
+	// size is the length of the metadata in bytes. It is set even if the metadata was not loaded,
+	// which happens once the set holds maxMetadata bytes of it.
 	size int
 }
 
 func (s *Set) fill(rows pgx.Rows) error {
-	s.byID, s.byReference, s.byEmail, s.bytes = map[string]*entry{}, map[string][]string{}, map[string][]string{}, overhead
+	s.byID = map[string]*entry{}
+	s.byReference = map[string][]string{}
+	s.byEmail = map[string][]string{}
+	s.bytes = overhead
 	digest := sha256.New()
 	var id, written string
 	var e entry
@@ -59,9 +63,11 @@ func (s *Set) fill(rows pgx.Rows) error {
 	return err
 }
 
-// Narrow returns the filters of q that are about tags.
+// Narrow turns the filters of q that depend on tags (reference, email and search) into a form that
+// a cached list can apply.
 func (s *Set) Narrow(q license.Query) (n cache.Narrowing) {
-	email, search := field.Fold(q.Email), field.Fold(q.Search)
+	email := field.Fold(q.Email)
+	search := field.Fold(q.Search)
 	switch {
 	case q.Reference != "":
 		n.IDs = slices.DeleteFunc(append([]string{}, s.byReference[q.Reference]...), func(id string) bool {
@@ -80,8 +86,11 @@ func (s *Set) Narrow(q license.Query) (n cache.Narrowing) {
 	return n
 }
 
-// Tag returns a page of a shared list with these tags on its licenses. It makes the
-// page Partial once their metadata passes maxBytes, unless that is 0.
+// Tag returns a copy of a page with the consumer's tags added to its licenses. The page itself is
+// not changed, because other consumers may share the cached list.
+//
+// Once the metadata on the page reaches maxBytes, Tag cuts the page short and marks it Partial. A
+// maxBytes of 0 means no limit.
 func (s *Set) Tag(ctx context.Context, page license.Page, maxBytes int) (license.Page, error) {
 	page.Version += s.digest
 	if len(s.byID) == 0 {
@@ -89,9 +98,12 @@ func (s *Set) Tag(ctx context.Context, page license.Page, maxBytes int) (license
 	}
 	page.Items = slices.Clone(page.Items)
 	var missing map[string]*license.Tags
-	for i, size := 0, 0; i < len(page.Items); i++ {
+	size := 0
+	for i := range page.Items {
 		if maxBytes > 0 && size >= maxBytes {
-			page.Items, page.Next, page.Partial = page.Items[:i], page.Items[i-1].Cursor(), true
+			page.Next = page.Items[i-1].Cursor()
+			page.Items = page.Items[:i]
+			page.Partial = true
 			break
 		}
 		l := &page.Items[i]
@@ -99,7 +111,10 @@ func (s *Set) Tag(ctx context.Context, page license.Page, maxBytes int) (license
 		if !tagged {
 			continue
 		}
-		if l.Tags, size = &e.Tags, size+e.size; e.Metadata == nil && e.size > 0 {
+		l.Tags = &e.Tags
+		size += e.size
+		if e.Metadata == nil && e.size > 0 {
+			// The metadata is not in memory. It is fetched into a copy, since readers share the set.
 			if missing == nil {
 				missing = map[string]*license.Tags{}
 			}

@@ -14,57 +14,67 @@ import (
 )
 
 const (
-	// maxBytes bounds the tags that a replica keeps, and maxMetadata one consumer's metadata among them.
-	maxBytes, maxMetadata = 32 << 20, 8 << 20
-	// unwatchedLife is how long a copy is used while Redis cannot announce changes.
-	unwatchedLife = time.Second
+	// maxBytes is the most memory that a replica uses for tags.
+	maxBytes = 32 << 20
+	// maxMetadata is the most metadata of one consumer that is kept in memory. The rest is read
+	// from Postgres for each page that needs it.
+	maxMetadata = 8 << 20
+	// ttlWithoutRedis is how long a cached set is used while Redis is down, when changes on other
+	// replicas cannot be noticed.
+	ttlWithoutRedis = time.Second
 )
 
-// MarkerKey is the Redis key of the marker that every change of a consumer's tags replaces.
+// MarkerKey returns the Redis key of a consumer's marker. The marker is a random value that is
+// replaced whenever the consumer's tags change, which tells replicas to reload them.
 func MarkerKey(consumerID string) string { return "kw:tags:" + consumerID }
 
-// Store serves tags.
+// Store reads tags through an in-memory cache, and writes them to Postgres.
 type Store struct {
 	db    *postgres.DB
 	redis *redisconn.Client
-	// life bounds how long a change stays unseen if its writer died before announcing it.
-	life    time.Duration
+	// ttl is the longest that a cached set is used. It limits how long a change stays unseen if its
+	// writer crashed before replacing the marker.
+	ttl     time.Duration
 	sets    memo.Cache[*Set]
 	loading singleflight.Group
-	// changes counts this replica's own announcements, so that no reader joins a load from before one.
+	// changes counts the invalidations on this replica. It serves as the marker while Redis is
+	// down, so that a read never shares a load that began before a write on this replica.
 	changes atomic.Int64
 }
 
-// NewStore returns a store that keeps a copy for at most life.
-func NewStore(db *postgres.DB, redis *redisconn.Client, life time.Duration) *Store {
-	return &Store{db: db, redis: redis, life: life, sets: memo.New[*Set](maxBytes)}
+// NewStore returns a store that caches each consumer's tags for at most ttl.
+func NewStore(db *postgres.DB, redis *redisconn.Client, ttl time.Duration) *Store {
+	return &Store{db: db, redis: redis, ttl: ttl, sets: memo.New[*Set](maxBytes)}
 }
 
-// Invalidate outdates a consumer's tags on every replica.
+// Invalidate makes every replica reload a consumer's tags.
 func (s *Store) Invalidate(ctx context.Context, consumerID string) {
 	s.changes.Add(1)
-	// Replace has other ways to the replicas if Redis fails.
+	// The error needs no handling here. If Redis fails, Replace asks the other replicas to delete
+	// the marker.
 	_ = s.redis.Replace(ctx, MarkerKey(consumerID))
 }
 
-// Read returns all of a consumer's tags. They are stale if a change may be missing.
+// Read returns all of a consumer's tags. stale is true if they may lack a recent change.
 func (s *Store) Read(ctx context.Context, consumerID string) (set *Set, stale bool, err error) {
 	marker, _ := s.redis.MarkerAtArrival(ctx, MarkerKey(consumerID))
-	life, watched := s.life, marker != ""
-	if !watched {
-		life, marker = unwatchedLife, strconv.FormatInt(s.changes.Load(), 10)
+	ttl := s.ttl
+	redisUp := marker != ""
+	if !redisUp {
+		ttl = ttlWithoutRedis
+		marker = strconv.FormatInt(s.changes.Load(), 10)
 	}
-	held, ok := s.sets.Get(consumerID)
-	if ok && held.marker == marker && time.Since(held.loadedAt) < life {
-		return held, !watched, nil
+	cached, ok := s.sets.Get(consumerID)
+	if ok && cached.marker == marker && time.Since(cached.loadedAt) < ttl {
+		return cached, !redisUp, nil
 	}
 	loaded, err, _ := s.loading.Do(consumerID+marker, func() (any, error) { return s.load(context.WithoutCancel(ctx), consumerID, marker) })
 	switch {
 	case err == nil:
 		set = loaded.(*Set)
-		return set, !watched || set.marker != marker, nil
+		return set, !redisUp || set.marker != marker, nil
 	case ok:
-		return held, held.marker != marker, nil
+		return cached, cached.marker != marker, nil
 	}
 	return nil, false, err
 }
@@ -73,6 +83,7 @@ func (s *Store) load(ctx context.Context, consumerID, marker string) (*Set, erro
 	set, err := postgres.Read(ctx, s.db.Pool, func(ctx context.Context, db postgres.Querier) (*Set, error) {
 		set := &Set{db: s.db, consumerID: consumerID, marker: marker, loadedAt: time.Now()}
 		if s.db.IsStandby(db) {
+			// A standby may lag behind, so what it returns must not pass as current.
 			set.marker = ""
 		}
 		rows, _ := db.Query(ctx, `

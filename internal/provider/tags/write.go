@@ -1,9 +1,9 @@
-// Package tags keeps each consumer's notes on an outside provider's licenses: in
-// Postgres, and on each replica for as long as a marker in Redis stays the same.
+// Package tags stores the fields that a consumer adds to an outside provider's licenses: a
+// reference, an email address and metadata. They are kept in Postgres. Each replica caches them
+// until a marker in Redis changes.
 package tags
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,29 +18,33 @@ import (
 	"keyward/internal/platform/postgres"
 )
 
-// Write sets the tags in c, as asked for at a time or else now, and returns all that
-// the license then has. A field that was asked for since keeps its value.
-func Write(ctx context.Context, tx pgx.Tx, consumerID, licenseID string, c license.TermsChange, asked *time.Time) (*license.Tags, error) {
+// Write sets the tags in c, and returns all of the license's tags.
+//
+// A queued operation may finish after a later request. So each field stores when its value was
+// requested, and keeps that value if it is newer than requestedAt. A nil requestedAt means now.
+func Write(ctx context.Context, tx pgx.Tx, consumerID, licenseID string, c license.TermsChange, requestedAt *time.Time) (*license.Tags, error) {
 	return scan(tx.QueryRow(ctx, `
 		INSERT INTO tags AS t SELECT $2, $1,
 			$3, CASE WHEN $4 THEN at ELSE '-infinity' END, $5, CASE WHEN $6 THEN at ELSE '-infinity' END, $7, CASE WHEN $8 THEN at ELSE '-infinity' END
 		FROM coalesce($9, clock_timestamp()) at
-		ON CONFLICT (consumer_id, license_id) DO UPDATE SET `+newer("reference")+`, `+newer("email")+`, `+newer("metadata")+`
+		ON CONFLICT (consumer_id, license_id) DO UPDATE SET `+keepNewer("reference")+`, `+keepNewer("email")+`, `+keepNewer("metadata")+`
 		RETURNING `+columns,
-		consumerID, licenseID, c.Reference.Value, c.Reference.Set, c.Email.Value, c.Email.Set, string(c.Metadata.Value), c.Metadata.Set, asked))
+		consumerID, licenseID, c.Reference.Value, c.Reference.Set, c.Email.Value, c.Email.Set, string(c.Metadata.Value), c.Metadata.Set, requestedAt))
 }
 
-// Swap is Write that also returns the tags from before.
-func Swap(ctx context.Context, tx pgx.Tx, consumerID, licenseID string, c license.TermsChange, asked *time.Time) (before, after *license.Tags, err error) {
-	// Writing no field locks the row, even one that did not exist.
+// Swap is like Write, but also returns the tags as they were before the write.
+func Swap(ctx context.Context, tx pgx.Tx, consumerID, licenseID string, c license.TermsChange, requestedAt *time.Time) (before, after *license.Tags, err error) {
+	// A write of no fields creates the row if it is missing, locks it, and returns the current
+	// tags.
 	if before, err = Write(ctx, tx, consumerID, licenseID, license.TermsChange{}, nil); err != nil {
 		return nil, nil, err
 	}
-	after, err = Write(ctx, tx, consumerID, licenseID, c, asked)
+	after, err = Write(ctx, tx, consumerID, licenseID, c, requestedAt)
 	return before, after, err
 }
 
-func newer(name string) string {
+// keepNewer returns the SET clauses that keep the more recently requested value of a column.
+func keepNewer(name string) string {
 	return fmt.Sprintf(`%[1]s = CASE WHEN excluded.%[1]s_at > t.%[1]s_at THEN excluded.%[1]s ELSE t.%[1]s END,
 		%[1]s_at = greatest(excluded.%[1]s_at, t.%[1]s_at)`, name)
 }
@@ -65,22 +69,28 @@ func scan(row pgx.Row) (*license.Tags, error) {
 func Describe(l license.License) event.Details {
 	d := event.Details{Name: l.Name, Domains: l.Domains}
 	if t := l.Tags; t != nil {
-		d.Reference, d.Email, d.Metadata = t.Reference, t.Email, t.Metadata
+		d.Reference = t.Reference
+		d.Email = t.Email
+		d.Metadata = t.Metadata
 	}
 	return d
 }
 
-// Update changes nothing but tags, which needs no provider.
+// Update changes only a license's tags, so it does not call the provider.
 func (s *Store) Update(ctx context.Context, req idempotency.Request, l license.License, c license.TermsChange) (license.Receipt, error) {
-	ctx = context.WithoutCancel(ctx) // a client who hangs up must not come between the commit and its announcement
+	// The caches must be invalidated after the commit, even if the client hangs up.
+	ctx = context.WithoutCancel(ctx)
 	defer s.Invalidate(ctx, req.ConsumerID)
 	return keystore.Atomically(ctx, s.db, req, func(tx pgx.Tx) (_ license.Receipt, err error) {
 		old := l
 		old.Tags, l.Tags, err = Swap(ctx, tx, req.ConsumerID, l.ID, c, nil)
-		e := event.Event{Type: event.LicenseUpdated, ConsumerID: req.ConsumerID, SubjectID: l.ID, Details: Describe(l)}
-		if err = cmp.Or(err, req.IfMatch.Check(old.Version)); err != nil {
+		if err != nil {
 			return license.Receipt{}, err
 		}
+		if err := req.IfMatch.Check(old.Version); err != nil {
+			return license.Receipt{}, err
+		}
+		e := event.Event{Type: event.LicenseUpdated, ConsumerID: req.ConsumerID, SubjectID: l.ID, Details: Describe(l)}
 		e.Details.Changed = l.Changes(old)
 		e.Details.Difference = event.Compare(old.Audited(), l.Audited())
 		if len(e.Details.Changed) > 0 {

@@ -1,5 +1,5 @@
-// Package tuning keeps what admins have set and ordered for single accounts, and
-// brings it to every replica.
+// Package tuning stores the provider settings and holds that admins set for single accounts. Every
+// replica polls for them and keeps a copy in memory.
 package tuning
 
 import (
@@ -14,7 +14,8 @@ import (
 	"keyward/internal/provider/policy"
 )
 
-// Overrides replace some of the defaults. The JSON names are those of the API, and a stored format.
+// Overrides holds the settings in which an account differs from the defaults. A nil field keeps its
+// default. The JSON names are used in the API and in Postgres, so they must not change.
 type Overrides struct {
 	Timeout  *Duration `json:"timeout,omitzero"`
 	Attempts *int      `json:"attempts,omitzero"`
@@ -25,7 +26,7 @@ type Overrides struct {
 	Breaker  Breaker   `json:"breaker,omitzero"`
 }
 
-// Breaker is the Overrides of an account's breaker.
+// Breaker holds the overrides for an account's circuit breaker.
 type Breaker struct {
 	Failures         *int      `json:"failures,omitzero"`
 	Window           *Window   `json:"window,omitzero"`
@@ -38,7 +39,7 @@ type Breaker struct {
 	ProbeFailureRate *int      `json:"probe_failure_rate,omitzero"`
 }
 
-// Duration is written as in the environment.
+// Duration is a time.Duration that is written in JSON as in an environment variable, such as "30s".
 type Duration time.Duration
 
 // MarshalText implements encoding.TextMarshaler.
@@ -67,35 +68,56 @@ func (w *Window) UnmarshalJSON(value []byte) error {
 	return (*policy.Window)(w).UnmarshalText(bytes.Trim(value, `" `))
 }
 
-// fieldsOf returns Overrides that point into a, so that a copy through them changes it.
+// fieldsOf returns Overrides whose fields point at the fields of a. Writing through those pointers
+// changes a.
 func fieldsOf(a *policy.Account) Overrides {
 	b := &a.Breaker
 	return Overrides{
-		(*Duration)(&a.Budget.Attempt), &a.Budget.Attempts, (*Duration)(&a.Budget.MaxWait), &a.Rate, &a.Bulkhead, (*Duration)(&a.CacheTTL),
-		Breaker{
-			&b.Failures, (*Window)(&b.Window), &b.MinCalls, &b.FailureRate, (*Duration)(&b.SlowCall), &b.SlowRate,
-			(*Duration)(&b.OpenFor), &b.Probes, &b.ProbeFailureRate,
+		Timeout:  (*Duration)(&a.Budget.Attempt),
+		Attempts: &a.Budget.Attempts,
+		MaxWait:  (*Duration)(&a.Budget.MaxWait),
+		Rate:     &a.Rate,
+		Bulkhead: &a.Bulkhead,
+		CacheTTL: (*Duration)(&a.CacheTTL),
+		Breaker: Breaker{
+			Failures:         &b.Failures,
+			Window:           (*Window)(&b.Window),
+			MinCalls:         &b.MinCalls,
+			FailureRate:      &b.FailureRate,
+			SlowCall:         (*Duration)(&b.SlowCall),
+			SlowRate:         &b.SlowRate,
+			OpenFor:          (*Duration)(&b.OpenFor),
+			Probes:           &b.Probes,
+			ProbeFailureRate: &b.ProbeFailureRate,
 		},
 	}
 }
 
-// over returns the defaults with o's fields in their place.
-func (o Overrides) over(defaults policy.Account) policy.Account {
-	// Decoding sets the fields that are present and leaves the rest. It cannot fail on what was just encoded.
+// applyTo returns a copy of defaults in which the fields that o sets are replaced.
+func (o Overrides) applyTo(defaults policy.Account) policy.Account {
+	// A round trip through JSON copies exactly the fields that are set. It cannot fail, because it
+	// decodes the type that it has just encoded.
 	encoded, _ := json.Marshal(o)
 	_ = json.Unmarshal(encoded, new(fieldsOf(&defaults)))
 	return defaults
 }
 
-// check holds an account to the ranges of the settings, and to the deployment's call budget,
-// from which every lease is derived.
+// check validates an account's settings. Each must be in its range. Together they must fit the
+// deployment's call budget, because the length of every lease is derived from that budget.
 func check(a, defaults policy.Account) error {
-	const many, ms, day = 100_000_000, time.Millisecond, 24 * time.Hour
-	faults, b := fault.Fields{}, a.Breaker
+	const (
+		many = 100_000_000
+		ms   = time.Millisecond
+		day  = 24 * time.Hour
+	)
+	faults := fault.Fields{}
+	b := a.Breaker
 	within(faults, "timeout", a.Budget.Attempt, ms, time.Hour)
 	within(faults, "attempts", a.Budget.Attempts, 1, 20)
 	within(faults, "max_wait", a.Budget.MaxWait, 0, time.Hour)
-	if sum, budget := a.Budget.Call(), defaults.Budget.Call(); len(faults) == 0 && sum > budget {
+	sum := a.Budget.Call()
+	budget := defaults.Budget.Call()
+	if len(faults) == 0 && sum > budget {
 		faults.Add("timeout", fmt.Sprintf("%d × %gs and %d × max_wait %gs make %gs, which is more than this deployment's call budget of %gs",
 			a.Budget.Attempts, a.Budget.Attempt.Seconds(), a.Budget.Attempts-1, a.Budget.MaxWait.Seconds(), sum.Seconds(), budget.Seconds()))
 	}

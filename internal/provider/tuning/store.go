@@ -19,45 +19,49 @@ import (
 // PollEvery is how often Poll should run.
 const PollEvery = 500 * time.Millisecond
 
-// Account names whose settings are meant. Consumers that share an account share them.
+// Account identifies a provider account, and the consumer through which an admin reached it.
+// Consumers that share an account share its settings.
 type Account struct{ ID, Provider, ConsumerID string }
 
-// AccountOf refuses the built-in provider's accounts, which make no calls.
+// AccountOf returns the Account with the given ids. It fails for the built-in provider, which makes
+// no outside calls and so has no settings.
 func AccountOf(id, provider, consumerID string) (Account, error) {
 	if provider == "local" {
 		return Account{}, license.ErrOnlyOutside
 	}
-	return Account{id, provider, consumerID}, nil
+	return Account{ID: id, Provider: provider, ConsumerID: consumerID}, nil
 }
 
-// Settings are what holds for an account.
+// Settings describes an account's current settings.
 type Settings struct {
-	// InForce has every field.
-	InForce, Overrides Overrides
-	Held               bool
+	// InForce has every field set, from the overrides or else from the defaults.
+	InForce   Overrides
+	Overrides Overrides
+	Held      bool
 }
 
-// Store is the accounts' settings, and this replica's copy of them.
+// Store keeps the accounts' settings in Postgres, and a copy of them in memory.
 type Store struct {
 	db       *postgres.DB
 	defaults policy.Account
-	// tell passes the orders on to the breakers.
-	tell func(map[string]breaker.Order)
+	// onOrders passes the accounts' holds, resets and breaker settings to the breakers.
+	onOrders func(map[string]breaker.Order)
 
 	polling sync.Mutex
-	// revisions changes with any row.
+	// revisions is the sum of all rows' revisions at the last Poll. It grows whenever a row
+	// changes.
 	revisions int64
 	accounts  atomic.Pointer[map[string]policy.Account]
 }
 
-// NewStore returns a store that knows only the defaults, until Poll.
-func NewStore(db *postgres.DB, defaults policy.Account, tell func(map[string]breaker.Order)) *Store {
-	s := &Store{db: db, defaults: defaults, tell: tell}
+// NewStore returns a store that gives every account the defaults until Poll has run.
+func NewStore(db *postgres.DB, defaults policy.Account, onOrders func(map[string]breaker.Order)) *Store {
+	s := &Store{db: db, defaults: defaults, onOrders: onOrders}
 	s.accounts.Store(&map[string]policy.Account{})
 	return s
 }
 
-// For returns an account's figures, from memory.
+// For returns an account's settings from memory.
 func (s *Store) For(account string) policy.Account {
 	if a, ok := (*s.accounts.Load())[account]; ok {
 		return a
@@ -65,7 +69,7 @@ func (s *Store) For(account string) policy.Account {
 	return s.defaults
 }
 
-// Poll takes over what has changed.
+// Poll reloads the settings of all accounts if any of them has changed.
 func (s *Store) Poll(ctx context.Context) error {
 	s.polling.Lock()
 	defer s.polling.Unlock()
@@ -84,22 +88,26 @@ func (s *Store) Poll(ctx context.Context) error {
 	if err != nil || len(found) == 0 {
 		return err
 	}
-	accounts, orders := map[string]policy.Account{}, map[string]breaker.Order{}
+	accounts := map[string]policy.Account{}
+	orders := map[string]breaker.Order{}
 	for _, r := range found {
-		accounts[r.Account] = r.Overrides.over(s.defaults)
+		accounts[r.Account] = r.Overrides.applyTo(s.defaults)
 		orders[r.Account] = breaker.Order{Settings: accounts[r.Account].Breaker, Held: r.Held, Resets: r.Resets}
 	}
 	s.revisions = found[0].Revisions
 	s.accounts.Store(&accounts)
-	s.tell(orders)
+	s.onOrders(orders)
 	return nil
 }
 
+// scan reads a row of overrides and held, followed by the columns for more. An account without a
+// row has the defaults.
 func (s *Store) scan(row pgx.Row, more ...any) (settings Settings, err error) {
-	if err = row.Scan(append([]any{&settings.Overrides, &settings.Held}, more...)...); errors.Is(err, pgx.ErrNoRows) {
+	err = row.Scan(append([]any{&settings.Overrides, &settings.Held}, more...)...)
+	if errors.Is(err, pgx.ErrNoRows) {
 		err = nil
 	}
-	settings.InForce = fieldsOf(new(settings.Overrides.over(s.defaults)))
+	settings.InForce = fieldsOf(new(settings.Overrides.applyTo(s.defaults)))
 	return settings, err
 }
 
@@ -110,15 +118,15 @@ func (s *Store) Get(ctx context.Context, a Account) (Settings, error) {
 
 // Put replaces all of an account's overrides.
 func (s *Store) Put(ctx context.Context, a Account, o Overrides) (Settings, error) {
-	if err := check(o.over(s.defaults), s.defaults); err != nil {
+	if err := check(o.applyTo(s.defaults), s.defaults); err != nil {
 		return Settings{}, err
 	}
 	e := event.Event{Type: event.ConsumerUpdated, SubjectID: a.ConsumerID, Details: event.Details{Changed: []string{"provider_settings"}}}
 	return s.write(ctx, a, e, `(account, overrides) SELECT $1, $2::json FROM locked ON CONFLICT (account) DO UPDATE SET overrides = $2`, o)
 }
 
-// Hold stops all calls for an account, or ends that and closes its breaker. It
-// returns once every replica has had time to obey.
+// Hold stops all calls for an account if hold is true. Otherwise it lifts the hold and closes the
+// account's breaker. It returns once every replica has had time to poll for the change.
 func (s *Store) Hold(ctx context.Context, a Account, hold bool) (Settings, error) {
 	e := event.Event{Type: event.BreakerReset, SubjectID: a.ID}
 	if hold {
@@ -140,9 +148,13 @@ type audited struct {
 	Overrides Overrides `json:"provider_settings"`
 }
 
-// write runs an upsert that selects from locked, so that the old row is locked and read before it is replaced.
+// write changes an account's row, and records e with the overrides from before and after.
+//
+// upsert is the part of the INSERT that follows the table's name. It must select from the CTE named
+// locked, which makes Postgres lock and read the old row before replacing it.
 func (s *Store) write(ctx context.Context, a Account, e event.Event, upsert string, value any) (settings Settings, err error) {
-	e.ConsumerID, e.Details.Provider = a.ConsumerID, a.Provider
+	e.ConsumerID = a.ConsumerID
+	e.Details.Provider = a.Provider
 	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) (err error) {
 		var old Overrides
 		settings, err = s.scan(tx.QueryRow(ctx, `
@@ -156,7 +168,8 @@ func (s *Store) write(ctx context.Context, a Account, e event.Event, upsert stri
 		return event.Record(ctx, tx, e)
 	})
 	if err == nil {
-		_ = s.Poll(ctx) // the job does so again
+		// Apply the change on this replica at once. If that fails, the next regular Poll applies it.
+		_ = s.Poll(ctx)
 	}
 	return settings, err
 }
