@@ -14,9 +14,10 @@ import (
 
 const maxReply = 1 << 20
 
-var errJunk = errors.New("the reply is not Keyward's")
+var errUnexpectedReply = errors.New("the reply is not Keyward's")
 
-// A redirect, such as a captive portal's, must not be sent the key.
+// defaultHTTPClient follows no redirects. Requests carry the license key, which must not be sent on
+// to another host, such as a captive portal.
 var defaultHTTPClient = &http.Client{
 	Timeout:       10 * time.Second,
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -52,7 +53,9 @@ type problem struct {
 // post sends r on behalf of this installation.
 func (c *Client) post(ctx context.Context, route string, r request) (reply, error) {
 	o := c.options
-	r.Consumer, r.Fingerprint, r.Domain = o.Consumer, o.Fingerprint, o.Domain
+	r.Consumer = o.Consumer
+	r.Fingerprint = o.Fingerprint
+	r.Domain = o.Domain
 	body, err := json.Marshal(r)
 	if err != nil {
 		return reply{}, err
@@ -82,18 +85,22 @@ func (c *Client) post(ctx context.Context, route string, r request) (reply, erro
 	case err == nil && document.Status == resp.StatusCode && document.RequestID != "":
 		return reply{}, document.failure()
 	}
-	return reply{}, fmt.Errorf("%s: %w", resp.Status, errJunk)
+	return reply{}, fmt.Errorf("%s: %w", resp.Status, errUnexpectedReply)
 }
 
+// failure turns the server's problem document into an error with a Reason.
 func (p problem) failure() *reasonError {
 	f := &reasonError{reason: Rejected, code: p.Code, cause: fmt.Errorf("%s: %s (request %s)", p.Code, p.Detail, p.RequestID)}
 	switch {
 	case p.Status == http.StatusTooManyRequests, p.Status >= 500:
 		f.reason = Unreachable
 	case p.Code == "license_invalid" && p.Verdict != "" && p.Verdict != Valid:
-		f.reason, f.refusal, f.floating = p.Verdict, true, p.Floating
+		f.reason = p.Verdict
+		f.refusal = true
+		f.floating = p.Floating
 	case p.Code == ActivationLimit, p.Code == TrialUsed:
-		f.reason, f.refusal = p.Code, true
+		f.reason = p.Code
+		f.refusal = true
 	}
 	return f
 }

@@ -13,7 +13,8 @@ import (
 )
 
 type claims struct {
-	// Claims stays nil. The parser needs its methods only to validate, which depends on the clock.
+	// The parser requires the methods of jwt.Claims, but calls them only to validate times. The
+	// client does that itself, so this field stays nil.
 	jwt.Claims `json:"-"`
 	License
 	Issuer      string   `json:"iss"`
@@ -49,7 +50,8 @@ func parseKeys(jwks []byte) (map[string]ed25519.PublicKey, error) {
 	return keys, nil
 }
 
-// verify checks everything about a certificate but its time and its nonce.
+// verify checks a certificate's signature, and that it was issued for this key and installation.
+// The caller checks its expiry or its nonce.
 func (c *Client) verify(token, key string) (claims, error) {
 	var signed claims
 	reason := CertificateInvalid
@@ -62,7 +64,7 @@ func (c *Client) verify(token, key string) (claims, error) {
 		return public, nil
 	})
 	if err == nil {
-		reason = signed.suits(c.options, key)
+		reason = signed.checkInstallation(c.options, key)
 	}
 	if reason != Valid {
 		return claims{}, &reasonError{reason: reason, cause: err}
@@ -70,7 +72,9 @@ func (c *Client) verify(token, key string) (claims, error) {
 	return signed, nil
 }
 
-func (c claims) suits(o Options, key string) Reason {
+// checkInstallation returns Valid if the claims match the key and the options, and otherwise the
+// first mismatch.
+func (c claims) checkInstallation(o Options, key string) Reason {
 	host := hostOf(o.Domain)
 	covers := func(domain string) bool { return strings.HasSuffix("."+host, "."+domain) }
 	switch {

@@ -16,16 +16,17 @@ import (
 
 // Options describe the product and this installation of it.
 type Options struct {
-	// URL is the server's. An air-gapped product needs none.
+	// URL is the address of the Keyward server. An air-gapped product can leave it empty.
 	URL string
 	// Consumer is the vendor's consumer id.
 	Consumer string
-	// PublicKeys is /.well-known/jwks.json, built into the product.
+	// PublicKeys is the content of the server's /.well-known/jwks.json. Build it into the product.
 	PublicKeys []byte
 	// Store keeps the key and the certificate between runs.
 	Store Store
 
-	// Fingerprint and Domain name the installation, and Label shows it to the vendor.
+	// Fingerprint and Domain identify the installation. Label is the name under which the vendor
+	// sees it.
 	Fingerprint, Domain, Label string
 	// Product and ReleasedAt are checked if they are set.
 	Product    string
@@ -42,12 +43,13 @@ type Client struct {
 	options Options
 	keys    map[string]ed25519.PublicKey
 	nonce   func() string
-	// adopted tells KeepAlive of a new license, whose lease may be short.
-	adopted chan struct{}
-	storing sync.Mutex
+	// licenseChanged wakes KeepAlive when a new license is saved, because the new seat's lease may
+	// need renewing sooner.
+	licenseChanged chan struct{}
+	storeMu        sync.Mutex
 }
 
-// New fails only if an option is wrong. It calls no server.
+// New returns a Client. It fails only if an option is wrong, and does not call the server.
 func New(o Options) (*Client, error) {
 	if o.Consumer == "" || o.Store == nil {
 		return nil, errors.New("keyward: Consumer and Store are required")
@@ -60,7 +62,7 @@ func New(o Options) (*Client, error) {
 	if o.Now == nil {
 		o.Now = time.Now
 	}
-	return &Client{options: o, keys: keys, nonce: newNonce, adopted: make(chan struct{}, 1)}, nil
+	return &Client{options: o, keys: keys, nonce: newNonce, licenseChanged: make(chan struct{}, 1)}, nil
 }
 
 func newNonce() string {
@@ -69,10 +71,11 @@ func newNonce() string {
 	return hex.EncodeToString(random[:])
 }
 
-// Activate takes a seat with a key as the customer typed it. A key that is not
-// good leaves the saved license of another key in place.
+// Activate takes a seat with a key as the customer typed it, and saves the license. If the key is
+// refused, a license that was saved under another key is kept.
 func (c *Client) Activate(ctx context.Context, key string) Status {
-	if key = cleanKey(key); key == "" {
+	key = cleanKey(key)
+	if key == "" {
 		return Status{Reason: NotFound}
 	}
 	return c.certify(ctx, key, true, c.takeSeat(ctx, key))
@@ -82,7 +85,7 @@ func (c *Client) Activate(ctx context.Context, key string) Status {
 func (c *Client) StartTrial(ctx context.Context, plan, email string) Status {
 	reply, err := c.post(ctx, "trials", request{Plan: plan, Email: email, Label: c.options.Label})
 	if err == nil && reply.Key == "" {
-		err = errJunk
+		err = errUnexpectedReply
 	}
 	if err != nil {
 		return denied(err)
@@ -90,8 +93,8 @@ func (c *Client) StartTrial(ctx context.Context, plan, email string) Status {
 	return c.certify(ctx, reply.Key, true, nil)
 }
 
-// Check asks the server about the saved license, and falls back on CheckOffline
-// if it gets no verdict. It renews a floating seat, or takes one again.
+// Check asks the server about the saved license, and falls back on CheckOffline if the server gives
+// no verdict. It renews a floating seat, or takes a new one if the seat has lapsed.
 func (c *Client) Check(ctx context.Context) Status {
 	saved, err := c.load()
 	if saved.Key == "" {
@@ -99,15 +102,16 @@ func (c *Client) Check(ctx context.Context) Status {
 	}
 	var seatErr error
 	if saved.Lease > 0 {
-		if _, seatErr = c.ask(ctx, "heartbeat", request{Key: saved.Key}); reasonOf(seatErr) == NotActivated {
+		_, seatErr = c.postForKey(ctx, "heartbeat", request{Key: saved.Key})
+		if reasonOf(seatErr) == NotActivated {
 			seatErr = c.takeSeat(ctx, saved.Key)
 		}
 	}
 	return c.certify(ctx, saved.Key, false, seatErr)
 }
 
-// KeepAlive reports a Check at once, and then three times in each lease of a
-// floating seat, or else hourly. It returns when ctx ends.
+// KeepAlive calls Check repeatedly and passes each status to report, until ctx ends. It checks at
+// once, and then every hour. For a floating seat it checks at least three times in each lease.
 func (c *Client) KeepAlive(ctx context.Context, report func(Status)) {
 	for {
 		status := c.Check(ctx)
@@ -115,12 +119,16 @@ func (c *Client) KeepAlive(ctx context.Context, report func(Status)) {
 			return
 		}
 		report(status)
-		saved, _ := c.load() // Check has reported the error
+		saved, _ := c.load() // Check has already reported any error of the store
+		interval := time.Hour
+		if saved.Lease != 0 {
+			interval = min(interval, time.Duration(saved.Lease)*time.Second/3)
+		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-c.adopted:
-		case <-time.After(min(cmp.Or(time.Duration(saved.Lease)*time.Second/3, time.Hour), time.Hour)):
+		case <-c.licenseChanged:
+		case <-time.After(interval):
 		}
 	}
 }
@@ -135,22 +143,26 @@ func (c *Client) Deactivate(ctx context.Context) error {
 	if _, err := c.post(ctx, "deactivate", request{Key: saved.Key}); err != nil && !holdsNoSeat(err) {
 		return err
 	}
-	return c.amend(saved.Key, func(s *state) { *s = state{Issued: s.Issued, Seen: s.Seen} })
+	return c.updateState(saved.Key, func(s *state) { *s = state{Issued: s.Issued, Seen: s.Seen} })
 }
 
 func (c *Client) takeSeat(ctx context.Context, key string) error {
-	_, err := c.ask(ctx, "activate", request{Key: key, Product: c.options.Product, Label: c.options.Label})
+	_, err := c.postForKey(ctx, "activate", request{Key: key, Product: c.options.Product, Label: c.options.Label})
 	return err
 }
 
-// certify gets a certificate even if the seat could not be written, since a
-// standby may still sign one. With adopt, key replaces the saved one.
-func (c *Client) certify(ctx context.Context, key string, adopt bool, seatErr error) Status {
+// certify fetches a certificate for key and saves it. If replace is set, the key replaces the saved
+// license. Otherwise the certificate is saved only if key is still the saved key.
+//
+// seatErr is the error from taking or renewing the seat. Unless it is a refusal, certify still asks
+// for a certificate, because a server whose primary database is down can sign one from a standby.
+func (c *Client) certify(ctx context.Context, key string, replace bool, seatErr error) Status {
 	if isRefusal(seatErr) {
 		return denied(seatErr)
 	}
 	token, claims, err := c.fetch(ctx, key)
-	if failureOf(err).floating && seatErr == nil { // the plan has come to float since the last check
+	if failureOf(err).floating && seatErr == nil {
+		// The license's seats have become floating since the last check, and this seat has lapsed.
 		if err := c.takeSeat(ctx, key); err != nil {
 			return denied(err)
 		}
@@ -165,22 +177,23 @@ func (c *Client) certify(ctx context.Context, key string, adopt bool, seatErr er
 		return c.fallBack(key, err)
 	}
 
-	// The nonce proves that the certificate is new, so its time overrules the local clock.
+	// The nonce proves that the certificate was just signed, so its time is trusted over the local
+	// clock.
 	fresh := stateOf(key, token, claims)
 	fresh.Skew = c.options.Now().Unix() - fresh.Seen
-	if adopt {
-		err = c.adopt(fresh)
+	if replace {
+		err = c.replaceState(fresh)
 	} else {
-		err = c.amend(key, func(s *state) { *s = fresh })
+		err = c.updateState(key, func(s *state) { *s = fresh })
 	}
 	return Status{Reason: Valid, Key: key, License: claims.License, Cause: err}
 }
 
 func (c *Client) fetch(ctx context.Context, key string) (string, claims, error) {
 	r := request{Key: key, Product: c.options.Product, ReleasedAt: c.options.ReleasedAt.UTC(), Nonce: c.nonce()}
-	reply, err := c.ask(ctx, "certificate", r)
+	reply, err := c.postForKey(ctx, "certificate", r)
 	if err == nil && reply.Certificate == "" {
-		err = errJunk
+		err = errUnexpectedReply
 	}
 	if err != nil {
 		return "", claims{}, err
@@ -192,15 +205,22 @@ func (c *Client) fetch(ctx context.Context, key string) (string, claims, error) 
 	return reply.Certificate, signed, err
 }
 
-// ask is post, and drops the saved certificate of a key that the server refuses.
-func (c *Client) ask(ctx context.Context, route string, r request) (reply, error) {
+// postForKey calls post. If the server refuses the key, it also drops the key's saved certificate,
+// so that an offline check cannot accept the license afterwards.
+func (c *Client) postForKey(ctx context.Context, route string, r request) (reply, error) {
 	reply, err := c.post(ctx, route, r)
 	if isRefusal(err) {
-		err = errors.Join(err, c.amend(r.Key, func(s *state) { s.Certificate, s.Refusal = "", reasonOf(err) }))
+		saveErr := c.updateState(r.Key, func(s *state) {
+			s.Certificate = ""
+			s.Refusal = reasonOf(err)
+		})
+		err = errors.Join(err, saveErr)
 	}
 	return reply, err
 }
 
+// fallBack checks the saved certificate when no new one could be fetched, provided that key is the
+// saved key.
 func (c *Client) fallBack(key string, cause error) Status {
 	if saved, _ := c.load(); saved.Key != key {
 		return denied(cause)

@@ -8,11 +8,11 @@ import (
 // reasonError is an error with a Reason. Any other error counts as Unreachable.
 type reasonError struct {
 	reason Reason
-	// refusal marks the server's own word that the license is not good here.
+	// refusal is set if the server itself said that the license is not valid for this installation.
 	refusal bool
-	// floating marks the lack of a seat that may be taken again.
+	// floating is set if the installation lacks a floating seat, which it may try to take again.
 	floating bool
-	// code is the problem document's.
+	// code is the error code in the server's problem document.
 	code  Reason
 	cause error
 }
@@ -37,7 +37,9 @@ func reasonOf(err error) Reason { return failureOf(err).reason }
 
 func isRefusal(err error) bool { return failureOf(err).refusal }
 
-// holdsNoSeat reports that the key is gone, or that the installation has no name that a seat could have.
+// holdsNoSeat reports whether a failed deactivation shows that there is no seat to free. Either the
+// server refused the key, or the installation has no valid fingerprint or domain to hold a seat
+// under.
 func holdsNoSeat(err error) bool { return isRefusal(err) || failureOf(err).code == "validation_failed" }
 
 func denied(err error) Status { return Status{Reason: reasonOf(err), Cause: err} }

@@ -18,7 +18,8 @@ const uuidPattern = `[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`
 
 var uuid = regexp.MustCompile(`^(` + uuidPattern + `|\{` + uuidPattern + `\})$`)
 
-// foldFingerprint gives one spelling to a UUID, which tools print in several.
+// foldFingerprint normalizes a fingerprint. Tools print UUIDs in either case and with or without
+// braces, so a UUID is lower-cased and loses its braces.
 func foldFingerprint(s string) string {
 	if s = trim(s); uuid.MatchString(s) {
 		return strings.ToLower(strings.Trim(s, "{}"))

@@ -8,7 +8,8 @@ import (
 	"unicode"
 )
 
-// cleanKey undoes what mail, word processors and input methods do to a key.
+// cleanKey repairs a pasted key. It removes white space and invisible characters, and turns
+// typographic dashes and full-width characters back into ASCII.
 func cleanKey(key string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
@@ -28,7 +29,9 @@ var (
 	generated  = regexp.MustCompile("^" + strings.Repeat("([A-Za-z2-7]{5})", 5) + "$")
 )
 
-// keyHasHash tries a clean key as it is, and then as the generated key that it may be a mistyping of.
+// keyHasHash reports whether a cleaned key has the given SHA-256 hash. It tries the key as it is,
+// and then corrects the usual typing mistakes in a generated key: lower case, misplaced dashes, and
+// 0, 1 or 8 for O, I or B.
 func keyHasHash(key, hash string) bool {
 	matches := func(key string) bool { return fmt.Sprintf("%x", sha256.Sum256([]byte(key))) == hash }
 	groups := generated.FindStringSubmatch(lookalikes.Replace(key))

@@ -5,31 +5,35 @@ import (
 	"regexp"
 )
 
-// In seconds.
+// These durations are in seconds.
 const (
-	// honestSkew is how far a clock may go back, as after a change of time zone.
-	honestSkew = 24 * 60 * 60
-	// seenStep spares the disk a write on every check.
-	seenStep = 60
+	// clockTolerance is how far the clock may go back without counting as turned back, as it may
+	// after a change of time zone.
+	clockTolerance = 24 * 60 * 60
+	// seenSaveInterval is how far the time must advance before it is saved again, so that not every
+	// check writes to disk.
+	seenSaveInterval = 60
 )
 
-// CheckOffline judges the saved certificate, and calls no server.
+// CheckOffline checks the saved certificate without calling the server.
 func (c *Client) CheckOffline() Status {
 	saved, err := c.load()
 	if saved.Certificate == "" {
 		return Status{Reason: cmp.Or(saved.Refusal, NoLicense), Offline: true, Cause: err}
 	}
-	status, now := c.judge(saved)
-	if now >= saved.Seen+seenStep {
-		status.Cause = c.amend(saved.Key, func(s *state) { s.Seen = max(s.Seen, now) })
+	status, now := c.evaluate(saved)
+	if now >= saved.Seen+seenSaveInterval {
+		status.Cause = c.updateState(saved.Key, func(s *state) { s.Seen = max(s.Seen, now) })
 	}
 	return status
 }
 
-// notToken matches what mail and editors add: line ends, quote marks, a BOM, the zero bytes of UTF-16.
+// notToken matches the characters that cannot be part of a certificate. Mail and editors add such
+// characters: line ends, quote marks, a byte-order mark, and the zero bytes of UTF-16.
 var notToken = regexp.MustCompile(`[^\w.-]`)
 
-// Install saves a certificate that was carried to an air-gapped machine, if it is good.
+// Install checks a certificate that was carried to an air-gapped machine, and saves it if it is
+// valid.
 func (c *Client) Install(key string, certificate []byte) Status {
 	key = cleanKey(key)
 	token := string(notToken.ReplaceAll(certificate, nil))
@@ -38,25 +42,29 @@ func (c *Client) Install(key string, certificate []byte) Status {
 		return Status{Reason: reasonOf(err), Offline: true, Cause: err}
 	}
 	next := stateOf(key, token, claims)
-	// Only a newer certificate may correct the latest time seen.
+	// Installing an old certificate must not turn back the latest time seen. Only a newer
+	// certificate may correct that time.
 	if saved, _ := c.load(); next.Issued <= saved.Issued {
-		next.Issued, next.Seen, next.Skew = saved.Issued, saved.Seen, saved.Skew
+		next.Issued = saved.Issued
+		next.Seen = saved.Seen
+		next.Skew = saved.Skew
 	}
-	status, now := c.judge(next)
+	status, now := c.evaluate(next)
 	if status.Valid() {
 		next.Seen = now
-		status.Cause = c.adopt(next)
+		status.Cause = c.replaceState(next)
 	}
 	return status
 }
 
-// judge also returns the time that it went by, if it came to need one.
-func (c *Client) judge(s state) (Status, int64) {
+// evaluate checks the certificate in s, including its expiry. It also returns the time that it
+// compared the expiry with, or 0 if the check failed before that.
+func (c *Client) evaluate(s state) (Status, int64) {
 	claims, err := c.verify(s.Certificate, s.Key)
 	if err != nil {
 		return Status{Reason: reasonOf(err), Offline: true, Cause: err}, 0
 	}
-	now, ok := s.time(c.options.Now().Unix())
+	now, ok := s.serverTime(c.options.Now().Unix())
 	switch {
 	case !ok:
 		return Status{Reason: ClockTurnedBack, Offline: true}, 0
@@ -66,11 +74,15 @@ func (c *Client) judge(s state) (Status, int64) {
 	return Status{Reason: Valid, Offline: true, Key: s.Key, License: claims.License}, now
 }
 
-// time reads a clock that may still be as wrong as when the server last answered,
-// or may have been set right since. It takes the earlier reading that is credible.
-func (s state) time(clock int64) (now int64, ok bool) {
+// serverTime estimates the server's time from the local clock.
+//
+// The local clock may still be off by Skew, or may have been corrected since, so there are two
+// possible readings. serverTime takes the earlier one that is not more than clockTolerance before
+// Seen, and never returns less than Seen. If neither qualifies, the clock was turned back and ok is
+// false.
+func (s state) serverTime(clock int64) (now int64, ok bool) {
 	for _, reading := range []int64{min(clock, clock-s.Skew), max(clock, clock-s.Skew)} {
-		if reading >= s.Seen-honestSkew {
+		if reading >= s.Seen-clockTolerance {
 			return max(reading, s.Seen), true
 		}
 	}

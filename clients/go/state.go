@@ -2,7 +2,8 @@ package keyward
 
 import "encoding/json"
 
-// backdating is how many seconds before the real time of issue the server puts iat.
+// backdating is the number of seconds by which the server sets a certificate's iat claim before the
+// real time of issue.
 const backdating = 5 * 60
 
 // state is what a Store holds. Its times are Unix seconds by the server's clock.
@@ -11,11 +12,14 @@ type state struct {
 	Certificate string `json:"certificate"`
 	// Refusal is why the certificate was dropped.
 	Refusal Reason `json:"refusal"`
-	// Lease outlives the certificate, so that a lost floating seat is taken again.
+	// Lease is the length of a floating seat's lease, in seconds. It is kept when the certificate
+	// is dropped, so that Check knows to take a lost seat again.
 	Lease int64 `json:"lease"`
-	// Issued is when the newest certificate was signed, and Seen is the latest time seen.
+	// Issued is when the newest certificate was signed.
 	Issued int64 `json:"issued"`
-	Seen   int64 `json:"seen"`
+	// Seen is the latest time that the client has observed. It reveals a clock that was turned
+	// back.
+	Seen int64 `json:"seen"`
 	// Skew is how far the local clock was ahead when the server last answered.
 	Skew int64 `json:"skew"`
 }
@@ -26,26 +30,27 @@ func stateOf(key, token string, c claims) state {
 }
 
 func (c *Client) load() (state, error) {
-	c.storing.Lock()
-	defer c.storing.Unlock()
+	c.storeMu.Lock()
+	defer c.storeMu.Unlock()
 	return c.read()
 }
 
-// adopt replaces whatever is saved.
-func (c *Client) adopt(s state) error {
-	c.storing.Lock()
-	defer c.storing.Unlock()
+// replaceState saves s in place of whatever is saved, and wakes KeepAlive.
+func (c *Client) replaceState(s state) error {
+	c.storeMu.Lock()
+	defer c.storeMu.Unlock()
 	select {
-	case c.adopted <- struct{}{}:
+	case c.licenseChanged <- struct{}{}:
 	default:
 	}
 	return c.write(s)
 }
 
-// amend changes what is saved, unless another key took its place during a slow request.
-func (c *Client) amend(key string, change func(*state)) error {
-	c.storing.Lock()
-	defer c.storing.Unlock()
+// updateState applies change to the saved state of key. It does nothing if another key was saved in
+// the meantime, as can happen during a slow request.
+func (c *Client) updateState(key string, change func(*state)) error {
+	c.storeMu.Lock()
+	defer c.storeMu.Unlock()
 	s, err := c.read()
 	if s.Key != key {
 		return err

@@ -8,12 +8,14 @@ import (
 // Status says whether the product may run, or why not.
 type Status struct {
 	Reason Reason
-	// Offline is true if the status comes from what is saved or installed.
+	// Offline is true if the status comes from the saved state or an installed certificate, and not
+	// from the server.
 	Offline bool
 	// Key and License are zero unless the status is valid.
 	Key     string
 	License License
-	// Cause is for a log: what went wrong on the way, even to a valid status.
+	// Cause is the underlying error, for logging. Even a valid status may have one, such as when
+	// the server could not be reached.
 	Cause error
 }
 
@@ -45,7 +47,8 @@ func (s Status) Message() string {
 	return fmt.Sprintf("The license is not valid (%s).", s.Reason)
 }
 
-// Reason is stable, for code to branch on and to translate. A newer server may add more.
+// Reason says why a license is or is not valid. Its values are stable, so code can branch on them
+// and translate them. A newer server may add more.
 type Reason string
 
 // The reasons.

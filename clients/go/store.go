@@ -7,7 +7,8 @@ import (
 	"path/filepath"
 )
 
-// Store keeps a few kilobytes, which include the license key.
+// Store saves the client's state between runs. The state is a few kilobytes, and includes the
+// license key.
 type Store interface {
 	// Load returns nil if nothing was saved.
 	Load() ([]byte, error)
@@ -15,7 +16,7 @@ type Store interface {
 	Save(data []byte) error
 }
 
-// File is a Store at a path, which only its owner can read.
+// File is a Store that uses the file at this path. Only the file's owner can read it.
 type File string
 
 // Load implements Store.
@@ -27,7 +28,8 @@ func (f File) Load() ([]byte, error) {
 	return data, err
 }
 
-// Save implements Store by renaming, so that a crash leaves the old file whole.
+// Save implements Store. It writes a temporary file and renames it, so that a crash leaves the old
+// file intact.
 func (f File) Save(data []byte) error {
 	dir := filepath.Dir(string(f))
 	if err := os.MkdirAll(dir, 0o700); err != nil {

@@ -23,7 +23,8 @@ func main() {
 func run(args []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	// A real product has the first three built in, where its user cannot replace them.
+	// A real product has URL, Consumer and PublicKeys built in, so that its user cannot replace
+	// them.
 	client, err := keyward.New(keyward.Options{
 		URL:         os.Getenv("KEYWARD_URL"),
 		Consumer:    os.Getenv("KEYWARD_CONSUMER"),
