@@ -20,7 +20,7 @@ func TestAnOpeningIsReportedOnceThoughItsCommitGotNoReply(t *testing.T) {
 	p := newGroup(t, lastTen)
 	coordinator := breaker.NewCoordinator(db, nil, p.Group)
 	p.calls("aaaaaabbbbbb", breaker.BadAnswer, 0)
-	proxy.DropReplyTo("commit\x00")
+	proxy.DropReplyTo("COMMIT\x00")
 	require.Error(t, coordinator.Report(t.Context()))
 	require.NoError(t, coordinator.Report(t.Context()))
 
