@@ -14,7 +14,8 @@ type providerSettingsJSON struct {
 	Held bool             `json:"held"`
 }
 
-// withAccount answers with the settings of the account of the consumer in the path, once do has run.
+// withAccount calls do on the provider account of the consumer in the path, and answers with the
+// settings that do returns.
 func (s *Server) withAccount(w http.ResponseWriter, r *http.Request, do func(context.Context, tuning.Account) (tuning.Settings, error)) error {
 	c, err := s.Consumers.Get(r.Context(), param(r, "id"))
 	if err != nil {
@@ -28,7 +29,7 @@ func (s *Server) withAccount(w http.ResponseWriter, r *http.Request, do func(con
 	if err != nil {
 		return err
 	}
-	return reply(w, http.StatusOK, providerSettingsJSON{settings.InForce, settings.Overrides, settings.Held})
+	return reply(w, http.StatusOK, providerSettingsJSON{Overrides: settings.InForce, Own: settings.Overrides, Held: settings.Held})
 }
 
 func (s *Server) getProviderSettings(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
@@ -53,6 +54,11 @@ func (s *Server) holdAccount(hold bool) handler {
 	}
 }
 
+type checkJSON struct {
+	OK    bool `json:"ok"`
+	Sites int  `json:"sites"`
+}
+
 func (s *Server) checkConsumer(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
 	c, err := s.Consumers.Get(r.Context(), param(r, "id"))
 	if err != nil {
@@ -62,12 +68,9 @@ func (s *Server) checkConsumer(w http.ResponseWriter, r *http.Request, _ auth.Ca
 	if err != nil {
 		return err
 	}
-	var found struct {
-		OK    bool `json:"ok"`
-		Sites int  `json:"sites"`
-	}
-	if found.OK, found.Sites, err = licenses.Check(r.Context()); err != nil {
+	ok, sites, err := licenses.Check(r.Context())
+	if err != nil {
 		return err
 	}
-	return reply(w, http.StatusOK, found)
+	return reply(w, http.StatusOK, checkJSON{OK: ok, Sites: sites})
 }

@@ -10,7 +10,8 @@ import (
 	"keyward/internal/web/wire"
 )
 
-// activationJSON has no id and no fingerprint for a free host.
+// activationJSON is an activation in an answer. Its id and fingerprint are null for a host that takes
+// no seat.
 type activationJSON struct {
 	ID          *string    `json:"id"`
 	LicenseID   string     `json:"license_id"`
@@ -23,7 +24,16 @@ type activationJSON struct {
 }
 
 func newActivationJSON(a license.Activation) activationJSON {
-	return activationJSON{wire.OrNull(a.ID), a.LicenseID, wire.OrNull(a.Fingerprint), wire.OrNull(a.Domain), wire.OrNull(a.Label), a.CreatedAt, a.LastSeenAt, a.ExpiresAt}
+	return activationJSON{
+		ID:          wire.OrNull(a.ID),
+		LicenseID:   a.LicenseID,
+		Fingerprint: wire.OrNull(a.Fingerprint),
+		Domain:      wire.OrNull(a.Domain),
+		Label:       wire.OrNull(a.Label),
+		CreatedAt:   a.CreatedAt,
+		LastSeenAt:  a.LastSeenAt,
+		ExpiresAt:   a.ExpiresAt,
+	}
 }
 
 type seatFields struct {
@@ -38,7 +48,8 @@ func (f seatFields) seat() license.Seat {
 
 func (s *Server) listActivations(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
 	params := queryOf(r)
-	after, perPage := params.cursor(), params.perPage()
+	after := params.cursor()
+	perPage := params.perPage()
 	if err := params.check(); err != nil {
 		return err
 	}

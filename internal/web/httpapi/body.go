@@ -15,14 +15,20 @@ import (
 
 const (
 	maxBody = 64 << 10
-	// A smallBody costs no more than its connection's own buffer, and is always read.
+	// A body of up to smallBody bytes takes no more memory than its connection's buffer, so no
+	// concurrency limit applies to it.
 	smallBody = 4 << 10
-	// These bound the larger bodies that are on their way in, to 32 MiB in each room.
-	maxUploads, maxUploadsPerSender = 512, 128
+	// These bound how many larger bodies are read at once. 512 bodies take at most 32 MiB.
+	maxUploads          = 512
+	maxUploadsPerSender = 128
 )
 
-// uploads has a room for the holders of tokens, which strangers cannot fill.
-type uploads struct{ admitted, anonymous room }
+// uploadLimits has two separate limits, so that clients without a token cannot use up the slots of
+// clients with one.
+type uploadLimits struct {
+	authenticated concurrencyLimit
+	anonymous     concurrencyLimit
+}
 
 var (
 	errTooLarge       = fault.New(fault.RequestTooLarge, "the body is larger than 64 KiB")
@@ -32,7 +38,7 @@ var (
 // ReadBody returns a request's whole body, for the pages that are mounted in the API.
 func (*Server) ReadBody(r *http.Request) ([]byte, error) { return readBody(r) }
 
-// readBody may be called again.
+// readBody keeps the body that it has read, so it may be called more than once for a request.
 func readBody(r *http.Request) ([]byte, error) {
 	x := exchangeOf(r)
 	if x.body == nil && x.bodyErr == nil {
@@ -41,6 +47,7 @@ func readBody(r *http.Request) ([]byte, error) {
 	return x.body, x.bodyErr
 }
 
+// receive reads the body from the connection. A large body needs a slot of the upload limit.
 func receive(x *exchange, r *http.Request) ([]byte, error) {
 	if r.ContentLength > maxBody {
 		return nil, errTooLarge
@@ -49,18 +56,20 @@ func receive(x *exchange, r *http.Request) ([]byte, error) {
 	if err != nil || len(start) <= smallBody {
 		return start, err
 	}
-	room, sender := x.uploads.anonymous, ratelimit.Client(x.client)
+	limit := x.uploads.anonymous
+	sender := ratelimit.Client(x.client)
 	if x.entry.ConsumerID != "" {
-		room, sender = x.uploads.admitted, x.entry.ConsumerID
+		limit = x.uploads.authenticated
+		sender = x.entry.ConsumerID
 	}
-	leave, ok := room.enter(r.Context(), sender)
+	release, ok := limit.acquire(r.Context(), sender)
 	if !ok {
-		// Left to itself, net/http would wait for the rest of the body.
+		// net/http would wait for the rest of the refused body, so close the connection soon instead.
 		x.Header().Set("Connection", "close")
 		_ = http.NewResponseController(x).SetReadDeadline(time.Now().Add(time.Second))
 		return nil, errTooManyUploads
 	}
-	defer leave()
+	defer release()
 	whole, err := readAtMost(io.MultiReader(bytes.NewReader(start), r.Body), maxBody+1)
 	if len(whole) > maxBody {
 		return nil, errTooLarge
@@ -69,14 +78,14 @@ func receive(x *exchange, r *http.Request) ([]byte, error) {
 }
 
 func readAtMost(body io.Reader, n int64) ([]byte, error) {
-	switch raw, err := io.ReadAll(io.LimitReader(body, n)); {
-	case errors.Is(err, os.ErrDeadlineExceeded):
+	raw, err := io.ReadAll(io.LimitReader(body, n))
+	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return nil, fault.New(fault.MalformedRequest, "the body did not arrive in time")
-	case err != nil:
-		return nil, fault.New(fault.MalformedRequest, "the body did not arrive whole")
-	default:
-		return raw, nil
 	}
+	if err != nil {
+		return nil, fault.New(fault.MalformedRequest, "the body did not arrive whole")
+	}
+	return raw, nil
 }
 
 // decode reads a JSON object, whatever the Content-Type says.

@@ -20,24 +20,26 @@ type accountBreakerJSON struct {
 	ConsumerIDs []string      `json:"consumer_ids"`
 }
 
-// breakersJSON names the consumers behind each account, in one statement. It
-// leaves them out if Postgres is down, which is when the rest matters most.
+// breakersJSON converts the statuses, and looks up the consumers of all their accounts in one
+// statement. Operators need the breakers' states most during an outage, so if Postgres is down the
+// consumers are left out and the rest is still shown.
 func (s *Server) breakersJSON(ctx context.Context, statuses ...breaker.Status) []breakerJSON {
 	var accounts []string
 	for _, status := range statuses {
 		accounts = append(accounts, each(status.Accounts, func(a breaker.AccountStatus) string { return a.Account })...)
 	}
-	users := map[string][]string{}
+	consumerIDs := map[string][]string{}
 	if len(accounts) > 0 {
 		consumers, _ := s.Consumers.OnAccounts(ctx, accounts)
 		for _, c := range consumers {
-			users[c.Account.ID] = append(users[c.Account.ID], c.ID)
+			consumerIDs[c.Account.ID] = append(consumerIDs[c.Account.ID], c.ID)
 		}
 	}
 	return each(statuses, func(status breaker.Status) breakerJSON {
-		return breakerJSON{status.Provider, status.State, each(status.Accounts, func(a breaker.AccountStatus) accountBreakerJSON {
-			return accountBreakerJSON{a.Account, a.State, users[a.Account]}
-		})}
+		accounts := each(status.Accounts, func(a breaker.AccountStatus) accountBreakerJSON {
+			return accountBreakerJSON{Account: a.Account, State: a.State, ConsumerIDs: consumerIDs[a.Account]}
+		})
+		return breakerJSON{Provider: status.Provider, State: status.State, Accounts: accounts}
 	})
 }
 

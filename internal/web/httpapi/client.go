@@ -7,11 +7,13 @@ import (
 	"strings"
 )
 
-// clientOf returns the address that a trusted proxy named, or else the peer's.
+// clientOf returns the client's address as a trusted proxy reported it, or else the address of the
+// connection's peer.
 func clientOf(r *http.Request) netip.Addr { return exchangeOf(r).client }
 
-// findClient reads X-Forwarded-For from its end, for as long as trusted proxies
-// wrote it. chi's middleware would give up at an address with a port.
+// findClient returns the last address in X-Forwarded-For that is not a trusted proxy. A client can
+// forge the entries before that address. chi's middleware is not used, because it gives up at an
+// address with a port.
 func findClient(r *http.Request, proxies []netip.Prefix) netip.Addr {
 	trusted := func(addr netip.Addr) bool {
 		return slices.ContainsFunc(proxies, func(p netip.Prefix) bool { return p.Contains(addr) })
@@ -23,10 +25,11 @@ func findClient(r *http.Request, proxies []netip.Prefix) netip.Addr {
 	}
 	chain := strings.Join(r.Header["X-Forwarded-For"], ",")
 	for _, hop := range slices.Backward(strings.FieldsFunc(chain, func(c rune) bool { return c == ',' || c == ' ' || c == '\t' })) {
-		switch addr := parseHop(hop); {
-		case !addr.IsValid():
+		addr := parseHop(hop)
+		if !addr.IsValid() {
 			return peer
-		case !trusted(addr):
+		}
+		if !trusted(addr) {
 			return addr
 		}
 	}

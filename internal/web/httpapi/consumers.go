@@ -22,7 +22,13 @@ type consumerFields struct {
 }
 
 func (f consumerFields) input() consumer.Input {
-	in := consumer.Input{Name: wire.Sent(f.Name), Abilities: wire.Sent(f.Abilities), RateLimit: wire.Sent(f.RateLimit), MaxLicenses: f.MaxLicenses, Active: wire.Sent(f.Active)}
+	in := consumer.Input{
+		Name:        wire.Sent(f.Name),
+		Abilities:   wire.Sent(f.Abilities),
+		RateLimit:   wire.Sent(f.RateLimit),
+		MaxLicenses: f.MaxLicenses,
+		Active:      wire.Sent(f.Active),
+	}
 	if f.Provider != nil {
 		in.Provider = field.Some(consumer.ProviderInput(*f.Provider))
 	}
@@ -31,7 +37,8 @@ func (f consumerFields) input() consumer.Input {
 
 func (s *Server) me(w http.ResponseWriter, _ *http.Request, c auth.Caller) error {
 	me := wire.NewConsumer(c.Consumer)
-	me.Abilities, me.TokenID = c.Token.Abilities, c.Token.ID
+	me.Abilities = c.Token.Abilities
+	me.TokenID = c.Token.ID
 	return reply(w, http.StatusOK, me)
 }
 

@@ -29,33 +29,37 @@ func newCursorMeta(next cursor.Cursor, perPage int) cursorMeta {
 	return cursorMeta{NextCursor: new(next.String()), PerPage: perPage}
 }
 
-// begin sets its headers without Header.Set, which would check their spelling
-// on every answer.
-func begin(w http.ResponseWriter, status int, contentType string, length int) {
-	h, values := w.Header(), []string{contentType, strconv.Itoa(length)}
-	h["Content-Type"], h["Content-Length"] = values[:1:1], values[1:]
+// writeHeader sends the status and the content headers. This runs on every answer, so the two
+// headers share one slice, and skip the name check of Header.Set.
+func writeHeader(w http.ResponseWriter, status int, contentType string, length int) {
+	values := []string{contentType, strconv.Itoa(length)}
+	h := w.Header()
+	h["Content-Type"] = values[0:1:1]
+	h["Content-Length"] = values[1:2:2]
 	w.WriteHeader(status)
 }
 
-// send ignores a failed write: the client has gone, and nobody is left to tell.
+// send writes a whole answer. It ignores a failed write, which means that the client has gone.
 func send(w http.ResponseWriter, status int, contentType string, body []byte) {
-	begin(w, status, contentType, len(body))
+	writeHeader(w, status, contentType, len(body))
 	_, _ = w.Write(body)
 }
 
 func sendJSON[T any](w http.ResponseWriter, status int, v T) error {
 	body, err := wire.Encode(v)
-	if err == nil {
-		send(w, status, "application/json", body)
+	if err != nil {
+		return err
 	}
-	return err
+	send(w, status, "application/json", body)
+	return nil
 }
 
 func reply[Data any](w http.ResponseWriter, status int, data Data) error {
 	return sendJSON(w, status, wire.Envelope[Data, freshnessJSON]{Data: data, Meta: staleness(w)})
 }
 
-// staleness returns nil unless part of the answer comes from the standby.
+// staleness returns the meta that marks an answer as stale, or nil if the answer did not use the
+// Postgres standby.
 func staleness(w http.ResponseWriter) *freshnessJSON {
 	if x, ok := w.(*exchange); ok && x.standby.Used() {
 		return &freshnessJSON{Stale: true}
@@ -73,7 +77,7 @@ func replyList[Item, Wire, Meta any](w http.ResponseWriter, items []Item, show f
 	return sendJSON(w, http.StatusOK, wire.Envelope[[]Wire, Meta]{Data: each(items, show), Meta: &meta})
 }
 
-// replyGone answers a delete.
+// replyGone answers a delete with 204, or returns err if the delete failed.
 func replyGone(w http.ResponseWriter, err error) error {
 	if err == nil {
 		w.WriteHeader(http.StatusNoContent)
@@ -91,7 +95,7 @@ func each[From, To any](items []From, convert func(From) To) []To {
 
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 
-// replySecret answers a create whose result is shown this once.
+// replySecret answers a create whose result holds a secret, which no cache may store.
 func replySecret[Data any](w http.ResponseWriter, data Data) error {
 	w.Header().Set("Cache-Control", "no-store")
 	return reply(w, http.StatusCreated, data)

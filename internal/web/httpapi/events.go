@@ -19,8 +19,11 @@ func (s *Server) listAllEvents(w http.ResponseWriter, r *http.Request, _ auth.Ca
 
 func (s *Server) listEvents(w http.ResponseWriter, r *http.Request, params *query, consumerID string) error {
 	q := event.Query{
-		ConsumerID: consumerID, SubjectID: params.text("subject_id"), Type: event.Type(params.text("type")),
-		After: params.cursor(), Limit: params.perPage(),
+		ConsumerID: consumerID,
+		SubjectID:  params.text("subject_id"),
+		Type:       event.Type(params.text("type")),
+		After:      params.cursor(),
+		Limit:      params.perPage(),
 	}
 	if err := params.check(); err != nil {
 		return err

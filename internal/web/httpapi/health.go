@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 
@@ -10,7 +9,7 @@ import (
 	"keyward/internal/platform/redisconn"
 )
 
-// Health reports the state of both stores.
+// Health reports the state of Postgres and of Redis.
 type Health func(context.Context) (postgres.State, redisconn.State)
 
 type healthJSON struct {
@@ -24,17 +23,21 @@ func alive(w http.ResponseWriter, _ *http.Request) error {
 	return reply(w, http.StatusOK, healthJSON{Status: "ok"})
 }
 
-// ready stays 200 while either store is of use. Every replica shares them, so
-// taking replicas out of service would turn a partial outage into a whole one.
+// ready answers 200 as long as Postgres, its standby or Redis can be used. All replicas share these
+// stores, so taking replicas out of service for one failed store would turn a partial outage into a
+// complete one.
 func (s *Server) ready(w http.ResponseWriter, r *http.Request) error {
 	if s.draining.Load() {
 		return fault.New(fault.ServiceUnavailable, "this replica is shutting down")
 	}
-	health := healthJSON{Status: "ok", Standby: s.Standby(r.Context())}
-	switch health.Postgres, health.Redis = s.Health(r.Context()); {
-	case health.Postgres == postgres.Down && health.Standby != postgres.Writable && health.Redis != redisconn.Usable:
-		return fault.New(fault.ServiceUnavailable, "neither store can be used: Postgres is down, and Redis's state is %q", health.Redis)
-	case health.Postgres != postgres.Writable || health.Redis != redisconn.Usable || cmp.Or(health.Standby, postgres.Writable) != postgres.Writable:
+	standby := s.Standby(r.Context())
+	primary, redis := s.Health(r.Context())
+	if primary == postgres.Down && standby != postgres.Writable && redis != redisconn.Usable {
+		return fault.New(fault.ServiceUnavailable, "neither store can be used: Postgres is down, and Redis's state is %q", redis)
+	}
+	health := healthJSON{Status: "ok", Postgres: primary, Redis: redis, Standby: standby}
+	standbyDegraded := standby != "" && standby != postgres.Writable
+	if primary != postgres.Writable || redis != redisconn.Usable || standbyDegraded {
 		health.Status = "degraded"
 	}
 	return reply(w, http.StatusOK, health)

@@ -13,7 +13,8 @@ import (
 
 const maxIdempotencyKey = 255
 
-// change runs a write to the caller's licenses, under its Idempotency-Key.
+// change runs a write to the caller's licenses with the request's Idempotency-Key, If-Match and Prefer
+// headers, and marks the answer if it is a replay.
 func change[Result any](s *Server, w http.ResponseWriter, r *http.Request, c auth.Caller,
 	write func(license.Service, idempotency.Request) (idempotency.Outcome[Result], error),
 ) (result Result, err error) {
@@ -25,15 +26,21 @@ func change[Result any](s *Server, w http.ResponseWriter, r *http.Request, c aut
 	if err != nil {
 		return result, err
 	}
-	outcome, err := write(licenses, idempotency.Request{ConsumerID: c.Consumer.ID, Key: key, IfMatch: precondition(r), MayQueue: prefersAsync(r)})
+	outcome, err := write(licenses, idempotency.Request{
+		ConsumerID: c.Consumer.ID,
+		Key:        key,
+		IfMatch:    precondition(r),
+		MayQueue:   prefersAsync(r),
+	})
 	if outcome.Replayed {
 		w.Header().Set("Idempotent-Replayed", "true")
 	}
 	return outcome.Result, err
 }
 
-// idempotencyKey refuses an empty header, which is most often a variable that
-// was never set: its sender believes itself protected.
+// idempotencyKey returns the key without its quotes, or "" if the header is missing. An empty header
+// is refused: it most often comes from a variable that was never set, and the client would wrongly
+// believe that a retry is safe.
 func idempotencyKey(r *http.Request) (string, error) {
 	values := r.Header.Values("Idempotency-Key")
 	if len(values) == 0 {

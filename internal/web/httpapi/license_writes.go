@@ -17,7 +17,8 @@ import (
 
 type licenseWrite func(license.Service, idempotency.Request) (license.Outcome, error)
 
-// changeAndShow is change, answered with the license as it then is.
+// changeAndShow runs a write, and answers with the changed license, or with the operation if the write
+// was queued.
 func (s *Server) changeAndShow(w http.ResponseWriter, r *http.Request, c auth.Caller, write licenseWrite) error {
 	receipt, err := change(s, w, r, c, write)
 	if err != nil {
@@ -39,7 +40,8 @@ func replyAccepted(w http.ResponseWriter, r *http.Request, accepted license.Acce
 
 func prefersAsync(r *http.Request) bool {
 	for preference := range strings.SplitSeq(strings.Join(r.Header.Values("Prefer"), ","), ",") {
-		if name, _, _ := strings.Cut(preference, ";"); strings.EqualFold(strings.TrimSpace(name), "respond-async") {
+		name, _, _ := strings.Cut(preference, ";")
+		if strings.EqualFold(strings.TrimSpace(name), "respond-async") {
 			return true
 		}
 	}
@@ -87,7 +89,8 @@ func (s *Server) deleteLicense(w http.ResponseWriter, r *http.Request, c auth.Ca
 
 func (s *Server) setSuspended(suspended bool) handler {
 	return func(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
-		// Programs that were written when these routes read no body may send any.
+		// The body is optional and only its reason is read, so other fields and a body that is not JSON are
+		// accepted.
 		raw, err := readBody(r)
 		if err != nil {
 			return err
@@ -113,7 +116,8 @@ func (s *Server) renewLicense(w http.ResponseWriter, r *http.Request, c auth.Cal
 		return err
 	}
 	renewal := license.Renewal{Until: body.Until.Value.Pointer(), By: license.Period(field.Trim(string(body.By.Value)))}
-	// A date that a payment lacked must not turn into the plan's period, which is not safe to repeat.
+	// An empty until or by most often comes from a payment that lacked the date. Renewing by the plan's
+	// period instead would be wrong, because that is not safe to repeat.
 	if (body.Until.Set || body.By.Set) && renewal == (license.Renewal{}) {
 		return fault.Invalid("body", "has an empty until or by; send {} to renew by the plan's period")
 	}

@@ -2,9 +2,7 @@ package httpapi
 
 import (
 	"net/http"
-	"strings"
 
-	"keyward/internal/event"
 	"keyward/internal/license"
 	"keyward/internal/platform/ratelimit"
 	"keyward/internal/web/wire"
@@ -29,24 +27,16 @@ type activationFields struct {
 	seatFields
 }
 
-// isConsumerID keeps anything else that is sent as the consumer, such as a key, out of the log.
-func isConsumerID(s string) bool {
-	random, ok := strings.CutPrefix(s, "con_")
-	return ok && len(random) == 26 && strings.Trim(random, "abcdefghijklmnopqrstuvwxyz234567") == ""
-}
-
-// logAsFor puts a licensee's request down to the consumer that it names, however it ends.
-func logAsFor(r *http.Request, sent string) {
-	if id := license.ConsumerID(sent); isConsumerID(id) {
-		exchangeOf(r).entry.ConsumerID = id
-	}
-}
-
 func (s *Server) ask(r *http.Request, f questionFields, nonce string) (license.Answer, error) {
-	logAsFor(r, f.ConsumerID)
+	logConsumer(r, f.ConsumerID)
 	return s.Licensees.Validate(r.Context(), license.Question{
-		Credential: license.Credential(f.credentialFields), Domain: f.Domain, Fingerprint: f.Fingerprint,
-		Product: f.Product, ReleasedAt: f.ReleasedAt.Pointer(), Entitlements: f.Entitlements, Nonce: nonce,
+		Credential:   license.Credential(f.credentialFields),
+		Domain:       f.Domain,
+		Fingerprint:  f.Fingerprint,
+		Product:      f.Product,
+		ReleasedAt:   f.ReleasedAt.Pointer(),
+		Entitlements: f.Entitlements,
+		Nonce:        nonce,
 	})
 }
 
@@ -62,8 +52,6 @@ func (s *Server) validate(w http.ResponseWriter, r *http.Request) error {
 	return reply(w, http.StatusOK, newVerdictJSON(answer))
 }
 
-var licensee = event.Actor{Type: event.ByLicensee}
-
 func (s *Server) activate(w http.ResponseWriter, r *http.Request) error {
 	f, err := decode[struct {
 		activationFields
@@ -72,15 +60,15 @@ func (s *Server) activate(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	logAsFor(r, f.ConsumerID)
-	a, m, err := s.Licensees.Activate(actingAs(r, licensee).Context(), license.Credential(f.credentialFields), f.seat(), f.Product)
+	logConsumer(r, f.ConsumerID)
+	activation, match, err := s.Licensees.Activate(actingAs(r, licensee).Context(), license.Credential(f.credentialFields), f.seat(), f.Product)
 	if err != nil {
 		return err
 	}
 	return reply(w, http.StatusOK, struct {
 		activationJSON
 		allowanceJSON
-	}{newActivationJSON(a), newAllowanceJSON(m)})
+	}{newActivationJSON(activation), newAllowanceJSON(match)})
 }
 
 func (s *Server) deactivate(w http.ResponseWriter, r *http.Request) error {
@@ -88,7 +76,7 @@ func (s *Server) deactivate(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	logAsFor(r, f.ConsumerID)
+	logConsumer(r, f.ConsumerID)
 	return replyGone(w, s.Licensees.Deactivate(actingAs(r, licensee).Context(), license.Credential(f.credentialFields), f.seat()))
 }
 
@@ -101,7 +89,7 @@ func (s *Server) heartbeat(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	logAsFor(r, f.ConsumerID)
+	logConsumer(r, f.ConsumerID)
 	a, err := s.Licensees.Heartbeat(r.Context(), license.Credential(f.credentialFields), license.Seat{Fingerprint: f.Fingerprint, Domain: f.Domain})
 	if err != nil {
 		return err
@@ -119,9 +107,13 @@ func (s *Server) startTrial(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	logAsFor(r, f.ConsumerID)
+	logConsumer(r, f.ConsumerID)
 	answer, started, err := s.Licensees.StartTrial(actingAs(r, licensee).Context(), license.Trial{
-		ConsumerID: f.ConsumerID, Plan: f.Plan, Seat: f.seat(), Email: f.Email, From: ratelimit.Client(clientOf(r)),
+		ConsumerID: f.ConsumerID,
+		Plan:       f.Plan,
+		Seat:       f.seat(),
+		Email:      f.Email,
+		From:       ratelimit.Client(clientOf(r)),
 	})
 	if err != nil {
 		return err

@@ -13,10 +13,19 @@ import (
 func (s *Server) listLicenses(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
 	params := queryOf(r)
 	q := license.Query{
-		Domain: params.filter("domain"), ProductionDomain: params.filter("production_domain"),
-		Status: license.Status(strings.ToLower(params.text("status"))), Reference: params.filter("reference"), Search: params.text("q"),
-		Plan: params.filter("plan"), Email: params.filter("email"), ExpiresBefore: params.time("expires_before"), ExpiresAfter: params.time("expires_after"),
-		After: params.cursor(), Limit: params.perPage(), MaxBytes: partBytes, Fresh: wantsFresh(r),
+		Domain:           params.filter("domain"),
+		ProductionDomain: params.filter("production_domain"),
+		Status:           license.Status(strings.ToLower(params.text("status"))),
+		Reference:        params.filter("reference"),
+		Search:           params.text("q"),
+		Plan:             params.filter("plan"),
+		Email:            params.filter("email"),
+		ExpiresBefore:    params.time("expires_before"),
+		ExpiresAfter:     params.time("expires_after"),
+		After:            params.cursor(),
+		Limit:            params.perPage(),
+		MaxBytes:         partBytes,
+		Fresh:            wantsFresh(r),
 	}
 	if err := params.check(); err != nil {
 		return err
@@ -52,16 +61,20 @@ func wantsFresh(r *http.Request) bool {
 	return strings.Contains(strings.ToLower(r.Header.Get("Cache-Control")), "no-cache")
 }
 
-// reportSource sets RFC 9211's Cache-Status, and notes the outcome for the record.
+// reportSource sets the Cache-Status header of RFC 9211, and notes the cache's outcome for the request
+// log.
 func reportSource(w http.ResponseWriter, r *http.Request, source license.Source, fresh bool) {
-	outcome, status := requestlog.CacheMiss, "keyward; fwd=miss; stored"
+	outcome := requestlog.CacheMiss
+	status := "keyward; fwd=miss; stored"
 	switch {
 	case !source.Cached():
 		return
 	case source.Stale:
-		outcome, status = requestlog.CacheStale, "keyward; hit; detail=stale"
+		outcome = requestlog.CacheStale
+		status = "keyward; hit; detail=stale"
 	case source.Hit:
-		outcome, status = requestlog.CacheHit, "keyward; hit"
+		outcome = requestlog.CacheHit
+		status = "keyward; hit"
 	case fresh:
 		status = "keyward; fwd=request; stored"
 	}

@@ -19,12 +19,12 @@ import (
 	"keyward/internal/platform/redisconn"
 )
 
-// exchange is a request's ResponseWriter, and what is learned about the request
-// on its way.
+// exchange wraps a request's ResponseWriter, and holds the state that the middleware and the handler
+// share for that request.
 type exchange struct {
 	http.ResponseWriter
 	client    netip.Addr
-	uploads   *uploads
+	uploads   *uploadLimits
 	body      []byte
 	bodyErr   error
 	entry     requestlog.Entry
@@ -44,23 +44,32 @@ func (x *exchange) WriteHeader(status int) {
 
 func (x *exchange) Unwrap() http.ResponseWriter { return x.ResponseWriter }
 
-// observe gives a request its id and its deadline, and records it.
+// observe gives a request its id and its deadline. When the handler has returned, observe adds the
+// request to the request log and the metrics.
 func (s *Server) observe(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		x := &exchange{ResponseWriter: w, client: findClient(r, s.TrustedProxies), uploads: &s.uploads}
 		e := &x.entry
-		e.ID, e.At, e.Method = uuid.Must(uuid.NewV7()), time.Now(), knownMethod(r.Method)
+		e.ID = uuid.Must(uuid.NewV7())
+		e.At = time.Now()
+		e.Method = knownMethod(r.Method)
 		w.Header().Set("X-Request-Id", e.ID.String())
 		if s.draining.Load() {
 			w.Header().Set("Connection", "close")
 		}
 		ctx, cancel := context.WithDeadline(r.Context(), e.At.Add(s.Deadline))
 		defer cancel()
+		ctx = x.standby.Attach(ctx)
+		ctx = x.stopwatch.Attach(ctx)
+		ctx = x.prefetch.Attach(ctx)
+		ctx = context.WithValue(ctx, exchangeKey{}, x)
 
-		next.ServeHTTP(x, r.WithContext(context.WithValue(x.prefetch.Attach(x.stopwatch.Attach(x.standby.Attach(ctx))), exchangeKey{}, x)))
+		next.ServeHTTP(x, r.WithContext(ctx))
 
-		e.Status, e.Route = cmp.Or(e.Status, http.StatusOK), routeOf(r)
-		e.Duration, e.Provider = time.Since(e.At), x.stopwatch.Total()
+		e.Status = cmp.Or(e.Status, http.StatusOK)
+		e.Route = routeOf(r)
+		e.Duration = time.Since(e.At)
+		e.Provider = x.stopwatch.Total()
 		if e.Refused() {
 			e.Client = ratelimit.Client(x.client)
 		}
@@ -69,7 +78,8 @@ func (s *Server) observe(next http.Handler) http.Handler {
 	})
 }
 
-// routeOf returns the pattern that matched. Unlike the path, it holds no key.
+// routeOf returns the route pattern that matched. The pattern is safe to log, whereas the path may
+// hold a license key.
 func routeOf(r *http.Request) string {
 	return cmp.Or(chi.RouteContext(r.Context()).RoutePattern(), requestlog.Unmatched)
 }
@@ -78,7 +88,8 @@ var methods = []string{
 	http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete, http.MethodOptions,
 }
 
-// knownMethod keeps a client's inventions out of logs and metrics.
+// knownMethod returns "OTHER" for a method that the API does not use, so that a client cannot put
+// arbitrary text into logs and metrics.
 func knownMethod(method string) string {
 	for _, known := range methods {
 		if method == known {

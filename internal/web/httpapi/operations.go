@@ -27,13 +27,19 @@ type operationJSON struct {
 
 func newOperationJSON(op operation.Operation) operationJSON {
 	j := operationJSON{
-		ID: op.ID, Kind: op.Kind, Status: op.State.Status(), Domain: wire.OrNull(op.Domain), IdempotencyKey: wire.OrNull(op.Key),
-		LicenseID: wire.OrNull(op.LicenseID), CreatedAt: op.CreatedAt, FinishedAt: op.FinishedAt,
+		ID:             op.ID,
+		Kind:           op.Kind,
+		Status:         op.State.Status(),
+		Domain:         wire.OrNull(op.Domain),
+		IdempotencyKey: wire.OrNull(op.Key),
+		LicenseID:      wire.OrNull(op.LicenseID),
+		CreatedAt:      op.CreatedAt,
+		FinishedAt:     op.FinishedAt,
 	}
 	if op.License != nil {
 		j.License = new(newLicenseJSON(*op.License))
 	}
-	// To a consumer, an error means that the operation has stopped.
+	// A consumer takes an error to mean that the operation has stopped, so a pending operation shows none.
 	if op.Error != nil && j.Status != operation.Pending {
 		j.Error = new(newFailureJSON(op.Error))
 	}
@@ -42,13 +48,18 @@ func newOperationJSON(op operation.Operation) operationJSON {
 
 func acceptedJSON(a license.Accepted, key string) operationJSON {
 	return newOperationJSON(operation.Operation{
-		ID: a.OperationID, Kind: cmp.Or(operation.Kind(a.Kind), operation.Create), LicenseID: a.LicenseID,
-		State: operation.Queued, Domain: a.Domain, Key: key, CreatedAt: a.At,
+		ID:        a.OperationID,
+		Kind:      cmp.Or(operation.Kind(a.Kind), operation.Create),
+		LicenseID: a.LicenseID,
+		State:     operation.Queued,
+		Domain:    a.Domain,
+		Key:       key,
+		CreatedAt: a.At,
 	})
 }
 
-// adminOperationJSON also says whose it is and how far it has come, and why a
-// pending one waits.
+// adminOperationJSON is an operation as an admin sees it. It adds the consumer and the exact state,
+// and shows the last error of a pending operation too.
 type adminOperationJSON struct {
 	operationJSON
 	ConsumerID *string         `json:"consumer_id"`
@@ -67,7 +78,10 @@ func listOperations[Wire any](s *Server, w http.ResponseWriter, r *http.Request,
 	show func(operation.Operation) Wire,
 ) error {
 	q := operation.Query{
-		ConsumerID: consumerID, Status: strings.ToLower(params.text("status")), After: params.cursor(), Limit: params.perPage(),
+		ConsumerID: consumerID,
+		Status:     strings.ToLower(params.text("status")),
+		After:      params.cursor(),
+		Limit:      params.perPage(),
 	}
 	if err := params.check(); err != nil {
 		return err

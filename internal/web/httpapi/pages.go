@@ -15,11 +15,11 @@ import (
 )
 
 const (
-	// maxPageBytes bounds the encoded pages that are kept.
+	// maxPageBytes bounds the memory of the cache of encoded pages.
 	maxPageBytes = 16 << 20
-	// pageOverhead is what a page costs besides its key and its two encodings.
+	// pageOverhead is the memory that a cached page takes besides its key and its two encodings.
 	pageOverhead = 256
-	// compressAbove is about one packet; below it, compressing saves no time.
+	// compressAbove is about the size of one packet. Compressing a smaller body saves no time.
 	compressAbove = 1400
 )
 
@@ -28,7 +28,8 @@ type encodedPage struct {
 	gzipped func() []byte
 }
 
-// sendPage answers with a page of licenses, encoding a whole one at most once.
+// sendPage answers with a page of licenses. A page that was read in one part is encoded once and then
+// cached. A larger page is streamed.
 func (s *Server) sendPage(w http.ResponseWriter, r *http.Request, licenses license.Service, q license.Query, page license.Page) error {
 	tag := entityTag(page, r.URL.RawQuery)
 	w.Header().Set("Etag", tag)
@@ -40,8 +41,8 @@ func (s *Server) sendPage(w http.ResponseWriter, r *http.Request, licenses licen
 		return s.streamPage(w, r, licenses, q, page)
 	}
 
-	// The key is all that the bytes depend on. The tag holds a digest of the
-	// content, so a page is never outdated and never another account's.
+	// The cache key covers everything that the encoded bytes depend on. The tag holds a digest of the
+	// content, so a cached page is never outdated and never belongs to another account.
 	key := tag + strconv.FormatInt(page.Source.FetchedAt.UnixMicro(), 36) + "?" + r.URL.RawQuery
 	encoded, ok := s.pages.Get(key)
 	if !ok {
@@ -57,12 +58,13 @@ func (s *Server) sendPage(w http.ResponseWriter, r *http.Request, licenses licen
 		markGzipped(w)
 		body = encoded.gzipped()
 	}
-	begin(w, http.StatusOK, "application/json", len(body))
+	writeHeader(w, http.StatusOK, "application/json", len(body))
 	_, _ = cork.Write(r.Context(), w, body)
 	return nil
 }
 
-// entityTag is weak because a list that was fetched again, unchanged, keeps it.
+// entityTag returns a page's ETag. The tag is weak, because it stays the same when an unchanged list
+// is fetched again, although fetched_at in the body changes.
 func entityTag(page license.Page, rawQuery string) string {
 	freshness := "-"
 	if page.Source.Stale {
@@ -74,6 +76,7 @@ func entityTag(page license.Page, rawQuery string) string {
 func acceptsGzip(r *http.Request) bool {
 	for offer := range strings.SplitSeq(strings.ToLower(r.Header.Get("Accept-Encoding")), ",") {
 		if name, weight, _ := strings.Cut(offer, ";"); strings.TrimSpace(name) == "gzip" {
+			// A weight of zero, such as "q=0" or "q=0.0", means that the client refuses gzip.
 			return weight == "" || strings.Trim(weight, " q=0.") != ""
 		}
 	}
@@ -82,7 +85,7 @@ func acceptsGzip(r *http.Request) bool {
 
 func markGzipped(w http.ResponseWriter) {
 	w.Header().Set("Content-Encoding", "gzip")
-	w.Header().Set("Vary", "Accept-Encoding") // the plain page suits any client, so it needs none
+	w.Header().Set("Vary", "Accept-Encoding") // An uncompressed page suits any client, so it needs no Vary.
 }
 
 var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
@@ -92,7 +95,7 @@ func compress(plain []byte) []byte {
 	z := compressors.Get().(*gzip.Writer)
 	defer compressors.Put(z)
 	z.Reset(&out)
-	_, _ = z.Write(plain) // a Buffer takes everything
+	_, _ = z.Write(plain) // Writing to a bytes.Buffer cannot fail.
 	_ = z.Close()
 	return out.Bytes()
 }

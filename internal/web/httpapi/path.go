@@ -12,8 +12,8 @@ import (
 	"keyward/internal/field"
 )
 
-// tidyPath routes by the escaped path, so that a key may hold a slash, and
-// forgives a trailing slash. HEAD is routed as GET.
+// tidyPath makes the router use the escaped path, so that a license key may contain a slash. It also
+// drops a trailing slash, and routes HEAD as GET.
 func tidyPath(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		route := chi.RouteContext(r.Context())
@@ -25,8 +25,8 @@ func tidyPath(next http.Handler) http.Handler {
 	})
 }
 
-// param returns a segment of the path. One that is not text names nothing, so
-// it becomes "".
+// param returns a parameter of the path. A value that is not valid text cannot name anything that is
+// stored, so it becomes "".
 func param(r *http.Request, name string) string {
 	value, err := url.PathUnescape(chi.URLParam(r, name))
 	if err != nil || !isText(value) {
@@ -35,7 +35,7 @@ func param(r *http.Request, name string) string {
 	return field.Trim(value)
 }
 
-// isText reports whether Postgres can hold s.
+// isText reports whether Postgres can store s in a text column.
 func isText(s string) bool { return utf8.ValidString(s) && !strings.ContainsRune(s, 0) }
 
 func notFound(http.ResponseWriter, *http.Request) error {

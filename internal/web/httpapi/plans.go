@@ -22,7 +22,8 @@ func replyPlan(w http.ResponseWriter, status int, p license.Plan, err error) err
 
 func (s *Server) listPlans(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
 	params := queryOf(r)
-	after, perPage := params.cursor(), min(params.perPage(), maxPlansPerPage)
+	after := params.cursor()
+	perPage := min(params.perPage(), maxPlansPerPage)
 	if err := params.check(); err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ var statuses = map[fault.Code]int{
 	fault.ProviderUnavailable:   http.StatusGatewayTimeout,
 }
 
-// statusHungUp is recorded, as nginx does, for a client that left before its answer.
+// statusHungUp is logged for a client that disconnected before its answer. nginx uses the same number.
 const statusHungUp = 499
 
 // failureJSON is a failure as clients see it, in a problem or in an operation.
@@ -64,10 +64,18 @@ type failureJSON struct {
 }
 
 func newFailureJSON(f *fault.Error) failureJSON {
-	return failureJSON{f.Code, f.Detail, f.Fields, f.LicenseID, f.OperationID, f.Verdict, f.Floating}
+	return failureJSON{
+		Code:        f.Code,
+		Detail:      f.Detail,
+		Errors:      f.Fields,
+		LicenseID:   f.LicenseID,
+		OperationID: f.OperationID,
+		Verdict:     f.Verdict,
+		Floating:    f.Floating,
+	}
 }
 
-// problemJSON is RFC 9457's document.
+// problemJSON is the problem document of RFC 9457.
 type problemJSON struct {
 	Type   string `json:"type"`
 	Title  string `json:"title"`
@@ -78,8 +86,8 @@ type problemJSON struct {
 	Meta           *freshnessJSON `json:"meta,omitzero"`
 }
 
-// Explain turns any error into one that may be shown, and gives its status.
-// What the caller is not told, it logs.
+// Explain returns an error that is safe to show to the client, and its HTTP status. The cause of an
+// internal error is logged and not shown.
 func (s *Server) Explain(r *http.Request, err error) (*fault.Error, int) {
 	entry := &exchangeOf(r).entry
 	f := fault.From(err)
@@ -93,7 +101,8 @@ func (s *Server) Explain(r *http.Request, err error) (*fault.Error, int) {
 		}
 		s.Log.Error("request failed", "request_id", entry.ID, "route", routeOf(r), "error", err)
 	}
-	entry.Code, entry.Withheld = string(f.Code), f.Withheld
+	entry.Code = string(f.Code)
+	entry.Withheld = f.Withheld
 	return f, statuses[f.Code]
 }
 
@@ -109,13 +118,19 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 		h.Set("Retry-After", seconds(max(f.RetryAfter, time.Second)))
 	}
 	body, _ := wire.Encode(problemJSON{
-		Type: "about:blank", Title: http.StatusText(status), Status: status,
-		failureJSON: newFailureJSON(f), OutcomeUnknown: f.OutcomeUnknown, RequestID: h.Get("X-Request-Id"), Meta: staleness(w),
+		Type:           "about:blank",
+		Title:          http.StatusText(status),
+		Status:         status,
+		failureJSON:    newFailureJSON(f),
+		OutcomeUnknown: f.OutcomeUnknown,
+		RequestID:      h.Get("X-Request-Id"),
+		Meta:           staleness(w),
 	})
 	send(w, status, "application/problem+json", body)
 }
 
-// seconds rounds up, so that a client that waits as told has waited enough.
+// seconds formats d for a header. It rounds up, so that a client that waits as told has waited long
+// enough.
 func seconds(d time.Duration) string {
 	return strconv.FormatInt(int64((d+time.Second-1)/time.Second), 10)
 }

@@ -24,8 +24,8 @@ const (
 	maxUnknown = 10
 )
 
-// query reads the parameters of a URL. It keeps its first fault, so a handler
-// reads all that it takes and checks once.
+// query reads the parameters of a URL. It remembers the first error, so a handler can read all of its
+// parameters and then call check once.
 type query struct {
 	values url.Values
 	known  []string
@@ -49,8 +49,9 @@ func (q *query) refuse(err error) {
 	}
 }
 
-// check also refuses a parameter that was not read: a misspelt filter must not
-// match everything. Names that start with _ are for busting caches.
+// check returns an error for the parameters that the handler did not read, or else the first error
+// from reading. Without this, a misspelt filter would match everything. Names that start with _ are
+// allowed, because clients add them to bypass caches.
 func (q *query) check() error {
 	faults := fault.Fields{}
 	for name := range q.values {
@@ -59,10 +60,13 @@ func (q *query) check() error {
 				"is not a query parameter of this route, which takes "+cmp.Or(strings.Join(q.known, ", "), "none"))
 		}
 	}
-	return cmp.Or(faults.Err(), q.err)
+	if err := faults.Err(); err != nil {
+		return err
+	}
+	return q.err
 }
 
-// refuseQuery is for a route that takes no parameter.
+// refuseQuery checks the query of a route that takes no parameters.
 func refuseQuery(r *http.Request) error {
 	if r.URL.RawQuery == "" {
 		return nil
@@ -85,8 +89,8 @@ func (q *query) text(name string) string {
 	return field.Trim(value)
 }
 
-// filter is text that may be left out but not left empty. An empty one is most
-// often a variable that was never set, and must not match everyone's licenses.
+// filter reads a parameter that may be left out, but must not be empty. An empty value most often
+// comes from a variable that was never set, and must not match every license.
 func (q *query) filter(name string) string {
 	value := q.text(name)
 	if value == "" && q.values.Has(name) {
@@ -107,7 +111,7 @@ func (q *query) number(name string, fallback int) int {
 	return n
 }
 
-// flag is false if it is left out. One that is there but empty is not taken for that.
+// flag reads a boolean, which is false if the parameter is left out. An empty value is an error.
 func (q *query) flag(name string) bool {
 	on, err := strconv.ParseBool(q.text(name))
 	if err != nil && q.values.Has(name) {
@@ -116,7 +120,8 @@ func (q *query) flag(name string) bool {
 	return on
 }
 
-// time takes a space before the zone for the + that it was, before it went unescaped.
+// time reads a timestamp. A + that the client did not escape arrives as a space, so a space before the
+// zone offset is read as +.
 func (q *query) time(name string) *time.Time {
 	text := q.filter(name)
 	if text == "" {
@@ -132,7 +137,8 @@ func (q *query) time(name string) *time.Time {
 	return &t
 }
 
-// date is zero if it is left out. Of a time, it is the day in UTC.
+// date reads a date, or takes the day in UTC of a timestamp. It returns the zero time if the parameter
+// is left out.
 func (q *query) date(name string) time.Time {
 	text := q.text(name)
 	day, err := time.Parse(time.DateOnly, text)
@@ -152,7 +158,7 @@ func (q *query) cursor() cursor.Cursor {
 	return c
 }
 
-// page reads the place in a list that is paged by number.
+// page reads the page number and page size of a list that is paged by number.
 func (q *query) page() pageMeta {
 	return pageMeta{Page: min(max(q.number("page", 1), 1), maxPage), PerPage: q.perPage()}
 }

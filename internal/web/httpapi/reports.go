@@ -16,9 +16,14 @@ type dayJSON struct {
 	Peak  int    `json:"peak"`
 }
 
+func newDayJSON(d drift.Day) dayJSON {
+	return dayJSON{Date: d.Date.Format(time.DateOnly), Count: d.Count, Peak: d.Peak}
+}
+
 func (s *Server) listInventory(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
 	params := queryOf(r)
-	from, to := params.date("from"), params.date("to")
+	from := params.date("from")
+	to := params.date("to")
 	if err := params.check(); err != nil {
 		return err
 	}
@@ -29,7 +34,7 @@ func (s *Server) listInventory(w http.ResponseWriter, r *http.Request, c auth.Ca
 	if err != nil {
 		return err
 	}
-	return reply(w, http.StatusOK, each(days, func(d drift.Day) dayJSON { return dayJSON{d.Date.Format(time.DateOnly), d.Count, d.Peak} }))
+	return reply(w, http.StatusOK, each(days, newDayJSON))
 }
 
 type duplicateJSON struct {
@@ -39,7 +44,8 @@ type duplicateJSON struct {
 
 func (s *Server) listDuplicates(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
 	params := queryOf(r)
-	after, perPage := params.cursor(), params.perPage()
+	after := params.cursor()
+	perPage := params.perPage()
 	if err := params.check(); err != nil {
 		return err
 	}

@@ -23,16 +23,26 @@ type requestJSON struct {
 
 func newRequestJSON(e requestlog.Entry) requestJSON {
 	return requestJSON{
-		RequestID: e.ID.String(), At: e.At, Method: e.Method, Route: e.Route, Status: e.Status,
-		DurationMS: milliseconds(e.Duration), ProviderMS: milliseconds(e.Provider), ConsumerID: wire.OrNull(e.ConsumerID), Code: wire.OrNull(e.Code),
+		RequestID:  e.ID.String(),
+		At:         e.At,
+		Method:     e.Method,
+		Route:      e.Route,
+		Status:     e.Status,
+		DurationMS: milliseconds(e.Duration),
+		ProviderMS: milliseconds(e.Provider),
+		ConsumerID: wire.OrNull(e.ConsumerID),
+		Code:       wire.OrNull(e.Code),
 	}
 }
 
 func (s *Server) listRequests(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
 	params := queryOf(r)
 	q := requestlog.Query{
-		ConsumerID: params.text("consumer_id"), Status: params.number("status", 0), RequestID: params.text("request_id"),
-		After: params.cursor(), Limit: params.perPage(),
+		ConsumerID: params.text("consumer_id"),
+		Status:     params.number("status", 0),
+		RequestID:  params.text("request_id"),
+		After:      params.cursor(),
+		Limit:      params.perPage(),
 	}
 	if err := params.check(); err != nil {
 		return err

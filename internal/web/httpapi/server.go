@@ -1,5 +1,5 @@
-// Package httpapi is the HTTP face of Keyward. A handler decodes, calls and
-// encodes; whatever it returns as an error becomes a problem document.
+// Package httpapi is Keyward's REST API. A handler decodes the request, calls a use case and encodes
+// the result. An error that a handler returns becomes a problem document.
 package httpapi
 
 import (
@@ -32,7 +32,7 @@ import (
 	"keyward/internal/web/apidocs"
 )
 
-// Deps is what the API is a face for.
+// Deps holds the services and settings that the handlers use.
 type Deps struct {
 	Log       *slog.Logger
 	Auth      *auth.Authenticator
@@ -42,7 +42,7 @@ type Deps struct {
 	Licensees license.LicenseeService
 	Signer    *certificate.Signer
 	Limiter   *ratelimit.Limiter
-	// PublicRate is the requests a minute for each address on the routes without a token.
+	// PublicRate is how many requests a minute each address may send to the routes that need no token.
 	PublicRate int
 	Journal    *operation.Journal
 	Events     event.Trail
@@ -55,7 +55,7 @@ type Deps struct {
 	// Tracer is nil if traces are off.
 	Tracer trace.Tracer
 	Health Health
-	// Standby returns "" if there is none.
+	// Standby returns the state of the Postgres standby, or "" if no standby is configured.
 	Standby func(context.Context) postgres.State
 	// Deadline bounds every request.
 	Deadline       time.Duration
@@ -67,10 +67,10 @@ type Server struct {
 	Deps
 	Router   *chi.Mux
 	pages    memo.Cache[*encodedPage]
-	uploads  uploads
-	streams  room
-	imports  room
-	exports  room
+	uploads  uploadLimits
+	streams  concurrencyLimit
+	imports  concurrencyLimit
+	exports  concurrencyLimit
 	draining atomic.Bool
 }
 
@@ -83,9 +83,18 @@ func New(deps Deps) *Server {
 		admin  = consumer.ManageConsumers
 	)
 	r := chi.NewRouter()
-	s := &Server{Deps: deps, Router: r, pages: memo.New[*encodedPage](maxPageBytes)}
-	s.uploads, s.streams = uploads{newRoom(maxUploads, maxUploadsPerSender), newRoom(maxUploads, maxUploadsPerSender)}, newRoom(maxStreams, maxStreamsPerConsumer)
-	s.imports, s.exports = newWaitingRoom(maxImports, maxImportsPerConsumer), newRoom(maxExports, maxExportsPerConsumer)
+	s := &Server{
+		Deps:   deps,
+		Router: r,
+		pages:  memo.New[*encodedPage](maxPageBytes),
+		uploads: uploadLimits{
+			authenticated: newConcurrencyLimit(maxUploads, maxUploadsPerSender),
+			anonymous:     newConcurrencyLimit(maxUploads, maxUploadsPerSender),
+		},
+		streams: newConcurrencyLimit(maxStreams, maxStreamsPerConsumer),
+		imports: newQueueingLimit(maxImports, maxImportsPerConsumer),
+		exports: newConcurrencyLimit(maxExports, maxExportsPerConsumer),
+	}
 	r.Use(s.observe, s.traced, s.recoverPanics, tidyPath)
 	r.NotFound(s.open(notFound))
 	r.MethodNotAllowed(s.open(s.methodNotAllowed))
@@ -148,8 +157,12 @@ func New(deps Deps) *Server {
 	r.Post("/api/admin/signing-keys/rotate", s.with(s.rotateSigningKey, admin))
 
 	for path, h := range map[string]func(http.ResponseWriter, *http.Request) error{
-		"/api/validate": s.validate, "/api/activate": s.activate, "/api/deactivate": s.deactivate, "/api/certificate": s.certify,
-		"/api/heartbeat": s.heartbeat, "/api/trials": s.startTrial,
+		"/api/validate":    s.validate,
+		"/api/activate":    s.activate,
+		"/api/deactivate":  s.deactivate,
+		"/api/certificate": s.certify,
+		"/api/heartbeat":   s.heartbeat,
+		"/api/trials":      s.startTrial,
 	} {
 		r.Post(path, s.public(withoutQuery(h)))
 		r.Options(path, preflight)
@@ -168,15 +181,6 @@ func New(deps Deps) *Server {
 // Drain fails the readiness check, and asks clients to take their next request
 // elsewhere. Requests are still served.
 func (s *Server) Drain() { s.draining.Store(true) }
-
-// open adapts a handler that needs no token.
-func (s *Server) open(h func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		if err := h(w, r); err != nil {
-			s.fail(w, r, err)
-		}
-	}
-}
 
 func spec(w http.ResponseWriter, _ *http.Request) error {
 	send(w, http.StatusOK, "application/yaml", api.Spec)

@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -16,11 +15,14 @@ import (
 )
 
 const (
-	// A replica works on this many imports and exports at once. Imports wait their turn, for importWait.
-	maxImports, maxImportsPerConsumer = 3, 1
-	maxExports, maxExportsPerConsumer = 16, 2
-	importWait                        = 30 * time.Second
-	// importArrival is how long an import's body may take to arrive, once it has its turn.
+	// These bound how many imports and exports a replica runs at once.
+	maxImports            = 3
+	maxImportsPerConsumer = 1
+	maxExports            = 16
+	maxExportsPerConsumer = 2
+	// importWait is how long an import may wait for a free slot.
+	importWait = 30 * time.Second
+	// importArrival is how long an import's body may take to arrive, once the import has a slot.
 	importArrival = 25 * time.Second
 )
 
@@ -30,7 +32,8 @@ var (
 	errTooManyExports = fault.New(fault.RateLimited, "too many exports are under way")
 )
 
-// BeginImport waits for the turn of a request's consumer, and gives its body time to arrive.
+// BeginImport waits for a free import slot for the request's consumer, and extends the deadline for
+// reading the body. The caller must call end to free the slot.
 func (s *Server) BeginImport(r *http.Request) (end func(), err error) {
 	x := exchangeOf(r)
 	if r.ContentLength > transfer.MaxCall {
@@ -39,7 +42,7 @@ func (s *Server) BeginImport(r *http.Request) (end func(), err error) {
 	_ = http.NewResponseController(x).SetReadDeadline(time.Now().Add(importWait + importArrival))
 	waiting, cancel := context.WithTimeout(r.Context(), importWait)
 	defer cancel()
-	end, ok := s.imports.enter(waiting, x.entry.ConsumerID)
+	end, ok := s.imports.acquire(waiting, x.entry.ConsumerID)
 	if !ok {
 		return nil, errTooManyImports
 	}
@@ -74,7 +77,7 @@ func (s *Server) importLicenses(w http.ResponseWriter, r *http.Request, c auth.C
 func readBatch(r *http.Request, dryRun bool) (license.Batch, error) {
 	raw, err := readAtMost(r.Body, transfer.MaxCall+1)
 	if len(raw) > transfer.MaxCall {
-		err = errImportTooLarge
+		return license.Batch{}, errImportTooLarge
 	}
 	if err != nil {
 		return license.Batch{}, err
@@ -88,8 +91,12 @@ func readBatch(r *http.Request, dryRun bool) (license.Batch, error) {
 
 func (s *Server) exportLicenses(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
 	params := queryOf(r)
-	format, err := transfer.ParseFormat(params.text("format"))
-	if err = cmp.Or(params.check(), err); err != nil {
+	formatName := params.text("format")
+	if err := params.check(); err != nil {
+		return err
+	}
+	format, err := transfer.ParseFormat(formatName)
+	if err != nil {
 		return err
 	}
 	licenses, err := s.Licenses(c.Consumer)
@@ -99,13 +106,14 @@ func (s *Server) exportLicenses(w http.ResponseWriter, r *http.Request, c auth.C
 	return s.Export(w, r, licenses, format)
 }
 
-// Export answers with a file. It has no deadline: it ends when its client stops reading.
+// Export answers with a file of all licenses. A large export takes long, so the request's deadline
+// does not apply. The export stops early if the client stops reading.
 func (s *Server) Export(w http.ResponseWriter, r *http.Request, licenses license.Service, format transfer.Format) error {
-	leave, ok := s.exports.enter(r.Context(), exchangeOf(r).entry.ConsumerID)
+	release, ok := s.exports.acquire(r.Context(), exchangeOf(r).entry.ConsumerID)
 	if !ok {
 		return errTooManyExports
 	}
-	defer leave()
+	defer release()
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("Content-Disposition", `attachment; filename="licenses.`+string(format)+`"`)
 	err := s.stream(w, r, format.ContentType(), func(body io.Writer) error {

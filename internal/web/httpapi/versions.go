@@ -7,10 +7,11 @@ import (
 	"keyward/internal/field"
 )
 
-// tagVersion lets a later write name what it has read.
+// tagVersion sets the ETag, which a client can send as If-Match with a later write.
 func tagVersion(w http.ResponseWriter, version string) { w.Header().Set("Etag", `"`+version+`"`) }
 
-// precondition reads If-Match. It forgives lost quotes, and the W/ that a compressing proxy adds.
+// precondition reads If-Match. It accepts a tag without quotes, and a tag with the W/ that a
+// compressing proxy adds.
 func precondition(r *http.Request) (versions field.Precondition) {
 	for _, header := range r.Header.Values("If-Match") {
 		for tag := range strings.SplitSeq(header, ",") {

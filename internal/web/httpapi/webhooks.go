@@ -24,7 +24,13 @@ type webhookJSON struct {
 
 func newWebhookJSON(w webhook.Webhook) webhookJSON {
 	return webhookJSON{
-		ID: w.ID, URL: w.URL, Events: w.Events, HeaderNames: w.HeaderNames, Active: w.Active, PausedUntil: w.PausedUntil, CreatedAt: w.CreatedAt,
+		ID:          w.ID,
+		URL:         w.URL,
+		Events:      w.Events,
+		HeaderNames: w.HeaderNames,
+		Active:      w.Active,
+		PausedUntil: w.PausedUntil,
+		CreatedAt:   w.CreatedAt,
 	}
 }
 
@@ -68,7 +74,8 @@ func (s *Server) switchWebhook(w http.ResponseWriter, r *http.Request, _ auth.Ca
 	}](r)
 	if err != nil {
 		return err
-	} else if body.Active == nil {
+	}
+	if body.Active == nil {
 		return fault.Invalid("active", "must be true or false")
 	}
 	hook, err := s.Webhooks.Switch(r.Context(), param(r, "id"), param(r, "webhook_id"), *body.Active)
@@ -96,14 +103,22 @@ type attemptJSON struct {
 
 func newAttemptJSON(a webhook.Attempt) attemptJSON {
 	return attemptJSON{
-		ID: a.ID, EventID: a.EventID, EventType: a.EventType, Attempt: a.Number, Delivered: a.Error == "",
-		Status: wire.OrNull(a.Status), Error: wire.OrNull(a.Error), DurationMS: milliseconds(a.Duration), CreatedAt: a.CreatedAt,
+		ID:         a.ID,
+		EventID:    a.EventID,
+		EventType:  a.EventType,
+		Attempt:    a.Number,
+		Delivered:  a.Error == "",
+		Status:     wire.OrNull(a.Status),
+		Error:      wire.OrNull(a.Error),
+		DurationMS: milliseconds(a.Duration),
+		CreatedAt:  a.CreatedAt,
 	}
 }
 
 func (s *Server) listAttempts(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
 	params := queryOf(r)
-	after, perPage := params.cursor(), params.perPage()
+	after := params.cursor()
+	perPage := params.perPage()
 	if err := params.check(); err != nil {
 		return err
 	}
