@@ -17,7 +17,7 @@ type answer struct {
 	status int
 	header http.Header
 	body   []byte
-	head   bool // it answers HEAD, so the body is left out
+	head   bool // The request was a HEAD, so the body is left out.
 }
 
 func (a answer) conformsTo(want *openapi3.Response) error {
@@ -63,7 +63,8 @@ func (a answer) checkBody(want openapi3.Content) error {
 	return nil
 }
 
-// checkProblemStatus covers what a schema cannot say about a problem document.
+// checkProblemStatus checks that the status in a problem document is the answer's own, and is an error
+// status. A schema cannot express that.
 func (a answer) checkProblemStatus() error {
 	var problem struct{ Status int }
 	if err := json.Unmarshal(a.body, &problem); err != nil {

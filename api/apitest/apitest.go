@@ -1,5 +1,5 @@
-// Package apitest holds the server's answers to the OpenAPI description, so
-// that every HTTP test is also a test of the documentation.
+// Package apitest checks the server's answers against the OpenAPI description, so that every HTTP test
+// is also a test of the documentation.
 package apitest
 
 import (
@@ -18,7 +18,8 @@ import (
 	"keyward/api"
 )
 
-// spec panics on an invalid description: it is embedded, so no test could pass.
+// spec returns the parsed description. It panics if the description is invalid, because no test could
+// then pass.
 var spec = sync.OnceValue(func() *openapi3.T {
 	doc, err := openapi3.NewLoader().LoadFromData(api.Spec)
 	if err == nil {
@@ -56,7 +57,8 @@ func Routes() []string {
 	return routes
 }
 
-// declaredResponse falls back on the response that is every operation's default.
+// declaredResponse returns the response that is declared for the route and status. If there is none,
+// it returns the problem document, which is every operation's default response.
 func declaredResponse(req *http.Request, status int) *openapi3.Response {
 	if op := operation(req); op != nil {
 		if response := op.Responses.Status(status); response != nil {
@@ -96,11 +98,11 @@ func Examples(operationID string) (examples []Example) {
 			content := op.RequestBody.Value.Content.Get("application/json")
 			if content.Example != nil {
 				body, _ := json.Marshal(content.Example)
-				examples = append(examples, Example{method, path, string(body)})
+				examples = append(examples, Example{Method: method, Path: path, Body: string(body)})
 			}
 			for _, name := range slices.Sorted(maps.Keys(content.Examples)) {
 				body, _ := json.Marshal(content.Examples[name].Value.Value)
-				examples = append(examples, Example{method, path, string(body)})
+				examples = append(examples, Example{Method: method, Path: path, Body: string(body)})
 			}
 		}
 	}

@@ -64,7 +64,7 @@ func checkField(path, name string, value any, parents []*openapi3.Schema) error 
 	return checkDeclared(path, value, schemas)
 }
 
-// flatten returns schemas along with all that they are composed of.
+// flatten returns the schemas, and every schema that they include through allOf, oneOf or anyOf.
 func flatten(schemas openapi3.SchemaRefs) []*openapi3.Schema {
 	var parts []*openapi3.Schema
 	for _, ref := range schemas {

@@ -13,8 +13,8 @@ import (
 type Answer struct {
 	Status int
 	Header http.Header
-	Body   []byte // already decompressed
-	Err    error  // why there is no answer
+	Body   []byte // Body is already decompressed.
+	Err    error  // Err is set if no answer came.
 
 	request string
 }

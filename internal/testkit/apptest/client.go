@@ -67,7 +67,7 @@ func (c Client) Go(method, path, body string) <-chan Answer {
 	return answer
 }
 
-// Do sends body as it is, and holds the answer to api/openapi.yaml.
+// Do sends body unchanged, and checks the answer against api/openapi.yaml.
 func (c Client) Do(method, path, body string) Answer {
 	c.replica.cluster.t.Helper()
 	return c.DoUntil(c.replica.cluster.t.Context(), method, path, body)
@@ -79,15 +79,18 @@ func (c Client) DoUntil(ctx context.Context, method, path, body string) Answer {
 	cluster.t.Helper()
 	a := Answer{request: fmt.Sprintf("%s %.200s", method, path)}
 	req, err := http.NewRequestWithContext(ctx, method, c.replica.URL+path, strings.NewReader(body))
-	if err == nil {
-		req.Header = c.header.Clone()
-		err = a.receive(c.replica.http, req)
+	if err != nil {
+		a.Err = err
+		return a
 	}
-	if a.Err = err; err == nil {
-		cluster.logs.forbidSecretsIn([]byte(body))
-		cluster.logs.forbidSecretsIn(a.Body)
-		apitest.Check(cluster.t, req, a.Status, a.Header, a.Body)
+	req.Header = c.header.Clone()
+	if err := a.receive(c.replica.http, req); err != nil {
+		a.Err = err
+		return a
 	}
+	cluster.logs.forbidSecretsIn([]byte(body))
+	cluster.logs.forbidSecretsIn(a.Body)
+	apitest.Check(cluster.t, req, a.Status, a.Header, a.Body)
 	return a
 }
 
@@ -97,8 +100,10 @@ func (a *Answer) receive(client *http.Client, req *http.Request) error {
 		return err
 	}
 	defer resp.Body.Close()
-	a.Status, a.Header = resp.StatusCode, resp.Header
-	if a.Body, err = io.ReadAll(resp.Body); err != nil || a.Header.Get("Content-Encoding") != "gzip" {
+	a.Status = resp.StatusCode
+	a.Header = resp.Header
+	a.Body, err = io.ReadAll(resp.Body)
+	if err != nil || a.Header.Get("Content-Encoding") != "gzip" {
 		return err
 	}
 	plain, err := gzip.NewReader(bytes.NewReader(a.Body))

@@ -43,7 +43,7 @@ var defaults = []string{
 	"SHUTDOWN_DELAY=0s",
 }
 
-// Impatient is the setting that makes replicas give up on a silent store soon.
+// Impatient is the setting that makes replicas give up soon on a store that does not answer.
 const Impatient = "impatient"
 
 // Cluster is one deployment, which shares nothing with another test's.
@@ -58,7 +58,8 @@ type Cluster struct {
 	DB *postgres.DB
 	// KV goes straight to Redis.
 	KV *redis.Client
-	// Postgres, Redis and Provider carry the replicas' connections, to break or count them.
+	// Postgres, Redis and Provider are proxies for the replicas' connections. A test uses them to break
+	// the connections or to count what is sent.
 	Postgres, Redis, Provider *faultproxy.Proxy
 
 	t        testing.TB
@@ -102,7 +103,7 @@ func start(t testing.TB, db *postgres.DB, proxy *faultproxy.Proxy, viaPostgres s
 	c.Redis, viaRedis = testenv.Proxy(t, c.redisURL)
 	c.Provider, viaProvider = testenv.Proxy(t, provider.URL)
 	c.settings = slices.Concat(defaults, []string{
-		"DATABASE_URL=" + viaPostgres + "&pool_max_conns=8", // each connection is a process to start
+		"DATABASE_URL=" + viaPostgres + "&pool_max_conns=8", // Postgres starts a process for each connection.
 		"REDIS_URL=" + viaRedis,
 		"STATAMIC_URL=" + viaProvider,
 		"ENCRYPTION_KEYS=" + secret.GenerateKey(),
@@ -116,8 +117,10 @@ func (c *Cluster) config(overrides ...string) config.Config {
 	c.t.Helper()
 	cfg, err := config.Load(slices.Concat(c.settings, overrides))
 	require.NoError(c.t, err)
-	// A stall of a busy machine must not look like an outage, unless the test waits for one.
-	cfg.Waits.Postgres, cfg.Waits.Redis = Patience, Patience
+	// A pause on a busy machine must not look like an outage, so replicas wait long for their stores. A
+	// test of an outage shortens the waits with Impatient.
+	cfg.Waits.Postgres = Patience
+	cfg.Waits.Redis = Patience
 	if slices.Contains(c.settings, Impatient) {
 		cfg.Waits = config.Waits{Postgres: 2 * time.Second, Redis: time.Second, Recheck: 500 * time.Millisecond}
 	}
@@ -141,20 +144,24 @@ func (c *Cluster) Exec(t testing.TB, sql string, args ...any) {
 	require.NoError(t, err)
 }
 
-// Hold makes the provider carry out its next request with method, but keep the
-// answer back until release is called. Arrived says when it has done the work.
+// Hold makes the provider carry out its next request with the given method, but keep the answer back
+// until release is called. The channel arrived receives a value when the provider has done the work.
 func (c *Cluster) Hold(method string) (arrived <-chan struct{}, release func()) {
-	reached, hold := make(chan struct{}, 1), make(chan struct{})
+	reached := make(chan struct{}, 1)
+	hold := make(chan struct{})
 	c.Sim.Script(method, statamicsim.Fault{AfterCommit: true, Arrived: reached, Hold: hold})
 	return reached, func() { close(hold) }
 }
 
-// RedisTrips returns how often the replicas have asked Redis about their keys.
-// The breakers' gossip and the pulse, which run on timers, are left out.
+// RedisTrips returns how often the replicas have asked Redis about their keys. It leaves out the keys
+// of the breakers' shared state and of the pulse, because timers use those keys, and not requests.
 func (c *Cluster) RedisTrips() int {
 	timed := func() int { return c.Redis.Count("kw:breakers:") + c.Redis.Count("kw:pulse") }
 	for {
-		if before, all := timed(), c.Redis.Count("kw:"); before == timed() {
+		// Count again if a timer fired between the counts.
+		before := timed()
+		all := c.Redis.Count("kw:")
+		if before == timed() {
 			return all - before
 		}
 	}

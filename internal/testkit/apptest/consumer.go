@@ -17,8 +17,8 @@ import (
 // unlimited is a rate limit that no test reaches by accident.
 const unlimited = 1_000_000
 
-// Consumer is a consumer as the API shows it. One that the cluster made is
-// also a Client with its first token.
+// Consumer is a consumer as the API shows it. A consumer that the cluster made is also a Client, which
+// sends the consumer's first token.
 type Consumer struct {
 	Client `json:"-"`
 	// Account is its Statamic token, which names its account in the simulator.
@@ -70,7 +70,8 @@ func (c *Cluster) create(provider, account string) Consumer {
 	made := Data[Consumer](c.t, c.Admin.Post("/api/consumers", fmt.Sprintf(
 		`{"name": %q, "provider": {"name": %q, "token": %q}, "rate_limit_per_minute": %d}`,
 		provider+"-"+rand.Text(), provider, account, unlimited)))
-	made.Client, made.Account = c.Client(made.Token), account
+	made.Client = c.Client(made.Token)
+	made.Account = account
 	return made
 }
 
@@ -81,7 +82,8 @@ func (c *Cluster) AddToken(t testing.TB, owner Consumer, body string) (Token, Cl
 	return token, c.Client(token.Secret)
 }
 
-// firstAdmin goes to the store, as the command line does: no token exists yet.
+// firstAdmin creates the first admin. No token exists yet with which to call the API, so it calls the
+// service directly, as the command line does.
 func (c *Cluster) firstAdmin() Consumer {
 	store := consumer.NewService(c.DB, c.config().Keys, app.OutsideProviders(), consumer.Unannounced{})
 	admin, token, err := store.Create(c.t.Context(), consumer.Input{

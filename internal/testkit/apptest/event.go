@@ -48,7 +48,7 @@ type Trail struct {
 	path, cursor string
 }
 
-// Follow returns a trail that has read all that is at path so far.
+// Follow returns a trail that has already read the events at path, so News reports only later events.
 func (c Client) Follow(t testing.TB, path string) *Trail {
 	t.Helper()
 	trail := &Trail{client: c, path: path}
@@ -68,7 +68,8 @@ func (tr *Trail) News(t testing.TB) (news []Event) {
 		answer := tr.client.Get(tr.path + "?per_page=3&cursor=" + tr.cursor)
 		page := Data[[]Event](t, answer)
 		tr.cursor = answer.Meta(t).NextCursor
-		if news = append(news, page...); len(page) < 3 {
+		news = append(news, page...)
+		if len(page) < 3 {
 			return news
 		}
 	}

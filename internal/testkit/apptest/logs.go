@@ -7,11 +7,12 @@ import (
 	"testing"
 )
 
-// secretFields find tokens, license keys and signing secrets in JSON. One pattern for
-// all three would have no fixed start to skip to, and be slow on large bodies.
+// secretFields find tokens, license keys and signing secrets in JSON. They are three patterns because
+// a regexp is only fast on large bodies if it starts with fixed text.
 var secretFields = []*regexp.Regexp{secretField("token"), secretField("key"), secretField("secret")}
 
-// Anything shorter than a real secret could turn up in a log by chance.
+// secretField matches values of eight characters or more. A shorter value could turn up in a log by
+// chance.
 func secretField(name string) *regexp.Regexp {
 	return regexp.MustCompile(`"` + name + `": ?"([^"\\]{8,})"`)
 }

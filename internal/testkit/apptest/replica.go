@@ -34,12 +34,13 @@ type Replica struct {
 // AddReplica starts a further server. Its settings override the cluster's.
 func (c *Cluster) AddReplica(settings ...string) *Replica {
 	c.t.Helper()
-	api, ops := c.listen(), c.listen()
+	api := c.listen()
+	ops := c.listen()
 	r := &Replica{
 		URL: "http://" + api.Addr().String(), OpsURL: "http://" + ops.Addr().String(), cluster: c,
 		http: &http.Client{Transport: &http.Transport{DisableCompression: true}, Timeout: 3 * Patience},
 	}
-	// Not the test's context: that ends before cleanups that may still need the server.
+	// The test's own context ends before the cleanups run, and those may still need the server.
 	ctx, cancel := context.WithCancel(context.Background())
 	c.t.Cleanup(cancel)
 	log := slog.New(slog.NewJSONHandler(&c.logs, &slog.HandlerOptions{Level: slog.LevelDebug}))
@@ -50,7 +51,7 @@ func (c *Cluster) AddReplica(settings ...string) *Replica {
 	done := make(chan error, 1)
 	go func() { done <- r.App.Run(ctx, api, ops) }()
 	r.stop = sync.OnceFunc(func() {
-		r.http.CloseIdleConnections() // a server waits for one that was never used
+		r.http.CloseIdleConnections() // The server's shutdown would wait for a connection that was never used.
 		cancel()
 		assert.NoError(c.t, <-done, "the replica's shutdown")
 		r.http.CloseIdleConnections()

@@ -11,7 +11,7 @@ import (
 	"keyward/internal/provider/operation"
 )
 
-// Moment is a point in the life of an operation.
+// Moment is a point just before or just after an operation changes its state.
 type Moment struct {
 	state  operation.State
 	stored bool
@@ -23,8 +23,8 @@ func Before(state operation.State) Moment { return Moment{state: state} }
 // After is the moment when Postgres has answered an operation's move to state.
 func After(state operation.State) Moment { return Moment{state: state, stored: true} }
 
-// Stall freezes the next of the replica's operations to reach a moment, until
-// wake is called or the test ends. To other replicas it looks like a crash.
+// Stall freezes the next operation on this replica that reaches the given moment, until wake is called
+// or the test ends. To other replicas, this looks like a crash.
 func (r *Replica) Stall(at Moment) (reached <-chan struct{}, wake func()) {
 	s := &stall{at: at, reached: make(chan struct{}), woken: make(chan struct{})}
 	r.stalls.next.Store(s)
@@ -43,7 +43,8 @@ func (s *stall) wait() {
 	<-s.woken
 }
 
-// stalls is a pgx tracer that knows a move by the state among its arguments.
+// stalls is a pgx tracer that blocks the statement that changes an operation's state. It recognizes
+// the statement by the new state among its arguments.
 type stalls struct{ next atomic.Pointer[stall] }
 
 type stallKey struct{}

@@ -17,7 +17,7 @@ const Loopback = "WEBHOOK_ALLOW=127.0.0.1/32"
 // Endpoint is a loopback server that receives webhooks.
 type Endpoint struct {
 	URL string
-	// Deliveries has each request from the moment that it arrives.
+	// Deliveries receives each request as soon as it arrives, before the endpoint answers.
 	Deliveries chan Delivery
 }
 
@@ -64,7 +64,8 @@ type Webhook struct {
 	PausedUntil *time.Time `json:"paused_until"`
 }
 
-// AddWebhook has a consumer's events of the given types, or of all, sent to an endpoint.
+// AddWebhook sends a consumer's events of the given types to an endpoint. With no types, it sends all
+// events.
 func (c *Cluster) AddWebhook(t testing.TB, owner Consumer, to Endpoint, events ...string) Webhook {
 	t.Helper()
 	body, err := json.Marshal(struct {

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// MaxCall is the size of the largest Call.
+	// MaxCall is the largest size of a Call, in bytes.
 	MaxCall      = 8 << 20
 	maxCallRows  = 1000
 	maxCallSeats = 20_000
@@ -22,33 +22,40 @@ const (
 
 var errRowTooLarge = fault.New(fault.RequestTooLarge, "the row is larger than 64 KiB")
 
-// Call is the body of an import. Its rows are decoded one by one, so that each fails alone.
+// Call is the body of an import request. Its rows are decoded one by one, so that a bad row does not
+// fail the others.
 type Call struct {
 	Plans    rows `json:"plans,omitempty"`
 	Licenses rows `json:"licenses,omitempty"`
 }
 
-// rows keeps one more than an import takes, so a flood of tiny ones costs no memory.
+// rows is a JSON array of undecoded rows. It keeps one row more than an import allows, which is enough
+// to report the excess. Further rows are dropped, so that a flood of tiny rows takes no memory.
 type rows []jsontext.Value
 
 func (r *rows) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	if dec.PeekKind() != '[' {
-		return errors.ErrUnsupported // which has it decoded, or refused, as usual
+		// This error tells the JSON package to decode or refuse the value in its default way.
+		return errors.ErrUnsupported
 	}
-	_, err := dec.ReadToken()
-	for err == nil && dec.PeekKind() != ']' {
-		var row jsontext.Value
-		if row, err = dec.ReadValue(); len(*r) <= maxCallRows {
+	if _, err := dec.ReadToken(); err != nil {
+		return err
+	}
+	for dec.PeekKind() != ']' {
+		row, err := dec.ReadValue()
+		if err != nil {
+			return err
+		}
+		if len(*r) <= maxCallRows {
 			*r = append(*r, row.Clone())
 		}
 	}
-	if err == nil {
-		_, err = dec.ReadToken()
-	}
+	_, err := dec.ReadToken()
 	return err
 }
 
-// The rows that come in take an export's type and ids, and keep neither.
+// These are the rows of an import. A plan or a license may have the type and id that an export
+// writes, so that an export can be imported unchanged. Neither value is stored.
 type (
 	planIn struct {
 		Type string `json:"type"`
@@ -81,7 +88,7 @@ type (
 	}
 )
 
-// Batch returns the call for the use case.
+// Batch decodes the rows into the input of the import use case.
 func (c Call) Batch(dryRun bool) (license.Batch, error) {
 	faults := fault.Fields{}
 	faults.AddIf(len(c.Plans) > maxCallRows, "plans", "must have at most 1,000 rows")
@@ -91,8 +98,12 @@ func (c Call) Batch(dryRun bool) (license.Batch, error) {
 		in, bad := decodeRow[planIn](raw)
 		b.Plans = append(b.Plans, license.ImportedPlan{PlanChange: in.PlanChange, CreatedAt: in.CreatedAt.At, Fault: bad})
 	}
-	for i, seats := 0, 0; i < len(c.Licenses) && len(faults) == 0; i++ {
-		in, bad := decodeRow[licenseIn](c.Licenses[i])
+	seats := 0
+	for _, raw := range c.Licenses {
+		if len(faults) > 0 {
+			break
+		}
+		in, bad := decodeRow[licenseIn](raw)
 		seats += len(in.Seats)
 		faults.AddIf(seats > maxCallSeats, "licenses", "must have at most 20,000 activations in all")
 		b.Licenses = append(b.Licenses, in.imported(bad))
@@ -116,7 +127,12 @@ func decodeRow[In any](raw jsontext.Value) (in In, _ *fault.Error) {
 
 func (in licenseIn) imported(bad *fault.Error) license.Imported {
 	im := license.Imported{
-		Input: in.Input(), Unstarted: in.Unstarted, TrialOf: in.TrialOf, Unlimited: in.Unlimited, Continued: in.Continued, Fault: bad,
+		Input:     in.Input(),
+		Unstarted: in.Unstarted,
+		TrialOf:   in.TrialOf,
+		Unlimited: in.Unlimited,
+		Continued: in.Continued,
+		Fault:     bad,
 	}
 	for _, s := range in.Seats {
 		im.Seats = append(im.Seats, license.Activation{

@@ -18,12 +18,12 @@ func errEncoding(line int) error {
 
 func isText(b []byte) bool { return utf8.Valid(b) && bytes.IndexByte(b, 0) < 0 }
 
-// splitter reads CSV. encoding/csv would not do: it holds a row of any size, and a
-// space after a closing quote makes it either fail or swallow the rows that follow.
+// splitter reads CSV. encoding/csv is not used, because it puts no bound on the size of a row, and
+// because a space after a closing quote makes it either fail or swallow the rows that follow.
 type splitter struct {
 	r     *bufio.Reader
 	comma byte
-	// lines counts those that have ended.
+	// lines counts the line endings that have been read.
 	lines int
 	cell  []byte
 }
@@ -35,28 +35,36 @@ type record struct {
 	fault error
 }
 
-// next skips empty rows. Its error is io.EOF, or makes the rest of the file unreadable.
+// next returns the next row that is not empty. It returns io.EOF after the last row. Any other
+// error means that the rest of the file cannot be read.
 func (s *splitter) next() (record, error) {
 	for {
 		r, err := s.read()
-		if r.fault != nil || slices.ContainsFunc(r.cells, func(cell string) bool { return cell != "" }) {
-			if errors.Is(err, io.EOF) {
-				err = nil
-			}
-			return r, err
-		} else if err != nil {
+		hasContent := r.fault != nil || slices.ContainsFunc(r.cells, func(cell string) bool { return cell != "" })
+		if hasContent && errors.Is(err, io.EOF) {
+			// The last row has no line ending. The next call reports the end of the file.
+			return r, nil
+		}
+		if hasContent || err != nil {
 			return r, err
 		}
 	}
 }
 
+// read returns the next row, even if it is empty.
 func (s *splitter) read() (record, error) {
-	r, size := record{line: s.lines + 1}, 0
+	r := record{line: s.lines + 1}
+	// quoted is true inside a cell's quotes, and wasQuoted after its closing quote.
 	var quoted, wasQuoted bool
-	for s.cell = s.cell[:0]; ; size++ {
+	s.cell = s.cell[:0]
+	for size := 0; ; size++ {
 		c, err := s.readByte()
 		if size > maxRow {
-			r.cells, r.fault, s.cell = nil, errRowTooLarge, s.cell[:min(len(s.cell), 1)]
+			// Read on to find the end of the row, but drop its content. One byte of the cell stays,
+			// so that a quote in the middle of the cell is not taken for an opening quote.
+			r.cells = nil
+			r.fault = errRowTooLarge
+			s.cell = s.cell[:min(len(s.cell), 1)]
 		}
 		switch {
 		case err != nil && quoted:
@@ -65,12 +73,15 @@ func (s *splitter) read() (record, error) {
 			if size <= maxRow && !isText(s.cell) {
 				return r, errEncoding(r.line)
 			}
-			r.cells, s.cell, wasQuoted = append(r.cells, unescape(field.Trim(string(s.cell)))), s.cell[:0], false
+			r.cells = append(r.cells, unescape(field.Trim(string(s.cell))))
+			s.cell = s.cell[:0]
+			wasQuoted = false
 			if c != s.comma {
 				return r, err
 			}
 		case c == '"' && quoted && !s.skip('"'):
-			quoted, wasQuoted = false, true
+			quoted = false
+			wasQuoted = true
 		case c == '"' && !quoted && !wasQuoted && field.Trim(string(s.cell)) == "":
 			quoted = true
 		case wasQuoted && c > ' ' && c < utf8.RuneSelf && s.lines >= r.line:
@@ -83,7 +94,7 @@ func (s *splitter) read() (record, error) {
 	}
 }
 
-// readByte gives every end of a line as \n.
+// readByte returns the next byte. It returns \n for any line ending: \n, \r or \r\n.
 func (s *splitter) readByte() (byte, error) {
 	c, err := s.r.ReadByte()
 	if c == '\r' {
@@ -96,6 +107,7 @@ func (s *splitter) readByte() (byte, error) {
 	return c, err
 }
 
+// skip consumes the next byte if it is c, and reports whether it did.
 func (s *splitter) skip(c byte) bool {
 	next, _ := s.r.Peek(1)
 	if len(next) == 0 || next[0] != c {

@@ -12,14 +12,15 @@ import (
 	"keyward/internal/field"
 )
 
-// These are no fields of a license, but a column can be mapped to them.
+// A column can be mapped to these two targets, as well as to a field of a license.
 const (
 	// toMetadata keeps a cell in the metadata, under its column's name.
 	toMetadata = "metadata"
 	toNothing  = "ignore"
 )
 
-// headers has the usual names of each field's column, without spaces, the surest first.
+// headers lists the usual column names for each field, as bare returns them. If a file has several of
+// them, the name that is listed first wins.
 var headers = map[string]string{
 	"key":             "licensekey licencekey key productkey serialkey activationkey serialnumber serial licensecode activationcode license licence",
 	"name":            "name customername licensee licensename username buyername fullname customer",
@@ -57,18 +58,19 @@ func bare(header string) string {
 	}, field.Fold(header))
 }
 
-// choices are the fields that were asked for, by the bare names of their columns.
+// choices holds the fields that the user chose with --map, by the bare name of the column.
 type choices map[string]string
 
 func parseChoices(pairs []string) (choices, error) {
 	chosen := choices{}
 	for _, pair := range pairs {
 		i := strings.LastIndexByte(pair, '=')
-		column, to := bare(pair[:max(i, 0)]), strings.ToLower(field.Trim(pair[i+1:]))
+		column := bare(pair[:max(i, 0)])
+		to := strings.ToLower(field.Trim(pair[i+1:]))
 		switch {
 		case column == "" || !slices.Contains(Fields(), to):
 			return nil, fmt.Errorf("--map %q must be COLUMN=FIELD, where FIELD is one of %s", pair, strings.Join(Fields(), ", "))
-		case cmp.Or(chosen[column], to) != to:
+		case chosen[column] != "" && chosen[column] != to:
 			return nil, fmt.Errorf("--map gives the column %q two fields", pair[:i])
 		}
 		chosen[column] = to
@@ -76,7 +78,8 @@ func parseChoices(pairs []string) (choices, error) {
 	return chosen, nil
 }
 
-// fieldOf returns where a column goes unless another has a lower rank.
+// fieldOf returns the field for a column. If several columns have the same field, the column with the
+// lowest rank gets it. The user's own choice has the rank -1.
 func (c choices) fieldOf(header string) (to string, rank int) {
 	name := bare(header)
 	if to, ok := c[name]; ok {
@@ -90,12 +93,15 @@ func (c choices) fieldOf(header string) (to string, rank int) {
 	return toMetadata, 0
 }
 
-// score is 0 for a row that is no header, and otherwise the higher the more it looks like one.
+// score says how much a row looks like a header. It is 0 if no cell names the key column.
 func (c choices) score(row []string) (score int) {
 	var hasKey bool
 	for _, cell := range row[:min(len(row), maxColumns)] {
 		to, _ := c.fieldOf(cell)
-		if hasKey = hasKey || to == "key"; to != toMetadata {
+		if to == "key" {
+			hasKey = true
+		}
+		if to != toMetadata {
 			score += knownColumn
 		}
 		if cell != "" {
@@ -110,12 +116,15 @@ func (c choices) score(row []string) (score int) {
 
 const (
 	maxColumns = 500
-	// knownColumn is the score of a cell that names a field, which is worth a whole row of other cells.
+	// knownColumn is the score of a cell that names a field. Any other cell scores 1, so one known name
+	// outweighs a whole row of unknown names.
 	knownColumn = maxColumns
 )
 
 func isFullRefund(header string) bool { return bare(header) == "fullyrefunded" }
 
+// columns maps each column of the header to a field. A column that loses its field to a column of
+// lower rank goes to the metadata.
 func (c choices) columns(header []string) ([]Column, error) {
 	for header[len(header)-1] == "" {
 		header = header[:len(header)-1]
@@ -123,7 +132,10 @@ func (c choices) columns(header []string) ([]Column, error) {
 	if len(header) > maxColumns {
 		return nil, errors.New("the header has more than 500 columns")
 	}
-	columns, ranks, holders := make([]Column, len(header)), make([]int, len(header)), map[string]int{}
+	columns := make([]Column, len(header))
+	ranks := make([]int, len(header))
+	// columnOf holds the index of the column that has each field so far.
+	columnOf := map[string]int{}
 	for i, name := range header {
 		if name == "" || slices.Contains(header[:i], name) {
 			name = strings.TrimSpace(fmt.Sprintf("%s column %d", name, i+1))
@@ -131,16 +143,20 @@ func (c choices) columns(header []string) ([]Column, error) {
 		columns[i].Name = name
 		columns[i].Field, ranks[i] = c.fieldOf(cmp.Or(header[i], name))
 		to := columns[i].Field
-		switch holder, held := holders[to]; {
+		other, taken := columnOf[to]
+		switch {
 		case bare(name) == "refunded" && ranks[i] >= 0 && slices.ContainsFunc(header, isFullRefund):
-			columns[i].Field = toMetadata // Gumroad sets it for a partial refund too, which leaves the license working
-		case to == toMetadata || to == toNothing || to == "suspended" || to == "enabled": // any number of columns may go to these
-		case !held:
-			holders[to] = i
-		case ranks[i] == ranks[holder]:
-			return nil, fmt.Errorf("the columns %q and %q would both be the %s; rename one", header[holder], header[i], to)
-		case ranks[i] < ranks[holder]:
-			columns[holder].Field, holders[to] = toMetadata, i
+			// Gumroad also sets "refunded" for a partial refund, after which the license still works.
+			columns[i].Field = toMetadata
+		case to == toMetadata || to == toNothing || to == "suspended" || to == "enabled":
+			// Any number of columns may be mapped to these.
+		case !taken:
+			columnOf[to] = i
+		case ranks[i] == ranks[other]:
+			return nil, fmt.Errorf("the columns %q and %q would both be the %s; rename one", header[other], header[i], to)
+		case ranks[i] < ranks[other]:
+			columns[other].Field = toMetadata
+			columnOf[to] = i
 		default:
 			columns[i].Field = toMetadata
 		}

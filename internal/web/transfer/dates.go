@@ -13,12 +13,16 @@ import (
 	"keyward/internal/field"
 )
 
-// The orders of day and month.
-const dayFirst, monthFirst = "dmy", "mdy"
+// A file writes its dates in one of these orders.
+const (
+	dayFirst   = "dmy"
+	monthFirst = "mdy"
+)
 
 var (
 	noLimit = []string{"", "never", "lifetime", "unlimited", "perpetual", "no limit", "none", "null", "∞", "0000-00-00", "0000-00-00 00:00:00"}
-	// swappable is a date in which either number could be the month.
+	// swappable matches a date such as 03/04/2031, in which either of the first two numbers could be the
+	// month.
 	swappable = regexp.MustCompile(`^(\d\d?)[./-] ?(\d\d?)[./-] ?(\d{4})\b`)
 	clock     = regexp.MustCompile(`(?i)(?:,? +|T)(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?) ?([AP]M)? ?(Z|UTC|GMT)?$`)
 	layouts   = []string{"2006-1-2", "2006/1/2", "2006.1.2", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2-Jan-2006"}
@@ -32,11 +36,12 @@ func unlimited(cell string) bool { return slices.Contains(noLimit, strings.ToLow
 type calendar struct {
 	zone  *time.Location
 	order string
-	// These are the first lines with a date that can only be read one way, or either way.
+	// These hold the first line with a date that must have the day first, that must have the month first,
+	// and that could have either. Each is 0 until such a line is found.
 	dayFirstAt, monthFirstAt, ambiguousAt int
 }
 
-// observe learns what a date says about the order.
+// observe notes what a date shows about the order of day and month.
 func (c *calendar) observe(cell string, line int) {
 	part := swappable.FindStringSubmatch(cell)
 	if part == nil {
@@ -46,6 +51,7 @@ func (c *calendar) observe(cell string, line int) {
 	b, _ := strconv.Atoi(part[2])
 	switch {
 	case a == b, min(a, b) > 12, min(a, b) == 0, max(a, b) > 31:
+		// The date is the same in both orders, or valid in neither.
 	case a > 12:
 		c.dayFirstAt = cmp.Or(c.dayFirstAt, line)
 	case b > 12:
@@ -55,8 +61,8 @@ func (c *calendar) observe(cell string, line int) {
 	}
 }
 
-// settle fixes the order, once every date has been observed.
-func (c *calendar) settle() error {
+// chooseOrder decides the order of day and month, once every date has been observed.
+func (c *calendar) chooseOrder() error {
 	switch {
 	case c.order != "":
 	case c.dayFirstAt > 0 && c.monthFirstAt > 0:
@@ -71,8 +77,9 @@ func (c *calendar) settle() error {
 	return nil
 }
 
-// read returns nil for no limit. A day without a time is its start, or with end its end.
-func (c *calendar) read(cell string, end bool) (*time.Time, error) {
+// read parses a date, and returns nil if the cell means "no limit". A date without a time of day means
+// the start of that day, or the end of that day if endOfDay is true.
+func (c *calendar) read(cell string, endOfDay bool) (*time.Time, error) {
 	if unlimited(cell) {
 		return nil, nil
 	}
@@ -80,7 +87,8 @@ func (c *calendar) read(cell string, end bool) (*time.Time, error) {
 		return &t, nil
 	}
 	cell = strings.Join(strings.Fields(cell), " ")
-	at, zone := time.Time{}, c.zone
+	var at time.Time
+	zone := c.zone
 	if part := clock.FindStringSubmatch(cell); part != nil {
 		layout := "15:04:05"
 		if part[2] != "" {
@@ -93,7 +101,9 @@ func (c *calendar) read(cell string, end bool) (*time.Time, error) {
 		if at, err = time.Parse(layout, part[1]+strings.ToUpper(part[2])); err != nil {
 			return nil, errDate
 		}
-		if cell, end = strings.TrimSuffix(cell, part[0]), false; part[3] != "" {
+		cell = strings.TrimSuffix(cell, part[0])
+		endOfDay = false
+		if part[3] != "" {
 			zone = time.UTC
 		}
 	}
@@ -101,14 +111,17 @@ func (c *calendar) read(cell string, end bool) (*time.Time, error) {
 	if err != nil {
 		return nil, err
 	}
-	if end {
+	if endOfDay {
 		day = day.AddDate(0, 0, 1)
 	}
 	t := time.Date(day.Year(), day.Month(), day.Day(), at.Hour(), at.Minute(), at.Second(), at.Nanosecond(), zone)
-	if t.Day() != day.Day() { // the clocks skipped that midnight
+	if t.Day() != day.Day() {
+		// Daylight saving time skipped this midnight, so the day starts an hour later.
 		t = t.Add(time.Hour)
 	}
-	if t = t.UTC(); t.Year() > 9999 { // as some write "never"
+	t = t.UTC()
+	if t.Year() > 9999 {
+		// Some systems write 9999-12-31 to mean "never".
 		return nil, nil
 	}
 	return &t, nil

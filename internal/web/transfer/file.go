@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 	"time"
-	_ "time/tzdata" // a container has no zones of its own
+	_ "time/tzdata" // A container image may have no time zone database.
 
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
@@ -22,26 +22,26 @@ import (
 	"keyward/internal/field"
 )
 
-// maxFileRows bounds what is remembered of a file: 24 bytes for each row.
+// maxFileRows bounds the memory of the first pass over a file, which keeps 24 bytes for each row.
 const maxFileRows = 5_000_000
 
 // Options say how to read a file.
 type Options struct {
-	// Plan is for the licenses that name none.
+	// Plan is the plan for the licenses that name no plan.
 	Plan string
-	// The rest is for CSV. Each of Map is COLUMN=FIELD.
+	// The other options apply only to CSV. Each entry of Map has the form COLUMN=FIELD.
 	Map             []string
 	DateOrder, Zone string
 }
 
-// row is a plan or a license on its way in.
+// row is a plan or a license that has been read from a file.
 type row struct {
 	line  int
 	body  jsontext.Value
 	fault error
-	// key is set in a survey, for a license.
+	// key is a license's key. It is only needed in the first pass.
 	key string
-	// plan is the code of the plan that the row is, or is on.
+	// plan is a plan's own code, or the code of a license's plan.
 	plan              string
 	isPlan, continued bool
 	seats             int
@@ -49,12 +49,12 @@ type row struct {
 
 // source is a format that can be imported.
 type source interface {
-	// each visits the rows, whose bodies last only for the visit. In a survey, a
-	// body need only be equal for equal rows.
-	each(r *bufio.Reader, surveying bool, visit func(row) error) error
+	// each calls visit for every row. A row's body is valid only during that call. The first pass only
+	// compares rows, so there a body can be any bytes that are equal for equal rows.
+	each(r *bufio.Reader, firstPass bool, visit func(row) error) error
 }
 
-// File has been read through once, and found fit to import.
+// File is a file that Open has read once and found fit to import.
 type File struct {
 	// Columns is nil for NDJSON.
 	Columns []Column
@@ -64,17 +64,19 @@ type File struct {
 
 	content io.ReadSeeker
 	source  source
-	// twins has, for the line of a key that the file repeats, another line with it.
-	twins map[int32]twin
+	// duplicates maps the line of a repeated key to another line that has the same key.
+	duplicates map[int32]duplicate
 }
 
-type twin struct {
+// duplicate names another line with the same key, and says whether the rows with that key differ.
+type duplicate struct {
 	line    int32
 	differs bool
 }
 
-// Open reads a whole file for what must be known before anything is stored: its columns,
-// its order of day and month, its repeated keys, and that it is whole. Its errors may be shown.
+// Open makes the first pass over a file. It finds what must be known before anything is stored: the
+// columns, the order of day and month, the repeated keys, and whether the file is complete. Its errors
+// are safe to show to the user.
 func Open(ctx context.Context, content io.ReadSeeker, o Options) (*File, error) {
 	f := &File{content: content}
 	r, err := f.rewind()
@@ -85,14 +87,17 @@ func Open(ctx context.Context, content io.ReadSeeker, o Options) (*File, error) 
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	if f.source, err = o.source(bytes.TrimSpace(start), start); err != nil {
+	format, err := o.source(start)
+	if err != nil {
 		return nil, err
 	}
-	if err := f.survey(ctx, r); err != nil {
+	f.source = format
+	if err := f.firstPass(ctx, r); err != nil {
 		return nil, err
 	}
 	if t, ok := f.source.(*table); ok {
-		f.Columns, f.DateOrder = t.columns, t.calendar.order
+		f.Columns = t.columns
+		f.DateOrder = t.calendar.order
 	}
 	return f, nil
 }
@@ -102,8 +107,11 @@ func (f *File) rewind() (*bufio.Reader, error) {
 	return bufio.NewReaderSize(transform.NewReader(f.content, unicode.BOMOverride(transform.Nop)), 2*maxRow), err
 }
 
-func (o Options) source(trimmed, start []byte) (source, error) {
-	plan, order := field.Trim(o.Plan), strings.ToLower(field.Trim(o.DateOrder))
+// source tells the format of a file from its first bytes.
+func (o Options) source(start []byte) (source, error) {
+	trimmed := bytes.TrimSpace(start)
+	plan := field.Trim(o.Plan)
+	order := strings.ToLower(field.Trim(o.DateOrder))
 	switch {
 	case len(start) == 0:
 		return nil, errors.New("the file is empty")
@@ -112,7 +120,7 @@ func (o Options) source(trimmed, start []byte) (source, error) {
 	case bytes.HasPrefix(trimmed, []byte("{")) && (len(o.Map) > 0 || order != "" || o.Zone != ""):
 		return nil, errors.New("--map, --date-order and --zone are for CSV, and this file is NDJSON")
 	case bytes.HasPrefix(trimmed, []byte("{")):
-		return lines{plan}, nil
+		return lines{plan: plan}, nil
 	case order != "" && order != dayFirst && order != monthFirst:
 		return nil, errors.New("--date-order must be dmy or mdy")
 	}
@@ -128,46 +136,53 @@ func (o Options) source(trimmed, start []byte) (source, error) {
 	return t, t.findHeader(start)
 }
 
-// digest stands in for a row.
+// digest holds the hashes of a row's key and body, so that rows can be compared without keeping them.
 type digest struct {
 	key, body uint64
 	line      int32
 }
 
-func (f *File) survey(ctx context.Context, r *bufio.Reader) error {
+// firstPass counts the rows and finds the keys that are repeated.
+func (f *File) firstPass(ctx context.Context, r *bufio.Reader) error {
 	var digests []digest
 	seed := maphash.MakeSeed()
 	err := f.source.each(r, true, func(r row) error {
-		if f.Rows++; f.Rows > maxFileRows || r.line > math.MaxInt32 {
+		f.Rows++
+		if f.Rows > maxFileRows || r.line > math.MaxInt32 {
 			return errors.New("the file has more than 5,000,000 rows; split it")
 		}
 		if r.key != "" {
-			digests = append(digests, digest{maphash.String(seed, r.key), maphash.Bytes(seed, r.body), int32(r.line)}) //nolint:gosec // checked above
+			digests = append(digests, digest{
+				key:  maphash.String(seed, r.key),
+				body: maphash.Bytes(seed, r.body),
+				line: int32(r.line), //nolint:gosec // The range is checked above.
+			})
 		}
 		return ctx.Err()
 	})
 	slices.SortFunc(digests, func(a, b digest) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.line, b.line)) })
-	f.twins = map[int32]twin{}
+	f.duplicates = map[int32]duplicate{}
 	for len(digests) > 0 {
 		n := 1
 		for n < len(digests) && digests[n].key == digests[0].key {
 			n++
 		}
-		f.noteTwins(digests[:n])
+		f.noteDuplicates(digests[:n])
 		digests = digests[n:]
 	}
 	return err
 }
 
-// noteTwins takes the rows of one key. If they agree, the first stands for them all.
-func (f *File) noteTwins(rows []digest) {
+// noteDuplicates takes all the rows that have one key. If the rows are equal, the first is imported
+// and the others are marked as its repeats. If any row differs, all of them are marked as differing.
+func (f *File) noteDuplicates(rows []digest) {
 	other := slices.IndexFunc(rows, func(d digest) bool { return d.body != rows[0].body })
 	for i, d := range rows {
 		switch {
 		case other >= 0 && d.body == rows[0].body:
-			f.twins[d.line] = twin{rows[other].line, true}
+			f.duplicates[d.line] = duplicate{line: rows[other].line, differs: true}
 		case i > 0:
-			f.twins[d.line] = twin{rows[0].line, other >= 0}
+			f.duplicates[d.line] = duplicate{line: rows[0].line, differs: other >= 0}
 		}
 	}
 }

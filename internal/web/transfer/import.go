@@ -13,14 +13,14 @@ import (
 	"keyward/internal/license"
 )
 
-// Import sends a File in calls.
+// Import sends a File to the server, in as many calls as its size needs.
 type Import struct {
 	DryRun bool
 	// Send makes one call.
 	Send func(context.Context, Call) (license.Report, error)
-	// Failed hears of each row that failed, in the order of the file.
+	// Failed is called for each row that failed, in the order of the file.
 	Failed func(line int, cause string)
-	// Progress hears how many more rows are done.
+	// Progress is called with the number of rows that were finished since its last call.
 	Progress func(rows int)
 }
 
@@ -34,74 +34,110 @@ func (t Totals) Failed() int { return t.Plans.Failed + t.Licenses.Failed }
 type sender struct {
 	Import
 	totals Totals
-	// waiting has the rows of the next call, and those between them that need none.
-	waiting     []waitingRow
-	call        Call
-	size, seats int
-	// plans has the file's plans by code in a dry run, where no call finds those of an earlier one.
+	// waiting holds the rows since the last call, in the order of the file. It includes the failed
+	// and repeated rows, which are not sent but must be reported in order.
+	waiting []waitingRow
+	// call is the next call. It holds size bytes and seats activations so far.
+	call  Call
+	size  int
+	seats int
+	// A dry run stores nothing, so a call cannot find the plans of an earlier call. plans keeps the
+	// file's plans by code, so that a plan can be sent again with the licenses that are on it.
 	plans     map[string]jsontext.Value
 	plansSize int
-	lent      map[string]bool
-	// failedLines ascends.
+	// plansInCall holds the codes of the kept plans that the next call already has.
+	plansInCall map[string]bool
+	// failedLines is in ascending order.
 	failedLines []int32
 }
 
 type waitingRow struct {
 	row
-	// repeats is the line of an earlier row that is the same. Any other row has a place in the call's report.
+	// repeats is the line of an earlier row that is the same as this row, or else 0.
 	repeats int32
-	place   int
+	// index is the position of a sent row among the call's plans or licenses, and so in the report.
+	index int
 }
 
 // Run imports the file. If it fails, the totals are those of the calls that were answered.
 func (im Import) Run(ctx context.Context, f *File) (Totals, error) {
-	s := &sender{Import: im, plans: map[string]jsontext.Value{}, lent: map[string]bool{}}
+	s := &sender{Import: im, plans: map[string]jsontext.Value{}, plansInCall: map[string]bool{}}
 	r, err := f.rewind()
-	if err == nil {
-		err = f.source.each(r, false, func(r row) error { return s.add(ctx, r, f.twins[int32(r.line)]) }) //nolint:gosec // Open has checked it
+	if err != nil {
+		return Totals{}, err
 	}
-	if err == nil {
-		err = s.flush(ctx)
+	err = f.source.each(r, false, func(r row) error {
+		return s.add(ctx, r, f.duplicates[int32(r.line)]) //nolint:gosec // Open has checked the range.
+	})
+	if err != nil {
+		return s.totals, err
 	}
+	err = s.flush(ctx)
 	return s.totals, err
 }
 
-func (s *sender) add(ctx context.Context, r row, t twin) error {
-	// A row may bring a plan along, and both may be as large as a row can be.
+func (s *sender) add(ctx context.Context, r row, d duplicate) error {
+	// In a dry run, a license may add its plan to the call too, so leave space for two rows of the largest
+	// size.
 	if len(s.waiting) == maxCallRows || s.size+len(r.body)+2*maxRow > MaxCall || s.seats+r.seats > maxCallSeats {
 		if err := s.flush(ctx); err != nil {
 			return err
 		}
 	}
-	w, code := waitingRow{row: r}, strings.ToLower(r.plan)
-	switch body := r.body; {
+	w := waitingRow{row: r}
+	switch {
 	case r.fault != nil:
-	case t.differs:
-		w.fault = fmt.Errorf("the key is also on line %d, with different values", t.line)
-	case t.line > 0:
-		w.repeats = t.line
+	case d.differs:
+		w.fault = fmt.Errorf("the key is also on line %d, with different values", d.line)
+	case d.line > 0:
+		w.repeats = d.line
 	case r.seats > maxCallSeats:
 		w.fault = errRowTooLarge
 	case r.isPlan:
-		w.place, s.call.Plans, s.size = len(s.call.Plans), append(s.call.Plans, body.Clone()), s.size+len(body)+1
-		if s.DryRun && s.plans[code] == nil {
-			if s.plansSize += len(body); s.plansSize > 4*MaxCall {
-				return errors.New("a dry run takes at most 32 MiB of plans")
-			}
-			s.plans[code], s.lent[code] = s.call.Plans[w.place], true
+		w.index = len(s.call.Plans)
+		if err := s.addPlan(r); err != nil {
+			return err
 		}
 	default:
-		if plan := s.plans[code]; plan != nil && !s.lent[code] {
-			s.call.Plans, s.size, s.lent[code] = append(s.call.Plans, plan), s.size+len(plan)+1, true
-		}
-		w.place, s.call.Licenses = len(s.call.Licenses), append(s.call.Licenses, body.Clone())
-		s.size, s.seats = s.size+len(body)+1, s.seats+r.seats
+		w.index = len(s.call.Licenses)
+		s.addLicense(r)
 	}
 	w.body = nil
 	s.waiting = append(s.waiting, w)
 	return nil //nolint:nilerr // a row's fault is reported with its call
 }
 
+func (s *sender) addPlan(r row) error {
+	body := r.body.Clone()
+	s.call.Plans = append(s.call.Plans, body)
+	s.size += len(body) + 1
+
+	code := strings.ToLower(r.plan)
+	if !s.DryRun || s.plans[code] != nil {
+		return nil
+	}
+	s.plansSize += len(body)
+	if s.plansSize > 4*MaxCall {
+		return errors.New("a dry run takes at most 32 MiB of plans")
+	}
+	s.plans[code] = body
+	s.plansInCall[code] = true
+	return nil
+}
+
+func (s *sender) addLicense(r row) {
+	code := strings.ToLower(r.plan)
+	if plan := s.plans[code]; plan != nil && !s.plansInCall[code] {
+		s.call.Plans = append(s.call.Plans, plan)
+		s.size += len(plan) + 1
+		s.plansInCall[code] = true
+	}
+	s.call.Licenses = append(s.call.Licenses, r.body.Clone())
+	s.size += len(r.body) + 1
+	s.seats += r.seats
+}
+
+// flush sends the next call, and reports the outcome of each waiting row.
 func (s *sender) flush(ctx context.Context) (err error) {
 	var report license.Report
 	if s.size > 0 {
@@ -113,7 +149,8 @@ func (s *sender) flush(ctx context.Context) (err error) {
 		return errors.New("the server's answer is no report on the rows that were sent")
 	}
 	for _, w := range s.waiting {
-		outcome, tally := license.Row{Outcome: license.RowExisting}, &s.totals.Licenses
+		outcome := license.Row{Outcome: license.RowExisting}
+		tally := &s.totals.Licenses
 		if _, failed := slices.BinarySearch(s.failedLines, w.repeats); failed {
 			w.fault = fmt.Errorf("the row repeats line %d, which failed", w.repeats)
 		}
@@ -124,12 +161,12 @@ func (s *sender) flush(ctx context.Context) (err error) {
 		case w.fault != nil:
 			outcome = license.Row{Outcome: license.RowFailed, Error: &fault.Error{Detail: w.fault.Error()}}
 		case w.isPlan:
-			outcome = report.Plans[w.place]
+			outcome = report.Plans[w.index]
 		case w.repeats == 0:
-			outcome = report.Licenses[w.place]
+			outcome = report.Licenses[w.index]
 		}
 		if outcome.Error != nil {
-			s.failedLines = append(s.failedLines, int32(w.line)) //nolint:gosec // Open has checked it
+			s.failedLines = append(s.failedLines, int32(w.line)) //nolint:gosec // Open has checked the range.
 			s.Failed(w.line, outcome.Error.Detail)
 		}
 		if outcome.Error != nil || !w.continued {
@@ -137,7 +174,10 @@ func (s *sender) flush(ctx context.Context) (err error) {
 		}
 	}
 	s.Progress(len(s.waiting))
-	s.waiting, s.call, s.size, s.seats = s.waiting[:0], Call{}, 0, 0
-	clear(s.lent)
+	s.waiting = s.waiting[:0]
+	s.call = Call{}
+	s.size = 0
+	s.seats = 0
+	clear(s.plansInCall)
 	return ctx.Err()
 }

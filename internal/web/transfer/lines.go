@@ -3,7 +3,6 @@ package transfer
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -18,7 +17,8 @@ import (
 // lines is an NDJSON file.
 type lines struct{ plan string }
 
-// outline is what must be known of a line to send it.
+// outline holds the few fields of a line that are needed to put it into a call. The server decodes the
+// rest.
 type outline struct {
 	Type      string         `json:"type"`
 	Version   int            `json:"version"`
@@ -32,7 +32,8 @@ type outline struct {
 
 // each implements source.
 func (l lines) each(r *bufio.Reader, _ bool, visit func(row) error) error {
-	var open bool // within an export
+	// inExport is true between the opening line and the closing line of an export.
+	var inExport bool
 	for number := 1; ; number++ {
 		text, err := r.ReadSlice('\n')
 		row := row{line: number, body: bytes.TrimSpace(text)}
@@ -55,19 +56,20 @@ func (l lines) each(r *bufio.Reader, _ bool, visit func(row) error) error {
 		switch {
 		case o.Type == typeStart && o.Version > formatVersion:
 			return errors.New("the export is from a later release of Keyward; import it with that one")
-		case o.Type == typeStart && open:
+		case o.Type == typeStart && inExport:
 			return fmt.Errorf("%w before line %d", errCutShort, number)
 		case o.Type == typeStart, o.Type == typeEnd:
-			open = o.Type == typeStart
+			inExport = o.Type == typeStart
 		case row.fault != nil, len(row.body) > 0:
 			if err := visit(row); err != nil {
 				return err
 			}
 		}
-		if err != nil && open {
+		if err != nil && inExport {
 			return fmt.Errorf("%w: its last line is missing", errCutShort)
-		} else if err != nil {
-			return nil //nolint:nilerr // the end of the file
+		}
+		if err != nil {
+			return nil //nolint:nilerr // The error is io.EOF.
 		}
 	}
 }
@@ -75,27 +77,35 @@ func (l lines) each(r *bufio.Reader, _ bool, visit func(row) error) error {
 func (l lines) read(r *row) (o outline, err error) {
 	if err := json.Unmarshal(r.body, &o); err != nil || r.body.Kind() != '{' {
 		if r.body.IsValid() && r.body.Kind() == '{' {
-			return outline{}, nil // the server says which field is at fault
+			// A field has the wrong type. Send the row anyway, so that the server names the field.
+			return outline{}, nil
 		}
 		if field.TooDeep(r.body) {
 			return outline{}, fmt.Errorf("the line %w", field.ErrNesting)
 		}
 		return outline{}, errors.New("the line is not a JSON object")
 	}
-	// Nesting near the decoder's own limit would fail the whole call, and not this row alone.
+	// Metadata that is nested almost as deep as the server's decoder allows would fail the whole call, so
+	// fail this row here.
 	if field.TooDeep(o.Metadata) {
 		return outline{}, fault.Invalid("metadata", field.ErrNesting.Error())
 	}
-	r.seats, r.continued = len(o.Seats), o.Continued
+	r.seats = len(o.Seats)
+	r.continued = o.Continued
 	switch o.Type {
 	case typeStart, typeEnd:
 	case typePlan:
-		r.isPlan, r.plan = true, o.Code
+		r.isPlan = true
+		r.plan = o.Code
 	case typeLicense, "":
 		if o.Continued {
 			break
 		}
-		if r.key, r.plan = field.Unwrap(o.Key), *cmp.Or(o.Plan, new("")); r.plan == "" && l.plan != "" {
+		r.key = field.Unwrap(o.Key)
+		if o.Plan != nil {
+			r.plan = *o.Plan
+		}
+		if r.plan == "" && l.plan != "" {
 			r.plan = l.plan
 			r.body, err = withPlan(r.body, l.plan)
 		}
@@ -105,13 +115,16 @@ func (l lines) read(r *row) (o outline, err error) {
 	return o, err
 }
 
-func withPlan(body jsontext.Value, plan string) (_ jsontext.Value, err error) {
+// withPlan returns body with its field "plan" set.
+func withPlan(body jsontext.Value, plan string) (jsontext.Value, error) {
 	var fields map[string]jsontext.Value
-	if err = json.Unmarshal(body, &fields); err == nil {
-		fields["plan"], err = json.Marshal(plan)
+	if err := json.Unmarshal(body, &fields); err != nil {
+		return nil, err
 	}
+	quoted, err := json.Marshal(plan)
 	if err != nil {
 		return nil, err
 	}
+	fields["plan"] = quoted
 	return json.Marshal(fields, json.Deterministic(true))
 }

@@ -3,7 +3,6 @@ package transfer
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,37 +12,61 @@ import (
 
 var errCutShort = errors.New("the export was cut short")
 
-// Receive writes the server's NDJSON in a format, and fails unless it ends as an
-// export does. A proxy may hide a broken connection, but cannot make up that line.
+// Receive reads an NDJSON export from the server, and writes it to w in the format f. A proxy may
+// hide a broken connection, so Receive fails unless the export has its closing line.
 func Receive(w io.Writer, export io.Reader, f Format) error {
 	out := bufio.NewWriterSize(w, 64<<10)
-	write := func(line []byte) error {
-		_, _ = out.Write(line) // its error stays for the next call
-		return out.WriteByte('\n')
-	}
-	var s sheet
+	var err error
 	if f == CSV {
-		s = newSheet(out)
-		write = s.addLine
+		err = receiveCSV(out, export)
+	} else {
+		err = forEachLine(export, func(line []byte) error {
+			_, _ = out.Write(line) // A bufio.Writer returns the same error from its next call.
+			return out.WriteByte('\n')
+		})
 	}
-	lines, whole := bufio.NewScanner(export), false
+	flushErr := out.Flush()
+	if err != nil {
+		return err
+	}
+	return flushErr
+}
+
+func receiveCSV(out *bufio.Writer, export io.Reader) error {
+	s := newSheet(out)
+	err := forEachLine(export, s.addLine)
+	if closeErr := s.close(); err == nil {
+		err = closeErr
+	}
+	if err != nil {
+		// An incomplete file must not be imported later. The quote that is never closed prevents that.
+		_, _ = out.WriteString(`"THIS EXPORT WAS CUT SHORT`)
+	}
+	return err
+}
+
+// forEachLine calls write for each line of an export, and fails unless the last is the closing line.
+func forEachLine(export io.Reader, write func(line []byte) error) error {
+	lines := bufio.NewScanner(export)
 	lines.Buffer(make([]byte, 256<<10), MaxCall)
+	var complete bool
 	var err error
 	for err == nil && lines.Scan() {
-		whole = bytes.HasPrefix(lines.Bytes(), []byte(`{"type":"`+typeEnd+`"`)) && bytes.HasSuffix(lines.Bytes(), []byte("}"))
-		err = write(lines.Bytes())
+		line := lines.Bytes()
+		complete = bytes.HasPrefix(line, []byte(`{"type":"`+typeEnd+`"`)) && bytes.HasSuffix(line, []byte("}"))
+		err = write(line)
 	}
-	if err = cmp.Or(lines.Err(), err); err != nil {
-		err = fmt.Errorf("%w: %w", errCutShort, err)
-	} else if !whole {
-		err = errCutShort
+	// A failed read also breaks the last line, so report the read's error first.
+	if lines.Err() != nil {
+		err = lines.Err()
 	}
-	if f == CSV {
-		if err = cmp.Or(err, s.close()); err != nil {
-			_, _ = out.WriteString(`"THIS EXPORT WAS CUT SHORT`) // and its open quote keeps it from being imported
-		}
+	if err != nil {
+		return fmt.Errorf("%w: %w", errCutShort, err)
 	}
-	return cmp.Or(err, out.Flush())
+	if !complete {
+		return errCutShort
+	}
+	return nil
 }
 
 func (s sheet) addLine(line []byte) error {

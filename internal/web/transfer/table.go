@@ -30,7 +30,7 @@ type table struct {
 
 // findHeader tries each separator on the start of a file, and takes the row that looks most like a header.
 func (t *table) findHeader(start []byte) (err error) {
-	best, unreadable := 0, errNoHeader
+	best := 0
 	for _, comma := range []byte(",;\t") {
 		s := splitter{r: bufio.NewReader(bytes.NewReader(start)), comma: comma}
 		for range maxTitleRows + 1 {
@@ -39,22 +39,26 @@ func (t *table) findHeader(start []byte) (err error) {
 				break
 			}
 			if score := t.chosen.score(r.cells); score > best {
-				best, t.header, t.comma, t.headerLine = score, r.cells, comma, r.line
+				best = score
+				t.header = r.cells
+				t.comma = comma
+				t.headerLine = r.line
 			}
 		}
 	}
-	if first, _, _ := bytes.Cut(start, []byte("\n")); len(first) < len(start) && !isText(first) {
-		unreadable = errEncoding(1)
-	}
 	if best == 0 {
-		return unreadable
+		first, _, found := bytes.Cut(start, []byte("\n"))
+		if found && !isText(first) {
+			return errEncoding(1)
+		}
+		return errNoHeader
 	}
 	t.columns, err = t.chosen.columns(t.header)
 	return err
 }
 
 // each implements source. It leaves out the header, wherever it is repeated, and a last row of totals.
-func (t *table) each(r *bufio.Reader, surveying bool, visit func(row) error) error {
+func (t *table) each(r *bufio.Reader, firstPass bool, visit func(row) error) error {
 	s := splitter{r: r, comma: t.comma}
 	rec, err := s.next()
 	for err == nil {
@@ -63,21 +67,21 @@ func (t *table) each(r *bufio.Reader, surveying bool, visit func(row) error) err
 		switch {
 		case slices.Equal(current.cells, t.header):
 			continue
-		case surveying && t.isHeader(current.cells):
+		case firstPass && t.isHeader(current.cells):
 			return fmt.Errorf("lines %d and %d are different headers; import each table from a file of its own",
 				min(current.line, t.headerLine), max(current.line, t.headerLine))
 		case current.line <= t.headerLine, errors.Is(err, io.EOF) && t.isTotals(current.cells):
 			continue
 		}
-		if err := visit(t.row(current, surveying)); err != nil {
+		if err := visit(t.row(current, firstPass)); err != nil {
 			return err
 		}
 	}
 	switch {
 	case !errors.Is(err, io.EOF):
 		return err
-	case surveying:
-		return t.calendar.settle()
+	case firstPass:
+		return t.calendar.chooseOrder()
 	}
 	return nil
 }
@@ -86,11 +90,12 @@ func (t *table) keyColumn() int {
 	return slices.IndexFunc(t.columns, func(c Column) bool { return c.Field == "key" })
 }
 
-// isHeader reports whether a row names the key's column and another. A license's own cells
-// may read "License" and "Active", so what stands in the place of its key decides.
+// isHeader reports whether a row names the key column and at least one other known column. The cells
+// of a license may also read "License" and "Active", so the cell in the key column is checked first.
 func (t *table) isHeader(cells []string) bool {
 	if key := t.keyColumn(); key < len(cells) {
-		if strings.ContainsAny(cells[key], "0123456789") { // as most keys do, and no usual header
+		if strings.ContainsAny(cells[key], "0123456789") {
+			// Most keys contain a digit, and none of the usual column names does.
 			return false
 		}
 		if to, _ := t.chosen.fieldOf(cells[key]); to == toMetadata && !slices.Contains(cells, t.header[key]) {
@@ -100,14 +105,14 @@ func (t *table) isHeader(cells []string) bool {
 	return t.chosen.score(cells) >= 2*knownColumn
 }
 
-// isTotals reports whether a row starts with that word, and has no key besides.
+// isTotals reports whether a row starts with a word such as "Total" and has no license key.
 func (t *table) isTotals(cells []string) bool {
 	key := t.keyColumn()
 	return len(cells) > 0 && slices.Contains([]string{"total", "totals", "grandtotal"}, bare(cells[0])) &&
 		(key <= 0 || key >= len(cells) || cells[key] == "")
 }
 
-func (t *table) row(rec record, surveying bool) row {
+func (t *table) row(rec record, firstPass bool) row {
 	r := row{line: rec.line, fault: rec.fault}
 	if n := len(t.columns); r.fault == nil && (len(rec.cells) < n || strings.Join(rec.cells[n:], "") != "") {
 		r.fault = fmt.Errorf("the row has %d cells, and the header %d", len(rec.cells), n)
@@ -115,15 +120,18 @@ func (t *table) row(rec record, surveying bool) row {
 	switch {
 	case r.fault != nil:
 		return r
-	case !surveying:
+	case !firstPass:
 		r.body, r.fault = t.convert(rec.cells)
 		return r
 	}
+	// The first pass only compares rows, so the body is the cells that matter, joined together.
 	for i, column := range t.columns {
 		switch column.Field {
 		case "key":
-			if !mangled.MatchString(rec.cells[i]) { // which would make twins of many
-				r.key, rec.cells[i] = field.Unwrap(rec.cells[i]), ""
+			// A spreadsheet rounds many different keys to the same number, and those are no duplicates.
+			if !mangled.MatchString(rec.cells[i]) {
+				r.key = field.Unwrap(rec.cells[i])
+				rec.cells[i] = ""
 			}
 		case "created_at", "expires_at", "updates_until":
 			t.calendar.observe(rec.cells[i], rec.line)
