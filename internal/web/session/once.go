@@ -8,60 +8,109 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"keyward/internal/fault"
+	"keyward/internal/platform/postgres"
 )
 
 const (
-	// outcomeLife covers a double click on a slow form, and is short because an outcome may hold a new token.
-	outcomeLife = 3 * time.Minute
-	askEvery    = 100 * time.Millisecond
+	// outcomeLife covers a double click on a slow form. It is short because an outcome may hold a new token.
+	outcomeLife  = 3 * time.Minute
+	pollInterval = 100 * time.Millisecond
 )
 
-var errSentBefore = fault.New(fault.OperationPending, "this form was sent before, so it was not carried out again")
+// errSentBefore refuses a form whose earlier outcome is unknown or no longer stored, so it claims neither success nor failure.
+var errSentBefore = fault.New(fault.OperationPending,
+	"this form was sent before and may have taken effect, so it was not carried out again; open the page anew and check")
 
-// Once runs act unless a submission with the same id has succeeded, and returns
-// that one's outcome. A twin that arrives meanwhile waits. The browser drops the
-// first request of a double click, so act is not stopped by its client leaving.
-func (s Store) Once(ctx context.Context, id []byte, act func(context.Context) (outcome []byte, _ error)) ([]byte, error) {
-	lasting := context.WithoutCancel(ctx)
+// ErrSafeToRepeat is joined to the error of an action that has an idempotency key of its own.
+// Once lets such an action run again after a commit in doubt, because the key finds out what happened.
+var ErrSafeToRepeat = errors.New("the action is safe to repeat")
+
+// Submission is a form that was carried out.
+type Submission struct {
+	Outcome []byte
+	// Replayed is set if the action had finished before this request came. The outcome is then
+	// history: what it reports may have been undone since. SentAt is when the first request came.
+	Replayed bool
+	SentAt   time.Time
+}
+
+// Once runs a form's action, unless a request with the same id has run it or may have.
+// A duplicate request that arrives while the action runs waits for its outcome.
+//
+// Package idempotency cannot do this job. It replays a write's result for days, whereas a form's
+// outcome can hold a new token, and many forms call use cases that take no idempotency key.
+func (s Store) Once(ctx context.Context, id []byte, action func(context.Context) (outcome []byte, _ error)) (Submission, error) {
 	for {
-		first, err := s.db.Exec(lasting, `INSERT INTO submissions (id) VALUES ($1) ON CONFLICT DO NOTHING`, id)
+		claimed, err := s.claim(context.WithoutCancel(ctx), id)
 		if err != nil {
-			return nil, err
-		} else if first.RowsAffected() == 1 {
-			break
+			return Submission{}, err
 		}
-		if outcome, err := s.awaitTwin(ctx, id); !errors.Is(err, pgx.ErrNoRows) {
-			return outcome, err
+		if claimed {
+			outcome, err := s.run(ctx, id, action)
+			return Submission{Outcome: outcome}, err
+		}
+		earlier, err := s.awaitOutcome(ctx, id)
+		if !errors.Is(err, pgx.ErrNoRows) {
+			return earlier, err
 		}
 	}
+}
+
+// claim reports whether this request is the first with the id. A claim that a failover loses would let
+// the action run twice, so it is made in a transaction, whose commit waits for synchronous standbys.
+func (s Store) claim(ctx context.Context, id []byte) (claimed bool, err error) {
+	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+		inserted, err := tx.Exec(ctx, `INSERT INTO submissions (id) VALUES ($1) ON CONFLICT DO NOTHING`, id)
+		claimed = inserted.RowsAffected() == 1
+		return err
+	})
+	return claimed, err
+}
+
+// run carries out a claimed action and records how it ended. The browser drops the first request
+// of a double click, so the action keeps the request's deadline but not its cancellation.
+func (s Store) run(ctx context.Context, id []byte, action func(context.Context) ([]byte, error)) ([]byte, error) {
+	detached := context.WithoutCancel(ctx)
 	deadline, _ := ctx.Deadline()
-	acting, cancel := context.WithDeadline(lasting, deadline)
+	actionCtx, cancel := context.WithDeadline(detached, deadline)
 	defer cancel()
-	outcome, err := act(acting)
-	// If either of these is lost, a twin is refused, which is the safe side.
-	if err != nil {
-		_, _ = s.db.Exec(lasting, `DELETE FROM submissions WHERE id = $1`, id)
-	} else {
-		_, _ = s.db.Exec(lasting, `UPDATE submissions SET outcome = $2 WHERE id = $1`, id, outcome)
+	outcome, err := action(actionCtx)
+
+	// If one of these writes is lost, the claim stays without an outcome and a duplicate is refused, which is safe.
+	switch {
+	case err == nil:
+		_, _ = s.db.Exec(detached, `UPDATE submissions SET outcome = $2 WHERE id = $1`, id, outcome)
+	case postgres.InDoubt(err) && !errors.Is(err, ErrSafeToRepeat):
+		// The write may still take effect, so the claim stays. The empty outcome tells duplicates not to wait.
+		_, _ = s.db.Exec(detached, `UPDATE submissions SET outcome = '' WHERE id = $1`, id)
+	default:
+		_, _ = s.db.Exec(detached, `DELETE FROM submissions WHERE id = $1`, id)
 	}
 	return outcome, err
 }
 
-// awaitTwin fails with pgx.ErrNoRows if the twin has failed.
-func (s Store) awaitTwin(ctx context.Context, id []byte) (outcome []byte, _ error) {
+// awaitOutcome waits for the request that holds the claim. It returns pgx.ErrNoRows if
+// that request failed and gave up the claim.
+func (s Store) awaitOutcome(ctx context.Context, id []byte) (Submission, error) {
+	earlier := Submission{Replayed: true}
 	for {
-		var old bool
-		err := s.db.QueryRow(ctx, `SELECT outcome, created_at < now() - $2::interval FROM submissions WHERE id = $1`, id, outcomeLife).Scan(&outcome, &old)
+		var running, tooOld bool
+		err := s.db.QueryRow(ctx, `
+			SELECT outcome, created_at, outcome IS NULL, created_at < now() - $2::interval FROM submissions WHERE id = $1`,
+			id, outcomeLife).Scan(&earlier.Outcome, &earlier.SentAt, &running, &tooOld)
 		switch {
-		case old:
-			return nil, errSentBefore
-		case err != nil || len(outcome) > 0:
-			return outcome, err
+		case err != nil:
+			return Submission{}, err
+		case tooOld, !running && len(earlier.Outcome) == 0:
+			return Submission{}, errSentBefore
+		case !running:
+			return earlier, nil
 		}
+		earlier.Replayed = false
 		select {
-		case <-time.After(askEvery):
+		case <-time.After(pollInterval):
 		case <-ctx.Done():
-			return nil, errSentBefore
+			return Submission{}, errSentBefore
 		}
 	}
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"keyward/internal/consumer"
+	"keyward/internal/platform/postgres"
+	"keyward/internal/web/session"
 )
 
 // Action carries out a form.
@@ -23,6 +25,8 @@ type Outcome struct {
 	Next, Message string
 	// Secret is a token or a key, to be copied.
 	Secret string
+	// Replayed is set if the form had been carried out before, so that this request did nothing.
+	Replayed bool
 }
 
 const outcomeCookie = "keyward_outcome"
@@ -51,8 +55,8 @@ func (v *Visit) Confirmed() bool { return v.PostForm.Has("confirmed") }
 // the form's page is shown again, with what was typed.
 func (d Dashboard) Act(needs consumer.Ability, do Action, again Page) http.HandlerFunc {
 	return d.Show(needs, func(v *Visit) error {
-		sealed, err := d.once(v, do)
-		if q, asks := errors.AsType[Confirmation](err); asks {
+		outcome, err := d.once(v, do)
+		if q, ok := errors.AsType[Confirmation](err); ok {
 			return Render(v, templates, "confirm", q.Title, struct {
 				Confirmation
 				Action string
@@ -60,19 +64,32 @@ func (d Dashboard) Act(needs consumer.Ability, do Action, again Page) http.Handl
 			}{Confirmation: q, Action: v.URL.EscapedPath(), Sent: v.PostForm})
 		}
 		if err != nil {
-			if d.ShowError(v, err); again(v) != nil {
+			d.ShowError(v, err)
+			if again(v) != nil {
 				return err
 			}
 			return nil
 		}
-		o, err := d.openOutcome(v, sealed)
+		sealed, err := d.sealOutcome(v, outcome)
 		if err != nil {
 			return err
 		}
 		// Only the next page gets the cookie, so that no other tab takes its message.
-		v.setCookie(outcomeCookie, o.path(), sealed, time.Minute)
-		return v.Redirect(o.Next)
+		v.setCookie(outcomeCookie, outcome.path(), sealed, time.Minute)
+		return v.Redirect(outcome.Next)
 	})
+}
+
+// Idempotent marks an action that sends an idempotency key with its write. Its form may be
+// sent again after a commit in doubt, which is refused for any other action.
+func Idempotent(do Action) Action {
+	return func(v *Visit) (Outcome, error) {
+		outcome, err := do(v)
+		if postgres.InDoubt(err) {
+			err = errors.Join(err, session.ErrSafeToRepeat)
+		}
+		return outcome, err
+	}
 }
 
 // IfReader keeps a failed write from showing a page to a token that may not read.
@@ -90,19 +107,45 @@ func (o Outcome) path() string {
 	return path
 }
 
-// once returns the outcome, sealed for this session. A form that was changed since it was sent is a new one.
-func (d Dashboard) once(v *Visit, do Action) ([]byte, error) {
+// once runs the action, unless this session has already sent the form with the same values.
+func (d Dashboard) once(v *Visit, do Action) (Outcome, error) {
 	id := sha256.Sum256([]byte(v.session + v.URL.Path + "?" + v.PostForm.Encode()))
-	return d.Sessions.Once(v.Context(), id[:], func(ctx context.Context) ([]byte, error) {
+	submission, err := d.Sessions.Once(v.Context(), id[:], func(ctx context.Context) ([]byte, error) {
 		acting := *v
 		acting.Request = v.WithContext(ctx)
-		o, err := do(&acting)
+		outcome, err := do(&acting)
 		if err != nil {
+			v.actionFailed = !postgres.InDoubt(err)
 			return nil, err
 		}
-		plain, err := json.Marshal(o)
-		return d.Keys.Seal(v.session, plain), err
+		return d.sealOutcome(v, outcome)
 	})
+	if err != nil {
+		return Outcome{}, err
+	}
+	outcome, err := d.openOutcome(v, submission.Outcome)
+	if submission.Replayed {
+		outcome = outcome.replayed(submission.SentAt)
+	}
+	return outcome, err
+}
+
+// replayed returns the outcome for a form that is sent again. The first message, such as
+// "X is locked out", may no longer be true, so it is replaced. The secret stays, because
+// the browser shows only the second answer to a double click.
+func (o Outcome) replayed(sentAt time.Time) Outcome {
+	o.Replayed = true
+	o.Message = "This form was carried out at " + Timestamp(sentAt) + ", and not again now. The page shows how things stand."
+	if o.Secret != "" {
+		o.Message += " This is the secret that the form gave then. Copy it now."
+	}
+	return o
+}
+
+// sealOutcome encrypts an outcome so that only the visit's session can read it.
+func (d Dashboard) sealOutcome(v *Visit, o Outcome) ([]byte, error) {
+	plain, err := json.Marshal(o)
+	return d.Keys.Seal(v.session, plain), err
 }
 
 func (d Dashboard) openOutcome(v *Visit, sealed []byte) (o Outcome, _ error) {

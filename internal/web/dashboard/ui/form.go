@@ -36,10 +36,17 @@ type Control struct {
 
 // Form returns the form that is posted to an address.
 func (f frame[Page]) Form(action string) Form {
-	if v := f.visit; v.Method == http.MethodPost && v.URL.Path == action {
-		return Form{Action: action, Once: rand.Text(), sent: v}
+	v := f.visit
+	form := Form{Action: action, Once: rand.Text()}
+	if v.Method != http.MethodPost || v.URL.Path != action {
+		return form
 	}
-	return Form{Action: action, Once: rand.Text()}
+	form.sent = v
+	if !v.actionFailed {
+		// The form may have taken effect. Keep its identity, so that pressing the button again is seen as a duplicate.
+		form.Once = v.Posted("once")
+	}
+	return form
 }
 
 // Filter returns a control of a form that is sent in the address.

@@ -33,6 +33,8 @@ type Visit struct {
 	// problem is set, with its status, when a page is shown because its form failed.
 	problem *fault.Error
 	status  int
+	// actionFailed is set if the form's action ran and failed, and not with a commit in doubt.
+	actionFailed bool
 }
 
 // Page answers a visit. Whatever it returns as an error becomes a page of its own.
