@@ -83,7 +83,8 @@ func Portal(d Deps) http.Handler {
 	return portal.Portal{Dashboard: d.shared(), Licensees: d.Licensees}.Handler()
 }
 
-// leadToPage answers a GET of a form's address, such as after signing in again, with the page above it.
+// leadToPage handles a GET of a form's address, as happens after signing in again.
+// It redirects to the nearest page above that address.
 func leadToPage(routes chi.Routes, w http.ResponseWriter, r *http.Request) {
 	above := path.Dir(strings.TrimPrefix(r.URL.EscapedPath(), "/admin"))
 	for len(above) > 1 && !routes.Match(chi.NewRouteContext(), http.MethodGet, above) {

@@ -1,5 +1,5 @@
 // Package session keeps what every replica must know of the dashboard's
-// sessions: which have ended, which forms were sent, and a file that waits.
+// sessions: which have ended, which forms were sent, and the uploads that await import.
 package session
 
 import (
@@ -25,15 +25,16 @@ func NewStore(db *postgres.DB, redis *redisconn.Client) Store { return Store{db:
 
 func endedKey(id string) string { return "kw:session-ended:" + id }
 
-// End ends a session on every replica. Redis knows of it while Postgres is down,
-// but may forget, so End fails unless Postgres has it.
+// End ends a session on every replica. The copy in Redis works while Postgres is down, but Redis may evict it,
+// so End fails unless Postgres has stored it too.
 func (s Store) End(ctx context.Context, id string) error {
 	s.redis.Set(ctx, endedKey(id), "", Life)
 	_, err := s.db.Exec(ctx, `INSERT INTO ended_sessions VALUES ($1, now() + $2) ON CONFLICT DO NOTHING`, id, Life)
 	return err
 }
 
-// Ended reports whether a session was ended. An error means that only Redis could be asked, if that.
+// Ended reports whether a session was ended. An error means that Redis has no record of it and Postgres could
+// not be asked.
 func (s Store) Ended(ctx context.Context, id string) (ended bool, err error) {
 	if s.redis.Exists(ctx, endedKey(id)).Val() > 0 {
 		return true, nil
@@ -42,7 +43,7 @@ func (s Store) Ended(ctx context.Context, id string) (ended bool, err error) {
 	return ended, err
 }
 
-// Prune deletes what no session can ask for any more.
+// Prune erases old outcomes, and deletes expired submissions, ended sessions and uploads.
 func (s Store) Prune(ctx context.Context) error {
 	_, err := s.db.Exec(ctx, `UPDATE submissions SET outcome = '' WHERE outcome <> '' AND created_at < now() - $1::interval`, outcomeLife)
 	return errors.Join(err,

@@ -13,7 +13,7 @@ import (
 
 const uploadLife = time.Hour
 
-// Keep stores a file in place of the consumer's last one, and returns its id.
+// Keep stores an uploaded file in place of the consumer's previous upload, and returns its id.
 func (s Store) Keep(ctx context.Context, consumerID string, content []byte) (string, error) {
 	id := field.NewID("upl_")
 	_, err := s.db.Exec(ctx, `INSERT INTO uploads VALUES ($1, $2, $3)
@@ -21,7 +21,7 @@ func (s Store) Keep(ctx context.Context, consumerID string, content []byte) (str
 	return id, err
 }
 
-// Upload returns a file that was kept.
+// Upload returns a file that Keep stored.
 func (s Store) Upload(ctx context.Context, consumerID, id string) (content []byte, err error) {
 	err = s.db.QueryRow(ctx, `SELECT content FROM uploads WHERE consumer_id = $1 AND id = $2`, consumerID, id).Scan(&content)
 	if errors.Is(err, pgx.ErrNoRows) {

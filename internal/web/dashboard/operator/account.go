@@ -12,7 +12,7 @@ import (
 	"keyward/internal/web/dashboard/ui"
 )
 
-// setting is one of an account's overrides, as a form has it.
+// setting is one of a provider account's overrides, as the form shows it.
 type setting struct {
 	Name, Label string
 	// Text is "" unless the override is set.
@@ -27,7 +27,8 @@ func settingAt[T any](value **T, name, label, expected string) setting {
 		s.Text = strings.Trim(string(encoded), `"`)
 	}
 	s.set = func(typed string) error {
-		if *value = nil; typed == "" {
+		*value = nil
+		if typed == "" {
 			return nil
 		}
 		if _, err := strconv.Atoi(typed); err != nil {
@@ -41,7 +42,7 @@ func settingAt[T any](value **T, name, label, expected string) setting {
 	return s
 }
 
-// settingsOf returns settings that change o.
+// settingsOf returns the form's settings. Their set functions write to o.
 func settingsOf(o *tuning.Overrides) []setting {
 	const number, duration = "a whole number", "a duration, such as 30s or 5m"
 	b := &o.Breaker
@@ -107,9 +108,10 @@ func (d Dashboard) tuneAccount(v *ui.Visit) (ui.Outcome, error) {
 			faults.Check(s.Name, s.set(v.Posted(s.Name)))
 		}
 	}
-	if err = faults.Err(); err == nil {
-		_, err = d.Tuning.Put(v.Context(), account, settings.Overrides)
+	if err := faults.Err(); err != nil {
+		return ui.Outcome{}, err
 	}
+	_, err = d.Tuning.Put(v.Context(), account, settings.Overrides)
 	return ui.Done(v.Base()+"/provider", "The account's settings were saved."), err
 }
 
@@ -137,7 +139,8 @@ func (d Dashboard) holdAccount(hold bool) ui.Action {
 				Button: "Hold",
 			}
 		}
-		if _, err = d.Tuning.Hold(v.Context(), account, hold); hold {
+		_, err = d.Tuning.Hold(v.Context(), account, hold)
+		if hold {
 			return ui.Done(v.Base()+"/provider", "The account is held."), err
 		}
 		return ui.Done(v.Base()+"/provider", "The account is not held, and its breaker is closed."), err

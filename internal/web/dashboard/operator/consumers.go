@@ -12,7 +12,7 @@ import (
 	"keyward/internal/web/dashboard/ui"
 )
 
-// consumerForm fills the fields that making and changing a consumer share.
+// consumerForm is the data of the form that creates or edits a consumer.
 type consumerForm struct {
 	ui.Form
 	Consumer  consumer.Consumer
@@ -142,7 +142,7 @@ func ownWarning(v *ui.Visit) string {
 	return " You signed in with one of its tokens, so your session ends; if no other admin would be left, it is refused."
 }
 
-// countWait keeps a question from waiting for a provider that is down.
+// countWait limits how long a confirmation page waits for the provider to count the sites.
 const countWait = 5 * time.Second
 
 // sitesLeftBehind says what becomes of the sites of a consumer that leaves its outside provider.

@@ -16,7 +16,7 @@ import (
 	"keyward/internal/web/dashboard/ui"
 )
 
-// tone is how a finding is coloured, and names a CSS class.
+// tone is the severity of a finding. It is also the name of the CSS class that colours it.
 type tone string
 
 const (
@@ -25,24 +25,24 @@ const (
 	bad  tone = "bad"
 )
 
-// calm is how long a part must have gone without a failure to have recovered.
-// One that fails every other call has always just succeeded.
-const calm = 10 * time.Second
+// recoveryDelay is how long a part must go without a failure to count as recovered. Without it, a part that
+// fails every other call would look recovered half of the time.
+const recoveryDelay = 10 * time.Second
 
 // lately is breaker.Lately in words.
 var lately = fmt.Sprintf("in the last %.0f minutes", breaker.Lately.Minutes())
 
-// finding is something that is wrong, or that was if its tone is good.
+// finding is something that is wrong. If its tone is good, it is something that has recovered.
 type finding struct {
 	Tone tone
-	// Summary is for the card of its part.
+	// Summary is the short text on the card of the part that the finding is about.
 	Summary  string
 	Headline string
 	Detail   string
 	Links    []ui.Link
 }
 
-// partHealth is one card.
+// partHealth is the card of one part of the system, such as Postgres or a provider.
 type partHealth struct {
 	Name, Summary string
 	Tone          tone
@@ -55,14 +55,15 @@ type diagnosis struct {
 	Parts    []partHealth
 }
 
-// signs is what a diagnosis is made from. While Postgres is down, it ends with the breakers.
-type signs struct {
+// signals holds the measurements that a diagnosis is made from. While Postgres is down, the fields after
+// breakers are empty.
+type signals struct {
 	now      time.Time
 	db       postgres.State
 	redis    redisconn.State
 	breakers []breaker.Status
 
-	// recent is the requests that were made lately, and routes the same by route.
+	// recent sums the requests of the last breaker.Lately, and routes sums them for each route.
 	recent   requestlog.Sum
 	routes   map[string]*requestlog.Sum
 	troubles []breaker.Trouble
@@ -73,7 +74,7 @@ type signs struct {
 	writers  ui.Names
 }
 
-func (s *signs) count(t *requestlog.Traffic) {
+func (s *signals) count(t *requestlog.Traffic) {
 	if s.routes[t.Route] == nil {
 		s.routes[t.Route] = &requestlog.Sum{}
 	}
@@ -81,9 +82,9 @@ func (s *signs) count(t *requestlog.Traffic) {
 	s.recent.Add(&t.Sum)
 }
 
-func (s *signs) diagnose() diagnosis {
+func (s *signals) diagnose() diagnosis {
 	var d diagnosis
-	// known is what a card says of what only Postgres can tell.
+	// Some cards depend on data in Postgres. While it is down, they have no summary and say "Unknown".
 	known := func(healthy string) string {
 		if s.db == postgres.Down {
 			return ""
@@ -91,15 +92,16 @@ func (s *signs) diagnose() diagnosis {
 		return healthy
 	}
 	// Of findings that are equally bad, causes come before their effects.
-	d.add("Keyward", "Serving", slices.Concat(s.judgeKeyward(), s.judgeLimits()))
-	d.add("Postgres", "Up", s.judgePostgres())
-	d.add("Redis", "Up", s.judgeRedis())
+	d.add("Keyward", "Serving", slices.Concat(s.diagnoseKeyward(), s.diagnoseLimits()))
+	d.add("Postgres", "Up", s.diagnosePostgres())
+	d.add("Redis", "Up", s.diagnoseRedis())
 	for _, status := range s.breakers {
-		d.add(ui.Capitalize(status.Provider), known("No failures"), s.judgeProvider(status))
+		d.add(ui.Capitalize(status.Provider), known("No failures"), s.diagnoseProvider(status))
 	}
-	d.add("Provider tokens", known("None rejected"), s.judgeTokens())
-	d.add("Writes", known("None stuck"), s.judgeWrites())
-	if slices.SortStableFunc(d.Findings, worstFirst); len(d.Findings) == 0 {
+	d.add("Provider tokens", known("None rejected"), s.diagnoseTokens())
+	d.add("Writes", known("None stuck"), s.diagnoseWrites())
+	slices.SortStableFunc(d.Findings, worstFirst)
+	if len(d.Findings) == 0 {
 		d.Findings = []finding{{Tone: good, Headline: "Everything is healthy", Detail: "Both stores are up, no write is stuck, and nothing has failed " + lately + "."}}
 	}
 	return d
@@ -114,76 +116,85 @@ func (d *diagnosis) add(name, healthy string, findings []finding) {
 	part := partHealth{Name: name, Summary: healthy, Tone: good}
 	if len(findings) > 0 {
 		worst := slices.MinFunc(findings, worstFirst)
-		part.Summary, part.Tone = worst.Summary, worst.Tone
+		part.Summary = worst.Summary
+		part.Tone = worst.Tone
 	} else if healthy == "" {
-		part.Summary, part.Tone = "Unknown", "grey"
+		part.Summary = "Unknown"
+		part.Tone = "grey"
 	}
-	d.Parts, d.Findings = append(d.Parts, part), append(d.Findings, findings...)
+	d.Parts = append(d.Parts, part)
+	d.Findings = append(d.Findings, findings...)
 }
 
-func clock(t time.Time) string { return t.UTC().Format("15:04:05 MST") }
+func timeOfDay(t time.Time) string { return t.UTC().Format("15:04:05 MST") }
 
-// judgeErrors calls a part failing once it has failed one request in twenty.
-func (s *signs) judgeErrors(part string, errors int64, last time.Time, mended bool, status string) []finding {
+// diagnoseErrors reports a part's recent errors. The part is failing if at least one request in twenty failed.
+// It has recovered if it has served a request since, and recoveryDelay has passed.
+func (s *signals) diagnoseErrors(part string, errors int64, last time.Time, servedSince bool, status string) []finding {
 	if errors == 0 {
 		return nil
 	}
 	f := finding{
 		Tone: warn, Summary: "Failing at times", Links: []ui.Link{{Name: "See the requests", Href: "/admin/requests?status=" + status}},
-		Detail: fmt.Sprintf("It failed %s of %s requests %s, the last at %s.", ui.Count(errors), ui.Count(s.recent.Requests), lately, clock(last)),
+		Detail: fmt.Sprintf("It failed %s of %s requests %s, the last at %s.", ui.Count(errors), ui.Count(s.recent.Requests), lately, timeOfDay(last)),
 	}
 	switch {
-	case mended && s.now.Sub(last) >= calm:
-		f.Tone, f.Summary, f.Headline = good, "Recovered", part+" has recovered"
+	case servedSince && s.now.Sub(last) >= recoveryDelay:
+		f.Tone = good
+		f.Summary = "Recovered"
+		f.Headline = part + " has recovered"
 	case errors*20 >= s.recent.Requests:
-		f.Tone, f.Summary = bad, "Failing"
+		f.Tone = bad
+		f.Summary = "Failing"
 	}
 	f.Headline = cmp.Or(f.Headline, part+" is "+strings.ToLower(f.Summary))
 	return []finding{f}
 }
 
-func (s *signs) judgeKeyward() []finding {
-	mended := true
+func (s *signals) diagnoseKeyward() []finding {
+	servedSince := true
 	for _, route := range s.routes {
-		mended = mended && (route.OwnErrors == 0 || route.ServedAt.After(route.OwnErrorAt))
+		servedSince = servedSince && (route.OwnErrors == 0 || route.ServedAt.After(route.OwnErrorAt))
 	}
-	return s.judgeErrors("Keyward", s.recent.OwnErrors, s.recent.OwnErrorAt, mended, "500")
+	return s.diagnoseErrors("Keyward", s.recent.OwnErrors, s.recent.OwnErrorAt, servedSince, "500")
 }
 
-func is(part string, t tone, summary, detail string) []finding {
+func stateFinding(part string, t tone, summary, detail string) []finding {
 	return []finding{{Tone: t, Summary: summary, Headline: part + " is " + strings.ToLower(summary), Detail: detail}}
 }
 
-func (s *signs) judgePostgres() []finding {
+func (s *signals) diagnosePostgres() []finding {
 	switch s.db {
 	case postgres.Down:
-		return is("Postgres", bad, "Down", "Writes fail, and so do local licenses unless a standby answers for them. Cached lists are still served.")
+		return stateFinding("Postgres", bad, "Down", "Writes fail, and so do local licenses unless a standby answers for them. Cached lists are still served.")
 	case postgres.Stalled:
-		return is("Postgres", bad, "Unable to commit", "Its synchronous standby does not answer. Writes fail until the standby is back, "+
+		return stateFinding("Postgres", bad, "Unable to commit", "Its synchronous standby does not answer. Writes fail until the standby is back, "+
 			"or is taken out of synchronous_standby_names. Reads and validation still work.")
 	case postgres.ReadOnly:
-		return is("Postgres", bad, "Read-only", "Writes fail until DATABASE_URL leads to a primary. Reads and validation still work.")
+		return stateFinding("Postgres", bad, "Read-only", "Writes fail until DATABASE_URL leads to a primary. Reads and validation still work.")
 	default:
-		found := s.judgeErrors("Postgres", s.recent.PostgresErrors, s.recent.PostgresErrorAt, true, "503")
+		found := s.diagnoseErrors("Postgres", s.recent.PostgresErrors, s.recent.PostgresErrorAt, true, "503")
 		if len(found) > 0 && found[0].Tone != good {
-			found[0].Tone, found[0].Summary, found[0].Headline = warn, "Failed moments ago", "Postgres failed moments ago, and is answering now"
+			found[0].Tone = warn
+			found[0].Summary = "Failed moments ago"
+			found[0].Headline = "Postgres failed moments ago, and is answering now"
 		}
 		return found
 	}
 }
 
-func (s *signs) judgeRedis() []finding {
+func (s *signals) diagnoseRedis() []finding {
 	const without = "Requests still work. Lists are marked stale, and each replica counts limits alone."
 	switch s.redis {
 	case redisconn.Usable:
 		return nil
 	case redisconn.Full:
-		return is("Redis", warn, "Out of memory", "Raise its maxmemory, or let it evict keys. "+without)
+		return stateFinding("Redis", warn, "Out of memory", "Raise its maxmemory, or let it evict keys. "+without)
 	case redisconn.ReadOnly:
-		return is("Redis", warn, "Read-only", "Point REDIS_URL at the primary. "+without)
+		return stateFinding("Redis", warn, "Read-only", "Point REDIS_URL at the primary. "+without)
 	case redisconn.Cluster:
-		return is("Redis", warn, "A cluster", "Redis Cluster is not supported: use a single server or Sentinel. "+without)
+		return stateFinding("Redis", warn, "A cluster", "Redis Cluster is not supported: use a single server or Sentinel. "+without)
 	default:
-		return is("Redis", warn, "Down", without)
+		return stateFinding("Redis", warn, "Down", without)
 	}
 }

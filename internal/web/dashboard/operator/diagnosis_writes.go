@@ -7,8 +7,9 @@ import (
 	"keyward/internal/web/dashboard/ui"
 )
 
-// judgeWrites tells of the writes that no request waits for, so that no error count has them.
-func (s *signs) judgeWrites() (found []finding) {
+// diagnoseWrites reports queued and unresolved writes. No request waits for them, so their failures are
+// missing from the counts of failed requests.
+func (s *signals) diagnoseWrites() (found []finding) {
 	for _, b := range s.backlog {
 		if b.State == operation.NeedsReview {
 			headline := "An operation needs review"
@@ -24,19 +25,20 @@ func (s *signs) judgeWrites() (found []finding) {
 			})
 		}
 	}
-	// So that those which have ended crowd out none that last.
+	// The number of findings is limited, so report the ongoing setbacks before those that have ended.
 	for _, ended := range []bool{false, true} {
 		for _, b := range s.setbacks {
 			if b.Ended == ended && len(found) <= maxNamed {
-				found = append(found, s.judgeSetback(b))
+				found = append(found, s.diagnoseSetback(b))
 			}
 		}
 	}
 	return found
 }
 
-func (s *signs) judgeSetback(b operation.Setback) finding {
-	who, writes := s.writers.Consumer(b.ConsumerID).Name, ui.Plural(b.Count, "write")
+func (s *signals) diagnoseSetback(b operation.Setback) finding {
+	who := s.writers.Consumer(b.ConsumerID).Name
+	writes := ui.Plural(b.Count, "write")
 	see := func(status string) []ui.Link {
 		return []ui.Link{{Name: "See the operations", Href: ui.BaseOf(b.ConsumerID) + "/operations?status=" + status}}
 	}

@@ -11,11 +11,11 @@ import (
 	"keyward/internal/web/dashboard/ui"
 )
 
-// maxSought is as long as a name or a domain can be.
-const maxSought = 255
+// maxSearchLength is the length of the longest name or domain.
+const maxSearchLength = 255
 
-// narrowings are the filters that only links set, and how a page names them.
-var narrowings = []struct{ name, label string }{
+// linkFilters are the filters that have no field and are set only by links, each with its label.
+var linkFilters = []struct{ name, label string }{
 	{name: "id", label: "operation"}, {name: "request_id", label: "request"}, {name: "consumer_id", label: "consumer"}, {name: "subject_id", label: "subject"},
 }
 
@@ -33,7 +33,7 @@ type logSearch struct {
 
 func (d Dashboard) logSearch(v *ui.Visit, log string) logSearch {
 	s := logSearch{Action: logsBase(v) + "/" + log, Text: d.SearchText(v)}
-	for _, n := range narrowings {
+	for _, n := range linkFilters {
 		if value := v.Filter(n.name); value != "" {
 			s.Narrowed = append(s.Narrowed, ui.Control{Name: n.name, Label: n.label, Value: value})
 		}
@@ -59,7 +59,7 @@ func (s logSearch) requestID() string {
 	return ""
 }
 
-// logsBase is the address that the logs of the visit's consumer, or else of the service, start with.
+// logsBase returns the path that the logs start with: the consumer's path, or /admin for the whole service.
 func logsBase(v *ui.Visit) string {
 	if v.Consumer.ID == "" {
 		return "/admin"
@@ -67,12 +67,13 @@ func logsBase(v *ui.Visit) string {
 	return v.Base()
 }
 
-// consumerFilter returns the consumer that a log is limited to. Inside of one, no filter reaches another.
+// consumerFilter returns the consumer that a log is limited to. On a consumer's own pages, no filter can
+// select another consumer.
 func consumerFilter(v *ui.Visit, s logSearch) string {
 	return cmp.Or(v.Consumer.ID, s.id("con_"), v.Filter("consumer_id"))
 }
 
-// dateFilter reads a date from the address, or the zero time if there is none.
+// dateFilter reads a date from the URL's query. A missing date is the zero time.
 func dateFilter(v *ui.Visit, name string, faults fault.Fields) time.Time {
 	day, err := time.Parse(time.DateOnly, v.Filter(name))
 	faults.AddIf(err != nil && v.Filter(name) != "", name, "must be a date, such as 2030-01-31")

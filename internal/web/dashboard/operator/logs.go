@@ -17,24 +17,27 @@ type requestsPage struct {
 	ui.NamedListing[requestlog.Entry]
 	// ClientsOnly is set while the dashboard's own requests are left out.
 	ClientsOnly bool
-	// Operations has the id of each one that a request started, by the request's id.
+	// Operations maps a request's id to the id of the operation that it started.
 	Operations map[string]string
 }
 
 func (d Dashboard) listRequests(v *ui.Visit) error {
 	p := requestsPage{logSearch: d.logSearch(v, "requests")}
 	page, err := d.findRequests(v, &p)
-	if err = d.ShowFilterError(v, err); err != nil {
+	err = d.ShowFilterError(v, err)
+	if err != nil {
 		return err
 	}
-	if p.NamedListing, err = ui.WithNames(d.Dashboard, v, page, func(e requestlog.Entry) string { return e.ConsumerID }); err != nil {
+	p.NamedListing, err = ui.WithNames(d.Dashboard, v, page, func(e requestlog.Entry) string { return e.ConsumerID })
+	if err != nil {
 		return err
 	}
 	var ids []string
 	for _, e := range page.Items {
 		ids = append(ids, e.ID.String())
 	}
-	if p.Operations, err = d.Journal.OfRequests(v.Context(), ids); err != nil {
+	p.Operations, err = d.Journal.OfRequests(v.Context(), ids)
+	if err != nil {
 		return err
 	}
 	return ui.Render(v, templates, "requests", "Requests", p)
@@ -47,16 +50,20 @@ func (d Dashboard) findRequests(v *ui.Visit, p *requestsPage) (none cursor.Page[
 		if fault.Is(err, fault.NotFound) {
 			err = fault.Invalid("q", "must be the X-Request-Id of an answer, or a consumer's id or whole name")
 		}
-		if q.ConsumerID = c.ID; err != nil {
+		if err != nil {
 			return none, err
 		}
+		q.ConsumerID = c.ID
 	}
-	if q.Status, err = v.Number("status"); err != nil {
+	q.Status, err = v.Number("status")
+	if err != nil {
 		return none, err
 	}
 	p.ClientsOnly = q == requestlog.Query{} && v.Filter("all") == ""
-	q.ClientsOnly, q.Limit = p.ClientsOnly, ui.PerPage
-	if q.After, err = v.Cursor(); err != nil {
+	q.ClientsOnly = p.ClientsOnly
+	q.Limit = ui.PerPage
+	q.After, err = v.Cursor()
+	if err != nil {
 		return none, err
 	}
 	return d.Requests.Search(v.Context(), q)
@@ -65,20 +72,23 @@ func (d Dashboard) findRequests(v *ui.Visit, p *requestsPage) (none cursor.Page[
 type eventsPage struct {
 	logSearch
 	History ui.History
-	// Sifted is set if the search stopped before the page was full, after so many events.
+	// Sifted is the number of events that were scanned, if the search stopped before the page was full.
 	Sifted int
 }
 
 func (d Dashboard) listEvents(v *ui.Visit) error {
 	p := eventsPage{logSearch: d.logSearch(v, "events")}
 	page, err := d.findEvents(v, p.logSearch)
-	if err = d.ShowFilterError(v, err); err != nil {
+	err = d.ShowFilterError(v, err)
+	if err != nil {
 		return err
 	}
-	if p.History, err = d.HistoryOf(v, page); err != nil {
+	p.History, err = d.HistoryOf(v, page)
+	if err != nil {
 		return err
 	}
-	if p.History.Detailed = true; !page.Next.IsZero() && len(page.Items) < ui.PerPage {
+	p.History.Detailed = true
+	if !page.Next.IsZero() && len(page.Items) < ui.PerPage {
 		p.Sifted = event.MaxSifted
 	}
 	if v.Consumer.ID != "" {
@@ -107,13 +117,18 @@ func (d Dashboard) findEvents(v *ui.Visit, s logSearch) (page cursor.Page[event.
 	}
 	switch {
 	case subject != "", s.id("con_") == q.ConsumerID && q.ConsumerID != "":
+		// The text is an id, which the query already filters by.
 	case strings.Contains(s.Text, "://"), strings.HasPrefix(strings.ToLower(s.Text), "www."):
 		sieve.Text = license.Claim(s.Text)
 	default:
 		sieve.Text = s.Text
 	}
-	if q.After, err = v.Cursor(); err != nil || faults.Err() != nil {
-		return page, cmp.Or(err, faults.Err())
+	q.After, err = v.Cursor()
+	if err != nil {
+		return page, err
+	}
+	if err := faults.Err(); err != nil {
+		return page, err
 	}
 	return d.Events.Sift(v.Context(), q, sieve)
 }

@@ -21,7 +21,7 @@ type operationsPage struct {
 	journal   *operation.Journal
 }
 
-// ResolvedBy returns when an unknown outcome will be known.
+// ResolvedBy returns the time by which an operation's unknown outcome will be known.
 func (p operationsPage) ResolvedBy(op operation.Operation) time.Time { return p.journal.ResolvedBy(op) }
 
 // difference is one field of an update.
@@ -46,10 +46,12 @@ func (operationsPage) Differences(op operation.Operation) (all []difference) {
 func (d Dashboard) listOperations(v *ui.Visit) error {
 	p := operationsPage{logSearch: d.logSearch(v, "operations"), Answering: v.Param("operation") != "", journal: d.Journal}
 	page, err := d.findOperations(v, p.logSearch)
-	if err = d.ShowFilterError(v, err); err != nil {
+	err = d.ShowFilterError(v, err)
+	if err != nil {
 		return err
 	}
-	if p.NamedListing, err = ui.WithNames(d.Dashboard, v, page, func(op operation.Operation) string { return op.ConsumerID }); err != nil {
+	p.NamedListing, err = ui.WithNames(d.Dashboard, v, page, func(op operation.Operation) string { return op.ConsumerID })
+	if err != nil {
 		return err
 	}
 	return ui.Render(v, templates, "operations", "Operations", p)
@@ -57,18 +59,22 @@ func (d Dashboard) listOperations(v *ui.Visit) error {
 
 func (d Dashboard) findOperations(v *ui.Visit, s logSearch) (none cursor.Page[operation.Operation], err error) {
 	q := operation.Query{ConsumerID: consumerFilter(v, s), Status: v.Filter("status"), ID: cmp.Or(v.Param("operation"), s.id("op_"), v.Filter("id")), Limit: ui.PerPage}
-	switch request := s.requestID(); {
+	request := s.requestID()
+	switch {
 	case request != "":
 		started, err := d.Journal.OfRequests(v.Context(), []string{request})
-		if q.ID = started[request]; q.ID == "" {
+		q.ID = started[request]
+		if q.ID == "" {
 			return none, err
 		}
 	case s.Text != "" && s.id("op_") == "" && (s.id("con_") == "" || s.id("con_") != q.ConsumerID):
-		if q.Domain, err = license.Host(s.Text); err != nil {
+		q.Domain, err = license.Host(s.Text)
+		if err != nil {
 			return none, fault.Invalid("q", "must be a domain, or the id of an operation or a request")
 		}
 	}
-	if q.After, err = v.Cursor(); err != nil {
+	q.After, err = v.Cursor()
+	if err != nil {
 		return none, err
 	}
 	return d.Journal.List(v.Context(), q)

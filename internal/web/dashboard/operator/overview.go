@@ -31,7 +31,7 @@ type overview struct {
 	Backlog []operation.Backlog
 	Review  []operation.Operation
 
-	signs signs
+	signals signals
 }
 
 type pausedAccount struct {
@@ -50,20 +50,26 @@ func (d Dashboard) overview(v *ui.Visit) error {
 	}
 	ctx := v.Context()
 	o := overview{Breakers: d.Breakers.Statuses(), Window: "1h", Route: v.Filter("route")}
-	steps, step := 60, time.Minute
+	steps := 60
+	step := time.Minute
 	if v.Filter("window") == "24h" {
-		o.Window, steps, step = "24h", 96, 15*time.Minute
+		o.Window = "24h"
+		steps = 96
+		step = 15 * time.Minute
 	}
-	o.signs = signs{now: time.Now(), breakers: o.Breakers, routes: map[string]*requestlog.Sum{}}
-	if o.signs.db, o.signs.redis = d.Health(ctx); o.signs.db != postgres.Down {
+	o.signals = signals{now: time.Now(), breakers: o.Breakers, routes: map[string]*requestlog.Sum{}}
+	o.signals.db, o.signals.redis = d.Health(ctx)
+	if o.signals.db != postgres.Down {
 		err := d.readStored(ctx, &o, steps, step)
-		if postgres.Unavailable(err) { // since the last health check
-			o.signs.db, o.Total = postgres.Down, nil
+		if postgres.Unavailable(err) {
+			// Postgres has failed since the last health check.
+			o.signals.db = postgres.Down
+			o.Total = nil
 		} else if err != nil {
 			return err
 		}
 	}
-	o.Diagnosis = o.signs.diagnose()
+	o.Diagnosis = o.signals.diagnose()
 	return ui.Render(v, templates, "overview", "Overview", o)
 }
 
@@ -80,11 +86,12 @@ func (d Dashboard) readStored(ctx context.Context, o *overview, steps int, step 
 func (d Dashboard) readTraffic(ctx context.Context, o *overview, steps int, step time.Duration) error {
 	now := time.Now()
 	start := now.Truncate(step).Add(-time.Duration(steps-1) * step)
-	series, routes := make([]requestlog.Sum, steps), map[string]*requestlog.Sum{}
+	series := make([]requestlog.Sum, steps)
+	routes := map[string]*requestlog.Sum{}
 	o.Total = &requestlog.Sum{}
 	err := d.Requests.Traffic(ctx, start, func(t *requestlog.Traffic) {
 		if now.Sub(t.Minute) < breaker.Lately {
-			o.signs.count(t)
+			o.signals.count(t)
 		}
 		if routes[t.Route] == nil {
 			routes[t.Route] = &requestlog.Sum{}
@@ -108,28 +115,31 @@ func (d Dashboard) readJournal(ctx context.Context, o *overview) error {
 	if err != nil {
 		return err
 	}
-	// Operations that are being checked or sent this instant need nobody.
+	// Operations that are being checked or sent right now need no one's attention.
 	o.Backlog = slices.DeleteFunc(backlog, func(b operation.Backlog) bool {
 		return b.Count == 0 || b.State == operation.Checking || b.State == operation.Sent
 	})
-	o.signs.backlog = o.Backlog
+	o.signals.backlog = o.Backlog
 	review, err := d.Journal.List(ctx, operation.Query{Status: string(operation.NeedsReview), Limit: 5})
-	if o.Review = review.Items; err != nil {
+	o.Review = review.Items
+	if err != nil {
 		return err
 	}
-	if o.signs.setbacks, err = d.Journal.Setbacks(ctx, o.signs.now.Add(-breaker.Lately)); err != nil || len(o.signs.setbacks) == 0 {
+	o.signals.setbacks, err = d.Journal.Setbacks(ctx, o.signals.now.Add(-breaker.Lately))
+	if err != nil || len(o.signals.setbacks) == 0 {
 		return err
 	}
 	var ids []string
-	for _, s := range o.signs.setbacks {
+	for _, s := range o.signals.setbacks {
 		ids = append(ids, s.ConsumerID)
 	}
-	o.signs.writers, err = d.Consumers.WithIDs(ctx, ids)
+	o.signals.writers, err = d.Consumers.WithIDs(ctx, ids)
 	return err
 }
 
 func (d Dashboard) readAccounts(ctx context.Context, o *overview) (err error) {
-	if o.signs.troubles, err = d.Breakers.Troubles(ctx); err != nil {
+	o.signals.troubles, err = d.Breakers.Troubles(ctx)
+	if err != nil {
 		return err
 	}
 	states := map[string]breaker.State{}
@@ -139,13 +149,13 @@ func (d Dashboard) readAccounts(ctx context.Context, o *overview) (err error) {
 		}
 	}
 	accounts := slices.Collect(maps.Keys(states))
-	for _, t := range o.signs.troubles {
+	for _, t := range o.signals.troubles {
 		accounts = append(accounts, t.Account)
 	}
 	if len(accounts) > 0 {
-		o.signs.owners, err = d.Consumers.OnAccounts(ctx, accounts)
+		o.signals.owners, err = d.Consumers.OnAccounts(ctx, accounts)
 	}
-	for _, c := range o.signs.owners {
+	for _, c := range o.signals.owners {
 		if state, paused := states[c.Account.ID]; paused {
 			o.Paused = append(o.Paused, pausedAccount{Consumer: c, State: state})
 		}
@@ -172,8 +182,9 @@ func (d Dashboard) resetBreaker(v *ui.Visit) (ui.Outcome, error) {
 	return ui.Done("/admin", "The breakers of %s are closed, and calls go through. A hold on a single account stays.", ui.Capitalize(v.Param("provider"))), err
 }
 
-// reloading is a header, so that a page which reports a failure reloads too.
-func reloading(next http.Handler) http.Handler {
+// autoRefresh makes the browser reload a page. It uses a header instead of a tag in the page, so that an error
+// page reloads too.
+func autoRefresh(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Refresh", "10")
 		next.ServeHTTP(w, r)

@@ -10,11 +10,11 @@ import (
 func (d Dashboard) Routes(r chi.Router) {
 	d.consumerRoutes(r)
 
-	r.With(reloading).Get("/", d.Show(ui.Anyone, d.overview))
+	r.With(autoRefresh).Get("/", d.Show(ui.Anyone, d.overview))
 	r.Post("/breakers/{provider}/hold", d.Act(ui.Admin, d.holdBreaker, d.overview))
 	r.Post("/breakers/{provider}/reset", d.Act(ui.Admin, d.resetBreaker, d.overview))
 
-	search := d.RedirectSearch(func(v *ui.Visit) string { return v.URL.EscapedPath() }, maxSought, logFilters...)
+	search := d.RedirectSearch(func(v *ui.Visit) string { return v.URL.EscapedPath() }, maxSearchLength, logFilters...)
 	r.Get("/requests", d.Show(ui.Admin, d.listRequests))
 	r.Post("/requests", d.Show(ui.Admin, search))
 	r.Get("/events", d.Show(ui.Admin, d.listEvents))
@@ -41,7 +41,7 @@ func (d Dashboard) Routes(r chi.Router) {
 func (d Dashboard) consumerRoutes(r chi.Router) {
 	r.Get("/consumers", d.Show(ui.Admin, d.listConsumers))
 	r.Post("/consumers", d.Act(ui.Admin, d.createConsumer, d.listConsumers))
-	r.Post("/consumers/search", d.Show(ui.Admin, d.RedirectSearch(func(*ui.Visit) string { return "/admin/consumers" }, maxSought)))
+	r.Post("/consumers/search", d.Show(ui.Admin, d.RedirectSearch(func(*ui.Visit) string { return "/admin/consumers" }, maxSearchLength)))
 	r.Get(ui.ConsumerRoute, d.Show(ui.Admin, d.showConsumer))
 	for suffix, do := range map[string]ui.Action{
 		"": d.updateConsumer, "/lock-out": d.setActive(false), "/let-in": d.setActive(true), "/delete": d.deleteConsumer,

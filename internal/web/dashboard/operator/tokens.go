@@ -6,7 +6,8 @@ import (
 	"keyward/internal/web/dashboard/ui"
 )
 
-// createToken lets the token follow its consumer, unless abilities were ticked.
+// createToken creates a token with the abilities that were ticked. With none ticked, the token always has its
+// consumer's abilities.
 func (d Dashboard) createToken(v *ui.Visit) (ui.Outcome, error) {
 	faults := fault.Fields{}
 	in := consumer.TokenInput{

@@ -46,12 +46,13 @@ func charts(steps []requestlog.Sum, total *requestlog.Sum, start time.Time, step
 	}
 	for i := range all {
 		at := func(n int) string { return start.Add(time.Duration(n) * step).UTC().Format("15:04 MST") }
-		all[i].Width, all[i].Times = len(steps), [3]string{at(0), at(len(steps) / 2), "now"}
+		all[i].Width = len(steps)
+		all[i].Times = [3]string{at(0), at(len(steps) / 2), "now"}
 	}
 	return all
 }
 
-// lines leaves a gap where there were no requests.
+// lines adds the series to a chart as lines, with a gap where there were no requests.
 func lines(c ui.Chart, steps []requestlog.Sum, label func(float64) string, all ...ui.Series[requestlog.Sum]) ui.Chart {
 	var highest float64
 	for i := range steps {

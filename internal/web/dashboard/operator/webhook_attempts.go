@@ -8,7 +8,7 @@ import (
 	"keyward/internal/web/dashboard/ui"
 )
 
-// attempt is a try at a delivery, and when the next is due if it failed and one is.
+// attempt is one try at a delivery. NextTry is set if it failed and a retry is scheduled.
 type attempt struct {
 	webhook.Attempt
 	NextTry time.Time
@@ -26,7 +26,7 @@ func (d Dashboard) listAttempts(v *ui.Visit) error {
 	var p attemptsPage
 	w, err := d.Webhooks.Get(v.Context(), v.Consumer.ID, v.Param("webhook"))
 	if err == nil {
-		p.Hook, err = d.examine(v, w)
+		p.Hook, err = d.webhookStatus(v, w)
 	}
 	if err == nil {
 		p.Listing, err = d.readAttempts(v, w.ID)
@@ -53,7 +53,7 @@ func (d Dashboard) readAttempts(v *ui.Visit, webhookID string) (l ui.Listing[att
 	tries, err := d.Webhooks.NextTries(v.Context(), webhookID, eventIDs)
 	for _, a := range page.Items {
 		l.Rows = append(l.Rows, attempt{Attempt: a, NextTry: tries[a.EventID]})
-		delete(tries, a.EventID) // only an event's newest attempt has one
+		delete(tries, a.EventID) // Only an event's newest attempt shows the next try.
 	}
 	l.Next = ui.ByCursor(v, page).Next
 	return l, err

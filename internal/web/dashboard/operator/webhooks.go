@@ -11,7 +11,7 @@ import (
 	"keyward/internal/web/dashboard/ui"
 )
 
-// hook is a webhook, and how it is doing.
+// hook is a webhook together with the state of its deliveries.
 type hook struct {
 	webhook.Webhook
 	webhook.Health
@@ -27,7 +27,8 @@ func (h hook) Backlog() string {
 	if h.Waiting == 0 || h.Stopped {
 		return ""
 	}
-	n, next := ui.Count(int64(h.Waiting)), *h.NextTry
+	n := ui.Count(int64(h.Waiting))
+	next := *h.NextTry
 	if h.Waiting == webhook.MaxCounted {
 		return "Deliveries waiting: " + n + " or more."
 	}
@@ -37,8 +38,9 @@ func (h hook) Backlog() string {
 	return fmt.Sprintf("Deliveries waiting: %s. Next try: %s.", n, ui.Timestamp(next))
 }
 
-func (d Dashboard) examine(v *ui.Visit, w webhook.Webhook) (h hook, err error) {
-	h.Webhook, h.Stopped = w, !w.Active || !v.Consumer.Active
+func (d Dashboard) webhookStatus(v *ui.Visit, w webhook.Webhook) (h hook, err error) {
+	h.Webhook = w
+	h.Stopped = !w.Active || !v.Consumer.Active
 	h.Health, err = d.Webhooks.Health(v.Context(), v.Consumer.ID, w.ID)
 	var last string
 	if h.Last != nil {
@@ -46,26 +48,39 @@ func (d Dashboard) examine(v *ui.Visit, w webhook.Webhook) (h hook, err error) {
 	}
 	switch {
 	case !w.Active:
-		h.Tone, h.State, h.Why = bad, "switched off", "It is sent nothing until it is switched on. "+last
+		h.Tone = bad
+		h.State = "switched off"
+		h.Why = "It is sent nothing until it is switched on. " + last
 	case !v.Consumer.Active:
-		h.Tone, h.State, h.Why = bad, "stopped", "It is sent nothing while its consumer is locked out. "+last
+		h.Tone = bad
+		h.State = "stopped"
+		h.Why = "It is sent nothing while its consumer is locked out. " + last
 	case w.PausedUntil != nil:
-		h.Tone, h.State, h.Why = warn, "paused", "The endpoint asked for a pause until "+ui.Timestamp(*w.PausedUntil)+". "+last
+		h.Tone = warn
+		h.State = "paused"
+		h.Why = "The endpoint asked for a pause until " + ui.Timestamp(*w.PausedUntil) + ". " + last
 	case h.Last == nil:
-		h.State, h.Why = "untried", "Nothing has been sent yet."
+		h.State = "untried"
+		h.Why = "Nothing has been sent yet."
 	case h.Last.Error != "":
-		h.Tone, h.State, h.Why = bad, "failing", last
+		h.Tone = bad
+		h.State = "failing"
+		h.Why = last
 	case h.Retrying > 0:
-		h.Tone, h.State, h.Why = warn, "retrying", last+" Earlier ones failed."
+		h.Tone = warn
+		h.State = "retrying"
+		h.Why = last + " Earlier ones failed."
 	default:
-		h.Tone, h.State, h.Why = good, "delivering", last
+		h.Tone = good
+		h.State = "delivering"
+		h.Why = last
 	}
 	return h, err
 }
 
 type webhooksPage struct {
 	ui.Listing[hook]
-	// Types are those of all events.
+	// Types lists every event type.
 	Types []string
 }
 
@@ -75,7 +90,7 @@ func (d Dashboard) listWebhooks(v *ui.Visit) (err error) {
 		webhooks, total, err := d.Webhooks.List(v.Context(), v.Consumer.ID, offset, limit)
 		hooks := make([]hook, len(webhooks))
 		for i := 0; i < len(hooks) && err == nil; i++ {
-			hooks[i], err = d.examine(v, webhooks[i])
+			hooks[i], err = d.webhookStatus(v, webhooks[i])
 		}
 		return hooks, total, err
 	})

@@ -32,30 +32,32 @@ func (p Portal) Handler() http.Handler {
 	r.NotFound(p.Public(func(*ui.Visit) error { return ui.ErrNoSuchPage }))
 	r.Get("/static/{file}", ui.ServeStatic)
 	r.Get("/{consumer}", p.Public(askForKey))
-	r.Post("/{consumer}", p.forCustomer(showOwn))
-	r.Post("/{consumer}/free", p.forCustomer(p.freeOwnSeat))
-	r.Post("/{consumer}/certificate", p.forCustomer(p.certifyOwn))
+	r.Post("/{consumer}", p.forCustomer(showLicense))
+	r.Post("/{consumer}/free", p.forCustomer(p.freeSeat))
+	r.Post("/{consumer}/certificate", p.forCustomer(p.downloadCertificate))
 	r.Get("/{consumer}/{form:free|certificate}", p.Public(askForKey))
 	return r
 }
 
 func portalPath(v *ui.Visit) string { return "/portal/" + url.PathEscape(v.Param("consumer")) }
 
-// askForKey is the same for any consumer, so that it tells nobody which exist.
+// askForKey shows the form for a license key. It is the same for any consumer id, so it does not reveal which
+// consumers exist.
 func askForKey(v *ui.Visit) error {
 	return ui.Render(v, templates, "portal_key", "Your license", portalPath(v))
 }
 
-// forCustomer adapts a page for the holder of a key.
+// forCustomer returns the handler of a page that needs a license key in the posted form.
 func (p Portal) forCustomer(next func(*ui.Visit, license.SelfService) error) http.HandlerFunc {
 	return p.Public(func(v *ui.Visit) (err error) {
-		if v.Request, err = p.Host.AdmitLicensee(v.Request, v.Param("consumer")); err != nil {
+		v.Request, err = p.Host.AdmitLicensee(v.Request, v.Param("consumer"))
+		if err != nil {
 			return err
 		}
 		if err := p.ParseForm(v); err != nil {
 			return err
 		}
-		own, err := p.own(v)
+		own, err := p.selfService(v)
 		if err != nil {
 			p.ShowError(v, err)
 			return askForKey(v)
@@ -64,11 +66,11 @@ func (p Portal) forCustomer(next func(*ui.Visit, license.SelfService) error) htt
 	})
 }
 
-func (p Portal) own(v *ui.Visit) (license.SelfService, error) {
+func (p Portal) selfService(v *ui.Visit) (license.SelfService, error) {
 	return p.Licensees.SelfService(v.Context(), license.Credential{ConsumerID: v.Param("consumer"), Key: v.Posted("key")})
 }
 
-func showOwn(v *ui.Visit, own license.SelfService) error {
+func showLicense(v *ui.Visit, own license.SelfService) error {
 	after, err := cursor.Parse(v.Posted("cursor"))
 	if err != nil {
 		return err
@@ -84,19 +86,19 @@ func showOwn(v *ui.Visit, own license.SelfService) error {
 	}{KeyMatch: own.KeyMatch, Path: portalPath(v), Seats: seats})
 }
 
-func (p Portal) freeOwnSeat(v *ui.Visit, own license.SelfService) error {
+func (p Portal) freeSeat(v *ui.Visit, own license.SelfService) error {
 	if err := own.Free(v.Context(), v.Posted("seat")); err != nil {
 		return err
 	}
-	own, err := p.own(v)
+	own, err := p.selfService(v)
 	if err != nil {
 		return err
 	}
 	v.Outcome.Message = "The seat is free. Another machine can take it now."
-	return showOwn(v, own)
+	return showLicense(v, own)
 }
 
-func (p Portal) certifyOwn(v *ui.Visit, own license.SelfService) error {
+func (p Portal) downloadCertificate(v *ui.Visit, own license.SelfService) error {
 	answer, err := own.Admit(v.Context(), license.Seat{Fingerprint: v.Posted("fingerprint"), Domain: v.Posted("domain"), Label: v.Posted("label")})
 	if err == nil {
 		err = p.SendCertificate(v, answer)
@@ -105,5 +107,5 @@ func (p Portal) certifyOwn(v *ui.Visit, own license.SelfService) error {
 		return nil
 	}
 	p.ShowError(v, err)
-	return showOwn(v, own)
+	return showLicense(v, own)
 }

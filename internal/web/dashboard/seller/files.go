@@ -32,9 +32,9 @@ func (d Dashboard) export(v *ui.Visit) error {
 	return d.Host.Export(v.Writer, v.Request, v.Licenses, format)
 }
 
-// upload keeps the file, so that it can be previewed with other options and then imported on any replica.
+// upload stores the file in Postgres, so that any replica can preview it with other options and import it.
 func (d Dashboard) upload(v *ui.Visit) error {
-	id, err := d.keep(v)
+	id, err := d.storeUpload(v)
 	if err != nil {
 		d.ShowError(v, err)
 		return showFiles(v)
@@ -42,7 +42,7 @@ func (d Dashboard) upload(v *ui.Visit) error {
 	return v.Redirect(v.Base() + "/files/" + id)
 }
 
-func (d Dashboard) keep(v *ui.Visit) (id string, _ error) {
+func (d Dashboard) storeUpload(v *ui.Visit) (id string, _ error) {
 	if v.ContentLength > transfer.MaxCall {
 		return "", errNoFile
 	}
@@ -66,7 +66,7 @@ func (d Dashboard) keep(v *ui.Visit) (id string, _ error) {
 	return d.Sessions.Keep(v.Context(), v.Consumer.ID, content)
 }
 
-// importRun is what came, or would come, of a file.
+// importRun is the result of an import, or of its preview.
 type importRun struct {
 	// File is nil if it cannot be imported with these options.
 	File     *transfer.File
@@ -79,7 +79,8 @@ type failedRow struct {
 	Cause string
 }
 
-// The options of an import, and how the reader's messages name them.
+// importOptions are the fields of the import form. The messages of package transfer name
+// command-line flags, so flagsAsFields replaces each flag with its field's label.
 var (
 	importOptions = []string{"plan", "date_order", "zone", "map"}
 	flagsAsFields = strings.NewReplacer("--date-order", "the option Date order", "--zone", "the option Time zone", "--map", "the option Columns", "--plan", "the option Plan")
@@ -91,7 +92,8 @@ func (d Dashboard) runImport(v *ui.Visit, option func(name string) string, dryRu
 		return run, err
 	}
 	defer end()
-	_ = http.NewResponseController(v.Writer).SetReadDeadline(time.Time{}) // no body is to come, and its deadline would end the request
+	// The body has been read. Clear its read deadline, which would otherwise end a long import.
+	_ = http.NewResponseController(v.Writer).SetReadDeadline(time.Time{})
 	content, err := d.Sessions.Upload(v.Context(), v.Consumer.ID, v.Param("upload"))
 	if err != nil {
 		return run, err
@@ -126,7 +128,8 @@ func (d Dashboard) runImport(v *ui.Visit, option func(name string) string, dryRu
 func (d Dashboard) preview(v *ui.Visit) error {
 	run, err := d.runImport(v, v.Filter, true)
 	if err != nil {
-		if run.File = nil; d.ShowFilterError(v, err) != nil {
+		run.File = nil
+		if d.ShowFilterError(v, err) != nil {
 			return err
 		}
 	}
@@ -149,13 +152,14 @@ func (d Dashboard) preview(v *ui.Visit) error {
 
 func (d Dashboard) importUpload(v *ui.Visit) (ui.Outcome, error) {
 	run, err := d.runImport(v, v.Posted, false)
-	l, next := run.Totals.Licenses, v.Base()+"/files"
+	l := run.Totals.Licenses
+	next := v.Base() + "/files"
 	if err != nil && l.Created > 0 {
 		f := *fault.From(err)
 		f.Detail = "the import stopped after " + ui.Plural(l.Created, "license") + ", and is safe to run again: " + f.Detail
 		err = &f
 	}
-	if run.Totals.Failed() > 0 { // the preview names those rows
+	if run.Totals.Failed() > 0 { // Go back to the preview, which names the rows that failed.
 		options := url.Values{}
 		for _, name := range importOptions {
 			options.Set(name, v.Posted(name))

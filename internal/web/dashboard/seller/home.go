@@ -14,8 +14,8 @@ import (
 const (
 	homeDays = 90
 	homeRows = 10
-	// soon is how far ahead the home page looks for expiries.
-	soon = 30 * 24 * time.Hour
+	// expiryHorizon is how far ahead the home page looks for expiries.
+	expiryHorizon = 30 * 24 * time.Hour
 )
 
 func (d Dashboard) home(v *ui.Visit) error {
@@ -28,7 +28,7 @@ func (d Dashboard) home(v *ui.Visit) error {
 	return d.vendorHome(v)
 }
 
-// byDay returns the frame of a chart with a step for each of the home page's days.
+// byDay returns an empty chart with a step for each day that the home page covers.
 func byDay(title string, figure int, caption string) ui.Chart {
 	c := ui.Chart{Title: title, Figure: ui.Count(int64(figure)), Caption: caption, Width: homeDays}
 	for i, ago := range []int{homeDays - 1, homeDays / 2, 0} {
@@ -38,7 +38,7 @@ func byDay(title string, figure int, caption string) ui.Chart {
 	return c
 }
 
-func whole(v float64) string { return ui.Count(int64(v)) }
+func wholeNumber(v float64) string { return ui.Count(int64(v)) }
 
 func (d Dashboard) vendorHome(v *ui.Visit) error {
 	days, err := d.Tallies.Days(v.Context(), v.Consumer.ID, homeDays)
@@ -51,7 +51,9 @@ func (d Dashboard) vendorHome(v *ui.Visit) error {
 	}
 	var sum local.Day
 	for _, day := range days {
-		sum.Issued, sum.Trials, sum.Converted = sum.Issued+day.Issued, sum.Trials+day.Trials, sum.Converted+day.Converted
+		sum.Issued += day.Issued
+		sum.Trials += day.Trials
+		sum.Converted += day.Converted
 	}
 	type part = ui.Series[local.Day]
 	return ui.Render(v, templates, "home", v.Consumer.Name, struct {
@@ -60,13 +62,13 @@ func (d Dashboard) vendorHome(v *ui.Visit) error {
 		More     bool
 	}{
 		Charts: []ui.Chart{
-			ui.Bars(byDay("Active licenses", days[homeDays-1].Active, "at the end of today"), days, whole,
+			ui.Bars(byDay("Active licenses", days[homeDays-1].Active, "at the end of today"), days, wholeNumber,
 				part{"active", "green", func(d *local.Day) float64 { return float64(d.Active) }}),
-			ui.Bars(byDay("Issued", sum.Issued, "in 90 days"), days, whole,
+			ui.Bars(byDay("Issued", sum.Issued, "in 90 days"), days, wholeNumber,
 				part{"issued", "blue", func(d *local.Day) float64 { return float64(d.Issued) }}),
-			ui.Bars(byDay("Trials started", sum.Trials, "in 90 days"), days, whole,
+			ui.Bars(byDay("Trials started", sum.Trials, "in 90 days"), days, wholeNumber,
 				part{"issued on a trial plan", "violet", func(d *local.Day) float64 { return float64(d.Trials) }}),
-			ui.Bars(byDay("Trials converted", sum.Converted, "in 90 days"), days, whole,
+			ui.Bars(byDay("Trials converted", sum.Converted, "in 90 days"), days, wholeNumber,
 				part{"moved off a trial plan", "amber", func(d *local.Day) float64 { return float64(d.Converted) }}),
 		},
 		Expiring: expiring.Items,
@@ -75,11 +77,13 @@ func (d Dashboard) vendorHome(v *ui.Visit) error {
 }
 
 func expiringSoon(q license.Query) license.Query {
-	q.ExpiresAfter, q.ExpiresBefore = new(time.Now()), new(time.Now().Add(soon))
+	q.ExpiresAfter = new(time.Now())
+	q.ExpiresBefore = new(time.Now().Add(expiryHorizon))
 	return q
 }
 
-// platformHome never calls the provider: it shows what the syncs have found.
+// platformHome shows the home page of a consumer with an outside provider. It uses what the background syncs
+// have stored, and never calls the provider.
 func (d Dashboard) platformHome(v *ui.Visit) error {
 	first := time.Now().UTC().Truncate(24*time.Hour).AddDate(0, 0, 1-homeDays)
 	counted, err := d.Reports.Inventory(v.Context(), v.Consumer.ID, first, first.AddDate(0, 0, homeDays-1))
@@ -90,12 +94,15 @@ func (d Dashboard) platformHome(v *ui.Visit) error {
 	if err != nil {
 		return err
 	}
-	days, last := make([]drift.Day, homeDays), drift.Day{}
-	for _, last = range counted {
-		days[last.Date.Sub(first)/(24*time.Hour)] = last
+	days := make([]drift.Day, homeDays)
+	last := drift.Day{}
+	for _, day := range counted {
+		days[day.Date.Sub(first)/(24*time.Hour)] = day
+		last = day
 	}
 	type part = ui.Series[drift.Day]
-	c, parts := byDay("Sites by day", last.Count, "with no cap"), []part{
+	c := byDay("Sites by day", last.Count, "with no cap")
+	parts := []part{
 		{"at the day's end", "blue", func(d *drift.Day) float64 { return float64(d.Count) }},
 		{"more at its peak", "amber", func(d *drift.Day) float64 { return float64(d.Peak - d.Count) }},
 	}
@@ -103,25 +110,29 @@ func (d Dashboard) platformHome(v *ui.Visit) error {
 		c.Caption = "of a cap of " + ui.Count(int64(*most))
 		parts = append(parts, part{"room under today's cap", "pale", func(d *drift.Day) float64 { return float64(*most - d.Peak) }})
 	}
-	if c.Caption += ", as counted on " + last.Date.Format(time.DateOnly); len(counted) == 0 {
-		c.Figure, c.Caption = "–", "not counted yet"
+	c.Caption += ", as counted on " + last.Date.Format(time.DateOnly)
+	if len(counted) == 0 {
+		c.Figure = "–"
+		c.Caption = "not counted yet"
 	}
 	return ui.Render(v, templates, "home_outside", v.Consumer.Name, struct {
 		Chart ui.Chart
 		Drift ui.History
-	}{Chart: ui.Bars(c, days, whole, parts...), Drift: changes})
+	}{Chart: ui.Bars(c, days, wholeNumber, parts...), Drift: changes})
 }
 
 // drift returns the latest changes that were made at the provider, and not through Keyward.
 func (d Dashboard) drift(v *ui.Visit) (all ui.History, err error) {
 	var rows []event.Event
 	for _, kind := range []event.Type{event.LicenseAppeared, event.LicenseChanged, event.LicenseVanished} {
-		if all, err = d.ReadHistory(v, event.Query{Type: kind, Limit: homeRows}); err != nil {
+		all, err = d.ReadHistory(v, event.Query{Type: kind, Limit: homeRows})
+		if err != nil {
 			return all, err
 		}
 		rows = append(rows, all.Rows...)
 	}
 	slices.SortStableFunc(rows, func(a, b event.Event) int { return b.CreatedAt.Compare(a.CreatedAt) })
-	all.Rows, all.Next = rows[:min(len(rows), homeRows)], ""
+	all.Rows = rows[:min(len(rows), homeRows)]
+	all.Next = ""
 	return all, nil
 }

@@ -6,7 +6,7 @@ import (
 	"keyward/internal/web/dashboard/ui"
 )
 
-// onLicense adapts an action on the license in the path.
+// onLicense returns an action that loads the license in the path and passes it to do.
 func onLicense(do func(*ui.Visit, license.License) (ui.Outcome, error)) ui.Action {
 	return func(v *ui.Visit) (ui.Outcome, error) {
 		l, _, err := licenseInPath(v)
@@ -14,7 +14,8 @@ func onLicense(do func(*ui.Visit, license.License) (ui.Outcome, error)) ui.Actio
 			return ui.Outcome{}, err
 		}
 		if !v.Can(ui.Reader) {
-			l.Name = l.ID // which is all that its messages may show
+			// A token that may not read must not learn the license's name from a message.
+			l.Name = l.ID
 		}
 		return do(v, l)
 	}
@@ -42,7 +43,8 @@ func rotate(v *ui.Visit, l license.License) (ui.Outcome, error) {
 	return ui.Done(licensePath(v, l.ID), "The license has a new key. Show it, and send it to the customer."), err
 }
 
-// renew must have seen the current dates, or two people who answer one mail would both extend it.
+// renew extends a license. It requires the current version, because two people who answer the same mail would
+// otherwise both extend it.
 func renew(v *ui.Visit, l license.License) (ui.Outcome, error) {
 	faults := fault.Fields{}
 	r := license.Renewal{By: ui.IfChanged(v, "by", faults, ui.ParsePeriod).Value, Until: ui.IfChanged(v, "until", faults, ui.OrNone(ui.ParseMoment)).Value}
@@ -53,7 +55,8 @@ func renew(v *ui.Visit, l license.License) (ui.Outcome, error) {
 	if err != nil {
 		return ui.Outcome{}, err
 	}
-	switch now := renewed.Result.License; {
+	now := renewed.Result.License
+	switch {
 	case len(now.Changes(l)) == 0:
 		return ui.Done(licensePath(v, l.ID), "The license already lasts that long, and a renewal shortens nothing."), nil
 	case now.Terms.ExpiresAt == nil:

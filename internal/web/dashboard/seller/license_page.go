@@ -9,7 +9,8 @@ import (
 	"keyward/internal/web/dashboard/ui"
 )
 
-// licensePage is all that is known of a license. The fields from Seats on are empty for an outside provider's.
+// licensePage is the data of a license's page. For an outside provider's license, the fields from Seats on are
+// empty.
 type licensePage struct {
 	license.License
 	Path    string
@@ -19,7 +20,7 @@ type licensePage struct {
 	Seats     ui.Listing[license.Activation]
 	SeatsUsed int
 	Readings  map[string]license.Reading
-	// Check is nil unless it was asked for.
+	// Check is nil unless the form that checks the license was sent.
 	Check *check
 }
 
@@ -29,10 +30,11 @@ type check struct {
 	Why     string
 }
 
-// MeterNames returns them sorted.
+// MeterNames returns the names of the license's meters, sorted.
 func (p licensePage) MeterNames() []string { return slices.Sorted(maps.Keys(p.Readings)) }
 
-// licenseInPath returns the one in the path, where only an id will do: a key is never in an address.
+// licenseInPath returns the license that the path names. It accepts only an id, because a key must never be in
+// a URL.
 func licenseInPath(v *ui.Visit) (license.License, license.Source, error) {
 	if !license.IsID(v.Param("license")) {
 		return license.License{}, license.Source{}, license.ErrNotFound
@@ -46,7 +48,8 @@ func (d Dashboard) showLicense(v *ui.Visit) error {
 		return err
 	}
 	p := licensePage{License: l, Path: licensePath(v, l.ID), Source: source}
-	if p.History, err = d.ReadHistory(v, event.Query{SubjectID: l.ID, Limit: 2 * homeRows}); err != nil {
+	p.History, err = d.ReadHistory(v, event.Query{SubjectID: l.ID, Limit: 2 * homeRows})
+	if err != nil {
 		return err
 	}
 	if l.Terms != nil {
@@ -82,7 +85,9 @@ func (d Dashboard) addUse(v *ui.Visit, p *licensePage) error {
 		}
 	}
 	answer, err := d.Licensees.Validate(v.Context(), license.Question{Credential: validationQuestion(v, p.License).Credential})
-	if p.Seats, p.SeatsUsed = ui.ByCursor(v, seats), answer.SeatsUsed; answer.Terms != nil {
+	p.Seats = ui.ByCursor(v, seats)
+	p.SeatsUsed = answer.SeatsUsed
+	if answer.Terms != nil {
 		p.Readings = answer.Readings()
 	}
 	return err

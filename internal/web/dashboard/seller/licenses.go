@@ -22,7 +22,8 @@ func licensePath(v *ui.Visit, id string) string { return v.Base() + "/licenses/"
 
 func (d Dashboard) showFound(v *ui.Visit, typed string) error {
 	found, err := v.Licenses.Search(v.Context(), typed, ui.PerPage)
-	if err = d.ShowFilterError(v, err); err != nil {
+	err = d.ShowFilterError(v, err)
+	if err != nil {
 		return err
 	}
 	if len(found.Matches) == 1 && found.Matches[0].By == license.ByKey {
@@ -51,19 +52,23 @@ func (d Dashboard) listLicenses(v *ui.Visit) (err error) {
 		q.Status = ""
 		q = expiringSoon(q)
 	}
-	if q.After, err = v.Cursor(); err != nil {
+	q.After, err = v.Cursor()
+	if err != nil {
 		return err
 	}
 	page, err := v.Licenses.List(v.Context(), q)
-	if err = d.ShowFilterError(v, err); err != nil {
+	err = d.ShowFilterError(v, err)
+	if err != nil {
 		return err
 	}
 	list := licenseList{Source: page.Source}
-	list.Next, list.Total = ui.ByCursor(v, page.Page).Next, page.Total
+	list.Next = ui.ByCursor(v, page.Page).Next
+	list.Total = page.Total
 	for _, l := range page.Items {
 		list.Rows = append(list.Rows, license.Match{License: l})
 	}
-	if list.Plans, err = planCodes(v); err != nil {
+	list.Plans, err = planCodes(v)
+	if err != nil {
 		return err
 	}
 	return ui.Render(v, templates, "licenses", "Licenses", list)

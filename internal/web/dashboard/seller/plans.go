@@ -9,10 +9,10 @@ import (
 	"keyward/internal/web/dashboard/ui"
 )
 
-// maxMenu is the most plans that a menu offers. With more, the code is typed.
+// maxMenu is the most plans that a menu offers. With more plans, the user types the code.
 const maxMenu = 100
 
-// planCodes returns the choices of a menu of plans, of which the first is none.
+// planCodes returns the options of a menu of plans. The first option is empty, for no plan.
 func planCodes(v *ui.Visit) ([]string, error) {
 	if v.HasOutsideProvider() || !v.Can(ui.Reader) {
 		return nil, nil
@@ -74,7 +74,8 @@ func (d Dashboard) plan(v *ui.Visit) (planForm, error) {
 }
 
 func readPlan(v *ui.Visit) (license.PlanChange, error) {
-	faults, text := fault.Fields{}, ui.ParseText[string]
+	faults := fault.Fields{}
+	text := ui.ParseText[string]
 	c := license.PlanChange{
 		Code:            ui.IfChanged(v, "code", faults, text),
 		Name:            ui.IfChanged(v, "name", faults, text),
@@ -123,7 +124,8 @@ func (d Dashboard) showPlan(v *ui.Visit) error {
 	return ui.Render(v, templates, "plan", p.Name, p)
 }
 
-// fixedOnJoining are the fields that a license copies once. It follows the others.
+// fixedOnJoining are the fields that a license copies when it joins a plan. Changes to the other fields reach
+// existing licenses.
 var fixedOnJoining = []string{"duration", "starts", "grace", "updates"}
 
 func (d Dashboard) updatePlan(v *ui.Visit) (ui.Outcome, error) {

@@ -10,7 +10,8 @@ import (
 // Routes adds the seller's pages to the router of /admin.
 func (d Dashboard) Routes(r chi.Router) {
 	const one, plan = ui.ConsumerRoute + "/licenses/{license}", ui.ConsumerRoute + "/plans/{plan}"
-	showLicense, showPlan := ui.IfReader(d.showLicense), ui.IfReader(d.showPlan)
+	showLicense := ui.IfReader(d.showLicense)
+	showPlan := ui.IfReader(d.showPlan)
 	r.Get(ui.ConsumerRoute+"/home", d.Show(ui.Anyone, d.home))
 	r.Get(ui.ConsumerRoute+"/licenses", d.Show(ui.Reader, d.listLicenses))
 	r.Post(ui.ConsumerRoute+"/licenses", d.Show(ui.Reader, d.RedirectSearch(func(v *ui.Visit) string { return v.Base() + "/licenses" }, license.MaxSearch)))

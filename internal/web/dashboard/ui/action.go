@@ -17,10 +17,10 @@ import (
 	"keyward/internal/web/session"
 )
 
-// Action carries out a form.
+// Action carries out a form. It returns a Confirmation as its error to ask the user first.
 type Action func(*Visit) (Outcome, error)
 
-// Outcome is where the browser goes after an action, and what it is told there, once.
+// Outcome is the page that the browser goes to after an action, and the message that is shown there once.
 type Outcome struct {
 	Next, Message string
 	// Secret is a token or a key, to be copied.
@@ -31,14 +31,17 @@ type Outcome struct {
 
 const outcomeCookie = "keyward_outcome"
 
+// Done returns an outcome that leads to the page next, with a message.
 func Done(next, format string, args ...any) Outcome {
 	return Outcome{Next: next, Message: fmt.Sprintf(format, args...)}
 }
 
+// NothingChanged is the outcome of saving a form in which no field was edited.
 func NothingChanged(next string) Outcome {
 	return Done(next, "You changed nothing, so nothing was saved.")
 }
 
+// WithSecret adds a token or key that the next page shows for copying.
 func (o Outcome) WithSecret(secret string) Outcome {
 	o.Secret = secret
 	return o
@@ -49,11 +52,12 @@ type Confirmation struct{ Title, Detail, Button string }
 
 func (q Confirmation) Error() string { return q.Title }
 
+// Confirmed reports whether the user has agreed to the action's Confirmation.
 func (v *Visit) Confirmed() bool { return v.PostForm.Has("confirmed") }
 
-// Act adapts an action. It runs once however often its form is sent. If it fails,
-// the form's page is shown again, with what was typed.
-func (d Dashboard) Act(needs consumer.Ability, do Action, again Page) http.HandlerFunc {
+// Act returns the handler of a form. The action runs once, however often the form is sent. If it fails,
+// formPage is shown again, with what was typed.
+func (d Dashboard) Act(needs consumer.Ability, do Action, formPage Page) http.HandlerFunc {
 	return d.Show(needs, func(v *Visit) error {
 		outcome, err := d.once(v, do)
 		if q, ok := errors.AsType[Confirmation](err); ok {
@@ -65,7 +69,7 @@ func (d Dashboard) Act(needs consumer.Ability, do Action, again Page) http.Handl
 		}
 		if err != nil {
 			d.ShowError(v, err)
-			if again(v) != nil {
+			if formPage(v) != nil {
 				return err
 			}
 			return nil
@@ -156,6 +160,7 @@ func (d Dashboard) openOutcome(v *Visit, sealed []byte) (o Outcome, _ error) {
 	return o, err
 }
 
+// takeOutcome moves the outcome of the last form from its cookie into the visit, if it is meant for this page.
 func (d Dashboard) takeOutcome(v *Visit) {
 	if o, err := d.openOutcome(v, v.cookie(outcomeCookie)); err == nil && v.Method == http.MethodGet && o.path() == v.URL.Path {
 		v.Outcome = o

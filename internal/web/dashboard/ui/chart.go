@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Chart is drawn in a box of Width steps by 100, which CSS stretches to fit.
+// Chart is drawn in a box that is Width units wide and 100 high, which CSS stretches to fit.
 type Chart struct {
 	Title, Figure, Caption string
 	// Top labels the upper edge, and Times the left, middle and right.
@@ -17,12 +17,13 @@ type Chart struct {
 	Empty  bool
 }
 
-// Shape is one series. Class gives it its colour.
+// Shape is the SVG path of one series. Class gives it its colour.
 type Shape struct {
 	Name, Class, Path string
 	Line              bool
 }
 
+// Series is one quantity in a chart. Value reads it from a step of the time axis.
 type Series[Step any] struct {
 	Name, Class string
 	Value       func(*Step) float64
@@ -32,7 +33,8 @@ type Series[Step any] struct {
 // from a value to its height on the page.
 func (c *Chart) Scale(highest float64, label func(float64) string) func(float64) float64 {
 	top := 1.0
-	if c.Empty = highest == 0; !c.Empty {
+	c.Empty = highest == 0
+	if !c.Empty {
 		unit := math.Pow(10, math.Floor(math.Log10(highest)))
 		top = math.Ceil(highest/unit-1e-9) * unit
 		c.Top = label(top)
@@ -40,7 +42,7 @@ func (c *Chart) Scale(highest float64, label func(float64) string) func(float64)
 	return func(v float64) float64 { return 100 - 100*v/top }
 }
 
-// Bars stacks the series, the first at the bottom.
+// Bars adds the series to a chart as stacked bars, with the first series at the bottom.
 func Bars[Step any](c Chart, steps []Step, label func(float64) string, all ...Series[Step]) Chart {
 	var highest float64
 	for i := range steps {
@@ -50,7 +52,8 @@ func Bars[Step any](c Chart, steps []Step, label func(float64) string, all ...Se
 		}
 		highest = max(highest, stack)
 	}
-	y, below := c.Scale(highest, label), make([]float64, len(steps))
+	y := c.Scale(highest, label)
+	below := make([]float64, len(steps))
 	for _, s := range all {
 		var path strings.Builder
 		for i := range steps {

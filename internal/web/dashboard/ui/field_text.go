@@ -17,6 +17,7 @@ func checkText(on bool) string {
 	return ""
 }
 
+// LimitText returns a limit as a form shows it. No limit is the empty string.
 func LimitText(n *int) string {
 	if n == nil {
 		return ""
@@ -38,7 +39,7 @@ var (
 	periodInWords = regexp.MustCompile(`^(\d{1,9})\s*([a-z]+?)s?$`)
 )
 
-// periodText leaves a period of several units in ISO 8601.
+// periodText writes a period of one unit in words, such as "14 days". Any other period stays in ISO 8601.
 func periodText(p license.Period) string {
 	n, _ := strconv.Atoi(strings.Trim(string(p), "PTYMWDHS"))
 	for unit, form := range periodUnits {
@@ -49,7 +50,8 @@ func periodText(p license.Period) string {
 	return string(p)
 }
 
-// ParsePeriod leaves what is not in words for the use case to judge.
+// ParsePeriod turns words such as "14 days" into ISO 8601. Other text is passed on for the use case to
+// validate.
 func ParsePeriod(typed string) (license.Period, error) {
 	if m := periodInWords.FindStringSubmatch(strings.ToLower(typed)); m != nil && periodUnits[m[2]] != "" {
 		n, err := strconv.Atoi(m[1])

@@ -14,11 +14,11 @@ import (
 	"keyward/internal/field"
 )
 
-// Form is one form on a page. If it was just sent and failed, its controls have
-// what was typed, and their messages.
+// Form is one form on a page. If it was just sent and failed, its controls hold what was typed and the error
+// messages.
 type Form struct {
 	Action string
-	// Once tells this rendering of the form from others.
+	// Once is a random value that tells a form that was opened anew from a double click.
 	Once string
 	// sent is nil unless this is the form that the visit sent.
 	sent *Visit
@@ -27,10 +27,10 @@ type Form struct {
 // Control is one field of a form, as the template "field" draws it.
 type Control struct {
 	Name, Label, Value, Hint, Error string
-	// Type is that of an input, or else textarea, select, or checks for several boxes.
+	// Type is an HTML input type, "textarea", "select", or "checks" for a group of checkboxes.
 	Type    string
 	Options []string
-	// Was stands for the stored value, so that a save can leave alone what was not changed.
+	// Was is a digest of the stored value. It lets a save skip the fields that were not edited.
 	Was string
 }
 
@@ -49,10 +49,11 @@ func (f frame[Page]) Form(action string) Form {
 	return form
 }
 
-// Filter returns a control of a form that is sent in the address.
+// Filter returns a control whose value is a parameter of the URL's query.
 func (f frame[Page]) Filter(name, label string) Control {
 	c := Control{Name: name, Label: label, Value: f.visit.Filter(name)}
-	if f.visit.Method == http.MethodGet { // otherwise the messages are those of a form, which may have the same names
+	// After a POST the messages belong to the posted form, whose fields may have the same names.
+	if f.visit.Method == http.MethodGet {
 		c.Error = f.visit.takeMessages(name)
 	}
 	return c
@@ -65,7 +66,8 @@ func (f Form) Failed() bool { return f.sent != nil }
 func (f Form) Field(name, label, stored string) Control {
 	c := Control{Name: name, Label: label, Value: stored, Was: Digest(stored)}
 	if f.sent != nil {
-		switch c.Error = f.sent.takeMessages(name); {
+		c.Error = f.sent.takeMessages(name)
+		switch {
 		case f.sent.EditConflicts(name, stored):
 			c.Error = fmt.Sprintf("Someone else has changed this, to what it now shows. You had put: “%s”.", f.sent.Posted(name))
 		case f.sent.Changed(name):
@@ -75,8 +77,9 @@ func (f Form) Field(name, label, stored string) Control {
 	return c
 }
 
-// Version returns the version of what the form changes. After a mistake that is
-// still the one that was first shown; after a conflict the person has seen the new one.
+// Version returns the version that the form sends as its precondition. After a typing mistake, that is still
+// the version that the user first saw. After a conflict the page shows the new values, so it is the current
+// version.
 func (f Form) Version(current string) string {
 	if f.sent != nil && f.sent.problem != nil && !fault.Is(f.sent.problem, fault.PreconditionFailed, fault.IdempotencyKeyReused) {
 		return f.sent.Posted("revision")
@@ -84,19 +87,21 @@ func (f Form) Version(current string) string {
 	return current
 }
 
-func tidy(typed string) string { return field.Trim(strings.ReplaceAll(typed, "\r\n", "\n")) }
+func normalize(typed string) string { return field.Trim(strings.ReplaceAll(typed, "\r\n", "\n")) }
 
+// Digest returns a short hash of a field's value, ignoring the whitespace around it.
 func Digest(value string) string {
-	sum := sha256.Sum256([]byte(tidy(value)))
+	sum := sha256.Sum256([]byte(normalize(value)))
 	return hex.EncodeToString(sum[:8])
 }
 
-// The conflicts that are about one field.
+// conflicts maps each conflict that concerns a single field to that field's name.
 var conflicts = map[fault.Code]string{
 	fault.NameTaken: "name", fault.CodeTaken: "code", fault.KeyTaken: "key", fault.DomainTaken: "domains",
 }
 
-// takeMessages returns what is wrong with a field, or its parts, and leaves the rest of the problem.
+// takeMessages returns the error messages of a field and its parts. It removes them from the visit's problem,
+// so that they are not repeated at the top of the page.
 func (v *Visit) takeMessages(name string) string {
 	p := v.problem
 	if p == nil {
@@ -107,15 +112,17 @@ func (v *Visit) takeMessages(name string) string {
 		return sentence(p.Detail)
 	}
 	var messages []string
-	p.Fields = maps.Clone(p.Fields) // which an error that is a constant shares
+	// The map may belong to a package-level error, so delete from a copy.
+	p.Fields = maps.Clone(p.Fields)
 	for _, key := range slices.Sorted(maps.Keys(p.Fields)) {
 		part, ok := strings.CutPrefix(key, name)
-		if key == "domain" && name == "domains" { // a form has only the list
-			part, ok = "", true
+		if key == "domain" && name == "domains" { // The API has both fields, but a form has only the list.
+			part = ""
+			ok = true
 		}
 		if ok && (part == "" || part[0] == '.' || part[0] == '[') {
 			for _, message := range p.Fields[key] {
-				messages = append(messages, sentence(strings.TrimSpace(strings.TrimPrefix(part, ".")+" "+plainly.Replace(message))))
+				messages = append(messages, sentence(strings.TrimSpace(strings.TrimPrefix(part, ".")+" "+formWording.Replace(message))))
 			}
 			delete(p.Fields, key)
 		}
@@ -123,16 +130,18 @@ func (v *Visit) takeMessages(name string) string {
 	return strings.Join(messages, " ")
 }
 
-// plainly turns the API's terms into those of a form.
-var plainly = strings.NewReplacer(
+// formWording replaces the API's terms in an error message with those that a form uses.
+var formWording = strings.NewReplacer(
 	"an ISO 8601 period in whole numbers, such as P1Y, P14D or PT10M", "a whole number and a unit, such as 1 year, 14 days or 10 minutes",
 	"PT1S", "1 second", "null", "empty", "max_licenses", "its cap", "this route", "this", "sent together with until", "given together with a date", "with active: false", "instead",
 )
 
-// Problem returns, once, what no control has shown of the visit's problem. So the layout asks last.
+// Problem returns the error messages that no control has shown, and clears them. The layout must therefore
+// call it after the page's content.
 func (f frame[Page]) Problem() string {
 	p := f.visit.problem
-	switch f.visit.problem = nil; {
+	f.visit.problem = nil
+	switch {
 	case p == nil:
 		return ""
 	case p.Code == fault.PreconditionFailed:
@@ -142,13 +151,13 @@ func (f frame[Page]) Problem() string {
 	case p.OperationID != "":
 		return sentence(p.Detail) + " It is " + p.OperationID + " under Operations."
 	case p.Fields == nil:
-		return sentence(plainly.Replace(p.Detail))
+		return sentence(formWording.Replace(p.Detail))
 	case len(p.Fields) == 0:
 		return "That did not work. The form below says why."
 	}
 	var messages []string
 	for _, name := range slices.Sorted(maps.Keys(p.Fields)) {
-		messages = append(messages, sentence(words(name)+" "+plainly.Replace(strings.Join(p.Fields[name], ", and "))))
+		messages = append(messages, sentence(words(name)+" "+formWording.Replace(strings.Join(p.Fields[name], ", and "))))
 	}
 	return strings.Join(messages, " ")
 }
@@ -163,10 +172,13 @@ func withType(kind string, c Control) Control {
 	return c
 }
 
-// among makes a menu of a control, which always offers its own value. Without options it stays as it is.
+// among gives a control its options. A plain input becomes a select, which also offers the current value.
+// Without options, the control is unchanged.
 func among(options []string, c Control) Control {
-	if c.Options = options; c.Type == "" && len(options) > 0 {
-		if c.Type = "select"; !slices.Contains(options, c.Value) {
+	c.Options = options
+	if c.Type == "" && len(options) > 0 {
+		c.Type = "select"
+		if !slices.Contains(options, c.Value) {
 			c.Options = append([]string{c.Value}, options...)
 		}
 	}

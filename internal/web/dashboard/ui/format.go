@@ -38,17 +38,18 @@ var formats = template.FuncMap{
 	"period":  periodText,
 }
 
+// Timestamp formats a time in UTC, to the second.
 func Timestamp(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" }
 
 func words(name string) string { return strings.ReplaceAll(name, "_", " ") }
 
-// sentence makes one of a message.
+// sentence capitalizes a message and ends it with a full stop.
 func sentence(message string) string {
 	first, size := utf8.DecodeRuneInString(message)
 	return string(unicode.ToUpper(first)) + strings.TrimSuffix(message[size:], ".") + "."
 }
 
-// Plural counts things whose plural takes an s.
+// Plural returns a count with its noun, such as "2 sites". The noun's plural must end in a plain s.
 func Plural(n int, thing string) string {
 	if n != 1 {
 		thing += "s"
@@ -56,10 +57,13 @@ func Plural(n int, thing string) string {
 	return Count(int64(n)) + " " + thing
 }
 
+// Capitalize starts each word with a capital letter.
 func Capitalize(name string) string { return cases.Title(language.English).String(name) }
 
+// Count formats a number with thousands separators.
 func Count(n int64) string { return message.NewPrinter(language.English).Sprint(n) }
 
+// Duration formats a duration in the unit that suits its size. Zero is a dash.
 func Duration(d time.Duration) string {
 	ms := float64(d) / float64(time.Millisecond)
 	switch {
@@ -77,9 +81,10 @@ func Duration(d time.Duration) string {
 	return fmt.Sprintf("%.0f h", d.Hours())
 }
 
-// Percentage rounds nothing to none or to all.
+// Percentage formats part as a share of whole. It never rounds to 0% or to 100%.
 func Percentage(part, whole int64) string {
-	switch percent := 100 * float64(part) / float64(max(whole, 1)); {
+	percent := 100 * float64(part) / float64(max(whole, 1))
+	switch {
 	case whole == 0:
 		return "–"
 	case part > 0 && percent < 0.1:
@@ -91,7 +96,7 @@ func Percentage(part, whole int64) string {
 	}
 }
 
-// mask shows enough of a long secret to tell it from another, and nothing of a short one.
+// mask shows the last four characters of a long secret, and nothing of a short secret.
 func mask(secret string) string {
 	if runes := []rune(secret); len(runes) >= 16 {
 		return "••••" + string(runes[len(runes)-4:])

@@ -7,12 +7,12 @@ import (
 	"keyward/internal/field/cursor"
 )
 
-// History is events for the template "history", which shows a visitor no more than they may open.
+// History is the data of the template "history". It links only to pages that the visitor may open.
 type History struct {
 	Listing[event.Event]
 	Names
 	Admin bool
-	// Everyone is set outside of a consumer, where each row says whose it is.
+	// Everyone is set for the events of all consumers, where each row names its consumer.
 	Everyone bool
 	// Detailed adds types and ids.
 	Detailed bool
@@ -20,7 +20,8 @@ type History struct {
 
 // ReadHistory returns the newest events that match, within the visit's consumer if it has one.
 func (d Dashboard) ReadHistory(v *Visit, q event.Query) (History, error) {
-	q.ConsumerID, q.Limit = cmp.Or(v.Consumer.ID, q.ConsumerID), cmp.Or(q.Limit, PerPage)
+	q.ConsumerID = cmp.Or(v.Consumer.ID, q.ConsumerID)
+	q.Limit = cmp.Or(q.Limit, PerPage)
 	page, err := d.Events.Search(v.Context(), q)
 	if err != nil {
 		return History{}, err
@@ -28,6 +29,7 @@ func (d Dashboard) ReadHistory(v *Visit, q event.Query) (History, error) {
 	return d.HistoryOf(v, page)
 }
 
+// HistoryOf returns a page of events as a History.
 func (d Dashboard) HistoryOf(v *Visit, page cursor.Page[event.Event]) (History, error) {
 	rows, err := WithNames(d, v, page, func(e event.Event) string { return e.ConsumerID })
 	return History{Listing: rows.Listing, Names: rows.Names, Admin: v.Can(Admin), Everyone: v.Consumer.ID == ""}, err
@@ -39,7 +41,9 @@ func (h History) Subject(e event.Event) Link {
 	if e.ConsumerID == "" || (h.Everyone && h.Consumer(e.ConsumerID).Name == "") {
 		return subject
 	}
-	switch base, kind := BaseOf(e.ConsumerID), kindOf(e); {
+	base := BaseOf(e.ConsumerID)
+	kind := kindOf(e)
+	switch {
 	case e.Type == event.LicenseImported, e.Type == event.LicenseDeleted, e.Type == event.LicenseVanished,
 		e.Type == event.PlanDeleted, e.Type == event.WebhookDeleted:
 	case kind == "license", kind == "plan", kind == "webhook" && h.Admin:
@@ -55,4 +59,4 @@ func (h History) Subject(e event.Event) Link {
 }
 
 // Story returns an event in plain words.
-func (History) Story(e event.Event) story { return tell(e) }
+func (History) Story(e event.Event) Story { return describe(e) }

@@ -25,7 +25,7 @@ var openingCauses = map[event.Cause]string{
 	event.FailureRate: "too many calls failed", event.SlowRate: "too many calls were slow",
 }
 
-// changeNotes tell each field's old and new value. An event without values only names its fields.
+// changeNotes describes each field's old and new value. For an event without values, it only names the fields.
 func changeNotes(d event.Details) (notes []string) {
 	for _, name := range d.Fields() {
 		if len(d.Changed) == 0 && d.After[name].Kind() != '"' {

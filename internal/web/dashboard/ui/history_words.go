@@ -8,15 +8,15 @@ import (
 	"keyward/internal/event"
 )
 
-// story is an event as a sentence: Before, then the name of its subject, then After.
-type story struct {
+// Story is an event as a sentence: Before, then the name of the event's subject, then After.
+type Story struct {
 	Before, After string
 	Notes         []string
 	// By is who did it, unless that was a token.
 	By string
 }
 
-// sentences have a * for the subject.
+// sentences has the wording of each event type. The * stands for the name of the subject.
 var sentences = map[event.Type]string{
 	event.LicenseCreated:        "Issued *",
 	event.LicenseUpdated:        "Changed *",
@@ -68,9 +68,10 @@ func kindOf(e event.Event) string {
 	return kind
 }
 
-func tell(e event.Event) story {
+func describe(e event.Event) Story {
 	before, after, _ := strings.Cut(cmp.Or(sentences[e.Type], string(e.Type)+" *"), "*")
-	s, d := story{Before: before, After: after, By: actors[e.Actor.Type]}, e.Details
+	s := Story{Before: before, After: after, By: actors[e.Actor.Type]}
+	d := e.Details
 	note := func(format, value string) {
 		if value != "" {
 			s.Notes = append(s.Notes, fmt.Sprintf(format, value))
@@ -105,11 +106,13 @@ func tell(e event.Event) story {
 }
 
 func subjectName(e event.Event) string {
-	d, domain := e.Details, ""
+	d := e.Details
+	domain := ""
 	if len(d.Domains) > 0 {
 		domain = d.Domains[0]
 	}
-	switch kind := kindOf(e); {
+	kind := kindOf(e)
+	switch {
 	case e.Type == event.LicenseImported:
 		return "licenses"
 	case kind == "operation":

@@ -13,9 +13,10 @@ import (
 	"keyward/internal/idempotency"
 )
 
-func (v *Visit) Posted(name string) string { return tidy(strings.Join(v.PostForm[name], " ")) }
+// Posted returns a field of the posted form, trimmed. Several values are joined by spaces.
+func (v *Visit) Posted(name string) string { return normalize(strings.Join(v.PostForm[name], " ")) }
 
-// Changed reports whether the person changed a field from what the form showed.
+// Changed reports whether the user edited a field.
 func (v *Visit) Changed(name string) bool {
 	if was := v.PostForm.Get("was." + name); was != "" {
 		return was != Digest(v.Posted(name))
@@ -23,12 +24,13 @@ func (v *Visit) Changed(name string) bool {
 	return v.PostForm.Has(name)
 }
 
-// EditConflicts reports whether someone else has changed a field that the person changed too, and to something else.
+// EditConflicts reports whether the user edited a field that someone else has meanwhile set to a different
+// value.
 func (v *Visit) EditConflicts(name, stored string) bool {
 	return v.PostForm.Has("was."+name) && v.Changed(name) && !slices.Contains([]string{v.Posted("was." + name), Digest(v.Posted(name))}, Digest(stored))
 }
 
-// Unchanged reports whether the person changed no field of the form.
+// Unchanged reports whether the user edited no field of the form.
 func (v *Visit) Unchanged() bool {
 	for key := range v.PostForm {
 		if v.Changed(strings.TrimPrefix(key, "was.")) && !slices.Contains([]string{"once", "revision", "confirmed"}, key) {
@@ -38,7 +40,8 @@ func (v *Visit) Unchanged() bool {
 	return true
 }
 
-// IfChanged reads a field, unless it is as the form showed it.
+// IfChanged parses a field that the user edited, and adds any error to faults. For an unedited field, the
+// result is unset.
 func IfChanged[T any](v *Visit, name string, faults fault.Fields, parse func(string) (T, error)) field.Optional[T] {
 	if !v.Changed(name) {
 		return field.Optional[T]{}
@@ -48,30 +51,33 @@ func IfChanged[T any](v *Visit, name string, faults fault.Fields, parse func(str
 	return field.Some(value)
 }
 
-// Precondition is the precondition of a form that changes something.
+// Precondition returns the version that the user saw when the form was shown.
 func (v *Visit) Precondition() field.Precondition { return field.Precondition{v.Posted("revision")} }
 
-// WriteRequest starts a write to the consumer's licenses.
+// WriteRequest returns the request for a write to the consumer's licenses.
 func (v *Visit) WriteRequest() idempotency.Request {
 	return idempotency.Request{ConsumerID: v.Consumer.ID}
 }
 
-// EditRequest is write, for a form that must have seen the current version.
+// EditRequest is like WriteRequest, but the write fails unless the user saw the current version.
 func (v *Visit) EditRequest() idempotency.Request {
 	return idempotency.Request{ConsumerID: v.Consumer.ID, IfMatch: v.Precondition()}
 }
 
+// ParseText accepts any text.
 func ParseText[T ~string](typed string) (T, error) { return T(typed), nil }
 
+// ParseCheck reports whether a checkbox was ticked.
 func ParseCheck(typed string) (bool, error) { return typed != "", nil }
 
-// ParseList takes items on lines, or between commas or spaces.
+// ParseList splits text at commas, semicolons and whitespace.
 func ParseList(typed string) ([]string, error) {
 	return strings.Fields(strings.NewReplacer(",", " ", ";", " ").Replace(typed)), nil
 }
 
 var errNotWhole = errors.New("must be a whole number")
 
+// ParseNumber reads a whole number.
 func ParseNumber(typed string) (int, error) {
 	n, err := strconv.Atoi(typed)
 	if err != nil {
@@ -80,7 +86,7 @@ func ParseNumber(typed string) (int, error) {
 	return n, nil
 }
 
-// OrNone makes an empty field nil.
+// OrNone wraps a parser so that an empty field gives nil.
 func OrNone[T any](parse func(string) (T, error)) func(string) (*T, error) {
 	return func(typed string) (*T, error) {
 		if typed == "" {
@@ -91,9 +97,10 @@ func OrNone[T any](parse func(string) (T, error)) func(string) (*T, error) {
 	}
 }
 
-// momentLayout is that of an input of the type datetime-local.
+// momentLayout is the format of an HTML input of the type datetime-local.
 const momentLayout = "2006-01-02T15:04"
 
+// ParseMoment reads a date and time in UTC.
 func ParseMoment(typed string) (time.Time, error) {
 	at, err := time.Parse(momentLayout, typed)
 	if err != nil {
@@ -102,10 +109,10 @@ func ParseMoment(typed string) (time.Time, error) {
 	return at, nil
 }
 
-// Filter reads a field of the address.
+// Filter returns a parameter of the URL's query, trimmed.
 func (v *Visit) Filter(name string) string { return field.Trim(asText(v.URL.Query().Get(name))) }
 
-// Number reads a whole number from the address, or 0 if there is none.
+// Number reads a whole number from the URL's query. A missing parameter is 0.
 func (v *Visit) Number(name string) (int, error) {
 	n, err := ParseNumber(v.Filter(name))
 	if err != nil && v.Filter(name) != "" {
@@ -114,4 +121,5 @@ func (v *Visit) Number(name string) (int, error) {
 	return n, nil
 }
 
+// Cursor reads the position in a list from the URL's query.
 func (v *Visit) Cursor() (cursor.Cursor, error) { return cursor.Parse(v.Filter("cursor")) }

@@ -2,15 +2,15 @@ package ui
 
 import "strings"
 
-// Link is a link in a menu.
+// Link is a link on a page. Current marks the open page in a menu.
 type Link struct {
 	Name, Href string
 	Current    bool
 }
 
-// Menu returns the admin's pages of the whole service.
+// Menu returns the admin's links to the pages that cover the whole service.
 func (f frame[Page]) Menu() []Link {
-	return f.marked([]Link{
+	return f.markCurrent([]Link{
 		{Name: "Overview", Href: "/admin"}, {Name: "Consumers", Href: "/admin/consumers"}, {Name: "Operations", Href: "/admin/operations"},
 		{Name: "Requests", Href: "/admin/requests"}, {Name: "Events", Href: "/admin/events"},
 	})
@@ -35,12 +35,13 @@ func (f frame[Page]) ConsumerMenu() []Link {
 	add("Webhooks", "/webhooks", f.Admin)
 	add("Provider", "/provider", f.Admin && f.Outside)
 	add("Settings", "", f.Admin)
-	return f.marked(items)
+	return f.markCurrent(items)
 }
 
-// marked marks the item that is closest to the page.
-func (f frame[Page]) marked(items []Link) []Link {
-	path, best := strings.Replace(f.visit.URL.Path, "/new-plan", "/plans", 1), -1
+// markCurrent marks the link whose address is the longest prefix of the page's path.
+func (f frame[Page]) markCurrent(items []Link) []Link {
+	path := strings.Replace(f.visit.URL.Path, "/new-plan", "/plans", 1)
+	best := -1
 	for i, it := range items {
 		if strings.HasPrefix(path, it.Href) && (best < 0 || len(it.Href) > len(items[best].Href)) {
 			best = i

@@ -5,10 +5,10 @@ import (
 	"keyward/internal/field/cursor"
 )
 
-// Names is the consumers that a page refers to.
+// Names holds the consumers that a page refers to.
 type Names []consumer.Consumer
 
-// Consumer returns one without a name if it has been deleted.
+// Consumer returns the consumer with an id. A deleted consumer has only its ID set.
 func (n Names) Consumer(id string) consumer.Consumer {
 	for _, c := range n {
 		if c.ID == id {
@@ -18,19 +18,20 @@ func (n Names) Consumer(id string) consumer.Consumer {
 	return consumer.Consumer{ID: id}
 }
 
-// NamedListing is a listing that knows whose its rows are.
+// NamedListing is a listing together with the consumers that its rows belong to.
 type NamedListing[Row any] struct {
 	Listing[Row]
 	Names
 }
 
-func WithNames[Row any](d Dashboard, v *Visit, page cursor.Page[Row], whose func(Row) string) (NamedListing[Row], error) {
+// WithNames looks up the consumer of each row of a page.
+func WithNames[Row any](d Dashboard, v *Visit, page cursor.Page[Row], consumerID func(Row) string) (NamedListing[Row], error) {
 	if v.Consumer.ID != "" {
 		return NamedListing[Row]{Listing: ByCursor(v, page), Names: Names{v.Consumer}}, nil
 	}
 	var ids []string
 	for _, row := range page.Items {
-		ids = append(ids, whose(row))
+		ids = append(ids, consumerID(row))
 	}
 	consumers, err := d.Consumers.WithIDs(v.Context(), ids)
 	return NamedListing[Row]{Listing: ByCursor(v, page), Names: consumers}, err

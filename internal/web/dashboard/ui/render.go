@@ -43,7 +43,7 @@ func NewTemplates(own fs.FS, funcs template.FuncMap) Templates {
 	})
 }
 
-// frame is what every template is given.
+// frame is the data that every template receives. Page holds what is particular to one page.
 type frame[Page any] struct {
 	Title string
 	Page  Page
@@ -51,7 +51,7 @@ type frame[Page any] struct {
 	Root string
 	// Grant is nil before signing in.
 	Grant *consumer.Grant
-	// Consumer is the one that the page is in, if any, and Base starts the addresses of its pages.
+	// Consumer is the consumer that the path names, if any. Base is the path that its pages start with.
 	Consumer consumer.Consumer
 	Base     string
 	Outside  bool
@@ -62,7 +62,7 @@ type frame[Page any] struct {
 	visit *Visit
 }
 
-// Render sends nothing unless the whole page could be made.
+// Render sends the named page of a set of templates. If the template fails, nothing is sent.
 func Render[Page any](v *Visit, set Templates, name, title string, page Page) error {
 	f := frame[Page]{
 		Title: title, Page: page, Root: "/admin", Grant: v.Grant, Consumer: v.Consumer, Base: v.Base(), Outside: v.HasOutsideProvider(), Outcome: v.Outcome,
@@ -81,6 +81,7 @@ func Render[Page any](v *Visit, set Templates, name, title string, page Page) er
 	return nil
 }
 
+// ServeStatic serves the stylesheets.
 func ServeStatic(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "max-age=300")
 	http.ServeFileFS(w, r, files, "static/"+chi.URLParam(r, "file"))

@@ -11,7 +11,7 @@ import (
 // like anything. So the box is posted, and the address of its results has it encrypted.
 const sealedSearch = "search"
 
-// SearchText returns the text of the search box. A link may give it in the clear.
+// SearchText returns the text of the search box. A link may also give it unencrypted, as the parameter q.
 func (d Dashboard) SearchText(v *Visit) string {
 	sealed, _ := base64.RawURLEncoding.DecodeString(v.Filter(sealedSearch))
 	if plain, err := d.Keys.Open(sealedSearch, sealed); err == nil {
@@ -20,8 +20,8 @@ func (d Dashboard) SearchText(v *Visit) string {
 	return v.Filter("q")
 }
 
-// RedirectSearch sends the browser to a list, with a form's filters and the text of its box. It keeps
-// the address short by cutting the text past a length at which nothing matches.
+// RedirectSearch handles a posted search by redirecting to a list, with the filters and the encrypted text in
+// the URL. Text longer than longest matches nothing, so it is cut just past that length to keep the URL short.
 func (d Dashboard) RedirectSearch(list func(*Visit) string, longest int, filters ...string) Page {
 	return func(v *Visit) error {
 		query := url.Values{}

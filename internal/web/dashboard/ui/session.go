@@ -23,7 +23,7 @@ import (
 // page admits that token anew, so revoking it ends the session on all replicas.
 const (
 	sessionCookie = "keyward_session"
-	// cookieLife outlasts the session, so that its end can be explained.
+	// cookieLife is longer than a session, so that the sign-in page can say that the session expired.
 	cookieLife = 30 * 24 * time.Hour
 )
 
@@ -41,24 +41,25 @@ func (v *Visit) cookie(name string) (value []byte) {
 	return value
 }
 
-// Why someone is asked to sign in.
+// These are the reasons why someone is asked to sign in.
 const (
-	expired   = "expired"
-	ended     = "ended"
-	refused   = "refused"
-	signedOut = "out"
-	unsure    = "unsure"
+	expired     = "expired"
+	ended       = "ended"
+	refused     = "refused"
+	signedOut   = "out"
+	notRecorded = "unsure"
 )
 
 var reasons = map[string]string{
-	expired:   "Your session has expired. Sign in to go on where you were.",
-	ended:     "This session was signed out. Sign in to go on where you were.",
-	refused:   "The token of your session was revoked, has expired or is locked out.",
-	signedOut: "You are signed out.",
-	unsure:    "You are signed out here, but Postgres could not record it. If the cookie may have been copied, revoke the token.",
+	expired:     "Your session has expired. Sign in to go on where you were.",
+	ended:       "This session was signed out. Sign in to go on where you were.",
+	refused:     "The token of your session was revoked, has expired or is locked out.",
+	signedOut:   "You are signed out.",
+	notRecorded: "You are signed out here, but Postgres could not record it. If the cookie may have been copied, revoke the token.",
 }
 
-// readSession names the visit's session, and returns its token or why it has none.
+// readSession reads the session cookie. For a valid cookie it sets v.session and returns the token's hash.
+// Otherwise it returns the reason to show on the sign-in page, if there is one.
 func (d Dashboard) readSession(v *Visit) (token consumer.Hash, why string) {
 	sealed := v.cookie(sessionCookie)
 	plain, err := d.Keys.Open(sessionCookie, sealed)
@@ -72,19 +73,21 @@ func (d Dashboard) readSession(v *Visit) (token consumer.Hash, why string) {
 	return consumer.Hash(plain), ""
 }
 
-// resume finds who is signed in. If nobody is, it either fails or sends the browser to sign in.
+// resume finds out who is signed in. If nobody is, it redirects to the sign-in page or returns an error.
 func (d Dashboard) resume(v *Visit) (resumed bool, _ error) {
 	token, why := d.readSession(v)
 	if v.session == "" {
 		return false, v.askToSignIn(why)
 	}
-	switch over, err := d.Sessions.Ended(v.Context(), v.session); {
-	case over:
+	isEnded, err := d.Sessions.Ended(v.Context(), v.session)
+	if isEnded {
 		return false, v.askToSignIn(ended)
-	case err != nil && (v.Method != http.MethodGet || !postgres.Unavailable(err)): // the overview is needed most in an outage
+	}
+	// The overview is needed most in an outage, so a GET goes on while Postgres is unavailable.
+	if err != nil && (v.Method != http.MethodGet || !postgres.Unavailable(err)) {
 		return false, err
 	}
-	err := d.identify(v, token)
+	err = d.identify(v, token)
 	if fault.Is(err, fault.Unauthenticated) {
 		return false, v.askToSignIn(refused)
 	}
@@ -110,7 +113,8 @@ func (d Dashboard) identify(v *Visit, token consumer.Hash) error {
 	if err != nil {
 		return err
 	}
-	v.Request, v.Grant = r, caller.Grant
+	v.Request = r
+	v.Grant = caller.Grant
 	return caller.Authorize()
 }
 
@@ -132,8 +136,12 @@ func (d Dashboard) login(v *Visit) error {
 		d.ShowError(v, err)
 		return showLogin(v)
 	}
-	v.setCookie(sessionCookie, "/admin", d.Keys.Seal(sessionCookie, binary.AppendVarint(token[:], time.Now().Add(session.Life).Unix())), cookieLife)
-	if next, err := url.ParseRequestURI(v.Posted("next")); err == nil && strings.HasPrefix(next.Path, "/admin") && !strings.Contains(next.Path, "..") {
+	expiry := time.Now().Add(session.Life).Unix()
+	sealed := d.Keys.Seal(sessionCookie, binary.AppendVarint(token[:], expiry))
+	v.setCookie(sessionCookie, "/admin", sealed, cookieLife)
+	// Return only to a page of the dashboard, so that a crafted link cannot lead elsewhere.
+	next, err := url.ParseRequestURI(v.Posted("next"))
+	if err == nil && strings.HasPrefix(next.Path, "/admin") && !strings.Contains(next.Path, "..") {
 		return v.Redirect(next.RequestURI())
 	}
 	return v.Redirect("/admin")
@@ -141,8 +149,9 @@ func (d Dashboard) login(v *Visit) error {
 
 func (d Dashboard) logout(v *Visit) error {
 	why := signedOut
-	if d.readSession(v); v.session != "" && d.Sessions.End(v.Context(), v.session) != nil {
-		why = unsure
+	d.readSession(v)
+	if v.session != "" && d.Sessions.End(v.Context(), v.session) != nil {
+		why = notRecorded
 	}
 	v.setCookie(sessionCookie, "/admin", nil, -time.Second)
 	return v.Redirect("/admin/login?why=" + why)

@@ -18,9 +18,9 @@ import (
 
 // Host is the API server that the pages are mounted in, and whose limits they share.
 type Host interface {
-	// Identify admits the holder of a token, and returns r with it as the actor.
+	// Identify authenticates and rate-limits a token, and returns r with the token as its actor.
 	Identify(r *http.Request, token consumer.Hash) (auth.Caller, *http.Request, error)
-	// AdmitLicensee is Identify for someone without a token, who is limited by address.
+	// AdmitLicensee rate-limits a customer, who has no token, by IP address.
 	AdmitLicensee(r *http.Request, consumerID string) (*http.Request, error)
 	ReadBody(r *http.Request) ([]byte, error)
 	BeginImport(r *http.Request) (end func(), err error)
@@ -40,7 +40,7 @@ type Dashboard struct {
 	Signer    *certificate.Signer
 }
 
-// What a page needs of the token that signed in. An admin's may do everything.
+// These are the abilities that a page can require of the token that signed in. An admin's token may do everything.
 const (
 	Anyone  = consumer.Ability("")
 	Reader  = consumer.ReadLicenses
@@ -49,14 +49,15 @@ const (
 	Admin   = consumer.ManageConsumers
 )
 
-// ConsumerRoute starts the routes that work in one consumer.
+// ConsumerRoute is the prefix of the routes that work within one consumer.
 const ConsumerRoute = "/consumers/{consumer}"
 
+// ErrNoSuchPage is the answer to a path that has no page.
 var ErrNoSuchPage = fault.New(fault.NotFound, "there is no such page")
 
 const policy = "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
 
-// Protect refuses forms that another site has made the browser send.
+// Protect sets the security headers, and refuses forms that another site has made the browser send.
 func (d Dashboard) Protect(next http.Handler) http.Handler {
 	crossOrigin := http.NewCrossOriginProtection()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -7,9 +7,10 @@ import (
 	"keyward/internal/license"
 )
 
-// ExplainVerdict explains a verdict to a customer, or to whoever answers one.
+// ExplainVerdict explains a verdict in plain words, to a customer or to whoever answers the customer's mail.
 func ExplainVerdict(a license.Answer) string {
-	t, q := a.Terms, a.Question
+	t := a.Terms
+	q := a.Question
 	switch a.Verdict {
 	case license.VerdictValid:
 		if t.InGrace {
@@ -41,9 +42,13 @@ func ExplainVerdict(a license.Answer) string {
 }
 
 func whyNoSeat(a license.Answer) string {
-	holder, asked, by := "machine", a.Question.Fingerprint, "fingerprint"
+	holder := "machine"
+	asked := a.Question.Fingerprint
+	by := "fingerprint"
 	if a.Terms.Follows().SeatBy == license.ByDomain {
-		holder, asked, by = "site", a.Question.Domain, "domain"
+		holder = "site"
+		asked = a.Question.Domain
+		by = "domain"
 	}
 	why := "This " + holder + " has no seat."
 	switch {

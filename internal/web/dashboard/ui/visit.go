@@ -16,19 +16,20 @@ import (
 	"keyward/internal/license"
 )
 
-// Visit is a request, and what is known of who makes it.
+// Visit is a request to the dashboard, with what is known about who made it.
 type Visit struct {
 	*http.Request
 	Writer http.ResponseWriter
 	// Grant is nil before signing in.
 	Grant   *consumer.Grant
 	session string
-	// Consumer is the one in the path, and zero outside of one.
+	// Consumer is the consumer that the path names. It is zero if the path names none.
 	Consumer consumer.Consumer
 	Licenses license.Service
-	// LicensesErr is why licenses must not be called. The settings still open, where a provider token is replaced.
+	// LicensesErr says why Licenses cannot be used, such as an unreadable provider token.
+	// The settings page still opens, so that the token can be replaced there.
 	LicensesErr error
-	// Outcome is that of the form which led here.
+	// Outcome is the result of the form that led to this page.
 	Outcome Outcome
 	// problem is set, with its status, when a page is shown because its form failed.
 	problem *fault.Error
@@ -37,36 +38,42 @@ type Visit struct {
 	actionFailed bool
 }
 
-// Page answers a visit. Whatever it returns as an error becomes a page of its own.
+// Page answers a visit. An error that it returns is shown on an error page.
 type Page func(*Visit) error
 
+// Can reports whether the token that signed in has an ability.
 func (v *Visit) Can(a consumer.Ability) bool {
 	return v.Grant != nil && (a == Anyone || v.Grant.Token.Abilities.Has(a) || v.Grant.Token.Abilities.Has(Admin))
 }
 
-// Base is the address that the pages of the visit's consumer start with.
+// Base returns the path that the pages of the visit's consumer start with.
 func (v *Visit) Base() string { return BaseOf(v.Consumer.ID) }
 
+// BaseOf returns the path that a consumer's pages start with.
 func BaseOf(consumerID string) string { return "/admin/consumers/" + consumerID }
 
+// HasOutsideProvider reports whether the visit's consumer buys its licenses from an outside provider.
 func (v *Visit) HasOutsideProvider() bool { return v.Consumer.Account.Provider != consumer.Local }
 
+// Param returns a parameter of the route, unescaped.
 func (v *Visit) Param(name string) string {
 	value, _ := url.PathUnescape(chi.URLParam(v.Request, name))
 	return asText(value)
 }
 
-// asText replaces what Postgres cannot hold, which then matches nothing.
+// asText replaces NUL and invalid UTF-8, which Postgres refuses. A search for the result finds nothing instead
+// of failing.
 func asText(s string) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", "\xff"), "\ufffd")
 }
 
+// Redirect sends the browser to another page. It returns nil, so that a page can end with it.
 func (v *Visit) Redirect(to string) error {
 	http.Redirect(v.Writer, v.Request, to, http.StatusSeeOther)
 	return nil
 }
 
-// Public adapts a page that needs no session.
+// Public returns the handler of a page that needs no session.
 func (d Dashboard) Public(p Page) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		v := &Visit{Request: r, Writer: w}
@@ -76,7 +83,7 @@ func (d Dashboard) Public(p Page) http.HandlerFunc {
 	}
 }
 
-// SignedIn adapts a page that needs a session with an ability, and leaves the body unread.
+// SignedIn returns the handler of a page that needs a session with an ability. It leaves the body unread.
 func (d Dashboard) SignedIn(needs consumer.Ability, p Page) http.HandlerFunc {
 	return d.Public(func(v *Visit) error {
 		if resumed, err := d.resume(v); !resumed {
@@ -95,7 +102,7 @@ func (d Dashboard) SignedIn(needs consumer.Ability, p Page) http.HandlerFunc {
 	})
 }
 
-// Show is signedIn, with the form read.
+// Show is like SignedIn, but it also reads the posted form and the outcome of the previous form.
 func (d Dashboard) Show(needs consumer.Ability, p Page) http.HandlerFunc {
 	return d.SignedIn(needs, func(v *Visit) error {
 		if err := d.ParseForm(v); err != nil {
@@ -106,7 +113,8 @@ func (d Dashboard) Show(needs consumer.Ability, p Page) http.HandlerFunc {
 	})
 }
 
-// enter puts the visit into a consumer. To all but an admin, no other exists.
+// enter sets the visit's consumer. Only an admin may enter another consumer; anyone else is told that it does
+// not exist.
 func (d Dashboard) enter(v *Visit, id string) (err error) {
 	c := v.Grant.Consumer
 	switch {
@@ -125,14 +133,17 @@ func (d Dashboard) enter(v *Visit, id string) (err error) {
 	return nil
 }
 
+// ErrUnreadable is the answer to a form that is not validly encoded text.
 var ErrUnreadable = fault.New(fault.MalformedRequest, "the form is not readable")
 
+// ParseForm reads the posted form, within the API's limit on the size of a body.
 func (d Dashboard) ParseForm(v *Visit) error {
 	body, err := d.Host.ReadBody(v.Request)
 	if err != nil {
 		return err
 	}
-	if v.Body = io.NopCloser(bytes.NewReader(body)); v.ParseForm() != nil {
+	v.Body = io.NopCloser(bytes.NewReader(body))
+	if v.ParseForm() != nil {
 		return ErrUnreadable
 	}
 	for _, values := range v.PostForm {
@@ -147,29 +158,39 @@ var failures = map[int]string{
 	http.StatusForbidden: "You may not do that", http.StatusNotFound: "Not found", http.StatusTooManyRequests: "Please wait a moment",
 }
 
+type failurePage struct {
+	*fault.Error
+	Action string
+	Sent   url.Values
+}
+
+// fail shows an error page.
 func (d Dashboard) fail(v *Visit, err error) {
 	f, status := d.Host.Explain(v.Request, err)
-	// Trouble that passes must not cost anyone what they have typed.
-	var again url.Values
-	passes := status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable
-	if passes && v.Method == http.MethodPost && !strings.HasSuffix(v.URL.Path, "/upload") && (v.PostForm != nil || d.ParseForm(v) == nil) {
-		again = v.PostForm
+	// A temporary failure must not cost anyone what they typed, so the page offers to send the form again.
+	var sent url.Values
+	temporary := status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable
+	if temporary && v.Method == http.MethodPost && !strings.HasSuffix(v.URL.Path, "/upload") {
+		if v.PostForm != nil || d.ParseForm(v) == nil {
+			sent = v.PostForm
+		}
 	}
-	if v.problem, v.status = nil, status; Render(v, templates, "failure", cmp.Or(failures[status], "That did not work"), struct {
-		*fault.Error
-		Action string
-		Sent   url.Values
-	}{Error: f, Action: v.URL.EscapedPath(), Sent: again}) != nil {
+	v.problem = nil
+	v.status = status
+	title := cmp.Or(failures[status], "That did not work")
+	page := failurePage{Error: f, Action: v.URL.EscapedPath(), Sent: sent}
+	if Render(v, templates, "failure", title, page) != nil {
 		http.Error(v.Writer, f.Detail, status)
 	}
 }
 
-// ShowError has the page that follows show an error, at its field if it has one.
+// ShowError makes the page that is rendered next show an error, beside its field if it has one.
 func (d Dashboard) ShowError(v *Visit, err error) {
 	v.problem, v.status = d.Host.Explain(v.Request, err)
 }
 
-// ShowFilterError lets a page with a mistake in its filters be shown, with the message at the filter.
+// ShowFilterError passes a mistake in a list's filters to ShowError, so that the page still opens. It returns
+// any other error.
 func (d Dashboard) ShowFilterError(v *Visit, err error) error {
 	if !fault.Is(err, fault.ValidationFailed, fault.UnsupportedByProvider) {
 		return err
