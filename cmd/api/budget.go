@@ -19,7 +19,8 @@ func budgetCommand(environ []string) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			b, table := cfg.Budget(), newTable(cmd)
+			b := cfg.Budget()
+			table := newTable(cmd)
 			row := func(layer string, limit time.Duration, rule string) {
 				fmt.Fprintf(table, "%s\t%gs\t%s\n", layer, limit.Round(time.Millisecond).Seconds(), rule)
 			}

@@ -20,8 +20,12 @@ import (
 	"keyward/internal/field"
 )
 
-// A call is tried this often. A rate limit passes, so it is waited out for longer.
-const maxTries, maxTriesWhenLimited = 4, 30
+const (
+	// maxTries is how often a call is sent before its error is returned.
+	maxTries = 4
+	// maxTriesWhenLimited is higher, because waiting always gets past a rate limit.
+	maxTriesWhenLimited = 30
+)
 
 // client calls the API.
 type client struct {
@@ -49,7 +53,8 @@ func newClient(environ []string) (client, error) {
 	return c, nil
 }
 
-// call returns the body of a 200. It repeats a call that may yet succeed, under one idempotency key.
+// call returns the body of a 200 response. It retries failures that may be temporary, with the same
+// idempotency key each time.
 func (c client) call(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
 	key := rand.Text()
 	for try := 1; ; try++ {
@@ -61,19 +66,18 @@ func (c client) call(ctx context.Context, method, path string, body []byte) (io.
 		if method == http.MethodPost {
 			req.Header.Set("Idempotency-Key", key)
 		}
-		wait, tries := time.Duration(try)*time.Second/2, maxTries
+		wait := time.Duration(try) * time.Second / 2
+		tries := maxTries
 		resp, err := c.http.Do(req)
 		if err == nil && resp.StatusCode == http.StatusOK {
 			return resp.Body, nil
-		} else if err == nil {
+		}
+		if err == nil {
 			if seconds, err := strconv.Atoi(resp.Header.Get("Retry-After")); err == nil {
 				wait = min(time.Duration(seconds)*time.Second, time.Minute)
 			}
-			if err = refusal(resp); resp.StatusCode == http.StatusTooManyRequests {
-				tries = maxTriesWhenLimited
-			} else if resp.StatusCode < http.StatusInternalServerError && resp.StatusCode != http.StatusConflict {
-				tries = 1
-			}
+			tries = triesFor(resp.StatusCode)
+			err = responseError(resp)
 		}
 		if try >= tries {
 			return nil, err
@@ -86,7 +90,20 @@ func (c client) call(ctx context.Context, method, path string, body []byte) (io.
 	}
 }
 
-func refusal(resp *http.Response) error {
+// triesFor returns how often to send a call that is answered with the given status.
+func triesFor(status int) int {
+	switch {
+	case status == http.StatusTooManyRequests:
+		return maxTriesWhenLimited
+	case status == http.StatusConflict, status >= http.StatusInternalServerError:
+		return maxTries
+	default:
+		return 1
+	}
+}
+
+// responseError describes a response other than 200, and closes its body.
+func responseError(resp *http.Response) error {
 	defer resp.Body.Close()
 	var problem fault.Error
 	if json.UnmarshalRead(io.LimitReader(resp.Body, 1<<20), &problem) != nil || problem.Detail == "" {

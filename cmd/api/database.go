@@ -22,8 +22,8 @@ func withDatabase(ctx context.Context, cfg config.Config, use func(*postgres.DB)
 	return use(db)
 }
 
-// withConsumers calls use with the use cases of consumers. ENCRYPTION_KEYS is not
-// required, so use must not touch a provider credential.
+// withConsumers calls use with the consumer service. ENCRYPTION_KEYS may be unset here, so use must
+// not read or write a provider credential.
 func withConsumers(ctx context.Context, environ []string, use func(*consumer.Service) error) error {
 	cfg, err := config.Load(environ, config.DatabaseURL)
 	if err != nil {

@@ -25,14 +25,14 @@ func devCommand(environ []string) *cobra.Command {
 				return err
 			}
 			settings.Demo = demo
-			on, err := listen(settings.Config)
+			sockets, err := listen(settings.Config)
 			if err != nil {
 				return err
 			}
-			defer on.close()
+			defer sockets.close()
 
 			fmt.Fprintf(cmd.OutOrStdout(), "Starting Postgres and Redis in %s ...\n", dir)
-			stack, err := dev.Start(cmd.Context(), dir, localURL(on.api.Addr().String()), settings)
+			stack, err := dev.Start(cmd.Context(), dir, localURL(sockets.api.Addr().String()), settings)
 			if err != nil {
 				return err
 			}
@@ -42,7 +42,7 @@ func devCommand(environ []string) *cobra.Command {
 				return err
 			}
 			fmt.Fprint(cmd.OutOrStdout(), stack.Welcome())
-			return server.Run(cmd.Context(), on.api, on.ops)
+			return server.Run(cmd.Context(), sockets.api, sockets.ops)
 		},
 	}
 	cmd.Flags().StringVar(&dir, "data-dir", "./.keyward", "where the data is kept")

@@ -9,13 +9,13 @@ import (
 )
 
 func exportCommand(environ []string) *cobra.Command {
-	var typed string
+	var formatName string
 	cmd := &cobra.Command{
 		Use:   "export",
 		Short: "Write the licenses of KEYWARD_TOKEN's consumer at KEYWARD_URL to standard output",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			format, err := transfer.ParseFormat(typed)
+			format, err := transfer.ParseFormat(formatName)
 			if err != nil {
 				return err
 			}
@@ -31,6 +31,6 @@ func exportCommand(environ []string) *cobra.Command {
 			return transfer.Receive(cmd.OutOrStdout(), export, format)
 		},
 	}
-	cmd.Flags().StringVar(&typed, "format", "ndjson", "ndjson, which has everything, or csv, for a spreadsheet")
+	cmd.Flags().StringVar(&formatName, "format", "ndjson", "ndjson, which has everything, or csv, for a spreadsheet")
 	return cmd
 }

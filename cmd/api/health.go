@@ -28,7 +28,7 @@ func healthCommand(environ []string) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			// A transport of its own ignores HTTP_PROXY, which is meant for providers.
+			// HTTP_PROXY is meant for calls to providers, so this client has its own transport, which ignores it.
 			client := http.Client{Timeout: healthTimeout, Transport: &http.Transport{DisableKeepAlives: true}}
 			resp, err := client.Do(req)
 			if err != nil {

@@ -36,7 +36,7 @@ func importCommand(environ []string) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			content, err := openTwice(args[0], cmd.InOrStdin())
+			content, err := openSeekable(args[0], cmd.InOrStdin())
 			if err != nil {
 				return err
 			}
@@ -58,8 +58,10 @@ func importCommand(environ []string) *cobra.Command {
 	return cmd
 }
 
-// openTwice returns a file that can be read again. What comes through a pipe is kept in one that has no name.
-func openTwice(name string, stdin io.Reader) (*os.File, error) {
+// openSeekable returns the input as a file that can be read more than once. A pipe cannot be, so its
+// content is copied to a temporary file. That file is unlinked at once, so that it disappears however
+// the process ends.
+func openSeekable(name string, stdin io.Reader) (*os.File, error) {
 	if name != "-" {
 		file, err := os.Open(name)
 		if err != nil {
@@ -71,17 +73,17 @@ func openTwice(name string, stdin io.Reader) (*os.File, error) {
 		defer file.Close()
 		stdin = file
 	}
-	kept, err := os.CreateTemp("", "keyward-import-")
+	temp, err := os.CreateTemp("", "keyward-import-")
 	if err != nil {
 		return nil, err
 	}
-	if err = os.Remove(kept.Name()); err == nil {
-		_, err = io.Copy(kept, stdin)
+	if err := os.Remove(temp.Name()); err != nil {
+		return nil, errors.Join(err, temp.Close())
 	}
-	if err != nil {
-		return nil, errors.Join(err, kept.Close())
+	if _, err := io.Copy(temp, stdin); err != nil {
+		return nil, errors.Join(err, temp.Close())
 	}
-	return kept, nil
+	return temp, nil
 }
 
 func printMapping(w io.Writer, file *transfer.File) {
@@ -96,10 +98,12 @@ func printMapping(w io.Writer, file *transfer.File) {
 }
 
 func (c client) importFile(cmd *cobra.Command, file *transfer.File, dryRun bool) error {
-	stdout, stderr := cmd.OutOrStdout(), cmd.ErrOrStderr()
-	screen, ok := stderr.(*os.File)
+	stdout := cmd.OutOrStdout()
+	stderr := cmd.ErrOrStderr()
+	stderrFile, isFile := stderr.(*os.File)
+	isTerminal := isFile && term.IsTerminal(int(stderrFile.Fd()))
 	bar := progressbar.NewOptions(max(file.Rows, 1), progressbar.OptionSetWriter(stderr), progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(),
-		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetVisibility(ok && term.IsTerminal(int(screen.Fd()))))
+		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetVisibility(isTerminal))
 	totals, err := transfer.Import{
 		DryRun: dryRun,
 		Send: func(ctx context.Context, call transfer.Call) (license.Report, error) {

@@ -15,12 +15,12 @@ type listeners struct{ api, ops net.Listener }
 func listen(cfg config.Config) (listeners, error) {
 	api, apiErr := listenOn("HTTP_ADDR", cfg.HTTPAddr)
 	ops, opsErr := listenOn("OPS_ADDR", cfg.OpsAddr)
-	on := listeners{api: api, ops: ops}
+	sockets := listeners{api: api, ops: ops}
 	if err := errors.Join(apiErr, opsErr); err != nil {
-		on.close()
+		sockets.close()
 		return listeners{}, err
 	}
-	return on, nil
+	return sockets, nil
 }
 
 func listenOn(setting, addr string) (net.Listener, error) {
@@ -34,9 +34,9 @@ func listenOn(setting, addr string) (net.Listener, error) {
 	return l, nil
 }
 
-// close is harmless after a server has closed them.
-func (on listeners) close() {
-	for _, l := range []net.Listener{on.api, on.ops} {
+// close closes both listeners. Calling it after a server has closed them is harmless.
+func (sockets listeners) close() {
+	for _, l := range []net.Listener{sockets.api, sockets.ops} {
 		if l != nil {
 			_ = l.Close()
 		}
@@ -45,7 +45,7 @@ func (on listeners) close() {
 
 // localURL returns the URL at which this machine reaches a listening address.
 func localURL(addr string) string {
-	host, port, _ := net.SplitHostPort(addr) // config has checked it
+	host, port, _ := net.SplitHostPort(addr) // config.Load has validated the address.
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
 	}

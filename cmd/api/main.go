@@ -16,7 +16,7 @@ import (
 
 func main() {
 	slog.SetDefault(newLogger(os.Stderr))
-	tuneCollector()
+	tuneGarbageCollector()
 	os.Exit(run(untilSignal(), os.Args[1:], os.Environ(), os.Stdout, os.Stderr))
 }
 
@@ -56,8 +56,8 @@ func run(ctx context.Context, args, environ []string, stdout, stderr io.Writer) 
 	return 1
 }
 
-// group returns a command that only holds others. Run alone it fails, where
-// cobra would let a script take a bare `keyward migrate` for a success.
+// group returns a command that only holds subcommands. Cobra would exit with 0 for a bare `keyward
+// migrate`, which a script would take for success, so the group itself fails.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   name,
@@ -71,8 +71,8 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// untilSignal returns a context that ends at the first SIGINT or SIGTERM. The
-// second ends the process.
+// untilSignal returns a context that ends at the first SIGINT or SIGTERM. A second signal ends the
+// process.
 func untilSignal() context.Context {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)

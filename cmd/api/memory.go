@@ -5,10 +5,10 @@ import (
 	"runtime/debug"
 )
 
-// tuneCollector trades memory for time while the heap is small, where Go would
-// collect dozens of times a second, and stops doing so at a soft limit that the
-// bounded caches fit under. An operator who sets either variable decides alone.
-func tuneCollector() {
+// tuneGarbageCollector spends memory to save CPU time. With a small heap, Go's default would collect
+// dozens of times a second. The soft limit caps the extra memory, and the bounded caches fit under it.
+// If the operator sets GOGC or GOMEMLIMIT, neither value is changed.
+func tuneGarbageCollector() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(400)
 		debug.SetMemoryLimit(200 << 20)

@@ -30,8 +30,9 @@ func commaList(abilities consumer.Abilities) string { return strings.Join(abilit
 // printJSON prints what the API would answer.
 func printJSON[Data any](cmd *cobra.Command, data Data) error {
 	body, err := wire.Encode(wire.Bare(data))
-	if err == nil {
-		_, err = cmd.OutOrStdout().Write(body)
+	if err != nil {
+		return err
 	}
+	_, err = cmd.OutOrStdout().Write(body)
 	return err
 }

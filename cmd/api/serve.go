@@ -19,16 +19,16 @@ func serveCommand(environ []string) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			on, err := listen(cfg)
+			sockets, err := listen(cfg)
 			if err != nil {
 				return err
 			}
-			defer on.close()
+			defer sockets.close()
 			server, err := app.New(cmd.Context(), cfg, newLogger(cmd.ErrOrStderr()))
 			if err != nil {
 				return err
 			}
-			return server.Run(cmd.Context(), on.api, on.ops)
+			return server.Run(cmd.Context(), sockets.api, sockets.ops)
 		},
 	}
 }

@@ -15,7 +15,8 @@ import (
 	"keyward/internal/app/devstack"
 )
 
-// serveBare is the ceiling for a Go server: net/http sending bytes that it already has.
+// serveBare runs the fastest Go server that Keyward can be compared with: net/http sending a fixed
+// body.
 func serveBare(file string) error {
 	body, err := os.ReadFile(filepath.Clean(file))
 	if err != nil {
@@ -34,7 +35,8 @@ func serveBare(file string) error {
 	}))
 }
 
-// bare starts a process that answers l's requests with the bytes that Keyward gives the first.
+// bare starts a process that answers every request with the body that Keyward returns for l's first
+// request.
 func (b *bench) bare(ctx context.Context, l load) (load, error) {
 	body, err := fetch(ctx, l.url, l.requests[0])
 	if err != nil {
@@ -76,9 +78,10 @@ http {
   }
 }`
 
-// nginx starts what an operator might put in front of a provider instead.
+// nginx starts a caching proxy, which an operator might put in front of a provider instead of Keyward.
 func (b *bench) nginx(ctx context.Context, upstream load) (load, error) {
-	// Under root its workers are nobody, and must be able to reach their cache.
+	// When root starts nginx, its workers run as the user nobody, who must be able to reach the cache
+	// directory.
 	if err := os.Chmod(b.dir, 0o711); err != nil { //nolint:gosec // see above
 		return load{}, err
 	}
@@ -99,12 +102,13 @@ func (b *bench) start(ctx context.Context, cmd *exec.Cmd, readyLine string) erro
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	program, err := devstack.StartProgram(ctx, cmd, filepath.Join(b.dir, filepath.Base(cmd.Path)+".log"), readyLine)
-	if err == nil {
-		b.cleanups = append(b.cleanups, func() error {
-			err := cmd.Process.Signal(syscall.SIGTERM)
-			_ = program.Wait() // which reports the signal
-			return err
-		})
+	if err != nil {
+		return err
 	}
-	return err
+	b.cleanups = append(b.cleanups, func() error {
+		err := cmd.Process.Signal(syscall.SIGTERM)
+		_ = program.Wait() // Its error only reports the signal.
+		return err
+	})
+	return nil
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -16,9 +17,9 @@ import (
 	"keyward/internal/testkit/rig"
 )
 
-// compare measures the loads in turn, round after round, so that a change in the
-// machine's mood meets them all. It returns the first one's rate as a share of
-// each of the others': the median of the rounds' ratios.
+// compare measures each load once in every round, so that a change in the machine's speed affects all
+// loads alike. For each load after the first, it returns the first load's rate divided by that load's
+// rate, as the median over the rounds.
 func (b *bench) compare(ctx context.Context, loads ...load) ([]float64, error) {
 	samples := make([][]sample, len(loads))
 	for round := range b.rounds + 1 {
@@ -34,29 +35,31 @@ func (b *bench) compare(ctx context.Context, loads ...load) ([]float64, error) {
 			if round > 0 {
 				samples[i] = append(samples[i], s)
 			}
-			time.Sleep(400 * time.Millisecond) // or its last log rows would be charged to the next
+			// Let the request log flush, so that this load's writes do not slow the next load.
+			time.Sleep(400 * time.Millisecond)
 		}
 	}
-	var shares []float64
+	var ratios []float64
 	for i, l := range loads {
 		of := samples[i]
 		fmt.Printf("  %-34s %8.0f/s   p50 %8s   p99 %8s\n", l.name,
 			median(len(of), func(r int) float64 { return of[r].rate }),
 			median(len(of), func(r int) time.Duration { return of[r].p50 }),
 			median(len(of), func(r int) time.Duration { return of[r].p99 }))
-		shares = append(shares, median(len(of), func(r int) float64 { return samples[0][r].rate / of[r].rate }))
+		ratios = append(ratios, median(len(of), func(r int) float64 { return samples[0][r].rate / of[r].rate }))
 	}
-	return shares[1:], b.takeProfile(ctx, loads[0])
+	return ratios[1:], b.takeProfile(ctx, loads[0])
 }
 
-// holdsUp compares a load with the same load on a tenth of the data.
-func (b *bench) holdsUp(ctx context.Context, large, small load) error {
+// checkScaling checks that a load runs nearly as fast as the same load on a tenth of the data.
+func (b *bench) checkScaling(ctx context.Context, large, small load) error {
 	small.name = "  at a tenth"
-	shares, err := b.compare(ctx, large, small)
-	if err == nil {
-		b.judge(fmt.Sprintf("%.2fx the rate at a tenth", shares[0]), "at least 0.8x", shares[0] >= 0.8)
+	ratios, err := b.compare(ctx, large, small)
+	if err != nil {
+		return err
 	}
-	return err
+	b.checkTarget(fmt.Sprintf("%.2fx the rate at a tenth", ratios[0]), "at least 0.8x", ratios[0] >= 0.8)
+	return nil
 }
 
 func showTimes(name string, times []time.Duration) {
@@ -86,7 +89,7 @@ func (b *bench) takeProfile(ctx context.Context, l load) error {
 		return err
 	})
 	profile, err := rig.Request{Path: "/debug/pprof/profile?seconds=5"}.Send(ctx, http.DefaultClient, l.opsURL, "")
-	if err = cmp.Or(g.Wait(), err); err != nil {
+	if err := errors.Join(g.Wait(), err); err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(b.profile, strings.ReplaceAll(l.name, " ", "-")+".prof"), profile.Body, 0o600)
@@ -111,8 +114,8 @@ func fetch(ctx context.Context, url string, r request) ([]byte, error) {
 
 var client = rig.NewHTTPClient()
 
-// each calls do for 0 to n-1, a few at a time.
-func each(n int, do func(int) error) error {
+// inParallel calls do for 0 to n-1, a few at a time.
+func inParallel(n int, do func(int) error) error {
 	var g errgroup.Group
 	g.SetLimit(16)
 	for i := range n {
@@ -121,10 +124,11 @@ func each(n int, do func(int) error) error {
 	return g.Wait()
 }
 
-func (b *bench) judgeMemory(r *rig.Rig, limitMiB int64) error {
+func (b *bench) checkMemory(r *rig.Rig, limitMiB int64) error {
 	peak, err := r.Replicas[0].PeakRSS()
-	if err == nil {
-		b.judge(fmt.Sprintf("%d MiB at the peak", peak>>20), fmt.Sprintf("under %d MiB", limitMiB), peak>>20 < limitMiB)
+	if err != nil {
+		return err
 	}
-	return err
+	b.checkTarget(fmt.Sprintf("%d MiB at the peak", peak>>20), fmt.Sprintf("under %d MiB", limitMiB), peak>>20 < limitMiB)
+	return nil
 }

@@ -9,7 +9,8 @@ import (
 	"keyward/internal/testkit/listcost"
 )
 
-// everyFilter counts buffers and not time, so it needs neither a replica nor fsync.
+// everyFilter counts the buffers that each list filter reads. It measures no time, so it needs neither
+// a replica nor fsync.
 func everyFilter(ctx context.Context, b *bench) error {
 	pg, err := devstack.StartScratchPostgres(ctx, b.dir)
 	if err != nil {
@@ -22,7 +23,7 @@ func everyFilter(ctx context.Context, b *bench) error {
 	costs, err := listcost.Measure(ctx, pg.URL("postgres"), 1_000_000, 100)
 	for _, c := range costs {
 		met := c.Buffers < 1000
-		b.judge(fmt.Sprintf("%-40s %6d", c.Filter, c.Buffers), "under 1000", met)
+		b.checkTarget(fmt.Sprintf("%-40s %6d", c.Filter, c.Buffers), "under 1000", met)
 		if !met {
 			fmt.Print(c.Plans)
 		}

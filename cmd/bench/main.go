@@ -24,17 +24,17 @@ type scenario struct {
 }
 
 var scenarios = []scenario{
-	{"list", "A cached list of 25", cachedList},
-	{"sites", "An account of 50,000 Statamic sites, and one of 5,000", largeAccount},
-	{"local", "1,000,000 local licenses, and 100,000", manyLicenses},
-	{"plans", "Plans, heartbeats and meters, among 1,000,000 licenses", selling},
-	{"filters", "Buffers read for a page of 100, among 1,000,000 licenses and 2,000,000 events", everyFilter},
-	{"transfer", "Importing and exporting 100,000 licenses with a seat each, and 1,000,000", transfers},
-	{"tokens", "100,000 consumers, and 10,000, all calling in turn", manyConsumers},
-	{"create", "A Statamic create, the provider taking 50 ms a call", createOverhead},
-	{"accounts", "2,000 accounts of 500 sites, read in turn", manyAccounts},
-	{"sync", "2,000 accounts of 500 sites, synced in a period of 90 s", syncAccounts},
-	{"overview", "The dashboard over 2,000,000 recorded requests, and 200,000", overview},
+	{name: "list", title: "A cached list of 25", run: cachedList},
+	{name: "sites", title: "An account of 50,000 Statamic sites, and one of 5,000", run: largeAccount},
+	{name: "local", title: "1,000,000 local licenses, and 100,000", run: manyLicenses},
+	{name: "plans", title: "Plans, heartbeats and meters, among 1,000,000 licenses", run: selling},
+	{name: "filters", title: "Buffers read for a page of 100, among 1,000,000 licenses and 2,000,000 events", run: everyFilter},
+	{name: "transfer", title: "Importing and exporting 100,000 licenses with a seat each, and 1,000,000", run: transfers},
+	{name: "tokens", title: "100,000 consumers, and 10,000, all calling in turn", run: manyConsumers},
+	{name: "create", title: "A Statamic create, the provider taking 50 ms a call", run: createOverhead},
+	{name: "accounts", title: "2,000 accounts of 500 sites, read in turn", run: manyAccounts},
+	{name: "sync", title: "2,000 accounts of 500 sites, synced in a period of 90 s", run: syncAccounts},
+	{name: "overview", title: "The dashboard over 2,000,000 recorded requests, and 200,000", run: overview},
 }
 
 // bench is what a scenario is given.
@@ -89,10 +89,12 @@ func (b *bench) runAll(only string) error {
 	return nil
 }
 
-func (b *bench) run(ctx context.Context, s scenario) (err error) {
-	if b.dir, err = os.MkdirTemp("", "keyward-bench-"); err != nil {
+func (b *bench) run(ctx context.Context, s scenario) error {
+	dir, err := os.MkdirTemp("", "keyward-bench-")
+	if err != nil {
 		return err
 	}
+	b.dir = dir
 	b.cleanups = []func() error{func() error { return os.RemoveAll(b.dir) }}
 	err = s.run(ctx, b)
 	for _, cleanup := range slices.Backward(b.cleanups) {
@@ -109,14 +111,15 @@ func (b *bench) deploy(ctx context.Context) (*rig.Rig, error) {
 		return nil, err
 	}
 	r, err := rig.Start(ctx, b.binary, dir, "PUBLIC_RATE=100000000", "PROVIDER_RATE=100000000", "SYNC_EVERY=0")
-	if err == nil {
-		b.cleanups = append(b.cleanups, r.Close)
+	if err != nil {
+		return nil, err
 	}
-	return r, err
+	b.cleanups = append(b.cleanups, r.Close)
+	return r, nil
 }
 
-// judge prints a figure beside its target.
-func (b *bench) judge(figure, target string, met bool) {
+// checkTarget prints a figure beside its target, and counts a miss.
+func (b *bench) checkTarget(figure, target string, met bool) {
 	verdict := "ok"
 	if !met {
 		verdict = "MISSED"

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -14,31 +13,38 @@ import (
 	"keyward/internal/testkit/rig"
 )
 
-// spread is how many different requests a load on a large account makes.
-const spread = 1000
+// distinctRequests is how many different requests a load on a large account makes.
+const distinctRequests = 1000
 
 // account adds a consumer whose Statamic account has n sites.
 func account(ctx context.Context, r *rig.Rig, name string, n int) (rig.Consumer, []statamicsim.Site, error) {
 	c, err := r.AddConsumer(ctx, name)
+	if err != nil {
+		return c, nil, err
+	}
 	sites := make([]statamicsim.Site, n)
 	for i := range sites {
 		sites[i] = statamicsim.Site{
 			Name: "Shop " + strconv.Itoa(i), Domains: []string{fmt.Sprintf("s%d.example.com", i)}, CreatedAt: time.Unix(1.7e9+int64(i), 0),
 		}
 	}
-	return c, r.Provider.Add(c.Account, sites...), err
+	return c, r.Provider.Add(c.Account, sites...), nil
 }
 
 // taggedAccount is account with all three tags on every site.
 func taggedAccount(ctx context.Context, r *rig.Rig, name string, n int) (rig.Consumer, []statamicsim.Site, error) {
 	c, sites, err := account(ctx, r, name, n)
+	if err != nil {
+		return c, nil, err
+	}
 	ids := make([]string, n)
 	for i, site := range sites {
 		ids[i] = license.DeriveID(site.Key)
 	}
-	return c, sites, cmp.Or(err, fill(ctx, r, `
+	err = fill(ctx, r, `
 		INSERT INTO tags SELECT id, $1, 'client-' || n, now(), n || '@example.com', now(), '{"tier":"gold"}', now()
-		FROM unnest($2::text[]) WITH ORDINALITY s (id, n)`, c.ID, ids))
+		FROM unnest($2::text[]) WITH ORDINALITY s (id, n)`, c.ID, ids)
+	return c, sites, err
 }
 
 func cachedList(ctx context.Context, b *bench) error {
@@ -59,11 +65,11 @@ func cachedList(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	shares, err := b.compare(ctx, list, bare, nginx)
+	ratios, err := b.compare(ctx, list, bare, nginx)
 	if err != nil {
 		return err
 	}
-	b.judge(fmt.Sprintf("%.2fx bare net/http (%.2fx nginx)", shares[0], shares[1]), "at least 0.45x", shares[0] >= 0.45)
+	b.checkTarget(fmt.Sprintf("%.2fx bare net/http (%.2fx nginx)", ratios[0], ratios[1]), "at least 0.45x", ratios[0] >= 0.45)
 
 	metrics, err := fetch(ctx, list.opsURL, request{path: "/metrics"})
 	if err != nil {
@@ -71,8 +77,8 @@ func cachedList(ctx context.Context, b *bench) error {
 	}
 	_, dropped, _ := bytes.Cut(metrics, []byte("\nkeyward_request_log_dropped_total "))
 	dropped, _, _ = bytes.Cut(dropped, []byte("\n"))
-	b.judge(string(dropped)+" request-log rows dropped", "0", string(dropped) == "0")
-	return b.judgeMemory(r, 128)
+	b.checkTarget(string(dropped)+" request-log rows dropped", "0", string(dropped) == "0")
+	return b.checkMemory(r, 128)
 }
 
 func largeAccount(ctx context.Context, b *bench) error {
@@ -86,9 +92,11 @@ func largeAccount(ctx context.Context, b *bench) error {
 		if err != nil {
 			return err
 		}
-		pages[size], gets[size], filters[size] = keyward("cached page", r), keyward("cached get", r), keyward("cached domain filter", r)
-		for i := range spread {
-			site := sites[100+i*(n-100)/spread]
+		pages[size] = keyward("cached page", r)
+		gets[size] = keyward("cached get", r)
+		filters[size] = keyward("cached domain filter", r)
+		for i := range distinctRequests {
+			site := sites[100+i*(n-100)/distinctRequests]
 			id := license.DeriveID(site.Key)
 			add := func(l *load, path string) {
 				l.requests = append(l.requests, request{path: "/api/licenses" + path, token: c.Token})
@@ -99,7 +107,7 @@ func largeAccount(ctx context.Context, b *bench) error {
 		}
 	}
 	for _, pair := range [][2]load{pages, gets, filters} {
-		if err := b.holdsUp(ctx, pair[0], pair[1]); err != nil {
+		if err := b.checkScaling(ctx, pair[0], pair[1]); err != nil {
 			return err
 		}
 	}
@@ -117,16 +125,20 @@ func createOverhead(ctx context.Context, b *bench) error {
 	}
 	r.Provider.SetFaults(func(statamicsim.Request) statamicsim.Fault { return statamicsim.Fault{Delay: 50 * time.Millisecond} })
 	n := 20 * b.rounds
-	through, direct := make([]time.Duration, n), make([]time.Duration, n)
+	through := make([]time.Duration, n)
+	direct := make([]time.Duration, n)
 	for i := range n {
 		order := rig.Order{Domain: fmt.Sprintf("s%d.example.com", i), Key: strconv.Itoa(i)}
 		start := time.Now()
-		if a, err := c.On(r.Replicas[0]).Create(ctx, order); err != nil {
+		a, err := c.On(r.Replicas[0]).Create(ctx, order)
+		if err != nil {
 			return err
-		} else if a.Status/100 != 2 {
+		}
+		if a.Status/100 != 2 {
 			return fmt.Errorf("a create answered %d: %s", a.Status, a.Body)
 		}
-		through[i], start = time.Since(start), time.Now()
+		through[i] = time.Since(start)
+		start = time.Now()
 		for _, body := range []string{"", order.Body()} {
 			if _, err := fetch(ctx, r.Provider.URL(), request{path: "/sites", token: "direct", body: body}); err != nil {
 				return err
@@ -137,7 +149,7 @@ func createOverhead(ctx context.Context, b *bench) error {
 	showTimes("through Keyward, with an Idempotency-Key", through)
 	showTimes("the list and the POST, made directly", direct)
 	ratio := median(n, func(i int) float64 { return float64(through[i]) / float64(direct[i]) })
-	b.judge(fmt.Sprintf("%.2fx the time of the direct calls", ratio), "at most 1.15x", ratio <= 1.15)
+	b.checkTarget(fmt.Sprintf("%.2fx the time of the direct calls", ratio), "at most 1.15x", ratio <= 1.15)
 	return nil
 }
 
@@ -156,7 +168,7 @@ func manyAccounts(ctx context.Context, b *bench) error {
 	}
 	for _, pass := range []string{"cold", "second", "third"} {
 		start := time.Now()
-		if err := each(len(reads), func(i int) error {
+		if err := inParallel(len(reads), func(i int) error {
 			_, err := fetch(ctx, r.Replicas[0].URL(), reads[i])
 			return err
 		}); err != nil {
@@ -164,5 +176,5 @@ func manyAccounts(ctx context.Context, b *bench) error {
 		}
 		fmt.Printf("  %-34s %8.0f/s\n", pass+" pass", float64(len(reads))/time.Since(start).Seconds())
 	}
-	return b.judgeMemory(r, 256)
+	return b.checkMemory(r, 256)
 }

@@ -13,12 +13,14 @@ import (
 	"keyward/internal/testkit/rig"
 )
 
-func overview(ctx context.Context, b *bench) (err error) {
+func overview(ctx context.Context, b *bench) error {
 	var rigs [2]*rig.Rig
 	for i, n := range []int{2_000_000, 200_000} {
-		if rigs[i], err = b.deploy(ctx); err != nil {
+		r, err := b.deploy(ctx)
+		if err != nil {
 			return err
 		}
+		rigs[i] = r
 		if err := recordRequests(ctx, rigs[i], n); err != nil {
 			return err
 		}
@@ -42,7 +44,8 @@ func recordRequests(ctx context.Context, r *rig.Rig, n int) error {
 		return err
 	}
 	defer db.Close()
-	log, start := requestlog.New(db), time.Now().Add(-24*time.Hour)
+	log := requestlog.New(db)
+	start := time.Now().Add(-24 * time.Hour)
 	for i := 1; i <= n; i++ {
 		log.Record(requestlog.Entry{
 			ID: uuid.Must(uuid.NewV7()), At: start.Add(24 * time.Hour / time.Duration(n) * time.Duration(i)),

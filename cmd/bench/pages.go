@@ -40,12 +40,14 @@ type view struct {
 }
 
 // comparePages loads two views in turn. The second has a tenth of the first's data.
-func (b *bench) comparePages(ctx context.Context, name string, n int, views [2]view) (err error) {
+func (b *bench) comparePages(ctx context.Context, name string, n int, views [2]view) error {
 	var sessions [2]http.Header
 	for i, v := range views {
-		if sessions[i], err = signIn(ctx, v.Rig); err != nil {
+		session, err := signIn(ctx, v.Rig)
+		if err != nil {
 			return err
 		}
+		sessions[i] = session
 	}
 	var times [2][]time.Duration
 	for range n {
@@ -54,7 +56,8 @@ func (b *bench) comparePages(ctx context.Context, name string, n int, views [2]v
 			a, err := rig.Request{Path: v.path, Header: sessions[i]}.Send(ctx, client, v.Replicas[0].URL(), "")
 			if err != nil {
 				return err
-			} else if a.Status != http.StatusOK || !strings.Contains(string(a.Body), v.shows) {
+			}
+			if a.Status != http.StatusOK || !strings.Contains(string(a.Body), v.shows) {
 				return fmt.Errorf("%s answered %d, where 200 with %q was expected", v.path, a.Status, v.shows)
 			}
 			times[i] = append(times[i], time.Since(start))
@@ -62,17 +65,17 @@ func (b *bench) comparePages(ctx context.Context, name string, n int, views [2]v
 	}
 	showTimes(name, times[0])
 	ratio := median(n, func(i int) float64 { return float64(times[0][i]) / float64(times[1][i]) })
-	b.judge(fmt.Sprintf("%.2fx the time at a tenth", ratio), "at most 1.25x", ratio <= 1.25)
+	b.checkTarget(fmt.Sprintf("%.2fx the time at a tenth", ratio), "at most 1.25x", ratio <= 1.25)
 	return nil
 }
 
 // signIn returns the header of an admin's session.
 func signIn(ctx context.Context, r *rig.Rig) (http.Header, error) {
-	once := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	noRedirects := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	a, err := rig.Request{
 		Method: http.MethodPost, Path: "/admin/login", Body: url.Values{"token": {r.Admin.Token}}.Encode(),
 		Header: http.Header{"Content-Type": {"application/x-www-form-urlencoded"}},
-	}.Send(ctx, once, r.Replicas[0].URL(), "")
+	}.Send(ctx, noRedirects, r.Replicas[0].URL(), "")
 	cookie, _, _ := strings.Cut(a.Header.Get("Set-Cookie"), ";")
 	return http.Header{"Cookie": {cookie}}, err
 }

@@ -1,15 +1,16 @@
 package main
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 )
 
-// selling puts a hundredth of the licenses on a floating and metered plan, and
-// half of the others on a plan that sets what the rest have as their own.
+// selling measures validations, heartbeats and usage. A hundredth of the licenses are on a floating
+// and metered plan. Half are on an ordinary plan, and the rest have the same terms without a plan.
 func selling(ctx context.Context, b *bench) error {
-	const n, floating = 1_000_000, 10_000
+	const n = 1_000_000
+	const floating = 10_000
 	r, err := b.deploy(ctx)
 	if err != nil {
 		return err
@@ -22,7 +23,7 @@ func selling(ctx context.Context, b *bench) error {
 		`{"code": "pro", "name": "Pro", "product": "shop", "duration": "P1Y", "max_activations": 3, "entitlements": {"pro": true, "projects": 5}}`,
 		`{"code": "floating", "name": "Floating", "max_activations": 3, "seat_lease": "PT1H", "meters": {"calls": {"limit": 1e12, "resets": "month"}}}`,
 	} {
-		if _, err := fetch(ctx, r.Replicas[0].URL(), request{"/api/plans", c.Token, plan}); err != nil {
+		if _, err := fetch(ctx, r.Replicas[0].URL(), request{path: "/api/plans", token: c.Token, body: plan}); err != nil {
 			return err
 		}
 	}
@@ -39,33 +40,37 @@ func selling(ctx context.Context, b *bench) error {
 		return err
 	}
 
-	planned, plain := keyward("validation on a plan", r), keyward("validation without one", r)
+	planned := keyward("validation on a plan", r)
+	plain := keyward("validation without one", r)
 	for i := range 50_000 {
-		if odd := 2*scattered(i, n/2) - 1; (odd+1)%100 != 0 {
-			planned.requests = append(planned.requests, request{path: "/api/validate", body: fmt.Sprintf(question, c.ID, odd)})
-			plain.requests = append(plain.requests, request{path: "/api/validate", body: fmt.Sprintf(question, c.ID, odd+1)})
+		// Odd licenses are on the plan. The next license is on none, unless it is a floating one.
+		odd := 2*scattered(i, n/2) - 1
+		if (odd+1)%100 != 0 {
+			planned.requests = append(planned.requests, request{path: "/api/validate", body: fmt.Sprintf(validationBody, c.ID, odd)})
+			plain.requests = append(plain.requests, request{path: "/api/validate", body: fmt.Sprintf(validationBody, c.ID, odd+1)})
 		}
 	}
-	if err := cmp.Or(expectValid(ctx, planned), expectValid(ctx, plain)); err != nil {
+	if err := errors.Join(expectValid(ctx, planned), expectValid(ctx, plain)); err != nil {
 		return err
 	}
-	shares, err := b.compare(ctx, planned, plain)
+	ratios, err := b.compare(ctx, planned, plain)
 	if err != nil {
 		return err
 	}
-	b.judge(fmt.Sprintf("%.2fx the rate without a plan", shares[0]), "at least 0.9x", shares[0] >= 0.9)
+	b.checkTarget(fmt.Sprintf("%.2fx the rate without a plan", ratios[0]), "at least 0.9x", ratios[0] >= 0.9)
 
-	heartbeats, usage := keyward("heartbeat", r), keyward("usage", r)
+	heartbeats := keyward("heartbeat", r)
+	usage := keyward("usage", r)
 	for i := range floating {
 		key := fmt.Sprintf("%029d", 100*scattered(i, floating))
 		heartbeats.requests = append(heartbeats.requests, request{
 			path: "/api/heartbeat", body: fmt.Sprintf(`{"consumer": %q, "key": %q, "fingerprint": "server"}`, c.ID, key),
 		})
-		usage.requests = append(usage.requests, request{"/api/licenses/" + key + "/usage", c.Token, `{"meter": "calls", "amount": 1}`})
+		usage.requests = append(usage.requests, request{path: "/api/licenses/" + key + "/usage", token: c.Token, body: `{"meter": "calls", "amount": 1}`})
 	}
-	shares, err = b.compare(ctx, keyward("create", r, request{"/api/licenses", c.Token, `{"name": "New"}`}), heartbeats, usage)
-	for i, share := range shares {
-		b.judge(fmt.Sprintf("%s at %.2fx the rate of creates", []string{"heartbeats", "usage"}[i], 1/share), "at least 1x", share <= 1)
+	ratios, err = b.compare(ctx, keyward("create", r, request{path: "/api/licenses", token: c.Token, body: `{"name": "New"}`}), heartbeats, usage)
+	for i, ratio := range ratios {
+		b.checkTarget(fmt.Sprintf("%s at %.2fx the rate of creates", []string{"heartbeats", "usage"}[i], 1/ratio), "at least 1x", ratio <= 1)
 	}
 	return err
 }

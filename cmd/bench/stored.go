@@ -14,26 +14,28 @@ import (
 	"keyward/internal/testkit/rig"
 )
 
-// fill writes rows straight into Postgres, and lets it come to rest.
+// fill writes rows straight into Postgres. It then vacuums and checkpoints, so that neither happens
+// during a measurement.
 func fill(ctx context.Context, r *rig.Rig, sql string, args ...any) error {
 	conn, err := pgx.Connect(ctx, r.Postgres.URL("postgres"))
 	if err != nil {
 		return err
 	}
 	defer conn.Close(ctx)
-	_, err = conn.Exec(ctx, sql, args...)
-	for _, rest := range []string{"VACUUM ANALYZE", "CHECKPOINT"} {
-		if err == nil {
-			_, err = conn.Exec(ctx, rest)
-		}
+	if _, err := conn.Exec(ctx, sql, args...); err != nil {
+		return err
 	}
+	if _, err := conn.Exec(ctx, "VACUUM ANALYZE"); err != nil {
+		return err
+	}
+	_, err = conn.Exec(ctx, "CHECKPOINT")
 	return err
 }
 
-// scattered returns the i-th of many numbers from 1 to n, in no useful order.
+// scattered maps i to a number from 1 to n, so that consecutive values of i land far apart.
 func scattered(i, n int) int { return i*104_729%n + 1 }
 
-const question = `{"consumer": %q, "key": "%029d", "domain": "www.s%[2]d.example.com", "fingerprint": "server", "entitlements": ["pro"]}`
+const validationBody = `{"consumer": %q, "key": "%029d", "domain": "www.s%[2]d.example.com", "fingerprint": "server", "entitlements": ["pro"]}`
 
 func manyLicenses(ctx context.Context, b *bench) error {
 	var gets, pages, validations [2]load
@@ -59,7 +61,8 @@ func manyLicenses(ctx context.Context, b *bench) error {
 			return err
 		}
 		vendors[size] = vendor{r, c.ID}
-		gets[size], pages[size] = keyward("local get", r), keyward("local deep page", r)
+		gets[size] = keyward("local get", r)
+		pages[size] = keyward("local deep page", r)
 		validations[size] = keyward("validation", r)
 		for i := range 50_000 {
 			at := 100 + scattered(i, n-100)
@@ -68,23 +71,24 @@ func manyLicenses(ctx context.Context, b *bench) error {
 			gets[size].requests = append(gets[size].requests, request{path: "/api/licenses/" + id, token: c.Token})
 			pages[size].requests = append(pages[size].requests, request{path: "/api/licenses?per_page=25&cursor=" + after.String(), token: c.Token})
 			validations[size].requests = append(validations[size].requests, request{
-				path: "/api/validate", body: fmt.Sprintf(question, c.ID, at),
+				path: "/api/validate", body: fmt.Sprintf(validationBody, c.ID, at),
 			})
 		}
 	}
 	if err := vendorPages(ctx, b, vendors); err != nil {
 		return err
 	}
-	if err := b.holdsUp(ctx, gets[0], gets[1]); err != nil {
+	if err := b.checkScaling(ctx, gets[0], gets[1]); err != nil {
 		return err
 	}
-	if err := b.holdsUp(ctx, pages[0], pages[1]); err != nil {
+	if err := b.checkScaling(ctx, pages[0], pages[1]); err != nil {
 		return err
 	}
 	return validation(ctx, b, validations[0], validations[1])
 }
 
-// expectValid is needed because every verdict is a 200, so wrk alone would not notice keys that are never found.
+// expectValid checks that the load's first request gets a valid verdict. Every verdict is a 200, so
+// wrk alone would not notice keys that are never found.
 func expectValid(ctx context.Context, l load) error {
 	if answer, err := fetch(ctx, l.url, l.requests[0]); err != nil || !bytes.Contains(answer, []byte(`"valid":true`)) {
 		return errors.Join(fmt.Errorf("a validation answered %s", answer), err)
@@ -101,12 +105,13 @@ func validation(ctx context.Context, b *bench, large, small load) error {
 		return err
 	}
 	small.name = "  at a tenth"
-	shares, err := b.compare(ctx, large, small, bare)
-	if err == nil {
-		b.judge(fmt.Sprintf("%.2fx the rate at a tenth", shares[0]), "at least 0.8x", shares[0] >= 0.8)
-		b.judge(fmt.Sprintf("%.2fx bare net/http", shares[1]), "at least 0.15x", shares[1] >= 0.15)
+	ratios, err := b.compare(ctx, large, small, bare)
+	if err != nil {
+		return err
 	}
-	return err
+	b.checkTarget(fmt.Sprintf("%.2fx the rate at a tenth", ratios[0]), "at least 0.8x", ratios[0] >= 0.8)
+	b.checkTarget(fmt.Sprintf("%.2fx bare net/http", ratios[1]), "at least 0.15x", ratios[1] >= 0.15)
+	return nil
 }
 
 func manyConsumers(ctx context.Context, b *bench) error {
@@ -131,7 +136,7 @@ func manyConsumers(ctx context.Context, b *bench) error {
 			l.requests = append(l.requests, request{path: "/api/me", token: "kw_" + strconv.Itoa(scattered(i, n))})
 		}
 		start := time.Now()
-		if err := each(n, func(i int) error {
+		if err := inParallel(n, func(i int) error {
 			_, err := fetch(ctx, l.url, l.requests[i])
 			return err
 		}); err != nil {
@@ -140,5 +145,5 @@ func manyConsumers(ctx context.Context, b *bench) error {
 		fmt.Printf("  %-34s %8.0f/s\n", fmt.Sprintf("first use of %d tokens", n), float64(n)/time.Since(start).Seconds())
 		checks[size] = l
 	}
-	return b.holdsUp(ctx, checks[0], checks[1])
+	return b.checkScaling(ctx, checks[0], checks[1])
 }

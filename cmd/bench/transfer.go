@@ -3,9 +3,9 @@ package main
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -19,15 +19,15 @@ import (
 	"keyward/internal/testkit/rig"
 )
 
-// move is what it took to import some licenses, and to export them again.
-type move struct {
+// transferResult is what it took to import some licenses, and to export them again.
+type transferResult struct {
 	rig     *rig.Rig
 	in, out time.Duration
 	peakKiB int64
 }
 
 func transfers(ctx context.Context, b *bench) error {
-	small, err := b.move(ctx, 100_000)
+	small, err := b.importAndExport(ctx, 100_000)
 	if err != nil {
 		return err
 	}
@@ -35,60 +35,71 @@ func transfers(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	b.judgeTimes("import: %.2fx the time of COPY", small.in, in, 5)
-	b.judgeTimes("export: %.2fx the time of COPY", small.out, out, 5)
-	large, err := b.move(ctx, 1_000_000)
+	b.checkTimeRatio("import: %.2fx the time of COPY", small.in, in, 5)
+	b.checkTimeRatio("export: %.2fx the time of COPY", small.out, out, 5)
+	large, err := b.importAndExport(ctx, 1_000_000)
 	if err != nil {
 		return err
 	}
-	b.judgeTimes("import: %.2fx a row's time at a tenth", large.in, 10*small.in, 1.25)
-	b.judgeTimes("export: %.2fx a row's time at a tenth", large.out, 10*small.out, 1.25)
-	b.judge(fmt.Sprintf("%d MiB at the commands' peak", large.peakKiB>>10), "under 256 MiB", large.peakKiB>>10 < 256)
-	return b.judgeMemory(large.rig, 256)
+	b.checkTimeRatio("import: %.2fx a row's time at a tenth", large.in, 10*small.in, 1.25)
+	b.checkTimeRatio("export: %.2fx a row's time at a tenth", large.out, 10*small.out, 1.25)
+	b.checkTarget(fmt.Sprintf("%d MiB at the commands' peak", large.peakKiB>>10), "under 256 MiB", large.peakKiB>>10 < 256)
+	return b.checkMemory(large.rig, 256)
 }
 
-func (b *bench) judgeTimes(figure string, took, base time.Duration, limit float64) {
+func (b *bench) checkTimeRatio(figure string, took, base time.Duration, limit float64) {
 	ratio := took.Seconds() / base.Seconds()
-	b.judge(fmt.Sprintf(figure, ratio), fmt.Sprintf("at most %gx", limit), ratio <= limit)
+	b.checkTarget(fmt.Sprintf(figure, ratio), fmt.Sprintf("at most %gx", limit), ratio <= limit)
 }
 
-// move runs both commands on a deployment of its own.
-func (b *bench) move(ctx context.Context, n int) (m move, err error) {
-	if m.rig, err = b.deploy(ctx); err != nil {
+// importAndExport times `keyward import` and `keyward export` of n licenses, on a new deployment.
+func (b *bench) importAndExport(ctx context.Context, n int) (m transferResult, err error) {
+	r, err := b.deploy(ctx)
+	if err != nil {
 		return m, err
 	}
+	m.rig = r
 	c, err := m.rig.AddLocalConsumer(ctx, "vendor")
+	if err != nil {
+		return m, err
+	}
 	file := filepath.Join(b.dir, "licenses.ndjson")
-	if err = cmp.Or(err, writeLicenses(file, n)); err != nil {
+	if err := writeLicenses(file, n); err != nil {
 		return m, err
 	}
 	timed := func(args ...string) (time.Duration, error) {
-		cmd, start := exec.CommandContext(ctx, b.binary, args...), time.Now()
-		cmd.Env, cmd.Stderr = []string{"KEYWARD_URL=" + m.rig.Replicas[0].URL(), "KEYWARD_TOKEN=" + c.Token}, os.Stderr
+		cmd := exec.CommandContext(ctx, b.binary, args...)
+		start := time.Now()
+		cmd.Env = []string{"KEYWARD_URL=" + m.rig.Replicas[0].URL(), "KEYWARD_TOKEN=" + c.Token}
+		cmd.Stderr = os.Stderr
 		if err := cmd.Run(); err != nil {
 			return 0, fmt.Errorf("keyward %s: %w", args[0], err)
 		}
 		m.peakKiB = max(m.peakKiB, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
 		return time.Since(start), nil
 	}
-	if m.in, err = timed("import", file); err != nil {
+	in, err := timed("import", file)
+	if err != nil {
 		return m, err
 	}
-	if err := fill(ctx, m.rig, "SELECT"); err != nil { // which only lets it come to rest
+	m.in = in
+	if err := fill(ctx, m.rig, "SELECT"); err != nil { // This adds no rows. It only vacuums and checkpoints.
 		return m, err
 	}
-	if m.out, err = timed("export"); err != nil {
+	out, err := timed("export")
+	if err != nil {
 		return m, err
 	}
-	showMove(fmt.Sprintf("%d licenses", n), m.in, m.out)
+	m.out = out
+	showTransfer(fmt.Sprintf("%d licenses", n), m.in, m.out)
 	return m, nil
 }
 
-func showMove(name string, in, out time.Duration) {
+func showTransfer(name string, in, out time.Duration) {
 	fmt.Printf("  %-34s in %9s   out %9s\n", name, in.Round(time.Millisecond), out.Round(time.Millisecond))
 }
 
-// writeLicenses gives each a seat, and a key in no useful order.
+// writeLicenses writes an NDJSON file of n licenses, each with one seat and a pseudo-random key.
 func writeLicenses(path string, n int) error {
 	file, err := os.Create(filepath.Clean(path))
 	if err != nil {
@@ -99,7 +110,7 @@ func writeLicenses(path string, n int) error {
 		fmt.Fprintf(w, `{"key":"%.14X","name":"Shop %d","email":"owner@s%[2]d.example.com","reference":"order-%[2]d",`+
 			`"expires_at":"2099-01-01T00:00:00Z","max_activations":3,"activations":[{"fingerprint":"server"}]}`+"\n", sha256.Sum256(fmt.Append(nil, i)), i)
 	}
-	return cmp.Or(w.Flush(), file.Close())
+	return errors.Join(w.Flush(), file.Close())
 }
 
 // plainCopy times COPY out of a deployment's licenses and seats, and into the same tables of a new one.
@@ -118,7 +129,8 @@ func (b *bench) plainCopy(ctx context.Context, full *rig.Rig) (in, out time.Dura
 		return 0, 0, err
 	}
 	defer to.Close(ctx)
-	if _, err := to.Exec(ctx, "SET keyward.seats_counted = on"); err != nil { // the rows bring their counts, as an import's do
+	// The copied licenses already have their seat counts, so tell the trigger not to count, as an import does.
+	if _, err := to.Exec(ctx, "SET keyward.seats_counted = on"); err != nil {
 		return 0, 0, err
 	}
 	for _, table := range []struct{ name, rows string }{
@@ -139,6 +151,6 @@ func (b *bench) plainCopy(ctx context.Context, full *rig.Rig) (in, out time.Dura
 		}
 		in += time.Since(start)
 	}
-	showMove("  plain COPY", in, out)
+	showTransfer("  plain COPY", in, out)
 	return in, out, nil
 }

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// load is requests that are sent in turn to one server.
+// load is a list of requests that wrk sends to one server, over and over.
 type load struct {
 	name string
 	url  string
@@ -39,9 +39,9 @@ type sample struct {
 	p50, p99 time.Duration
 }
 
-// reportScript makes wrk end with a line of figures, and turnScript makes it
-// send a file's requests in turn, from a random one on. A single GET goes
-// without the second, which would slow wrk and so flatter every ratio.
+// reportScript makes wrk end with a line of figures. cycleScript makes wrk cycle through the requests
+// in a file, starting at a random one. A load of a single GET runs without cycleScript, which would
+// slow wrk down and make every ratio look better than it is.
 const (
 	reportScript = `
 function done(run, latency)
@@ -49,7 +49,7 @@ function done(run, latency)
   print(string.format("figures %d %d %d %d %d", run.requests, run.duration,
     latency:percentile(50), latency:percentile(99), e.connect + e.read + e.write + e.status + e.timeout))
 end`
-	turnScript = `
+	cycleScript = `
 local requests, at = {}, 0
 function init(args)
   for r in io.open(args[1]):read("*a"):gmatch("[^|]+") do requests[#requests + 1] = r end
@@ -63,7 +63,8 @@ end`
 )
 
 func (b *bench) wrk(ctx context.Context, l load, length time.Duration) (sample, error) {
-	scriptPath, requestsPath := filepath.Join(b.dir, "wrk.lua"), filepath.Join(b.dir, "requests")
+	scriptPath := filepath.Join(b.dir, "wrk.lua")
+	requestsPath := filepath.Join(b.dir, "requests")
 	args := []string{"-t1", "-c64", "--timeout=10s", fmt.Sprintf("-d%.0fs", length.Seconds()), "-s", scriptPath}
 	script := reportScript
 	if first := l.requests[0]; len(l.requests) == 1 && first.body == "" {
@@ -76,7 +77,8 @@ func (b *bench) wrk(ctx context.Context, l load, length time.Duration) (sample, 
 		if err := os.WriteFile(requestsPath, []byte(all.String()), 0o600); err != nil {
 			return sample{}, err
 		}
-		script, args = script+turnScript, append(args, l.url, "--", requestsPath)
+		script += cycleScript
+		args = append(args, l.url, "--", requestsPath)
 	}
 	if err := os.WriteFile(scriptPath, []byte(script), 0o600); err != nil {
 		return sample{}, err
@@ -91,5 +93,9 @@ func (b *bench) wrk(ctx context.Context, l load, length time.Duration) (sample, 
 	if _, err := fmt.Sscan(string(figures), &count, &micros, &p50, &p99, &failures); err != nil || failures > 0 {
 		return sample{}, fmt.Errorf("%s: not every request succeeded:\n%s", l.name, out)
 	}
-	return sample{float64(count) / float64(micros) * 1e6, time.Duration(p50) * time.Microsecond, time.Duration(p99) * time.Microsecond}, nil
+	return sample{
+		rate: float64(count) / float64(micros) * 1e6,
+		p50:  time.Duration(p50) * time.Microsecond,
+		p99:  time.Duration(p99) * time.Microsecond,
+	}, nil
 }

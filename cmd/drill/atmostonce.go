@@ -12,11 +12,11 @@ import (
 const (
 	replicas      = 3
 	orderInterval = 25 * time.Millisecond
-	// lease is what shortSettings make it.
+	// lease is the length of an operation's lease under shortSettings.
 	lease = 4 * time.Second
-	// patience is how long the deployment gets to recover, and the journal to settle.
-	// It is many times a lease and a settle window.
-	patience = time.Minute
+	// recoveryTimeout is how long the deployment gets to recover, and the journal to settle. It is many
+	// times longer than a lease plus a settle window.
+	recoveryTimeout = time.Minute
 )
 
 var shortSettings = []string{
@@ -29,25 +29,26 @@ var shortSettings = []string{
 	"PROVIDER_RATE=0",
 }
 
-// atMostOnceOn makes a scenario of atMostOnce.
+// atMostOnceOn returns a scenario that runs atMostOnce on the given layout.
 func atMostOnceOn(layout rig.Layout) func(context.Context, drill) error {
 	return func(ctx context.Context, d drill) error { return atMostOnce(ctx, d, layout) }
 }
 
 // atMostOnce buys licenses through a faulty provider while every part of the
-// deployment crashes, and then compares the books.
+// deployment crashes, and then compares the provider's records with the
+// journal and with what clients were told.
 func atMostOnce(ctx context.Context, d drill, layout rig.Layout) (err error) {
 	r, err := rig.StartWith(ctx, layout, d.binary, d.dir, shortSettings...)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.Close()) }()
-	b, err := staff(ctx, r, d.accounts())
+	b, err := setUpBuyers(ctx, r, d.accounts())
 	if err != nil {
 		return err
 	}
-	dealer := newDealer(d)
-	r.Provider.SetFaults(dealer.deal)
+	injector := newFaultInjector(d)
+	r.Provider.SetFaults(injector.nextFault)
 	c, err := newChaos(ctx, d, r, layout)
 	if err != nil {
 		return err
@@ -57,27 +58,28 @@ func atMostOnce(ctx context.Context, d drill, layout rig.Layout) (err error) {
 		return err
 	}
 
-	books := books{orders: len(orders), confirmed: b.answers()}
-	if books.journal, err = settledJournal(ctx, r.Admin.On(r.Replicas[0])); err != nil {
+	journal, err := settledJournal(ctx, r.Admin.On(r.Replicas[0]))
+	if err != nil {
 		return err
 	}
+	records := purchaseRecords{journal: journal, orders: len(orders), confirmed: b.answers()}
 	r.Provider.Close()
 	for _, consumer := range b.consumers {
-		books.sites = append(books.sites, r.Provider.Sites(consumer.Account)...)
+		records.sites = append(records.sites, r.Provider.Sites(consumer.Account)...)
 	}
 
 	fmt.Println()
-	figure("creates", len(orders))
-	figure("retries by clients", int(b.retries.Load()))
-	figure("creates cut off by a kill", int(b.cutOff.Load()))
+	printFigure("creates", len(orders))
+	printFigure("retries by clients", int(b.retries.Load()))
+	printFigure("creates cut off by a kill", int(b.cutOff.Load()))
 	if b.cutOff.Load() == 0 {
 		err = errors.New("no kill interrupted a create")
 	}
-	return errors.Join(err, dealer.report(), c.report(), books.report())
+	return errors.Join(err, injector.report(), c.report(), records.report())
 }
 
-// staff adds the other replicas, and a consumer for each account.
-func staff(ctx context.Context, r *rig.Rig, accounts int) (*buyers, error) {
+// setUpBuyers adds the other replicas, and a consumer for each account.
+func setUpBuyers(ctx context.Context, r *rig.Rig, accounts int) (*buyers, error) {
 	for len(r.Replicas) < replicas {
 		if _, err := r.AddReplica(ctx); err != nil {
 			return nil, err
@@ -94,19 +96,21 @@ func staff(ctx context.Context, r *rig.Rig, accounts int) (*buyers, error) {
 	return b, nil
 }
 
-// buyUnderChaos keeps the chaos up until the last order is placed, and returns
-// when every client has its answer, or one has run out of patience.
+// buyUnderChaos keeps disrupting the deployment until the last order is placed. It returns when every
+// client has its answer, or when any client has timed out.
 func buyUnderChaos(ctx context.Context, b *buyers, c *chaos, orders []order) error {
 	defer showProgress(ctx, b, len(orders))()
 	buying, giveUp := context.WithCancel(ctx)
 	defer giveUp()
-	placed, ended := make(chan struct{}), make(chan struct{})
+	placed := make(chan struct{})
+	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		wait := place(buying, orders, orderInterval, func(o order) {
-			waiting, cancel := context.WithTimeout(buying, 2*patience)
+		wait := startClients(buying, orders, orderInterval, func(o order) {
+			waiting, cancel := context.WithTimeout(buying, 2*recoveryTimeout)
 			defer cancel()
-			if b.buy(waiting, o); waiting.Err() != nil {
+			b.buy(waiting, o)
+			if waiting.Err() != nil {
 				giveUp()
 			}
 		})
@@ -126,7 +130,8 @@ func showProgress(ctx context.Context, b *buyers, total int) (stop func()) {
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
-		for start, more := time.Now(), true; more; {
+		start := time.Now()
+		for more := true; more; {
 			more = sleep(ctx, 5*time.Second)
 			fmt.Printf("  %3.0f s  %5d of %d answered, %d retries\n",
 				time.Since(start).Seconds(), len(b.answers()), total, b.retries.Load())
@@ -138,17 +143,17 @@ func showProgress(ctx context.Context, b *buyers, total int) (stop func()) {
 	}
 }
 
-// settledJournal returns the whole journal, once nothing in it is pending or
-// patience has run out.
+// settledJournal returns the whole journal, once no operation is pending or recoveryTimeout has
+// passed.
 func settledJournal(ctx context.Context, admin rig.Client) ([]rig.Operation, error) {
-	waiting, cancel := context.WithTimeout(ctx, patience)
+	waiting, cancel := context.WithTimeout(ctx, recoveryTimeout)
 	defer cancel()
 	for sleep(waiting, retryPause) {
 		if pending, err := admin.Journal(waiting, "pending"); err == nil && len(pending) == 0 {
 			break
 		}
 	}
-	reading, cancel := context.WithTimeout(ctx, patience)
+	reading, cancel := context.WithTimeout(ctx, recoveryTimeout)
 	defer cancel()
 	return admin.Journal(reading, "")
 }

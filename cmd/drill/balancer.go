@@ -16,11 +16,11 @@ const checkEvery = 50 * time.Millisecond
 
 var errNoneReady = errors.New("no replica is ready")
 
-// balancer is a load balancer. It stops choosing a replica once /readyz fails or
-// a connection does, and tries another only if nothing was written.
+// balancer is a load balancer. It stops choosing a replica once its /readyz or a connection to it
+// fails. It retries a request on another replica only if nothing was written.
 type balancer struct {
 	backends []*backend
-	turn     atomic.Int64
+	next     atomic.Int64
 	// cutOff counts the requests that were written and got no answer.
 	cutOff atomic.Int64
 	// drained counts the answers from replicas that were no longer ready.
@@ -60,7 +60,7 @@ func (b *balancer) checkHealth(ctx context.Context, as rig.Consumer) (stop func(
 
 // awaitAll returns once every replica is in service.
 func (b *balancer) awaitAll(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, recoveryTimeout)
 	defer cancel()
 	for _, be := range b.backends {
 		for !be.ready.Load() {
@@ -73,7 +73,7 @@ func (b *balancer) awaitAll(ctx context.Context) error {
 }
 
 func (b *balancer) route(ctx context.Context, send request) (rig.Answer, error) {
-	first := int(b.turn.Add(1))
+	first := int(b.next.Add(1))
 	for i := range b.backends {
 		be := b.backends[(first+i)%len(b.backends)]
 		if !be.ready.Load() {

@@ -14,10 +14,11 @@ import (
 )
 
 const (
-	// clientTimeout is above the advice of the drill's time budget.
+	// clientTimeout is longer than the timeout that `keyward budget` advises for the drill's settings.
 	clientTimeout = 5 * time.Second
 	retryPause    = 100 * time.Millisecond
-	// overCap is a final answer too, and stands in for the license's id.
+	// overCap is the error code of a create over the cap. That answer is final, so it is recorded in place
+	// of a license's id.
 	overCap = "quota_exceeded"
 )
 
@@ -27,7 +28,7 @@ type buyers struct {
 	consumers []rig.Consumer
 
 	retries atomic.Int64
-	// cutOff counts the creates whose replica was killed under them.
+	// cutOff counts the creates whose replica was killed before it answered.
 	cutOff atomic.Int64
 
 	mu sync.Mutex
@@ -52,7 +53,7 @@ func (b *buyers) buy(ctx context.Context, o order) {
 	}
 }
 
-// try returns the license's id, or else how long it was asked to wait.
+// try sends the order once. It returns the license's id, or else how long the server asked it to wait.
 func (b *buyers) try(ctx context.Context, o *order, timeout time.Duration) (id string, pause time.Duration) {
 	attempt, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -71,7 +72,7 @@ func (b *buyers) try(ctx context.Context, o *order, timeout time.Duration) (id s
 			return b.await(ctx, o, op), 0
 		}
 	default:
-		return o.takenBy(answer.Problem()), answer.RetryAfter()
+		return o.outcomeOf(answer.Problem()), answer.RetryAfter()
 	}
 	return "", 0
 }
@@ -86,14 +87,15 @@ func (b *buyers) await(ctx context.Context, o *order, op rig.Operation) string {
 		cancel()
 	}
 	if op.Error != nil {
-		return o.takenBy(*op.Error)
+		return o.outcomeOf(*op.Error)
 	}
 	return op.LicenseID
 }
 
-// takenBy is how a client without a key learns that an earlier try succeeded.
-// One with a key is owed a replay, and accepts nothing less.
-func (o *order) takenBy(p rig.Problem) string {
+// outcomeOf returns the final outcome that an error implies, or "" if the client must retry. A client
+// without an idempotency key learns from domain_taken that an earlier try succeeded. A client with a
+// key must get a replay, so it does not accept domain_taken.
+func (o *order) outcomeOf(p rig.Problem) string {
 	if p.Code == overCap {
 		return overCap
 	}

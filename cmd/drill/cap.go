@@ -9,7 +9,8 @@ import (
 	"keyward/internal/testkit/rig"
 )
 
-// capped deletes nothing, so an account that ever had a site too many still has it at the end.
+// capped checks that no account exceeds its cap under chaos. It deletes nothing, so an account that
+// ever had too many sites still has them at the end.
 func capped(ctx context.Context, d drill) (err error) {
 	const limit = 20
 	d.creates = 2 * limit * accounts
@@ -18,7 +19,7 @@ func capped(ctx context.Context, d drill) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.Close()) }()
-	b, err := staff(ctx, r, accounts)
+	b, err := setUpBuyers(ctx, r, accounts)
 	if err != nil {
 		return err
 	}
@@ -28,11 +29,13 @@ func capped(ctx context.Context, d drill) (err error) {
 			return err
 		}
 	}
-	r.Provider.SetFaults(newDealer(d).deal)
+	r.Provider.SetFaults(newFaultInjector(d).nextFault)
 	c, err := newChaos(ctx, d, r, rig.Direct)
-	if err == nil {
-		err = buyUnderChaos(ctx, b, c, d.orders())
+	if err != nil {
+		return err
 	}
+	// The figures are printed even if the run fails, since they help to explain the failure.
+	err = buyUnderChaos(ctx, b, c, d.orders())
 	if err == nil {
 		_, err = settledJournal(ctx, admin)
 	}
@@ -41,13 +44,14 @@ func capped(ctx context.Context, d drill) (err error) {
 	var all, most int
 	for _, c := range b.consumers {
 		sites := len(r.Provider.Sites(c.Account))
-		all, most = all+sites, max(most, sites)
+		all = all + sites
+		most = max(most, sites)
 	}
-	figure("creates", d.creates)
-	figure("places", limit*accounts)
-	figure("sites bought", all)
-	var j judge
-	j.count(len(b.answers()) == d.creates, "every client has a license or a refusal")
-	j.count(most <= limit, fmt.Sprintf("no account has a site too many (the fullest has %d of %d)", most, limit))
-	return errors.Join(err, j.err)
+	printFigure("creates", d.creates)
+	printFigure("licenses that the caps allow", limit*accounts)
+	printFigure("sites bought", all)
+	var checks checker
+	checks.require(len(b.answers()) == d.creates, "every client has a license or a refusal")
+	checks.require(most <= limit, fmt.Sprintf("no account has a site too many (the fullest has %d of %d)", most, limit))
+	return errors.Join(err, checks.err)
 }

@@ -10,54 +10,54 @@ import (
 	"keyward/internal/testkit/rig"
 )
 
-// blow breaks one part of the deployment, and brings it back.
-type blow struct {
+// disruption breaks one part of the deployment, and brings it back.
+type disruption struct {
 	name string
-	// weight is how often it is struck in each round.
+	// weight is how often the disruption happens in each round.
 	weight int
-	strike func(*chaos, context.Context) error
+	inject func(*chaos, context.Context) error
 }
 
-var blows = []blow{
-	{"replicas killed", 4, (*chaos).killReplica},
-	{"replicas frozen", 1, (*chaos).freezeReplica},
-	{"Redis flushes", 1, (*chaos).flushRedis},
-	{"Redis restarts", 1, (*chaos).restartRedis},
-	{"Postgres restarts", 1, (*chaos).restartPostgres},
-	{"Postgres crashes", 1, (*chaos).crashPostgres},
+var disruptions = []disruption{
+	{name: "replicas killed", weight: 4, inject: (*chaos).killReplica},
+	{name: "replicas frozen", weight: 1, inject: (*chaos).freezeReplica},
+	{name: "Redis flushes", weight: 1, inject: (*chaos).flushRedis},
+	{name: "Redis restarts", weight: 1, inject: (*chaos).restartRedis},
+	{name: "Postgres restarts", weight: 1, inject: (*chaos).restartPostgres},
+	{name: "Postgres crashes", weight: 1, inject: (*chaos).crashPostgres},
 }
 
-// switchover is a further blow, for a rig that has a standby.
-var switchover = blow{"Postgres switchovers", 1, (*chaos).switchOver}
+// switchover is an extra disruption, for a rig that has a standby.
+var switchover = disruption{name: "Postgres switchovers", weight: 1, inject: (*chaos).switchOver}
 
-// chaos strikes in rounds, each of which has every blow in a random order.
+// chaos disrupts the deployment in rounds. Each round has every disruption, in a random order.
 type chaos struct {
-	rig    *rig.Rig
-	short  bool
-	random *rand.Rand
-	blows  []blow
-	struck map[string]int
+	rig         *rig.Rig
+	short       bool
+	random      *rand.Rand
+	disruptions []disruption
+	injected    map[string]int
 
-	// witnesses show when a switchover is over.
-	witnesses       []rig.Consumer
+	// writers are local consumers, whose creates show when replicas have recovered from a switchover.
+	writers         []rig.Consumer
 	slowestRecovery time.Duration
 }
 
 func newChaos(ctx context.Context, d drill, r *rig.Rig, layout rig.Layout) (*chaos, error) {
-	c := &chaos{rig: r, short: d.short, random: d.random(chaosStream), blows: blows, struck: map[string]int{}}
+	c := &chaos{rig: r, short: d.short, random: d.random(chaosStream), disruptions: disruptions, injected: map[string]int{}}
 	if layout != rig.Paired {
 		return c, nil
 	}
-	c.blows = append(slices.Clone(blows), switchover)
-	return c, c.addWitnesses(ctx)
+	c.disruptions = append(slices.Clone(disruptions), switchover)
+	return c, c.addWriters(ctx)
 }
 
-// run strikes whole rounds until stop is closed, and leaves every part running or
-// about to wake. A short drill has one round.
+// run injects whole rounds until stop is closed. Afterwards every part is running, or is frozen and
+// about to resume. A short drill has one round.
 func (c *chaos) run(ctx context.Context, stop <-chan struct{}) error {
-	var round []blow
-	for _, b := range c.blows {
-		round = append(round, slices.Repeat([]blow{b}, b.weight)...)
+	var round []disruption
+	for _, b := range c.disruptions {
+		round = append(round, slices.Repeat([]disruption{b}, b.weight)...)
 	}
 	for {
 		c.random.Shuffle(len(round), func(i, j int) { round[i], round[j] = round[j], round[i] })
@@ -65,15 +65,16 @@ func (c *chaos) run(ctx context.Context, stop <-chan struct{}) error {
 			if !sleep(ctx, between(c.random, 200*time.Millisecond, 600*time.Millisecond)) {
 				return ctx.Err()
 			}
-			if err := b.strike(c, ctx); err != nil {
+			if err := b.inject(c, ctx); err != nil {
 				return err
 			}
-			c.struck[b.name]++
+			c.injected[b.name]++
 		}
 		if c.short {
 			return nil
 		}
-		// Without a lull, most clients would soon be waiting out a lease, and few creates in flight.
+		// Pause between rounds. Otherwise most clients would soon be waiting for a lease to end, and few
+		// creates would be in flight.
 		select {
 		case <-stop:
 			return nil
@@ -82,8 +83,9 @@ func (c *chaos) run(ctx context.Context, stop <-chan struct{}) error {
 	}
 }
 
-// victim is never a frozen replica, which has the harder test of waking ahead of it.
-func (c *chaos) victim() *rig.Replica {
+// pickReplica returns a random replica to disrupt. It avoids frozen replicas, because resuming after a
+// freeze is a harder test than being killed.
+func (c *chaos) pickReplica() *rig.Replica {
 	first := c.random.IntN(replicas)
 	for i := range replicas - 1 {
 		if replica := c.rig.Replicas[(first+i)%replicas]; !replica.Frozen() {
@@ -93,14 +95,14 @@ func (c *chaos) victim() *rig.Replica {
 	return c.rig.Replicas[(first+replicas-1)%replicas]
 }
 
-// freezeReplica leaves it frozen through the next blows. It wakes without its leases,
-// and about half the time after its writes have been settled as absent.
+// freezeReplica leaves a replica frozen during the next disruptions. When the replica resumes, its
+// leases have expired. About half the time, its writes have also been settled as failed.
 func (c *chaos) freezeReplica(context.Context) error {
-	return c.victim().Freeze(between(c.random, lease, lease+2*settleWindow))
+	return c.pickReplica().Freeze(between(c.random, lease, lease+2*settleWindow))
 }
 
 func (c *chaos) killReplica(ctx context.Context) error {
-	replica := c.victim()
+	replica := c.pickReplica()
 	return c.outage(ctx, replica.Kill, func(ctx context.Context) error { return replica.Start(ctx) })
 }
 
@@ -126,15 +128,15 @@ func (c *chaos) outage(ctx context.Context, stop func() error, start func(contex
 	return start(ctx)
 }
 
-// report fails if a switchover took too long to get over.
+// report prints the figures. It fails if recovery from a switchover took too long.
 func (c *chaos) report() error {
-	j := judge{short: c.short}
-	for _, b := range c.blows {
-		figure(b.name, c.struck[b.name])
+	checks := checker{short: c.short}
+	for _, b := range c.disruptions {
+		printFigure(b.name, c.injected[b.name])
 	}
-	if c.struck[switchover.name] > 0 {
-		figure("slowest recovery from one, in ms", int(c.slowestRecovery.Milliseconds()))
-		j.gauge(c.slowestRecovery <= recoverWithin, fmt.Sprintf("every replica writes within %s of the name moving", recoverWithin))
+	if c.injected[switchover.name] > 0 {
+		printFigure("slowest recovery from one, in ms", int(c.slowestRecovery.Milliseconds()))
+		checks.requireMeasured(c.slowestRecovery <= recoverWithin, fmt.Sprintf("every replica writes within %s of the name moving", recoverWithin))
 	}
-	return j.err
+	return checks.err
 }

@@ -10,18 +10,18 @@ import (
 	"keyward/internal/testkit/rig"
 )
 
-// control places the same orders with the same faulty provider directly, and
-// crashes nothing. If that buys nothing twice, the faults prove nothing.
+// control sends the same orders straight to the same faulty provider, and crashes nothing. It must buy
+// some site twice, or else the faults are too mild to prove anything about Keyward.
 func control(ctx context.Context, d drill) error {
 	provider := rig.StartProvider()
 	defer provider.Close()
-	dealer := newDealer(d)
-	provider.SetFaults(dealer.deal)
+	injector := newFaultInjector(d)
+	provider.SetFaults(injector.nextFault)
 	client := rig.NewHTTPClient()
 	client.Timeout = attemptTimeout
 
 	orders := d.orders()
-	wait := place(ctx, orders, orderInterval/20, func(o order) {
+	wait := startClients(ctx, orders, orderInterval/20, func(o order) {
 		create := rig.Request{Method: http.MethodPost, Path: "/sites", Body: o.Body()}
 		for {
 			answer, _ := create.Send(ctx, client, provider.URL(), strconv.Itoa(o.account))
@@ -37,11 +37,11 @@ func control(ctx context.Context, d drill) error {
 	for account := range d.accounts() {
 		sites = append(sites, provider.Sites(strconv.Itoa(account))...)
 	}
-	figure("creates", len(orders))
-	err := errors.Join(ctx.Err(), dealer.report())
+	printFigure("creates", len(orders))
+	err := errors.Join(ctx.Err(), injector.report())
 	twice := len(duplicates(sites))
-	figure("sites bought", len(sites))
-	figure("bought twice", twice)
+	printFigure("sites bought", len(sites))
+	printFigure("bought twice", twice)
 	if twice == 0 {
 		return errors.Join(err, errors.New("the control bought nothing twice, so the faults prove nothing"))
 	}

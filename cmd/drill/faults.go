@@ -26,43 +26,43 @@ var faults = []statamicsim.Fault{
 	{Status: http.StatusInternalServerError, AfterCommit: true},
 	{Status: http.StatusTooManyRequests},
 	{HTML: true},
-	// A late commit: after the caller has given up, and after a client's first retry.
+	// This fault commits late: after the caller has given up, and after a client's first retry.
 	{Delay: attemptTimeout + settleWindow*6/10},
 }
 
-// dealer makes a provider fault on a fifth of its calls.
-type dealer struct {
+// faultInjector makes a fifth of the provider's calls fail.
+type faultInjector struct {
 	mu     sync.Mutex
 	random *rand.Rand
 	calls  int
-	// dealt counts faults by method. Each method meets the faults in turn, so
-	// that even a short run meets them all.
-	dealt map[string]int
+	// injected counts faults by HTTP method. Each method cycles through the list of faults, so that even a
+	// short run gets them all.
+	injected map[string]int
 }
 
-func newDealer(d drill) *dealer {
-	return &dealer{random: d.random(faultStream), dealt: map[string]int{}}
+func newFaultInjector(d drill) *faultInjector {
+	return &faultInjector{random: d.random(faultStream), injected: map[string]int{}}
 }
 
-func (d *dealer) deal(req statamicsim.Request) statamicsim.Fault {
+func (d *faultInjector) nextFault(req statamicsim.Request) statamicsim.Fault {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.calls++
 	if d.random.IntN(faultOneIn) > 0 {
-		// A healthy call takes a moment, on either side of its commit, for a kill to land in.
+		// Delay a healthy call before or after its commit, so that a replica can be killed during the call.
 		return statamicsim.Fault{Delay: between(d.random, 5*time.Millisecond, 50*time.Millisecond), AfterCommit: d.random.IntN(2) == 0}
 	}
-	d.dealt[req.Method]++
-	return faults[d.dealt[req.Method]%len(faults)]
+	d.injected[req.Method]++
+	return faults[d.injected[req.Method]%len(faults)]
 }
 
-// report fails unless creates met every fault.
-func (d *dealer) report() error {
+// report prints the figures. It fails unless every kind of fault hit a create.
+func (d *faultInjector) report() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	figure("provider calls", d.calls)
-	figure("provider faults", d.dealt[http.MethodPost]+d.dealt[http.MethodGet])
-	if posts := d.dealt[http.MethodPost]; posts < len(faults) {
+	printFigure("provider calls", d.calls)
+	printFigure("provider faults", d.injected[http.MethodPost]+d.injected[http.MethodGet])
+	if posts := d.injected[http.MethodPost]; posts < len(faults) {
 		return fmt.Errorf("creates met only %d of the %d faults", posts, len(faults))
 	}
 	return nil

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,7 +47,7 @@ var (
 	}
 )
 
-// flowsAtOnce is enough for a pooler to pass its connections around.
+// flowsAtOnce is enough concurrency to make the pooler share server connections between clients.
 const flowsAtOnce = 8
 
 // pooledFlows uses Keyward through PgBouncer, from `migrate up` to a webhook. With
@@ -62,7 +61,7 @@ func pooledFlows(ctx context.Context, d drill) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.Close()) }()
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, recoveryTimeout)
 	defer cancel()
 
 	var flows errgroup.Group
@@ -77,8 +76,8 @@ func pooledFlows(ctx context.Context, d drill) (err error) {
 			return errors.New("not every webhook was delivered")
 		}
 	}
-	figure("flows without a failure", flowsAtOnce)
-	figure("webhooks delivered", int(delivered.Load()))
+	printFigure("flows without a failure", flowsAtOnce)
+	printFigure("webhooks delivered", int(delivered.Load()))
 	return nil
 }
 
@@ -103,12 +102,25 @@ func useEverything(ctx context.Context, r *rig.Rig, n int, hook string) error {
 		return nil
 	}
 	answer, err := shop.On(r.Replicas[0]).Create(ctx, rig.Order{Domain: "example.com", Key: "order-1"})
-	site, unsold := rig.Data[rig.License](answer)
-	return cmp.Or(err, unsold,
-		follow(shop,
-			step{"PATCH /api/licenses/" + site.ID, `{"domain": "moved.example.com"}`, 200},
-			step{"DELETE /api/licenses/" + site.ID, "", 204}),
-		follow(r.Admin, step{"POST /api/consumers/{consumer}/webhooks", `{"url": "{hook}", "events": ["license.created"]}`, 201}),
-		follow(vendor, localFlow...),
-		follow(r.Admin, adminFlow...))
+	if err != nil {
+		return err
+	}
+	site, err := rig.Data[rig.License](answer)
+	if err != nil {
+		return err
+	}
+	err = follow(shop,
+		step{"PATCH /api/licenses/" + site.ID, `{"domain": "moved.example.com"}`, 200},
+		step{"DELETE /api/licenses/" + site.ID, "", 204})
+	if err != nil {
+		return err
+	}
+	err = follow(r.Admin, step{"POST /api/consumers/{consumer}/webhooks", `{"url": "{hook}", "events": ["license.created"]}`, 201})
+	if err != nil {
+		return err
+	}
+	if err := follow(vendor, localFlow...); err != nil {
+		return err
+	}
+	return follow(r.Admin, adminFlow...)
 }

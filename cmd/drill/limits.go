@@ -9,7 +9,7 @@ import (
 
 const maxRSS = 256 << 20
 
-// worst gathers the extremes of all staged scenarios.
+// worst holds the worst figures of all load scenarios.
 type worst struct{ healthy, faulty extremes }
 
 type extremes struct {
@@ -18,22 +18,23 @@ type extremes struct {
 	peakRSS    int64
 }
 
-// limits judges what must hold under any fault.
+// limits checks the rules that must hold under any fault.
 func limits(_ context.Context, d drill) error {
-	healthy, faulty := d.worst.healthy, d.worst.faulty
+	healthy := d.worst.healthy
+	faulty := d.worst.faulty
 	row("", "healthy", "any fault")
 	row("requests without an answer", healthy.unanswered, faulty.unanswered)
 	row("slowest answer", millis(healthy.slowest), millis(faulty.slowest))
 	row("peak RSS of a replica", mebibytes(healthy.peakRSS), mebibytes(faulty.peakRSS))
 
-	j := judge{short: d.short}
-	j.count(healthy.unanswered+faulty.unanswered == 0, "every request is answered")
-	j.gauge(max(healthy.slowest, faulty.slowest) <= budget.Request(),
+	checks := checker{short: d.short}
+	checks.require(healthy.unanswered+faulty.unanswered == 0, "every request is answered")
+	checks.requireMeasured(max(healthy.slowest, faulty.slowest) <= budget.Request(),
 		fmt.Sprintf("no answer is later than the request deadline of %s", budget.Request()))
 	if runtime.GOOS == "linux" {
-		j.gauge(0 < faulty.peakRSS && max(healthy.peakRSS, faulty.peakRSS) < maxRSS, "a replica stays under "+mebibytes(maxRSS))
+		checks.requireMeasured(0 < faulty.peakRSS && max(healthy.peakRSS, faulty.peakRSS) < maxRSS, "a replica stays under "+mebibytes(maxRSS))
 	}
-	return j.err
+	return checks.err
 }
 
 func mebibytes(bytes int64) string {

@@ -14,35 +14,37 @@ import (
 // sender makes one request for the numbered client.
 type sender func(ctx context.Context, client int) (rig.Answer, error)
 
-// crowd is clients who each send once in every period, spread evenly over it.
-// One who is still waiting for an answer skips the turn, so that a stall does
-// not leave them all in step.
-type crowd struct {
+// clientGroup is a number of clients that each send one request in every period, spread evenly over
+// the period. A client that is still waiting for an answer skips its next request, so that the clients
+// do not all send at once after a stall.
+type clientGroup struct {
 	clients int
 	period  time.Duration
 	send    sender
 }
 
 // run returns when stop is closed and every request has ended.
-func (c crowd) run(ctx context.Context, stop <-chan struct{}) *tally {
-	t, began := &tally{}, time.Now()
+func (c clientGroup) run(ctx context.Context, stop <-chan struct{}) *results {
+	t := &results{}
+	began := time.Now()
 	var clients sync.WaitGroup
 	for client := range c.clients {
 		clients.Go(func() {
-			turn := began.Add(c.period * time.Duration(client) / time.Duration(c.clients))
+			nextSend := began.Add(c.period * time.Duration(client) / time.Duration(c.clients))
 			for {
 				select {
 				case <-stop:
 					return
-				case <-time.After(time.Until(turn)):
+				case <-time.After(time.Until(nextSend)):
 				}
 				start := time.Now()
-				// Far past the deadline, so that a late answer is seen as one.
+				// The timeout is far past the request deadline, so that a late answer is recorded as late and not as
+				// missing.
 				waiting, cancel := context.WithTimeout(ctx, 3*budget.Request())
 				answer, err := c.send(waiting, client)
 				cancel()
 				t.add(answer, err, time.Since(start))
-				turn = turn.Add(time.Since(turn).Truncate(c.period) + c.period)
+				nextSend = nextSend.Add(time.Since(nextSend).Truncate(c.period) + c.period)
 			}
 		})
 	}
@@ -50,11 +52,11 @@ func (c crowd) run(ctx context.Context, stop <-chan struct{}) *tally {
 	return t
 }
 
-// tally is what a crowd saw. It is read once the crowd has gone.
-type tally struct {
+// results records the requests of a clientGroup. Read it only after the group has stopped.
+type results struct {
 	mu      sync.Mutex
 	samples []sample
-	// firstFailure is for whoever has to find out why.
+	// firstFailure describes the first request that failed, to help with debugging.
 	firstFailure string
 }
 
@@ -66,29 +68,30 @@ type sample struct {
 func (s sample) unanswered() bool { return s.status == 0 }
 func (s sample) failed() bool     { return s.unanswered() || s.status >= http.StatusMultipleChoices }
 
-func (t *tally) add(answer rig.Answer, err error, took time.Duration) {
+func (t *results) add(answer rig.Answer, err error, took time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	s := sample{answer.Status, took}
+	s := sample{status: answer.Status, took: took}
 	t.samples = append(t.samples, s)
-	switch {
-	case !s.failed() || t.firstFailure != "":
-	case err != nil:
+	if !s.failed() || t.firstFailure != "" {
+		return
+	}
+	if err != nil {
 		t.firstFailure = err.Error()
-	default:
+	} else {
 		t.firstFailure = fmt.Sprintf("%d %s", answer.Status, answer.Problem().Detail)
 	}
 }
 
-func (t *tally) where(keep func(sample) bool) *tally {
-	return &tally{samples: slices.DeleteFunc(slices.Clone(t.samples), func(s sample) bool { return !keep(s) })}
+func (t *results) where(keep func(sample) bool) *results {
+	return &results{samples: slices.DeleteFunc(slices.Clone(t.samples), func(s sample) bool { return !keep(s) })}
 }
 
-func (t *tally) count() int    { return len(t.samples) }
-func (t *tally) failures() int { return t.where(sample.failed).count() }
+func (t *results) count() int    { return len(t.samples) }
+func (t *results) failures() int { return t.where(sample.failed).count() }
 
-// percentile is by nearest rank, and zero if there were no requests.
-func (t *tally) percentile(p int) time.Duration {
+// percentile returns a latency by the nearest-rank method, or zero if there were no requests.
+func (t *results) percentile(p int) time.Duration {
 	if t.count() == 0 {
 		return 0
 	}
@@ -100,4 +103,4 @@ func (t *tally) percentile(p int) time.Duration {
 	return times[(len(times)*p+99)/100-1]
 }
 
-func (t *tally) median() time.Duration { return t.percentile(50) }
+func (t *results) median() time.Duration { return t.percentile(50) }

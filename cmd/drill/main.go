@@ -75,17 +75,20 @@ func (d drill) runAll(chosen []scenario) (passed bool) {
 	return passed
 }
 
-func (d drill) run(ctx context.Context, s scenario) (err error) {
-	if d.dir, err = os.MkdirTemp("", "keyward-drill-"); err != nil {
+func (d drill) run(ctx context.Context, s scenario) error {
+	dir, err := os.MkdirTemp("", "keyward-drill-")
+	if err != nil {
 		return err
 	}
+	d.dir = dir
 	if err := s.run(ctx, d); err != nil {
 		return fmt.Errorf("%w\nLogs and data are in %s", err, d.dir)
 	}
 	return os.RemoveAll(d.dir)
 }
 
-// Each use of chance has its own stream, so that one's draws do not shift another's.
+// Each use of randomness has its own stream, so that drawing more from one stream does not change the
+// others.
 const (
 	orderStream = iota
 	faultStream
@@ -110,5 +113,5 @@ func sleep(ctx context.Context, pause time.Duration) bool {
 	}
 }
 
-// figure prints one line of a scenario's results.
-func figure(name string, value int) { fmt.Printf("  %-36s %6d\n", name, value) }
+// printFigure prints one line of a scenario's results.
+func printFigure(name string, value int) { fmt.Printf("  %-36s %6d\n", name, value) }

@@ -19,13 +19,14 @@ const (
 type order struct {
 	rig.Order
 	account int
-	// replica counts up, so that each request goes to another than the last.
+	// replica is incremented for each request, so that a retry goes to a different replica.
 	replica int
 	// hangUpAfter, unless zero, is how soon the client abandons its first try.
 	hangUpAfter time.Duration
 }
 
-// accounts keeps each list short enough for the drill's brief attempts, however many creates there are.
+// accounts returns the number of provider accounts. It grows with the number of creates, so that each
+// account's list stays short enough to be read within attemptTimeout.
 func (d drill) accounts() int { return max(accounts, d.creates/250) }
 
 // orders are the same for a seed: half have a key, about a fifth are
@@ -35,8 +36,10 @@ func (d drill) orders() []order {
 	random := d.random(orderStream)
 	for i := range orders {
 		o := &orders[i]
-		o.Domain, o.Async = fmt.Sprintf("site-%d.example.com", i), random.IntN(5) == 0
-		o.account, o.replica = random.IntN(d.accounts()), random.IntN(replicas)
+		o.Domain = fmt.Sprintf("site-%d.example.com", i)
+		o.Async = random.IntN(5) == 0
+		o.account = random.IntN(d.accounts())
+		o.replica = random.IntN(replicas)
 		if i%2 == 0 {
 			o.Key = fmt.Sprintf("order-%d", i)
 		}
@@ -47,20 +50,20 @@ func (d drill) orders() []order {
 	return orders
 }
 
-// place starts a client for each order, one in each interval. It returns when
+// startClients starts a client for each order, one in each interval. It returns when
 // the last has started, with a function that waits for them all to end.
-func place(ctx context.Context, orders []order, interval time.Duration, client func(order)) (wait func()) {
+func startClients(ctx context.Context, orders []order, interval time.Duration, client func(order)) (wait func()) {
 	var clients sync.WaitGroup
-	room := make(chan struct{}, maxClients)
+	semaphore := make(chan struct{}, maxClients)
 	start := time.Now()
 	for i, o := range orders {
 		if !sleep(ctx, time.Until(start.Add(time.Duration(i)*interval))) {
 			break
 		}
-		room <- struct{}{}
+		semaphore <- struct{}{}
 		clients.Go(func() {
 			client(o)
-			<-room
+			<-semaphore
 		})
 	}
 	return clients.Wait

@@ -9,7 +9,7 @@ import (
 
 const shutdownDelay = 500 * time.Millisecond
 
-func rollingRestart(ctx context.Context, s *stage) error {
+func rollingRestart(ctx context.Context, s *loadTest) error {
 	delay := "SHUTDOWN_DELAY=" + shutdownDelay.String()
 	if err := s.Replicas[0].Restart(ctx, delay); err != nil {
 		return err
@@ -34,28 +34,31 @@ func rollingRestart(ctx context.Context, s *stage) error {
 
 	creators := s.creators(40, shops...)
 	healthy := s.healthy(ctx, creators)
-	healthyCut, healthyDrained := int(b.cutOff.Swap(0)), int(b.drained.Swap(0))
-	rolling := s.measureDuring(ctx, creators, func() { err = s.roll(ctx, b, delay) })
+	healthyCut := int(b.cutOff.Swap(0))
+	healthyDrained := int(b.drained.Swap(0))
+	rolling := s.measureDuring(ctx, creators, func() { err = s.restartEach(ctx, b, delay) })
 	if err != nil {
 		return err
 	}
-	s.watch(&s.worst.faulty, rolling.reads, rolling.creates)
-	cut, drained := int(b.cutOff.Load()), int(b.drained.Load())
+	s.recordExtremes(&s.worst.faulty, rolling.reads, rolling.creates)
+	cut := int(b.cutOff.Load())
+	drained := int(b.drained.Load())
 
 	compare([]string{"healthy", "restarting"}, healthy, rolling)
 	row("answered by a draining replica", healthyDrained, drained)
 	row("cut off", healthyCut, cut)
-	s.judge.count(drained > 0, "the restarts meet requests under way")
-	s.judge.count(healthyCut+cut == 0, "no accepted request is cut off")
-	s.judge.noFailure("no read or create fails", healthy.reads, healthy.creates, rolling.reads, rolling.creates)
+	s.checks.require(drained > 0, "the restarts meet requests under way")
+	s.checks.require(healthyCut+cut == 0, "no accepted request is cut off")
+	s.checks.noFailure("no read or create fails", healthy.reads, healthy.creates, rolling.reads, rolling.creates)
 	return nil
 }
 
-// roll restarts each replica once the one before is back in service.
-func (s *stage) roll(ctx context.Context, b *balancer, settings ...string) error {
+// restartEach restarts the replicas one by one, each after the previous one is back in service.
+func (s *loadTest) restartEach(ctx context.Context, b *balancer, settings ...string) error {
 	for _, replica := range s.Replicas {
-		sleep(ctx, s.span()/5)
-		s.watch(&s.worst.faulty) // its peak ends with its process
+		sleep(ctx, s.phaseLength()/5)
+		// A restart resets the peak memory figure, so record it first.
+		s.recordExtremes(&s.worst.faulty)
 		if err := replica.Restart(ctx, settings...); err != nil {
 			return err
 		}

@@ -18,22 +18,22 @@ type scenario struct {
 
 var (
 	standalone = []scenario{
-		{"once", "At most once, through Keyward", atMostOnceOn(rig.Paired)},
-		{"control", "Control: a plain retrying client, without Keyward", control},
-		{"cap", "Twice as many creates as the caps allow, under the same faults", capped},
-		{"pooled-flows", "The main flows, behind PgBouncer", pooledFlows},
-		{"pooled-once", "At most once, behind PgBouncer", atMostOnceOn(rig.Pooled)},
-		{"standby", "The primary is killed, and later frozen, while software validates", primaryFails},
+		{name: "once", title: "At most once, through Keyward", run: atMostOnceOn(rig.Paired)},
+		{name: "control", title: "Control: a plain retrying client, without Keyward", run: control},
+		{name: "cap", title: "Twice as many creates as the caps allow, under the same faults", run: capped},
+		{name: "pooled-flows", title: "The main flows, behind PgBouncer", run: pooledFlows},
+		{name: "pooled-once", title: "At most once, behind PgBouncer", run: atMostOnceOn(rig.Pooled)},
+		{name: "standby", title: "The primary is killed, and later frozen, while software validates", run: primaryFails},
 	}
 	containment = []scenario{
-		{"hang", "The provider hangs, and 500 clients each try a create a second", staged(providerHangs)},
-		{"breaker", "The breaker is open", staged(breakerOpen)},
-		{"account", "One account gets only 500s, or only hangs", staged(oneAccountFails)},
-		{"redis", "Redis is silent", staged(redisSilent)},
-		{"restart", "Three replicas are restarted one by one with SIGTERM", staged(rollingRestart)},
+		{name: "hang", title: "The provider hangs, and 500 clients each try a create a second", run: loadScenario(providerHangs)},
+		{name: "breaker", title: "The breaker is open", run: loadScenario(breakerOpen)},
+		{name: "account", title: "One account gets only 500s, or only hangs", run: loadScenario(oneAccountFails)},
+		{name: "redis", title: "Redis is silent", run: loadScenario(redisSilent)},
+		{name: "restart", title: "Three replicas are restarted one by one with SIGTERM", run: loadScenario(rollingRestart)},
 	}
-	// summary follows any scenarios of containment. Naming it selects them all.
-	summary   = scenario{"limits", "Under any of these faults", limits}
+	// summary runs after any of the containment scenarios. Naming it in -only selects them all.
+	summary   = scenario{name: "limits", title: "Under any of these faults", run: limits}
 	scenarios = slices.Concat(standalone, containment, []scenario{summary})
 )
 

@@ -20,7 +20,8 @@ type customers struct {
 	asked, wrong, stale atomic.Int64
 }
 
-// kinds are sold in turn. The floating seat's lease is shorter than each outage.
+// kinds are the kinds of license to sell, in rotation. The floating seat's lease is shorter than each
+// outage.
 var kinds = []struct{ terms, verdict string }{
 	{`"plan": "floating"`, "valid"},
 	{`"expires_at": "2999-01-01T00:00:00Z"`, "valid"},
@@ -44,28 +45,36 @@ func (c *customers) post(ctx context.Context, path string, n int) (rig.Answer, e
 func (c *customers) sell(ctx context.Context) error {
 	create := func(path, body string) error {
 		answer, err := c.vendor.On(c.rig.Replicas[0]).Do(ctx, rig.Request{Method: http.MethodPost, Path: path, Body: body})
-		if err == nil {
-			_, err = rig.Data[struct{}](answer)
+		if err != nil {
+			return err
 		}
+		_, err = rig.Data[struct{}](answer)
 		return err
 	}
-	err := create("/api/plans", `{"code": "floating", "name": "Floating", "max_activations": 1}`)
-	for n := 0; n < sold && err == nil; n++ {
-		err = create("/api/licenses", fmt.Sprintf(`{"name": "Customer", "key": "drill-%d", %s}`, n, kinds[n%len(kinds)].terms))
+	if err := create("/api/plans", `{"code": "floating", "name": "Floating", "max_activations": 1}`); err != nil {
+		return err
 	}
-	for n := 0; n < sold && err == nil; n += len(kinds) {
-		_, err = c.post(ctx, "/api/activate", n)
+	for n := range sold {
+		body := fmt.Sprintf(`{"name": "Customer", "key": "drill-%d", %s}`, n, kinds[n%len(kinds)].terms)
+		if err := create("/api/licenses", body); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		_, err = c.vendor.On(c.rig.Replicas[0]).Do(ctx, rig.Request{Method: http.MethodPatch, Path: "/api/plans/floating", Body: `{"seat_lease": "PT6S"}`})
+	for n := 0; n < sold; n += len(kinds) {
+		if _, err := c.post(ctx, "/api/activate", n); err != nil {
+			return err
+		}
 	}
+	// The lease is set last, so that no seat lapses while the licenses are being made.
+	_, err := c.vendor.On(c.rig.Replicas[0]).Do(ctx, rig.Request{Method: http.MethodPatch, Path: "/api/plans/floating", Body: `{"seat_lease": "PT6S"}`})
 	return err
 }
 
 func (c *customers) validate(ctx context.Context, _ int) (rig.Answer, error) {
 	n := int(c.asked.Add(1)) % sold
 	answer, err := c.post(ctx, "/api/validate", n)
-	if verdict, bad := rig.Data[struct{ Code string }](answer); err == nil && bad == nil && verdict.Code != kinds[n%len(kinds)].verdict {
+	verdict, decodeErr := rig.Data[struct{ Code string }](answer)
+	if err == nil && decodeErr == nil && verdict.Code != kinds[n%len(kinds)].verdict {
 		c.wrong.Add(1)
 	}
 	if bytes.Contains(answer.Body, []byte(`"stale":true`)) {
@@ -80,38 +89,39 @@ func primaryFails(ctx context.Context, d drill) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.Close()) }()
-	c := &customers{rig: r}
-	if _, err = r.AddReplica(ctx); err == nil {
-		c.vendor, err = r.AddLocalConsumer(ctx, "vendor")
+	if _, err := r.AddReplica(ctx); err != nil {
+		return err
 	}
-	if err == nil {
-		err = c.sell(ctx)
-	}
+	vendor, err := r.AddLocalConsumer(ctx, "vendor")
 	if err != nil {
+		return err
+	}
+	c := &customers{rig: r, vendor: vendor}
+	if err := c.sell(ctx); err != nil {
 		return err
 	}
 
 	stop := make(chan struct{})
-	var crowds sync.WaitGroup
-	var seen *tally
-	crowds.Go(func() { seen = crowd{50, 100 * time.Millisecond, c.validate}.run(ctx, stop) })
-	crowds.Go(func() {
-		crowd{sold / len(kinds), time.Second, func(ctx context.Context, client int) (rig.Answer, error) {
-			return c.post(ctx, "/api/heartbeat", client*len(kinds))
-		}}.run(ctx, stop)
-	})
+	var groups sync.WaitGroup
+	var seen *results
+	validations := clientGroup{clients: 50, period: 100 * time.Millisecond, send: c.validate}
+	heartbeats := clientGroup{clients: sold / len(kinds), period: time.Second, send: func(ctx context.Context, client int) (rig.Answer, error) {
+		return c.post(ctx, "/api/heartbeat", client*len(kinds))
+	}}
+	groups.Go(func() { seen = validations.run(ctx, stop) })
+	groups.Go(func() { heartbeats.run(ctx, stop) })
 	stale, err := c.breakPrimary(ctx)
 	close(stop)
-	crowds.Wait()
+	groups.Wait()
 
 	row("validations", seen.count())
 	row("from the standby: killed, frozen", stale[0], stale[1])
 	row("slowest", millis(seen.percentile(100)))
-	j := judge{short: d.short}
-	j.count(min(stale[0], stale[1]) > 0, "the standby answers in both outages")
-	j.noFailure("no validation fails", seen)
-	j.count(c.wrong.Load() == 0, fmt.Sprintf("no verdict is wrong (%d are)", c.wrong.Load()))
-	return errors.Join(err, ctx.Err(), j.err)
+	checks := checker{short: d.short}
+	checks.require(min(stale[0], stale[1]) > 0, "the standby answers in both outages")
+	checks.noFailure("no validation fails", seen)
+	checks.require(c.wrong.Load() == 0, fmt.Sprintf("no verdict is wrong (%d are)", c.wrong.Load()))
+	return errors.Join(err, ctx.Err(), checks.err)
 }
 
 // breakPrimary returns how many answers were stale in each outage.

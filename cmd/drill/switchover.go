@@ -11,22 +11,23 @@ import (
 )
 
 const (
-	// nameLag is how long the name still leads to the old primary, once that is a
-	// standby. It is time enough for replicas to connect there.
+	// nameLag is how long the database's name still points at the old primary after it has become a
+	// standby. That is long enough for replicas to connect to it.
 	nameLag = time.Second
-	// recoverWithin is the promise, from the moment that the name moves.
+	// recoverWithin is the promised recovery time, counted from the moment that the name moves.
 	recoverWithin = 10 * time.Second
-	// Each witness writes so often at once that together they fill a replica's pool.
-	witnesses, writesEach = 4, 4
+	// Together, the writers' concurrent creates use every connection in a replica's pool.
+	writerCount = 4
+	writesEach  = 4
 )
 
-func (c *chaos) addWitnesses(ctx context.Context) error {
-	for i := range witnesses {
-		witness, err := c.rig.AddLocalConsumer(ctx, fmt.Sprint("witness-", i))
+func (c *chaos) addWriters(ctx context.Context) error {
+	for i := range writerCount {
+		writer, err := c.rig.AddLocalConsumer(ctx, fmt.Sprint("writer-", i))
 		if err != nil {
 			return err
 		}
-		c.witnesses = append(c.witnesses, witness)
+		c.writers = append(c.writers, writer)
 	}
 	return nil
 }
@@ -39,30 +40,36 @@ func (c *chaos) switchOver(ctx context.Context) error {
 	sleep(ctx, nameLag)
 	c.rig.MoveName()
 	moved := time.Now()
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, recoveryTimeout)
 	defer cancel()
-	for err := c.writeEverywhere(ctx); err != nil; err = c.writeEverywhere(ctx) {
+	for {
+		err := c.writeEverywhere(ctx)
+		if err == nil {
+			break
+		}
 		if !sleep(ctx, retryPause) {
-			return fmt.Errorf("no recovery within %s of a switchover: %w", patience, err)
+			return fmt.Errorf("no recovery within %s of a switchover: %w", recoveryTimeout, err)
 		}
 	}
 	c.slowestRecovery = max(c.slowestRecovery, time.Since(moved))
 	return nil
 }
 
-// writeEverywhere fails if any of a burst of local creates does.
+// writeEverywhere sends a burst of local creates to each replica that is not frozen. It fails if any
+// create fails.
 func (c *chaos) writeEverywhere(ctx context.Context) error {
 	var writes errgroup.Group
 	for _, replica := range c.rig.Replicas {
 		if replica.Frozen() {
 			continue
 		}
-		for i := range witnesses * writesEach {
+		for i := range writerCount * writesEach {
 			writes.Go(func() error {
-				answer, err := c.witnesses[i%witnesses].On(replica).Create(ctx, rig.Order{Domain: "example.com"})
-				if err == nil {
-					_, err = rig.Data[rig.License](answer)
+				answer, err := c.writers[i%writerCount].On(replica).Create(ctx, rig.Order{Domain: "example.com"})
+				if err != nil {
+					return err
 				}
+				_, err = rig.Data[rig.License](answer)
 				return err
 			})
 		}

@@ -15,7 +15,10 @@ import (
 	"keyward/internal/license"
 )
 
-const demoDays, demoLicenses = 90, 400
+const (
+	demoDays     = 90
+	demoLicenses = 400
+)
 
 // company returns one of 192 made-up names, and its domain.
 func company(n int) (name, domain string) {
@@ -25,13 +28,16 @@ func company(n int) (name, domain string) {
 	return name, strings.ToLower(strings.ReplaceAll(name, " ", "-")) + ".example.com"
 }
 
-// seedVendor gives a vendor plans and three months of customers, unless it has had them.
+// seedVendor gives a vendor plans and three months of customers. It does nothing if an earlier run
+// made the plans.
 func seedVendor(ctx context.Context, licenses license.Service, req idempotency.Request) error {
 	for _, plan := range demoPlans() {
 		plan.Product = field.Some("sketchpad")
-		if _, err := licenses.CreatePlan(ctx, req, plan); fault.Is(err, fault.CodeTaken) {
+		_, err := licenses.CreatePlan(ctx, req, plan)
+		if fault.Is(err, fault.CodeTaken) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -50,7 +56,7 @@ func seedVendor(ctx context.Context, licenses license.Service, req idempotency.R
 			err = row.Error
 		case n%37 == 0:
 			_, err = licenses.SetSuspended(ctx, req, row.ID, true, "The payment was charged back")
-		case n%28 == 3: // a trial
+		case n%28 == 3: // This license is a trial, whose customer now buys.
 			_, err = licenses.Update(ctx, req, row.ID, license.Input{Terms: license.TermsChange{Plan: field.Some("pro-yearly")}})
 		}
 		if err != nil {
@@ -61,7 +67,8 @@ func seedVendor(ctx context.Context, licenses license.Service, req idempotency.R
 }
 
 func demoPlans() []license.PlanChange {
-	text, period := field.Some[string], field.Some[license.Period]
+	text := field.Some[string]
+	period := field.Some[license.Period]
 	pro := field.Some(license.Entitlements{"export": jsontext.Value("true"), "projects": jsontext.Value("50")})
 	return []license.PlanChange{
 		{
@@ -76,8 +83,9 @@ func demoPlans() []license.PlanChange {
 
 func demoLicense(n int, random *rand.Rand) license.Imported {
 	name, domain := company(n)
-	// The larger of two draws makes sales grow.
-	issued := time.Now().Add(-time.Duration((1 - max(random.Float64(), random.Float64())) * demoDays * float64(24*time.Hour)))
+	// Taking the larger of two random numbers favours recent dates, so that sales appear to grow.
+	daysAgo := (1 - max(random.Float64(), random.Float64())) * demoDays
+	issued := time.Now().Add(-time.Duration(daysAgo * float64(24*time.Hour)))
 	plans := demoPlans()
 	l := license.Imported{Input: license.Input{Name: field.Some(name), Terms: license.TermsChange{
 		Key: field.Some(license.NewKey()), CreatedAt: field.Some(issued), Plan: plans[n%len(plans)].Code,

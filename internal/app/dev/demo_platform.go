@@ -9,12 +9,15 @@ import (
 )
 
 const (
-	demoSites, demoCap = 45, 60
-	// meddleAfter leaves time for the first sync, which is only the baseline.
+	demoSites = 45
+	demoCap   = 60
+	// meddleAfter is the number of calls before a site is changed at the simulator. The first sync must
+	// finish before then, because it only records the sites and reports no drift.
 	meddleAfter = 15
 )
 
-// seedPlatform gives a platform sites at the simulator, a cap, and the counts of past syncs, unless it has a cap.
+// seedPlatform gives a platform sites at the simulator, a cap, and a history of daily counts. It does
+// nothing if the platform already has a cap.
 func seedPlatform(ctx context.Context, db *postgres.DB, sim *statamicsim.Simulator, consumerID string) error {
 	capped, err := db.Exec(ctx, `UPDATE consumers SET max_licenses = $2, revision = revision + 1
 		WHERE id = $1 AND provider <> 'local' AND max_licenses IS NULL`, consumerID, demoCap)
@@ -30,8 +33,8 @@ func seedPlatform(ctx context.Context, db *postgres.DB, sim *statamicsim.Simulat
 	return err
 }
 
-// keepBusy makes some traffic for the overview, and one change behind Keyward's back, until ctx ends.
-func (s *Stack) keepBusy(ctx context.Context) {
+// generateTraffic makes some traffic for the overview, and one change behind Keyward's back, until ctx ends.
+func (s *Stack) generateTraffic(ctx context.Context) {
 	for calls := 1; ; calls++ {
 		select {
 		case <-ctx.Done():

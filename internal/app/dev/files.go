@@ -38,8 +38,8 @@ func (f envFile) write(path string) error {
 		f.url, f.consumerID, f.adminToken, f.localToken, f.simulatorToken, f.simulatorURL))
 }
 
-// keptKey returns the encryption key in the file at path, which it creates if need be.
-func keptKey(path string) (secret.Keyring, error) {
+// loadOrCreateKey returns the encryption key in the file at path, which it creates if need be.
+func loadOrCreateKey(path string) (secret.Keyring, error) {
 	key, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		key = []byte(secret.GenerateKey() + "\n")
@@ -55,7 +55,8 @@ func keptKey(path string) (secret.Keyring, error) {
 	return ring, nil
 }
 
-// writePrivate replaces a file by renaming, so nobody ever reads half of it.
+// writePrivate writes a file that only its owner can read. It renames a temporary file into place, so
+// that no reader sees half of the content.
 func writePrivate(path, text string) error {
 	draft := path + ".tmp"
 	if err := os.WriteFile(draft, []byte(text), 0o600); err != nil {

@@ -12,12 +12,12 @@ import (
 
 const callEvery = time.Second
 
-// outage lets a newcomer break the simulator. A breaker moves only when calls
-// go through it, so the outage also makes those calls.
+// outage lets a newcomer break the simulator. A breaker changes state only when calls go through it,
+// so outage also makes those calls.
 type outage struct {
 	broken, rejecting atomic.Bool
-	// unproven is set from a break until a call has succeeded again.
-	unproven atomic.Bool
+	// recovering is set from a break until a call has succeeded again.
+	recovering atomic.Bool
 }
 
 // control puts its own routes in front of sim.
@@ -32,7 +32,7 @@ func (o *outage) control(sim *statamicsim.Simulator) http.Handler {
 	mux.Handle("/", sim)
 	mux.HandleFunc("POST /break", func(w http.ResponseWriter, _ *http.Request) {
 		o.broken.Store(true)
-		o.unproven.Store(true)
+		o.recovering.Store(true)
 		fmt.Fprintln(w, "The simulator drops every connection until POST /heal. Watch its account's breaker open at /admin.")
 	})
 	mux.HandleFunc("POST /reject", func(w http.ResponseWriter, _ *http.Request) {
@@ -52,7 +52,7 @@ func (o *outage) control(sim *statamicsim.Simulator) http.Handler {
 	return mux
 }
 
-// meddle does what a person on statamic.com might, and says what.
+// meddle changes a site as a person on statamic.com might, and returns a description of the change.
 func meddle(sim *statamicsim.Simulator) string {
 	const notice = " Keyward reports it at its next sync."
 	sites := sim.Sites(simulatorCredential)
@@ -66,21 +66,22 @@ func meddle(sim *statamicsim.Simulator) string {
 	return "A site was renamed behind Keyward's back." + notice
 }
 
-// exercise calls the API during each outage, until ctx ends.
-func (o *outage) exercise(ctx context.Context, apiURL, token string) {
+// callDuringOutages calls the API during each outage, until ctx ends.
+func (o *outage) callDuringOutages(ctx context.Context, apiURL, token string) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(callEvery):
 		}
-		if o.unproven.Swap(false) && (listFails(ctx, apiURL, token) || o.broken.Load()) {
-			o.unproven.Store(true)
+		if o.recovering.Swap(false) && (listFails(ctx, apiURL, token) || o.broken.Load()) {
+			o.recovering.Store(true)
 		}
 	}
 }
 
-// listFails asks for a list that the cache may not answer.
+// listFails requests the list of licenses, bypassing the cache, and reports whether the request
+// failed.
 func listFails(ctx context.Context, apiURL, token string) bool {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, apiURL+"/api/licenses", nil)
 	if err != nil {

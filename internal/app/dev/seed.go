@@ -22,9 +22,11 @@ import (
 // simulatorCredential is made up: the simulator takes any token as an account.
 const simulatorCredential = "keyward-dev-simulator"
 
-// seed makes sure of the three consumers, and of a token for each. A first run adds two plans.
+// seed creates the three consumers and a token for each, where they are missing. The first run also
+// adds two plans.
 func (s *Stack) seed(ctx context.Context) error {
-	cfg, f := s.Config, &s.env
+	cfg := s.Config
+	f := &s.env
 	db, err := postgres.Open(ctx, cfg.DatabaseURL, cfg.Waits.Postgres)
 	if err != nil {
 		return err
@@ -47,31 +49,44 @@ func (s *Stack) seed(ctx context.Context) error {
 			Provider: field.Some(consumer.ProviderInput{Name: statamic.Name, Token: simulatorCredential}),
 		}},
 	} {
-		if *want.token, err = ensureToken(ctx, consumers, consumer.NewGrants(db), *want.token, want.Input); err != nil {
+		token, err := ensureToken(ctx, consumers, consumer.NewGrants(db), *want.token, want.Input)
+		if err != nil {
 			return fmt.Errorf("seed the consumer %q: %w", want.Name.Value, err)
 		}
+		*want.token = token
 	}
-	if f.adminToken, err = ensureAdmin(ctx, consumers, consumer.NewGrants(db), f.adminToken); err != nil {
+	adminToken, err := ensureAdmin(ctx, consumers, consumer.NewGrants(db), f.adminToken)
+	if err != nil {
 		return fmt.Errorf("let the admin back in: %w", err)
 	}
+	f.adminToken = adminToken
 	return s.seedLicenses(ctx, db, first)
 }
 
 func (s *Stack) seedLicenses(ctx context.Context, db *postgres.DB, first bool) error {
 	vendor, err := consumer.NewGrants(db).Get(ctx, consumer.HashOf(s.env.localToken))
-	id := vendor.Consumer.ID
-	if s.env.consumerID = id; err != nil || vendor.Consumer.Account.Provider != consumer.Local {
+	if err != nil {
 		return err
+	}
+	id := vendor.Consumer.ID
+	s.env.consumerID = id
+	if vendor.Consumer.Account.Provider != consumer.Local {
+		return nil
 	}
 	licenses := license.Service{Provider: local.New(db, id), Keys: keystore.New(db, nil)}
 	if first {
-		err = seedPlans(ctx, licenses, id)
+		if err := seedPlans(ctx, licenses, id); err != nil {
+			return err
+		}
 	}
-	if err != nil || !s.demo {
+	if !s.demo {
+		return nil
+	}
+	if err := seedVendor(ctx, licenses, idempotency.Request{ConsumerID: id}); err != nil {
 		return err
 	}
-	if err := seedVendor(ctx, licenses, idempotency.Request{ConsumerID: id}); err != nil || s.sim == nil {
-		return err
+	if s.sim == nil {
+		return nil
 	}
 	platform, err := consumer.NewGrants(db).Get(ctx, consumer.HashOf(s.env.simulatorToken))
 	if err != nil {
@@ -90,7 +105,8 @@ func seedPlans(ctx context.Context, licenses license.Service, consumerID string)
 			Grace: field.Some[license.Period]("P7D"), MaxActivations: field.Some(new(3)),
 		},
 	} {
-		plan.Product, plan.Entitlements = field.Some("demo"), field.Some(license.Entitlements{"export": jsontext.Value("true")})
+		plan.Product = field.Some("demo")
+		plan.Entitlements = field.Some(license.Entitlements{"export": jsontext.Value("true")})
 		if _, err := licenses.CreatePlan(ctx, idempotency.Request{ConsumerID: consumerID}, plan); err != nil && !fault.Is(err, fault.CodeTaken) {
 			return fmt.Errorf("seed the plan %q: %w", plan.Code.Value, err)
 		}
@@ -98,11 +114,11 @@ func seedPlans(ctx context.Context, licenses license.Service, consumerID string)
 	return nil
 }
 
-// ensureToken returns kept if it still exists, and otherwise a new
-// token. It leaves alone whatever else an admin did to the consumer.
-func ensureToken(ctx context.Context, consumers *consumer.Service, grants consumer.Grants, kept string, in consumer.Input) (string, error) {
-	if _, err := grants.Get(ctx, consumer.HashOf(kept)); !errors.Is(err, consumer.ErrUnknownToken) {
-		return kept, err
+// ensureToken returns the saved token if it still exists, and otherwise issues a new token. It keeps
+// any other change that an admin made to the consumer.
+func ensureToken(ctx context.Context, consumers *consumer.Service, grants consumer.Grants, saved string, in consumer.Input) (string, error) {
+	if _, err := grants.Get(ctx, consumer.HashOf(saved)); !errors.Is(err, consumer.ErrUnknownToken) {
+		return saved, err
 	}
 	var token consumer.Issued
 	c, err := consumers.Named(ctx, in.Name.Value)
@@ -115,7 +131,8 @@ func ensureToken(ctx context.Context, consumers *consumer.Service, grants consum
 	return token.Secret, err
 }
 
-// ensureAdmin undoes whatever keeps the admin's token from managing consumers, since that is the only way in.
+// ensureAdmin returns a token that can manage consumers. The admin is the only way in, so it is
+// reactivated and given that ability again if it has lost either.
 func ensureAdmin(ctx context.Context, consumers *consumer.Service, grants consumer.Grants, token string) (string, error) {
 	g, err := grants.Get(ctx, consumer.HashOf(token))
 	if err != nil || (g.Check(time.Now()) == nil && g.Token.Abilities.Has(consumer.ManageConsumers)) {

@@ -10,7 +10,7 @@ import (
 	"keyward/internal/field"
 )
 
-// Settings are the user's, less those that a Stack supplies.
+// Settings are the user's settings, without the servers and keys that a Stack supplies.
 type Settings struct {
 	Config config.Config
 	// Simulate is set unless the user named a STATAMIC_URL.
@@ -23,7 +23,8 @@ type Settings struct {
 // that the environment names.
 func LoadSettings(environ []string) (Settings, error) {
 	defaults := []string{"SHUTDOWN_DELAY=0s"} // there is no load balancer to wait for
-	// To config a blank value means the default, which is the service that bills.
+	// config.Load replaces a blank STATAMIC_URL with the real service, which bills. So a blank value must
+	// start the simulator.
 	simulate := strings.Trim(field.Trim(env.ToMap(environ)["STATAMIC_URL"]), `"'`) == ""
 	if simulate {
 		defaults = append(defaults, "SYNC_EVERY=10s")

@@ -44,7 +44,7 @@ func Start(ctx context.Context, dir, apiURL string, settings Settings) (*Stack, 
 	return s, nil
 }
 
-// Stop stops all that Start started, last first.
+// Stop stops everything that Start started, in reverse order.
 func (s *Stack) Stop() (err error) {
 	for _, stop := range slices.Backward(s.stops) {
 		err = errors.Join(err, stop())
@@ -60,9 +60,11 @@ func (s *Stack) start(ctx context.Context, apiURL string) error {
 	}
 	s.stops = append(s.stops, func() error { unlock(); return nil })
 
-	if s.Config.Keys, err = keptKey(filepath.Join(s.dir, "encryption.key")); err != nil {
+	keys, err := loadOrCreateKey(filepath.Join(s.dir, "encryption.key"))
+	if err != nil {
 		return err
 	}
+	s.Config.Keys = keys
 	if err := s.startStores(ctx); err != nil {
 		return err
 	}
@@ -71,24 +73,26 @@ func (s *Stack) start(ctx context.Context, apiURL string) error {
 			return err
 		}
 	}
-	if s.env, err = readEnvFile(s.envPath()); err != nil {
+	saved, err := readEnvFile(s.envPath())
+	if err != nil {
 		return err
 	}
+	s.env = saved
 	s.env.url = apiURL
 	if err := s.seed(ctx); err != nil {
 		return err
 	}
 	if s.simulated {
 		s.env.simulatorURL = strings.TrimSuffix(s.Config.StatamicURL.String(), "/")
-		s.meanwhile(ctx, func(ctx context.Context) { s.outage.exercise(ctx, s.env.url, s.env.simulatorToken) })
+		s.inBackground(ctx, func(ctx context.Context) { s.outage.callDuringOutages(ctx, s.env.url, s.env.simulatorToken) })
 	}
 	if s.demo {
-		s.meanwhile(ctx, s.keepBusy)
+		s.inBackground(ctx, s.generateTraffic)
 	}
 	return s.env.write(s.envPath())
 }
 
-func (s *Stack) meanwhile(ctx context.Context, run func(context.Context)) {
+func (s *Stack) inBackground(ctx context.Context, run func(context.Context)) {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() { run(ctx) })
@@ -108,7 +112,8 @@ func (s *Stack) startStores(ctx context.Context) error {
 		return err
 	}
 	s.stops = append(s.stops, redis.Stop)
-	s.Config.RedisURL, s.inProcessRedis = redis.URL(), redis.InProcess()
+	s.Config.RedisURL = redis.URL()
+	s.inProcessRedis = redis.InProcess()
 	return postgres.MigrateUp(ctx, s.Config.DatabaseURL)
 }
 
@@ -132,7 +137,8 @@ func (s *Stack) startSimulator() error {
 		}
 		return closeErr
 	})
-	s.sim, s.Config.StatamicURL = sim, url.URL{Scheme: "http", Host: l.Addr().String(), Path: "/"}
+	s.sim = sim
+	s.Config.StatamicURL = url.URL{Scheme: "http", Host: l.Addr().String(), Path: "/"}
 	return nil
 }
 

@@ -9,9 +9,9 @@ import (
 	"syscall"
 )
 
-// unprivilegedAccount returns the account that root runs Postgres as, and nil
-// for anyone else. It is nobody rather than postgres, which may own a real
-// server's data, and may appear only after our files have an owner.
+// unprivilegedAccount returns the account to run Postgres as when this process is root, and nil
+// otherwise. It picks the user nobody. The user postgres may own a real server's data, and may be
+// created only after these files already have an owner.
 func unprivilegedAccount() (*syscall.Credential, error) {
 	if os.Geteuid() != 0 {
 		return nil, nil

@@ -23,10 +23,14 @@ func FreeAddr() (string, error) {
 // if another process took the port in between.
 func startOnFreeAddr(ctx context.Context, addr *string, start func(context.Context) error) (err error) {
 	for range 3 {
-		if *addr, err = FreeAddr(); err != nil {
+		var free string
+		free, err = FreeAddr()
+		if err != nil {
 			return err
 		}
-		if err = start(ctx); !errors.Is(err, errAddrInUse) {
+		*addr = free
+		err = start(ctx)
+		if !errors.Is(err, errAddrInUse) {
 			break
 		}
 	}

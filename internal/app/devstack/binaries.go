@@ -20,8 +20,8 @@ var postgresGlobs = []string{
 	"/usr/local/opt/postgresql*/bin/postgres",     // Homebrew on Intel
 }
 
-// rootCacheDir holds root's download, since the account that runs it cannot
-// enter root's home.
+// rootCacheDir is where root downloads Postgres to, because the unprivileged account that runs
+// Postgres cannot enter root's home.
 const rootCacheDir = "/var/cache/keyward-postgres"
 
 // postgresBinDir returns a directory that holds postgres and initdb.

@@ -19,15 +19,14 @@ const (
 	passwordFile = "password"
 )
 
-// A cluster is the directory that holds a Postgres server's files. Every
-// Postgres process inherits it as an open, locked descriptor, which does two
-// jobs. The lock lasts until the last of them exits, so the next start can wait
-// for a dead parent's server to finish shutting down. And on Linux the
-// descriptor is a way in for an account that cannot traverse the parents, such
-// as /root.
+// A cluster is the directory that holds a Postgres server's files. Every Postgres process inherits the
+// directory as an open, locked file descriptor, for two reasons. First, the lock lasts until the last
+// process exits, so a new start can wait for a server that is still shutting down after its parent
+// died. Second, on Linux the descriptor lets an unprivileged account reach the directory even if it
+// cannot enter a parent directory, such as /root.
 type cluster struct {
 	dir   *os.File
-	owner *syscall.Credential // nil unless we are root, as which Postgres will not run
+	owner *syscall.Credential // It is nil unless this process is root, since Postgres refuses to run as root.
 }
 
 func openCluster(ctx context.Context, path string) (*cluster, error) {
@@ -50,13 +49,13 @@ func openCluster(ctx context.Context, path string) (*cluster, error) {
 	return c, nil
 }
 
-// close leaves the lock to the children.
+// close closes this process's descriptor. Child processes that inherited it keep the lock.
 func (c *cluster) close() { _ = c.dir.Close() }
 
-// path is how we reach an entry of the directory.
+// path returns the path of an entry in the directory, for use by this process.
 func (c *cluster) path(name string) string { return filepath.Join(c.dir.Name(), name) }
 
-// childPath is how a process made by command reaches it.
+// childPath returns the path of an entry in the directory, for use by a process that command made.
 func (c *cluster) childPath(name string) string {
 	if c.owner != nil && runtime.GOOS == "linux" {
 		return "/proc/self/fd/3/" + name
@@ -67,30 +66,30 @@ func (c *cluster) childPath(name string) string {
 func (c *cluster) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
 	cmd.Dir = "/"
-	cmd.Env = []string{"LC_ALL=C", "TZ=UTC"} // and none of the user's PG* settings
+	cmd.Env = []string{"LC_ALL=C", "TZ=UTC"} // The user's PG* settings are left out.
 	cmd.ExtraFiles = []*os.File{c.dir}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: c.owner}
 	return cmd
 }
 
-// give hands a file to the account that the servers run as.
-func (c *cluster) give(path string) error {
+// chown gives a file to the account that the servers run as.
+func (c *cluster) chown(path string) error {
 	if c.owner == nil {
 		return nil
 	}
 	return os.Lchown(path, int(c.owner.Uid), int(c.owner.Gid))
 }
 
-// giveDir is give for the directory itself.
-func (c *cluster) giveDir() error {
+// chownDir gives the cluster's directory to the account that the servers run as.
+func (c *cluster) chownDir() error {
 	if c.owner == nil {
 		return nil
 	}
 	return c.dir.Chown(int(c.owner.Uid), int(c.owner.Gid))
 }
 
-// createOnce has cmd fill stagingDir, unless the data directory exists. That appears
-// by a rename, so an interrupted attempt is never taken for a finished one.
+// createOnce creates the data directory unless it exists. An interrupted attempt must not look like a
+// finished one, so cmd fills stagingDir, which is then renamed.
 func (c *cluster) createOnce(ctx context.Context, cmd *exec.Cmd, logPath, password string) error {
 	if _, err := os.Stat(c.path(dataDir)); !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -101,7 +100,7 @@ func (c *cluster) createOnce(ctx context.Context, cmd *exec.Cmd, logPath, passwo
 	if err := os.WriteFile(c.path(passwordFile), []byte(password), 0o600); err != nil { //nolint:gosec // the password is the content, not the path
 		return err
 	}
-	if err := errors.Join(c.give(c.path(passwordFile)), c.giveDir()); err != nil {
+	if err := errors.Join(c.chown(c.path(passwordFile)), c.chownDir()); err != nil {
 		return err
 	}
 	if err := run(ctx, cmd, logPath); err != nil {

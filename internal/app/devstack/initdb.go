@@ -11,9 +11,9 @@ import (
 	"runtime"
 )
 
-// initOptions are initdb's, for a server that checks passwords by the given method.
+// initOptions returns initdb's options, for a server that checks passwords by the given method.
 func initOptions(auth string) []string {
-	// Plain C would leave lower() and ILIKE ignorant of anything beyond ASCII.
+	// With the C locale, lower() and ILIKE would handle only ASCII letters.
 	locale := "C.UTF-8"
 	if runtime.GOOS == "darwin" {
 		locale = "en_US.UTF-8"
@@ -30,29 +30,29 @@ func (c *cluster) initOnce(ctx context.Context, initdb, logPath string, options 
 // copyOnce is initOnce for a scratch server. It copies a data directory that is
 // kept in the user's cache, which takes a fifth of initdb's time.
 func (c *cluster) copyOnce(ctx context.Context, initdb, logPath string, options []string) error {
-	path, err := originalPath(initdb, options)
+	path, err := templatePath(initdb, options)
 	if err != nil {
 		return err
 	}
-	original, err := openCluster(ctx, path)
+	template, err := openCluster(ctx, path)
 	if err != nil {
 		return err
 	}
-	defer original.close()
-	if err := original.initOnce(ctx, initdb, logPath, options); err != nil {
+	defer template.close()
+	if err := template.initOnce(ctx, initdb, logPath, options); err != nil {
 		return err
 	}
-	password, err := os.ReadFile(original.path(passwordFile))
+	password, err := os.ReadFile(template.path(passwordFile))
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command("cp", "-Rp", original.path(dataDir), c.path(stagingDir))
+	cmd := exec.Command("cp", "-Rp", template.path(dataDir), c.path(stagingDir))
 	return c.createOnce(ctx, cmd, logPath, string(password))
 }
 
-// originalPath differs for each build of Postgres and set of options, and for
-// each user, because sudo may keep HOME.
-func originalPath(initdb string, options []string) (string, error) {
+// templatePath returns the cache directory that copyOnce copies from. The path differs for each build
+// of Postgres and set of options. It also differs for each user, because sudo may keep HOME.
+func templatePath(initdb string, options []string) (string, error) {
 	build, err := os.Stat(initdb)
 	if err != nil {
 		return "", err

@@ -31,7 +31,8 @@ func Lock(dir string) (unlock func(), err error) {
 		return nil, fmt.Errorf("%s is %w: stop that one, or choose another directory", dir, ErrLocked)
 	}
 	return sync.OnceFunc(func() {
-		// Closing alone would leave the lock with any child between fork and exec.
+		// A child process shares the descriptor between fork and exec, and would keep the lock after a mere
+		// close. So unlock explicitly.
 		_ = syscall.Flock(int(f.Fd()), syscall.LOCK_UN)
 		_ = f.Close()
 	}), nil

@@ -10,8 +10,8 @@ import (
 // expiryTick is how far a key's expiry in miniredis may be from its TTL.
 const expiryTick = 50 * time.Millisecond
 
-// startMiniredis serves miniredis on addr and keeps telling it that time has
-// passed, without which no key would ever expire.
+// startMiniredis serves miniredis on addr. Keys in miniredis expire only when its clock is advanced,
+// so a goroutine keeps advancing it.
 func startMiniredis(addr string) (stop func() error, err error) {
 	server := miniredis.NewMiniRedis()
 	if err := server.StartAddr(addr); err != nil {

@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// poolerConfig hands each transaction another connection than the last, so that
-// whatever relies on a session fails soon.
+// poolerConfig gives consecutive transactions different server connections, so that code which relies
+// on session state fails early.
 const poolerConfig = `[databases]
 * = host=%s port=%s
 [pgbouncer]
@@ -66,7 +66,7 @@ func (b *Pooler) start(ctx context.Context, program, dir string) error {
 	err = errors.Join(serverErr, err,
 		os.WriteFile(c.path(config), fmt.Appendf(nil, poolerConfig, serverHost, serverPort, host, port, c.childPath(users)), 0o600),
 		os.WriteFile(c.path(users), fmt.Appendf(nil, "%q %q\n", superuser, b.postgres.password), 0o600),
-		c.give(c.path(config)), c.give(c.path(users)), c.giveDir())
+		c.chown(c.path(config)), c.chown(c.path(users)), c.chownDir())
 	if err != nil {
 		return err
 	}

@@ -37,13 +37,17 @@ func StartScratchPostgres(ctx context.Context, dir string) (*Postgres, error) {
 	return startPostgres(ctx, &Postgres{dir: dir})
 }
 
-func startPostgres(ctx context.Context, p *Postgres) (_ *Postgres, err error) {
-	if p.dir, err = filepath.Abs(p.dir); err != nil {
+func startPostgres(ctx context.Context, p *Postgres) (*Postgres, error) {
+	dir, err := filepath.Abs(p.dir)
+	if err != nil {
 		return nil, err
 	}
-	if p.binDir, err = postgresBinDir(ctx); err != nil {
+	p.dir = dir
+	binDir, err := postgresBinDir(ctx)
+	if err != nil {
 		return nil, err
 	}
+	p.binDir = binDir
 	if err := startOnFreeAddr(ctx, &p.addr, p.Start); err != nil {
 		return nil, err
 	}
@@ -93,7 +97,7 @@ func (p *Postgres) start(ctx context.Context) error {
 	var args []string
 	switch {
 	case p.primary != nil:
-		args, err = p.follow(ctx, c, logPath)
+		args, err = p.prepareStandby(ctx, c, logPath)
 	case p.durable:
 		err = c.initOnce(ctx, p.Bin("initdb"), logPath, initOptions("scram-sha-256"))
 	default:
@@ -107,7 +111,8 @@ func (p *Postgres) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if p.password == "" { // written once, so that URL may be called during a restart
+	// The password is set only once, so that URL may be called during a restart without a data race.
+	if p.password == "" {
 		p.password = string(password)
 	}
 
@@ -152,10 +157,10 @@ func (p *Postgres) Freeze(ctx context.Context) (thaw func(), err error) {
 	pids := []int{p.proc.cmd.Process.Pid}
 	signal := func(s syscall.Signal) {
 		for _, pid := range pids {
-			_ = syscall.Kill(pid, s) // fails only for one that has exited
+			_ = syscall.Kill(pid, s) // This fails only for a process that has exited.
 		}
 	}
-	signal(syscall.SIGSTOP) // first, so that it starts no more
+	signal(syscall.SIGSTOP) // Stop the server first, so that it starts no more children.
 	rows, _ := conn.Query(ctx, `SELECT pid FROM pg_stat_activity`)
 	children, err := pgx.CollectRows(rows, pgx.RowTo[int])
 	pids = append(pids, children...)

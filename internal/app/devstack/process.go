@@ -13,16 +13,16 @@ import (
 )
 
 const (
-	// Generous, since Postgres may have a log to replay or a checkpoint to write.
+	// The timeouts are long, because Postgres may have a log to replay or a checkpoint to write.
 	startTimeout = 60 * time.Second
 	stopTimeout  = 30 * time.Second
 
 	pollInterval = 5 * time.Millisecond
 )
 
-// watchdogScript interrupts its process group once its standard input closes,
-// which the kernel sees to however we die. Unlike a parent-death signal this
-// works on macOS too, and it names no pid that could have been reused.
+// watchdogScript interrupts its process group once its standard input closes. The kernel closes that
+// pipe however this process dies. Unlike a parent-death signal, the script works on macOS too, and it
+// names no pid that could have been reused.
 const watchdogScript = `trap '' HUP; read -r _; kill -INT 0`
 
 // A process is a child that cannot outlive us.
@@ -50,7 +50,7 @@ func spawn(cmd *exec.Cmd, logPath string) (*process, error) {
 	if err := watchdog.Start(); err != nil {
 		return nil, fmt.Errorf("start a watchdog: %w", err)
 	}
-	dismiss := func() {
+	stopWatchdog := func() {
 		_ = watchdog.Process.Kill()
 		_ = watchdog.Wait()
 	}
@@ -58,10 +58,12 @@ func spawn(cmd *exec.Cmd, logPath string) (*process, error) {
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
-	cmd.SysProcAttr.Setpgid, cmd.SysProcAttr.Pgid = true, watchdog.Process.Pid
-	cmd.Stdout, cmd.Stderr = log, log
+	cmd.SysProcAttr.Setpgid = true
+	cmd.SysProcAttr.Pgid = watchdog.Process.Pid
+	cmd.Stdout = log
+	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
-		dismiss()
+		stopWatchdog()
 		return nil, err
 	}
 
@@ -69,7 +71,7 @@ func spawn(cmd *exec.Cmd, logPath string) (*process, error) {
 	go func() {
 		defer close(p.exited)
 		p.err = cmd.Wait()
-		dismiss()
+		stopWatchdog()
 	}()
 	return p, nil
 }
@@ -91,8 +93,8 @@ func run(ctx context.Context, cmd *exec.Cmd, logPath string) error {
 	}
 }
 
-// serve starts a server and waits for it to log readyLine. Dialing would not
-// do: a stranger who took the port would answer too.
+// serve starts a server and waits for it to log readyLine. Dialing the port would prove nothing,
+// because another program may have taken the port and would answer too.
 func serve(ctx context.Context, cmd *exec.Cmd, logPath, readyLine string) (*process, error) {
 	p, err := spawn(cmd, logPath)
 	if err != nil {
@@ -127,7 +129,7 @@ func (p *process) stop() error {
 	}
 }
 
-// failure explains an unwanted exit in the process's own words.
+// failure returns the error for an unexpected exit, with the process's log.
 func (p *process) failure() error {
 	log, _ := os.ReadFile(p.logPath)
 	err := fmt.Errorf("%s ended with %s:\n%s", p.name(), p.cmd.ProcessState, bytes.TrimSpace(log))

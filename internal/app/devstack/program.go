@@ -5,7 +5,7 @@ import (
 	"os/exec"
 )
 
-// Program is any other server, run as Postgres and Redis are: it cannot outlive us.
+// Program is a server other than Postgres and Redis. Like them, it cannot outlive this process.
 type Program struct{ proc *process }
 
 // StartProgram starts cmd and waits for it to print readyLine. Its output

@@ -13,7 +13,8 @@ import (
 // StartStandby starts a copy of p on a free port, with its data in dir. It streams
 // p's changes, which p does not wait for until [Postgres.MakeSynchronous].
 func (p *Postgres) StartStandby(ctx context.Context, dir string) (*Postgres, error) {
-	// The copy inherits this, so either server can be away for a while.
+	// Keep enough of the write-ahead log for a stopped server to catch up. The standby inherits the
+	// setting.
 	if err := p.set(ctx, "wal_keep_size", "1GB"); err != nil {
 		return nil, err
 	}
@@ -65,16 +66,17 @@ func (p *Postgres) TakeOver(ctx context.Context) error {
 	if err := p.await(ctx, `SELECT pg_promote()`); err != nil {
 		return err
 	}
-	p.primary, old.primary = nil, p
+	p.primary = nil
+	old.primary = p
 	if err := old.Start(ctx); err != nil {
 		return err
 	}
 	return p.await(ctx, streaming)
 }
 
-// follow prepares c to start as a standby, copying the primary's data if it has
+// prepareStandby prepares c to start as a standby, copying the primary's data if it has
 // none. It returns the server's arguments for that.
-func (p *Postgres) follow(ctx context.Context, c *cluster, logPath string) ([]string, error) {
+func (p *Postgres) prepareStandby(ctx context.Context, c *cluster, logPath string) ([]string, error) {
 	source := fmt.Sprintf("postgres://%s@%s?sslmode=disable", superuser, p.primary.addr)
 	backup := c.command(p.Bin("pg_basebackup"), "--dbname", source, "--pgdata", c.childPath(stagingDir), "--checkpoint=fast", "--no-sync")
 	backup.Env = append(backup.Env, "PGPASSWORD="+p.primary.password)
@@ -82,13 +84,13 @@ func (p *Postgres) follow(ctx context.Context, c *cluster, logPath string) ([]st
 		return nil, err
 	}
 	signal := c.path(filepath.Join(dataDir, "standby.signal"))
-	if err := errors.Join(os.WriteFile(signal, nil, 0o600), c.give(signal)); err != nil {
+	if err := errors.Join(os.WriteFile(signal, nil, 0o600), c.chown(signal)); err != nil {
 		return nil, err
 	}
 	return []string{"--primary_conninfo=" + source, "--wal_retrieve_retry_interval=100ms"}, nil
 }
 
-// set changes a setting for good.
+// set changes a server setting, which then survives restarts.
 func (p *Postgres) set(ctx context.Context, name, value string) error {
 	conn, err := pgx.Connect(ctx, p.URL("postgres"))
 	if err != nil {

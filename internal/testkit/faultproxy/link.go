@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// A link is a client's connection and its twin to the target. The proxy's
-// mutex guards its flags.
+// A link pairs a client's connection with the proxy's connection to the target. The proxy's mutex
+// guards its flags.
 type link struct {
 	client, server net.Conn
 	lostBytes      bool
@@ -45,7 +45,7 @@ func (p *Proxy) serve(ctx context.Context, client net.Conn) {
 	relay(server, client, func(chunk []byte) bool { return p.passRequest(l, string(chunk)) })
 }
 
-// relay copies the chunks that pass from src to dst, until either fails.
+// relay copies from src to dst each chunk for which pass returns true, until a read or a write fails.
 func relay(dst, src net.Conn, pass func(chunk []byte) bool) {
 	buf := make([]byte, 64<<10)
 	for {
@@ -83,11 +83,11 @@ func (p *Proxy) passRequest(l *link, chunk string) bool {
 		l.lostBytes = true
 		return false
 	}
-	if !p.forgets {
+	if !p.skipRecording {
 		p.chunks = append(p.chunks, chunk)
 	}
-	if i := slices.IndexFunc(p.doomed, func(marker string) bool { return strings.Contains(chunk, marker) }); i >= 0 {
-		p.doomed = slices.Delete(p.doomed, i, i+1)
+	if i := slices.IndexFunc(p.dropMarkers, func(marker string) bool { return strings.Contains(chunk, marker) }); i >= 0 {
+		p.dropMarkers = slices.Delete(p.dropMarkers, i, i+1)
 		l.dropReply = true
 	}
 	return true

@@ -23,18 +23,18 @@ const (
 
 // A Proxy forwards connections to one target. It is safe for concurrent use.
 type Proxy struct {
-	dial     Dial
-	forgets  bool
-	listener net.Listener
-	cancel   context.CancelFunc
-	running  sync.WaitGroup
+	dial          Dial
+	skipRecording bool
+	listener      net.Listener
+	cancel        context.CancelFunc
+	running       sync.WaitGroup
 
-	mu     sync.Mutex
-	target string
-	mode   mode
-	links  map[*link]struct{}
-	doomed []string // markers given to DropReplyTo and not yet seen
-	chunks []string // all that was forwarded to the target
+	mu          sync.Mutex
+	target      string
+	mode        mode
+	links       map[*link]struct{}
+	dropMarkers []string // markers given to DropReplyTo and not yet seen
+	chunks      []string // all that was forwarded to the target
 }
 
 // Start listens on a free loopback port and forwards to target, a host:port.
@@ -47,19 +47,19 @@ type Dial func(ctx context.Context, network, target string) (net.Conn, error)
 // StartWith is [Start] with another way to reach the target.
 func StartWith(dial Dial, target string) (*Proxy, error) { return start(dial, target, false) }
 
-// StartName is [Start] for a proxy that stands for a server's name through any
-// amount of traffic. It remembers nothing, so [Proxy.Count] stays 0.
+// StartName is [Start] for a proxy that acts like a server's DNS name, which [Proxy.Move] can point
+// elsewhere. It records no traffic, so it suits heavy use, and [Proxy.Count] stays 0.
 func StartName(target string) (*Proxy, error) {
 	return start(new(net.Dialer).DialContext, target, true)
 }
 
-func start(dial Dial, target string, forgets bool) (*Proxy, error) {
+func start(dial Dial, target string, skipRecording bool) (*Proxy, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	p := &Proxy{dial: dial, target: target, forgets: forgets, listener: listener, cancel: cancel, links: map[*link]struct{}{}}
+	p := &Proxy{dial: dial, target: target, skipRecording: skipRecording, listener: listener, cancel: cancel, links: map[*link]struct{}{}}
 	p.running.Go(func() {
 		for {
 			client, err := listener.Accept()
@@ -118,7 +118,7 @@ func (p *Proxy) setMode(m mode) {
 func (p *Proxy) DropReplyTo(marker string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.doomed = append(p.doomed, marker)
+	p.dropMarkers = append(p.dropMarkers, marker)
 }
 
 // Count returns how many of the chunks forwarded to the target so far contain

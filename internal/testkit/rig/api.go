@@ -21,7 +21,7 @@ type Operation struct {
 	Error     *Problem `json:"error"`
 }
 
-// Order is a create.
+// Order is a request to create a license.
 type Order struct {
 	Domain string
 	// Key is the Idempotency-Key, or "" for none.
@@ -30,7 +30,7 @@ type Order struct {
 	Async bool
 }
 
-// Body is the order as both Keyward and the provider take it.
+// Body returns the order as JSON that both Keyward and the provider accept.
 func (o Order) Body() string { return fmt.Sprintf(`{"name": %[1]q, "domain": %[1]q}`, o.Domain) }
 
 // Create sends an order once.

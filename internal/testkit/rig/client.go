@@ -39,7 +39,7 @@ type Answer struct {
 	Body   []byte
 }
 
-// Do fails only if no answer came, whatever its status.
+// Do sends a request. It returns an error only if no answer came, so an error status is not an error.
 func (c Client) Do(ctx context.Context, r Request) (Answer, error) {
 	base := c.replica.URL()
 	if base == "" {
@@ -75,7 +75,7 @@ type Problem struct {
 	LicenseID string `json:"license_id"`
 }
 
-// Problem is zero unless the answer is a problem document.
+// Problem decodes the answer's problem document. It returns the zero value if there is none.
 func (a Answer) Problem() Problem {
 	var p Problem
 	if json.Unmarshal(a.Body, &p) != nil {
@@ -84,7 +84,7 @@ func (a Answer) Problem() Problem {
 	return p
 }
 
-// RetryAfter is zero if the answer names no wait.
+// RetryAfter returns the wait in the Retry-After header, or zero if there is none.
 func (a Answer) RetryAfter() time.Duration {
 	seconds, _ := strconv.Atoi(a.Header.Get("Retry-After"))
 	return time.Duration(seconds) * time.Second
@@ -99,11 +99,11 @@ type envelope[T any] struct {
 
 // Data decodes the data of a success. Any other answer is an error.
 func Data[T any](a Answer) (T, error) {
-	e, err := open[T](a)
+	e, err := decodeEnvelope[T](a)
 	return e.Data, err
 }
 
-func open[T any](a Answer) (e envelope[T], err error) {
+func decodeEnvelope[T any](a Answer) (e envelope[T], err error) {
 	if a.Status >= http.StatusMultipleChoices {
 		return e, fmt.Errorf("answered %d: %s", a.Status, a.Body)
 	}
@@ -116,5 +116,5 @@ func call[T any](ctx context.Context, c Client, r Request) (envelope[T], error) 
 	if err != nil {
 		return envelope[T]{}, err
 	}
-	return open[T](a)
+	return decodeEnvelope[T](a)
 }

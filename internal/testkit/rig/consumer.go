@@ -7,10 +7,10 @@ import (
 	"net/http"
 )
 
-// unlimited is the highest rate limit there is.
+// unlimited is the highest rate limit that Keyward accepts.
 const unlimited = 100_000_000
 
-// Consumer is a consumer with its first token and no rate limit to speak of.
+// Consumer is a consumer with its first token, and a rate limit too high to reach.
 type Consumer struct {
 	ID    string `json:"id"`
 	Token string `json:"token"`
@@ -47,9 +47,11 @@ func (r *Rig) addAdmin(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if r.Admin, err = Data[Consumer](Answer{Body: printed}); err != nil {
+	admin, err := Data[Consumer](Answer{Body: printed})
+	if err != nil {
 		return err
 	}
+	r.Admin = admin
 	_, err = call[Consumer](ctx, r.Admin.On(r.Replicas[0]), Request{
 		Method: http.MethodPatch, Path: "/api/consumers/" + r.Admin.ID,
 		Body: fmt.Sprintf(`{"rate_limit_per_minute": %d}`, unlimited),

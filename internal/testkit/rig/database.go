@@ -34,24 +34,32 @@ type database struct {
 	name    *faultproxy.Proxy
 }
 
-// open returns the value for DATABASE_URL.
+// open starts the servers of a layout, and returns the value for DATABASE_URL.
 func (d *database) open(ctx context.Context, layout Layout, dir string) (url string, err error) {
-	if d.Postgres, err = devstack.StartPostgres(ctx, dir); err != nil {
+	primary, err := devstack.StartPostgres(ctx, dir)
+	if err != nil {
 		return "", err
 	}
+	d.Postgres = primary
 	switch layout {
 	case Pooled:
-		if d.pooler, err = d.Postgres.StartPooler(ctx, dir); err != nil {
+		pooler, err := d.Postgres.StartPooler(ctx, dir)
+		if err != nil {
 			return "", err
 		}
+		d.pooler = pooler
 		return d.pooler.URL("postgres"), nil
 	case Paired:
-		if d.standby, err = d.Postgres.StartStandby(ctx, filepath.Join(dir, "standby")); err != nil {
+		standby, err := d.Postgres.StartStandby(ctx, filepath.Join(dir, "standby"))
+		if err != nil {
 			return "", err
 		}
-		if d.name, err = faultproxy.StartName(d.Postgres.Addr()); err != nil {
+		d.standby = standby
+		name, err := faultproxy.StartName(d.Postgres.Addr())
+		if err != nil {
 			return "", err
 		}
+		d.name = name
 		return d.Postgres.URLAt(d.name.Addr(), "postgres"), d.standby.MakeSynchronous(ctx)
 	case Backed:
 		d.standby, err = d.Postgres.StartStandby(ctx, filepath.Join(dir, "standby"))
@@ -79,7 +87,7 @@ func (d *database) SwitchOver(ctx context.Context) error {
 	return nil
 }
 
-// MoveName leads new connections to the primary. As with DNS, open ones stay.
+// MoveName points the database's name at the primary. As with DNS, open connections are not affected.
 func (d *database) MoveName() { d.name.Move(d.Postgres.Addr()) }
 
 func (d *database) close() error {

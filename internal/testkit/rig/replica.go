@@ -34,8 +34,8 @@ type Replica struct {
 	live   atomic.Pointer[instance] // nil while it is down
 }
 
-// instance is one process. Each takes new ports, since the last one's may have
-// gone to another program.
+// instance is one process of a replica. Each process takes new ports, because another program may have
+// taken the previous ones.
 type instance struct {
 	devstack.Program
 	process  *os.Process
@@ -76,7 +76,7 @@ func (r *Replica) Start(ctx context.Context, overrides ...string) error {
 	return nil
 }
 
-// Kill ends the replica with SIGKILL. It fails if the process had died unasked.
+// Kill ends the replica with SIGKILL. It fails if the process had already exited by itself.
 func (r *Replica) Kill() error {
 	err := r.stop(syscall.SIGKILL)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && !exit.Exited() {

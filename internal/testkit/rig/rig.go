@@ -65,9 +65,11 @@ func (r *Rig) start(ctx context.Context, layout Layout, settings []string) error
 	if err != nil {
 		return err
 	}
-	if r.Redis, err = devstack.StartRedis(ctx, r.dir); err != nil {
+	redisServer, err := devstack.StartRedis(ctx, r.dir)
+	if err != nil {
 		return err
 	}
+	r.Redis = redisServer
 	r.settings = slices.Concat([]string{
 		"DATABASE_URL=" + databaseURL,
 		"REDIS_URL=" + r.Redis.URL(),

@@ -11,16 +11,16 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// database is a migrated database, which one test uses after another.
+// database is a migrated database that tests reuse, one at a time.
 type database struct {
 	url      string
 	cleaner  *pgx.Conn
 	sessions sessions
 }
 
-// borrow returns a database that is emptied for the next test when t ends. That
-// costs a fraction of making one.
-func (s *server) borrow(t testing.TB, spare *shelf[*database]) *database {
+// borrow returns a database for t. When t ends, the database is emptied for the next test, which is
+// much faster than creating a new one.
+func (s *server) borrow(t testing.TB, spare *freeList[*database]) *database {
 	t.Helper()
 	s.start(t)
 	s.migrate(t)
@@ -46,7 +46,7 @@ func (db *database) empty() error {
 	for _, idle := range db.sessions.idle.items {
 		kept = append(kept, strconv.Itoa(int(idle.PID)))
 	}
-	_, err := db.cleaner.Exec(context.Background(), fmt.Sprintf(empty, strings.Join(kept, ",")))
+	_, err := db.cleaner.Exec(context.Background(), fmt.Sprintf(emptySQL, strings.Join(kept, ",")))
 	return err
 }
 
@@ -55,10 +55,10 @@ func (db *database) close() {
 	_ = db.cleaner.Close(context.Background())
 }
 
-// empty ends the sessions that it is not given, and deletes every row and the counts of reads and
-// writes. It fails if the test has left more behind than a few rows: a change of the schema
-// or of a setting, or enough data to sway a plan.
-const empty = `DO $$
+// emptySQL resets a database. It ends every session whose pid is not in the given list, deletes every
+// row, and resets the statistics. It fails if the test changed the schema or a setting, or stored
+// enough data to change a query plan.
+const emptySQL = `DO $$
 DECLARE
 	migrated bigint := (SELECT max(xmin::text::bigint) FROM goose_db_version);
 	name text;

@@ -45,14 +45,15 @@ func FaultyDatabase(t testing.TB) (*postgres.DB, *faultproxy.Proxy) {
 	return Pool(t, database), proxy
 }
 
-// WarmDatabase is a [Database] behind two proxies: one to break, and one that stays up.
-// Connections through them may get a server process that an earlier client has used. So
-// they take no parameters from their URL or from ALTER DATABASE, and report their statistics late.
+// WarmDatabase returns a [Database] behind two proxies. The URL named through leads through the
+// returned proxy, which the test may break. The URL named steady always works. A connection through
+// either may reuse an earlier client's server process. So it takes no parameters from its URL or from
+// ALTER DATABASE, and it reports its statistics late.
 func WarmDatabase(t testing.TB) (proxy *faultproxy.Proxy, through, steady string) {
 	t.Helper()
 	db := shared.borrow(t, &shared.warm)
 	_, steady = proxyWith(t, db.sessions.dial, db.url)
 	proxy, through = proxyWith(t, db.sessions.dial, db.url)
-	t.Cleanup(db.sessions.awaitGoodbyes)
+	t.Cleanup(db.sessions.awaitDisconnects)
 	return proxy, through, steady
 }

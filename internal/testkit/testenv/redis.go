@@ -27,7 +27,7 @@ func Redis(t testing.TB) *devstack.Redis {
 	return server
 }
 
-var spareRedis shelf[*devstack.Redis]
+var spareRedis freeList[*devstack.Redis]
 
 // WarmRedis returns the URL of an empty Redis, which no other test uses until t
 // ends. The next test gets it afterwards, unless t has used CONFIG.

@@ -32,9 +32,9 @@ type server struct {
 	pg     *devstack.Postgres
 	clones atomic.Int64
 
-	// cold and warm hold the migrated databases that are empty and in no test's use.
-	// Only the warm ones have sessions.
-	cold, warm shelf[*database]
+	// cold and warm hold the migrated databases that are empty and not in use. Only the warm databases
+	// keep server processes open for reuse.
+	cold, warm freeList[*database]
 }
 
 func (s *server) start(t testing.TB) {

@@ -14,12 +14,12 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 )
 
-// sessions passes a database's server processes on from one client to the next.
-// Starting one and filling its caches costs more than all that most tests ask of it.
-// A pooler would do the same, but Keyward notices a pooler and acts otherwise.
+// sessions reuses a database's server processes from one client to the next, because starting a
+// process and filling its caches costs more than most tests' queries do. A pooler would do the same,
+// but Keyward detects a pooler and then behaves differently.
 type sessions struct {
 	url  string
-	idle shelf[*pgconn.HijackedConn]
+	idle freeList[*pgconn.HijackedConn]
 	open atomic.Int64
 }
 
@@ -51,8 +51,9 @@ func (s *sessions) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	return &session{Conn: server.Conn, greeting: greeting, keep: func() { s.idle.put(server) }, open: &s.open}, nil
 }
 
-// awaitGoodbyes gives the clients' last messages a moment to arrive.
-func (s *sessions) awaitGoodbyes() {
+// awaitDisconnects waits up to a second for the clients' Terminate messages, so that their server
+// processes can be reused.
+func (s *sessions) awaitDisconnects() {
 	for deadline := time.Now().Add(time.Second); s.open.Load() > 0 && time.Now().Before(deadline); {
 		time.Sleep(time.Millisecond)
 	}
@@ -79,17 +80,17 @@ func (s *sessions) close() {
 	}
 }
 
-// session is one client's use of a server process. It stands in for the first
-// message and the last, and passes on all between. The process is kept only if its
-// client says goodbye outside a statement and a transaction; otherwise it ends as usual.
+// session is one client's use of a server process. It handles the client's startup and Terminate
+// messages itself, and forwards everything in between. The process is reused only if the client sends
+// Terminate outside a statement and a transaction. Otherwise the process ends as usual.
 type session struct {
 	net.Conn
-	greeting []byte // not yet read
-	keep     func()
-	open     *atomic.Int64
-	started  bool
-	leaving  atomic.Bool
-	end      sync.Once // by leave or by Close
+	greeting  []byte // not yet read
+	keep      func()
+	open      *atomic.Int64
+	started   bool
+	releasing atomic.Bool
+	end       sync.Once // Either release or Close ends the session.
 }
 
 func (s *session) Write(p []byte) (n int, err error) {
@@ -98,19 +99,19 @@ func (s *session) Write(p []byte) (n int, err error) {
 	switch {
 	case first && len(p) > 4 && new(pgproto3.CancelRequest).Decode(p[4:]) == nil:
 		if err = s.cancel(p); err == nil {
-			err = s.leave()
+			err = s.release()
 		}
 	case first:
-		_, err = s.Conn.Write(encode(&pgproto3.Sync{})) // its answer ends the greeting
+		_, err = s.Conn.Write(encode(&pgproto3.Sync{})) // The server answers with ReadyForQuery, which ends the greeting.
 	case bytes.Equal(p, terminate):
-		err = s.leave()
+		err = s.release()
 	default:
 		return s.Conn.Write(p)
 	}
 	return len(p), err
 }
 
-// cancel delivers a request to cancel, which the server takes only on a new connection.
+// cancel forwards a CancelRequest, which the server accepts only on a new connection.
 func (s *session) cancel(request []byte) error {
 	conn, err := new(net.Dialer).DialContext(context.Background(), "tcp", s.RemoteAddr().String())
 	if err != nil {
@@ -123,20 +124,24 @@ func (s *session) cancel(request []byte) error {
 	return err
 }
 
-func (s *session) leave() error {
-	s.end.Do(func() { s.leaving.Store(true); s.open.Add(-1) })
+// release asks the server to discard the session's state. Read takes the answer.
+func (s *session) release() error {
+	s.end.Do(func() {
+		s.releasing.Store(true)
+		s.open.Add(-1)
+	})
 	_ = s.SetReadDeadline(time.Now().Add(time.Second))
 	_, err := s.Conn.Write(discard)
 	return err
 }
 
-// Read needs room in p for the greeting.
+// Read returns the greeting ahead of the server's first bytes, so p must be large enough to hold it.
 func (s *session) Read(p []byte) (int, error) {
 	ahead := copy(p, s.greeting)
 	s.greeting = nil
 	n, err := s.Conn.Read(p[ahead:])
 	switch {
-	case !s.leaving.Load():
+	case !s.releasing.Load():
 		return ahead + n, err
 	case bytes.Equal(p[ahead:ahead+n], discarded) && s.SetReadDeadline(time.Time{}) == nil:
 		s.keep()
@@ -146,8 +151,11 @@ func (s *session) Read(p []byte) (int, error) {
 	return 0, io.EOF
 }
 
-// Close leaves a session that has said goodbye to Read.
+// Close closes the connection, unless the session was released. In that case Read keeps or closes it.
 func (s *session) Close() (err error) {
-	s.end.Do(func() { err = s.Conn.Close(); s.open.Add(-1) })
+	s.end.Do(func() {
+		err = s.Conn.Close()
+		s.open.Add(-1)
+	})
 	return err
 }

@@ -11,8 +11,9 @@ import (
 	"keyward/internal/testkit/rig"
 )
 
-// books are three accounts of one run. The provider's is the truth.
-type books struct {
+// purchaseRecords holds three views of one run: the provider's sites, Keyward's journal, and what
+// clients were told. The provider's sites are the truth.
+type purchaseRecords struct {
 	sites   []statamicsim.Site
 	journal []rig.Operation
 	orders  int
@@ -20,8 +21,8 @@ type books struct {
 	confirmed map[string]string
 }
 
-// verdict lists the domains that break the promise, by how they do.
-type verdict struct {
+// violations lists the domains that break the at-most-once promise, by kind of violation.
+type violations struct {
 	boughtTwice []string
 	// missing licenses were confirmed, to a client or in the journal, but never bought.
 	missing []string
@@ -33,16 +34,19 @@ type verdict struct {
 // purchase is a license for a domain.
 type purchase struct{ domain, licenseID string }
 
-func (b books) judge() verdict {
-	v := verdict{boughtTwice: duplicates(b.sites)}
-	recorded, confirmed := map[purchase]bool{}, map[purchase]bool{}
+func (b purchaseRecords) findViolations() violations {
+	v := violations{boughtTwice: duplicates(b.sites)}
+	recorded := map[purchase]bool{}
+	confirmed := map[purchase]bool{}
 	for domain, id := range b.confirmed {
 		confirmed[purchase{domain, id}] = true
 	}
 	for _, op := range b.journal {
-		switch p := (purchase{op.Domain, op.LicenseID}); op.Status {
+		p := purchase{op.Domain, op.LicenseID}
+		switch op.Status {
 		case "succeeded":
-			recorded[p], confirmed[p] = true, true
+			recorded[p] = true
+			confirmed[p] = true
 		case "failed", "canceled":
 		default:
 			v.unresolved = append(v.unresolved, op.Domain)
@@ -61,7 +65,7 @@ func (b books) judge() verdict {
 	return v
 }
 
-// duplicates names a domain once for each site too many.
+// duplicates returns the domain of every site that is not the first for its domain.
 func duplicates(sites []statamicsim.Site) (domains []string) {
 	seen := map[string]bool{}
 	for _, site := range sites {
@@ -74,28 +78,28 @@ func duplicates(sites []statamicsim.Site) (domains []string) {
 	return domains
 }
 
-// report fails unless every order was answered and the books agree.
-func (b books) report() error {
-	figure("sites bought", len(b.sites))
-	figure("clients left without an answer", b.orders-len(b.confirmed))
+// report prints the figures. It fails unless every order was answered and the three views agree.
+func (b purchaseRecords) report() error {
+	printFigure("sites bought", len(b.sites))
+	printFigure("clients left without an answer", b.orders-len(b.confirmed))
 	var unanswered error
 	if len(b.confirmed) < b.orders {
 		unanswered = errors.New("some clients never got a license")
 	}
 	fmt.Println()
-	v := b.judge()
+	v := b.findViolations()
 	return errors.Join(
-		none("bought twice", v.boughtTwice),
-		none("confirmed but missing", v.missing),
-		none("bought but unknown to the journal", v.unrecorded),
-		none("left unresolved", v.unresolved),
+		requireNone("bought twice", v.boughtTwice),
+		requireNone("confirmed but missing", v.missing),
+		requireNone("bought but unknown to the journal", v.unrecorded),
+		requireNone("left unresolved", v.unresolved),
 		unanswered,
 	)
 }
 
-// none prints a figure that must be zero. If it is not, the error has examples.
-func none(name string, domains []string) error {
-	figure(name, len(domains))
+// requireNone prints the number of domains. If there are any, it returns an error that names a few.
+func requireNone(name string, domains []string) error {
+	printFigure(name, len(domains))
 	if len(domains) == 0 {
 		return nil
 	}

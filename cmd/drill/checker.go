@@ -6,38 +6,39 @@ import (
 	"time"
 )
 
-// judge prints each rule with its outcome, and collects those that broke.
-type judge struct {
+// checker prints each rule with its outcome, and collects the broken rules in err.
+type checker struct {
 	short bool
 	err   error
 }
 
-// count judges a rule that holds on any machine, however busy.
-func (j *judge) count(holds bool, rule string) {
+// require checks a rule that must hold on any machine, however busy.
+func (c *checker) require(holds bool, rule string) {
 	if holds {
 		fmt.Printf("  holds: %s\n", rule)
 		return
 	}
 	fmt.Printf("  BROKEN: %s\n", rule)
-	j.err = errors.Join(j.err, fmt.Errorf("did not hold: %s", rule))
+	c.err = errors.Join(c.err, fmt.Errorf("did not hold: %s", rule))
 }
 
-// gauge judges a rule about time or memory, which a short drill only reports.
-func (j *judge) gauge(holds bool, rule string) {
-	if j.short {
+// requireMeasured checks a rule about time or memory. A short drill prints the rule but does not
+// enforce it.
+func (c *checker) requireMeasured(holds bool, rule string) {
+	if c.short {
 		fmt.Printf("  not enforced: %s\n", rule)
 		return
 	}
-	j.count(holds, rule)
+	c.require(holds, rule)
 }
 
-func (j *judge) ratio(name string, got, base time.Duration, most float64) {
+func (c *checker) ratio(name string, got, base time.Duration, most float64) {
 	ratio := float64(got) / float64(base)
-	j.gauge(ratio <= most, fmt.Sprintf("%s is at most %g× (%.2f×)", name, most, ratio))
+	c.requireMeasured(ratio <= most, fmt.Sprintf("%s is at most %g× (%.2f×)", name, most, ratio))
 }
 
-// noFailure also breaks if nothing was sent.
-func (j *judge) noFailure(rule string, seen ...*tally) {
+// noFailure requires that each group sent at least one request, and that no request failed.
+func (c *checker) noFailure(rule string, seen ...*results) {
 	holds := true
 	for _, t := range seen {
 		if t.firstFailure != "" {
@@ -45,7 +46,7 @@ func (j *judge) noFailure(rule string, seen ...*tally) {
 		}
 		holds = holds && t.count() > 0 && t.failures() == 0
 	}
-	j.count(holds, rule)
+	c.require(holds, rule)
 }
 
 // row prints a figure of each phase, the healthy one first.
@@ -69,7 +70,7 @@ func compare(headings []string, phases ...phase) {
 		}
 		row(name, figures...)
 	}
-	failed := func(t *tally) string { return fmt.Sprintf("%d / %d", t.failures(), t.count()) }
+	failed := func(t *results) string { return fmt.Sprintf("%d / %d", t.failures(), t.count()) }
 	each("cached reads, failed / sent", func(p phase) string { return failed(p.reads) })
 	each("cached read, median", func(p phase) string { return millis(p.reads.median()) })
 	each("cached read, p99", func(p phase) string { return millis(p.reads.percentile(99)) })

@@ -22,21 +22,21 @@ const breakerOpenFor = time.Second
 // request can be sent to any replica.
 type request func(context.Context, *rig.Replica) (rig.Answer, error)
 
-// stage is a deployment that takes the same load first in health, and then
+// loadTest is a deployment that takes the same load first in health, and then
 // under a fault.
-type stage struct {
+type loadTest struct {
 	*rig.Rig
 	drill
 	// reader has 100 sites and writes nothing, so its list stays cached.
 	reader rig.Consumer
-	// route takes a request to a replica; at first, to the only one.
-	route func(ctx context.Context, send request) (rig.Answer, error)
-	names atomic.Int64
-	judge judge
+	// route sends a request to a replica. By default it uses the first replica.
+	route  func(ctx context.Context, send request) (rig.Answer, error)
+	names  atomic.Int64
+	checks checker
 }
 
-// staged makes a scenario of a play.
-func staged(play func(context.Context, *stage) error) func(context.Context, drill) error {
+// loadScenario returns a scenario that starts a loadTest and runs scenarioBody on it.
+func loadScenario(scenarioBody func(context.Context, *loadTest) error) func(context.Context, drill) error {
 	return func(ctx context.Context, d drill) (err error) {
 		r, err := rig.Start(ctx, d.binary, d.dir,
 			"PROVIDER_CONNECT_TIMEOUT="+budget.Connect.String(),
@@ -49,58 +49,65 @@ func staged(play func(context.Context, *stage) error) func(context.Context, dril
 			return err
 		}
 		defer func() { err = errors.Join(err, r.Close()) }()
-		s := &stage{Rig: r, drill: d, judge: judge{short: d.short}}
+		s := &loadTest{Rig: r, drill: d, checks: checker{short: d.short}}
 		s.route = func(ctx context.Context, send request) (rig.Answer, error) {
 			return send(ctx, r.Replicas[0])
 		}
 		if err := s.addReader(ctx); err != nil {
 			return err
 		}
-		err = play(ctx, s)
-		return errors.Join(err, ctx.Err(), s.judge.err)
+		err = scenarioBody(ctx, s)
+		return errors.Join(err, ctx.Err(), s.checks.err)
 	}
 }
 
-func (s *stage) addReader(ctx context.Context) (err error) {
-	if s.reader, err = s.AddConsumer(ctx, "reader"); err != nil {
+func (s *loadTest) addReader(ctx context.Context) error {
+	reader, err := s.AddConsumer(ctx, "reader")
+	if err != nil {
 		return err
 	}
+	s.reader = reader
 	for range 100 {
 		domain := s.newDomain()
 		s.Provider.Add(s.reader.Account, statamicsim.Site{Name: domain, Domains: []string{domain}})
 	}
 	answer, err := s.read(ctx, 0)
-	if err == nil {
-		_, err = rig.Data[[]rig.License](answer)
+	if err != nil {
+		return err
 	}
+	_, err = rig.Data[[]rig.License](answer)
 	return err
 }
 
-func (s *stage) newDomain() string { return fmt.Sprintf("site-%d.example.com", s.names.Add(1)) }
+func (s *loadTest) newDomain() string { return fmt.Sprintf("site-%d.example.com", s.names.Add(1)) }
 
 // addShops makes n consumers, each with an account of its own.
-func (s *stage) addShops(ctx context.Context, n int) (shops []rig.Consumer, err error) {
-	shops = make([]rig.Consumer, n)
+func (s *loadTest) addShops(ctx context.Context, n int) ([]rig.Consumer, error) {
+	shops := make([]rig.Consumer, n)
 	for i := range shops {
-		if shops[i], err = s.AddConsumer(ctx, fmt.Sprint("shop-", s.names.Add(1))); err != nil {
+		shop, err := s.AddConsumer(ctx, fmt.Sprint("shop-", s.names.Add(1)))
+		if err != nil {
 			return nil, err
 		}
+		shops[i] = shop
 	}
 	return shops, nil
 }
 
-func (s *stage) read(ctx context.Context, _ int) (rig.Answer, error) {
+func (s *loadTest) read(ctx context.Context, _ int) (rig.Answer, error) {
 	return s.route(ctx, func(ctx context.Context, replica *rig.Replica) (rig.Answer, error) {
 		return s.reader.On(replica).Do(ctx, rig.Request{Path: "/api/licenses?per_page=20"})
 	})
 }
 
 // readers make 250 cached reads a second.
-func (s *stage) readers() crowd { return crowd{50, 200 * time.Millisecond, s.read} }
+func (s *loadTest) readers() clientGroup {
+	return clientGroup{clients: 50, period: 200 * time.Millisecond, send: s.read}
+}
 
 // creators each try one create a second, for a new domain and without a key.
-func (s *stage) creators(clients int, shops ...rig.Consumer) crowd {
-	return crowd{clients, time.Second, func(ctx context.Context, client int) (rig.Answer, error) {
+func (s *loadTest) creators(clients int, shops ...rig.Consumer) clientGroup {
+	return clientGroup{clients: clients, period: time.Second, send: func(ctx context.Context, client int) (rig.Answer, error) {
 		order := rig.Order{Domain: s.newDomain()}
 		return s.route(ctx, func(ctx context.Context, replica *rig.Replica) (rig.Answer, error) {
 			return shops[client%len(shops)].On(replica).Create(ctx, order)
@@ -108,43 +115,43 @@ func (s *stage) creators(clients int, shops ...rig.Consumer) crowd {
 	}}
 }
 
-// phase is what each crowd saw over one stretch of time.
-type phase struct{ reads, creates *tally }
+// phase holds the results of the readers and the creators over one stretch of time.
+type phase struct{ reads, creates *results }
 
-// span is how long a phase lasts.
-func (s *stage) span() time.Duration {
+// phaseLength is how long a phase lasts.
+func (s *loadTest) phaseLength() time.Duration {
 	if s.short {
 		return 2 * time.Second
 	}
 	return 5 * time.Second
 }
 
-// measure runs readers beside the creators for a span.
-func (s *stage) measure(ctx context.Context, creators crowd) phase {
-	return s.measureDuring(ctx, creators, func() { sleep(ctx, s.span()) })
+// measure runs readers beside the creators for the length of a phase.
+func (s *loadTest) measure(ctx context.Context, creators clientGroup) phase {
+	return s.measureDuring(ctx, creators, func() { sleep(ctx, s.phaseLength()) })
 }
 
 // measureDuring runs readers beside the creators until event returns.
-func (s *stage) measureDuring(ctx context.Context, creators crowd, event func()) (p phase) {
+func (s *loadTest) measureDuring(ctx context.Context, creators clientGroup, event func()) (p phase) {
 	stop := make(chan struct{})
-	var crowds sync.WaitGroup
-	crowds.Go(func() { p.reads = s.readers().run(ctx, stop) })
-	crowds.Go(func() { p.creates = creators.run(ctx, stop) })
+	var groups sync.WaitGroup
+	groups.Go(func() { p.reads = s.readers().run(ctx, stop) })
+	groups.Go(func() { p.creates = creators.run(ctx, stop) })
 	event()
 	close(stop)
-	crowds.Wait()
+	groups.Wait()
 	return p
 }
 
-// alone runs one crowd for a while.
-func alone(ctx context.Context, c crowd, span time.Duration) *tally {
-	running, cancel := context.WithTimeout(ctx, span)
+// runFor runs one group of clients, without readers, for the given time.
+func runFor(ctx context.Context, c clientGroup, length time.Duration) *results {
+	running, cancel := context.WithTimeout(ctx, length)
 	defer cancel()
 	return c.run(ctx, running.Done())
 }
 
-// watch adds the peak memory of each replica so far, and what the crowds saw, to e.
-func (s *stage) watch(e *extremes, seen ...*tally) {
+// recordExtremes adds the given results, and each replica's peak memory so far, to e.
+func (s *loadTest) recordExtremes(e *extremes, seen ...*results) {
 	for _, t := range seen {
 		e.slowest = max(e.slowest, t.percentile(100))
 		e.unanswered += t.where(sample.unanswered).count()
@@ -157,16 +164,16 @@ func (s *stage) watch(e *extremes, seen ...*tally) {
 }
 
 // healthy measures before any fault.
-func (s *stage) healthy(ctx context.Context, creators crowd) phase {
+func (s *loadTest) healthy(ctx context.Context, creators clientGroup) phase {
 	p := s.measure(ctx, creators)
-	s.watch(&s.worst.healthy, p.reads, p.creates)
+	s.recordExtremes(&s.worst.healthy, p.reads, p.creates)
 	return p
 }
 
 // faulty measures once a fault has been set.
-func (s *stage) faulty(ctx context.Context, creators crowd) phase {
+func (s *loadTest) faulty(ctx context.Context, creators clientGroup) phase {
 	p := s.measure(ctx, creators)
-	s.watch(&s.worst.faulty, p.reads, p.creates)
+	s.recordExtremes(&s.worst.faulty, p.reads, p.creates)
 	return p
 }
 
