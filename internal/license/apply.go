@@ -23,40 +23,48 @@ func (c Change) Issue(plan *Plan, now time.Time) License {
 	return c.Apply(blank, plan, issued)
 }
 
-// Apply returns l with the fields that c sets. The plan is the one that c names, if any.
+// Apply returns l with the fields that c sets. The plan is the one that c names, or nil if c names none.
 func (c Change) Apply(l License, plan *Plan, now time.Time) License {
-	if c.Terms.Plan.Set && plan == nil && l.Terms.Plan != nil {
-		l = l.Start(now) // without its plan it may need no activation, and so would never expire
+	sent := c.Terms
+	leaves := sent.Plan.Set && plan == nil
+	joins := plan != nil && plan.ID != l.Terms.Follows().ID
+	if leaves && l.Terms.Plan != nil {
+		// Without its plan the license may need no activation. Start its dates now, or it would never expire.
+		l = l.Start(now)
 	}
-	t, sent := *l.Terms, c.Terms
-	l.Name, l.Domains, l.Terms = c.Name.Or(l.Name), c.Domains.Or(l.Domains), &t
+	t := new(*l.Terms)
+	l.Terms = t
+	l.Name = c.Name.Or(l.Name)
+	l.Domains = c.Domains.Or(l.Domains)
 
-	joins := plan != nil && plan.ID != t.Follows().ID
 	var waiting Unstarted
 	switch {
 	case joins:
-		t.Plan, t.Grace, t.ExpiresAt, t.UpdatesUntil = plan, plan.Grace, nil, nil
+		t.Plan = plan
+		t.Grace = plan.Grace
+		t.ExpiresAt = nil
+		t.UpdatesUntil = nil
 		waiting = Unstarted{Duration: plan.Duration, Updates: plan.Updates}
-	case sent.Plan.Set && plan == nil && t.Plan != nil:
+	case leaves && t.Plan != nil:
 		t.Plan = nil
 	case t.Unstarted != nil:
 		waiting = *t.Unstarted
 	}
-	if sent.Plan.Set && (joins || plan == nil) && !t.Follows().Trial {
+	if sent.Plan.Set && (joins || leaves) && !t.Follows().Trial {
 		t.TrialOf = ""
 	}
-	// A date of the request's own wins. But a null that only repeats what a GET showed is none.
+	// A date in the request replaces the plan's period. A null does so only when the license
+	// joins a plan: at other times the null may just repeat what a GET showed for a waiting date.
 	if sent.ExpiresAt.Set && (joins || sent.ExpiresAt.Value != nil) {
 		waiting.Duration = ""
 	}
 	if sent.UpdatesUntil.Set && (joins || sent.UpdatesUntil.Value != nil) {
 		waiting.Updates = ""
 	}
-	t.ExpiresAt, t.UpdatesUntil, t.Grace = sent.ExpiresAt.Or(t.ExpiresAt), sent.UpdatesUntil.Or(t.UpdatesUntil), sent.Grace.Or(t.Grace)
-	t.MaxActivations, t.Entitlements, t.Meters = sent.MaxActivations.Or(t.MaxActivations), sent.Entitlements.Or(t.Entitlements), sent.Meters.Or(t.Meters)
-	t.Email, t.Reference, t.Metadata = sent.Email.Or(t.Email), sent.Reference.Or(t.Reference), sent.Metadata.Or(t.Metadata)
+	sent.copyTo(t)
 
-	if t.Unstarted = nil; waiting != (Unstarted{}) {
+	t.Unstarted = nil
+	if waiting != (Unstarted{}) {
 		t.Unstarted = &waiting
 	}
 	if joins && plan.Starts == AtIssue {
@@ -65,12 +73,16 @@ func (c Change) Apply(l License, plan *Plan, now time.Time) License {
 	return l
 }
 
-// Start returns l with the dates that were waiting counted from a moment.
+// Start turns the periods that wait for a first activation into dates, counted from the given moment.
 func (l License) Start(at time.Time) License {
-	if waiting := l.Terms.Unstarted; waiting != nil {
-		t := *l.Terms
-		t.ExpiresAt, t.UpdatesUntil = cmp.Or(waiting.Duration.from(at), t.ExpiresAt), cmp.Or(waiting.Updates.from(at), t.UpdatesUntil)
-		t.Unstarted, l.Terms = nil, &t
+	waiting := l.Terms.Unstarted
+	if waiting == nil {
+		return l
 	}
+	t := *l.Terms
+	t.ExpiresAt = cmp.Or(waiting.Duration.from(at), t.ExpiresAt)
+	t.UpdatesUntil = cmp.Or(waiting.Updates.from(at), t.UpdatesUntil)
+	t.Unstarted = nil
+	l.Terms = &t
 	return l
 }

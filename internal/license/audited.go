@@ -5,10 +5,8 @@ import "github.com/go-json-experiment/json/jsontext"
 // Audited returns the license's own fields as the audit trail may show them. The
 // key is blank, and the plan goes by its code, as it does in the API.
 func (l License) Audited() jsontext.Value {
-	o := l.own()
-	o.Key = ""
-	if l.Terms != nil {
-		o.Plan = l.Terms.Follows().Code
-	}
-	return encode(o)
+	own := l.ownFields()
+	own.Key = ""
+	own.Plan = l.TermsOrTags().Follows().Code
+	return encode(own)
 }

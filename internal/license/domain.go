@@ -129,6 +129,15 @@ func Comparable(domain string) string {
 	return domain
 }
 
-// Claim returns what two production domains have in common when they are the
-// same site, and so must not be bought twice.
-func Claim(domain string) string { return strings.TrimPrefix(Comparable(domain), "www.") }
+// Claim returns the Site of a production domain as a provider spells it. Two domains
+// with the same claim are one site, which must not be bought twice.
+func Claim(domain string) string { return Site(Comparable(domain)) }
+
+// wwwPrefix does not make a host a different site.
+const wwwPrefix = "www."
+
+// Site returns the name that a host shares with its www. form.
+func Site(host string) string { return strings.TrimPrefix(host, wwwPrefix) }
+
+// HostsOf returns the two hosts that stand for a site.
+func HostsOf(site string) []string { return []string{site, wwwPrefix + site} }

@@ -83,15 +83,21 @@ func (im *Imported) Record(plan *Plan, now time.Time) (Record, error) {
 	taken := make(map[string]bool, len(im.Seats))
 	for _, a := range im.Seats {
 		if a.Fingerprint == "" || (a.ID == "" && a.Domain != "") {
-			var err error
-			if a.Seat, err = r.Terms.Follows().NameSeat(a.Seat); err != nil {
+			named, err := r.Terms.Follows().NameSeat(a.Seat)
+			if err != nil {
 				return r, err
 			}
+			a.Seat = named
 		}
-		if name := SeatName(a.Fingerprint); !taken[name] {
-			a.ID, a.CreatedAt, a.LastSeenAt = field.NextID("act_"), cmp.Or(a.CreatedAt, now), cmp.Or(a.LastSeenAt, &now)
-			r.Seats, taken[name] = append(r.Seats, a), true
+		a.Fingerprint = SeatName(a.Fingerprint)
+		if taken[a.Fingerprint] {
+			continue
 		}
+		taken[a.Fingerprint] = true
+		a.ID = field.NextID("act_")
+		a.CreatedAt = cmp.Or(a.CreatedAt, now)
+		a.LastSeenAt = cmp.Or(a.LastSeenAt, &now)
+		r.Seats = append(r.Seats, a)
 	}
 	switch {
 	case im.Unstarted != nil && *im.Unstarted != (Unstarted{}):

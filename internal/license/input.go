@@ -64,7 +64,7 @@ func (in Input) forCreate() (Change, error) {
 func (in Input) forUpdate() (Change, error) {
 	faults := fault.Fields{}
 	c := in.check(faults)
-	for _, name := range in.Terms.imports() {
+	for _, name := range in.Terms.createOnlyFields() {
 		faults.Add(name, "can only be given when a license is created")
 	}
 	if len(faults) == 0 && len(c.Fields()) == 0 {

@@ -2,7 +2,6 @@ package license
 
 import (
 	"crypto/rand"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -43,16 +42,4 @@ func Spellings(ref string) []string {
 		return []string{ref}
 	}
 	return slices.Compact([]string{ref, group(string(letters))})
-}
-
-// machineUUID is also in the SQL function seat_name.
-var machineUUID = regexp.MustCompile(`^\{?([[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12})\}?$`)
-
-// SeatName returns the form in which fingerprints are compared. Tools disagree
-// on how to spell a UUID; any other text may mean its case.
-func SeatName(fingerprint string) string {
-	if uuid := machineUUID.FindStringSubmatch(fingerprint); uuid != nil {
-		return strings.ToLower(uuid[1])
-	}
-	return fingerprint
 }

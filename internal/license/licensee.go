@@ -1,7 +1,6 @@
 package license
 
 import (
-	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -98,7 +97,7 @@ func (a Answer) GoodUntil() time.Time {
 	if a.seated() {
 		seen = *a.SeenAt
 	}
-	for _, end := range []*time.Time{cmp.Or(t.GraceUntil(), t.ExpiresAt), plan.LeaseEnd(seen)} {
+	for _, end := range []*time.Time{t.EndsAt(), plan.LeaseEnd(seen)} {
 		if end != nil && end.Before(until) {
 			until = *end
 		}

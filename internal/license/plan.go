@@ -4,7 +4,6 @@ import (
 	"context"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"keyward/internal/fault"
@@ -88,9 +87,6 @@ func (p *Plan) frees(host string) bool {
 		return whole || bare
 	})
 }
-
-// Site returns the name under which a host takes a seat.
-func Site(host string) string { return strings.TrimPrefix(host, "www.") }
 
 // Catalog holds the plans of one consumer. A ref is a plan's id or its code.
 type Catalog interface {

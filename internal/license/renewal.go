@@ -28,32 +28,36 @@ func (s Service) Renew(ctx context.Context, req idempotency.Request, ref string,
 
 // Apply returns l renewed. It shortens nothing.
 func (r Renewal) Apply(l License, now time.Time) (License, error) {
-	t, plan := *l.Terms, l.Terms.Follows()
-	l.Terms = &t
+	old := l.Terms
+	plan := old.Follows()
+	t := new(*old)
+	l.Terms = t
 	switch {
 	case t.Unstarted != nil:
 		return l, fault.Invalid("license", "has no date to extend until its first activation")
 	case r.Until != nil:
-		t.ExpiresAt, t.UpdatesUntil = atLeast(t.ExpiresAt, *r.Until), atLeast(t.UpdatesUntil, *r.Until)
+		t.ExpiresAt = atLeast(t.ExpiresAt, *r.Until)
+		t.UpdatesUntil = atLeast(t.UpdatesUntil, *r.Until)
 		return l, nil
 	case t.ExpiresAt == nil && t.UpdatesUntil == nil:
 		return l, fault.Invalid("license", "has neither expires_at nor updates_until, so there is nothing to extend")
 	case cmp.Or(r.By, plan.Duration, plan.Updates) == "":
 		return l, fault.Invalid("by", "is required, or else until, since the license has no plan with a period")
 	}
-	// Grace is borrowed time, which the renewal pays back. A longer gap is not charged for.
-	inGrace := t.GraceUntil() != nil && !t.ExpiresAt.After(now) && t.GraceUntil().After(now)
+	// The customer kept using the product during grace, so a renewal in grace counts from the
+	// old date. After grace it counts from now, so that the customer does not pay for the gap.
+	inGrace := old.InGraceAt(now)
 	extend := func(date *time.Time, by Period) *time.Time {
 		switch {
 		case date == nil:
 			return nil
-		case date.After(now), inGrace && !date.Before(*l.Terms.ExpiresAt):
+		case date.After(now), inGrace && !date.Before(*old.ExpiresAt):
 			return by.from(*date)
 		}
 		return by.from(now)
 	}
-	t.ExpiresAt, t.UpdatesUntil = extend(t.ExpiresAt, cmp.Or(r.By, plan.Duration, plan.Updates)),
-		extend(t.UpdatesUntil, cmp.Or(r.By, plan.Updates, plan.Duration))
+	t.ExpiresAt = extend(old.ExpiresAt, cmp.Or(r.By, plan.Duration, plan.Updates))
+	t.UpdatesUntil = extend(old.UpdatesUntil, cmp.Or(r.By, plan.Updates, plan.Duration))
 	return l, nil
 }
 

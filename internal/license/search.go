@@ -123,7 +123,7 @@ func leads(typed, bare string) (all []lead) {
 
 // domainLeads has the site in both spellings, and then the few domains above it, whose licenses cover it.
 func domainLeads(site string) (all []lead) {
-	for _, domain := range []string{site, "www." + site} {
+	for _, domain := range HostsOf(site) {
 		if _, err := Host(domain); err == nil {
 			all = append(all, lead{Query: Query{Domain: domain}, by: "domain"})
 		}

@@ -2,6 +2,8 @@ package license
 
 import (
 	"context"
+	"regexp"
+	"strings"
 	"time"
 
 	"keyward/internal/fault"
@@ -31,7 +33,19 @@ func (s Seat) check(faults fault.Fields) Seat {
 	return s
 }
 
-// NameSeat returns s under the name that it has on this plan.
+var machineUUID = regexp.MustCompile(`^\{?([[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12})\}?$`)
+
+// SeatName returns the form in which a fingerprint is stored and compared. Tools print one
+// UUID in several ways, so a UUID is put in lower case and loses its braces. Any other text
+// stays as it is, because its case may matter.
+func SeatName(fingerprint string) string {
+	if uuid := machineUUID.FindStringSubmatch(fingerprint); uuid != nil {
+		return strings.ToLower(uuid[1])
+	}
+	return fingerprint
+}
+
+// NameSeat returns s with the Fingerprint under which it is stored on this plan.
 func (p *Plan) NameSeat(s Seat) (Seat, error) {
 	switch {
 	case p.SeatBy == ByDomain && s.Domain == "":
@@ -40,6 +54,8 @@ func (p *Plan) NameSeat(s Seat) (Seat, error) {
 		s.Fingerprint = Site(s.Domain)
 	case s.Fingerprint == "":
 		return s, errNoFingerprint
+	default:
+		s.Fingerprint = SeatName(s.Fingerprint)
 	}
 	return s, nil
 }
@@ -48,7 +64,7 @@ func (p *Plan) NameSeat(s Seat) (Seat, error) {
 // is the fingerprint that its activation shows, whatever the plan.
 func (p *Plan) HeldAs(s Seat) (string, error) {
 	if s.Domain == "" {
-		return s.Fingerprint, nil
+		return SeatName(s.Fingerprint), nil
 	}
 	s, err := p.NameSeat(s)
 	return s.Fingerprint, err
@@ -61,7 +77,7 @@ func (t *Terms) Admit(s Seat) (Seat, error) {
 		return Seat{}, nil
 	}
 	s, err := t.Follows().NameSeat(s)
-	if err == nil && t.boundToTrial() && SeatName(s.Fingerprint) != t.TrialOf {
+	if err == nil && t.boundToTrial() && s.Fingerprint != t.TrialOf {
 		err = fault.New(fault.ActivationLimit, "the license is a trial, which is for the installation that started it")
 	}
 	return s, err

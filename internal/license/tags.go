@@ -22,3 +22,15 @@ func (c Change) HasTags() bool { return slices.ContainsFunc(c.Terms.fields(), is
 
 // OnlyTags reports whether c leaves an outside provider nothing to do.
 func (c Change) OnlyTags() bool { return !c.Name.Set && !c.Domains.Set }
+
+// TermsOrTags lets callers read the fields of any provider's license in one way. For an
+// outside provider's license, it returns terms that hold only the tags. It never returns nil.
+func (l License) TermsOrTags() *Terms {
+	switch {
+	case l.Terms != nil:
+		return l.Terms
+	case l.Tags != nil:
+		return &Terms{Email: l.Tags.Email, Reference: l.Tags.Reference, Metadata: l.Tags.Metadata}
+	}
+	return &Terms{}
+}

@@ -31,7 +31,7 @@ type Trial struct {
 func (t Trial) Issue(plan *Plan, now time.Time) License {
 	c := Change{Name: field.Some(cmp.Or(t.Email, plan.Name)), Terms: TermsChange{Email: field.Some(t.Email)}}
 	l := c.Issue(plan, now).Start(now)
-	l.Terms.TrialOf = SeatName(t.Seat.Fingerprint)
+	l.Terms.TrialOf = t.Seat.Fingerprint
 	return l
 }
 

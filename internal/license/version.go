@@ -6,48 +6,16 @@ import (
 	"encoding/hex"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// own is what a vendor has set on a license, under the API's names.
-type own struct {
-	Key            string         `json:"key"`
-	Name           string         `json:"name"`
-	Domains        []string       `json:"domains"`
-	Suspended      bool           `json:"suspended,omitzero"`
-	Plan           string         `json:"plan,omitzero"`
-	Email          string         `json:"email,omitzero"`
-	Reference      string         `json:"reference,omitzero"`
-	ExpiresAt      *time.Time     `json:"expires_at,omitzero"`
-	Grace          Period         `json:"grace,omitzero"`
-	UpdatesUntil   *time.Time     `json:"updates_until,omitzero"`
-	MaxActivations *int           `json:"max_activations,omitzero"`
-	Entitlements   Entitlements   `json:"entitlements,omitempty"`
-	Meters         Meters         `json:"meters,omitempty"`
-	Metadata       jsontext.Value `json:"metadata,omitempty"`
-}
-
-func (l License) own() own {
-	o := own{Key: l.Key, Name: l.Name, Domains: l.Domains}
-	if t := l.Tags; t != nil {
-		o.Email, o.Reference, o.Metadata = t.Email, t.Reference, t.Metadata
-	}
-	if t := l.Terms; t != nil {
-		o.Suspended, o.Plan, o.Email, o.Reference = t.Status == Suspended, t.Follows().ID, t.Email, t.Reference
-		o.ExpiresAt, o.Grace, o.UpdatesUntil = t.ExpiresAt, t.Grace, t.UpdatesUntil
-		o.MaxActivations, o.Entitlements, o.Meters, o.Metadata = t.MaxActivations, t.Entitlements, t.Meters, t.Metadata
-	}
-	return o
-}
-
 // Version changes with the license's own fields, and not with its plan, its seats or the clock.
-func (l License) Version() string { return version(l.own()) }
+func (l License) Version() string { return version(l.ownFields()) }
 
 // Changes names the own fields in which l differs from old.
-func (l License) Changes(old License) []string { return differences(old.own(), l.own()) }
+func (l License) Changes(old License) []string { return differences(old.ownFields(), l.ownFields()) }
 
 // encode cannot fail: it is only given what was decoded from JSON or checked.
 func encode[T any](v T) []byte {

@@ -64,41 +64,32 @@ func (p Provider) records(ctx context.Context, after cursor.Cursor, limit int) (
 	var w postgres.Where
 	w.Seek("consumer_id", p.consumerID)
 	clauses, args := w.InOrder(postgres.Ascending, "created_at", "id", after, limit)
-	rows, _ := p.db.Query(ctx, `SELECT id, key, name, nullif(domains, '{}'), created_at, email, reference, metadata, suspended, expires_at, grace,
-			updates_until, max_activations, nullif(entitlements::text, '{}')::json, meters, unstarted, trial_of,
+	rows, _ := p.db.Query(ctx, `SELECT `+ownColumns.sql()+`,
 			CASE WHEN plan_id IS NOT NULL THEN (SELECT code FROM plans WHERE id = plan_id) END,
 			CASE WHEN plan_id IS NOT NULL THEN (SELECT seat_lease FROM plans WHERE id = plan_id) END,
-			(SELECT json_object_agg(meter, json_build_object('used', used, 'since', since)) FROM meter_counts WHERE license_id = l.id)
+			`+meterCounts+`
 		FROM licenses l`+clauses, args...)
 	defer rows.Close()
-	var r license.Record
-	var t license.Terms
-	var suspended bool
-	var plan *string
-	var lease *time.Duration
-	into := []any{
-		&r.ID, &r.Key, &r.Name, &r.Domains, &r.CreatedAt, &t.Email, &t.Reference, (*[]byte)(&t.Metadata), &suspended, &t.ExpiresAt, (*string)(&t.Grace),
-		&t.UpdatesUntil, &t.MaxActivations, &t.Entitlements, &t.Meters, &t.Unstarted, &t.TrialOf, &plan, &lease, &r.Counts,
-	}
 	records = make([]exported, 0, limit+1)
-	for size := 0; !full && rows.Next(); full = size > exportBytes {
-		r, t = license.Record{}, license.Terms{}
-		if err := rows.Scan(into...); err != nil {
+	size := 0
+	for !full && rows.Next() {
+		var r exported
+		var planCode *string
+		r.Terms = &license.Terms{}
+		if err := rows.Scan(ownColumns.targets(&r.License, &planCode, &r.lease, &r.Counts)...); err != nil {
 			return nil, false, err
 		}
-		if suspended {
-			t.Status = license.Suspended
+		if planCode != nil {
+			r.Terms.Plan = &license.Plan{Code: *planCode}
 		}
-		if plan != nil {
-			t.Plan = &license.Plan{Code: *plan}
-		}
-		r.Terms = new(t)
-		records = append(records, exported{Record: r, lease: lease})
+		records = append(records, r)
 		for _, value := range rows.RawValues() {
 			size += len(value)
 		}
+		full = size > exportBytes
 	}
-	if rows.Close(); rows.Err() != nil || len(records) == 0 {
+	rows.Close()
+	if rows.Err() != nil || len(records) == 0 {
 		return nil, false, rows.Err()
 	}
 	return records, full, p.addFirstSeats(ctx, records)

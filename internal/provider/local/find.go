@@ -43,38 +43,41 @@ func newFinder(db *postgres.Pool) *finder {
 
 // Find implements license.Registry.
 func (f *finder) Find(ctx context.Context, c license.Credential, seat license.Seat) (license.KeyMatch, error) {
-	m, _, err := f.lookUps.Do(ctx, lookUp{c, license.SeatName(seat.Fingerprint), license.Site(seat.Domain)})
+	q := lookUp{Credential: c, fingerprint: license.SeatName(seat.Fingerprint), site: license.Site(seat.Domain)}
+	m, _, err := f.lookUps.Do(ctx, q)
 	if m.onStandby {
 		postgres.NoteStandby(ctx)
 	}
 	return m.KeyMatch, err
 }
 
-// The LIMITs keep the planner to one index probe for each key. The arrays are in
-// subqueries to hide their length, or Postgres would plan each small batch anew.
-// A seat that lives only because leases stood still is given as seen that much later.
+// findAll is the statement behind every validation. The LIMITs keep the planner to one index probe for
+// each key. The arrays are in subqueries to hide their length, or Postgres would plan each small batch anew.
 var findAll = `
-	SELECT ` + judged + `, q.place - 1, now(), p.terms,
-		(SELECT CASE WHEN last_seen_at > now() - p.seat_lease OR p.seat_lease IS NULL THEN last_seen_at
-				ELSE last_seen_at + (statement_timestamp() - p.seat_lease - lease_cutoff(p.seat_lease)) END
-			FROM activations WHERE license_id = l.id AND seat_name(fingerprint) = CASE WHEN p.by_domain THEN q.site ELSE q.fingerprint END LIMIT 1),
-		CASE WHEN p.seat_lease IS NULL THEN ` + seatCount + `
-			ELSE (SELECT CASE WHEN few_lapsed THEN ` + seatCount + ` - lapsed ELSE live END FROM ` + seatCensus("l.id", "p.seat_lease") + ` census) END,
-		CASE WHEN p.metered OR l.meters IS NOT NULL THEN
-			(SELECT json_object_agg(meter, json_build_object('used', used, 'since', since)) FROM meter_counts WHERE license_id = l.id) END
+	SELECT ` + verdictColumns.sql() + `, q.number - 1, now(), p.terms,
+		(SELECT ` + leaseStart("p.seat_lease") + `
+			FROM activations WHERE license_id = l.id AND fingerprint = CASE WHEN p.by_domain THEN q.site ELSE q.fingerprint END LIMIT 1),
+		CASE WHEN p.seat_lease IS NULL THEN l.seats
+			ELSE (SELECT CASE WHEN few_lapsed THEN l.seats - lapsed ELSE live END FROM ` + seatCensus("l.id", "p.seat_lease") + ` census) END,
+		CASE WHEN p.metered OR l.meters IS NOT NULL THEN ` + meterCounts + ` END
 	FROM unnest((SELECT $1::text[]), (SELECT $2::text[]), (SELECT $3::text[]), (SELECT $4::text[]))
-			WITH ORDINALITY q (consumer_id, key, fingerprint, site, place),
+			WITH ORDINALITY q (consumer_id, key, fingerprint, site, number),
 		LATERAL (SELECT * FROM licenses WHERE consumer_id = q.consumer_id AND key = q.key LIMIT 1) l
 		LEFT JOIN LATERAL (SELECT * FROM plans WHERE id = l.plan_id LIMIT 1) p ON true`
 
 // findAll answers concurrent validations with one query.
 func (f *finder) findAll(ctx context.Context, asked []batch.Entry[lookUp]) ([]found, error) {
+	// These slices have an element for each spelling of each key. askedBy holds indexes into asked.
 	var consumers, keys, fingerprints, sites []string
-	var askers []int
-	for i, a := range asked {
-		for _, key := range license.Spellings(a.Key.Key) {
-			consumers, keys, askers = append(consumers, a.Key.ConsumerID), append(keys, key), append(askers, i)
-			fingerprints, sites = append(fingerprints, a.Key.fingerprint), append(sites, a.Key.site)
+	var askedBy []int
+	for i, entry := range asked {
+		q := entry.Key
+		for _, key := range license.Spellings(q.Key) {
+			consumers = append(consumers, q.ConsumerID)
+			keys = append(keys, key)
+			fingerprints = append(fingerprints, q.fingerprint)
+			sites = append(sites, q.site)
+			askedBy = append(askedBy, i)
 		}
 	}
 	return postgres.Read(ctx, f.db, func(ctx context.Context, db postgres.Querier) ([]found, error) {
@@ -82,26 +85,29 @@ func (f *finder) findAll(ctx context.Context, asked []batch.Entry[lookUp]) ([]fo
 		defer rows.Close()
 		matches := slices.Repeat([]found{{onStandby: f.db.IsStandby(db)}}, len(asked))
 		for rows.Next() {
-			m, place, err := f.scan(rows)
+			m, keyIndex, err := f.scan(rows)
 			if err != nil {
 				return nil, err
 			}
-			if match := &matches[askers[place]]; match.Key != asked[askers[place]].Key.Key { // an exact match stays
-				m.Key = keys[place]
-				match.KeyMatch = m
+			i := askedBy[keyIndex]
+			if matches[i].Key == asked[i].Key.Key {
+				continue // The key was found as it was typed, which wins over a corrected spelling.
 			}
+			m.Key = keys[keyIndex]
+			matches[i].KeyMatch = m
 		}
 		return matches, rows.Err()
 	})
 }
 
-func (f *finder) scan(row pgx.Row) (m license.KeyMatch, place int, err error) {
+func (f *finder) scan(row pgx.Row) (m license.KeyMatch, keyIndex int, err error) {
 	var plan []byte
-	err = row.Scan(append(judgedFields(&m.License), &place, &m.At, &plan, &m.SeenAt, &m.SeatsUsed, &m.Counts)...)
+	m.Terms = &license.Terms{}
+	err = row.Scan(verdictColumns.targets(&m.License, &keyIndex, &m.At, &plan, &m.SeenAt, &m.SeatsUsed, &m.Counts)...)
 	if err == nil && plan != nil {
 		m.Terms.Plan, err = f.plan(plan)
 	}
-	return m, place, err
+	return m, keyIndex, err
 }
 
 func (f *finder) plan(encoded []byte) (*license.Plan, error) {

@@ -21,70 +21,107 @@ func (im *importer) copyInto(ctx context.Context, table, columns string, rows []
 	return err
 }
 
-// store writes new licenses, and all that belongs to them.
+// store writes new licenses, with their seats, meter counts and trials.
 func (im *importer) store(ctx context.Context, records []license.Record) error {
-	var licenses, seats, counts [][]any
-	var products, installations, trials []string
+	if err := im.storeLicenses(ctx, records); err != nil {
+		return err
+	}
+	if err := im.storeSeats(ctx, records); err != nil {
+		return err
+	}
+	if err := im.storeMeterCounts(ctx, records); err != nil {
+		return err
+	}
+	return im.storeTrials(ctx, records)
+}
+
+func (im *importer) storeLicenses(ctx context.Context, records []license.Record) error {
+	rows := make([][]any, len(records))
+	for i, r := range records {
+		row := append(make([]any, 0, 4+len(writtenNames)), im.consumerID, r.ID, r.CreatedAt, len(r.Seats))
+		values := columnValues(r.License)
+		for _, name := range writtenNames {
+			row = append(row, values[name])
+		}
+		rows[i] = row
+	}
+	return im.copyInto(ctx, "licenses", "consumer_id, id, created_at, seats, "+writtenColumns, rows)
+}
+
+// storeSeats writes the seats of new licenses. Those licenses were stored with their count
+// of seats, so the trigger that counts seats is switched off meanwhile.
+func (im *importer) storeSeats(ctx context.Context, records []license.Record) error {
+	var rows [][]any
 	for _, r := range records {
-		licenses = append(licenses, append(arguments(im.consumerID, r.License), r.CreatedAt, len(r.Seats)))
 		for _, a := range r.Seats {
-			seats = append(seats, []any{a.ID, r.ID, a.Fingerprint, a.Domain, a.Label, a.CreatedAt, *a.LastSeenAt})
-		}
-		for meter, count := range r.Counts {
-			counts = append(counts, []any{r.ID, meter, count.Used, cmp.Or(count.Since, im.now)})
-		}
-		if t := r.Terms; t.TrialOf != "" {
-			products, installations, trials = append(products, field.Fold(t.Follows().Product)), append(installations, t.TrialOf), append(trials, r.ID)
+			rows = append(rows, []any{a.ID, r.ID, a.Fingerprint, a.Domain, a.Label, a.CreatedAt, *a.LastSeenAt})
 		}
 	}
-	err := im.copyInto(ctx, "licenses", "consumer_id, id, "+written+", created_at, seats", licenses)
-	if err == nil {
-		err = im.storeCounted(ctx, seats)
+	if im.DryRun || len(rows) == 0 {
+		return nil
 	}
-	if err == nil {
-		err = im.copyInto(ctx, "meter_counts", "license_id, meter, used, since", counts)
+	if _, err := im.tx.Exec(ctx, `SET LOCAL keyward.seats_counted = on`); err != nil {
+		return err
 	}
-	if err == nil && len(trials) > 0 && !im.DryRun {
-		_, err = im.tx.Exec(ctx, `INSERT INTO trials SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[]) ON CONFLICT DO NOTHING`,
-			im.consumerID, products, installations, trials)
+	if err := im.copyInto(ctx, "activations", seatColumns, rows); err != nil {
+		return err
 	}
+	_, err := im.tx.Exec(ctx, `SET LOCAL keyward.seats_counted = off`)
 	return err
 }
 
-// storeCounted writes seats that their licenses' counts include already.
-func (im *importer) storeCounted(ctx context.Context, seats [][]any) error {
-	if im.DryRun || len(seats) == 0 {
+func (im *importer) storeMeterCounts(ctx context.Context, records []license.Record) error {
+	var rows [][]any
+	for _, r := range records {
+		for meter, count := range r.Counts {
+			rows = append(rows, []any{r.ID, meter, count.Used, cmp.Or(count.Since, im.now)})
+		}
+	}
+	return im.copyInto(ctx, "meter_counts", "license_id, meter, used, since", rows)
+}
+
+// storeTrials notes which installations have had their trial.
+func (im *importer) storeTrials(ctx context.Context, records []license.Record) error {
+	var products, fingerprints, licenseIDs []string
+	for _, r := range records {
+		if r.Terms.TrialOf != "" {
+			products = append(products, field.Fold(r.Terms.Follows().Product))
+			fingerprints = append(fingerprints, r.Terms.TrialOf)
+			licenseIDs = append(licenseIDs, r.ID)
+		}
+	}
+	if im.DryRun || len(licenseIDs) == 0 {
 		return nil
 	}
-	_, err := im.tx.Exec(ctx, `SET LOCAL keyward.seats_counted = on`)
-	if err == nil {
-		err = im.copyInto(ctx, "activations", seatColumns, seats)
-	}
-	if err == nil {
-		_, err = im.tx.Exec(ctx, `SET LOCAL keyward.seats_counted = off`)
-	}
+	_, err := im.tx.Exec(ctx, `INSERT INTO trials SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[]) ON CONFLICT DO NOTHING`,
+		im.consumerID, products, fingerprints, licenseIDs)
 	return err
 }
 
 // addSeats gives stored licenses the seats that they lack.
 func (im *importer) addSeats(ctx context.Context, records []license.Record) error {
-	var ids, licenses, fingerprints, domains, labels []string
+	var ids, licenseIDs, fingerprints, domains, labels []string
 	var created, seen []time.Time
 	for _, r := range records {
 		for _, a := range r.Seats {
-			ids, licenses, fingerprints = append(ids, a.ID), append(licenses, r.ID), append(fingerprints, a.Fingerprint)
-			domains, labels, created, seen = append(domains, a.Domain), append(labels, a.Label), append(created, a.CreatedAt), append(seen, *a.LastSeenAt)
+			ids = append(ids, a.ID)
+			licenseIDs = append(licenseIDs, r.ID)
+			fingerprints = append(fingerprints, a.Fingerprint)
+			domains = append(domains, a.Domain)
+			labels = append(labels, a.Label)
+			created = append(created, a.CreatedAt)
+			seen = append(seen, *a.LastSeenAt)
 		}
 	}
 	if im.DryRun || len(ids) == 0 {
 		return nil
 	}
-	if _, err := im.tx.Exec(ctx, `SELECT FROM licenses WHERE id = ANY($1) FOR NO KEY UPDATE`, slices.Compact(slices.Clone(licenses))); err != nil {
+	if _, err := im.tx.Exec(ctx, `SELECT FROM licenses WHERE id = ANY($1) FOR NO KEY UPDATE`, slices.Compact(slices.Clone(licenseIDs))); err != nil {
 		return err
 	}
 	_, err := im.tx.Exec(ctx, `INSERT INTO activations (`+seatColumns+`)
-		SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::timestamptz[], $7::timestamptz[]) s (id, license, name)
-		WHERE (SELECT 1 FROM activations WHERE license_id = s.license AND `+sameSeat("s.name")+` LIMIT 1) IS NULL ON CONFLICT DO NOTHING`,
-		ids, licenses, fingerprints, domains, labels, created, seen)
+		SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::timestamptz[], $7::timestamptz[])
+		ON CONFLICT DO NOTHING`,
+		ids, licenseIDs, fingerprints, domains, labels, created, seen)
 	return err
 }

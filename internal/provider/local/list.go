@@ -35,8 +35,8 @@ func (p Provider) List(ctx context.Context, q license.Query) (license.Page, erro
 func (p Provider) SeatedAt(ctx context.Context, fingerprint string, limit int) ([]license.License, error) {
 	return postgres.Read(ctx, p.db.Pool, func(ctx context.Context, db postgres.Querier) ([]license.License, error) {
 		rows, _ := db.Query(ctx, `SELECT `+columns+` FROM activations a, LATERAL (SELECT * FROM licenses WHERE id = a.license_id LIMIT 1) l
-			WHERE lower(btrim(a.fingerprint, '{}')) = lower(btrim($2 COLLATE "C", '{}')) AND l.consumer_id = $1 LIMIT (SELECT $3::int)`,
-			p.consumerID, fingerprint, limit)
+			WHERE lower(a.fingerprint) = lower($2 COLLATE "C") AND l.consumer_id = $1 LIMIT (SELECT $3::int)`,
+			p.consumerID, license.SeatName(fingerprint), limit)
 		return pgx.CollectRows(rows, func(row pgx.CollectableRow) (license.License, error) { return scan(row) })
 	})
 }
@@ -106,7 +106,7 @@ func (p Provider) pageOfDomain(q license.Query) (sql string, args []any) {
 func (p Provider) pageOfStatus(q license.Query) (sql string, args []any) {
 	var w postgres.Where
 	w.Seek("l.consumer_id", p.consumerID)
-	w.Seek(judgedStatus, string(q.Status))
+	w.Seek(indexedStatus, string(q.Status))
 	sql, args = selectPage("licenses l", &w, q)
 	if q.Status != license.Expired {
 		return sql, args
@@ -114,7 +114,7 @@ func (p Provider) pageOfStatus(q license.Query) (sql string, args []any) {
 	w = postgres.Where{Args: args}
 	w.And("l.consumer_id = %s", p.consumerID)
 	// The OFFSET keeps the conditions outside from suggesting another index.
-	lately, args := selectPage(`(SELECT * FROM licenses l WHERE `+misjudged+` OFFSET 0) l`, &w, q)
+	lately, args := selectPage(`(SELECT * FROM licenses l WHERE `+newlyExpired+` OFFSET 0) l`, &w, q)
 	return postgres.Merge(sql, lately, q.Limit), args
 }
 

@@ -36,11 +36,11 @@ func listed(t *testing.T, db *postgres.DB, q license.Query) (ids []string) {
 	}
 }
 
-func TestStatusFiltersGoByTheClockWhetherOrNotLicensesWereJudged(t *testing.T) {
+func TestStatusFiltersGoByTheClockWhetherOrNotLicensesWereMarked(t *testing.T) {
 	t.Parallel()
 	db := testenv.Pool(t, testenv.Database(t))
 	exec(t, db, shop+`
-		INSERT INTO licenses (id, consumer_id, key, name, domains, suspended, expires_at, judged_at)
+		INSERT INTO licenses (id, consumer_id, key, name, domains, suspended, expires_at, status_as_of)
 		SELECT id, 'shop', id, '', '{shop.example}', suspended, now() + ends::interval, now() + judged::interval FROM (VALUES
 			('a', false, '-2h', '-1h'), ('b', false, '-1h', '-2h'), ('c', false, '-2h', '-1h'), ('d', false, '-1h', '-2h'),
 			('e', false, '1h', '0'), ('f', false, NULL, '0'), ('g', true, '-1h', '-2h')) l (id, suspended, ends, judged)`)
@@ -55,17 +55,17 @@ func TestStatusFiltersGoByTheClockWhetherOrNotLicensesWereJudged(t *testing.T) {
 	check([]string{"f", "e"}, []string{"d", "c", "b", "a"})
 
 	exec(t, db, `INSERT INTO consumers SELECT 'other', 'other', provider, account, NULL, abilities, 1 FROM consumers;
-		INSERT INTO licenses (id, consumer_id, key, name, domains, expires_at, judged_at)
+		INSERT INTO licenses (id, consumer_id, key, name, domains, expires_at, status_as_of)
 		SELECT i, 'other', i, '', '{}', now() - interval '1h', now() - interval '2h' FROM generate_series(1, 600) i`)
 	check([]string{"f", "e"}, []string{"d", "c", "b", "a"})
 
 	require.NoError(t, local.MarkExpired(t.Context(), db))
 	var left int
-	require.NoError(t, db.QueryRow(t.Context(), `SELECT count(*) FROM licenses WHERE expires_at > judged_at`).Scan(&left))
+	require.NoError(t, db.QueryRow(t.Context(), `SELECT count(*) FROM licenses WHERE expires_at > status_as_of`).Scan(&left))
 	assert.Equal(t, 1, left, "only the license that has yet to expire")
 	check([]string{"f", "e"}, []string{"d", "c", "b", "a"})
 
-	// As a release that knows nothing of judged_at renews.
+	// A renewal does not touch status_as_of.
 	exec(t, db, `UPDATE licenses SET expires_at = now() + interval '1h' WHERE id IN ('a', 'b')`)
 	check([]string{"f", "e", "b", "a"}, []string{"d", "c"})
 }

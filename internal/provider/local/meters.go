@@ -16,6 +16,9 @@ import (
 	"keyward/internal/platform/postgres"
 )
 
+// meterCounts is the SQL for all counts of the license l, as JSON that fits a map of license.Count.
+const meterCounts = `(SELECT json_object_agg(meter, json_build_object('used', used, 'since', since)) FROM meter_counts WHERE license_id = l.id)`
+
 // Use implements license.Authority. It locks the meter's own row, and not the license.
 func (p Provider) Use(ctx context.Context, req idempotency.Request, ref string, u license.Usage) (license.Reading, error) {
 	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (r license.Reading, _ error) {

@@ -31,7 +31,7 @@ type notice struct {
 // that do so at once take different licenses.
 func (r Registry) Notice(ctx context.Context) error {
 	for {
-		expired, err := r.notice(ctx, notice{event.LicenseExpired, "expired_noticed", ends, "now()"})
+		expired, err := r.notice(ctx, notice{event.LicenseExpired, "expired_noticed", endsAt, "now()"})
 		if err != nil {
 			return err
 		}
@@ -56,7 +56,7 @@ func (r Registry) notice(ctx context.Context, n notice) (count int, err error) {
 			consumerID string
 		}
 		rows, _ := tx.Query(ctx, `UPDATE licenses l SET `+n.column+` = expires_at
-			WHERE id = ANY(ARRAY(`+due+` LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED)) RETURNING `+columns+`, consumer_id, `+ends+` <= now()`, noticeBatch)
+			WHERE id = ANY(ARRAY(`+due+` LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED)) RETURNING `+columns+`, consumer_id, `+endsAt+` <= now()`, noticeBatch)
 		var found []owned
 		for rows.Next() {
 			var l owned

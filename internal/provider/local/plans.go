@@ -76,7 +76,7 @@ func (p Provider) Plans(ctx context.Context, after cursor.Cursor, limit int) (cu
 const planColumns = `consumer_id, id, code, terms, seat_lease, by_domain, metered, created_at`
 
 func (p Provider) planArguments(plan license.Plan) []any {
-	return []any{p.consumerID, plan.ID, plan.Code, plan, leaseOn(&plan), plan.SeatBy == license.ByDomain, len(plan.Meters) > 0}
+	return []any{p.consumerID, plan.ID, plan.Code, plan, leaseOf(&plan), plan.SeatBy == license.ByDomain, len(plan.Meters) > 0}
 }
 
 func (p Provider) recordPlan(ctx context.Context, tx pgx.Tx, t event.Type, plan license.Plan, d event.Difference) error {

@@ -49,7 +49,7 @@ func (r Registry) Activate(ctx context.Context, c license.Credential, seat licen
 	var a license.Activation
 	err := r.withLock(ctx, c, func(tx pgx.Tx, l locked) (err error) {
 		if err = admit(l.License); err == nil {
-			a, err = take(ctx, tx, c.ConsumerID, l, seat)
+			a, err = takeSeat(ctx, tx, c.ConsumerID, l, seat)
 		}
 		return err
 	})
@@ -63,13 +63,13 @@ func (r Registry) Deactivate(ctx context.Context, c license.Credential, seat lic
 		if err != nil {
 			return err
 		}
-		return free(ctx, tx, c.ConsumerID, l, sameSeat("$2"), name)
+		return freeSeat(ctx, tx, c.ConsumerID, l, "fingerprint = $2", name)
 	})
 }
 
 // Free implements license.Registry.
 func (r Registry) Free(ctx context.Context, c license.Credential, id string) error {
-	return r.withLock(ctx, c, func(tx pgx.Tx, l locked) error { return free(ctx, tx, c.ConsumerID, l, "id = $2", id) })
+	return r.withLock(ctx, c, func(tx pgx.Tx, l locked) error { return freeSeat(ctx, tx, c.ConsumerID, l, "id = $2", id) })
 }
 
 // Seats implements license.Registry.
@@ -81,8 +81,8 @@ func (r Registry) Seats(ctx context.Context, c license.Credential, l license.Lic
 func (r Registry) Touch(ctx context.Context, c license.Credential, l license.License, fingerprint string) (license.Activation, error) {
 	seats, err := querySeats(forLicensees(ctx, c.ConsumerID), r.db, l, `
 		UPDATE activations SET last_seen_at = statement_timestamp()
-		WHERE license_id = $1 AND `+sameSeat("$2")+` AND (`+lapsed("$3::interval")+`) IS NOT TRUE RETURNING `+seatColumns,
-		l.ID, fingerprint, leaseOf(l))
+		WHERE license_id = $1 AND fingerprint = $2 AND (`+lapsed("$3::interval")+`) IS NOT TRUE RETURNING `+seatColumns,
+		l.ID, fingerprint, leaseOf(l.Terms.Follows()))
 	if err != nil || len(seats) == 0 {
 		return license.Activation{}, cmp.Or(err, license.VerdictNotActivated.Err())
 	}

@@ -38,7 +38,8 @@ func livePage(columns, licenseID, lease, clauses string) string {
 			ORDER BY last_seen_at LIMIT live) by_lease` + clauses + `)) page`
 }
 
-// seatsAfter returns the statement for the live seats that follow a cursor. The lease is nil if seats do not float.
+// seatsAfter returns the statement for the live seats that follow a cursor. The lease is nil
+// if seats do not float, and is otherwise the statement's parameter $2.
 func seatsAfter(columns, licenseID string, lease *time.Duration, d postgres.Direction, after cursor.Cursor, limit int) (sql string, args []any) {
 	var w postgres.Where
 	if lease != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -162,6 +163,20 @@ func TestFreeingASeatThatOutlivedAnOutageIsRecorded(t *testing.T) {
 		require.NoError(t, err)
 	}
 	assert.Equal(t, []string{"act_0", "act_1", "act_2"}, f.deactivated(t))
+}
+
+func TestASeatThatOutlivedAnOutageIsListedWithTheRestOfItsLease(t *testing.T) {
+	t.Parallel()
+	f := newFloating(t)
+	f.seat(t, 1, 0)
+	// The outage began four minutes into the lease of ten.
+	exec(t, f.db, `INSERT INTO outages (began, ended) VALUES (now() - interval '1 hour', now());
+		UPDATE activations SET last_seen_at = now() - interval '64 minutes'`)
+	page, err := local.New(f.db, f.credential.ConsumerID).Activations(t.Context(), f.ID, cursor.Cursor{}, 25)
+	require.NoError(t, err)
+	require.Len(t, page.Items, 1)
+	seat := page.Items[0]
+	assert.Equal(t, 70*time.Minute, seat.ExpiresAt.Sub(*seat.LastSeenAt))
 }
 
 func TestDroppingASeatThatNoSiteCanUseIsRecorded(t *testing.T) {

@@ -51,9 +51,9 @@ func TestTheLimitHoldsWhoeverElseChangesTheSeats(t *testing.T) {
 
 	exec(`INSERT INTO activations (license_id, fingerprint, id, domain, label, created_at)
 		SELECT id, 'old' || i, 'act_' || i, '', '', now() FROM licenses, generate_series(1, 25) i`)
-	assert.Equal(t, 5, race(), "after a release that keeps no count added seats")
-	exec(`DELETE FROM activations WHERE id IN ('act_1', 'act_2'); UPDATE licenses SET seats = NULL`)
-	assert.Equal(t, 2, race(), "on a license that is older than the count")
+	assert.Equal(t, 5, race(), "after seats were added by hand")
+	exec(`DELETE FROM activations WHERE id IN ('act_1', 'act_2')`)
+	assert.Equal(t, 2, race(), "after seats were deleted by hand")
 	exec(`DELETE FROM activations WHERE id = 'act_3'`)
 	assert.Equal(t, 1, race())
 	exec(`UPDATE licenses SET seats = seats - 3`)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"keyward/internal/license"
 	"keyward/internal/testkit/apptest"
 )
 
@@ -46,7 +47,7 @@ func TestInputAsPeopleSendIt(t *testing.T) {
 		"a UUID is one seat in any spelling": func(t *testing.T, v vendor) {
 			const id = "4C4C4544-004a-3510-8054-B7C04F4E4D32"
 			l, software := v.sell(t, `"max_activations": 1`)
-			v.cluster.Exec(t, `INSERT INTO activations (license_id, fingerprint, id, domain, label, created_at) VALUES ($1, $2, 'act_old', '', '', now())`, l.ID, id)
+			v.cluster.Exec(t, `INSERT INTO activations (license_id, fingerprint, id, domain, label, created_at) VALUES ($1, $2, 'act_old', '', '', now())`, l.ID, license.SeatName(id))
 			for _, typed := range []string{strings.ToLower(id), strings.ToUpper(id), "{" + id + "}"} {
 				assert.Equal(t, "valid", software.As(typed).Verdict(t))
 				assert.Contains(t, string(software.As(typed).Activate().Is(t, 200).Body), "act_old")

@@ -29,7 +29,7 @@ func (r Registry) StartTrial(ctx context.Context, t license.Trial) (key string, 
 		}
 		l := t.Issue(&plan, now)
 		tag, err := tx.Exec(ctx, `INSERT INTO trials VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-			t.ConsumerID, field.Fold(plan.Product), license.SeatName(t.Seat.Fingerprint), l.ID)
+			t.ConsumerID, field.Fold(plan.Product), t.Seat.Fingerprint, l.ID)
 		if err != nil {
 			return err
 		}
@@ -41,7 +41,7 @@ func (r Registry) StartTrial(ctx context.Context, t license.Trial) (key string, 
 			return err
 		}
 		if l, err = insert(ctx, tx, t.ConsumerID, l); err == nil {
-			_, err = take(ctx, tx, t.ConsumerID, locked{l, now}, t.Seat)
+			_, err = takeSeat(ctx, tx, t.ConsumerID, locked{l, now}, t.Seat)
 		}
 		return err
 	})
@@ -51,7 +51,7 @@ func (r Registry) StartTrial(ctx context.Context, t license.Trial) (key string, 
 func earlierTrial(ctx context.Context, tx pgx.Tx, t license.Trial, plan license.Plan) (key string, err error) {
 	err = tx.QueryRow(ctx, `SELECT key FROM licenses WHERE trial_of <> '' AND id = (
 		SELECT license_id FROM trials WHERE consumer_id = $1 AND product = $2 AND fingerprint = $3)`,
-		t.ConsumerID, field.Fold(plan.Product), license.SeatName(t.Seat.Fingerprint)).Scan(&key)
+		t.ConsumerID, field.Fold(plan.Product), t.Seat.Fingerprint).Scan(&key)
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = license.ErrTrialUsed
 	}

@@ -13,7 +13,7 @@ INSERT INTO plans (id, consumer_id, code, terms, by_domain, metered, created_at)
 SELECT 'pln_' || code, owner, code, json_build_object('id', 'pln_' || code, 'code', code), false, false, to_timestamp(1700000000 + i * 100)
 FROM generate_series(1, :n / 100) i, LATERAL (SELECT coalesce(('{one,most,absent}'::text[])[i], i::text), CASE i WHEN 4 THEN 'quiet' ELSE 'big' END) p (code, owner);
 
-INSERT INTO licenses (id, consumer_id, key, name, domains, reference, folded_email, plan_id, suspended, expires_at, judged_at, created_at)
+INSERT INTO licenses (id, consumer_id, key, name, domains, reference, folded_email, plan_id, suspended, expires_at, status_as_of, created_at)
 SELECT 'lic_' || lpad(i::text, 26, '0'), owner, lpad(i::text, 29, '0'), 'Shop ' || i,
     CASE WHEN i = 1 THEN '{one.example}' WHEN i < :n * 0.8 THEN '{most.example}' ELSE ARRAY[i || '.example', 'www.' || i || '.example'] END,
     CASE WHEN i = 1 THEN 'one' WHEN i < :n * 0.8 THEN 'most' ELSE '' END,
@@ -21,7 +21,7 @@ SELECT 'lic_' || lpad(i::text, 26, '0'), owner, lpad(i::text, 29, '0'), 'Shop ' 
     CASE WHEN i = 1 THEN 'pln_one' WHEN i < :n * 0.8 AND owner = 'big' THEN 'pln_most' END,
     i = 2 OR owner = 'banned',
     CASE WHEN i = 3 OR owner = 'lapsed' AND i > 4 THEN now() - interval '1 day' WHEN i % 2 = 0 THEN now() + interval '1 year' END,
-    -- A few have expired since they were last judged.
+    -- A few have expired and are not yet marked as expired.
     CASE WHEN i < 40 THEN to_timestamp(0) ELSE now() END,
     to_timestamp(1700000000 + i)
 FROM generate_series(1, :n) i, LATERAL (SELECT CASE

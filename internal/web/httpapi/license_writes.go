@@ -28,7 +28,7 @@ func (s *Server) changeAndShow(w http.ResponseWriter, r *http.Request, c auth.Ca
 		return replyAccepted(w, r, *receipt.Accepted)
 	}
 	tagVersion(w, receipt.License.Version())
-	return reply(w, http.StatusOK, newLicenseJSON(*receipt.License))
+	return reply(w, http.StatusOK, wire.NewLicense(*receipt.License))
 }
 
 func replyAccepted(w http.ResponseWriter, r *http.Request, accepted license.Accepted) error {
@@ -64,7 +64,7 @@ func (s *Server) createLicense(w http.ResponseWriter, r *http.Request, c auth.Ca
 	}
 	w.Header().Set("Location", "/api/licenses/"+receipt.License.ID)
 	tagVersion(w, receipt.License.Version())
-	return reply(w, http.StatusCreated, newLicenseJSON(*receipt.License))
+	return reply(w, http.StatusCreated, wire.NewLicense(*receipt.License))
 }
 
 func (s *Server) updateLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {

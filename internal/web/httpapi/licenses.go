@@ -54,7 +54,7 @@ func (s *Server) getLicense(w http.ResponseWriter, r *http.Request, c auth.Calle
 		return err
 	}
 	tagVersion(w, l.Version())
-	return sendJSON(w, http.StatusOK, wire.Envelope[licenseJSON, freshnessJSON]{Data: newLicenseJSON(l), Meta: newFreshnessJSON(source)})
+	return sendJSON(w, http.StatusOK, wire.Envelope[wire.License, freshnessJSON]{Data: wire.NewLicense(l), Meta: newFreshnessJSON(source)})
 }
 
 func wantsFresh(r *http.Request) bool {

@@ -19,7 +19,7 @@ type operationJSON struct {
 	Domain         *string        `json:"domain"`
 	IdempotencyKey *string        `json:"idempotency_key"`
 	LicenseID      *string        `json:"license_id"`
-	License        *licenseJSON   `json:"license"`
+	License        *wire.License  `json:"license"`
 	Error          *failureJSON   `json:"error"`
 	CreatedAt      time.Time      `json:"created_at"`
 	FinishedAt     *time.Time     `json:"finished_at"`
@@ -37,7 +37,7 @@ func newOperationJSON(op operation.Operation) operationJSON {
 		FinishedAt:     op.FinishedAt,
 	}
 	if op.License != nil {
-		j.License = new(newLicenseJSON(*op.License))
+		j.License = new(wire.NewLicense(*op.License))
 	}
 	// A consumer takes an error to mean that the operation has stopped, so a pending operation shows none.
 	if op.Error != nil && j.Status != operation.Pending {

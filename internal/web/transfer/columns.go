@@ -19,29 +19,6 @@ const (
 	toNothing  = "ignore"
 )
 
-// headers lists the usual column names for each field, as bare returns them. If a file has several of
-// them, the name that is listed first wins.
-var headers = map[string]string{
-	"key":             "licensekey licencekey key productkey serialkey activationkey serialnumber serial licensecode activationcode license licence",
-	"name":            "name customername licensee licensename username buyername fullname customer",
-	"email":           "email customeremail emailaddress useremail purchaseemail buyeremail billingemail owneremail",
-	"reference":       "reference orderid ordernumber ordernum order orderno purchaseid saleid transactionid",
-	"status":          "status licensestatus licencestatus keystatus",
-	"suspended":       "suspended disabled revoked refunded fullyrefunded chargebacked accessrevoked licensedisabled banned",
-	"enabled":         "enabled licensekeyenabled licenseenabled isenabled active isactive",
-	"disputed":        "disputed",
-	"dispute_won":     "disputewon",
-	"plan":            "plan plancode",
-	"domains":         "domains domain",
-	"created_at":      "createdat created createdon datecreated issuedat issued issuedate purchasedate saletimestamp orderdate",
-	"expires_at":      "expiresat expires expiry expirydate expiration expirationdate expireson expiredate validuntil subscriptionenddate",
-	"grace":           "grace",
-	"updates_until":   "updatesuntil",
-	"max_activations": "maxactivations activationlimit activationslimit timesactivatedmax maxmachines limitactivations maxseats seats",
-	"entitlements":    "entitlements",
-	"meters":          "meters",
-}
-
 // Fields returns what a column can be mapped to.
 func Fields() []string { return append(slices.Sorted(maps.Keys(headers)), toMetadata, toNothing) }
 

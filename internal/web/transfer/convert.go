@@ -3,7 +3,6 @@ package transfer
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -30,23 +29,28 @@ var (
 	stopped = []string{"suspended", "refunded", "revoked", "disabled", "banned", "blocked", "chargeback", "chargebacked", "charged back"}
 )
 
-var yes, no = []string{"1", "true", "t", "yes", "y"}, []string{"0", "false", "f", "no", "n"}
+var (
+	yes = []string{"1", "true", "t", "yes", "y"}
+	no  = []string{"0", "false", "f", "no", "n"}
+)
 
 // draft is a license that is being read from cells.
 type draft struct {
 	licenseIn
-	notes map[string]jsontext.Value
+	calendar *calendar
+	metadata map[string]jsontext.Value
 	// These are what the row's status and its columns of yes or no say.
 	expired, stopped, disputed, disputeWon bool
 }
 
 // convert returns a row as the API takes it.
 func (t *table) convert(cells []string) (jsontext.Value, error) {
-	d, faults := draft{notes: map[string]jsontext.Value{}}, fault.Fields{}
+	d := draft{calendar: &t.calendar, metadata: map[string]jsontext.Value{}}
+	faults := fault.Fields{}
 	for i, column := range t.columns {
-		faults.Check(column.Name, d.set(column, cells[i], &t.calendar))
+		faults.Check(column.Name, d.set(column, cells[i]))
 	}
-	if expiry := d.ExpiresAt.Value; d.expired && len(faults) == 0 && (expiry == nil || time.Until(expiry.At) > 48*time.Hour) {
+	if expiry := d.ExpiresAt.Value; d.expired && len(faults) == 0 && (expiry == nil || time.Until(*expiry) > 48*time.Hour) {
 		faults.Add("status", "is expired, but the row has no expiry that has passed")
 	}
 	if err := faults.Err(); err != nil {
@@ -58,64 +62,42 @@ func (t *table) convert(cells []string) (jsontext.Value, error) {
 	if d.Plan.Value == "" && t.plan != "" {
 		d.Plan = field.Some(t.plan)
 	}
-	if len(d.notes) > 0 {
-		metadata, err := json.Marshal(d.notes, json.Deterministic(true))
-		if d.Metadata = field.Some(jsontext.Value(metadata)); err != nil {
+	if len(d.metadata) > 0 {
+		metadata, err := json.Marshal(d.metadata, json.Deterministic(true))
+		if err != nil {
 			return nil, err
 		}
+		d.Metadata = field.Some(jsontext.Value(metadata))
 	}
 	return json.Marshal(&d.licenseIn)
 }
 
-func (d *draft) set(column Column, cell string, c *calendar) (err error) {
-	switch column.Field {
-	case "key":
-		if d.Key = wire.OrNull(cell); mangled.MatchString(cell) {
-			return errors.New("is a number that a spreadsheet has rounded, so the key is lost; export it again, with the column as text")
-		}
-	case "name":
-		d.Name = field.Some(strings.Join(strings.FieldsFunc(cell, func(r rune) bool { return r == '\n' || r == '\t' }), " "))
-	case "email":
-		d.Email = field.Some(cell)
-	case "reference":
-		d.Reference = field.Some(cell)
-	case "plan":
-		d.Plan = field.Some(cell)
-	case "grace":
-		d.Grace = field.Some(license.Period(cell))
-	case "domains":
-		return d.setDomains(cell)
-	case "status":
-		return d.setStatus(strings.ToLower(cell))
-	case "suspended":
-		return raiseIf(&d.stopped, cell, yes)
-	case "enabled":
-		return raiseIf(&d.stopped, cell, no)
-	case "disputed":
-		return raiseIf(&d.disputed, cell, yes)
-	case "dispute_won":
-		return raiseIf(&d.disputeWon, cell, yes)
-	case "max_activations":
-		return d.setSeats(cell)
-	case "created_at":
-		var created field.Optional[*wire.Time]
-		created, err = dateOf(cell, c, false)
-		d.CreatedAt = created.Value
-	case "expires_at":
-		d.ExpiresAt, err = dateOf(cell, c, true)
-	case "updates_until":
-		d.UpdatesUntil, err = dateOf(cell, c, true)
-	case "entitlements":
-		d.Entitlements, err = objectOf[license.Entitlements](cell)
-	case "meters":
-		d.Meters, err = objectOf[license.Meters](cell)
-	case toMetadata:
-		return d.note(column.Name, cell)
+func (d *draft) set(column Column, cell string) error {
+	if column.Field == toMetadata {
+		return d.addMetadata(column.Name, cell)
 	}
-	return err
+	for _, f := range csvFields {
+		if f.name == column.Field {
+			return f.read(d, cell)
+		}
+	}
+	return nil // The column is mapped to toNothing.
 }
 
-// setDomains takes no word for a host: a license for the host "unknown" would be valid nowhere.
+func (d *draft) setKey(cell string) error {
+	if mangled.MatchString(cell) {
+		return errors.New("is a number that a spreadsheet has rounded, so the key is lost; export it again, with the column as text")
+	}
+	d.Key = wire.OrNull(cell)
+	return nil
+}
+
+// oneLine replaces line breaks and tabs with spaces.
+func oneLine(cell string) string {
+	return strings.Join(strings.FieldsFunc(cell, func(r rune) bool { return r == '\n' || r == '\t' }), " ")
+}
+
+// setDomains refuses a lone word, such as "unknown". A license for a host of that name would be valid nowhere.
 func (d *draft) setDomains(cell string) error {
 	if unlimited(cell) || slices.Contains([]string{"any", "all", "n/a", "*", "-"}, strings.ToLower(cell)) {
 		cell = ""
@@ -132,7 +114,8 @@ func (d *draft) setDomains(cell string) error {
 func loneWord(host string) bool { return !strings.ContainsAny(host, ".:") && host != "localhost" }
 
 func (d *draft) setStatus(word string) error {
-	switch d.expired = word == "expired"; {
+	d.expired = word == "expired"
+	switch {
 	case slices.Contains(stopped, word):
 		d.stopped = true
 	case !slices.Contains(working, word):
@@ -141,8 +124,8 @@ func (d *draft) setStatus(word string) error {
 	return nil
 }
 
-// raiseIf sets a flag if a cell, which must be empty, yes or no, is one of the words.
-func raiseIf(flag *bool, cell string, words []string) error {
+// setFlagIf sets the flag if the cell is one of the words. The cell must be empty, or say yes or no.
+func setFlagIf(flag *bool, cell string, words []string) error {
 	word := strings.ToLower(cell)
 	if word != "" && !slices.Contains(yes, word) && !slices.Contains(no, word) {
 		return fmt.Errorf("%.40q is neither yes nor no", cell)
@@ -157,44 +140,62 @@ func (d *draft) setSeats(cell string) error {
 		return nil
 	}
 	n, err := strconv.Atoi(strings.TrimSuffix(strings.TrimSuffix(cell, ".00"), ".0"))
-	if d.MaxActivations = field.Some(&n); err != nil || n < 1 {
+	if err != nil || n < 1 {
 		return errors.New("must be a whole number from 1, without separators, or Unlimited")
+	}
+	d.MaxActivations = field.Some(&n)
+	return nil
+}
+
+// addMetadata keeps a cell as text, under its column's name. If the column is itself named
+// metadata and the cell holds a JSON object, the object's entries are kept instead.
+func (d *draft) addMetadata(column, cell string) error {
+	if cell == "" {
+		return nil
+	}
+	var object field.Optional[map[string]jsontext.Value]
+	if bare(column) != toMetadata || readObject(&object, cell) != nil {
+		text, err := jsontext.AppendQuote(nil, cell)
+		if err != nil {
+			return err
+		}
+		object.Value = map[string]jsontext.Value{column: text}
+	}
+	for name, value := range object.Value {
+		if _, taken := d.metadata[name]; taken {
+			return errors.New("has a name that is in the metadata already")
+		}
+		d.metadata[name] = value
 	}
 	return nil
 }
 
-// note keeps a cell as text, but an object in a column named metadata as it is.
-func (d *draft) note(column, cell string) (err error) {
-	object, notObject := objectOf[map[string]jsontext.Value](cell)
-	if cell == "" {
+func (d *draft) setCreatedAt(cell string) error {
+	if strings.EqualFold(cell, notStarted) {
 		return nil
-	} else if notObject != nil || bare(column) != toMetadata {
-		object.Value = map[string]jsontext.Value{}
-		object.Value[column], err = jsontext.AppendQuote(nil, cell)
 	}
-	before := len(d.notes)
-	if maps.Copy(d.notes, object.Value); len(d.notes) < before+len(object.Value) {
-		return errors.New("has a name that is in the metadata already")
-	}
+	date, err := d.calendar.read(cell, false)
+	d.CreatedAt = date
 	return err
 }
 
-func dateOf(cell string, c *calendar, end bool) (date field.Optional[*wire.Time], err error) {
+// readEndDate reads a date on which something ends. A date that has not started is left to the plan.
+func (d *draft) readEndDate(into *field.Optional[*time.Time], cell string) error {
 	if strings.EqualFold(cell, notStarted) {
-		return date, nil
+		return nil
 	}
-	t, err := c.read(cell, end)
-	if date.Set = true; t != nil {
-		date.Value = &wire.Time{At: *t}
-	}
-	return date, err
+	date, err := d.calendar.read(cell, true)
+	*into = field.Some(date)
+	return err
 }
 
-var errNoObject = errors.New("must be a JSON object, as in the API")
-
-func objectOf[T any](cell string) (object field.Optional[T], err error) {
-	if object.Set = cell != ""; object.Set && (cell[0] != '{' || json.Unmarshal([]byte(cell), &object.Value, wire.Strict) != nil) {
-		return object, errNoObject
+// readObject reads a JSON object. An empty cell leaves the field unsent.
+func readObject[T any](into *field.Optional[T], cell string) error {
+	if cell == "" {
+		return nil
 	}
-	return object, nil
+	if cell[0] != '{' || json.Unmarshal([]byte(cell), into, wire.Strict) != nil {
+		return errors.New("must be a JSON object, as in the API")
+	}
+	return nil
 }

@@ -42,7 +42,7 @@ func (f Format) ContentType() string {
 	return "application/x-ndjson"
 }
 
-// The types of line. One that starts with the first and does not end with the last was cut short.
+// The types of line. A file that has a typeStart line and no typeEnd line was cut short.
 const (
 	typeStart   = "export"
 	typePlan    = "plan"
@@ -58,7 +58,7 @@ type (
 	frameOut struct {
 		Type    string `json:"type"`
 		Version int    `json:"version,omitzero"`
-		// Licenses counts those before the end.
+		// Licenses is set in the last line, to the number of licenses in the file.
 		Licenses *int `json:"licenses,omitzero"`
 	}
 	planOut struct {
@@ -66,29 +66,10 @@ type (
 		wire.Plan
 	}
 	licenseOut struct {
-		Type      string         `json:"type"`
-		ID        string         `json:"id"`
-		Key       string         `json:"key"`
-		Name      string         `json:"name"`
-		Domains   []string       `json:"domains"`
-		CreatedAt time.Time      `json:"created_at"`
-		Email     string         `json:"email,omitzero"`
-		Reference string         `json:"reference,omitzero"`
-		Metadata  jsontext.Value `json:"metadata,omitempty"`
-		Plan      string         `json:"plan,omitzero"`
-		Suspended bool           `json:"suspended,omitzero"`
-		// Left out, these three would be set anew from the plan.
-		ExpiresAt    *time.Time      `json:"expires_at"`
-		Grace        *license.Period `json:"grace"`
-		UpdatesUntil *time.Time      `json:"updates_until"`
-
-		MaxActivations *int                     `json:"max_activations,omitzero"`
-		Entitlements   license.Entitlements     `json:"entitlements,omitzero"`
-		Meters         license.Meters           `json:"meters,omitzero"`
-		Unstarted      *license.Unstarted       `json:"unstarted,omitzero"`
-		TrialOf        string                   `json:"trial_of,omitzero"`
-		Seats          []seatOut                `json:"activations,omitzero"`
-		Readings       map[string]license.Count `json:"readings,omitzero"`
+		Type string `json:"type"`
+		wire.ExportedLicense
+		Seats    []seatOut                `json:"activations,omitzero"`
+		Readings map[string]license.Count `json:"readings,omitzero"`
 	}
 	continuedOut struct {
 		Type      string    `json:"type"`
@@ -108,27 +89,22 @@ type (
 )
 
 func newLicenseOut(r license.Record) *licenseOut {
-	l := &licenseOut{Type: typeLicense, ID: r.ID, Key: r.Key, Name: r.Name, Domains: r.Domains, CreatedAt: r.CreatedAt, Readings: r.Counts}
-	if t := r.Tags; t != nil {
-		l.Email, l.Reference, l.Metadata = t.Email, t.Reference, t.Metadata
-	}
-	if t := r.Terms; t != nil {
-		l.Email, l.Reference, l.Metadata, l.Plan, l.Suspended = t.Email, t.Reference, t.Metadata, t.Follows().Code, t.Status == license.Suspended
-		l.ExpiresAt, l.Grace, l.UpdatesUntil, l.Unstarted, l.TrialOf = t.ExpiresAt, wire.OrNull(t.Grace), t.UpdatesUntil, t.Unstarted, t.TrialOf
-		l.MaxActivations, l.Entitlements, l.Meters = t.MaxActivations, t.Entitlements, t.Meters
-	}
+	l := &licenseOut{Type: typeLicense, ExportedLicense: wire.NewExportedLicense(r.License), Readings: r.Counts}
 	for meter, count := range l.Readings {
 		l.Readings[meter] = license.Count{Used: count.Used, Since: count.Since.UTC()}
 	}
 	for _, a := range r.Seats {
-		l.Seats = append(l.Seats, seatOut{a.ID, a.Fingerprint, a.Domain, a.Label, a.CreatedAt, a.LastSeenAt})
+		l.Seats = append(l.Seats, seatOut{
+			ID: a.ID, Fingerprint: a.Fingerprint, Domain: a.Domain, Label: a.Label, CreatedAt: a.CreatedAt, LastSeenAt: a.LastSeenAt,
+		})
 	}
 	return l
 }
 
 // Export writes a consumer's licenses. It writes nothing before it has read some, so an early failure leaves w untouched.
 func Export(ctx context.Context, w io.Writer, licenses license.Service, f Format) error {
-	buffered, write := bufio.NewWriterSize(w, 64<<10), exportNDJSON
+	buffered := bufio.NewWriterSize(w, 64<<10)
+	write := exportNDJSON
 	if f == CSV {
 		write = exportCSV
 	}
@@ -139,7 +115,8 @@ func Export(ctx context.Context, w io.Writer, licenses license.Service, f Format
 }
 
 func exportNDJSON(ctx context.Context, w io.Writer, licenses license.Service) error {
-	enc, count := jsontext.NewEncoder(w, json.Deterministic(true)), 0
+	enc := jsontext.NewEncoder(w, json.Deterministic(true))
+	count := 0
 	if err := json.MarshalEncode(enc, frameOut{Type: typeStart, Version: formatVersion}); err != nil {
 		return err
 	}
@@ -148,7 +125,7 @@ func exportNDJSON(ctx context.Context, w io.Writer, licenses license.Service) er
 	}, func(r license.Record) error {
 		l := newLicenseOut(r)
 		if r.Continued {
-			return json.MarshalEncode(enc, continuedOut{typeLicense, true, l.Key, l.CreatedAt, l.Seats})
+			return json.MarshalEncode(enc, continuedOut{Type: typeLicense, Continued: true, Key: l.Key, CreatedAt: l.CreatedAt, Seats: l.Seats})
 		}
 		count++
 		return json.MarshalEncode(enc, l)

@@ -1,7 +1,6 @@
 package transfer
 
 import (
-	"cmp"
 	"context"
 	"encoding/csv"
 	"io"
@@ -19,7 +18,8 @@ import (
 // notStarted stands for a date that waits for the first activation.
 const notStarted = "not started"
 
-// formula matches what a spreadsheet would run, and what would be taken for that once it is escaped.
+// formula matches a cell that a spreadsheet would run. It also matches such a cell behind
+// apostrophes, so that unescape gives back exactly what escape was given.
 var formula = regexp.MustCompile(`^'*[=+@\-\t\r＝＋－＠]`)
 
 func escape(cell string) string {
@@ -41,32 +41,24 @@ type sheet struct{ w *csv.Writer }
 
 func newSheet(w io.Writer) sheet {
 	s := sheet{csv.NewWriter(w)}
-	// Without the byte-order mark, Excel would not read it as UTF-8. Errors come with close.
-	_ = s.w.Write([]string{
-		"\ufeffkey", "name", "email", "reference", "status", "plan", "domains", "created_at", "expires_at", "grace", "updates_until",
-		"max_activations", "entitlements", "meters", "metadata",
-	})
+	var header []string
+	for _, f := range csvFields {
+		if f.write != nil {
+			header = append(header, f.name)
+		}
+	}
+	// Without the byte-order mark, Excel would not read the file as UTF-8.
+	header[0] = "\ufeff" + header[0]
+	_ = s.w.Write(header) // The writer keeps its error for close.
 	return s
 }
 
 func (s sheet) add(l *licenseOut) error {
-	terms := license.Terms{ExpiresAt: l.ExpiresAt, Grace: *cmp.Or(l.Grace, new(license.Period))}
-	status, waiting, seats := license.Active, cmp.Or(l.Unstarted, &license.Unstarted{}), ""
-	if l.Suspended {
-		status = license.Suspended
-	} else if end := cmp.Or(terms.GraceUntil(), l.ExpiresAt); end != nil && end.Before(time.Now()) {
-		status = license.Expired
-	}
-	if l.MaxActivations != nil {
-		seats = strconv.Itoa(*l.MaxActivations)
-	}
-	cells := []string{
-		l.Key, l.Name, l.Email, l.Reference, string(status), l.Plan, domainsCell(l.Domains), dateCell(&l.CreatedAt, ""),
-		dateCell(l.ExpiresAt, waiting.Duration), string(terms.Grace), dateCell(l.UpdatesUntil, waiting.Updates),
-		seats, objectCell(l.Entitlements), objectCell(l.Meters), objectCell(l.Metadata),
-	}
-	for i, cell := range cells {
-		cells[i] = escape(cell)
+	cells := make([]string, 0, len(csvFields))
+	for _, f := range csvFields {
+		if f.write != nil {
+			cells = append(cells, escape(f.write(l)))
+		}
 	}
 	return s.w.Write(cells)
 }
@@ -74,6 +66,37 @@ func (s sheet) add(l *licenseOut) error {
 func (s sheet) close() error {
 	s.w.Flush()
 	return s.w.Error()
+}
+
+// waiting returns the periods that wait for the license's first activation.
+func (l *licenseOut) waiting() license.Unstarted {
+	if l.Unstarted == nil {
+		return license.Unstarted{}
+	}
+	return *l.Unstarted
+}
+
+func (l *licenseOut) grace() license.Period {
+	if l.Grace == nil {
+		return ""
+	}
+	return *l.Grace
+}
+
+// statusCell works out the status, because the command makes CSV from NDJSON lines, which have none.
+func statusCell(l *licenseOut) string {
+	terms := license.Terms{ExpiresAt: l.ExpiresAt, Grace: l.grace()}
+	if l.Suspended {
+		terms.Status = license.Suspended
+	}
+	return string(terms.StatusAt(time.Now()))
+}
+
+func numberCell(n *int) string {
+	if n == nil {
+		return ""
+	}
+	return strconv.Itoa(*n)
 }
 
 func dateCell(t *time.Time, waiting license.Period) string {
@@ -87,7 +110,7 @@ func dateCell(t *time.Time, waiting license.Period) string {
 }
 
 func objectCell[T any](v T) string {
-	encoded, _ := json.Marshal(v, json.Deterministic(true)) // it was decoded from JSON
+	encoded, _ := json.Marshal(v, json.Deterministic(true)) // This cannot fail, because v was decoded from JSON.
 	if cell := string(encoded); cell != "{}" && cell != "null" {
 		return cell
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -74,7 +75,7 @@ func explainJSON(err error) error {
 
 func describe(t reflect.Type) string {
 	switch t {
-	case reflect.TypeFor[Time]():
+	case reflect.TypeFor[Time](), reflect.TypeFor[time.Time]():
 		return strings.TrimPrefix(field.ErrTime.Error(), "must be ")
 	case reflect.TypeFor[tuning.Duration]():
 		return `a duration with its unit, such as "1.5s" or "10m"`

@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"time"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"keyward/internal/field"
@@ -13,29 +15,151 @@ type LicenseFields struct {
 	Domain  *string                `json:"domain,omitzero"`
 	Domains *[]string              `json:"domains,omitzero"`
 
-	// For these, null clears the field.
-	ExpiresAt      field.Optional[*Time]                `json:"expires_at,omitzero"`
-	MaxActivations field.Optional[*int]                 `json:"max_activations,omitzero"`
-	Entitlements   field.Optional[license.Entitlements] `json:"entitlements,omitzero"`
-	Reference      field.Optional[string]               `json:"reference,omitzero"`
-	Metadata       field.Optional[jsontext.Value]       `json:"metadata,omitzero"`
-	Plan           field.Optional[string]               `json:"plan,omitzero"`
-	Email          field.Optional[string]               `json:"email,omitzero"`
-	Grace          field.Optional[license.Period]       `json:"grace,omitzero"`
-	UpdatesUntil   field.Optional[*Time]                `json:"updates_until,omitzero"`
-	Meters         field.Optional[license.Meters]       `json:"meters,omitzero"`
+	// In these fields, a null clears the value.
+	license.TermsChange
 
-	Key       *string `json:"key,omitzero"`
-	CreatedAt *Time   `json:"created_at,omitzero"`
-	Suspended *bool   `json:"suspended,omitzero"`
+	// These three hide the fields of the same names in TermsChange, because for them a null means "not sent".
+	Key       *string    `json:"key,omitzero"`
+	CreatedAt *time.Time `json:"created_at,omitzero"`
+	Suspended *bool      `json:"suspended,omitzero"`
 }
 
 // Input returns the fields for the use case.
 func (f LicenseFields) Input() license.Input {
-	return license.Input{Name: f.Name, Domain: Sent(f.Domain), Domains: Sent(f.Domains), Terms: license.TermsChange{
-		ExpiresAt: optionalTime(f.ExpiresAt), UpdatesUntil: optionalTime(f.UpdatesUntil),
-		Plan: f.Plan, Email: f.Email, Grace: f.Grace, Meters: f.Meters,
-		MaxActivations: f.MaxActivations, Entitlements: f.Entitlements, Reference: f.Reference, Metadata: f.Metadata,
-		Key: Sent(f.Key), CreatedAt: Sent(f.CreatedAt.Pointer()), Suspended: Sent(f.Suspended),
-	}}
+	terms := f.TermsChange
+	terms.Key = Sent(f.Key)
+	terms.CreatedAt = Sent(f.CreatedAt)
+	terms.Suspended = Sent(f.Suspended)
+	return license.Input{Name: f.Name, Domain: Sent(f.Domain), Domains: Sent(f.Domains), Terms: terms}
+}
+
+// License is a license as the API shows it.
+type License struct {
+	ID        string         `json:"id"`
+	Key       string         `json:"key"`
+	Name      string         `json:"name"`
+	Domains   []string       `json:"domains"`
+	CreatedAt time.Time      `json:"created_at"`
+	Reference *string        `json:"reference"`
+	Email     *string        `json:"email"`
+	Metadata  jsontext.Value `json:"metadata"`
+	*Terms
+}
+
+// Terms are the fields that only the built-in provider's licenses have.
+type Terms struct {
+	Status         license.Status       `json:"status"`
+	ExpiresAt      *time.Time           `json:"expires_at"`
+	MaxActivations *int                 `json:"max_activations"`
+	Entitlements   license.Entitlements `json:"entitlements"`
+	Plan           *string              `json:"plan"`
+	Grace          *license.Period      `json:"grace"`
+	GraceUntil     *time.Time           `json:"grace_until"`
+	InGrace        bool                 `json:"in_grace"`
+	UpdatesUntil   *time.Time           `json:"updates_until"`
+	Meters         license.Meters       `json:"meters"`
+	Effective      Effective            `json:"effective"`
+}
+
+// Effective is what holds for a license once its own values are laid over its plan's.
+type Effective struct {
+	Product        *string              `json:"product"`
+	Entitlements   license.Entitlements `json:"entitlements"`
+	MaxActivations *int                 `json:"max_activations"`
+	Meters         license.Meters       `json:"meters"`
+}
+
+// NewLicense returns a license as the API shows it.
+func NewLicense(l license.License) License {
+	t := l.TermsOrTags()
+	shown := License{
+		ID:        l.ID,
+		Key:       l.Key,
+		Name:      l.Name,
+		Domains:   l.Domains,
+		CreatedAt: l.CreatedAt,
+		Reference: OrNull(t.Reference),
+		Email:     OrNull(t.Email),
+		Metadata:  t.Metadata,
+	}
+	if len(shown.Metadata) == 0 {
+		shown.Metadata = jsontext.Value("{}")
+	}
+	if l.Terms != nil {
+		shown.Terms = newTerms(l.Terms)
+	}
+	return shown
+}
+
+func newTerms(t *license.Terms) *Terms {
+	plan := t.Follows()
+	effective := t.Effective()
+	return &Terms{
+		Status:         t.Status,
+		ExpiresAt:      t.ExpiresAt,
+		MaxActivations: t.MaxActivations,
+		Entitlements:   t.Entitlements,
+		Plan:           OrNull(plan.Code),
+		Grace:          OrNull(t.Grace),
+		GraceUntil:     t.GraceUntil(),
+		InGrace:        t.InGrace,
+		UpdatesUntil:   t.UpdatesUntil,
+		Meters:         t.Meters,
+		Effective: Effective{
+			Product:        OrNull(plan.Product),
+			Entitlements:   effective.Entitlements,
+			MaxActivations: effective.MaxActivations,
+			Meters:         effective.Meters,
+		},
+	}
+}
+
+// ExportedLicense is a license as an export holds it. An import reads it as LicenseFields.
+// Files outlive releases, so add to the names, and never rename one.
+type ExportedLicense struct {
+	ID        string         `json:"id"`
+	Key       string         `json:"key"`
+	Name      string         `json:"name"`
+	Domains   []string       `json:"domains"`
+	CreatedAt time.Time      `json:"created_at"`
+	Email     string         `json:"email,omitzero"`
+	Reference string         `json:"reference,omitzero"`
+	Metadata  jsontext.Value `json:"metadata,omitempty"`
+	Plan      string         `json:"plan,omitzero"`
+	Suspended bool           `json:"suspended,omitzero"`
+	// These three are written even as null. If they were left out, an import would set them anew from the plan.
+	ExpiresAt    *time.Time      `json:"expires_at"`
+	Grace        *license.Period `json:"grace"`
+	UpdatesUntil *time.Time      `json:"updates_until"`
+
+	MaxActivations *int                 `json:"max_activations,omitzero"`
+	Entitlements   license.Entitlements `json:"entitlements,omitempty"`
+	Meters         license.Meters       `json:"meters,omitzero"`
+	Unstarted      *license.Unstarted   `json:"unstarted,omitzero"`
+	TrialOf        string               `json:"trial_of,omitzero"`
+}
+
+// NewExportedLicense returns a license as an export holds it.
+func NewExportedLicense(l license.License) ExportedLicense {
+	t := l.TermsOrTags()
+	return ExportedLicense{
+		ID:             l.ID,
+		Key:            l.Key,
+		Name:           l.Name,
+		Domains:        l.Domains,
+		CreatedAt:      l.CreatedAt,
+		Email:          t.Email,
+		Reference:      t.Reference,
+		Metadata:       t.Metadata,
+		Plan:           t.Follows().Code,
+		Suspended:      t.Status == license.Suspended,
+		ExpiresAt:      t.ExpiresAt,
+		Grace:          OrNull(t.Grace),
+		UpdatesUntil:   t.UpdatesUntil,
+		MaxActivations: t.MaxActivations,
+		Entitlements:   t.Entitlements,
+		Meters:         t.Meters,
+		Unstarted:      t.Unstarted,
+		TrialOf:        t.TrialOf,
+	}
 }

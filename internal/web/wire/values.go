@@ -37,10 +37,24 @@ func emptyList[Map any](dec *jsontext.Decoder, _ *Map) error {
 	return nil
 }
 
+// anyTimeFormat reads a time.Time in every format that field.Time takes.
+func anyTimeFormat(dec *jsontext.Decoder, t *time.Time) error {
+	var typed Time
+	if err := json.UnmarshalDecode(dec, &typed); err != nil {
+		return err
+	}
+	*t = typed.At
+	return nil
+}
+
 // forgiving reads values as other languages write them.
-var forgiving = json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFromFunc(wholeNumbers),
-	json.UnmarshalFromFunc(emptyList[license.Entitlements]), json.UnmarshalFromFunc(emptyList[license.Meters]),
-	json.UnmarshalFromFunc(emptyList[map[string]string])))
+var forgiving = json.WithUnmarshalers(json.JoinUnmarshalers(
+	json.UnmarshalFromFunc(wholeNumbers),
+	json.UnmarshalFromFunc(anyTimeFormat),
+	json.UnmarshalFromFunc(emptyList[license.Entitlements]),
+	json.UnmarshalFromFunc(emptyList[license.Meters]),
+	json.UnmarshalFromFunc(emptyList[map[string]string]),
+))
 
 // Sent reads a field whose null means the same as leaving it out.
 func Sent[T any](v *T) field.Optional[T] {
@@ -77,8 +91,4 @@ func (t *Time) Pointer() *time.Time {
 		return nil
 	}
 	return &t.At
-}
-
-func optionalTime(t field.Optional[*Time]) field.Optional[*time.Time] {
-	return field.Optional[*time.Time]{Value: t.Value.Pointer(), Set: t.Set}
 }

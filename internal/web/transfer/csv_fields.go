@@ -1,0 +1,162 @@
+package transfer
+
+import (
+	"strings"
+
+	"keyward/internal/field"
+	"keyward/internal/license"
+)
+
+// csvField is something that a column of a CSV file can hold.
+type csvField struct {
+	name string
+	// headers are the usual names of the column, without spaces. If a file has several, the earliest in this list wins.
+	headers string
+	// read puts a cell into the license that is being imported.
+	read func(d *draft, cell string) error
+	// write returns the cell for an export. It is nil if an export has no such column.
+	write func(l *licenseOut) string
+}
+
+// csvFields has the fields in the order of an export's columns.
+var csvFields = []csvField{
+	{
+		name:    "key",
+		headers: "licensekey licencekey key productkey serialkey activationkey serialnumber serial licensecode activationcode license licence",
+		read:    func(d *draft, cell string) error { return d.setKey(cell) },
+		write:   func(l *licenseOut) string { return l.Key },
+	},
+	{
+		name:    "name",
+		headers: "name customername licensee licensename username buyername fullname customer",
+		read: func(d *draft, cell string) error {
+			d.Name = field.Some(oneLine(cell))
+			return nil
+		},
+		write: func(l *licenseOut) string { return l.Name },
+	},
+	{
+		name:    "email",
+		headers: "email customeremail emailaddress useremail purchaseemail buyeremail billingemail owneremail",
+		read: func(d *draft, cell string) error {
+			d.Email = field.Some(cell)
+			return nil
+		},
+		write: func(l *licenseOut) string { return l.Email },
+	},
+	{
+		name:    "reference",
+		headers: "reference orderid ordernumber ordernum order orderno purchaseid saleid transactionid",
+		read: func(d *draft, cell string) error {
+			d.Reference = field.Some(cell)
+			return nil
+		},
+		write: func(l *licenseOut) string { return l.Reference },
+	},
+	{
+		name:    "status",
+		headers: "status licensestatus licencestatus keystatus",
+		read:    func(d *draft, cell string) error { return d.setStatus(strings.ToLower(cell)) },
+		write:   func(l *licenseOut) string { return statusCell(l) },
+	},
+	{
+		name:    "plan",
+		headers: "plan plancode",
+		read: func(d *draft, cell string) error {
+			d.Plan = field.Some(cell)
+			return nil
+		},
+		write: func(l *licenseOut) string { return l.Plan },
+	},
+	{
+		name:    "domains",
+		headers: "domains domain",
+		read:    func(d *draft, cell string) error { return d.setDomains(cell) },
+		write:   func(l *licenseOut) string { return domainsCell(l.Domains) },
+	},
+	{
+		name:    "created_at",
+		headers: "createdat created createdon datecreated issuedat issued issuedate purchasedate saletimestamp orderdate",
+		read:    func(d *draft, cell string) error { return d.setCreatedAt(cell) },
+		write:   func(l *licenseOut) string { return dateCell(&l.CreatedAt, "") },
+	},
+	{
+		name:    "expires_at",
+		headers: "expiresat expires expiry expirydate expiration expirationdate expireson expiredate validuntil subscriptionenddate",
+		read:    func(d *draft, cell string) error { return d.readEndDate(&d.ExpiresAt, cell) },
+		write:   func(l *licenseOut) string { return dateCell(l.ExpiresAt, l.waiting().Duration) },
+	},
+	{
+		name:    "grace",
+		headers: "grace",
+		read: func(d *draft, cell string) error {
+			d.Grace = field.Some(license.Period(cell))
+			return nil
+		},
+		write: func(l *licenseOut) string { return string(l.grace()) },
+	},
+	{
+		name:    "updates_until",
+		headers: "updatesuntil",
+		read:    func(d *draft, cell string) error { return d.readEndDate(&d.UpdatesUntil, cell) },
+		write:   func(l *licenseOut) string { return dateCell(l.UpdatesUntil, l.waiting().Updates) },
+	},
+	{
+		name:    "max_activations",
+		headers: "maxactivations activationlimit activationslimit timesactivatedmax maxmachines limitactivations maxseats seats",
+		read:    func(d *draft, cell string) error { return d.setSeats(cell) },
+		write:   func(l *licenseOut) string { return numberCell(l.MaxActivations) },
+	},
+	{
+		name:    "entitlements",
+		headers: "entitlements",
+		read:    func(d *draft, cell string) error { return readObject(&d.Entitlements, cell) },
+		write:   func(l *licenseOut) string { return objectCell(l.Entitlements) },
+	},
+	{
+		name:    "meters",
+		headers: "meters",
+		read:    func(d *draft, cell string) error { return readObject(&d.Meters, cell) },
+		write:   func(l *licenseOut) string { return objectCell(l.Meters) },
+	},
+	// Any number of columns can go into the metadata, so draft.addMetadata reads them.
+	{
+		name:  toMetadata,
+		write: func(l *licenseOut) string { return objectCell(l.Metadata) },
+	},
+
+	// Other servers say in these columns whether a license works.
+	{
+		name:    "suspended",
+		headers: "suspended disabled revoked refunded fullyrefunded chargebacked accessrevoked licensedisabled banned",
+		read:    func(d *draft, cell string) error { return setFlagIf(&d.stopped, cell, yes) },
+	},
+	{
+		name:    "enabled",
+		headers: "enabled licensekeyenabled licenseenabled isenabled active isactive",
+		read:    func(d *draft, cell string) error { return setFlagIf(&d.stopped, cell, no) },
+	},
+	{
+		name:    "disputed",
+		headers: "disputed",
+		read:    func(d *draft, cell string) error { return setFlagIf(&d.disputed, cell, yes) },
+	},
+	{
+		name:    "dispute_won",
+		headers: "disputewon",
+		read:    func(d *draft, cell string) error { return setFlagIf(&d.disputeWon, cell, yes) },
+	},
+}
+
+// headers has the usual names of each field's column, by the name of the field.
+var headers = usualHeaders()
+
+func usualHeaders() map[string]string {
+	byField := map[string]string{}
+	for _, f := range csvFields {
+		if f.headers != "" {
+			byField[f.name] = f.headers
+		}
+	}
+	return byField
+}
