@@ -9,7 +9,7 @@ import (
 	"keyward/internal/field"
 )
 
-// Issue returns the license that a create makes. The plan is the one that c names, if any.
+// Issue returns the license that a create makes. The plan is the one that c names, or nil if c names none.
 func (c Change) Issue(plan *Plan, now time.Time) License {
 	t := &Terms{Status: Active, Metadata: jsontext.Value("{}")}
 	if c.Terms.Suspended.Value {

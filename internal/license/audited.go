@@ -2,8 +2,8 @@ package license
 
 import "github.com/go-json-experiment/json/jsontext"
 
-// Audited returns the license's own fields as the audit trail may show them. The
-// key is blank, and the plan goes by its code, as it does in the API.
+// Audited returns the license's own fields as the audit trail may show them. The key is left blank, and
+// the plan is named by its code, as it is in the API.
 func (l License) Audited() jsontext.Value {
 	own := l.ownFields()
 	own.Key = ""

@@ -10,8 +10,8 @@ import (
 	"keyward/internal/idempotency"
 )
 
-// Authority is a Provider that is itself the license server. It takes Terms in
-// writes and filters, which no other Provider is ever given.
+// Authority is a Provider that is itself the license server. Only an Authority is given Terms to write or
+// to filter by.
 type Authority interface {
 	Provider
 	Catalog
@@ -21,11 +21,11 @@ type Authority interface {
 	// Rotate replaces the key, and keeps the id and the activations.
 	Rotate(ctx context.Context, req idempotency.Request, ref string) (Receipt, error)
 	Renew(ctx context.Context, req idempotency.Request, ref string, r Renewal) (Receipt, error)
-	// Use takes all of the amount or none.
+	// Use takes the whole amount from a meter, or fails and takes nothing.
 	Use(ctx context.Context, req idempotency.Request, ref string, u Usage) (Reading, error)
 	// Activations returns the seats in use, newest first.
 	Activations(ctx context.Context, ref string, after cursor.Cursor, limit int) (cursor.Page[Activation], error)
-	// SeatedAt returns licenses on which a fingerprint, in any case, has a seat.
+	// SeatedAt returns the licenses on which a fingerprint has a seat. It ignores the case of the fingerprint.
 	SeatedAt(ctx context.Context, fingerprint string, limit int) ([]License, error)
 	// AddActivation takes a seat whatever the license's status, within its limit.
 	AddActivation(ctx context.Context, req idempotency.Request, ref string, seat Seat) (SeatReceipt, error)
@@ -41,7 +41,8 @@ func write[Body any](action, ref string, body Body) idempotency.Write[Body] {
 	return idempotency.Write[Body]{Action: action, Ref: ref, Body: body}
 }
 
-// asAuthority runs, once, a write that only an Authority offers, unless its input has faults.
+// asAuthority runs a write that only an Authority offers, at most once for an idempotency key. It refuses
+// the write if the provider is of another kind, or if faults has any entry.
 func asAuthority[Body, Result any](ctx context.Context, s Service, req idempotency.Request, w idempotency.Write[Body], faults fault.Fields,
 	do func(Authority, idempotency.Request) (Result, error),
 ) (idempotency.Outcome[Result], error) {

@@ -14,11 +14,11 @@ import (
 	"keyward/internal/field"
 )
 
-// maxDomainInput leaves room for a pasted URL.
+// maxDomainInput is long enough for a pasted URL.
 const maxDomainInput = 2048
 
 // hostnames maps names as a browser's address bar does. Like a browser, it
-// allows underscores and hyphens in a label's third and fourth places.
+// allows underscores and hyphens in a label's third and fourth positions.
 var hostnames = idna.New(idna.MapForLookup(), idna.BidiRule(), idna.StrictDomainName(false), idna.CheckHyphens(false))
 
 // NormalizeDomain turns a domain or URL, as people type or paste it, into the
@@ -28,8 +28,8 @@ func NormalizeDomain(s string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// A lone label that is on no list, such as localhost, counts as a suffix
-	// only by the list's default rule.
+	// The public suffix list treats any unknown single label, such as localhost, as a suffix. Such a label may
+	// be licensed, so only the suffixes that are really on the list are refused.
 	suffix, icann := publicsuffix.PublicSuffix(host)
 	if _, err := netip.ParseAddr(host); err != nil && suffix == host && (icann || strings.Contains(host, ".")) {
 		return "", errors.New("is a public suffix, which would cover other people's sites")
@@ -37,8 +37,8 @@ func NormalizeDomain(s string) (string, error) {
 	return host, nil
 }
 
-// Host is NormalizeDomain for a name that is only compared and never licensed,
-// so it may be a public suffix.
+// Host normalises a name as NormalizeDomain does, but accepts a public suffix. It is for names that are
+// only compared, and never licensed.
 func Host(s string) (string, error) {
 	s = field.Trim(s)
 	if len(s) > maxDomainInput {
@@ -58,7 +58,8 @@ func Host(s string) (string, error) {
 	if addr, err := netip.ParseAddr(u.Hostname()); err == nil && addr.Zone() == "" {
 		return addr.Unmap().String(), nil
 	}
-	// ToASCII would encode a byte that is not UTF-8, into a name that it then refuses.
+	// ToASCII does not refuse invalid UTF-8. It encodes it into a name that it would refuse later, so check
+	// here.
 	host, err := hostnames.ToASCII(u.Hostname())
 	if err != nil || !utf8.ValidString(u.Hostname()) {
 		return "", errors.New("is not a valid domain name")
@@ -76,9 +77,11 @@ func authorityOf(s string) (string, error) {
 	if scheme, after, ok := strings.Cut(s, "://"); ok && !strings.ContainsAny(scheme, "./?#, ") {
 		rest = after
 	}
-	authority, path := rest, ""
+	authority := rest
+	path := ""
 	if i := strings.IndexAny(rest, "/?#"); i >= 0 {
-		authority, path = rest[:i], rest[i:]
+		authority = rest[:i]
+		path = rest[i:]
 	}
 	switch {
 	case authority == "":
@@ -119,9 +122,8 @@ func checkLabels(host string) error {
 	return nil
 }
 
-// Comparable returns the form in which a provider's domain is compared. A site
-// made by hand may have a domain that Keyward would refuse; that one stays as
-// it is.
+// Comparable returns the form in which a provider's domain is compared. A site that was made by hand at
+// the provider may have a domain that Keyward would refuse. Such a domain is returned unchanged.
 func Comparable(domain string) string {
 	if host, err := Host(domain); err == nil {
 		return host

@@ -11,11 +11,10 @@ import (
 // Driver is the API of an outside provider, under one account's credential.
 // Keyward's cache and journal turn any Driver into a Provider.
 type Driver interface {
-	// Ready fails, at no cost, if a call would be refused without being tried.
+	// Ready returns the error that a call would be refused with right now. It does not contact the provider.
 	Ready() error
-	// Each streams the whole list, and returns the number of pages it took. A
-	// license is visited twice if its page had to be fetched again. After an
-	// error, the licenses that were not visited prove nothing.
+	// Each streams the whole list, and returns the number of pages it took. A license is visited twice if its
+	// page had to be fetched again. After an error, a license that was not visited may still exist.
 	Each(ctx context.Context, visit func(License)) (pages int, err error)
 	Create(ctx context.Context, c Change) (License, error)
 	Update(ctx context.Context, key string, c Change) (License, error)
@@ -26,7 +25,7 @@ type Driver interface {
 // Written is a write that a provider is known to have carried out.
 type Written struct {
 	ID string
-	// License is nil if it was deleted.
+	// License is nil if the write deleted the license.
 	License *License
 }
 
@@ -41,7 +40,8 @@ func ErrDomainTaken(holder License) error {
 	return err
 }
 
-// plainKey is also what keeps a key from leading anywhere else in a URL.
+// plainKey matches the keys that are safe in a URL's path, where other characters could lead to another
+// resource.
 var plainKey = regexp.MustCompile(`^[A-Za-z0-9_-]{1,128}$`)
 
 // Sendable reports whether a Driver can name a license by a key.

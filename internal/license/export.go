@@ -5,28 +5,36 @@ import "context"
 // SeatsPerRecord keeps a Record within the size of a row that can be imported.
 const SeatsPerRecord = 20
 
-// Record is a license with what it has in use.
+// Record is a license with its seats and its meter counts.
 type Record struct {
 	License
 	Seats  []Activation
 	Counts map[string]Count
-	// Continued marks a record that only has more seats of the license before it.
+	// Continued marks a record that only adds more seats to the license of the previous record.
 	Continued bool
 }
 
-// Export visits every plan, and then every license. It is no snapshot, but a license
-// that exists throughout is visited once. An outside provider's are fetched anew.
+// Export visits every plan, and then every license. It is not a snapshot, but a license that exists
+// throughout is visited exactly once. An outside provider's licenses are fetched anew.
 func (s Service) Export(ctx context.Context, plan func(Plan) error, record func(Record) error) error {
 	if a, ok := s.Provider.(Authority); ok {
 		return a.Export(ctx, plan, record)
 	}
-	for q := (Query{Limit: 500, MaxBytes: 256 << 10, Fresh: true}); ; q.Fresh = false {
+	q := Query{Limit: 500, MaxBytes: 256 << 10, Fresh: true}
+	for {
 		page, err := s.Provider.List(ctx, q)
-		for i := 0; err == nil && i < len(page.Items); i++ {
-			err = record(Record{License: page.Items[i]})
-		}
-		if q.After = page.Next; err != nil || q.After.IsZero() {
+		if err != nil {
 			return err
 		}
+		for _, l := range page.Items {
+			if err := record(Record{License: l}); err != nil {
+				return err
+			}
+		}
+		if page.Next.IsZero() {
+			return nil
+		}
+		q.After = page.Next
+		q.Fresh = false // The first page has refreshed the whole list.
 	}
 }

@@ -12,8 +12,8 @@ import (
 
 // Archive moves a consumer's licenses in and out in bulk.
 type Archive interface {
-	// Import adds what is missing in one transaction, and returns report with an
-	// outcome for each row that had none.
+	// Import adds the missing plans and licenses in one transaction. The report that it is given has the rows
+	// that failed their checks, and Import fills in the outcomes of the others.
 	Import(ctx context.Context, req idempotency.Request, b Batch, report Report) (Report, error)
 	// Export visits the plans and then the licenses, oldest first. It holds no connection during a visit.
 	Export(ctx context.Context, plan func(Plan) error, record func(Record) error) error
@@ -27,7 +27,7 @@ type Batch struct {
 	DryRun bool
 }
 
-// ImportedPlan is a plan from elsewhere.
+// ImportedPlan is a plan in an import.
 type ImportedPlan struct {
 	PlanChange
 	CreatedAt time.Time
@@ -35,10 +35,20 @@ type ImportedPlan struct {
 	Fault *fault.Error
 }
 
-// Plan returns the plan to store.
-func (p ImportedPlan) Plan(now time.Time) Plan { return p.make(cmp.Or(p.CreatedAt, now)) }
+// check normalises the plan in place.
+func (p *ImportedPlan) check() error {
+	faults := fault.Fields{}
+	p.PlanChange = p.forCreate(faults)
+	if p.Fault != nil {
+		return p.Fault
+	}
+	return faults.Err()
+}
 
-// RowOutcome is what became of a row, or in a dry run would have.
+// Plan returns the plan to store.
+func (p ImportedPlan) Plan(now time.Time) Plan { return p.newPlan(cmp.Or(p.CreatedAt, now)) }
+
+// RowOutcome is what became of a row. In a dry run, it is what would become of the row.
 type RowOutcome string
 
 // The outcomes.
@@ -77,24 +87,22 @@ func (t *Tally) Add(r Row) {
 	}
 }
 
-// Report has a Row for each of a Batch, in its order. The JSON names are those of the API, and a stored format.
+// Report has a Row for each row of a Batch, in the same order. The JSON names are those of the API, and a
+// stored format.
 type Report struct {
 	DryRun bool `json:"dry_run"`
-	// Tally is that of the licenses.
+	// Tally counts the licenses, and not the plans.
 	Tally
 	Plans    []Row `json:"plans"`
 	Licenses []Row `json:"licenses"`
 }
 
-// Import adds the plans and licenses that are missing, and changes none that is there.
-// A row that is at fault fails alone.
+// Import adds the plans and licenses that are missing, and leaves existing ones unchanged. A bad row fails
+// without affecting the others.
 func (s Service) Import(ctx context.Context, req idempotency.Request, b Batch) (idempotency.Outcome[Report], error) {
 	report := Report{DryRun: b.DryRun, Plans: make([]Row, len(b.Plans)), Licenses: make([]Row, len(b.Licenses))}
 	for i := range b.Plans {
-		p, faults := &b.Plans[i], fault.Fields{}
-		if p.PlanChange = p.forCreate(faults); p.Fault != nil {
-			report.Plans[i] = FailedRow(p.Fault)
-		} else if err := faults.Err(); err != nil {
+		if err := b.Plans[i].check(); err != nil {
 			report.Plans[i] = FailedRow(err)
 		}
 	}
@@ -103,30 +111,32 @@ func (s Service) Import(ctx context.Context, req idempotency.Request, b Batch) (
 			report.Licenses[i] = FailedRow(err)
 		}
 	}
-	failTwins(b.Licenses, report.Licenses)
+	failConflictingRows(b.Licenses, report.Licenses)
 	faults := fault.Fields{}
 	faults.AddIf(len(b.Licenses)+len(b.Plans) == 0, "licenses", "must have a row")
 	if b.DryRun {
-		req.Key = "" // which stays free for the import itself
+		req.Key = "" // A dry run must not use up the idempotency key of the real import.
 	}
 	return asAuthority(ctx, s, req, write("import", "", b), faults, func(a Authority, req idempotency.Request) (Report, error) {
 		return a.Import(ctx, req, b, report)
 	})
 }
 
-// failTwins fails all the rows of a key if they disagree: nothing says which is right.
-func failTwins(licenses []Imported, rows []Row) {
-	places := map[string][]int{}
+// failConflictingRows fails all the rows of a key if they disagree, because nothing says which row is right.
+func failConflictingRows(licenses []Imported, rows []Row) {
+	indexesByKey := map[string][]int{}
 	for i, l := range licenses {
 		if key := l.Key(); key != "" && !l.Continued {
-			places[key] = append(places[key], i)
+			indexesByKey[key] = append(indexesByKey[key], i)
 		}
 	}
-	for _, twins := range places {
-		if slices.ContainsFunc(twins[1:], func(i int) bool { return version(licenses[i]) != version(licenses[twins[0]]) }) {
-			for _, i := range twins {
-				rows[i] = FailedRow(fault.Invalid("key", "is given more than once, with different values"))
-			}
+	for _, indexes := range indexesByKey {
+		differsFromFirst := func(i int) bool { return version(licenses[i]) != version(licenses[indexes[0]]) }
+		if !slices.ContainsFunc(indexes[1:], differsFromFirst) {
+			continue
+		}
+		for _, i := range indexes {
+			rows[i] = FailedRow(fault.Invalid("key", "is given more than once, with different values"))
 		}
 	}
 }

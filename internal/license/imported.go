@@ -11,19 +11,21 @@ import (
 	"keyward/internal/field"
 )
 
-// Imported is a license from elsewhere, with what it has in use.
+// Imported is a license in an import, with its seats and its meter counts.
 type Imported struct {
 	Input Input `json:"-"`
 	// Change is Input, once it has been checked.
 	Change Change
-	// A seat with an ID comes from an export, and keeps its name whatever its plan says by now.
+	// A seat that has an ID comes from an export. It keeps its fingerprint, even if its plan now names seats
+	// in another way.
 	Seats     []Activation
 	Counts    map[string]Count
 	Unstarted *Unstarted
 	TrialOf   string
-	// Unlimited lifts the plan's limit on seats, which a null would follow.
+	// Unlimited lifts the plan's limit on seats. A null max_activations cannot say that, because it means
+	// "follow the plan".
 	Unlimited bool
-	// Continued marks a row that only adds seats, to the license with its key and its CreatedAt.
+	// Continued marks a row that only adds seats to the license that has the same key and CreatedAt.
 	Continued bool
 	// Fault is set if the row could not be read.
 	Fault *fault.Error
@@ -47,12 +49,14 @@ func (im *Imported) check() error {
 		alone := slices.Equal(c.Fields(), []string{"created_at", "key"}) && len(im.Counts) == 0 && im.Unstarted == nil && im.TrialOf == "" && !im.Unlimited
 		faults.AddIf(!alone, "continued", "goes with key, created_at and activations alone")
 	}
-	// Names are shown where keys are not, so the key never stands in.
+	// A row without a name gets one from its other fields. The key is never used, because names are shown
+	// where keys must not be.
 	c.Name = field.Some(cmp.Or(c.Name.Value, c.Terms.Email.Value, c.Terms.Reference.Value, "Imported license"))
 	for i := range im.Seats {
-		of := fault.Fields{}
-		if im.Seats[i].Seat = im.Seats[i].check(of); len(of) > 0 {
-			faults.Add("activations", fmt.Sprintf("entry %d: %s", i+1, of.Err()))
+		seatFaults := fault.Fields{}
+		im.Seats[i].Seat = im.Seats[i].check(seatFaults)
+		if len(seatFaults) > 0 {
+			faults.Add("activations", fmt.Sprintf("entry %d: %s", i+1, seatFaults.Err()))
 			break
 		}
 	}
@@ -71,12 +75,13 @@ func (im *Imported) check() error {
 	return faults.Err()
 }
 
-// Record returns what to store. The plan is the one that the row names, if any. All
-// seats are kept, even past the limit, as they are when a limit is lowered.
+// Record returns what to store. The plan is the one that the row names, or nil. All seats are kept, even
+// past the limit, as they are when a limit is lowered.
 func (im *Imported) Record(plan *Plan, now time.Time) (Record, error) {
 	r := Record{License: im.Change.Issue(plan, now), Counts: im.Counts, Continued: im.Continued}
-	// Ids that follow the order of the rows keep it in an export, where times are equal.
-	r.ID, r.Terms.TrialOf = field.NextID(IDPrefix), im.TrialOf
+	// An export sorts licenses of the same age by id. Rising ids make it keep the order of the imported rows.
+	r.ID = field.NextID(IDPrefix)
+	r.Terms.TrialOf = im.TrialOf
 	if im.Unlimited && r.Terms.MaxActivations == nil && r.Terms.Follows().MaxActivations != nil {
 		r.Terms.MaxActivations = new(math.MaxInt32)
 	}

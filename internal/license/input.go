@@ -95,7 +95,7 @@ func (in Input) check(faults fault.Fields) Change {
 	return c
 }
 
-// normalizeAll keeps the order, and the first of any domain that repeats.
+// normalizeAll normalises a list of domains. It keeps their order, and drops repeats.
 func normalizeAll(typed []string, faults fault.Fields) []string {
 	if len(typed) > maxDomains {
 		faults.Add("domains", fmt.Sprintf("must have at most %d entries", maxDomains))
@@ -103,7 +103,8 @@ func normalizeAll(typed []string, faults fault.Fields) []string {
 	}
 	domains := []string{}
 	for i, s := range typed {
-		switch domain, err := NormalizeDomain(s); {
+		domain, err := NormalizeDomain(s)
+		switch {
 		case err != nil:
 			faults.Add("domains", fmt.Sprintf("entry %d %s", i+1, err))
 		case !slices.Contains(domains, domain):

@@ -8,7 +8,10 @@ import (
 	"keyward/internal/field"
 )
 
-const minKey, maxKey = 6, 2048
+const (
+	minKey = 6
+	maxKey = 2048
+)
 
 // NewKey returns 125 random bits in groups that a person can read out. Base32
 // has no 0, 1 or 8 to confuse with O, I and B.
@@ -20,13 +23,15 @@ func group(t string) string {
 
 func couldBeKey(s string) bool { return minKey <= len(s) && len(s) <= maxKey && field.Visible(s) }
 
-// Spellings returns what an id or a key may stand for. The first that exists is
-// meant: the text itself, or else the generated key of which it is a misreading.
+// Spellings returns the texts to look up for an id or a key, in order of preference. The first
+// is the text itself. If the text could be a generated key that was mistyped (in lower case,
+// without hyphens, or with 0, 1 and 8 for O, I and B), the corrected key follows.
 func Spellings(ref string) []string {
 	ref = field.Unwrap(ref)
 	letters := make([]byte, 0, 25)
 	for _, c := range []byte(ref) {
-		switch misread := strings.IndexByte("018", c); {
+		misread := strings.IndexByte("018", c)
+		switch {
 		case c == '-':
 			continue
 		case misread >= 0:

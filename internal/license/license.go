@@ -22,7 +22,7 @@ var ErrNotFound = fault.New(fault.NotFound, "there is no such license")
 // License is one right to use a product. The JSON names are a stored format:
 // add to them, and never rename one.
 type License struct {
-	// ID never changes and is no secret.
+	// ID never changes, and is not a secret.
 	ID string `json:"id"`
 	// Key is the secret that the licensee holds.
 	Key  string `json:"key"`
@@ -32,14 +32,15 @@ type License struct {
 	CreatedAt time.Time `json:"created_at"`
 	// Terms is nil unless the provider is an Authority.
 	Terms *Terms `json:"terms,omitzero"`
-	// Tags is nil if it is, or if there are none. Lists that consumers share never have any.
+	// Tags is nil for an Authority's license, and for a license that has no tags. A cached list that several
+	// consumers share never holds tags.
 	Tags *Tags `json:"tags,omitzero"`
 }
 
 // ProductionDomain returns the first domain, or "" if there is none.
 func (l License) ProductionDomain() string { return first(l.Domains) }
 
-// Cursor returns the license's place in a list.
+// Cursor returns the license's position in a list.
 func (l License) Cursor() cursor.Cursor { return cursor.At(l.CreatedAt, l.ID) }
 
 // IsID reports whether a reference to a license is its id rather than its key.

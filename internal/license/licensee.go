@@ -14,22 +14,22 @@ import (
 // it, so that one vendor's key is never good for another's product.
 type Credential struct{ ConsumerID, Key string }
 
-// check undoes what copying and pasting did.
+// check removes the spaces and line breaks that copying and pasting add.
 func (c Credential) check(faults fault.Fields) Credential {
 	c = Credential{ConsumerID: ConsumerID(c.ConsumerID), Key: field.Unwrap(c.Key)}
 	faults.AddIf(c.ConsumerID == "", "consumer", "is required")
 	faults.AddIf(c.Key == "", "key", "is required")
 	if !couldBeKey(c.Key) || !field.Visible(c.ConsumerID) {
-		return Credential{} // which names no license
+		return Credential{} // The empty credential matches no license.
 	}
 	return c
 }
 
-// ConsumerID returns the id that shipped software means.
+// ConsumerID normalises a consumer id that shipped software sent.
 func ConsumerID(sent string) string { return strings.ToLower(field.Unwrap(sent)) }
 
-// Registry is every license that Keyward is the Authority for, by Credential.
-// Changing the seats of an unknown key fails with VerdictNotFound.
+// Registry finds the licenses of the built-in provider by Credential, across all consumers. Changing the
+// seats of an unknown key fails with VerdictNotFound.
 type Registry interface {
 	// Find takes one query. The result has no name, email, reference or metadata.
 	Find(ctx context.Context, c Credential, seat Seat) (KeyMatch, error)
@@ -37,13 +37,15 @@ type Registry interface {
 	Activate(ctx context.Context, c Credential, seat Seat, admit func(License) error) (Activation, error)
 	// Deactivate frees a seat, if it is held.
 	Deactivate(ctx context.Context, c Credential, seat Seat) error
-	// Touch extends a seat without a lock on its license. A seat that is not held is VerdictNotActivated.
+	// Touch extends a seat's lease without locking its license. It fails with VerdictNotActivated if the seat
+	// is not held.
 	Touch(ctx context.Context, c Credential, l License, fingerprint string) (Activation, error)
 	// Seats returns the seats in use of a license that Find returned, newest first.
 	Seats(ctx context.Context, c Credential, l License, after cursor.Cursor, limit int) (cursor.Page[Activation], error)
 	// Free is Deactivate by the id of the activation.
 	Free(ctx context.Context, c Credential, id string) error
-	// StartTrial returns the key of an installation's trial, which it makes if there has been none.
+	// StartTrial returns the key of an installation's trial. It issues the trial if the installation has not
+	// had one.
 	StartTrial(ctx context.Context, t Trial) (key string, started bool, err error)
 }
 
@@ -59,20 +61,21 @@ type Question struct {
 	Product      string
 	ReleasedAt   *time.Time
 	Entitlements []string
-	// Nonce is signed into a certificate, so that an old one cannot pass for the answer.
+	// Nonce is signed into a certificate, so that an old certificate cannot be replayed as the answer.
 	Nonce string
 }
 
 // Answer is the verdict on a Question.
 type Answer struct {
-	// Question is as it was judged: trimmed and normalised.
+	// Question is the question after it was trimmed and normalised.
 	Question Question
 	Verdict  Verdict
 	KeyMatch
 }
 
-// Err is that of the verdict. It also tells software without a seat whether seats
-// float, since it cannot know that its license has joined such a plan.
+// Err returns the verdict's error, or nil if the verdict is valid. For an installation without a seat, the
+// error also says whether seats float, because the software cannot know that its license has joined such a
+// plan.
 func (a Answer) Err() error {
 	if a.Verdict != VerdictNotActivated {
 		return a.Verdict.Err()
@@ -84,7 +87,7 @@ func (a Answer) Err() error {
 
 // Site returns the one site that a valid answer holds for, or "" if it holds for all of the license's domains.
 func (a Answer) Site() string {
-	if plan := a.Terms.Follows(); plan.SeatBy == ByDomain || plan.frees(a.Question.Domain) {
+	if plan := a.Terms.Follows(); plan.SeatBy == ByDomain || plan.isFreeHost(a.Question.Domain) {
 		return Site(a.Question.Domain)
 	}
 	return ""
@@ -92,8 +95,10 @@ func (a Answer) Site() string {
 
 // GoodUntil returns how long a valid answer may be relied on without asking again.
 func (a Answer) GoodUntil() time.Time {
-	t, plan := a.Start(a.At).Terms, a.Terms.Follows()
-	until, seen := plan.CertificateLife.After(a.At), a.At
+	t := a.Start(a.At).Terms
+	plan := t.Follows()
+	until := plan.CertificateLife.After(a.At)
+	seen := a.At
 	if a.seated() {
 		seen = *a.SeenAt
 	}
@@ -105,7 +110,7 @@ func (a Answer) GoodUntil() time.Time {
 	return until
 }
 
-// Validate judges a license as it is now.
+// Validate returns the verdict on a license as it is now.
 func (s LicenseeService) Validate(ctx context.Context, q Question) (Answer, error) {
 	faults := fault.Fields{}
 	q.Credential = q.check(faults)
@@ -120,19 +125,22 @@ func (s LicenseeService) Validate(ctx context.Context, q Question) (Answer, erro
 		return Answer{}, err
 	}
 	m, err := s.Registry.Find(ctx, q.Credential, Seat{Fingerprint: q.Fingerprint, Domain: q.Domain})
-	return Answer{Question: q, Verdict: m.judge(q), KeyMatch: m}, err
+	return Answer{Question: q, Verdict: m.verdict(q), KeyMatch: m}, err
 }
 
 // Activate takes a seat on a license in good standing, and returns it with the
 // license as it then is. An installation that has a seat keeps it, and takes no other.
 func (s LicenseeService) Activate(ctx context.Context, c Credential, seat Seat, product string) (Activation, KeyMatch, error) {
 	faults := fault.Fields{}
-	c, seat = c.check(faults), seat.check(faults)
+	c = c.check(faults)
+	seat = seat.check(faults)
 	if err := faults.Err(); err != nil {
 		return Activation{}, KeyMatch{}, err
 	}
 	a, err := s.Registry.Activate(ctx, c, seat, func(l License) error {
-		return KeyMatch{License: l, SeenAt: &time.Time{}}.judge(Question{Domain: seat.Domain, Product: field.Trim(product)}).Err()
+		// The installation is about to get its seat, so the lack of one must not count against it.
+		seated := KeyMatch{License: l, SeenAt: &time.Time{}}
+		return seated.verdict(Question{Domain: seat.Domain, Product: field.Trim(product)}).Err()
 	})
 	if err != nil {
 		return a, KeyMatch{}, err
@@ -147,7 +155,8 @@ func (s LicenseeService) Activate(ctx context.Context, c Credential, seat Seat, 
 // Deactivate frees an installation's seat, if it has one, whatever the license's status.
 func (s LicenseeService) Deactivate(ctx context.Context, c Credential, seat Seat) error {
 	faults := fault.Fields{}
-	c, seat = c.check(faults), seat.check(faults)
+	c = c.check(faults)
+	seat = seat.check(faults)
 	if err := faults.Err(); err != nil {
 		return err
 	}
@@ -157,7 +166,8 @@ func (s LicenseeService) Deactivate(ctx context.Context, c Credential, seat Seat
 // Heartbeat keeps a seat on a license in good standing from lapsing.
 func (s LicenseeService) Heartbeat(ctx context.Context, c Credential, seat Seat) (Activation, error) {
 	faults := fault.Fields{}
-	c, seat = c.check(faults), seat.check(faults)
+	c = c.check(faults)
+	seat = seat.check(faults)
 	if err := faults.Err(); err != nil {
 		return Activation{}, err
 	}
@@ -165,14 +175,14 @@ func (s LicenseeService) Heartbeat(ctx context.Context, c Credential, seat Seat)
 	if err != nil {
 		return Activation{}, err
 	}
-	m.SeenAt = &m.At // Touch finds out whether the seat is held
+	m.SeenAt = &m.At // Assume here that the seat is held. Touch finds out whether it is.
 	if seat.Domain == "" {
-		m.Domains = nil // it was checked when the seat was taken
+		m.Domains = nil // A heartbeat need not repeat the domain, which was checked when the seat was taken.
 	}
-	if err := m.judge(Question{Domain: seat.Domain}).Err(); err != nil {
+	if err := m.verdict(Question{Domain: seat.Domain}).Err(); err != nil {
 		return Activation{}, err
 	}
-	if m.Terms.Follows().frees(seat.Domain) {
+	if m.Terms.Follows().isFreeHost(seat.Domain) {
 		return Activation{LicenseID: m.ID, Seat: Seat{Domain: seat.Domain, CreatedAt: m.At}}, nil
 	}
 	name, err := m.Terms.Follows().HeldAs(seat)

@@ -31,14 +31,15 @@ const (
 type Meter struct {
 	// Limit is nil only in a request that left it out.
 	Limit *int `json:"limit"`
-	// Resets is empty in a license's own meter that follows its plan's.
+	// Resets may be empty in a license's own meter, which then resets as the plan's meter of that name does.
 	Resets Resets `json:"resets,omitzero"`
 }
 
 // Meters are allowances by name.
 type Meters map[string]Meter
 
-// Period returns when the period that holds now began, and when it ends, if ever.
+// Period returns the start and the end of the current period. The end is nil for a meter that never
+// resets.
 func (m Meter) Period(now time.Time) (start time.Time, end *time.Time) {
 	year, month, date := now.UTC().Date()
 	switch m.Resets {
@@ -53,7 +54,7 @@ func (m Meter) Period(now time.Time) (start time.Time, end *time.Time) {
 	}
 }
 
-// Count is what a meter has counted since a moment. It is void once a later period has begun.
+// Count is what a meter has counted since a moment. It no longer applies once a later period has begun.
 type Count struct {
 	Used  int       `json:"used"`
 	Since time.Time `json:"since"`
@@ -82,9 +83,9 @@ type Usage struct {
 	Amount *int   `json:"amount"`
 }
 
-// MeterFor returns the meter that a usage counts on, if the license is good.
+// MeterFor returns the meter that a usage counts on. It fails unless the license is active.
 func (t *Terms) MeterFor(u Usage) (Meter, error) {
-	if err := t.standing().Err(); err != nil {
+	if err := t.statusVerdict().Err(); err != nil {
 		return Meter{}, err
 	}
 	m, ok := t.Effective().Meters[u.Meter]
@@ -106,7 +107,7 @@ func (s Service) Use(ctx context.Context, req idempotency.Request, ref string, u
 	})
 }
 
-func checkMeters(typed Meters, unset Resets, faults fault.Fields) Meters {
+func checkMeters(typed Meters, defaultResets Resets, faults fault.Fields) Meters {
 	if len(typed) > maxMeters {
 		faults.Add("meters", fmt.Sprintf("must have at most %d entries", maxMeters))
 		return nil
@@ -123,7 +124,8 @@ func checkMeters(typed Meters, unset Resets, faults fault.Fields) Meters {
 		case m.Limit == nil || *m.Limit < 0 || *m.Limit > maxAmount:
 			faults.Add("meters", fmt.Sprintf("%q needs a limit from 0 to 10^15", name))
 		}
-		if m.Resets = cmp.Or(m.Resets, unset); m.Resets != "" {
+		m.Resets = cmp.Or(m.Resets, defaultResets)
+		if m.Resets != "" {
 			m.Resets = oneOf("meters", m.Resets, faults, Never, Daily, Monthly)
 		}
 		checked[name] = m

@@ -23,11 +23,11 @@ const (
 
 var (
 	periodForm = regexp.MustCompile(`^P(?:(\d{1,9})Y)?(?:(\d{1,9})M)?(?:(\d{1,9})W)?(?:(\d{1,9})D)?(?:T(?:(\d{1,9})H)?(?:(\d{1,9})M)?(?:(\d{1,9})S)?)?$`)
-	// lastMoment is the latest time that RFC 3339 can spell.
+	// lastMoment is the latest time that RFC 3339 can express.
 	lastMoment = time.Date(9999, 12, 31, 23, 59, 59, 0, time.UTC)
 )
 
-// check returns p normalised. Only a period that may be nothing has a shortest of 0.
+// check returns p normalised. The shortest length is either 0 or one second.
 func (p Period) check(shortest, longest time.Duration) (Period, error) {
 	p = Period(strings.ToUpper(field.Trim(string(p))))
 	if p == "" {
@@ -36,21 +36,25 @@ func (p Period) check(shortest, longest time.Duration) (Period, error) {
 	if !periodForm.MatchString(string(p)) || p == "P" || strings.HasSuffix(string(p), "T") {
 		return "", errors.New("must be an ISO 8601 period in whole numbers, such as P1Y, P14D or PT10M")
 	}
-	switch seconds := p.seconds(); {
+	seconds := p.seconds()
+	switch {
 	case seconds < int64(shortest/time.Second):
 		return "", errors.New("must be at least PT1S")
-	case seconds > int64((longest+longest/1000)/time.Second): // with room for leap days
+	case seconds > int64((longest+longest/1000)/time.Second): // The extra thousandth allows for leap days.
 		return "", fmt.Errorf("must be at most %d years", longest/year)
 	}
 	return p, nil
 }
 
 func (p Period) parts() (months, seconds int64) {
-	var n [8]int64
+	var n [8]int64 // From index 1: years, months, weeks, days, hours, minutes and seconds.
 	for i, digits := range periodForm.FindStringSubmatch(string(p)) {
 		n[i], _ = strconv.ParseInt(digits, 10, 64)
 	}
-	return n[1]*12 + n[2], (((n[3]*7+n[4])*24+n[5])*60+n[6])*60 + n[7]
+	months = n[1]*12 + n[2]
+	days := n[3]*7 + n[4]
+	minutes := (days*24+n[5])*60 + n[6]
+	return months, minutes*60 + n[7]
 }
 
 func (p Period) seconds() int64 {
@@ -58,7 +62,7 @@ func (p Period) seconds() int64 {
 	return months*int64(year/12/time.Second) + seconds
 }
 
-// Length returns p apart from any calendar: a month is a twelfth of 365 days.
+// Length returns p as a fixed duration, in which a month is a twelfth of 365 days.
 func (p Period) Length() time.Duration { return time.Duration(p.seconds()) * time.Second }
 
 // After returns the time that is p after t, by the calendar in UTC. A month's
@@ -73,13 +77,14 @@ func (p Period) After(t time.Time) time.Time {
 	if t.Day() < min(lastDay(0).Day(), end.Day()) {
 		end = end.AddDate(0, 0, t.Day()-end.Day())
 	}
-	if end = end.Add(time.Duration(seconds) * time.Second); end.After(lastMoment) {
+	end = end.Add(time.Duration(seconds) * time.Second)
+	if end.After(lastMoment) {
 		return lastMoment
 	}
 	return end
 }
 
-// from is After for a period that may be none, and so may never end.
+// from returns the time that is p after t, or nil if p is empty.
 func (p Period) from(t time.Time) *time.Time {
 	if p == "" {
 		return nil

@@ -41,8 +41,9 @@ const (
 // defaultCertificateLife bounds how long a suspension can go unnoticed by software that is offline.
 const defaultCertificateLife Period = "P30D"
 
-// Plan is a way of selling. Duration, Starts, Grace and Updates are fixed on a
-// license when it joins; it follows the rest live. The JSON names are a stored format.
+// Plan is a way of selling. Duration, Starts, Grace and Updates are copied to a license when it joins the
+// plan. A change to any other field applies at once to all licenses on the plan. The JSON names are a
+// stored format.
 type Plan struct {
 	ID      string `json:"id"`
 	Code    string `json:"code"`
@@ -70,7 +71,7 @@ type Plan struct {
 // noPlan is what a license without a plan follows.
 var noPlan = Plan{Starts: AtIssue, SeatBy: ByFingerprint, CertificateLife: defaultCertificateLife}
 
-// Cursor returns the plan's place in a list.
+// Cursor returns the plan's position in a list.
 func (p Plan) Cursor() cursor.Cursor { return cursor.At(p.CreatedAt, p.ID) }
 
 // Version changes whenever the plan does.
@@ -79,8 +80,8 @@ func (p Plan) Version() string { return version(p) }
 // Changes names the fields in which p differs from old.
 func (p Plan) Changes(old Plan) []string { return differences(old, p) }
 
-// frees reports whether a host needs no seat.
-func (p *Plan) frees(host string) bool {
+// isFreeHost reports whether a host needs no seat.
+func (p *Plan) isFreeHost(host string) bool {
 	return host != "" && slices.ContainsFunc(p.FreeHosts, func(pattern string) bool {
 		whole, _ := path.Match(pattern, host)
 		bare, _ := path.Match(pattern, Site(host))
@@ -122,7 +123,7 @@ func (s Service) CreatePlan(ctx context.Context, req idempotency.Request, c Plan
 	faults := fault.Fields{}
 	c = c.forCreate(faults)
 	return asAuthority(ctx, s, req, write("create plan", "", c), faults, func(a Authority, req idempotency.Request) (Plan, error) {
-		return a.CreatePlan(ctx, req, c.make(time.Now()))
+		return a.CreatePlan(ctx, req, c.newPlan(time.Now()))
 	})
 }
 

@@ -46,19 +46,30 @@ type PlanChange struct {
 
 // Apply returns p with the fields that c sets.
 func (c PlanChange) Apply(p Plan) Plan {
-	p.Code, p.Name, p.Product = c.Code.Or(p.Code), c.Name.Or(p.Name), c.Product.Or(p.Product)
-	p.Duration, p.Starts, p.Grace, p.Updates = c.Duration.Or(p.Duration), c.Starts.Or(p.Starts), c.Grace.Or(p.Grace), c.Updates.Or(p.Updates)
-	p.Entitlements, p.MaxActivations = c.Entitlements.Or(p.Entitlements), c.MaxActivations.Or(p.MaxActivations)
-	p.SeatLease, p.SeatBy, p.FreeHosts = c.SeatLease.Or(p.SeatLease), c.SeatBy.Or(p.SeatBy), c.FreeHosts.Or(p.FreeHosts)
-	p.Meters, p.Trial, p.CertificateLife = c.Meters.Or(p.Meters), c.Trial.Or(p.Trial), c.CertificateLife.Or(p.CertificateLife)
+	p.Code = c.Code.Or(p.Code)
+	p.Name = c.Name.Or(p.Name)
+	p.Product = c.Product.Or(p.Product)
+	p.Duration = c.Duration.Or(p.Duration)
+	p.Starts = c.Starts.Or(p.Starts)
+	p.Grace = c.Grace.Or(p.Grace)
+	p.Updates = c.Updates.Or(p.Updates)
+	p.Entitlements = c.Entitlements.Or(p.Entitlements)
+	p.MaxActivations = c.MaxActivations.Or(p.MaxActivations)
+	p.SeatLease = c.SeatLease.Or(p.SeatLease)
+	p.SeatBy = c.SeatBy.Or(p.SeatBy)
+	p.FreeHosts = c.FreeHosts.Or(p.FreeHosts)
+	p.Meters = c.Meters.Or(p.Meters)
+	p.Trial = c.Trial.Or(p.Trial)
+	p.CertificateLife = c.CertificateLife.Or(p.CertificateLife)
 	p.SelfService = c.SelfService.Or(p.SelfService)
 	return p
 }
 
-// make returns the plan that a create makes.
-func (c PlanChange) make(at time.Time) Plan {
+// newPlan returns the plan that a create makes.
+func (c PlanChange) newPlan(at time.Time) Plan {
 	p := c.Apply(noPlan)
-	p.ID, p.CreatedAt = field.NextID(PlanIDPrefix), at.UTC().Truncate(time.Microsecond)
+	p.ID = field.NextID(PlanIDPrefix)
+	p.CreatedAt = at.UTC().Truncate(time.Microsecond)
 	return p
 }
 
@@ -97,7 +108,8 @@ func (c PlanChange) check(faults fault.Fields) PlanChange {
 	return c
 }
 
-// oneOf returns the word that was typed, in any case. The first is the default.
+// oneOf returns the word that was typed, in lower case, and adds a fault unless it is one of the words. If
+// nothing was typed, it returns the first of the words.
 func oneOf[Word ~string](name string, typed Word, faults fault.Fields, words ...Word) Word {
 	word := cmp.Or(Word(strings.ToLower(field.Trim(string(typed)))), words[0])
 	faults.AddIf(!slices.Contains(words, word), name, fmt.Sprintf("%.40q is not one of %v", word, words))
@@ -125,7 +137,8 @@ func freeHost(s string) (string, error) {
 	if !strings.Contains(s, "*") {
 		return Host(s)
 	}
-	switch s = strings.ToLower(field.Trim(s)); {
+	s = strings.ToLower(field.Trim(s))
+	switch {
 	case len(s) > 253 || !hostPattern.MatchString(s):
 		return "", errors.New("must be an ASCII host name in which * stands for any text, such as staging.* or *.test")
 	case strings.Trim(s, "*.") == "":

@@ -14,9 +14,9 @@ import (
 type Provider interface {
 	// List returns the licenses that match, in the order of the query.
 	List(ctx context.Context, q Query) (Page, error)
-	// Get returns one license or ErrNotFound. With fresh, no cached copy will do.
+	// Get returns one license or ErrNotFound. If fresh is set, it does not use a cached copy.
 	Get(ctx context.Context, ref string, fresh bool) (License, Source, error)
-	// Create may queue the work if async is set. A Provider that is always quick does not.
+	// Create may queue the work if async is set. A Provider that is always quick ignores async.
 	Create(ctx context.Context, req idempotency.Request, c Change, async bool) (Receipt, error)
 	Update(ctx context.Context, req idempotency.Request, ref string, c Change) (Receipt, error)
 	// Delete also succeeds when the license is already gone.
@@ -26,8 +26,8 @@ type Provider interface {
 // Page is the answer to a Query.
 type Page struct {
 	cursor.Page[License]
-	// Partial is set if MaxBytes left licenses of this page out. There is still at
-	// least one, Next leads to the others, and Version covers them all.
+	// Partial is set if MaxBytes cut the page short. The page still has at least one license, Next leads to
+	// those that were left out, and Version covers the whole page.
 	Partial bool
 	// Version changes whenever the answer to the same query does.
 	Version string
@@ -42,7 +42,7 @@ type Source struct {
 	FetchedAt time.Time
 	// Hit is set when the provider was not asked for this answer.
 	Hit bool
-	// Stale is set when the data may have been overtaken.
+	// Stale is set when the data may be out of date.
 	Stale bool
 }
 

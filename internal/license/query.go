@@ -14,31 +14,32 @@ type Query struct {
 	Domain           string
 	ProductionDomain string
 	Reference        string
-	// Email and Search are in any case. Search is a part of the name or, at an
-	// outside provider, of the reference or the address.
+	// Email and Search ignore case. Search matches a part of the name. At an outside provider, it also matches
+	// a part of the reference or the email.
 	Email, Search string
 	// Only an Authority is given the filters from here on. Plan is an id or a code.
 	Status Status
 	Plan   string
-	// Either of these puts the soonest expiry first.
+	// If either of these is set, the list is sorted by expiry, soonest first.
 	ExpiresBefore, ExpiresAfter *time.Time
 
 	After cursor.Cursor
 	Limit int
-	// MaxBytes, unless it is 0, lets a provider return a Partial page of about
-	// that size. One that has its licenses in memory anyway does not.
+	// MaxBytes, unless it is 0, lets a provider return a Partial page of about that size. A provider that has
+	// its licenses in memory anyway ignores it.
 	MaxBytes int
 	// Fresh refuses any cached copy.
 	Fresh bool
 }
 
-// byExpiry marks the cursors of that order, in which one of the other would skip licenses.
+// byExpiry starts the id in a cursor of a list that is sorted by expiry. A cursor from the other order
+// would skip licenses, and the prefix lets check refuse it.
 const byExpiry = "expiry:"
 
 // ByExpiry reports whether the soonest expiry comes first, and not the newest license.
 func (q Query) ByExpiry() bool { return q.ExpiresBefore != nil || q.ExpiresAfter != nil }
 
-// CursorOf returns a license's place in the answer.
+// CursorOf returns a license's position in the list.
 func (q Query) CursorOf(l License) cursor.Cursor {
 	if q.ByExpiry() {
 		return cursor.At(*l.Terms.ExpiresAt, byExpiry+l.ID)
@@ -46,8 +47,8 @@ func (q Query) CursorOf(l License) cursor.Cursor {
 	return l.Cursor()
 }
 
-// Place returns the time and the id that the page follows.
-func (q Query) Place() cursor.Cursor {
+// Position returns the time and the id after which the page starts.
+func (q Query) Position() cursor.Cursor {
 	return cursor.Cursor{Micros: q.After.Micros, ID: strings.TrimPrefix(q.After.ID, byExpiry)}
 }
 

@@ -21,7 +21,7 @@ type Accepted struct {
 	OperationID string    `json:"operation_id"`
 	Domain      string    `json:"domain"`
 	At          time.Time `json:"at"`
-	// These two are empty for a create.
+	// Kind and LicenseID are empty for a create.
 	Kind      string `json:"kind,omitzero"`
 	LicenseID string `json:"license_id,omitzero"`
 }

@@ -9,14 +9,15 @@ import (
 	"keyward/internal/idempotency"
 )
 
-// Renewal extends a license: Until a time, By a period, or with neither by its
-// plan's period. The JSON names go into stored fingerprints.
+// Renewal extends a license until a time, or by a period. If it has neither, the plan's period is used.
+// The JSON names go into stored fingerprints.
 type Renewal struct {
 	Until *time.Time `json:"until,omitzero"`
 	By    Period     `json:"by,omitzero"`
 }
 
-// Renew extends whichever of its expiry and its updates a license has.
+// Renew extends a license's expiry and the end of its updates. A date that the license does not have stays
+// unset.
 func (s Service) Renew(ctx context.Context, req idempotency.Request, ref string, r Renewal) (Outcome, error) {
 	faults := fault.Fields{}
 	checkPeriod(&r.By, "by", time.Second, maxPeriod, faults)

@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// MaxSearch has room for the longest key, as mail wraps it.
+	// MaxSearch is long enough for the longest key, with the line breaks that mail adds.
 	MaxSearch = 2 * maxKey
-	// ByKey is the Match that ends a search.
+	// ByKey is Match.By for a license that was found by its key or id. The search stops at such a match.
 	ByKey = "key or id"
 )
 
@@ -27,22 +27,23 @@ type Match struct {
 // Found is the answer to a search.
 type Found struct {
 	Matches []Match
-	// More has the queries that may match more licenses than were taken.
+	// More has the queries that may match more licenses than Matches holds.
 	More []Query
-	// Cut is set if more licenses have a seat of that fingerprint than were taken.
+	// Cut is set if the fingerprint has a seat on more licenses than Matches holds.
 	Cut    bool
 	Source Source
 }
 
-// Search finds licenses by whatever a customer's mail holds: up to limit for each field.
+// Search finds licenses by any text from a customer's mail. It returns up to limit licenses for each field
+// that it tries.
 func (s Service) Search(ctx context.Context, typed string, limit int) (f Found, err error) {
 	if typed = field.Trim(typed); typed == "" || len(typed) > MaxSearch {
 		return f, fault.Invalid("q", "must have 1 to 4,096 characters")
 	}
-	bare := bareOf(typed)
-	for _, ref := range pasted(typed) {
+	bare := trimPunctuation(typed)
+	for _, ref := range possibleRefs(typed) {
 		if l, source, err := s.Get(ctx, ref, false); !errors.Is(err, ErrNotFound) {
-			return Found{Matches: []Match{{l, ByKey}}, Source: source}, err
+			return Found{Matches: []Match{{License: l, By: ByKey}}, Source: source}, err
 		}
 	}
 	if a, ok := s.Provider.(Authority); ok {
@@ -50,22 +51,23 @@ func (s Service) Search(ctx context.Context, typed string, limit int) (f Found, 
 			return f, err
 		}
 	}
-	for _, lead := range leads(typed, bare) {
-		if lead.fallback && len(f.Matches) > 0 {
-			if lead.Search == typed {
-				f.More = append(f.More, lead.Query)
+	for _, q := range searchQueries(typed, bare) {
+		if q.fallback && len(f.Matches) > 0 {
+			if q.Search == typed {
+				f.More = append(f.More, q.Query)
 			}
 			continue
 		}
-		lead.Limit = limit
-		page, err := s.List(ctx, lead.Query)
+		q.Limit = limit
+		page, err := s.List(ctx, q.Query)
 		if err != nil {
 			return f, err
 		}
-		if f.Source = page.Source; !page.Next.IsZero() {
-			f.More = append(f.More, lead.Query)
+		f.Source = page.Source
+		if !page.Next.IsZero() {
+			f.More = append(f.More, q.Query)
 		}
-		f.add(lead.by, page.Items)
+		f.add(q.by, page.Items)
 	}
 	return f, nil
 }
@@ -73,13 +75,13 @@ func (s Service) Search(ctx context.Context, typed string, limit int) (f Found, 
 func (f *Found) add(by string, licenses []License) {
 	for _, l := range licenses {
 		if !slices.ContainsFunc(f.Matches, func(m Match) bool { return m.ID == l.ID }) {
-			f.Matches = append(f.Matches, Match{l, by})
+			f.Matches = append(f.Matches, Match{License: l, By: by})
 		}
 	}
 }
 
 func (f *Found) addSeated(ctx context.Context, a Authority, limit int, typed, bare string) error {
-	host, _ := Host(bare) // a site may be a seat too
+	host, _ := Host(bare) // Where seats go by domain, a site is the name of a seat.
 	for _, name := range distinct(typed, bare, Site(host)) {
 		licenses, err := a.SeatedAt(ctx, name, limit+1)
 		if err != nil {
@@ -91,47 +93,49 @@ func (f *Found) addSeated(ctx context.Context, a Authority, limit int, typed, ba
 	return nil
 }
 
-// lead is a query that a text may stand for. A fallback is tried only if nothing has been found.
-type lead struct {
+// searchQuery is one way to read the text of a search. A fallback is tried only if nothing has been found
+// yet.
+type searchQuery struct {
 	Query
 	by       string
 	fallback bool
 }
 
-func leads(typed, bare string) (all []lead) {
+func searchQueries(typed, bare string) (all []searchQuery) {
 	email, notAnAddress := field.Email(address.FindString(bare))
 	if notAnAddress == nil {
-		all = append(all, lead{Query: Query{Email: email}, by: "email"})
+		all = append(all, searchQuery{Query: Query{Email: email}, by: "email"})
 	}
 	order := strings.TrimPrefix(bare, "#")
 	for _, reference := range distinct(typed, bare, order, strings.ToUpper(order), strings.ToLower(order)) {
 		if reference != "" {
-			all = append(all, lead{Query: Query{Reference: reference}, by: "reference"})
+			all = append(all, searchQuery{Query: Query{Reference: reference}, by: "reference"})
 		}
 	}
 	if host, err := Host(bare); err == nil {
-		all = append(all, domainLeads(Site(host))...)
+		all = append(all, domainQueries(Site(host))...)
 	}
-	// Names are scanned, which nothing that an index found has to wait for.
+	// A search by name scans the table, so it runs only if the indexed fields found nothing.
 	for _, name := range distinct(typed, strings.Join(strings.Fields(bare), " ")) {
 		if name != "" {
-			all = append(all, lead{Query{Search: name}, "name", true})
+			all = append(all, searchQuery{Query: Query{Search: name}, by: "name", fallback: true})
 		}
 	}
 	return all
 }
 
-// domainLeads has the site in both spellings, and then the few domains above it, whose licenses cover it.
-func domainLeads(site string) (all []lead) {
+// domainQueries looks for the site with and without www. As a fallback it looks for up to three parent
+// domains, because their licenses cover the site.
+func domainQueries(site string) (all []searchQuery) {
 	for _, domain := range HostsOf(site) {
 		if _, err := Host(domain); err == nil {
-			all = append(all, lead{Query: Query{Domain: domain}, by: "domain"})
+			all = append(all, searchQuery{Query: Query{Domain: domain}, by: "domain"})
 		}
 	}
 	for range 3 {
 		_, site, _ = strings.Cut(site, ".")
 		if _, err := NormalizeDomain(site); err == nil {
-			all = append(all, lead{Query{Domain: site}, "parent domain", true})
+			all = append(all, searchQuery{Query: Query{Domain: site}, by: "parent domain", fallback: true})
 		}
 	}
 	return all
@@ -145,23 +149,24 @@ var (
 	address = regexp.MustCompile(`[^\s<>()\[\],;:"]+@[^\s<>()\[\],;:"]+`)
 )
 
-// bareOf drops the punctuation of a sentence, which is often copied with what it surrounds.
-func bareOf(typed string) string {
+// trimPunctuation drops the quotes and punctuation that are often copied along with a value.
+func trimPunctuation(typed string) string {
 	return field.Trim(strings.Trim(field.Trim(typed), "\"'“”„‘’«»`*<>()[].,;:!?"))
 }
 
-// outOfMail drops what a key or an id is copied with.
-func outOfMail(typed string) string {
-	return bareOf(label.ReplaceAllString(replyMarks.ReplaceAllString(typed, ""), ""))
+// trimMailText drops the reply marks, the label and the punctuation around a key or an id that was copied
+// from a mail.
+func trimMailText(typed string) string {
+	return trimPunctuation(label.ReplaceAllString(replyMarks.ReplaceAllString(typed, ""), ""))
 }
 
-// pasted returns what a key or an id may be, the likeliest first.
-func pasted(typed string) []string {
-	cut := outOfMail(typed)
+// possibleRefs returns the keys or ids that a pasted text may stand for, the likeliest first.
+func possibleRefs(typed string) []string {
+	cut := trimMailText(typed)
 	return distinct(field.Unwrap(typed), field.Unwrap(cut), strings.ToLower(field.Unwrap(cut)))
 }
 
-// distinct drops the spellings that came earlier, since each costs a query.
+// distinct drops repeated spellings, because each spelling costs a query.
 func distinct(spellings ...string) (kept []string) {
 	for _, s := range spellings {
 		if !slices.Contains(kept, s) {

@@ -18,13 +18,14 @@ type Seat struct {
 	Fingerprint string `json:"fingerprint"`
 	Domain      string `json:"domain"`
 	Label       string `json:"label"`
-	// CreatedAt is zero in a request that means now.
+	// CreatedAt may be zero in a request, and then means now.
 	CreatedAt time.Time `json:"created_at"`
 }
 
 var errNoFingerprint = fault.Invalid("fingerprint", "must not be empty")
 
-// check lets a domain stand in for the fingerprint. Only the license's plan can say whether it may.
+// check accepts a seat that has a domain and no fingerprint. NameSeat decides later, by the license's
+// plan, whether that is enough.
 func (s Seat) check(faults fault.Fields) Seat {
 	faults.AddIf(field.Trim(s.Fingerprint) == "" && field.Trim(s.Domain) == "", "fingerprint", "must not be empty")
 	s.Fingerprint = optional(field.Name, "fingerprint", s.Fingerprint, faults)
@@ -60,8 +61,8 @@ func (p *Plan) NameSeat(s Seat) (Seat, error) {
 	return s, nil
 }
 
-// HeldAs returns the name of a seat that was taken before. Without a domain, that
-// is the fingerprint that its activation shows, whatever the plan.
+// HeldAs returns the stored name of a seat that was taken earlier. A request without a domain names the
+// seat by the fingerprint that its activation shows, even if seats go by domain.
 func (p *Plan) HeldAs(s Seat) (string, error) {
 	if s.Domain == "" {
 		return SeatName(s.Fingerprint), nil
@@ -70,10 +71,10 @@ func (p *Plan) HeldAs(s Seat) (string, error) {
 	return s.Fingerprint, err
 }
 
-// Admit returns the seat that an installation may ask this license for. It is
-// zero for a free host, which takes none.
+// Admit returns the seat that an installation would take on this license. It returns the zero Seat for a
+// free host, which needs no seat.
 func (t *Terms) Admit(s Seat) (Seat, error) {
-	if t.Follows().frees(s.Domain) {
+	if t.Follows().isFreeHost(s.Domain) {
 		return Seat{}, nil
 	}
 	s, err := t.Follows().NameSeat(s)
@@ -107,7 +108,7 @@ type SeatReceipt struct {
 	Activation *Activation `json:"activation,omitempty"`
 }
 
-// Cursor returns the activation's place in a list.
+// Cursor returns the activation's position in a list.
 func (a Activation) Cursor() cursor.Cursor { return cursor.At(a.CreatedAt, a.ID) }
 
 // Activations returns a page of a license's seats.

@@ -2,14 +2,13 @@ package license
 
 import (
 	"context"
-	"slices"
 
 	"keyward/internal/fault"
 	"keyward/internal/field"
 	"keyward/internal/field/cursor"
 )
 
-// ErrNoSelfService does not say whether the key exists: anyone may ask.
+// ErrNoSelfService does not say whether the key exists, because anyone may ask.
 var ErrNoSelfService = fault.Invalid("key", "is not the key of a license that can be managed here; check it, or ask the vendor")
 
 // SelfService is the use cases of a customer whose plan lets them manage their license.
@@ -21,12 +20,13 @@ type SelfService struct {
 
 // SelfService admits the holder of a key, whatever the license's status.
 func (s LicenseeService) SelfService(ctx context.Context, c Credential) (SelfService, error) {
-	for _, c.Key = range slices.Compact([]string{field.Unwrap(c.Key), field.Unwrap(outOfMail(c.Key))}) {
-		switch a, err := s.Validate(ctx, Question{Credential: c}); {
-		case err != nil:
+	for _, key := range distinct(field.Unwrap(c.Key), field.Unwrap(trimMailText(c.Key))) {
+		a, err := s.Validate(ctx, Question{Credential: Credential{ConsumerID: c.ConsumerID, Key: key}})
+		if err != nil {
 			return SelfService{}, err
-		case a.Terms != nil && a.Terms.Follows().SelfService:
-			return SelfService{a.KeyMatch, a.Question.Credential, s}, nil
+		}
+		if a.Terms != nil && a.Terms.Follows().SelfService {
+			return SelfService{KeyMatch: a.KeyMatch, credential: a.Question.Credential, licensees: s}, nil
 		}
 	}
 	return SelfService{}, ErrNoSelfService
@@ -42,14 +42,15 @@ func (s SelfService) Free(ctx context.Context, activationID string) error {
 	return s.licensees.Registry.Free(ctx, s.credential, activationID)
 }
 
-// Admit judges a machine that cannot ask for itself, and takes its seat if it needs one.
+// Admit validates the license for an offline machine, and takes a seat for the machine if it needs one.
 func (s SelfService) Admit(ctx context.Context, seat Seat) (Answer, error) {
 	q := Question{Credential: s.credential, Domain: seat.Domain, Fingerprint: seat.Fingerprint}
 	a, err := s.licensees.Validate(ctx, q)
 	if err != nil || a.Verdict != VerdictNotActivated {
 		return a, err
 	}
-	if _, err := a.Terms.Follows().NameSeat(seat); err != nil { // it knows which field is missing
+	// Unlike Activate, NameSeat names the field that this plan needs if it is missing.
+	if _, err := a.Terms.Follows().NameSeat(seat); err != nil {
 		return a, err
 	}
 	if _, _, err := s.licensees.Activate(ctx, s.credential, seat, ""); err != nil {

@@ -1,7 +1,6 @@
 package license
 
 import (
-	"cmp"
 	"context"
 
 	"keyward/internal/fault"
@@ -29,8 +28,8 @@ func (s Service) List(ctx context.Context, q Query) (Page, error) {
 	return s.Provider.List(ctx, q)
 }
 
-// takes refuses terms that the provider would not keep.
-func (s Service) takes(t TermsChange) error {
+// checkSupported refuses terms that the provider would not keep.
+func (s Service) checkSupported(t TermsChange) error {
 	if _, ok := s.Provider.(Authority); ok {
 		return nil
 	}
@@ -48,8 +47,11 @@ func (s Service) Get(ctx context.Context, ref string, fresh bool) (License, Sour
 
 // Create issues a license. With async, the provider may queue it instead.
 func (s Service) Create(ctx context.Context, req idempotency.Request, in Input, async bool) (Outcome, error) {
+	if err := s.checkSupported(in.Terms); err != nil {
+		return Outcome{}, err
+	}
 	c, err := in.forCreate()
-	if err = cmp.Or(s.takes(in.Terms), err); err != nil {
+	if err != nil {
 		return Outcome{}, err
 	}
 	return idempotency.Once(ctx, s.Keys, req, idempotency.Write[Change]{Action: "create", Body: c},
@@ -58,8 +60,11 @@ func (s Service) Create(ctx context.Context, req idempotency.Request, in Input, 
 
 // Update replaces the fields that were sent.
 func (s Service) Update(ctx context.Context, req idempotency.Request, ref string, in Input) (Outcome, error) {
+	if err := s.checkSupported(in.Terms); err != nil {
+		return Outcome{}, err
+	}
 	c, err := in.forUpdate()
-	if err = cmp.Or(s.takes(in.Terms), err); err != nil {
+	if err != nil {
 		return Outcome{}, err
 	}
 	return idempotency.Once(ctx, s.Keys, req, idempotency.Write[Change]{Action: "update", Ref: ref, Body: c},

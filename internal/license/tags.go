@@ -14,7 +14,7 @@ type Tags struct {
 	Metadata  jsontext.Value `json:"metadata,omitempty"`
 }
 
-// isTag reports whether every provider's licenses have a field of TermsChange.
+// isTag reports whether a field of TermsChange is a tag, which every provider's licenses can have.
 func isTag(name string) bool { return name == "reference" || name == "email" || name == "metadata" }
 
 // HasTags reports whether c sets a tag.

@@ -12,7 +12,7 @@ type Unstarted struct {
 	Updates  Period `json:"updates,omitzero"`
 }
 
-// Follows returns the license's plan, or else one that sets nothing.
+// Follows returns the license's plan. For a license without a plan, it returns a plan that sets nothing.
 func (t *Terms) Follows() *Plan { return cmp.Or(t.Plan, &noPlan) }
 
 // Effective is what holds for a license: its own values over its plan's.
@@ -22,7 +22,8 @@ type Effective struct {
 	Meters         Meters
 }
 
-// Effective returns maps that must not be changed.
+// Effective lays the license's own values over its plan's. The maps in the result are shared, and must not
+// be changed.
 func (t *Terms) Effective() Effective {
 	plan := t.Follows()
 	e := Effective{Entitlements: overlay(plan.Entitlements, t.Entitlements), MaxActivations: t.SeatLimit(), Meters: plan.Meters}
@@ -36,7 +37,7 @@ func (t *Terms) Effective() Effective {
 	return e
 }
 
-// SeatLimit returns nil if no activation is needed.
+// SeatLimit returns how many seats the license may have, or nil if no activation is needed.
 func (t *Terms) SeatLimit() *int {
 	if t.boundToTrial() {
 		return new(1)
@@ -44,7 +45,8 @@ func (t *Terms) SeatLimit() *int {
 	return cmp.Or(t.MaxActivations, t.Follows().MaxActivations)
 }
 
-// boundToTrial reports whether only the seat in TrialOf may be taken. A limit of the license's own lifts that.
+// boundToTrial reports whether only the seat in TrialOf may be taken. Giving the license its own
+// max_activations lifts that restriction.
 func (t *Terms) boundToTrial() bool { return t.TrialOf != "" && t.MaxActivations == nil }
 
 // Entitlements are a license's features and quotas: booleans, numbers and strings.

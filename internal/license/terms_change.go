@@ -73,7 +73,7 @@ func checkEntitlements(typed Entitlements, faults fault.Fields) Entitlements {
 func checkMetadata(typed jsontext.Value, faults fault.Fields) jsontext.Value {
 	value := typed.Clone()
 	switch {
-	case len(value) == 0 || value.Kind() == 'n' || (value.Compact() == nil && string(value) == "[]"): // PHP's empty map
+	case len(value) == 0 || value.Kind() == 'n' || (value.Compact() == nil && string(value) == "[]"): // PHP writes an empty map as [].
 		return jsontext.Value("{}")
 	case value.Kind() != '{' || value.Compact() != nil:
 		faults.Add("metadata", "must be an object")

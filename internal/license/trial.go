@@ -10,9 +10,9 @@ import (
 )
 
 var (
-	// ErrNoSuchTrial does not say which part is wrong: anyone may ask.
+	// ErrNoSuchTrial does not say whether the consumer or the plan is wrong, because anyone may ask.
 	ErrNoSuchTrial = fault.New(fault.NotFound, "this consumer has no trial plan of that code")
-	// ErrTrialUsed shows no key, which may by now be a paid one.
+	// ErrTrialUsed does not show the earlier trial's key, which may have become a paid key since.
 	ErrTrialUsed = fault.New(fault.TrialUsed, "this installation has had its trial of the product")
 )
 
@@ -43,7 +43,8 @@ func (s LicenseeService) StartTrial(ctx context.Context, t Trial) (a Answer, sta
 	faults.Check("consumer", err)
 	t.Plan, err = field.Name(t.Plan)
 	faults.Check("plan", err)
-	t.Seat, t.Email = t.Seat.check(faults), optional(field.Email, "email", t.Email, faults)
+	t.Seat = t.Seat.check(faults)
+	t.Email = optional(field.Email, "email", t.Email, faults)
 	if err := faults.Err(); err != nil {
 		return a, false, err
 	}
@@ -51,6 +52,7 @@ func (s LicenseeService) StartTrial(ctx context.Context, t Trial) (a Answer, sta
 	if err != nil {
 		return a, false, err
 	}
-	a, err = s.Validate(ctx, Question{Credential: Credential{t.ConsumerID, key}, Domain: t.Seat.Domain, Fingerprint: t.Seat.Fingerprint})
+	credential := Credential{ConsumerID: t.ConsumerID, Key: key}
+	a, err = s.Validate(ctx, Question{Credential: credential, Domain: t.Seat.Domain, Fingerprint: t.Seat.Fingerprint})
 	return a, started, err
 }

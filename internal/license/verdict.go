@@ -71,8 +71,8 @@ func (m KeyMatch) Readings() map[string]Reading {
 	return readings
 }
 
-// standing judges a license apart from any installation.
-func (t *Terms) standing() Verdict {
+// statusVerdict returns the verdict that the license's status alone leads to.
+func (t *Terms) statusVerdict() Verdict {
 	switch t.Status {
 	case Active:
 		return VerdictValid
@@ -83,20 +83,20 @@ func (t *Terms) standing() Verdict {
 	}
 }
 
-// judge fails closed: the question must name the domain and the seat that the
-// license restricts, and the license must have whatever the question names.
-func (m KeyMatch) judge(q Question) Verdict {
+// verdict decides whether the software may run. It fails closed: if the license is restricted to domains
+// or seats, the question must name one of them. The license must also have whatever the question asks for.
+func (m KeyMatch) verdict(q Question) Verdict {
 	t := m.Terms
 	if t == nil {
 		return VerdictNotFound
 	}
 	plan := t.Follows()
-	free := plan.frees(q.Domain)
+	free := plan.isFreeHost(q.Domain)
 	switch {
 	case q.Product != "" && !strings.EqualFold(q.Product, plan.Product):
 		return VerdictProductMismatch
 	case t.Status != Active:
-		return t.standing()
+		return t.statusVerdict()
 	case q.ReleasedAt != nil && t.UpdatesUntil != nil && q.ReleasedAt.After(*t.UpdatesUntil):
 		return VerdictVersionNotCovered
 	case !free && len(m.Domains) > 0 && !slices.ContainsFunc(m.Domains, func(licensed string) bool { return covers(licensed, q.Domain) }):

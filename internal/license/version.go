@@ -31,7 +31,8 @@ func version[T any](v T) string {
 // differences returns the JSON names of the fields that differ, sorted.
 func differences[T any](a, b T) (names []string) {
 	var before, after map[string]jsontext.Value
-	_, _ = json.Unmarshal(encode(a), &before), json.Unmarshal(encode(b), &after)
+	_ = json.Unmarshal(encode(a), &before)
+	_ = json.Unmarshal(encode(b), &after)
 	for _, name := range slices.Sorted(maps.Keys(overlay(before, after))) {
 		if !bytes.Equal(before[name], after[name]) {
 			names = append(names, name)

@@ -16,7 +16,8 @@ import (
 
 const (
 	issuer = "keyward"
-	// backdate is for libraries that refuse a certificate from the future, on a clock that is slow.
+	// Some JWT libraries refuse a token that was issued in the future. Moving iat back by this much lets a
+	// machine with a slow clock accept a new certificate.
 	backdate = 5 * time.Minute
 )
 
@@ -74,12 +75,25 @@ func (s *Signer) Issue(ctx context.Context, a license.Answer) (Certificate, erro
 }
 
 func newClaims(a license.Answer, until time.Time) claims {
-	t, sum := a.Terms, sha256.Sum256([]byte(a.Key))
+	t := a.Terms
+	plan := t.Follows()
+	keyHash := sha256.Sum256([]byte(a.Key))
 	c := claims{
-		Issuer: issuer, Audience: a.Question.ConsumerID, Subject: a.ID, IssuedAt: a.At.Add(-backdate).Unix(), Expiry: until.Unix(),
-		Nonce: a.Question.Nonce, SeatLease: int64(t.Follows().SeatLease.Length() / time.Second),
-		KeySHA256: hex.EncodeToString(sum[:]), Domains: a.Domains, Entitlements: t.Effective().Entitlements,
-		Site: a.Site(), Plan: t.Follows().Code, Product: t.Follows().Product, ExpiresAt: t.ExpiresAt, UpdatesUntil: t.UpdatesUntil,
+		Issuer:       issuer,
+		Audience:     a.Question.ConsumerID,
+		Subject:      a.ID,
+		IssuedAt:     a.At.Add(-backdate).Unix(),
+		Expiry:       until.Unix(),
+		KeySHA256:    hex.EncodeToString(keyHash[:]),
+		Domains:      a.Domains,
+		Entitlements: t.Effective().Entitlements,
+		Site:         a.Site(),
+		Plan:         plan.Code,
+		Product:      plan.Product,
+		ExpiresAt:    t.ExpiresAt,
+		UpdatesUntil: t.UpdatesUntil,
+		Nonce:        a.Question.Nonce,
+		SeatLease:    int64(plan.SeatLease.Length() / time.Second),
 	}
 	if c.Site != "" {
 		c.Domains = []string{c.Site}

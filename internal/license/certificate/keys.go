@@ -22,8 +22,9 @@ var (
 	NextKey     = secret.Column{Table: "next_signing_key", Name: "private_key"}
 )
 
-// A retired key stays public for as long as what it signed, and a margin for
-// clocks. Only a certificate that outlasts usualLife needs a record.
+// A retired key must stay published until the certificates that it signed have expired, plus a margin for
+// clocks. Every key stays for usualLife, so only a certificate that lasts longer is recorded, in
+// signed_until.
 const (
 	usualLife = 30 * 24 * time.Hour
 	margin    = 24 * time.Hour
@@ -38,7 +39,8 @@ type Signer struct {
 // NewSigner returns a signer that makes its keys when they are needed, or on Prepare.
 func NewSigner(db *postgres.DB, ring secret.Keyring) *Signer { return &Signer{db: db, ring: ring} }
 
-// Prepare makes the current key and the next, if they are missing. A standby could not.
+// Prepare makes the current key and the next one, if they are missing. Making them in advance lets
+// certificates be signed while only the read-only standby is up.
 func (s *Signer) Prepare(ctx context.Context) error { return s.prepare(ctx, s.db) }
 
 func (s *Signer) prepare(ctx context.Context, db postgres.Querier) error {
@@ -60,12 +62,13 @@ func (s *Signer) prepare(ctx context.Context, db postgres.Querier) error {
 type signingKey struct {
 	id     string
 	sealed []byte
-	// signedUntil is how long it is known to stay public beyond the usual, if at all.
+	// signedUntil is the time until which the key will stay published, or nil if usualLife is enough.
 	signedUntil *time.Time
 }
 
-// keyUntil returns the current key, and for how much of the time until then it may
-// sign. That is all of it, unless the key's longer listing cannot be recorded.
+// keyUntil returns the current key, and the expiry that a certificate may have. That is normally until. If
+// the primary is down, it cannot be recorded that the key must stay published for longer, so the expiry is
+// cut to the time for which the key is sure to be published.
 func (s *Signer) keyUntil(ctx context.Context, now, until time.Time) (jose.JSONWebKey, time.Time, error) {
 	k, err := postgres.Read(ctx, s.db.Validation, func(ctx context.Context, db postgres.Querier) (k signingKey, err error) {
 		err = db.QueryRow(ctx, `SELECT id, private_key, signed_until FROM signing_keys WHERE retired_at IS NULL`).Scan(&k.id, &k.sealed, &k.signedUntil)
@@ -83,15 +86,16 @@ func (s *Signer) keyUntil(ctx context.Context, now, until time.Time) (jose.JSONW
 	if err != nil {
 		return jose.JSONWebKey{}, until, fmt.Errorf("signing key %s: %w", k.id, err)
 	}
-	listed := now.Add(usualLife)
-	if k.signedUntil != nil && k.signedUntil.After(listed) {
-		listed = *k.signedUntil
+	publishedUntil := now.Add(usualLife)
+	if k.signedUntil != nil && k.signedUntil.After(publishedUntil) {
+		publishedUntil = *k.signedUntil
 	}
-	if until.After(listed) {
+	if until.After(publishedUntil) {
 		_, err = s.db.Exec(ctx, `UPDATE signing_keys SET signed_until = greatest(signed_until, $2) WHERE id = $1`, k.id, until.Add(margin))
 	}
 	if postgres.Unavailable(err) {
-		until, err = listed, nil
+		until = publishedUntil
+		err = nil
 	}
 	return jose.JSONWebKey{KeyID: k.id, Key: ed25519.NewKeyFromSeed(seed)}, until, err
 }
@@ -124,17 +128,18 @@ func (s *Signer) Rotate(ctx context.Context) error {
 	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
 		var retired string
 		err := tx.QueryRow(ctx, `UPDATE signing_keys SET private_key = NULL, retired_at = now() WHERE retired_at IS NULL RETURNING id`).Scan(&retired)
-		if errors.Is(err, pgx.ErrNoRows) { // there is none yet, or another rotation has just taken it
+		if errors.Is(err, pgx.ErrNoRows) { // There is no key yet, or another rotation has just retired it.
 			return s.prepare(ctx, tx)
 		}
-		if err == nil {
-			_, err = tx.Exec(ctx, `WITH next AS (DELETE FROM next_signing_key RETURNING id, public_key, private_key)
-				INSERT INTO signing_keys (id, public_key, private_key) SELECT * FROM next`)
-		}
-		if err == nil {
-			err = event.Record(ctx, tx, event.Event{Type: event.SigningKeyRotated, SubjectID: retired})
-		}
 		if err != nil {
+			return err
+		}
+		_, err = tx.Exec(ctx, `WITH next AS (DELETE FROM next_signing_key RETURNING id, public_key, private_key)
+			INSERT INTO signing_keys (id, public_key, private_key) SELECT * FROM next`)
+		if err != nil {
+			return err
+		}
+		if err := event.Record(ctx, tx, event.Event{Type: event.SigningKeyRotated, SubjectID: retired}); err != nil {
 			return err
 		}
 		return s.prepare(ctx, tx)

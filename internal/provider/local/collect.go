@@ -9,15 +9,17 @@ import (
 	"keyward/internal/license"
 )
 
-// collect makes a page of up to q.Limit+1 rows. Those that do not fit go into
-// its version without being decoded.
+// collect makes a page from up to q.Limit+1 rows. Rows that do not fit on the page are not decoded, but
+// they still count towards the page's version.
 func collect(rows pgx.Rows, q license.Query) (license.Page, error) {
 	defer rows.Close()
 	var page license.Page
-	version, size := sha256.New(), 0
+	version := sha256.New()
+	size := 0
 	for rows.Next() {
 		if kept := len(page.Items); kept == q.Limit || (q.MaxBytes > 0 && size >= q.MaxBytes) {
-			page.Next, page.Partial = q.CursorOf(page.Items[kept-1]), kept < q.Limit
+			page.Next = q.CursorOf(page.Items[kept-1])
+			page.Partial = kept < q.Limit
 		} else {
 			l, err := scan(rows)
 			if err != nil {

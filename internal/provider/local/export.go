@@ -12,15 +12,20 @@ import (
 	"keyward/internal/platform/postgres"
 )
 
-// An export reads this many rows at a time, and of those keeps about this many bytes.
-const exportRows, exportBytes = 500, 512 << 10
+// An export reads up to exportRows rows at a time, and stops early once it holds exportBytes.
+const (
+	exportRows  = 500
+	exportBytes = 512 << 10
+)
 
 // Export implements license.Archive. It never reads the standby, which may lack the last changes.
 func (p Provider) Export(ctx context.Context, plan func(license.Plan) error, record func(license.Record) error) error {
 	if err := p.exportPlans(ctx, plan); err != nil {
 		return err
 	}
-	for after, limit := (cursor.Cursor{}), exportRows; ; {
+	var after cursor.Cursor
+	limit := exportRows
+	for {
 		records, full, err := p.records(ctx, after, limit)
 		if err != nil || len(records) == 0 {
 			return err
@@ -30,24 +35,32 @@ func (p Provider) Export(ctx context.Context, plan func(license.Plan) error, rec
 				return err
 			}
 		}
-		if after, limit = records[len(records)-1].Cursor(), min(2*limit, exportRows); full {
+		after = records[len(records)-1].Cursor()
+		// Rows past exportBytes are fetched for nothing, so ask for fewer rows while the licenses are large.
+		if full {
 			limit = len(records)
+		} else {
+			limit = min(2*limit, exportRows)
 		}
 	}
 }
 
 func (p Provider) exportPlans(ctx context.Context, visit func(license.Plan) error) error {
-	for after := (cursor.Cursor{}); ; {
+	var after cursor.Cursor
+	for {
 		var w postgres.Where
 		w.Seek("consumer_id", p.consumerID)
 		clauses, args := w.InOrder(postgres.Ascending, "created_at", "id", after, 20)
 		rows, _ := p.db.Query(ctx, `SELECT terms FROM plans`+clauses, args...)
 		plans, err := pgx.CollectRows(rows, pgx.RowTo[license.Plan])
-		for i := 0; err == nil && i < len(plans); i++ {
-			after, err = plans[i].Cursor(), visit(plans[i])
-		}
 		if err != nil || len(plans) == 0 {
 			return err
+		}
+		for _, plan := range plans {
+			if err := visit(plan); err != nil {
+				return err
+			}
+			after = plan.Cursor()
 		}
 	}
 }
@@ -58,8 +71,8 @@ type exported struct {
 	lease *time.Duration
 }
 
-// records returns licenses with their first live seats, and whether exportBytes left some out.
-// Of a plan, they have only the code.
+// records returns the next licenses, each with its first live seats. It reports full if it stopped at
+// exportBytes. A license's Plan has only its code.
 func (p Provider) records(ctx context.Context, after cursor.Cursor, limit int) (records []exported, full bool, err error) {
 	var w postgres.Where
 	w.Seek("consumer_id", p.consumerID)
@@ -103,9 +116,11 @@ func exportedSeatFields(a *license.Activation) []any {
 
 const oldestSeats = ` WHERE license_id = license ORDER BY created_at, id LIMIT $3`
 
-// The arrays are in subqueries to hide their length, or Postgres might find the statement dear enough to compile.
-var firstSeats = `SELECT a.*, place - 1 FROM unnest((SELECT $1::text[]), (SELECT $2::interval[]))
-	WITH ORDINALITY l (license, lease, place), LATERAL (
+// firstSeats reads the oldest live seats of many licenses. The arrays are in subqueries to hide their
+// length. Otherwise Postgres might estimate a cost high enough to compile the statement with JIT, which is
+// slow.
+var firstSeats = `SELECT a.*, number - 1 FROM unnest((SELECT $1::text[]), (SELECT $2::interval[]))
+	WITH ORDINALITY l (license, lease, number), LATERAL (
 	SELECT * FROM (SELECT ` + exportedSeat + ` FROM activations` + oldestSeats + `) fixed WHERE lease IS NULL
 	UNION ALL ` + livePage(exportedSeat, "license", "lease", oldestSeats) + ` WHERE lease IS NOT NULL) a`
 
@@ -118,29 +133,37 @@ func (p Provider) addFirstSeats(ctx context.Context, records []exported) error {
 	}
 	rows, _ := p.db.Query(ctx, firstSeats, ids, leases, license.SeatsPerRecord)
 	var a license.Activation
-	var place int
-	_, err := pgx.ForEachRow(rows, append(exportedSeatFields(&a), &place), func() error {
-		records[place].Seats = append(records[place].Seats, a)
+	var index int
+	_, err := pgx.ForEachRow(rows, append(exportedSeatFields(&a), &index), func() error {
+		records[index].Seats = append(records[index].Seats, a)
 		return nil
 	})
 	return err
 }
 
-// exportRecord follows a record that is full of seats with records of the others.
+// exportRecord visits a license's record. If the license has more seats than fit in one record,
+// it then visits continued records with the other seats.
 func (p Provider) exportRecord(ctx context.Context, r exported, visit func(license.Record) error) error {
-	err := visit(r.Record)
-	for seats := r.Seats; err == nil && len(seats) >= license.SeatsPerRecord; {
+	if err := visit(r.Record); err != nil {
+		return err
+	}
+	seats := r.Seats
+	for len(seats) >= license.SeatsPerRecord {
 		sql, args := seatsAfter(exportedSeat, r.ID, r.lease, postgres.Ascending, seats[len(seats)-1].Cursor(), exportRows-1)
 		rows, _ := p.db.Query(ctx, sql, args...)
+		var err error
 		seats, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (a license.Activation, err error) {
 			err = row.Scan(exportedSeatFields(&a)...)
 			return a, err
 		})
-		for some := range slices.Chunk(seats, license.SeatsPerRecord) {
-			if err == nil {
-				err = visit(license.Record{License: r.License, Seats: some, Continued: true})
+		if err != nil {
+			return err
+		}
+		for chunk := range slices.Chunk(seats, license.SeatsPerRecord) {
+			if err := visit(license.Record{License: r.License, Seats: chunk, Continued: true}); err != nil {
+				return err
 			}
 		}
 	}
-	return err
+	return nil
 }

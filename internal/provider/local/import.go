@@ -37,12 +37,13 @@ type importer struct {
 	tx     pgx.Tx
 	now    time.Time
 	report license.Report
-	// plans has those that the batch names, by id and by code in lower case.
+	// plans has the plans that the batch names, by id and by code in lower case.
 	plans map[string]*license.Plan
 }
 
 func (im *importer) run(ctx context.Context) error {
-	// One consumer's imports take turns, so each sees the keys of the one before.
+	// The advisory lock runs one consumer's imports one after another, so each import sees the keys of the
+	// previous one.
 	err := im.tx.QueryRow(ctx, `SELECT now() FROM consumers, pg_advisory_xact_lock('licenses'::regclass::int, hashtext($1))
 		WHERE id = $1 AND provider = 'local' FOR KEY SHARE OF consumers`, im.consumerID).Scan(&im.now)
 	if errors.Is(err, pgx.ErrNoRows) {
@@ -50,9 +51,9 @@ func (im *importer) run(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	// A query plan that was kept from when the tables were small would read all of one for each
-	// row. That goes for the plans of triggers and foreign keys too. Statistics from then also make
-	// a sort look free, which would let knownKeys take any index.
+	// A query plan that was cached while the tables were small would scan a whole table for each row, so
+	// discard the cached plans, including those of triggers and foreign keys. Old statistics also make a sort
+	// look free, which would let knownKeys use the wrong index, so disable sorts.
 	if _, err := im.tx.Exec(ctx, `DISCARD PLANS; SET LOCAL enable_sort = off; SET LOCAL jit = off`); err != nil {
 		return err
 	}
@@ -77,7 +78,7 @@ func (im *importer) run(ctx context.Context) error {
 	})
 }
 
-// created is the report on a new row, which in a dry run gets no id.
+// created returns the report on a new row. In a dry run the report has no id.
 func (im *importer) created(id string) license.Row {
 	if im.DryRun {
 		id = ""
@@ -104,18 +105,21 @@ func (im *importer) addPlans(ctx context.Context) error {
 	}
 	im.plans = map[string]*license.Plan{}
 	for _, plan := range stored {
-		im.plans[plan.ID], im.plans[strings.ToLower(plan.Code)] = plan, plan
+		im.plans[plan.ID] = plan
+		im.plans[strings.ToLower(plan.Code)] = plan
 	}
 	var added [][]any
 	for i, imported := range im.Batch.Plans {
-		code, row := strings.ToLower(imported.Code.Value), &im.report.Plans[i]
+		code := strings.ToLower(imported.Code.Value)
+		row := &im.report.Plans[i]
 		switch {
 		case row.Error != nil:
 		case im.plans[code] != nil:
 			*row = license.Row{Outcome: license.RowExisting, ID: im.plans[code].ID}
 		default:
 			plan := imported.Plan(im.now)
-			im.plans[code], *row = &plan, im.created(plan.ID)
+			im.plans[code] = &plan
+			*row = im.created(plan.ID)
 			added = append(added, append(im.planArguments(plan), plan.CreatedAt))
 		}
 	}
@@ -129,7 +133,8 @@ func (im *importer) addLicenses(ctx context.Context) error {
 	}
 	var added, continued []license.Record
 	for i := range im.Licenses {
-		imported, row := &im.Licenses[i], &im.report.Licenses[i]
+		imported := &im.Licenses[i]
+		row := &im.report.Licenses[i]
 		if row.Error != nil {
 			continue
 		}
@@ -144,11 +149,14 @@ func (im *importer) addLicenses(ctx context.Context) error {
 		case err != nil:
 			*row = license.FailedRow(err)
 		case !r.Continued:
-			*row, added = im.created(r.ID), append(added, r)
-			known[r.Key] = keyHolder{row.ID, r.CreatedAt}
-		case holder.createdAt.Equal(r.CreatedAt), im.DryRun && !taken: // an earlier dry run may have had its license
+			*row = im.created(r.ID)
+			added = append(added, r)
+			known[r.Key] = keyHolder{id: row.ID, createdAt: r.CreatedAt}
+		case holder.createdAt.Equal(r.CreatedAt), im.DryRun && !taken:
+			// In a dry run, the license may have been in an earlier call, which stored nothing.
 			r.ID = holder.id
-			*row, continued = license.Row{Outcome: license.RowExisting, ID: r.ID}, append(continued, r)
+			*row = license.Row{Outcome: license.RowExisting, ID: r.ID}
+			continued = append(continued, r)
 		default:
 			*row = license.FailedRow(fault.Invalid("continued", "matches no license with this key and created_at"))
 		}
@@ -171,8 +179,8 @@ func (im *importer) knownKeys(ctx context.Context) (map[string]keyHolder, error)
 			keys = append(keys, im.Licenses[i].Key())
 		}
 	}
-	// An order that only the index of keys gives keeps the planner to it, though the
-	// statistics of a consumer that is just moving in say that any index would do.
+	// While a consumer is moving in, the statistics say that it has few licenses, so the planner thinks that
+	// any index would do. Asking for an order that only the index of keys gives makes it use that index.
 	rows, _ := im.tx.Query(ctx, `SELECT l.* FROM unnest($2::text[]) asked, LATERAL (
 			SELECT key, id, created_at FROM licenses WHERE consumer_id = $1 AND key BETWEEN asked AND asked ORDER BY key LIMIT 1) l`, im.consumerID, keys)
 	known := make(map[string]keyHolder, len(keys))

@@ -53,11 +53,11 @@ func (p Provider) page(q license.Query) (sql string, args []any) {
 	case q.ByExpiry():
 		return p.pageByExpiry(q)
 	case q.Email != "":
-		w.And("l.folded_email <> ''") // as its index says
+		w.And("l.folded_email <> ''") // The index is partial, and is used only with this condition.
 		seek("l.folded_email", field.Fold(q.Email))
 		q.Email = ""
 	case q.Reference != "":
-		w.And("l.reference <> ''") // as its index says
+		w.And("l.reference <> ''") // The index is partial, and is used only with this condition.
 		seek("l.reference", q.Reference)
 		q.Reference = ""
 	case q.ProductionDomain != "":
@@ -85,8 +85,8 @@ func (p Provider) pageByExpiry(q license.Query) (sql string, args []any) {
 	if q.ExpiresAfter != nil {
 		w.Beyond("l.expires_at", ">", *q.ExpiresAfter)
 	}
-	check(&w, q)
-	clauses, args := w.InOrder(postgres.Ascending, "l.expires_at", "l.id", q.Place(), q.Limit)
+	addFilters(&w, q)
+	clauses, args := w.InOrder(postgres.Ascending, "l.expires_at", "l.id", q.Position(), q.Limit)
 	return `SELECT ` + columns + ` FROM licenses l` + clauses, args
 }
 
@@ -95,14 +95,15 @@ func (p Provider) pageOfDomain(q license.Query) (sql string, args []any) {
 	w.Seek("d.consumer_id", p.consumerID)
 	w.Seek("d.domain", q.Domain)
 	q.Domain = ""
-	check(&w, q)
+	addFilters(&w, q)
 	clauses, args := w.InOrder(postgres.Descending, "d.created_at", "d.license_id", q.After, q.Limit)
 	// The LIMIT keeps the planner to one index probe for each license.
 	return `SELECT ` + columns + ` FROM license_domains d,
 		LATERAL (SELECT * FROM licenses WHERE id = d.license_id LIMIT 1) l` + clauses, args
 }
 
-// pageOfStatus reads the status as last judged, and corrects it by the clock.
+// pageOfStatus finds licenses by the status in the index, and checks each against the clock. A list of
+// expired licenses also merges in those that MarkExpired has not reached yet.
 func (p Provider) pageOfStatus(q license.Query) (sql string, args []any) {
 	var w postgres.Where
 	w.Seek("l.consumer_id", p.consumerID)
@@ -113,25 +114,27 @@ func (p Provider) pageOfStatus(q license.Query) (sql string, args []any) {
 	}
 	w = postgres.Where{Args: args}
 	w.And("l.consumer_id = %s", p.consumerID)
-	// The OFFSET keeps the conditions outside from suggesting another index.
-	lately, args := selectPage(`(SELECT * FROM licenses l WHERE `+newlyExpired+` OFFSET 0) l`, &w, q)
-	return postgres.Merge(sql, lately, q.Limit), args
+	// OFFSET 0 stops the planner from pushing the outer conditions into the subquery, where they could lead it
+	// to another index.
+	unmarked, args := selectPage(`(SELECT * FROM licenses l WHERE `+newlyExpired+` OFFSET 0) l`, &w, q)
+	return postgres.Merge(sql, unmarked, q.Limit), args
 }
 
 func selectPage(from string, w *postgres.Where, q license.Query) (sql string, args []any) {
-	check(w, q)
+	addFilters(w, q)
 	clauses, args := w.NewestFirst(q.After, q.Limit)
 	return `SELECT ` + columns + ` FROM ` + from + clauses, args
 }
 
-// check adds the filters that have no say in the choice of an index.
-func check(w *postgres.Where, q license.Query) {
+// addFilters adds the remaining filters, which are checked on each row and do not choose the index.
+func addFilters(w *postgres.Where, q license.Query) {
 	w.Filter("array_position(l.domains, %s) > 0", q.Domain)
 	w.Filter("l.domains[1] = %s", q.ProductionDomain)
 	w.Filter("l.reference = %s", q.Reference)
 	w.Filter("l.folded_email = %s", field.Fold(q.Email))
 	w.Filter("l.plan_id = %s", q.Plan)
 	w.Filter("strpos(l.folded_name, %s) > 0", field.Fold(q.Search))
-	// A bare equality would be taken to leave so few rows that they may as well be sorted.
+	// For a bare equality, the planner would expect so few rows that it would sort them instead of reading the
+	// index in order. The coalesce prevents that estimate.
 	w.Filter("coalesce("+status+" = %s, false)", string(q.Status))
 }

@@ -22,12 +22,13 @@ func New(db *postgres.DB, consumerID string) Provider {
 	return Provider{db: db, consumerID: consumerID}
 }
 
-// byKey is the condition for the license of consumer $1 with the first of the keys in $2
-// that exists. It never takes an id for a key: the id is no secret.
+// byKey is the condition for the license of consumer $1 that has the first existing key in the array $2.
+// It never matches an id, because an id is not a secret and must not work as a key.
 const byKey = ` l.consumer_id = $1 AND l.key = coalesce(
 	(SELECT key FROM licenses WHERE consumer_id = $1 AND key = ($2::text[])[1]), ($2::text[])[2]) `
 
-// matching is byKey for the license.Spellings of an id or a key.
+// matching returns the condition for the license with the given id or key. Its parameters are those of
+// byKey.
 func matching(ref string) string {
 	if license.IsID(ref) {
 		return ` l.consumer_id = $1 AND l.id = ($2::text[])[1] `

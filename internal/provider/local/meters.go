@@ -1,7 +1,6 @@
 package local
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -24,13 +23,17 @@ func (p Provider) Use(ctx context.Context, req idempotency.Request, ref string, 
 	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (r license.Reading, _ error) {
 		var now time.Time
 		l, err := scan(tx.QueryRow(ctx, `SELECT `+columns+`, now() FROM licenses l WHERE`+matching(ref), p.consumerID, license.Spellings(ref)), &now)
-		if err = cmp.Or(err, req.IfMatch.Check(l.Version)); err != nil {
+		if err != nil {
+			return r, err
+		}
+		if err := req.IfMatch.Check(l.Version); err != nil {
 			return r, err
 		}
 		meter, err := l.Terms.MeterFor(u)
 		if err != nil {
 			return r, err
 		}
+		// A count from before the start of the current period, $5, no longer applies.
 		const counted = `CASE WHEN c.since >= $5 THEN c.used ELSE 0 END`
 		start, _ := meter.Period(now)
 		count := license.Count{Since: now}
@@ -40,7 +43,8 @@ func (p Provider) Use(ctx context.Context, req idempotency.Request, ref string, 
 				SET used = greatest(`+counted+` + $3, 0), since = CASE WHEN c.since >= $5 THEN c.since ELSE now() END
 				WHERE $3 <= 0 OR `+counted+` + $3 <= $4
 			RETURNING used`, l.ID, u.Meter, *u.Amount, *meter.Limit, start).Scan(&count.Used)
-		switch r = meter.Read(count, now); {
+		r = meter.Read(count, now)
+		switch {
 		case errors.Is(err, pgx.ErrNoRows):
 			return r, fault.New(fault.MeterExhausted, "that would take the meter past its limit of %d; nothing was taken", r.Limit)
 		case postgres.Violates(err, "meter_counts_license_id_fkey"):

@@ -18,35 +18,40 @@ const (
 	noticeBatch = 100
 )
 
-// notice is an event that the clock causes, once for each expiry date.
+// notice is an event that the passing of time causes, once for each expiry date.
 type notice struct {
 	event event.Type
-	// column has the expiry that it was last recorded for.
+	// column holds the expiry date for which the event was last recorded.
 	column string
-	// It is due when date is no later than by.
+	// The event is due once the SQL expression date is no later than the expression by.
 	date, by string
 }
 
-// Notice records the expiries that are near, and those that have come. Replicas
-// that do so at once take different licenses.
+var (
+	expiredNotice  = notice{event: event.LicenseExpired, column: "expired_noticed", date: endsAt, by: "now()"}
+	expiringNotice = notice{event: event.LicenseExpiring, column: "expiring_noticed", date: "l.expires_at", by: "now() + interval '168 hours'"}
+)
+
+// Notice records an event for each license that expires within a week, and for each that has expired.
+// Replicas that run it at the same time take different licenses.
 func (r Registry) Notice(ctx context.Context) error {
 	for {
-		expired, err := r.notice(ctx, notice{event.LicenseExpired, "expired_noticed", endsAt, "now()"})
+		expired, err := r.notice(ctx, expiredNotice)
 		if err != nil {
 			return err
 		}
-		expiring, err := r.notice(ctx, notice{event.LicenseExpiring, "expiring_noticed", "l.expires_at", "now() + interval '168 hours'"})
+		expiring, err := r.notice(ctx, expiringNotice)
 		if err != nil || max(expired, expiring) < noticeBatch {
 			return err
 		}
 	}
 }
 
-// notice returns how many were due.
+// notice records one batch of events, and returns how many licenses were due.
 func (r Registry) notice(ctx context.Context, n notice) (count int, err error) {
 	due := fmt.Sprintf(`SELECT id FROM licenses l
 		WHERE %[1]s > notices_after AND expires_at IS DISTINCT FROM %[2]s AND %[1]s <= %[3]s ORDER BY %[1]s`, n.date, n.column, n.by)
-	// Nearly always none is, and that needs no transaction.
+	// Nearly always no license is due, so look first without opening a transaction.
 	if tag, err := r.db.Exec(ctx, due+` LIMIT 1`); err != nil || tag.RowsAffected() == 0 {
 		return 0, err
 	}
@@ -59,22 +64,28 @@ func (r Registry) notice(ctx context.Context, n notice) (count int, err error) {
 			WHERE id = ANY(ARRAY(`+due+` LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED)) RETURNING `+columns+`, consumer_id, `+endsAt+` <= now()`, noticeBatch)
 		var found []owned
 		for rows.Next() {
-			var l owned
-			var over bool
-			if l.License, err = scan(rows, &l.consumerID, &over); err != nil {
+			var consumerID string
+			var expired bool
+			l, err := scan(rows, &consumerID, &expired)
+			if err != nil {
 				rows.Close()
 				return err
 			}
-			// After downtime, a warning of what has happened by now would only mislead.
-			if count++; over == (n.event == event.LicenseExpired) {
-				found = append(found, l)
+			count++
+			// After downtime, a license may have expired before its warning was recorded. The warning would then mislead.
+			if expired == (n.event == event.LicenseExpired) {
+				found = append(found, owned{License: l, consumerID: consumerID})
 			}
 		}
-		err := rows.Err()
-		for i := 0; err == nil && i < len(found); i++ {
-			err = record(ctx, tx, found[i].consumerID, found[i].License, event.Event{Type: n.event})
+		if err := rows.Err(); err != nil {
+			return err
 		}
-		return err
+		for _, l := range found {
+			if err := record(ctx, tx, l.consumerID, l.License, event.Event{Type: n.event}); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	return count, err
 }

@@ -1,7 +1,6 @@
 package local
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -26,9 +25,10 @@ func namedPlan(ref string) string {
 	return ` consumer_id = $1 AND lower(code) = lower($2 COLLATE "C") `
 }
 
-// scanPlan reads terms, and any columns that follow it.
+// scanPlan reads a plan from the column terms. Any further columns go into more.
 func scanPlan(row pgx.Row, more ...any) (plan license.Plan, err error) {
-	switch err = row.Scan(append([]any{&plan}, more...)...); {
+	err = row.Scan(append([]any{&plan}, more...)...)
+	switch {
 	case errors.Is(err, pgx.ErrNoRows):
 		err = license.ErrNoSuchPlan
 	case postgres.Violates(err, "plans_code_unique"):
@@ -39,8 +39,8 @@ func scanPlan(row pgx.Row, more ...any) (plan license.Plan, err error) {
 	return plan, err
 }
 
-// planToJoin returns the plan that c names, which cannot be deleted until tx
-// ends, and the database's time. Both are zero if c names none.
+// planToJoin returns the plan that c names, and the database's time. The plan cannot be deleted until tx
+// ends. Both results are zero if c names no plan.
 func (p Provider) planToJoin(ctx context.Context, tx pgx.Tx, c license.Change) (_ *license.Plan, now time.Time, _ error) {
 	ref := c.Terms.Plan.Value
 	if ref == "" {
@@ -72,7 +72,7 @@ func (p Provider) Plans(ctx context.Context, after cursor.Cursor, limit int) (cu
 	return cursor.Cut(plans, limit, license.Plan.Cursor), err
 }
 
-// planColumns are those of planArguments, and the time.
+// planColumns are the columns for planArguments, followed by created_at.
 const planColumns = `consumer_id, id, code, terms, seat_lease, by_domain, metered, created_at`
 
 func (p Provider) planArguments(plan license.Plan) []any {
@@ -106,10 +106,16 @@ func (p Provider) CreatePlan(ctx context.Context, req idempotency.Request, plan 
 func (p Provider) UpdatePlan(ctx context.Context, req idempotency.Request, ref string, c license.PlanChange) (license.Plan, error) {
 	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Plan, error) {
 		old, err := scanPlan(tx.QueryRow(ctx, `SELECT terms FROM plans WHERE`+namedPlan(ref)+`FOR NO KEY UPDATE`, p.consumerID, ref))
+		if err != nil {
+			return old, err
+		}
+		if err := req.IfMatch.Check(old.Version); err != nil {
+			return old, err
+		}
 		plan := c.Apply(old)
 		difference := event.Compare(old, plan)
-		if err = cmp.Or(err, req.IfMatch.Check(old.Version)); err != nil || len(difference.After) == 0 {
-			return old, err
+		if len(difference.After) == 0 {
+			return old, nil
 		}
 		plan, err = scanPlan(tx.QueryRow(ctx, `
 			UPDATE plans SET code = $3, terms = $4, seat_lease = $5, by_domain = $6, metered = $7
@@ -128,7 +134,10 @@ func (p Provider) DeletePlan(ctx context.Context, req idempotency.Request, ref s
 		if errors.Is(err, license.ErrNoSuchPlan) {
 			return license.Receipt{}, nil
 		}
-		if err = cmp.Or(err, req.IfMatch.Check(plan.Version)); err != nil {
+		if err != nil {
+			return license.Receipt{}, err
+		}
+		if err := req.IfMatch.Check(plan.Version); err != nil {
 			return license.Receipt{}, err
 		}
 		return license.Receipt{}, p.recordPlan(ctx, tx, event.PlanDeleted, plan, event.Difference{})

@@ -1,7 +1,6 @@
 package local
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -16,7 +15,7 @@ import (
 type Registry struct {
 	*finder
 	db *postgres.DB
-	// trialRate is the trials that an address may start in a day.
+	// trialRate is how many trials one address may start in a day.
 	trialRate int
 }
 
@@ -25,13 +24,15 @@ func NewRegistry(db *postgres.DB, trialRate int) Registry {
 	return Registry{finder: newFinder(db.Validation), db: db, trialRate: trialRate}
 }
 
-// forLicensees gives a vendor's licensees a share of the connections apart from the vendor's own.
+// forLicensees gives a vendor's licensees their own share of the connections, so that they cannot use up
+// the vendor's share.
 func forLicensees(ctx context.Context, consumerID string) context.Context {
 	return postgres.ForTenant(ctx, "licensees of "+consumerID)
 }
 
 // withLock runs a licensee's write on its locked license.
 func (r Registry) withLock(ctx context.Context, c license.Credential, write func(pgx.Tx, locked) error) error {
+	// Writes queue by the corrected key, so that all spellings of one key share a queue.
 	spellings := license.Spellings(c.Key)
 	return r.db.InTurn(forLicensees(ctx, c.ConsumerID), c.ConsumerID+" "+spellings[len(spellings)-1], func(tx pgx.Tx) error {
 		l, err := lock(ctx, tx, byKey, c.ConsumerID, c.Key)
@@ -83,8 +84,11 @@ func (r Registry) Touch(ctx context.Context, c license.Credential, l license.Lic
 		UPDATE activations SET last_seen_at = statement_timestamp()
 		WHERE license_id = $1 AND fingerprint = $2 AND (`+lapsed("$3::interval")+`) IS NOT TRUE RETURNING `+seatColumns,
 		l.ID, fingerprint, leaseOf(l.Terms.Follows()))
-	if err != nil || len(seats) == 0 {
-		return license.Activation{}, cmp.Or(err, license.VerdictNotActivated.Err())
+	if err != nil {
+		return license.Activation{}, err
+	}
+	if len(seats) == 0 {
+		return license.Activation{}, license.VerdictNotActivated.Err()
 	}
 	return seats[0], nil
 }

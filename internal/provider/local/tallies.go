@@ -25,10 +25,11 @@ func NewTallies(db *postgres.DB) Tallies { return Tallies{db: db} }
 // Day is a consumer's licenses on one day in UTC.
 type Day struct {
 	Date time.Time
-	// Active counts those that are in good standing at the day's end. One that is
-	// suspended or deleted by now counts on no day, and one that was renewed on all.
+	// Issued counts the licenses that were created that day, and Active those in good standing at its end.
+	// Active goes by each license's present state: a license that is now suspended or deleted counts on no
+	// day, and a renewed license counts on every day up to its new expiry.
 	Issued, Active int
-	// Trials were issued on a trial plan, and the Converted left trial plans.
+	// Trials counts the licenses that were issued on a trial plan, and Converted those that left trial plans.
 	Trials, Converted int
 }
 
@@ -52,11 +53,12 @@ func (t Tallies) Days(ctx context.Context, consumerID string, days int) ([]Day, 
 // OnPlans returns how many licenses are on each of the plans, in their order.
 func (t Tallies) OnPlans(ctx context.Context, consumerID string, planIDs ...string) ([]int, error) {
 	rows, _ := t.db.Query(ctx, `SELECT (SELECT coalesce(sum(n), 0)::bigint FROM `+tallied+` WHERE measure = p.id)
-		FROM unnest($2::text[]) WITH ORDINALITY p (id, place) ORDER BY place`, consumerID, planIDs)
+		FROM unnest($2::text[]) WITH ORDINALITY p (id, number) ORDER BY number`, consumerID, planIDs)
 	return pgx.CollectRows(rows, pgx.RowTo[int])
 }
 
-// AddUp keeps the counts quick to read. They are right without it.
+// AddUp moves the appended changes into the daily sums. The counts are right without it, but get slower to
+// read.
 func (t Tallies) AddUp(ctx context.Context) error {
 	for {
 		var moved int

@@ -13,7 +13,8 @@ import (
 	"keyward/internal/platform/postgres"
 )
 
-// StartTrial implements license.Registry. The row in trials decides a race.
+// StartTrial implements license.Registry. If two requests race, the one that inserts the row in trials
+// issues the license.
 func (r Registry) StartTrial(ctx context.Context, t license.Trial) (key string, started bool, err error) {
 	err = r.db.InTurn(forLicensees(ctx, t.ConsumerID), "trials from "+t.From, func(tx pgx.Tx) error {
 		var now time.Time
@@ -24,25 +25,31 @@ func (r Registry) StartTrial(ctx context.Context, t license.Trial) (key string, 
 		} else if err != nil {
 			return err
 		}
-		if t.Seat, err = plan.NameSeat(t.Seat); err != nil {
+		seat, err := plan.NameSeat(t.Seat)
+		if err != nil {
 			return err
 		}
+		t.Seat = seat
 		l := t.Issue(&plan, now)
 		tag, err := tx.Exec(ctx, `INSERT INTO trials VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
 			t.ConsumerID, field.Fold(plan.Product), t.Seat.Fingerprint, l.ID)
 		if err != nil {
 			return err
 		}
-		if key, started = l.Key, tag.RowsAffected() == 1; !started {
+		started = tag.RowsAffected() == 1
+		if !started {
 			key, err = earlierTrial(ctx, tx, t, plan)
 			return err
 		}
 		if err := r.countTrial(ctx, tx, t.From); err != nil {
 			return err
 		}
-		if l, err = insert(ctx, tx, t.ConsumerID, l); err == nil {
-			_, err = takeSeat(ctx, tx, t.ConsumerID, locked{l, now}, t.Seat)
+		l, err = insert(ctx, tx, t.ConsumerID, l)
+		if err != nil {
+			return err
 		}
+		key = l.Key
+		_, err = takeSeat(ctx, tx, t.ConsumerID, locked{License: l, now: now}, t.Seat)
 		return err
 	})
 	return key, started, err
@@ -58,8 +65,9 @@ func earlierTrial(ctx context.Context, tx pgx.Tx, t license.Trial, plan license.
 	return key, err
 }
 
-// countTrial counts in Postgres, where no 24 hours hold more than the limit. A
-// leaky bucket would let in twice as many.
+// countTrial counts a trial against its address, and fails if the address is over its limit. It keeps each
+// start in Postgres, so that no span of 24 hours exceeds the limit. A leaky bucket would let in twice as
+// many.
 func (r Registry) countTrial(ctx context.Context, tx pgx.Tx, address string) error {
 	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock('trial_starts'::regclass::int, hashtext($1))`, address); err != nil {
 		return err

@@ -1,7 +1,6 @@
 package local
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -25,8 +24,8 @@ func (p Provider) Create(ctx context.Context, req idempotency.Request, c license
 	})
 }
 
-// edit replaces a license with what change makes of it, and records e. If
-// nothing changes, it writes neither.
+// edit locks a license, saves what change returns, and records the event e. If nothing changes, it neither
+// saves nor records.
 func (p Provider) edit(ctx context.Context, req idempotency.Request, ref string, e event.Event,
 	change func(pgx.Tx, locked) (license.License, error),
 ) (license.Receipt, error) {
@@ -36,9 +35,12 @@ func (p Provider) edit(ctx context.Context, req idempotency.Request, ref string,
 			return license.Receipt{}, err
 		}
 		l, err := change(tx, old)
+		if err != nil {
+			return license.Receipt{}, err
+		}
 		changed := l.Changes(old.License)
-		if err != nil || len(changed) == 0 {
-			return license.Receipt{License: &old.License}, err
+		if len(changed) == 0 {
+			return license.Receipt{License: &old.License}, nil
 		}
 		if l, err = save(ctx, tx, p.consumerID, l); err != nil {
 			return license.Receipt{}, err
@@ -51,7 +53,7 @@ func (p Provider) edit(ctx context.Context, req idempotency.Request, ref string,
 	})
 }
 
-// lock also checks the request's precondition.
+// lock locks the license with the given id or key, and checks the request's If-Match against it.
 func (p Provider) lock(ctx context.Context, tx pgx.Tx, req idempotency.Request, ref string) (locked, error) {
 	l, err := lock(ctx, tx, matching(ref), p.consumerID, ref)
 	if err != nil {
@@ -64,13 +66,18 @@ func (p Provider) lock(ctx context.Context, tx pgx.Tx, req idempotency.Request, 
 func (p Provider) Update(ctx context.Context, req idempotency.Request, ref string, c license.Change) (license.Receipt, error) {
 	return p.edit(ctx, req, ref, event.Event{Type: event.LicenseUpdated}, func(tx pgx.Tx, old locked) (license.License, error) {
 		plan, _, err := p.planToJoin(ctx, tx, c)
-		l := c.Apply(old.License, plan, old.now)
-		if err != nil || l.Terms.Unstarted == nil || plan == nil {
-			return l, err
+		if err != nil {
+			return license.License{}, err
 		}
-		// A license that is in use has had its first activation.
+		l := c.Apply(old.License, plan, old.now)
+		if l.Terms.Unstarted == nil || plan == nil {
+			return l, nil
+		}
+		// The new plan waits for a first activation. A license that has a seat has had one, so its dates start
+		// now.
 		var inUse bool
-		if err = tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM activations WHERE license_id = $1)`, l.ID).Scan(&inUse); inUse {
+		err = tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM activations WHERE license_id = $1)`, l.ID).Scan(&inUse)
+		if inUse {
 			l = l.Start(old.now)
 		}
 		return l, err
@@ -79,9 +86,11 @@ func (p Provider) Update(ctx context.Context, req idempotency.Request, ref strin
 
 // SetSuspended implements license.Authority.
 func (p Provider) SetSuspended(ctx context.Context, req idempotency.Request, ref string, suspended bool, reason string) (license.Receipt, error) {
-	e, status := event.Event{Type: event.LicenseReinstated, Details: event.Details{Reason: reason}}, license.Active
+	e := event.Event{Type: event.LicenseReinstated, Details: event.Details{Reason: reason}}
+	status := license.Active
 	if suspended {
-		e.Type, status = event.LicenseSuspended, license.Suspended
+		e.Type = event.LicenseSuspended
+		status = license.Suspended
 	}
 	return p.edit(ctx, req, ref, e, func(_ pgx.Tx, l locked) (license.License, error) {
 		l.Terms = new(*l.Terms)
@@ -112,7 +121,10 @@ func (p Provider) Delete(ctx context.Context, req idempotency.Request, ref strin
 		if errors.Is(err, license.ErrNotFound) {
 			return license.Receipt{}, nil
 		}
-		if err = cmp.Or(err, req.IfMatch.Check(l.Version)); err != nil {
+		if err != nil {
+			return license.Receipt{}, err
+		}
+		if err := req.IfMatch.Check(l.Version); err != nil {
 			return license.Receipt{}, err
 		}
 		return license.Receipt{}, record(ctx, tx, p.consumerID, l, event.Event{Type: event.LicenseDeleted})

@@ -29,7 +29,8 @@ func createAndGet(a account) {
 }
 
 func update(a account) {
-	want, bystander := a.create("a.example", "b.example"), a.create("other.example")
+	want := a.create("a.example", "b.example")
+	bystander := a.create("other.example")
 
 	want.Name = rename.Name.Value
 	assert.Equal(a.t, want, a.update(want.ID, rename))
@@ -42,7 +43,9 @@ func update(a account) {
 }
 
 func deleteTwice(a account) {
-	byID, byKey, kept := a.create("a.example"), a.create("b.example"), a.create("c.example")
+	byID := a.create("a.example")
+	byKey := a.create("b.example")
+	kept := a.create("c.example")
 	for _, ref := range []string{byID.ID, byKey.Key} {
 		a.delete(ref)
 		assertAbsent(a, ref)

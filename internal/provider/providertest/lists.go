@@ -41,7 +41,8 @@ func paging(a account) {
 		require.Less(a.t, n, 20, "the list never ends")
 		page := a.list(q)
 		seen = append(seen, page.Items...)
-		if q.After = page.Next; q.After.IsZero() {
+		q.After = page.Next
+		if q.After.IsZero() {
 			break
 		}
 		require.Len(a.t, page.Items, q.Limit)
@@ -50,13 +51,14 @@ func paging(a account) {
 			a.delete(q.After.ID)
 		}
 	}
-	// A latecomer that ties with the cursor's time may sort after it.
+	// A license that was created during the walk may have the same time as the cursor, and so may show up.
 	seen = slices.DeleteFunc(seen, func(l license.License) bool { return strings.HasPrefix(l.ProductionDomain(), "late") })
 	assert.Equal(a.t, want, seen)
 }
 
 func filters(a account) {
-	first, second := a.create("a.example", "shared.example"), a.create("b.example", "a.example", "shared.example")
+	first := a.create("a.example", "shared.example")
+	second := a.create("b.example", "a.example", "shared.example")
 	a.create("shop.a.example")
 	for q, want := range map[license.Query][]license.License{
 		{Domain: "a.example"}:                                     {first, second},

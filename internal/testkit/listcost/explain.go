@@ -10,7 +10,8 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// buffers first matches the line of a plan's top node, which includes those below it.
+// buffers matches the buffer counts in a query plan. The first match is the top node's, which includes the
+// nodes below it.
 var buffers = regexp.MustCompile(`Buffers: shared(?: hit=(\d+))?(?: read=(\d+))?`)
 
 // explain runs statements under a plan_cache_mode, and adds up what they read.
@@ -20,7 +21,8 @@ func explain(ctx context.Context, conn *pgx.Conn, mode string, statements []pgx.
 		if _, err := conn.Exec(ctx, "SET plan_cache_mode = "+mode+"; DEALLOCATE ALL; PREPARE page AS "+s.SQL); err != nil {
 			return cost, err
 		}
-		call, args := "page", []any{pgx.QueryExecModeSimpleProtocol}
+		call := "page"
+		args := []any{pgx.QueryExecModeSimpleProtocol}
 		if len(s.Args) > 0 {
 			placeholders := make([]string, len(s.Args))
 			for i := range s.Args {

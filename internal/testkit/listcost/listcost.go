@@ -65,7 +65,8 @@ func Measure(ctx context.Context, url string, licenses, perPage int) ([]Cost, er
 	return costs, nil
 }
 
-// Of returns the cost of the statements that read sends, under the worse kind of plan.
+// Of returns the cost of the statements that read sends. It takes the dearer of their custom and generic
+// query plans.
 func Of(ctx context.Context, url string, read func(*postgres.DB) error) (Cost, error) {
 	var sent recorder
 	db, err := postgres.Open(ctx, url, time.Minute, &sent)
@@ -95,8 +96,8 @@ func Of(ctx context.Context, url string, read func(*postgres.DB) error) (Cost, e
 	return worst, nil
 }
 
-// oneTenant gives the statistics of a database whose sample found only its
-// largest consumer. Those that fill.sql leads to are of many small ones.
+// oneTenant sets the statistics as if ANALYZE had sampled only the largest consumer. The real statistics
+// of fill.sql describe many small consumers.
 const oneTenant = `DO $$
 DECLARE
 	name text;

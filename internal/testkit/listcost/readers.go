@@ -40,7 +40,8 @@ func (p page) afterTime() cursor.Cursor {
 
 func licenses(consumerID string, q license.Query) reader {
 	return func(ctx context.Context, db *postgres.DB, p page) (int, error) {
-		q.After, q.Limit = p.afterTime(), p.limit
+		q.After = p.afterTime()
+		q.Limit = p.limit
 		if q.ByExpiry() {
 			q.After = p.after(cursor.At(*inYears(1), fmt.Sprintf("lic_%026d", p.at)))
 		}
@@ -68,7 +69,8 @@ func activations(ofLicense int) reader {
 // events reads forwards as the API does, and backwards as the dashboard does.
 func events(q event.Query) reader {
 	return func(ctx context.Context, db *postgres.DB, p page) (int, error) {
-		q.After, q.Limit = p.after(cursor.Cursor{Micros: 2 * int64(p.at), ID: "event"}), p.limit
+		q.After = p.after(cursor.Cursor{Micros: 2 * int64(p.at), ID: "event"})
+		q.Limit = p.limit
 		if _, err := event.NewTrail(db).Poll(ctx, q); err != nil {
 			return 0, err
 		}
@@ -90,7 +92,8 @@ func requestID(n int) string { return fmt.Sprintf("%032x", n) }
 
 func requests(q requestlog.Query) reader {
 	return func(ctx context.Context, db *postgres.DB, p page) (int, error) {
-		q.After, q.Limit = p.after(cursor.Cursor{ID: requestID(p.at)}), p.limit
+		q.After = p.after(cursor.Cursor{ID: requestID(p.at)})
+		q.Limit = p.limit
 		found, err := requestlog.New(db).Search(ctx, q)
 		return len(found.Items), err
 	}
@@ -98,7 +101,8 @@ func requests(q requestlog.Query) reader {
 
 func operations(q operation.Query) reader {
 	return func(ctx context.Context, db *postgres.DB, p page) (int, error) {
-		q.After, q.Limit = p.afterTime(), p.limit
+		q.After = p.afterTime()
+		q.Limit = p.limit
 		found, err := operation.NewJournal(db, nil, nil, nil, nil, operation.Settings{}).List(ctx, q)
 		return len(found.Items), err
 	}
@@ -111,7 +115,7 @@ func operationsOf(requestID string) reader {
 	}
 }
 
-// attempts reads those of the webhook that has its consumer's id.
+// attempts reads a webhook's delivery attempts. In fill.sql, a webhook has the same id as its consumer.
 func attempts(id string) reader {
 	return func(ctx context.Context, db *postgres.DB, p page) (int, error) {
 		found, err := webhook.NewStore(db, secret.Keyring{}).Attempts(ctx, id, id, p.afterTime(), p.limit)

@@ -7,7 +7,8 @@ import (
 	"keyward/internal/web/wire"
 )
 
-// verdictJSON is shown to whoever has the key, so it has nothing of the vendor's own.
+// verdictJSON is shown to whoever has the key, so it leaves out the vendor's private fields, such as the
+// name and the metadata.
 type verdictJSON struct {
 	Valid        bool                 `json:"valid"`
 	Code         license.Verdict      `json:"code"`
@@ -37,13 +38,23 @@ type seatsJSON struct {
 func newVerdictJSON(a license.Answer) verdictJSON {
 	j := verdictJSON{Valid: a.Verdict == license.VerdictValid, Code: a.Verdict, LicenseID: wire.OrNull(a.ID)}
 	if t := a.Terms; t != nil {
-		j.Status, j.ExpiresAt, j.InGrace, j.GraceUntil = &t.Status, t.ExpiresAt, t.InGrace, t.GraceUntil()
-		j.Entitlements, j.allowanceJSON = t.Effective().Entitlements, newAllowanceJSON(a.KeyMatch)
+		j.Status = &t.Status
+		j.ExpiresAt = t.ExpiresAt
+		j.InGrace = t.InGrace
+		j.GraceUntil = t.GraceUntil()
+		j.Entitlements = t.Effective().Entitlements
+		j.allowanceJSON = newAllowanceJSON(a.KeyMatch)
 	}
 	return j
 }
 
 func newAllowanceJSON(m license.KeyMatch) allowanceJSON {
-	t, plan := m.Terms, m.Terms.Follows()
-	return allowanceJSON{wire.OrNull(plan.Code), wire.OrNull(plan.Product), t.UpdatesUntil, &seatsJSON{m.SeatsUsed, t.SeatLimit()}, m.Readings()}
+	plan := m.Terms.Follows()
+	return allowanceJSON{
+		Plan:         wire.OrNull(plan.Code),
+		Product:      wire.OrNull(plan.Product),
+		UpdatesUntil: m.Terms.UpdatesUntil,
+		Seats:        &seatsJSON{Used: m.SeatsUsed, Limit: m.Terms.SeatLimit()},
+		Meters:       m.Readings(),
+	}
 }

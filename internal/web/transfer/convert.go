@@ -39,7 +39,7 @@ type draft struct {
 	licenseIn
 	calendar *calendar
 	metadata map[string]jsontext.Value
-	// These are what the row's status and its columns of yes or no say.
+	// These flags are set from the row's status column and its yes-or-no columns.
 	expired, stopped, disputed, disputeWon bool
 }
 

@@ -6,7 +6,7 @@ import (
 	"keyward/internal/license"
 )
 
-// Plan is a plan.
+// Plan is a plan as the API and an export show it.
 type Plan struct {
 	ID              string               `json:"id"`
 	Code            string               `json:"code"`
@@ -31,7 +31,23 @@ type Plan struct {
 // NewPlan shows a plan.
 func NewPlan(p license.Plan) Plan {
 	return Plan{
-		p.ID, p.Code, p.Name, OrNull(p.Product), OrNull(p.Duration), p.Starts, OrNull(p.Grace), OrNull(p.Updates), p.Entitlements,
-		p.MaxActivations, OrNull(p.SeatLease), p.SeatBy, p.FreeHosts, p.Meters, p.Trial, p.CertificateLife, p.SelfService, p.CreatedAt,
+		ID:              p.ID,
+		Code:            p.Code,
+		Name:            p.Name,
+		Product:         OrNull(p.Product),
+		Duration:        OrNull(p.Duration),
+		Starts:          p.Starts,
+		Grace:           OrNull(p.Grace),
+		Updates:         OrNull(p.Updates),
+		Entitlements:    p.Entitlements,
+		MaxActivations:  p.MaxActivations,
+		SeatLease:       OrNull(p.SeatLease),
+		SeatBy:          p.SeatBy,
+		FreeHosts:       p.FreeHosts,
+		Meters:          p.Meters,
+		Trial:           p.Trial,
+		CertificateLife: p.CertificateLife,
+		SelfService:     p.SelfService,
+		CreatedAt:       p.CreatedAt,
 	}
 }

@@ -15,12 +15,12 @@ import (
 // wholeNumbers takes 2.0 and 1e3 for integers, as JSON Schema does. Tools that
 // keep every number as a float write them so.
 func wholeNumbers(dec *jsontext.Decoder, n *int) error {
-	const exact = 1 << 53 // past it, a float64 skips integers
+	const exact = 1 << 53 // Above this, a float64 cannot hold every integer.
 	var f float64
 	if err := json.UnmarshalDecode(dec, &f); err != nil || f != math.Trunc(f) {
 		return errors.New("not a whole number")
 	}
-	// Every field's own limit is far lower, and gives the message.
+	// Clamp the number rather than fail. Every field's own limit is far lower, and its check gives a better message.
 	*n = int(max(-exact, min(f, exact)))
 	return nil
 }
@@ -28,7 +28,7 @@ func wholeNumbers(dec *jsontext.Decoder, n *int) error {
 // emptyList takes [] for a map: PHP cannot tell the two apart when they are empty.
 func emptyList[Map any](dec *jsontext.Decoder, _ *Map) error {
 	if dec.PeekKind() != '[' {
-		return errors.ErrUnsupported // which has it decoded as usual
+		return errors.ErrUnsupported // This tells the decoder to read the value in its usual way.
 	}
 	var list []jsontext.Value
 	if err := json.UnmarshalDecode(dec, &list); err != nil || len(list) > 0 {

@@ -16,18 +16,6 @@ type licenseForm struct {
 	Plans           []string
 }
 
-// ownTerms returns the terms that the form shows. An outside provider's license has
-// only tags, so they are returned as terms.
-func ownTerms(l license.License) *license.Terms {
-	switch {
-	case l.Terms != nil:
-		return l.Terms
-	case l.Tags != nil:
-		return &license.Terms{Email: l.Tags.Email, Reference: l.Tags.Reference, Metadata: l.Tags.Metadata}
-	}
-	return &license.Terms{}
-}
-
 func readLicense(v *ui.Visit) (license.Input, error) {
 	faults := fault.Fields{}
 	text := ui.ParseText[string]
@@ -105,7 +93,7 @@ func updateLicense(v *ui.Visit, l license.License) (ui.Outcome, error) {
 	}
 	if v.Posted("keep_dates") != "" {
 		// Sending the current dates keeps a new plan from replacing them.
-		stored := ownTerms(l)
+		stored := l.TermsOrTags()
 		in.Terms.ExpiresAt = field.Some(in.Terms.ExpiresAt.Or(stored.ExpiresAt))
 		in.Terms.UpdatesUntil = field.Some(in.Terms.UpdatesUntil.Or(stored.UpdatesUntil))
 		in.Terms.Grace = field.Some(in.Terms.Grace.Or(stored.Grace))

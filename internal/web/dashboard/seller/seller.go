@@ -24,7 +24,7 @@ type Dashboard struct {
 var files embed.FS
 
 var templates = ui.NewTemplates(files, template.FuncMap{
-	"terms":        ownTerms,
+	"terms":        license.License.TermsOrTags,
 	"metadata":     metadataText,
 	"entitlements": entitlementsText,
 	"meters":       metersText,
