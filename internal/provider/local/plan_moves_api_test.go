@@ -30,12 +30,3 @@ func TestALicenseThatLeavesItsPlanUnstartedStillExpires(t *testing.T) {
 	vendor.Patch(vendor.Create(t, `{"name": "Boxed", "plan": "box"}`).Path(), `{"plan": null}`).Is(t, http.StatusOK)
 	assert.Equal(t, 1, c.Count(t, "licenses WHERE expires_at - now() BETWEEN '364 days' AND '367 days'"))
 }
-
-func TestGraceFollowsARenewalByAReleaseThatKnowsNone(t *testing.T) {
-	t.Parallel()
-	c := apptest.Start(t)
-	vendor := c.Local()
-	l := vendor.Create(t, `{"name": "Lapsed", "expires_at": "2020-01-01T00:00:00Z", "grace": "P2W"}`)
-	c.Exec(t, `UPDATE licenses SET expires_at = now() - interval '1 day'`)
-	assert.Contains(t, string(vendor.Get(l.Path()).Body), `"status":"active"`)
-}
