@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"keyward/internal/license"
 	"keyward/internal/testkit/apptest"
 )
 
@@ -117,6 +118,10 @@ func assertKeeps(t *testing.T, path string, was, now jsontext.Value) {
 			assertKeeps(t, fmt.Sprintf("%s[%d]", path, i), old[i], current[i])
 		}
 	default:
+		// These releases listed a seat under the spelling of its UUID that was first sent.
+		if strings.Contains(path, "/activations.data[") && strings.HasSuffix(path, ".fingerprint") {
+			was = jsontext.Value(`"` + license.SeatName(strings.Trim(string(was), `"`)) + `"`)
+		}
 		assert.JSONEq(t, string(was), string(now), path)
 	}
 }
