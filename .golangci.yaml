@@ -86,7 +86,6 @@ linters:
           files: ["**/internal/platform/secret/**", "**/internal/provider/policy/**", "**/internal/app/config/**", "!$test"]
           deny:
             - {pkg: keyward/internal/platform/postgres, desc: config must not bring in the migrations}
-            - {pkg: github.com/riverqueue, desc: config must not bring in the job queue}
         drivers:
           files: ["**/internal/provider/**", "!**/internal/provider/statamic*/**", "!$test"]
           deny:

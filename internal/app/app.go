@@ -121,9 +121,8 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	a.api.Router.Mount("/admin", dashboard.New(pages))
 	a.api.Router.Mount("/portal", dashboard.Portal(pages))
 	a.metrics.Watch(metrics.Parts{DB: a.db, Redis: a.redis, Breakers: a.breakers, Journal: a.journal, Requests: a.requests})
-	if a.sender, err = webhook.NewSender(a.webhooks, cfg.WebhookAllow, log); err == nil {
-		err = errors.Join(a.breakers.Obey(ctx), a.tuning.Poll(ctx)) // a hold must be known before the first request
-	}
+	a.sender = webhook.NewSender(a.webhooks, cfg.WebhookAllow)
+	err = errors.Join(a.breakers.Obey(ctx), a.tuning.Poll(ctx)) // a hold must be known before the first request
 	if err != nil {
 		a.close()
 		return nil, err

@@ -54,8 +54,8 @@ func (a *App) jobs() []job {
 		{"recheck tokens", a.cfg.Waits.Recheck, a.auth.Recheck},
 		{"record requests", requestlog.FlushEvery, a.requests.Flush},
 		{"number events", event.NumberEvery, a.events.Number},
-		{"deliver webhooks", time.Second, a.sender.Run}, // repeated only if it could not start
-		{"tend deliveries", webhook.TendEvery, a.sender.Tend},
+		{"deliver webhooks", webhook.PollEvery, a.sender.Poll},
+		{"renew webhook leases", webhook.RenewEvery, a.sender.RenewLeases},
 		{"mark expired licenses", local.MarkExpiredEvery, func(ctx context.Context) error { return local.MarkExpired(ctx, a.db) }},
 		{"notice expiries", local.NoticeEvery, a.registry.Notice},
 		{"add up tallies", local.AddUpEvery, a.tallies.AddUp},
@@ -106,6 +106,9 @@ func (a *App) startJobs(ctx context.Context) (stop func()) {
 	return func() {
 		cancel()
 		running.Wait()
+		if err := a.sender.Drain(context.WithoutCancel(ctx)); err != nil {
+			a.log.Warn("some webhook deliveries may be sent again", "error", err)
+		}
 		a.journal.Wait()
 	}
 }

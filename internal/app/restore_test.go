@@ -33,7 +33,7 @@ func TestARestoredDumpCarriesOn(t *testing.T) {
 	trail := shop.Follow(t, events)
 
 	dump, restored := filepath.Join(t.TempDir(), "keyward.dump"), testenv.EmptyDatabase(t)
-	runPostgresTool(t, "pg_dump", "--format=custom", "--exclude-table-data=requests", "--file="+dump, c.DB.Unshared().Config().ConnString())
+	runPostgresTool(t, "pg_dump", "--format=custom", "--exclude-table-data=requests", "--file="+dump, c.DatabaseURL)
 
 	// The dump misses these.
 	late := outside.Keyed("order-2").Issue(t, "late.example.com")

@@ -17,8 +17,7 @@ import (
 const installation = `{"consumer": "{consumer}", "key": "seated-key", "fingerprint": "new"}`
 
 // pinned is what each route sends to Postgres for a cached token, BEGIN and
-// COMMIT included. An event that webhooks want costs one more, however many they
-// are. The rows run in order, so deletes come last.
+// COMMIT included. The rows run in order, so deletes come last.
 var pinned = []struct {
 	caller, route, body string
 	statements          int
@@ -71,7 +70,7 @@ var pinned = []struct {
 	{"admin", "DELETE /api/consumers/{id}/tokens/{token_id}", "", 6},
 	{"admin", "GET /api/consumers/{id}/webhooks", "", 2},
 	{"admin", "GET /api/consumers/{id}/webhooks/{webhook_id}/attempts", "", 2},
-	{"admin", "POST /api/consumers/{id}/webhooks/{webhook_id}/events/{event_id}/resend", "", 5},
+	{"admin", "POST /api/consumers/{id}/webhooks/{webhook_id}/events/{event_id}/resend", "", 4},
 	{"admin", "POST /api/consumers/{id}/webhooks", `{"url": "{endpoint}", "events": ["license.rotated"]}`, 4},
 	{"admin", "PATCH /api/consumers/{id}/webhooks/{webhook_id}", `{"active": false}`, 5},
 	{"admin", "DELETE /api/consumers/{id}/webhooks/{webhook_id}", "", 4},

@@ -30,7 +30,8 @@ func (d Difference) Fields() []string { return slices.Sorted(maps.Keys(d.After))
 // Compare returns the fields in which two states of one thing differ. Each state
 // must encode as a JSON object, and must hold no secret.
 func Compare[State any](before, after State) Difference {
-	old, current := valuesOf(before), valuesOf(after)
+	old := valuesOf(before)
+	current := valuesOf(after)
 	all := maps.Clone(old)
 	maps.Copy(all, current)
 	d := Difference{Before: Values{}, After: Values{}}
@@ -43,7 +44,8 @@ func Compare[State any](before, after State) Difference {
 	return d
 }
 
-// valuesOf cannot fail, because a state holds only what was checked or stored.
+// valuesOf returns a state's JSON fields. Encoding cannot fail, because a state holds
+// only values that were validated or stored before.
 func valuesOf[State any](state State) Values {
 	values := Values{}
 	encoded, _ := json.Marshal(state, json.Deterministic(true))
@@ -51,7 +53,8 @@ func valuesOf[State any](state State) Values {
 	return values
 }
 
-// orEmpty fills in a field that its state left out. A flag is then false, and any other field is null.
+// orEmpty returns the value, or a default for a field that the state left out. The
+// default is false if the other state has true, and null otherwise.
 func orEmpty(value, other jsontext.Value) jsontext.Value {
 	switch {
 	case value != nil:

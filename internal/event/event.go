@@ -1,5 +1,5 @@
 // Package event is the audit trail. An event commits in the transaction of the
-// change that it tells of, together with its webhook deliveries.
+// change that it describes, together with its webhook deliveries.
 package event
 
 import (
@@ -72,11 +72,11 @@ func Types() []Type {
 }
 
 // Event says who did what, and when. The API and webhooks both show it in this
-// JSON form, and Actor and Details are stored in it: add, and never rename.
+// JSON form, and Actor and Details are stored in it. Fields may be added, but never renamed.
 type Event struct {
 	ID   string `json:"id"`
 	Type Type   `json:"type"`
-	// ConsumerID is whose trail it is in, or "" for an event of the service.
+	// ConsumerID is the consumer whose trail has the event, or "" for an event of the service.
 	ConsumerID string `json:"consumer_id,omitempty"`
 	// SubjectID is the id of what changed.
 	SubjectID string    `json:"subject_id"`
@@ -87,14 +87,14 @@ type Event struct {
 	position int64
 }
 
-// Details has no field for a license key or a token.
+// Details is an event's data. It must never get a field for a license key or a token.
 type Details struct {
 	Name      string   `json:"name,omitempty"`
 	Domains   []string `json:"domains,omitempty"`
 	Reference string   `json:"reference,omitempty"`
 	Email     string   `json:"email,omitempty"`
 	Plan      string   `json:"plan,omitempty"`
-	// The dates are in the events that are about them.
+	// The dates are set only in the events of a renewal or an expiry.
 	ExpiresAt    *time.Time `json:"expires_at,omitzero"`
 	GraceUntil   *time.Time `json:"grace_until,omitzero"`
 	UpdatesUntil *time.Time `json:"updates_until,omitzero"`
@@ -118,9 +118,10 @@ type Details struct {
 	Created  *int `json:"created,omitzero"`
 	Existing *int `json:"existing,omitzero"`
 	Failed   *int `json:"failed,omitzero"`
-	// Forced marks a ruling that an admin made against the evidence.
+	// Forced marks an operation that an admin settled with force, which skips the check at the provider.
 	Forced bool `json:"forced,omitzero"`
-	// These tell why a breaker opened, and whose calls it stops. Consumers may have fewer than ConsumerCount.
+	// These tell why a breaker opened, and whose calls it stops. The list of
+	// Consumers is cut short if it is long, and ConsumerCount is the full number.
 	Cause         Cause      `json:"cause,omitempty"`
 	Consumers     []Consumer `json:"consumers,omitempty"`
 	ConsumerCount int        `json:"consumer_count,omitzero"`
@@ -149,12 +150,12 @@ type Actor struct {
 	ConsumerID string    `json:"consumer_id,omitempty"`
 	TokenID    string    `json:"token_id,omitempty"`
 	RequestID  string    `json:"request_id,omitempty"`
-	// The names are those of that time.
+	// The names are those at the time of the event.
 	ConsumerName string `json:"consumer_name,omitempty"`
 	TokenName    string `json:"token_name,omitempty"`
 }
 
-// ActorType is how an actor came in.
+// ActorType is the kind of actor.
 type ActorType string
 
 // The actor types.
@@ -170,7 +171,7 @@ const (
 
 type actorKey struct{}
 
-// WithActor returns a context whose changes are put down to the actor.
+// WithActor returns a context whose events are attributed to the actor.
 func WithActor(ctx context.Context, a Actor) context.Context {
 	return context.WithValue(ctx, actorKey{}, a)
 }

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"keyward/internal/field/cursor"
 	"keyward/internal/platform/postgres"
 )
@@ -14,7 +12,7 @@ import (
 // MaxSifted is how many events one page of Sift looks through.
 const MaxSifted = 20_000
 
-// Sieve narrows a Query further. Its zero value lets every event through.
+// Sieve adds filters on text and time to a Query. Its zero value matches every event.
 type Sieve struct {
 	// Text is part of a name, domain, email or reference, or of the name of who acted.
 	Text string
@@ -22,70 +20,100 @@ type Sieve struct {
 	From, Until time.Time
 }
 
-// hasText looks for a parameter. Postgres reads no field of JSON that holds a NUL, as metadata may.
+// hasText is the condition for Sieve.Text. Metadata may hold a NUL, and Postgres
+// refuses to read any field of such JSON, so each NUL is first replaced with a space.
 const hasText = `(SELECT strpos(lower(concat_ws(E'\n', name, domains, email, reference, actor->>'token_name', actor->>'consumer_name')), lower(%s)) > 0
 	FROM json_to_record(replace(details::text, '\u0000', '\u0020')::json) AS d (name text, domains text, email text, reference text))`
 
-// Sift is Search with a sieve. No index has the text, so a page ends early
-// after MaxSifted events, and its Next goes on from there.
-func (t Trail) Sift(ctx context.Context, q Query, s Sieve) (page cursor.Page[Event], _ error) {
+// Sift is Search with the sieve's further filters. No index covers the text, so a
+// page ends early after MaxSifted events, and its Next continues from there.
+func (t Trail) Sift(ctx context.Context, q Query, s Sieve) (cursor.Page[Event], error) {
 	if s == (Sieve{}) {
 		return t.Search(ctx, q)
 	}
-	clauses, args, place, err := s.candidates(q)
-	if err == nil {
-		err = t.Number(ctx)
-	}
+	candidates, err := s.candidates(q)
 	if err != nil {
-		return page, err
+		return cursor.Page[Event]{}, err
 	}
-	passes := postgres.Where{Args: args}
-	passes.Filter("type = %s", string(q.Type))
-	s.within(&passes)
-	passes.Filter(hasText, s.Text)
-	// The last candidate comes back even if it does not pass, to say where the search stopped.
+	if err := t.Number(ctx); err != nil {
+		return cursor.Page[Event]{}, err
+	}
+	filter := postgres.Where{Args: candidates.args}
+	filter.Filter("type = %s", string(q.Type))
+	s.addTimeRange(&filter)
+	filter.Filter(hasText, s.Text)
+	// The last candidate is returned even if it does not match, to show where the search stopped.
 	rows, _ := t.db.Query(ctx, fmt.Sprintf(`
-		SELECT %s, passes, n = %d FROM (
-			SELECT *, %s AS passes, row_number() OVER () AS n FROM (SELECT * FROM events %s) candidates) sifted
-		WHERE passes OR n = %[2]d LIMIT %[5]d`, columns, MaxSifted, passes.Condition(), clauses, q.Limit+1), passes.Args...)
-	var stopped cursor.Cursor
+		SELECT %s, matches, n = %d FROM (
+			SELECT *, %s AS matches, row_number() OVER () AS n FROM (SELECT * FROM events %s) candidates) sifted
+		WHERE matches OR n = %[2]d LIMIT %[5]d`, columns, MaxSifted, filter.Condition(), candidates.clauses, q.Limit+1), filter.Args...)
+	defer rows.Close()
+
+	var stoppedAt cursor.Cursor
 	var found []Event
-	_, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (e Event, err error) {
-		var passed, last bool
-		if err = row.Scan(append(e.fields(), &passed, &last)...); passed {
+	for rows.Next() {
+		var e Event
+		var matches, last bool
+		if err := rows.Scan(append(e.fields(), &matches, &last)...); err != nil {
+			return cursor.Page[Event]{}, err
+		}
+		if matches {
 			found = append(found, e)
 		}
 		if last {
-			stopped = place(e)
+			stoppedAt = candidates.cursorOf(e)
 		}
-		return e, err
-	})
-	if page = cursor.Cut(found, q.Limit, place); page.Next.IsZero() {
-		page.Next = stopped
 	}
-	return page, err
+	page := cursor.Cut(found, q.Limit, candidates.cursorOf)
+	if page.Next.IsZero() {
+		page.Next = stoppedAt
+	}
+	return page, rows.Err()
 }
 
-// candidates returns the clauses that read MaxSifted events from the best index, and
-// how to name a place in it.
-func (s Sieve) candidates(q Query) (clauses string, args []any, place func(Event) cursor.Cursor, _ error) {
+// indexScan reads up to MaxSifted events in the order of one index.
+type indexScan struct {
+	// clauses are the SQL from WHERE to LIMIT, and args are their parameters.
+	clauses string
+	args    []any
+	// cursorOf returns the cursor that continues the scan after an event.
+	cursorOf func(Event) cursor.Cursor
+}
+
+// candidates chooses the index to read. That is the index on time if the sieve has
+// a time range and the query has no subject, and an index on position otherwise.
+func (s Sieve) candidates(q Query) (indexScan, error) {
+	const limit = MaxSifted - 1 // A page's clauses read one row more than its limit.
 	if q.SubjectID != "" || (s.From.IsZero() && s.Until.IsZero()) {
 		w, err := q.where("<")
-		return w.Page(MaxSifted-1, postgres.Descending, "position"), w.Args, Event.cursor, err
+		if err != nil {
+			return indexScan{}, err
+		}
+		clauses := w.Page(limit, postgres.Descending, "position")
+		return indexScan{clauses: clauses, args: w.Args, cursorOf: Event.cursor}, nil
 	}
-	w, _ := Query{ConsumerID: q.ConsumerID}.where("<")
-	// Of two upper bounds, Postgres may start at the further one.
+
+	if err := q.Type.check(); err != nil {
+		return indexScan{}, err
+	}
+	w, err := Query{ConsumerID: q.ConsumerID}.where("<")
+	if err != nil {
+		return indexScan{}, err
+	}
+	// The cursor and Until are both upper bounds. Given both, Postgres may start at
+	// the later one and read rows for nothing, so only the earlier one is kept.
 	if !q.After.IsZero() && (s.Until.IsZero() || q.After.Time().Before(s.Until)) {
 		s.Until = time.Time{}
 	} else {
 		q.After = cursor.Cursor{}
 	}
-	s.within(&w)
-	clauses, args = w.NewestFirst(q.After, MaxSifted-1)
-	return clauses, args, func(e Event) cursor.Cursor { return cursor.At(e.CreatedAt, e.ID) }, q.Type.check()
+	s.addTimeRange(&w)
+	clauses, args := w.NewestFirst(q.After, limit)
+	byTime := func(e Event) cursor.Cursor { return cursor.At(e.CreatedAt, e.ID) }
+	return indexScan{clauses: clauses, args: args, cursorOf: byTime}, nil
 }
 
-func (s Sieve) within(w *postgres.Where) {
+func (s Sieve) addTimeRange(w *postgres.Where) {
 	if !s.From.IsZero() {
 		w.Beyond("created_at", ">=", s.From)
 	}

@@ -16,7 +16,7 @@ import (
 // NumberEvery is how often Number should run, so that no reader meets a backlog.
 const NumberEvery = time.Second
 
-// cursorID marks a cursor as a place in the trail.
+// cursorID marks a cursor that holds a position in the trail.
 const cursorID = "event"
 
 // ErrNotFound is also the answer for another consumer's event.
@@ -51,7 +51,8 @@ func (t Trail) Get(ctx context.Context, id string) (Event, error) {
 	return e, err
 }
 
-// Number gives the events that have committed their places in the trail.
+// Number gives each committed event its position in the trail. Transactions commit
+// out of order, so a position given at insert could land behind a reader's cursor.
 func (t Trail) Number(ctx context.Context) error {
 	_, err := t.db.Exec(ctx, `SELECT number_events()`)
 	return err
@@ -82,12 +83,12 @@ func (t Trail) Search(ctx context.Context, q Query) (cursor.Page[Event], error) 
 	return t.read(ctx, q, "<", postgres.Descending)
 }
 
-func (t Trail) read(ctx context.Context, q Query, beyond string, d postgres.Direction) (cursor.Page[Event], error) {
-	w, err := q.where(beyond)
-	if err == nil {
-		err = t.Number(ctx)
-	}
+func (t Trail) read(ctx context.Context, q Query, comparison string, d postgres.Direction) (cursor.Page[Event], error) {
+	w, err := q.where(comparison)
 	if err != nil {
+		return cursor.Page[Event]{}, err
+	}
+	if err := t.Number(ctx); err != nil {
 		return cursor.Page[Event]{}, err
 	}
 	rows, _ := t.db.Query(ctx, `SELECT `+columns+` FROM events`+w.Page(q.Limit, d, "position"), w.Args...)
@@ -102,10 +103,14 @@ func (t Type) check() error {
 	return nil
 }
 
-func (q Query) where(beyond string) (w postgres.Where, _ error) {
+// where returns the query's conditions. The comparison is ">" for the events after
+// the cursor, and "<" for those before it.
+func (q Query) where(comparison string) (postgres.Where, error) {
+	var w postgres.Where
 	if err := q.Type.check(); err != nil {
 		return w, err
-	} else if !q.After.IsZero() && q.After.ID != cursorID {
+	}
+	if !q.After.IsZero() && q.After.ID != cursorID {
 		return w, cursor.ErrInvalid
 	}
 	w.And("position IS NOT NULL")
@@ -119,17 +124,17 @@ func (q Query) where(beyond string) (w postgres.Where, _ error) {
 		w.Seek("type", string(q.Type))
 	}
 	if !q.After.IsZero() {
-		w.Beyond("position", beyond, q.After.Micros)
+		w.Beyond("position", comparison, q.After.Micros)
 	}
 	return w, nil
 }
 
-// Prune deletes the events from before the given time, but none that a delivery
-// still waits for. A position is never given again, so every cursor stays good.
+// Prune deletes the events from before the given time, except those that are still
+// queued for a webhook. Positions are never reused, so every cursor stays valid.
 func (t Trail) Prune(ctx context.Context, before time.Time) error {
-	// Positions follow time closely, so the start of the trail stands in for an index on time.
+	// Positions follow time closely, so only the start of the trail has to be read.
 	return postgres.Prune(ctx, t.db, "events", `id = ANY(ARRAY(
 		SELECT id FROM (SELECT id, created_at FROM events WHERE position IS NOT NULL ORDER BY position LIMIT 10000) oldest
 		WHERE created_at < $1
-		EXCEPT SELECT args->>'event_id' FROM river_job WHERE finalized_at IS NULL))`, before)
+		EXCEPT SELECT event_id FROM webhook_deliveries))`, before)
 }

@@ -54,7 +54,7 @@ func TestPruningSparesQueuedEventsAndCursors(t *testing.T) {
 		assert.Equal(t, []string{"queued", "recent"}, left)
 	}
 
-	exec(`UPDATE river_job SET state = 'completed', finalized_at = now()`)
+	exec(`DELETE FROM webhook_deliveries`)
 	require.NoError(t, trail.Prune(ctx, time.Now().Add(time.Hour)))
 	record("next")
 	for _, after := range []cursor.Cursor{{}, caughtUp} {

@@ -11,9 +11,9 @@ var errPrivate = errors.New("the address is not public, and WEBHOOK_ALLOW does n
 
 var (
 	globalIPv6 = netip.MustParsePrefix("2000::/3")
-	// special are ranges that netip takes for global. The last two carry IPv4
-	// addresses, which could be private ones.
-	special = []netip.Prefix{
+	// reservedRanges are not public, although netip reports them as global. The last
+	// two embed IPv4 addresses, which could be private.
+	reservedRanges = []netip.Prefix{
 		netip.MustParsePrefix("0.0.0.0/8"),
 		netip.MustParsePrefix("100.64.0.0/10"),
 		netip.MustParsePrefix("192.0.0.0/24"),
@@ -24,20 +24,30 @@ var (
 	}
 )
 
-// reach is the private networks that webhooks may reach, besides the internet.
-type reach []netip.Prefix
+// allowlist is the private networks that webhooks may reach, besides the internet.
+type allowlist []netip.Prefix
 
-func (r reach) allows(addr netip.Addr) bool {
+func (l allowlist) allows(addr netip.Addr) bool {
 	addr = addr.Unmap().WithZone("")
-	has := func(p netip.Prefix) bool { return p.Contains(addr) }
-	public := addr.IsGlobalUnicast() && !addr.IsPrivate() && (addr.Is4() || has(globalIPv6)) && !slices.ContainsFunc(special, has)
-	return public || slices.ContainsFunc(r, has)
+	return isPublic(addr) || inAny(l, addr)
 }
 
-// control judges the address that is about to be dialled, so it does not matter
-// what a name resolved to earlier.
-func (r reach) control(_, address string, _ syscall.RawConn) error {
-	if to, err := netip.ParseAddrPort(address); err != nil || !r.allows(to.Addr()) {
+func isPublic(addr netip.Addr) bool {
+	if addr.Is6() && !globalIPv6.Contains(addr) {
+		return false
+	}
+	return addr.IsGlobalUnicast() && !addr.IsPrivate() && !inAny(reservedRanges, addr)
+}
+
+func inAny(networks []netip.Prefix, addr netip.Addr) bool {
+	return slices.ContainsFunc(networks, func(p netip.Prefix) bool { return p.Contains(addr) })
+}
+
+// checkDial is a net.Dialer's Control function. It checks the address that is about
+// to be dialled, so a DNS record that changes cannot get around the check.
+func (l allowlist) checkDial(_, address string, _ syscall.RawConn) error {
+	to, err := netip.ParseAddrPort(address)
+	if err != nil || !l.allows(to.Addr()) {
 		return errPrivate
 	}
 	return nil

@@ -13,10 +13,10 @@ import (
 	"keyward/internal/platform/postgres"
 )
 
-// attemptsKept is how long attempts can be looked at.
+// attemptsKept is how long attempts are kept.
 const attemptsKept = 30 * 24 * time.Hour
 
-// Attempt is one try at a delivery. The endpoint's answer is never kept.
+// Attempt is one try at a delivery. The body of the endpoint's answer is never kept.
 type Attempt struct {
 	ID        string
 	EventID   string
@@ -57,9 +57,9 @@ func (s *Store) Attempts(ctx context.Context, consumerID, id string, after curso
 	return cursor.Cut(attempts, limit, func(a Attempt) cursor.Cursor { return cursor.At(a.CreatedAt, a.ID) }), err
 }
 
-// Resend queues an event for a webhook again. It may be any event of the
-// webhook's consumer, or one that the webhook was sent before. The new delivery
-// takes the place of any that is still being tried.
+// Resend queues an event for a webhook again. The event must belong to the
+// webhook's consumer, or have been sent to the webhook before. The new delivery
+// replaces any delivery of the event that is still in the queue.
 func (s *Store) Resend(ctx context.Context, consumerID string, d event.Delivery) error {
 	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
 		var disabled, active, allowed bool
@@ -79,10 +79,10 @@ func (s *Store) Resend(ctx context.Context, consumerID string, d event.Delivery)
 		case !active:
 			return fault.Invalid("consumer", "is locked out, and so is sent nothing; make it active first")
 		}
-		if _, err := tx.Exec(ctx, `DELETE FROM river_job WHERE `+waiting+` AND args->>'event_id' = $2`, d.WebhookID, d.EventID); err != nil {
-			return err
-		}
-		return event.Queue(ctx, tx, d)
+		_, err = tx.Exec(ctx, `
+			WITH replaced AS (DELETE FROM webhook_deliveries WHERE webhook_id = $1 AND event_id = $2)
+			INSERT INTO webhook_deliveries (webhook_id, event_id) VALUES ($1, $2)`, d.WebhookID, d.EventID)
+		return err
 	})
 }
 

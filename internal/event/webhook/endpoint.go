@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// endpoint is a webhook with its secrets open.
+// endpoint is a webhook with its signing key and headers decrypted.
 type endpoint struct {
 	url    string
 	key    []byte
@@ -27,10 +27,12 @@ func (s *Store) endpoint(ctx context.Context, id string) (endpoint, error) {
 	if err != nil {
 		return to, err
 	}
-	if to.key, err = s.keys.Open(id, to.key); err != nil || header == nil {
+	to.key, err = s.keys.Open(id, to.key)
+	if err != nil || header == nil {
 		return to, err
 	}
-	if header, err = s.keys.Open(id, header); err != nil {
+	header, err = s.keys.Open(id, header)
+	if err != nil {
 		return to, err
 	}
 	err = json.Unmarshal(header, &to.header)

@@ -10,7 +10,10 @@ import (
 	"golang.org/x/net/http/httpguts"
 )
 
-const maxHeaders, maxHeaderBytes = 10, 4096
+const (
+	maxHeaders     = 10
+	maxHeaderBytes = 4096
+)
 
 // reserved reports whether a header signs, describes or frames a delivery.
 func reserved(name string) bool {
@@ -19,13 +22,16 @@ func reserved(name string) bool {
 	}, name)
 }
 
-// parseHeaders checks a webhook's own headers. Its errors quote no value, and no
-// malformed name, which may be a whole header.
+// parseHeaders checks a webhook's own headers. Values are secret, so its errors never
+// quote one. Nor do they quote a malformed name, which may have a value pasted into it.
 func parseHeaders(given map[string]string) (http.Header, error) {
-	header, size := http.Header{}, 0
+	header := http.Header{}
+	size := 0
 	for name, value := range given {
-		name, value = http.CanonicalHeaderKey(strings.TrimSpace(name)), strings.TrimSpace(value)
-		switch size += len(name) + len(value); {
+		name = http.CanonicalHeaderKey(strings.TrimSpace(name))
+		value = strings.TrimSpace(value)
+		size += len(name) + len(value)
+		switch {
 		case len(given) > maxHeaders || size > maxHeaderBytes:
 			return nil, fmt.Errorf("must be at most %d, of %d bytes in all", maxHeaders, maxHeaderBytes)
 		case !httpguts.ValidHeaderFieldName(name):

@@ -27,26 +27,26 @@ const (
 	maxRetryAfter = 6 * time.Hour
 )
 
-// payload is the form that the specification recommends.
+// payload is the body that the Standard Webhooks specification recommends.
 type payload struct {
 	Type      event.Type  `json:"type"`
 	Timestamp time.Time   `json:"timestamp"`
 	Data      event.Event `json:"data"`
 }
 
-// newTransport uses no proxy, which would dial on Keyward's behalf, unchecked.
-func newTransport(r reach) *http.Transport {
+// newTransport ignores HTTP_PROXY, because a proxy would dial addresses that Keyward has not checked.
+func newTransport(allowed allowlist) *http.Transport {
 	return &http.Transport{
-		DialContext:            (&net.Dialer{Control: r.control, Timeout: timeout}).DialContext,
+		DialContext:            (&net.Dialer{Control: allowed.checkDial, Timeout: timeout}).DialContext,
 		TLSHandshakeTimeout:    timeout,
 		MaxResponseHeaderBytes: 32 << 10,
 		MaxIdleConns:           200,
-		MaxIdleConnsPerHost:    perEndpoint,
+		MaxIdleConnsPerHost:    perURL,
 		IdleConnTimeout:        30 * time.Second,
 	}
 }
 
-// answer is what counts of an endpoint's reply. It is zero if none came.
+// answer is the part of an endpoint's reply that Keyward uses. It is zero if no reply came.
 type answer struct {
 	status int
 	// retryAfter is set only with a failure.
@@ -70,7 +70,10 @@ func send(ctx context.Context, transport http.RoundTripper, to endpoint, e event
 	fmt.Fprintf(mac, "%s.%s.%s", e.ID, now, body)
 	req.Header = to.header.Clone()
 	maps.Copy(req.Header, http.Header{
-		"Content-Type": {"application/json"}, "User-Agent": {"keyward"}, "Webhook-Id": {e.ID}, "Webhook-Timestamp": {now},
+		"Content-Type":      {"application/json"},
+		"User-Agent":        {"keyward"},
+		"Webhook-Id":        {e.ID},
+		"Webhook-Timestamp": {now},
 		"Webhook-Signature": {"v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil))},
 	})
 
@@ -84,7 +87,7 @@ func send(ctx context.Context, transport http.RoundTripper, to endpoint, e event
 		return answer{}, err
 	}
 	defer resp.Body.Close()
-	_, _ = io.CopyN(io.Discard, resp.Body, 4<<10) // lets the connection be used again
+	_, _ = io.CopyN(io.Discard, resp.Body, 4<<10) // Reading the body lets the connection be reused.
 	a := answer{status: resp.StatusCode}
 	if a.status/100 == 2 {
 		return a, nil
@@ -93,7 +96,7 @@ func send(ctx context.Context, transport http.RoundTripper, to endpoint, e event
 	return a, fmt.Errorf("the endpoint answered %d", a.status)
 }
 
-// retryAfter reads seconds or a date. Anything else asks for no pause.
+// retryAfter parses a Retry-After header, which holds seconds or a date. It returns 0 for anything else.
 func retryAfter(value string, now time.Time) time.Duration {
 	var wait time.Duration
 	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {

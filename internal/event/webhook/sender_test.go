@@ -10,11 +10,11 @@ import (
 func TestRetriesStartSoonAndLastAboutThreeDays(t *testing.T) {
 	t.Parallel()
 	var total time.Duration
-	for _, pause := range pauses {
+	for _, pause := range retryDelays {
 		total += pause
 	}
-	assert.Less(t, jitter(pauses[0]), 5*time.Second)
-	assert.IsNonDecreasing(t, pauses[:])
+	assert.Less(t, jitter(retryDelays[0]), 5*time.Second)
+	assert.IsNonDecreasing(t, retryDelays[:])
 	assert.InDelta(t, 72, total.Hours(), 2)
 }
 

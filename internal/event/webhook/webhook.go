@@ -1,5 +1,5 @@
 // Package webhook sends events to consumers' endpoints, as the Standard
-// Webhooks specification describes. River queues the deliveries.
+// Webhooks specification describes. Deliveries wait in a table in Postgres.
 package webhook
 
 import (
@@ -31,7 +31,7 @@ import (
 
 const maxURL = 2048
 
-// Where signing secrets, and webhooks' own headers, are stored.
+// These are the encrypted columns, which hold signing secrets and webhooks' own headers.
 var (
 	Secrets = secret.Column{Table: "webhooks", Name: "secret"}
 	Headers = secret.Column{Table: "webhooks", Name: "headers"}
@@ -67,7 +67,8 @@ type Input struct {
 func (in Input) check() (Webhook, http.Header, error) {
 	faults := fault.Fields{}
 	w := Webhook{ID: field.NewID("whk_"), URL: field.Trim(in.URL), Events: []event.Type{}, Active: true}
-	switch u, err := url.Parse(w.URL); {
+	u, err := url.Parse(w.URL)
+	switch {
 	case strings.ContainsFunc(w.URL, unicode.IsControl):
 		faults.Add("url", "must not hold control characters")
 	case err != nil || (u.Scheme != "https" && u.Scheme != "http") || u.Hostname() == "" || len(w.URL) > maxURL:
@@ -78,7 +79,8 @@ func (in Input) check() (Webhook, http.Header, error) {
 		faults.Add("url", "must have a port from 1 to 65535")
 	}
 	for _, typed := range in.Events {
-		switch t := event.Type(strings.ToLower(field.Trim(typed))); {
+		t := event.Type(strings.ToLower(field.Trim(typed)))
+		switch {
 		case !slices.Contains(event.Types(), t):
 			return w, nil, fault.Invalid("events", fmt.Sprintf("%.40q is not a type of event, such as license.created", typed))
 		case !slices.Contains(w.Events, t):
@@ -124,7 +126,8 @@ func (s *Store) Create(ctx context.Context, consumerID string, in Input) (Webhoo
 	key := make([]byte, 32)
 	rand.Read(key)
 	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		// First, so that a webhook does not hear of itself before its secret is known.
+		// The event is recorded before the webhook exists. Otherwise the webhook would be
+		// sent this event before its owner knows the secret to verify it with.
 		if err := event.Record(ctx, tx, event.Event{Type: event.WebhookCreated, ConsumerID: consumerID, SubjectID: w.ID}); err != nil {
 			return err
 		}
@@ -139,14 +142,15 @@ func (s *Store) Create(ctx context.Context, consumerID string, in Input) (Webhoo
 	return w, "whsec_" + base64.StdEncoding.EncodeToString(key), err
 }
 
-// List returns a page of a consumer's webhooks, oldest first, and the number of all.
+// List returns a page of a consumer's webhooks, oldest first, and their total number.
 func (s *Store) List(ctx context.Context, consumerID string, offset, limit int) ([]Webhook, int, error) {
 	var total int
 	err := s.db.QueryRow(ctx, `
 		SELECT (SELECT count(*) FROM webhooks WHERE consumer_id = c.id) FROM consumers c WHERE id = $1`, consumerID).Scan(&total)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, 0, consumer.ErrNotFound
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, 0, err
 	}
 	rows, _ := s.db.Query(ctx, `SELECT `+columns+` FROM webhooks
@@ -165,8 +169,8 @@ func (s *Store) Get(ctx context.Context, consumerID, id string) (Webhook, error)
 	return w, err
 }
 
-// Switch turns a webhook on or off, and ends any pause. One that is off is sent
-// nothing: its queued deliveries are dropped when their turn comes.
+// Switch turns a webhook on or off, and ends any pause. A webhook that is off is
+// sent nothing: its queued deliveries are dropped as they fall due.
 func (s *Store) Switch(ctx context.Context, consumerID, id string, on bool) (w Webhook, err error) {
 	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
 		var wasOn bool
@@ -176,7 +180,8 @@ func (s *Store) Switch(ctx context.Context, consumerID, id string, on bool) (w W
 			return err
 		}
 		rows, _ := tx.Query(ctx, `UPDATE webhooks SET disabled = NOT $2, paused_until = NULL WHERE id = $1 RETURNING `+columns, id, on)
-		if w, err = pgx.CollectOneRow(rows, pgx.RowToStructByPos[Webhook]); err != nil || on == wasOn {
+		w, err = pgx.CollectOneRow(rows, pgx.RowToStructByPos[Webhook])
+		if err != nil || on == wasOn {
 			return err
 		}
 		e := event.Event{Type: event.WebhookDisabled, ConsumerID: consumerID, SubjectID: id}
@@ -186,7 +191,7 @@ func (s *Store) Switch(ctx context.Context, consumerID, id string, on bool) (w W
 		type state struct {
 			Active bool `json:"active"`
 		}
-		e.Details.Difference = event.Compare(state{wasOn}, state{on})
+		e.Details.Difference = event.Compare(state{Active: wasOn}, state{Active: on})
 		return event.Record(ctx, tx, e)
 	})
 	if errors.Is(err, pgx.ErrNoRows) {
@@ -195,13 +200,14 @@ func (s *Store) Switch(ctx context.Context, consumerID, id string, on bool) (w W
 	return w, err
 }
 
-// Delete removes a webhook. Its queued deliveries are dropped when their turn comes.
+// Delete removes a webhook. Its queued deliveries are dropped as they fall due.
 func (s *Store) Delete(ctx context.Context, consumerID, id string) error {
 	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
 		tag, err := tx.Exec(ctx, `DELETE FROM webhooks WHERE consumer_id = $1 AND id = $2`, consumerID, id)
 		if err != nil {
 			return err
-		} else if tag.RowsAffected() == 0 {
+		}
+		if tag.RowsAffected() == 0 {
 			return errNotFound
 		}
 		return event.Record(ctx, tx, event.Event{Type: event.WebhookDeleted, ConsumerID: consumerID, SubjectID: id})

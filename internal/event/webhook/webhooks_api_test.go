@@ -57,7 +57,8 @@ func TestADeliveryVerifiesWithTheSpecificationsLibrary(t *testing.T) {
 	assert.Error(t, verifier.Verify(append(d.Body, ' '), d.Header))
 	assert.Equal(t, want, d.Event(t))
 	assert.Equal(t, want.ID, d.Header.Get("Webhook-Id"))
-	assert.Equal(t, 1, c.Count(t, "river_job"), "neither another type nor another consumer's event")
+	c.AwaitCount(t, 0, "webhook_deliveries")
+	assert.Equal(t, 1, c.Count(t, "webhook_attempts"), "neither another type nor another consumer's event")
 	assert.NotContains(t, string(c.Admin.Get(shop.Path()+"/webhooks").Is(t, 200).Body), hook.Secret)
 }
 
@@ -74,7 +75,7 @@ func TestAFailedDeliveryIsRetriedAndCanBeResent(t *testing.T) {
 	shop.Issue(t, apptest.OrderedDomain)
 
 	id := attempts(t, c, hook, 2)[0].EventID
-	assert.Equal(t, 1, c.Count(t, `river_job WHERE scheduled_at < (errors[1]->>'at')::timestamptz + '10s'`), "when the retry was due")
+	assert.Equal(t, 1, c.Count(t, `webhook_attempts WHERE created_at > (SELECT min(created_at) + '2.7s' FROM webhook_attempts)`), "the retry waited")
 	c.Admin.Post(hook.Path+"/events/"+id+"/resend", "").Is(t, 202)
 	assert.Equal(t, []attempt{
 		{id, 1, true, 200, ""}, {id, 2, true, 200, ""}, {id, 1, false, 307, "the endpoint answered 307"},
@@ -126,7 +127,7 @@ func TestAnEndpointCanPauseItsWebhookAndSwitchItOff(t *testing.T) {
 	shown := func() apptest.Webhook {
 		return apptest.Data[[]apptest.Webhook](t, c.Admin.Get(shop.Path()+"/webhooks"))[0]
 	}
-	const queued = "river_job WHERE args->>'webhook_id' = $1"
+	const queued = "webhook_deliveries WHERE webhook_id = $1"
 
 	status.Store(http.StatusTooManyRequests)
 	shop.Issue(t, apptest.OrderedDomain)
@@ -135,16 +136,17 @@ func TestAnEndpointCanPauseItsWebhookAndSwitchItOff(t *testing.T) {
 	shop.Issue(t, apptest.OrderedDomain)
 	apptest.Await(t, witness.Deliveries)
 	apptest.Await(t, witness.Deliveries)
-	assert.Equal(t, 1, c.Count(t, queued+" AND attempted_at IS NULL", hook.ID), "the pause holds other deliveries back too")
+	assert.Equal(t, 1, c.Count(t, queued+" AND attempts = 0 AND lease IS NULL", hook.ID), "the pause holds other deliveries back too")
 
 	status.Store(http.StatusGone)
 	c.Admin.Patch(hook.Path, `{"active": true}`).Is(t, 200)
 	attempts(t, c, hook, 2)
 	assert.False(t, shown().Active)
 	assert.Equal(t, 1, c.Count(t, "events WHERE type = 'webhook.disabled' AND actor->>'type' = 'system'"))
-	shop.Issue(t, apptest.OrderedDomain)
+	missed := shop.Issue(t, apptest.OrderedDomain)
+	assert.Zero(t, c.Count(t, queued+" AND event_id IN (SELECT id FROM events WHERE subject_id = $2)", hook.ID, missed.ID),
+		"nothing is queued while it is off")
 	c.Admin.Post(resend, "").Fails(t, 422, "validation_failed")
-	assert.Equal(t, 2, c.Count(t, queued, hook.ID), "nothing is queued while it is off")
 
 	status.Store(http.StatusOK)
 	c.Admin.Patch(hook.Path, `{}`).Fails(t, 422, "validation_failed")
@@ -192,7 +194,7 @@ func TestALockedOutConsumerIsSentNothing(t *testing.T) {
 	shop, endpoint := c.Local(), apptest.Listen(t, nil)
 	c.AddWebhook(t, shop, endpoint)
 	c.Admin.Patch(shop.Path(), `{"active": false}`).Is(t, 200)
-	c.AwaitCount(t, 1, "river_job WHERE state = 'completed'")
+	c.AwaitCount(t, 0, "webhook_deliveries")
 	assert.Empty(t, endpoint.Deliveries)
 }
 
@@ -205,7 +207,8 @@ func TestAnAdminsWebhookHearsOfTheServiceButNotOfLicenses(t *testing.T) {
 	assert.Equal(t, "consumer.created", apptest.Await(t, endpoint.Deliveries).Event(t).Type)
 	c.Admin.Post(breakers+"/statamic/hold", "").Is(t, 200)
 	assert.Equal(t, "breaker.held", apptest.Await(t, endpoint.Deliveries).Event(t).Type)
-	assert.Equal(t, 2, c.Count(t, "river_job"))
+	c.AwaitCount(t, 0, "webhook_deliveries")
+	assert.Equal(t, 2, c.Count(t, "webhook_attempts"))
 }
 
 func TestABadWebhookNamesItsField(t *testing.T) {

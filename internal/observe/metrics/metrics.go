@@ -21,7 +21,7 @@ import (
 // where a provider's timeouts are chosen.
 var buckets = []float64{.001, .005, .025, .05, .1, .25, .5, 1, 2, 3, 5, 7.5, 10, 20, 45, 90}
 
-// Metrics is one replica's registry, and what is counted as it happens.
+// Metrics is one replica's registry, with its counters and histograms.
 type Metrics struct {
 	registry                                       *prometheus.Registry
 	requests, reads, retries, rejections, openings *prometheus.CounterVec
@@ -87,11 +87,12 @@ func (m *Metrics) Rejected(name, by string) { m.rejections.WithLabelValues(name,
 
 // BreakerChanged counts openings, which may be over before the next scrape.
 func (m *Metrics) BreakerChanged(c breaker.Change) {
-	switch {
-	case c.To != breaker.Open:
-	case c.Account == "":
-		m.openings.WithLabelValues(c.Provider, "provider").Inc()
-	default:
-		m.openings.WithLabelValues(c.Provider, "account").Inc()
+	if c.To != breaker.Open {
+		return
 	}
+	scope := "account"
+	if c.Account == "" {
+		scope = "provider"
+	}
+	m.openings.WithLabelValues(c.Provider, scope).Inc()
 }

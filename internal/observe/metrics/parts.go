@@ -13,7 +13,7 @@ import (
 	"keyward/internal/provider/operation"
 )
 
-// Parts are read at each scrape.
+// Parts are the components of a replica whose state is read at each scrape.
 type Parts struct {
 	DB       *postgres.DB
 	Redis    *redisconn.Client
@@ -25,8 +25,8 @@ type Parts struct {
 // Watch adds the parts' state to the metrics.
 func (m *Metrics) Watch(p Parts) { m.registry.MustRegister(p) }
 
-// Describe implements prometheus.Collector. It describes nothing, since a scrape
-// leaves out what Postgres could not tell.
+// Describe implements prometheus.Collector. It describes no metrics, because the
+// set varies: a scrape leaves out those that could not be read from Postgres.
 func (Parts) Describe(chan<- *prometheus.Desc) {}
 
 // Collect implements prometheus.Collector.
@@ -38,7 +38,8 @@ func (p Parts) Collect(out chan<- prometheus.Metric) {
 
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
-	db, redis := p.DB.State(ctx), p.Redis.State(ctx)
+	db := p.DB.State(ctx)
+	redis := p.Redis.State(ctx)
 	backlog, err := p.Journal.Backlog(ctx)
 	for _, b := range backlog {
 		state := prometheus.Labels{"state": string(b.State)}
@@ -80,7 +81,8 @@ func (p Parts) pools(s scrape) {
 		s.gauge("keyward_pool_size", "The most connections that a pool may have.", limit, prometheus.Labels{"store": store})
 		s.counter("keyward_pool_waits_total", "Times that no connection was free.", waits, prometheus.Labels{"store": store})
 	}
-	db, redis := p.DB.Usage(), p.Redis.PoolStats()
+	db := p.DB.Usage()
+	redis := p.Redis.PoolStats()
 	pool("postgres", float64(db.Busy), float64(db.Idle), float64(db.Limit), float64(db.Waits))
 	pool("redis", max(0, float64(redis.TotalConns)-float64(redis.IdleConns)), float64(redis.IdleConns),
 		float64(p.Redis.Options().PoolSize), float64(redis.WaitCount))

@@ -18,7 +18,7 @@ import (
 const (
 	// FlushEvery is how often Flush should run.
 	FlushEvery = 250 * time.Millisecond
-	// capacity is a few seconds at full load, and about 10 MiB.
+	// capacity is how many entries the buffer holds: a few seconds at full load, in about 10 MiB.
 	capacity = 1 << 16
 )
 
@@ -38,9 +38,10 @@ type Entry struct {
 	Code       string
 	// Cache is one of the outcomes below, or "". It is counted, but not stored.
 	Cache string `db:"-"`
-	// Withheld is that of the request's fault. It is counted, but not stored.
+	// Withheld means that a hold or a limit of Keyward's stopped the call to the provider.
+	// It is counted, but not stored.
 	Withheld bool `db:"-"`
-	// Client is where a refused request came from. It picks the sample, and is not stored.
+	// Client is where a refused request came from. It is used for sampling, and is not stored.
 	Client string `db:"-"`
 }
 
@@ -67,7 +68,7 @@ type Log struct {
 	filling batch
 	sample  sample
 
-	// writing belongs to Flush, and outlives a Flush that fails.
+	// writing is used only by Flush. If a Flush fails, the next one writes this batch again.
 	writing batch
 }
 
@@ -88,19 +89,22 @@ func (l *Log) Record(e Entry) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.filling.sums.count(&e)
-	switch rows := len(l.filling.rows); {
-	case !l.sample.takes(&e) && rows > 0: // a batch needs a row, by which write knows it again
-	case rows < capacity:
-		l.filling.rows = append(l.filling.rows, e)
-	default:
-		l.dropped.Add(1)
+	// Every batch keeps at least one row, because write recognizes a batch that has
+	// already been committed by the id of a row.
+	if !l.sample.keeps(&e) && len(l.filling.rows) > 0 {
+		return
 	}
+	if len(l.filling.rows) >= capacity {
+		l.dropped.Add(1)
+		return
+	}
+	l.filling.rows = append(l.filling.rows, e)
 }
 
 // Dropped returns the number of entries that found the buffer full.
 func (l *Log) Dropped() uint64 { return l.dropped.Load() }
 
-// Flush writes all that was recorded before it. Only one may run at a time.
+// Flush writes all that was recorded before it. Only one Flush may run at a time.
 func (l *Log) Flush(ctx context.Context) error {
 	if err := l.write(ctx); err != nil {
 		return err

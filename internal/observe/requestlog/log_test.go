@@ -1,6 +1,7 @@
 package requestlog_test
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"keyward/internal/observe/requestlog"
+	"keyward/internal/platform/postgres"
 	"keyward/internal/testkit/testenv"
 )
 
@@ -23,7 +25,7 @@ func TestARequestCountsOnceThoughItsCommitGotNoReply(t *testing.T) {
 	}
 
 	record()
-	proxy.DropReplyTo("commit\x00")
+	proxy.DropReplyTo("COMMIT\x00")
 	require.Error(t, log.Flush(t.Context()))
 	record()
 	require.NoError(t, log.Flush(t.Context()))
@@ -62,4 +64,22 @@ func TestRefusalsAreAllCountedAndSomeAreKept(t *testing.T) {
 	assert.Equal(t, map[int]int{401: 100 + 1 + 1 + 5, 429: 100, 422: 150}, logged)
 	assert.Equal(t, 100_356, counted)
 	assert.Zero(t, log.Dropped())
+}
+
+func TestAnUpgradeEstimatesTheSlowestRequestOfOldTraffic(t *testing.T) {
+	t.Parallel()
+	url := testenv.EmptyDatabase(t)
+	db := testenv.Pool(t, url)
+	m, err := postgres.Migrator(url)
+	require.NoError(t, err)
+	_, err = m.UpTo(t.Context(), 9)
+	require.NoError(t, errors.Join(err, m.Close()))
+	_, err = db.Exec(t.Context(), `INSERT INTO traffic
+		VALUES (now(), 'GET /api/me', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, '{1,0,1}'::bigint[] || array_fill(0::bigint, '{45}'))`)
+	require.NoError(t, err)
+	require.NoError(t, postgres.MigrateUp(t.Context(), url))
+
+	var slowest time.Duration
+	require.NoError(t, requestlog.New(db).Traffic(t.Context(), time.Time{}, func(row *requestlog.Traffic) { slowest = row.Slowest }))
+	assert.Equal(t, 182*time.Microsecond, slowest, "the end of the third bucket")
 }

@@ -44,7 +44,7 @@ func (q Query) where() (postgres.Where, error) {
 	case q.Status != 0 && (q.Status < 100 || q.Status > 599):
 		return w, fault.Invalid("status", "must be an HTTP status, from 100 to 599")
 	case q.Status != 0 && q.ConsumerID != "":
-		// No index has both, and either may be the narrower: the planner chooses.
+		// No index has both columns, and either may be more selective, so the planner chooses.
 		w.And("consumer_id = %s AND status = %s", q.ConsumerID, q.Status)
 	case q.Status != 0:
 		w.Seek("status", q.Status)
@@ -52,7 +52,7 @@ func (q Query) where() (postgres.Where, error) {
 		w.Seek("consumer_id", q.ConsumerID)
 	}
 	if q.ClientsOnly {
-		// An index has this condition.
+		// This condition must match that of the partial index requests_of_clients.
 		w.And(`route NOT LIKE '/admin%%' AND route NOT IN ('/healthz', '/readyz')`)
 	}
 	if q.RequestID != "" {
@@ -74,7 +74,8 @@ func (q Query) where() (postgres.Where, error) {
 
 // Prune deletes the requests that were made before the given time, and old traffic.
 func (l *Log) Prune(ctx context.Context, before time.Time) error {
-	var first uuid.UUID // a version 7 UUID starts with 48 bits of milliseconds
+	// A version 7 UUID starts with 48 bits of milliseconds, so the primary key serves as an index on time.
+	var first uuid.UUID
 	binary.BigEndian.PutUint64(first[:], uint64(before.UnixMilli())<<16)
 	return errors.Join(
 		postgres.Prune(ctx, l.db, "requests", "id < $1", first),

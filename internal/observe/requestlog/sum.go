@@ -3,13 +3,13 @@ package requestlog
 import (
 	"math"
 	"net/http"
-	"slices"
 	"time"
 
 	"keyward/internal/fault"
 )
 
-// The buckets are a stored format. They reach past two minutes.
+// Durations are counted in a histogram whose buckets reach past two minutes. Stored
+// rows depend on these values, so they must not change.
 const (
 	buckets     = 48
 	firstBucket = 100 * time.Microsecond
@@ -22,7 +22,8 @@ type Sum struct {
 	// Refused are the 4xx answers. The 5xx ones are split by whose fault they are.
 	Refused                                   int64
 	OwnErrors, PostgresErrors, ProviderErrors int64
-	// TokenErrors are a consumer's unusable provider token, and Withheld a hold or a limit of Keyward's.
+	// TokenErrors were caused by a consumer's unusable provider token. Withheld were
+	// caused by a hold or a limit of Keyward's.
 	TokenErrors, Withheld              int64
 	CacheHits, CacheMisses, CacheStale int64
 	Duration, Provider                 time.Duration
@@ -38,7 +39,9 @@ func (s *Sum) count(e *Entry) {
 	s.Provider += e.Provider
 	s.Buckets[bucketOf(e.Duration)]++
 	s.Slowest = max(s.Slowest, e.Duration)
-	switch code, end := fault.Code(e.Code), e.At.Add(e.Duration); {
+	code := fault.Code(e.Code)
+	end := e.At.Add(e.Duration)
+	switch {
 	case e.Status < http.StatusBadRequest:
 		s.ServedAt = later(s.ServedAt, end)
 	case e.Status < http.StatusInternalServerError:
@@ -73,19 +76,9 @@ func later(a, b time.Time) time.Time {
 	return a
 }
 
-// edge returns the duration at which a bucket ends, or a place within one.
-func edge(bucket float64) time.Duration {
+// bucketEnd returns the duration at which a bucket ends. A fraction gives a point inside the next bucket.
+func bucketEnd(bucket float64) time.Duration {
 	return time.Duration(float64(firstBucket) * math.Pow(bucketRatio, bucket))
-}
-
-// lastEdge stands in for Slowest in the sums of a release that did not keep it.
-func (s *Sum) lastEdge() time.Duration {
-	for i, n := range slices.Backward(s.Buckets[:]) {
-		if n > 0 {
-			return edge(float64(i))
-		}
-	}
-	return 0
 }
 
 func bucketOf(d time.Duration) int {
@@ -103,7 +96,9 @@ func (s *Sum) Add(o *Sum) {
 	s.TokenErrors += o.TokenErrors
 	s.Withheld += o.Withheld
 	s.Slowest = max(s.Slowest, o.Slowest)
-	s.OwnErrorAt, s.PostgresErrorAt, s.ServedAt = later(s.OwnErrorAt, o.OwnErrorAt), later(s.PostgresErrorAt, o.PostgresErrorAt), later(s.ServedAt, o.ServedAt)
+	s.OwnErrorAt = later(s.OwnErrorAt, o.OwnErrorAt)
+	s.PostgresErrorAt = later(s.PostgresErrorAt, o.PostgresErrorAt)
+	s.ServedAt = later(s.ServedAt, o.ServedAt)
 	s.CacheHits += o.CacheHits
 	s.CacheMisses += o.CacheMisses
 	s.CacheStale += o.CacheStale
@@ -127,7 +122,7 @@ func (s *Sum) Percentile(p float64) time.Duration {
 	rank := p / 100 * float64(s.Requests)
 	for i, n := range s.Buckets {
 		if n > 0 && rank <= float64(n) {
-			return min(edge(float64(i-1)+rank/float64(n)), s.Slowest)
+			return min(bucketEnd(float64(i-1)+rank/float64(n)), s.Slowest)
 		}
 		rank -= float64(n)
 	}

@@ -10,8 +10,8 @@ import (
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
 )
 
-// wanted reports whether the settings turn traces on.
-func wanted(log *slog.Logger) bool {
+// enabled reports whether the settings turn traces on.
+func enabled(log *slog.Logger) bool {
 	disabled := slices.Contains(choices(log, "OTEL_SDK_DISABLED", "true", "false"), "true")
 	exporters := choices(log, "OTEL_TRACES_EXPORTER", "otlp", "none")
 	if disabled || slices.Contains(exporters, "none") {
@@ -21,11 +21,12 @@ func wanted(log *slog.Logger) bool {
 	return len(exporters) > 0 || strings.TrimSpace(endpoint) != ""
 }
 
-// choices reads a variable as the specification asks: in any case, and with a
-// warning for each value that is not known.
+// choices returns the known values in a comma-separated variable. As the OpenTelemetry
+// specification asks, it ignores letter case and warns of each unknown value.
 func choices(log *slog.Logger, name string, known ...string) (chosen []string) {
 	for value := range strings.SplitSeq(strings.ToLower(os.Getenv(name)), ",") {
-		if value = strings.TrimSpace(value); slices.Contains(known, value) {
+		value = strings.TrimSpace(value)
+		if slices.Contains(known, value) {
 			chosen = append(chosen, value)
 		} else if value != "" {
 			log.Warn(name+" must be "+strings.Join(known, " or "), "ignored", value)
@@ -34,7 +35,7 @@ func choices(log *slog.Logger, name string, known ...string) (chosen []string) {
 	return chosen
 }
 
-// encoding reads the protocol, which the exporter would take only in lower case.
+// encoding reads the protocol setting. The exporter could read it too, but accepts only lower case.
 func encoding(log *slog.Logger) otlptracehttp.Encoding {
 	protocols := slices.Concat(
 		choices(log, "OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", "http/protobuf", "http/json"),

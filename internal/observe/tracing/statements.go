@@ -10,7 +10,7 @@ import (
 )
 
 // statements traces the SQL of requests, never its arguments. Background jobs
-// have no span to start from, and stay silent.
+// have no parent span, so their statements are not traced.
 type statements struct{}
 
 func (statements) TraceQueryStart(ctx context.Context, _ *pgx.Conn, data pgx.TraceQueryStartData) context.Context {

@@ -23,13 +23,14 @@ type Traces struct {
 	provider *sdk.TracerProvider // nil if traces are off
 }
 
-// Start reads the process's environment, as the SDK itself does.
+// Start turns traces on if the settings ask for them. It reads the process's
+// environment rather than Keyward's config, because the SDK does so too.
 func Start(ctx context.Context, log *slog.Logger) (*Traces, error) {
-	if !wanted(log) {
+	if !enabled(log) {
 		return &Traces{}, nil
 	}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("tracing has a problem", "error", err) }))
-	const warnings = 1 // the SDK's level for a setting that it ignores
+	const warnings = 1 // The SDK reports a setting that it ignores at this verbosity.
 	otel.SetLogger(funcr.New(func(_, text string) { log.Warn("tracing has a problem", "error", text) }, funcr.Options{Verbosity: warnings}))
 
 	exporter, err := otlptracehttp.New(ctx, otlptracehttp.WithEncoding(encoding(log)))
@@ -51,7 +52,7 @@ func (t *Traces) Tracer() trace.Tracer {
 	return t.provider.Tracer("keyward")
 }
 
-// Statements returns what gives Postgres statements their spans.
+// Statements returns the pgx tracers that give each Postgres statement a span.
 func (t *Traces) Statements() []pgx.QueryTracer {
 	if t.provider == nil {
 		return nil

@@ -51,10 +51,6 @@ func (db *DB) newPool(ctx context.Context, cfg *pgxpool.Config, size, keep int32
 	}, err
 }
 
-// Unshared returns the connections themselves, for a library that takes nothing
-// else. Its statements wait for no turn, and its transactions get no timeouts.
-func (p *Pool) Unshared() *pgxpool.Pool { return p.conns }
-
 type tenantKey struct{}
 
 // ForTenant charges the connections that are used under ctx to a tenant's share.

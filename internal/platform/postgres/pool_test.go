@@ -117,7 +117,7 @@ func TestWaitersForARowHoldNoConnection(t *testing.T) {
 	for range 30 {
 		all.Go(func() error {
 			return db.InTurn(t.Context(), "1", func(tx pgx.Tx) error {
-				assert.EqualValues(t, 1, db.Unshared().Stat().AcquiredConns())
+				assert.EqualValues(t, 1, db.Usage().Busy)
 				_, err := tx.Exec(t.Context(), bump)
 				return err
 			})

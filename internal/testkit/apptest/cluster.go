@@ -56,6 +56,8 @@ type Cluster struct {
 	Sim *statamicsim.Simulator
 	// DB reaches Postgres whatever the state of the replicas' proxy.
 	DB *postgres.DB
+	// DatabaseURL is the URL that DB connects to.
+	DatabaseURL string
 	// KV goes straight to Redis.
 	KV *redis.Client
 	// Postgres, Redis and Provider are proxies for the replicas' connections. A test uses them to break
@@ -73,7 +75,7 @@ type Cluster struct {
 func Start(t testing.TB, settings ...string) *Cluster {
 	t.Helper()
 	proxy, through, steady := testenv.WarmDatabase(t)
-	return start(t, testenv.Pool(t, steady), proxy, through, settings)
+	return start(t, steady, proxy, through, settings)
 }
 
 // StartOn is Start on a database that the test has prepared, and with connections
@@ -81,12 +83,12 @@ func Start(t testing.TB, settings ...string) *Cluster {
 func StartOn(t testing.TB, database string, settings ...string) *Cluster {
 	t.Helper()
 	proxy, through := testenv.Proxy(t, database)
-	return start(t, testenv.Pool(t, database), proxy, through, settings)
+	return start(t, database, proxy, through, settings)
 }
 
-func start(t testing.TB, db *postgres.DB, proxy *faultproxy.Proxy, viaPostgres string, settings []string) *Cluster {
+func start(t testing.TB, database string, proxy *faultproxy.Proxy, viaPostgres string, settings []string) *Cluster {
 	t.Helper()
-	c := &Cluster{t: t, Sim: statamicsim.New(), DB: db, Postgres: proxy}
+	c := &Cluster{t: t, Sim: statamicsim.New(), DB: testenv.Pool(t, database), DatabaseURL: database, Postgres: proxy}
 	t.Cleanup(func() { c.logs.check(t) })
 
 	c.redisURL = testenv.WarmRedis(t)

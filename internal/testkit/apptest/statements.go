@@ -3,7 +3,6 @@ package apptest
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/go-chi/chi/v5"
@@ -23,8 +22,7 @@ var _ interface {
 } = (*statements)(nil)
 
 func (s *statements) record(ctx context.Context, sql string) {
-	// River adds a version check to a process's first insert, and now and then a NOTIFY.
-	if chi.RouteContext(ctx) == nil || strings.HasPrefix(sql, "-- name: PG") {
+	if chi.RouteContext(ctx) == nil {
 		return
 	}
 	s.mu.Lock()

@@ -70,7 +70,7 @@ BEGIN
 	ASSERT NOT EXISTS (SELECT FROM pg_db_role_setting JOIN pg_database d ON d.oid = setdatabase WHERE datname = current_database());
 	SET LOCAL session_replication_role = replica;
 	FOR name IN SELECT tablename FROM pg_tables
-		WHERE schemaname = 'public' AND tablename NOT IN ('goose_db_version', 'river_migration') AND pg_relation_size(schemaname || '.' || tablename) > 0
+		WHERE schemaname = 'public' AND tablename <> 'goose_db_version' AND pg_relation_size(schemaname || '.' || tablename) > 0
 	LOOP
 		ASSERT pg_relation_size(name) < 256 * 1024;
 		EXECUTE format('DELETE FROM %%I', name);

@@ -46,8 +46,8 @@ func TestAResendSaysWhatItDidAndReplacesTheRetry(t *testing.T) {
 	attempts := list + "/" + c.AddWebhook(t, shop, endpoint, "license.created").ID
 	shop.Issue(t, "shop.example.com")
 	apptest.Eventually(t, "the retry is put off", func() bool {
-		c.Exec(t, `UPDATE river_job SET scheduled_at = '2099-01-02 03:04:05Z' WHERE state IN ('available', 'retryable') AND attempt > 0`)
-		return c.Count(t, "river_job WHERE scheduled_at > '2099-01-01'") == 1
+		c.Exec(t, `UPDATE webhook_deliveries SET due_at = '2099-01-02 03:04:05Z' WHERE lease IS NULL AND attempts > 0`)
+		return c.Count(t, "webhook_deliveries WHERE due_at > '2099-01-01'") == 1
 	})
 	assert.Contains(t, v.get(t, list).text("table"), "failing Last attempt")
 	p := v.get(t, attempts)
@@ -60,6 +60,6 @@ func TestAResendSaysWhatItDidAndReplacesTheRetry(t *testing.T) {
 
 	mended.Store(true)
 	assert.Contains(t, v.submit(t, p, "/resend").text(".notice.good"), "Queued evt_")
-	assert.Zero(t, c.Count(t, "river_job WHERE scheduled_at > '2099-01-01'"))
+	assert.Zero(t, c.Count(t, "webhook_deliveries WHERE due_at > '2099-01-01'"))
 	assert.NotContains(t, v.awaitText(t, attempts, ".badge", "delivering").html, "Next retry")
 }
