@@ -96,6 +96,8 @@ func TestDevLetsItsAdminBackInAndSeedsItsDemoOnce(t *testing.T) {
 	require.NotEmpty(t, before)
 	api, admin := vars["KEYWARD_URL"]+"/api", vars["KEYWARD_ADMIN_TOKEN"]
 	self := data[resource](t, call(t, http.StatusOK, http.MethodGet, api+"/me", admin, ""))
+	// The last admin cannot be locked out, so there has to be a second.
+	call(t, http.StatusCreated, http.MethodPost, api+"/consumers", admin, `{"name": "second admin", "abilities": ["consumers:manage"]}`)
 	call(t, http.StatusOK, http.MethodPatch, api+"/consumers/"+self.ID, admin, `{"active": false, "abilities": []}`)
 	s.stop(t)
 
