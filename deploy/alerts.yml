@@ -1,5 +1,5 @@
 # Prometheus rules for Keyward. Scrape every replica's OPS_ADDR under the job
-# name "keyward". docs/failures.md says what to do about each alert.
+# name "keyward". docs/monitoring.md says what to do about each alert.
 groups:
   # Reads fall back on a stale list, so an outage may cause no error at all.
   # These rules watch the breakers themselves.

@@ -99,8 +99,10 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 		Budget: budget, SettleWindow: cfg.SettleWindow, ReconcileEvery: cfg.ReconcileEvery,
 	})
 	a.keys = keystore.New(a.db, a.journal)
-	a.events, a.webhooks = event.NewTrail(a.db), webhook.NewStore(a.db, cfg.Keys)
-	a.requests, a.registry = requestlog.New(a.db), local.NewRegistry(a.db, cfg.TrialRate)
+	a.events = event.NewTrail(a.db)
+	a.webhooks = webhook.NewStore(a.db, cfg.Keys)
+	a.requests = requestlog.New(a.db)
+	a.registry = local.NewRegistry(a.db, cfg.TrialRate)
 	signer := certificate.NewSigner(a.db, cfg.Keys)
 	if err := signer.Prepare(ctx); err != nil {
 		log.Warn("missing signing keys could not be made", "error", err)
@@ -112,7 +114,8 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 		Breakers: a.breakers, Tuning: a.tuning, Reports: drift.NewReports(a.db), Metrics: a.metrics, Tracer: traces.Tracer(),
 		Health: a.health, Standby: a.standbyHealth, Deadline: budget.Request(), TrustedProxies: cfg.TrustedProxies,
 	})
-	a.sessions, a.tallies = session.NewStore(a.db, a.redis), local.NewTallies(a.db)
+	a.sessions = session.NewStore(a.db, a.redis)
+	a.tallies = local.NewTallies(a.db)
 	pages := dashboard.Deps{
 		Host: a.api, Keys: cfg.Keys, Consumers: a.consumers, Providers: OutsideProviders(), Licenses: a.licenses,
 		Journal: a.journal, Breakers: a.breakers, Requests: a.requests, Events: a.events, Webhooks: a.webhooks, Health: a.health,
@@ -122,7 +125,8 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	a.api.Router.Mount("/portal", dashboard.Portal(pages))
 	a.metrics.Watch(metrics.Parts{DB: a.db, Redis: a.redis, Breakers: a.breakers, Journal: a.journal, Requests: a.requests})
 	a.sender = webhook.NewSender(a.webhooks, cfg.WebhookAllow)
-	err = errors.Join(a.breakers.Obey(ctx), a.tuning.Poll(ctx)) // a hold must be known before the first request
+	// The replica must know of any hold on a provider before it serves its first request.
+	err = errors.Join(a.breakers.Obey(ctx), a.tuning.Poll(ctx))
 	if err != nil {
 		a.close()
 		return nil, err
@@ -131,11 +135,14 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 }
 
 func (a *App) connect(ctx context.Context, tracers []pgx.QueryTracer) (err error) {
-	cfg, lasting := a.cfg, context.WithoutCancel(ctx)
-	if a.db, err = postgres.Open(lasting, cfg.DatabaseURL, cfg.Waits.Postgres, tracers...); err != nil {
+	cfg := a.cfg
+	lasting := context.WithoutCancel(ctx)
+	a.db, err = postgres.Open(lasting, cfg.DatabaseURL, cfg.Waits.Postgres, tracers...)
+	if err != nil {
 		return err
 	}
-	if a.redis, err = redisconn.Open(cfg.RedisURL, cfg.RedisMode == "sentinel", cfg.Waits.Redis, a.log); err != nil {
+	a.redis, err = redisconn.Open(cfg.RedisURL, cfg.RedisMode == "sentinel", cfg.Waits.Redis, a.log)
+	if err != nil {
 		a.db.Close()
 		return err
 	}
@@ -144,7 +151,8 @@ func (a *App) connect(ctx context.Context, tracers []pgx.QueryTracer) (err error
 	a.pulse = pulse.New(a.db, a.redis, cfg.StandbyMaxLag)
 	if cfg.StandbyURL != "" {
 		err = a.db.AddStandby(lasting, cfg.StandbyURL, a.pulse.Fit, tracers...)
-		_ = a.db.Watch(ctx) // or each step from here on would wait out a silent primary
+		// If the primary is silent, find out now, so that the steps below go straight to the standby.
+		_ = a.db.Watch(ctx)
 	}
 	warnings, _ := a.db.Warnings(ctx) // CheckSchema reports a database that cannot be used
 	for _, warning := range warnings {

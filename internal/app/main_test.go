@@ -3,7 +3,6 @@ package app_test
 import (
 	"testing"
 
-	"keyward/internal/testkit/apptest"
 	"keyward/internal/testkit/testenv"
 )
 
@@ -16,7 +15,5 @@ const (
 	plans      = "/api/plans"
 	jwks       = "/.well-known/jwks.json"
 )
-
-var replayed = apptest.Replayed
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -18,7 +18,7 @@ func runPostgresTool(t *testing.T, name string, args ...string) {
 	require.NoError(t, err, "%s: %s", name, output)
 }
 
-// The commands are those of docs/operations.md.
+// The commands are those of docs/backups.md.
 func TestARestoredDumpCarriesOn(t *testing.T) {
 	t.Parallel()
 	c, outside := apptest.StartJournal(t, apptest.Loopback)

@@ -33,7 +33,7 @@ func TestDataOfEachReleaseGivesItsAnswersAfterAnUpgrade(t *testing.T) {
 					client = client.Async()
 				}
 				answer := client.Do(call.Method, call.Path, call.Body).Is(t, call.Status)
-				assert.Equal(t, call.Key != "", replayed(answer), call.Key)
+				assert.Equal(t, call.Key != "", apptest.Replayed(answer), call.Key)
 				if call.Answer != nil {
 					assertKeeps(t, fmt.Sprintf("schema %d: %s %s", schema, call.Method, call.Path), call.Answer, answer.Body)
 				}

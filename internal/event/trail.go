@@ -54,6 +54,9 @@ func (t Trail) Get(ctx context.Context, id string) (Event, error) {
 // Number gives each committed event its position in the trail. Transactions commit
 // out of order, so a position given at insert could land behind a reader's cursor.
 func (t Trail) Number(ctx context.Context) error {
+	if t.db.CheckCommits() != nil {
+		return nil //nolint:nilerr // While nothing can commit, readers still get the events that have their positions.
+	}
 	_, err := t.db.Exec(ctx, `SELECT number_events()`)
 	return err
 }

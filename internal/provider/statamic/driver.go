@@ -1,5 +1,5 @@
 // Package statamic drives the Statamic Sites API, where one site is one license.
-// docs/statamic.md says what that API documents, and what is assumed.
+// docs/statamic-driver.md says what that API documents, and what is assumed.
 package statamic
 
 import (
