@@ -32,9 +32,11 @@ func TestSQLAgreesWithGoOnExpiry(t *testing.T) {
 			Grace:     field.Some(rapid.SampledFrom([]license.Period{"", "P0D", "P1D", "P2D", "P1M"}).Draw(t, "grace")),
 		}
 		if rapid.IntRange(0, 9).Draw(t, "perpetual") < 9 {
-			days := time.Duration(rapid.IntRange(-3, 2).Draw(t, "days"))
-			micros := time.Duration(rapid.IntRange(-1, 1).Draw(t, "microseconds"))
-			sent.ExpiresAt = field.Some(new(now.Add(days*24*time.Hour + micros*time.Microsecond)))
+			// The expiry falls on or beside the moments that matter: now, and one grace before now.
+			const day = 24 * time.Hour
+			ago := rapid.SampledFrom([]time.Duration{0, sent.Grace.Value.Length(), day, -day, 40 * day}).Draw(t, "ago")
+			micros := time.Duration(rapid.SampledFrom([]int{0, 0, -1, 1}).Draw(t, "microseconds"))
+			sent.ExpiresAt = field.Some(new(now.Add(micros*time.Microsecond - ago)))
 		}
 		issued := license.Change{Terms: sent}.Issue(nil, now)
 		want := issued.Terms.StatusAt(now)
