@@ -94,5 +94,23 @@ func decode[T any](r *http.Request) (v T, err error) {
 	if err != nil {
 		return v, err
 	}
-	return wire.Decode[T](raw, wire.Strict)
+	return wire.DecodeRequest[T](raw)
+}
+
+// decodeOptional is decode for a body that may be left out.
+func decodeOptional[T any](r *http.Request) (T, error) {
+	v, err := decode[T](r)
+	if errors.Is(err, wire.ErrNoBody) {
+		return v, nil
+	}
+	return v, err
+}
+
+// refuseBody checks the body of a route that takes none. Some clients always send {}, so that is allowed.
+func refuseBody(r *http.Request) error {
+	if r.ContentLength == 0 {
+		return nil
+	}
+	_, err := decodeOptional[struct{}](r)
+	return err
 }

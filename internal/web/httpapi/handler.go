@@ -37,8 +37,21 @@ func (s *Server) withQuery(h handler, abilities ...consumer.Ability) http.Handle
 		if err := caller.Authorize(abilities...); err != nil {
 			return err
 		}
+		if r.Method == http.MethodGet || r.Method == http.MethodDelete {
+			return withoutBody(h)(w, r, caller)
+		}
 		return h(w, r, caller)
 	})
+}
+
+// withoutBody refuses a body before it calls h. Every GET and DELETE gets this check by itself.
+func withoutBody(h handler) handler {
+	return func(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+		if err := refuseBody(r); err != nil {
+			return err
+		}
+		return h(w, r, c)
+	}
 }
 
 // open adapts a handler that needs no token. An error from the handler becomes a problem document.

@@ -1,11 +1,8 @@
 package httpapi
 
 import (
-	"errors"
 	"net/http"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"keyward/internal/consumer/auth"
 	"keyward/internal/fault"
@@ -89,16 +86,10 @@ func (s *Server) deleteLicense(w http.ResponseWriter, r *http.Request, c auth.Ca
 
 func (s *Server) setSuspended(suspended bool) handler {
 	return func(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
-		// The body is optional and only its reason is read, so other fields and a body that is not JSON are
-		// accepted.
-		raw, err := readBody(r)
-		if err != nil {
-			return err
-		}
-		body, err := wire.Decode[struct {
+		body, err := decodeOptional[struct {
 			Reason string `json:"reason"`
-		}](raw, json.RejectUnknownMembers(false))
-		if fault.Is(err, fault.ValidationFailed) {
+		}](r)
+		if err != nil {
 			return err
 		}
 		return s.changeAndShow(w, r, c, func(licenses license.Service, req idempotency.Request) (license.Outcome, error) {
@@ -108,11 +99,11 @@ func (s *Server) setSuspended(suspended bool) handler {
 }
 
 func (s *Server) renewLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
-	body, err := decode[struct {
+	body, err := decodeOptional[struct {
 		Until field.Optional[*wire.Time]     `json:"until"`
 		By    field.Optional[license.Period] `json:"by"`
 	}](r)
-	if err != nil && !errors.Is(err, wire.ErrNoBody) {
+	if err != nil {
 		return err
 	}
 	renewal := license.Renewal{Until: body.Until.Value.Pointer(), By: license.Period(field.Trim(string(body.By.Value)))}

@@ -13,13 +13,13 @@ import (
 func (s *Server) listLicenses(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
 	params := queryOf(r)
 	q := license.Query{
-		Domain:           params.filter("domain"),
-		ProductionDomain: params.filter("production_domain"),
+		Domain:           params.text("domain"),
+		ProductionDomain: params.text("production_domain"),
 		Status:           license.Status(strings.ToLower(params.text("status"))),
-		Reference:        params.filter("reference"),
+		Reference:        params.text("reference"),
 		Search:           params.text("q"),
-		Plan:             params.filter("plan"),
-		Email:            params.filter("email"),
+		Plan:             params.text("plan"),
+		Email:            params.text("email"),
 		ExpiresBefore:    params.time("expires_before"),
 		ExpiresAfter:     params.time("expires_after"),
 		After:            params.cursor(),

@@ -74,7 +74,17 @@ func refuseQuery(r *http.Request) error {
 	return queryOf(r).check()
 }
 
+// text reads a parameter that may be left out, but must not be empty. An empty value most often
+// comes from a variable that was never set, and an empty filter must not match everything.
 func (q *query) text(name string) string {
+	value := q.textOrEmpty(name)
+	if value == "" && q.values.Has(name) {
+		q.refuse(fault.Invalid(name, "must not be empty; give it a value, or leave it out"))
+	}
+	return value
+}
+
+func (q *query) textOrEmpty(name string) string {
 	if q.values == nil {
 		return ""
 	}
@@ -89,18 +99,15 @@ func (q *query) text(name string) string {
 	return field.Trim(value)
 }
 
-// filter reads a parameter that may be left out, but must not be empty. An empty value most often
-// comes from a variable that was never set, and must not match every license.
-func (q *query) filter(name string) string {
-	value := q.text(name)
-	if value == "" && q.values.Has(name) {
-		q.refuse(fault.Invalid(name, "must not be empty; leave it out to match all"))
-	}
-	return value
+// number reads a whole number. It is 0 if the parameter is left out.
+func (q *query) number(name string) int { return q.parseNumber(name, q.text(name), 0) }
+
+// pagingNumber reads a page's number or size. It selects no data, so an empty value is the fallback.
+func (q *query) pagingNumber(name string, fallback int) int {
+	return q.parseNumber(name, q.textOrEmpty(name), fallback)
 }
 
-func (q *query) number(name string, fallback int) int {
-	text := q.text(name)
+func (q *query) parseNumber(name, text string, fallback int) int {
 	if text == "" {
 		return fallback
 	}
@@ -123,7 +130,7 @@ func (q *query) flag(name string) bool {
 // time reads a timestamp. A + that the client did not escape arrives as a space, so a space before the
 // zone offset is read as +.
 func (q *query) time(name string) *time.Time {
-	text := q.filter(name)
+	text := q.text(name)
 	if text == "" {
 		return nil
 	}
@@ -150,15 +157,18 @@ func (q *query) date(name string) time.Time {
 	return day.Truncate(24 * time.Hour)
 }
 
-func (q *query) perPage() int { return min(max(q.number("per_page", defaultPerPage), 1), maxPerPage) }
+func (q *query) perPage() int {
+	return min(max(q.pagingNumber("per_page", defaultPerPage), 1), maxPerPage)
+}
 
+// cursor reads where a page starts. An empty cursor is the first page, as it is before a loop's first turn.
 func (q *query) cursor() cursor.Cursor {
-	c, err := cursor.Parse(q.text("cursor"))
+	c, err := cursor.Parse(q.textOrEmpty("cursor"))
 	q.refuse(err)
 	return c
 }
 
 // page reads the page number and page size of a list that is paged by number.
 func (q *query) page() pageMeta {
-	return pageMeta{Page: min(max(q.number("page", 1), 1), maxPage), PerPage: q.perPage()}
+	return pageMeta{Page: min(max(q.pagingNumber("page", 1), 1), maxPage), PerPage: q.perPage()}
 }

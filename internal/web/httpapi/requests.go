@@ -39,7 +39,7 @@ func (s *Server) listRequests(w http.ResponseWriter, r *http.Request, _ auth.Cal
 	params := queryOf(r)
 	q := requestlog.Query{
 		ConsumerID: params.text("consumer_id"),
-		Status:     params.number("status", 0),
+		Status:     params.number("status"),
 		RequestID:  params.text("request_id"),
 		After:      params.cursor(),
 		Limit:      params.perPage(),

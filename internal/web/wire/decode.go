@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -30,17 +29,32 @@ const deepestField = 3
 // Strict refuses a field that is not known.
 var Strict = json.RejectUnknownMembers(true)
 
+// DecodeRequest is Decode for the body of a request. It also refuses unknown fields, empty strings and NULs.
+func DecodeRequest[T any](raw []byte) (T, error) {
+	v, text, err := decode[T](raw, Strict)
+	if err != nil {
+		return v, err
+	}
+	return v, checkText(text)
+}
+
 // Decode reads a JSON object as other languages write it. Its errors may be shown.
-func Decode[T any](raw []byte, strictness json.Options) (v T, err error) {
+func Decode[T any](raw []byte, strictness json.Options) (T, error) {
+	v, _, err := decode[T](raw, strictness)
+	return v, err
+}
+
+// decode also returns the body as UTF-8, without a byte-order mark.
+func decode[T any](raw []byte, strictness json.Options) (v T, text []byte, err error) {
 	raw, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	switch {
 	case err == nil && len(bytes.TrimSpace(raw)) == 0:
-		return v, ErrNoBody
+		return v, nil, ErrNoBody
 	case err != nil, !utf8.Valid(raw):
-		return v, fault.New(fault.MalformedRequest, "the body is not valid UTF-8")
+		return v, nil, fault.New(fault.MalformedRequest, "the body is not valid UTF-8")
 	}
 	err = json.Unmarshal(raw, &v, strictness, forgiving)
-	return v, explainJSON(err)
+	return v, raw, explainJSON(err)
 }
 
 // explainJSON names the field at fault. It never repeats a value, which may be a secret.
@@ -62,15 +76,10 @@ func explainJSON(err error) error {
 	case bad.JSONPointer == "":
 		return fault.New(fault.MalformedRequest, "the body must be a JSON object")
 	}
-	path := strings.ReplaceAll(string(bad.JSONPointer[1:]), "/", ".")
 	if errors.Is(err, json.ErrUnknownName) {
-		return fault.Invalid(path, "is not a field of this request")
+		return fault.Invalid(strings.ReplaceAll(string(bad.JSONPointer[1:]), "/", "."), "is not a field of this request")
 	}
-	last := bad.JSONPointer.LastToken()
-	if i, err := strconv.Atoi(last); err == nil && last != path {
-		return fault.Invalid(strings.TrimSuffix(path, "."+last), "entry "+strconv.Itoa(i+1)+" must be "+describe(bad.GoType))
-	}
-	return fault.Invalid(path, "must be "+describe(bad.GoType))
+	return invalidAt(bad.JSONPointer, "must be "+describe(bad.GoType))
 }
 
 func describe(t reflect.Type) string {
