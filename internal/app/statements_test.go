@@ -165,7 +165,11 @@ func TestAKeyCostsThreeStatementsAndAReplayOne(t *testing.T) {
 		first, second := shop.Issue(t, "first.example.com"), shop.Issue(t, "second.example.com")
 		cost := func(client apptest.Client, method, path, name string) int {
 			var answer apptest.Answer
-			sql := c.Replica.Statements(func() { answer = client.Do(method, path, `{"name": "New", "domain": "`+name+`.example.com"}`) })
+			body := `{"name": "New", "domain": "` + name + `.example.com"}`
+			if method == "DELETE" {
+				body = ""
+			}
+			sql := c.Replica.Statements(func() { answer = client.Do(method, path, body) })
 			require.NoError(t, answer.Err)
 			require.Less(t, answer.Status, 300, "%s", answer.Body)
 			return len(sql)

@@ -209,7 +209,11 @@ func TestStatamicRefusesWhatOnlyTheBuiltInProviderOffers(t *testing.T) {
 	}
 	for _, route := range []string{"POST /suspend", "POST /reinstate", "POST /rotate", "GET /activations", "POST /activations", "DELETE /activations/act_1"} {
 		method, path, _ := strings.Cut(route, " ")
-		shop.Do(method, l.Path()+path, `{"fingerprint": "a"}`).Fails(t, 422, unsupported)
+		body := ""
+		if route == "POST /activations" {
+			body = `{"fingerprint": "a"}`
+		}
+		shop.Do(method, l.Path()+path, body).Fails(t, 422, unsupported)
 	}
 	assert.Equal(t, "not_found", c.Software(shop, l.Key).At("shop.example.com").Verdict(t))
 	assert.Equal(t, calls, c.Sim.Calls(""))

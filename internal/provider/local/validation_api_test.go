@@ -55,8 +55,8 @@ func TestOnlyTheVendorsOwnKeyIsFound(t *testing.T) {
 		}
 	}
 	assert.Len(t, c.Client("").Post("/api/validate", "{}").Fails(t, 422, "validation_failed").Errors, 2)
-	for _, path := range []string{"/suspend", "/reinstate", "/rotate", "/activations"} {
-		rival.Post(l.Path()+path, `{"fingerprint": "desk"}`).Fails(t, 404, "not_found")
+	for path, body := range map[string]string{"/suspend": "", "/reinstate": "", "/rotate": "", "/activations": `{"fingerprint": "desk"}`} {
+		rival.Post(l.Path()+path, body).Fails(t, 404, "not_found")
 	}
 	rival.Get(l.Path()+"/activations").Fails(t, 404, "not_found")
 }
