@@ -320,7 +320,15 @@ paths:
         A field that is sent is replaced whole, and the others are kept. Null clears a field, except that a null
         `domains` counts as not sent: send `[]` to clear them. Needs `licenses:write`.
 
-        Another `plan` sets the dates and grace anew from now, unless they are sent too.
+        Another `plan` keeps the time that was paid for. A date or a grace in the request wins over these rules:
+
+        - `expires_at` and `updates_until` stay, or are cleared if the plan has no period for them. A missing
+          `updates_until` becomes the expiry. If the plan needs a date that the license lacks, the change is a 422.
+        - From a trial to a paid plan, or with `restart_dates`, the dates and grace are set anew from now.
+        - A grace or a `max_activations` that equalled the old plan's follows the new plan. Past the expiry, grace stays.
+
+        `plan: null` keeps the dates and the seat limit. A null date is a 422 while that date waits for the first
+        activation. A change that lowers the seat limit frees the newest seats, each with a `license.deactivated`.
 
         At an outside provider, a change of tags alone works while the provider is down. A rename or a delete needs no
         list if it names the site by its key, or by an id that Keyward has seen. Only one change of a license's domains
@@ -333,7 +341,12 @@ paths:
         required: true
         content:
           application/json:
-            schema: {$ref: '#/components/schemas/LicenseFields'}
+            schema:
+              allOf:
+                - $ref: '#/components/schemas/LicenseFields'
+                - type: object
+                  properties:
+                    restart_dates: {type: boolean, description: 'With another `plan`, counts the dates from now. On the same plan it changes nothing, so it is safe to repeat.'}
             example: {domains: [shop.example.com, staging.example.net]}
       responses:
         '200':
@@ -564,8 +577,9 @@ paths:
         repeat without a key. `by`, or `{}` for the plan's period, counts from the old date unless that has passed and
         is out of grace, and then from now. Built-in provider only. Needs `licenses:write`.
 
-        A month's last day stays a last day. Each request without `until` adds its period, so send the payment's id as
-        the `Idempotency-Key`.
+        Months end on the license's *billing day*, which is the day of the month of its expiry. A month that is too short
+        ends on its last day, and the billing day stays. Each request without `until` adds its period, so send the
+        payment's id as the `Idempotency-Key`.
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/IfMatch'
@@ -640,6 +654,114 @@ paths:
         '412': {$ref: '#/components/responses/PreconditionFailed'}
         '413': {$ref: '#/components/responses/RequestTooLarge'}
         '422': {$ref: '#/components/responses/LicenseInvalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/licenses/{license}/top-up:
+    parameters:
+      - $ref: '#/components/parameters/License'
+    post:
+      tags: [Licenses]
+      operationId: topUpMeter
+      summary: Top up a meter for one period
+      description: |
+        Adds the amount to the meter's limit until the meter next resets, and records `license.updated`. For a lasting
+        change, set the license's own `meters`. Built-in provider only. Needs `licenses:write`.
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [meter, amount]
+              properties:
+                meter: {type: string}
+                amount: {type: integer, description: 'Not 0. A negative amount takes back the period''s top-ups.'}
+            example: {meter: api_calls, amount: 500}
+      responses:
+        '200':
+          description: The meter as it now stands.
+          headers: *writeHeaders
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/Reading'}
+              example:
+                data: {used: 1, limit: 1500, resets_at: '2026-04-01T00:00:00Z'}
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/OperationConflict'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/LicenseInvalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/licenses/{license}/outstanding-certificates:
+    parameters:
+      - $ref: '#/components/parameters/License'
+    get:
+      tags: [Licenses]
+      operationId: getOutstandingCertificates
+      summary: Count the certificates that may outlive their seats
+      description: |
+        Each installation that frees its own seat counts once, for as long as its certificate could last. A seat that
+        you free does not count. Built-in provider only. Needs `licenses:read`.
+
+        An installation that activates while `count` is at `limit` gets certificates of at most a day. That lasts until
+        you clear the count, or until the installation activates again below the limit.
+      responses:
+        '200':
+          description: The count.
+          headers: *writeHeaders
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data:
+                    type: object
+                    required: [count, limit]
+                    properties:
+                      count: {type: integer}
+                      limit: {type: integer, nullable: true, description: 'Three for each seat, or null if seats are not limited.'}
+              example:
+                data: {count: 1, limit: 3}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      tags: [Licenses]
+      operationId: clearOutstandingCertificates
+      summary: Clear the count of outstanding certificates
+      description: Every seat gets certificates of full length again. Records `license.updated`. Built-in provider only. Needs `licenses:write`.
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/IfMatch'
+      responses:
+        '204':
+          description: The count is 0.
+          headers: *writeHeaders
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/OperationConflict'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
+        '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/RateLimited'}
         '503': {$ref: '#/components/responses/Unavailable'}
         default: {$ref: '#/components/responses/Problem'}
@@ -776,7 +898,8 @@ paths:
       summary: Change a plan
       description: |
         A field that is sent is replaced whole, and a null gives it its default. Licenses on the plan keep their
-        dates and grace, and follow the rest from their next validation. Needs `licenses:write`.
+        dates and grace, and follow the rest from their next validation. Seats past a lowered `max_activations` stop
+        validating at once, and are freed when one of the license's other seats next activates. Needs `licenses:write`.
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/IfMatch'
@@ -1346,7 +1469,7 @@ paths:
       tags: [Validation]
       operationId: getCertificate
       summary: Get an offline certificate
-      description: Signs proof that the license is valid. It lasts for the plan's `certificate_life` or 30 days, and never past the end of grace or of a seat's lease.
+      description: Signs proof that the license is valid. It lasts for the plan's `certificate_life` or 30 days, and never past the end of grace or of a seat's lease. See also a license's outstanding certificates.
       security: []
       requestBody:
         required: true
@@ -2830,7 +2953,7 @@ components:
           type: integer
           minimum: 1
           nullable: true
-          description: The number of seats, or null if no activation is needed. Lowering it keeps the seats in use.
+          description: The number of seats, or null if no activation is needed. Seats past a lowered limit stop validating, newest first.
         entitlements: {$ref: '#/components/schemas/Entitlements'}
         reference: &reference {type: string, nullable: true, description: The vendor's own customer or order id.}
         metadata: &metadata
@@ -2906,7 +3029,7 @@ components:
         required: [limit]
         properties:
           limit: {type: integer, minimum: 0}
-          resets: {type: string, description: '`never` (the default), `day` or `month`, in UTC. On a license, the default is its plan''s.'}
+          resets: {type: string, description: '`never` (the default), `day`, `month`, or `billing_day` for monthly on the license''s billing day, in UTC. On a license, the default is its plan''s.'}
     Reading:
       type: object
       required: [used, limit, resets_at]
@@ -2927,9 +3050,7 @@ components:
           description: |
             `duration` and `updates` count from `issue` (the default) or `first_activation`.
 
-            Give a `first_activation` plan `max_activations`, or nothing makes the product take a seat. Taking a license
-            off the plan also starts its periods. Until they start, a renewal is a 422 and a null date in a change does
-            nothing, so sell subscriptions on plans that start at issue.
+            Until any activation starts them, the verdict is `not_activated`, and a renewal is a 422.
         grace: {$ref: '#/components/schemas/Period'}
         updates: {$ref: '#/components/schemas/Period'}
         entitlements: {$ref: '#/components/schemas/Entitlements'}
@@ -2941,14 +3062,17 @@ components:
             `fingerprint` (the default), or `domain` for a seat for each site. A site is the host without a leading
             `www.`.
 
-            When a license comes to go by domain, its earlier seats give way as sites activate. In the other direction,
-            free the sites' seats yourself.
+            A license that moves to the other kind has its seats freed. If the plan itself changes, they give way as
+            installations activate again.
         free_hosts:
           type: array
           maxItems: 50
           description: |
-            Hosts that are valid without a seat, whatever the license's domains. `*` stands for any text, as in
-            `staging.*`.
+            Hosts that are valid without a seat, whatever the license's domains. Each is a host, an address range such
+            as `192.168.0.0/16`, or a pattern in which `*` stands for any text.
+
+            A pattern of digits, such as `192.168.*`, matches only addresses, and any other only names. One that ends in
+            `*` matches only subdomains: `staging.*` frees `staging.example.com`, and not `staging.com`.
           items: {type: string}
         meters: {$ref: '#/components/schemas/Meters'}
         trial: {type: boolean, description: Shipped software may start it by itself.}
@@ -2968,7 +3092,7 @@ components:
         For a license that comes from another service. Built-in provider only. Only a create takes these fields. A
         plan's dates count from `created_at`.
       properties:
-        key: {type: string, description: '6 to 2,048 visible ASCII characters, not starting with `lic_`. It is case-sensitive, and unique for the consumer.'}
+        key: {type: string, description: '6 to 2,048 visible ASCII characters, not starting with `lic_`. It is case-sensitive, and unique for the consumer. A create also refuses a key of the generated form that would be confused with another.'}
         created_at: {type: string, format: date-time}
         suspended: {type: boolean}
     ImportedLicense:
@@ -2988,6 +3112,14 @@ components:
                     properties:
                       created_at: {type: string, format: date-time}
                       last_seen_at: {type: string, format: date-time, nullable: true}
+                      short_certificates: {type: boolean, description: Its certificates last a day at most.}
+            billing_day: {type: integer, minimum: 1, maximum: 31, description: 'For an expiry on a month''s last day, the day that it stands for. By default, that of `created_at` if it is later.'}
+            outstanding_certificates:
+              type: object
+              required: [count, until]
+              properties:
+                count: {type: integer, minimum: 1}
+                until: {type: string, format: date-time, description: When the last of them ends.}
             readings:
               type: object
               description: What each meter has used, by name.
@@ -2995,6 +3127,7 @@ components:
                 type: object
                 properties:
                   used: {type: integer, minimum: 0}
+                  top_up: {type: integer, minimum: 0}
                   since: {type: string, format: date-time, description: When that count began.}
             unstarted:
               type: object
@@ -3075,7 +3208,7 @@ components:
             - `expired`: `expires_at` and any grace have passed.
             - `version_not_covered`: `released_at` is after `updates_until`.
             - `domain_mismatch`: the license has domains, and `domain` is missing or not covered.
-            - `not_activated`: the license has a seat limit, and the installation has no seat.
+            - `not_activated`: the license waits for its first activation, or has a seat limit and no seat for the installation.
             - `entitlement_missing`: a name in `entitlements` is not granted.
             - `valid`: none of the above.
         license_id: {type: string, nullable: true, description: Null with `not_found`.}

@@ -78,7 +78,7 @@ func TestAnExportImportsBackTheSame(t *testing.T) {
 	for i := range 45 {
 		vendor.Post(crowded.Path()+"/activations", fmt.Sprintf(`{"fingerprint": "pc-%d", "label": "Desk"}`, i)).Is(t, http.StatusCreated)
 	}
-	vendor.Patch(crowded.Path(), `{"max_activations": 3}`).Is(t, http.StatusOK)
+	c.Exec(t, `UPDATE licenses SET max_activations = 3 WHERE id = $1`, crowded.ID) // Seats past the limit are exported too.
 	c.Software(vendor, "in-use").As("server").At("a.example.com").Activate().Is(t, http.StatusOK)
 	c.Exec(t, `INSERT INTO meter_counts (license_id, meter, used, since) SELECT id, 'runs', 4, now() FROM licenses WHERE key = 'in-use'`)
 	bulk := "key,plan\n"

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"keyward/internal/fault"
 	"keyward/internal/field"
 )
 
@@ -16,61 +17,80 @@ func (c Change) Issue(plan *Plan, now time.Time) License {
 		t.Status = Suspended
 	}
 	issued := cmp.Or(c.Terms.CreatedAt.Value, now)
-	blank := License{ID: field.NewID(IDPrefix), Key: c.Terms.Key.Value, Domains: []string{}, CreatedAt: issued, Terms: t}
-	if blank.Key == "" {
-		blank.Key = NewKey()
+	l := License{ID: field.NewID(IDPrefix), Key: c.Terms.Key.Value, Domains: []string{}, CreatedAt: issued, Terms: t}
+	if l.Key == "" {
+		l.Key = NewKey()
 	}
-	return c.Apply(blank, plan, issued)
+	if plan != nil {
+		t.Plan = plan
+		t.restartDates()
+	}
+	c.copyTo(&l)
+	if c.Terms.CreatedAt.Set {
+		// An imported date may have been cut short by a short month, so the day of issue is the better guide.
+		t.BillingDay = 0
+	}
+	if plan != nil && plan.Starts == AtIssue {
+		return l.Start(issued)
+	}
+	return l
 }
 
 // Apply returns l with the fields that c sets. The plan is the one that c names, or nil if c names none.
-func (c Change) Apply(l License, plan *Plan, now time.Time) License {
+// inUse says whether the license has a seat.
+func (c Change) Apply(l License, plan *Plan, inUse bool, now time.Time) (License, error) {
 	sent := c.Terms
-	leaves := sent.Plan.Set && plan == nil
-	joins := plan != nil && plan.ID != l.Terms.Follows().ID
-	if leaves && l.Terms.Plan != nil {
-		// Without its plan the license may need no activation. Start its dates now, or it would never expire.
+	old := l.Terms
+	t := new(*old)
+	l.Terms = t
+	joins := plan != nil && plan.ID != old.Follows().ID
+	restarts := joins && (sent.RestartDates.Value || (old.isTrial() && !plan.Trial))
+	faults := fault.Fields{}
+	switch {
+	case restarts:
+		t.join(plan)
+		t.restartDates()
+	case joins:
+		t.join(plan)
+		t.keepDates(old, sent, now, faults)
+	case sent.Plan.Set && plan == nil && old.Plan != nil:
+		t.leavePlan()
+	}
+	if !restarts {
+		// A date that waits is shown as null, so a null may be an echo as well as a wish for no end.
+		const waits = "waits for the first activation, so null is ambiguous; send a date, or leave the field out"
+		faults.AddIf(isNull(sent.ExpiresAt) && t.Waiting().Duration != "", "expires_at", waits)
+		faults.AddIf(isNull(sent.UpdatesUntil) && t.Waiting().Updates != "", "updates_until", waits)
+	}
+	c.copyTo(&l)
+	// A license that has a seat has had its first activation.
+	if restarts && (plan.Starts == AtIssue || inUse) {
 		l = l.Start(now)
 	}
-	t := new(*l.Terms)
-	l.Terms = t
+	return l, faults.Err()
+}
+
+func isNull(date field.Optional[*time.Time]) bool { return date.Set && date.Value == nil }
+
+// copyTo replaces the fields of l that were sent, except for the plan. A date that was sent replaces the
+// period that waited for a first activation.
+func (c Change) copyTo(l *License) {
+	t := l.Terms
 	l.Name = c.Name.Or(l.Name)
 	l.Domains = c.Domains.Or(l.Domains)
-
-	var waiting Unstarted
-	switch {
-	case joins:
-		t.Plan = plan
-		t.Grace = plan.Grace
-		t.ExpiresAt = nil
-		t.UpdatesUntil = nil
-		waiting = Unstarted{Duration: plan.Duration, Updates: plan.Updates}
-	case leaves && t.Plan != nil:
-		t.Plan = nil
-	case t.Unstarted != nil:
-		waiting = *t.Unstarted
-	}
-	if sent.Plan.Set && (joins || leaves) && !t.Follows().Trial {
-		t.TrialOf = ""
-	}
-	// A date in the request replaces the plan's period. A null does so only when the license
-	// joins a plan: at other times the null may just repeat what a GET showed for a waiting date.
-	if sent.ExpiresAt.Set && (joins || sent.ExpiresAt.Value != nil) {
+	waiting := t.Waiting()
+	if c.Terms.ExpiresAt.Set {
 		waiting.Duration = ""
 	}
-	if sent.UpdatesUntil.Set && (joins || sent.UpdatesUntil.Value != nil) {
+	if c.Terms.UpdatesUntil.Set {
 		waiting.Updates = ""
 	}
-	sent.copyTo(t)
-
-	t.Unstarted = nil
-	if waiting != (Unstarted{}) {
-		t.Unstarted = &waiting
+	t.wait(waiting)
+	before := t.billedUntil()
+	c.Terms.copyTo(t)
+	if after := t.billedUntil(); after != nil && (before == nil || !after.Equal(*before)) {
+		t.BillingDay = after.UTC().Day()
 	}
-	if joins && plan.Starts == AtIssue {
-		return l.Start(now)
-	}
-	return l
 }
 
 // Start turns the periods that wait for a first activation into dates, counted from the given moment.
@@ -80,9 +100,12 @@ func (l License) Start(at time.Time) License {
 		return l
 	}
 	t := *l.Terms
-	t.ExpiresAt = cmp.Or(waiting.Duration.from(at), t.ExpiresAt)
-	t.UpdatesUntil = cmp.Or(waiting.Updates.from(at), t.UpdatesUntil)
-	t.Unstarted = nil
 	l.Terms = &t
+	if t.ExpiresAt == nil {
+		t.BillingDay = at.UTC().Day()
+	}
+	t.ExpiresAt = cmp.Or(waiting.Duration.termFrom(at), t.ExpiresAt)
+	t.UpdatesUntil = cmp.Or(waiting.Updates.termFrom(at), t.UpdatesUntil)
+	t.Unstarted = nil
 	return l
 }

@@ -16,6 +16,7 @@ type Authority interface {
 	Provider
 	Catalog
 	Archive
+	PreviewUpdate(ctx context.Context, req idempotency.Request, ref string, c Change) (Preview, error)
 	// SetSuspended puts the reason, if there is one, in the audit trail.
 	SetSuspended(ctx context.Context, req idempotency.Request, ref string, suspended bool, reason string) (Receipt, error)
 	// Rotate replaces the key, and keeps the id and the activations.
@@ -23,6 +24,10 @@ type Authority interface {
 	Renew(ctx context.Context, req idempotency.Request, ref string, r Renewal) (Receipt, error)
 	// Use takes the whole amount from a meter, or fails and takes nothing.
 	Use(ctx context.Context, req idempotency.Request, ref string, u Usage) (Reading, error)
+	// TopUp adds the amount to a meter's limit, until the meter next resets.
+	TopUp(ctx context.Context, req idempotency.Request, ref string, u Usage) (Reading, error)
+	OutstandingCertificates(ctx context.Context, ref string) (Outstanding, error)
+	ClearOutstandingCertificates(ctx context.Context, req idempotency.Request, ref string) (Receipt, error)
 	// Activations returns the seats in use, newest first.
 	Activations(ctx context.Context, ref string, after cursor.Cursor, limit int) (cursor.Page[Activation], error)
 	// SeatedAt returns the licenses on which a fingerprint has a seat. It ignores the case of the fingerprint.

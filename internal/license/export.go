@@ -10,6 +10,8 @@ type Record struct {
 	License
 	Seats  []Activation
 	Counts map[string]Count
+	// Outstanding is nil if the license has no outstanding certificates.
+	Outstanding *Outstanding
 	// Continued marks a record that only adds more seats to the license of the previous record.
 	Continued bool
 }

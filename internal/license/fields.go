@@ -39,6 +39,9 @@ type Terms struct {
 	// TrialOf names the seat that started the license as a trial. It is cleared when the
 	// license moves to a plan that is not a trial, or to no plan.
 	TrialOf string `json:"trial_of,omitzero"`
+	// BillingDay remembers the day of the month through months that are too short for it. 0 stands for the
+	// day of the license's CreatedAt. License.BillingDay returns the day that applies.
+	BillingDay int `json:"billing_day,omitzero"`
 }
 
 // TermsChange is the part of a create or an update that sets Terms. An outside provider's
@@ -61,12 +64,16 @@ type TermsChange struct {
 	Key       field.Optional[string]    `json:"key,omitzero"`
 	CreatedAt field.Optional[time.Time] `json:"created_at,omitzero"`
 	Suspended field.Optional[bool]      `json:"suspended,omitzero"`
+
+	// RestartDates makes a change of plan count the dates from now. Only an update takes it.
+	RestartDates field.Optional[bool] `json:"restart_dates,omitzero"`
 }
 
 // check returns t normalised. A null empties its field.
 func (t TermsChange) check(faults fault.Fields) TermsChange {
 	checkSeatLimit(t.MaxActivations.Value, faults)
 	checkPeriod(&t.Grace.Value, "grace", 0, maxPeriod, faults)
+	refuseBlank("plan", t.Plan.Value, faults)
 	t.Plan.Value = optional(field.Name, "plan", t.Plan.Value, faults)
 	t.Email.Value = optional(field.Email, "email", t.Email.Value, faults)
 	t.Reference.Value = optional(field.Name, "reference", t.Reference.Value, faults)

@@ -27,6 +27,9 @@ type Imported struct {
 	Unlimited bool
 	// Continued marks a row that only adds seats to the license that has the same key and CreatedAt.
 	Continued bool
+	// The fields that a row may lack are left out of stored idempotency fingerprints.
+	BillingDay  *int         `json:",omitzero"`
+	Outstanding *Outstanding `json:",omitzero"`
 	// Fault is set if the row could not be read.
 	Fault *fault.Error
 }
@@ -46,7 +49,8 @@ func (im *Imported) check() error {
 	c := &im.Change
 	faults.AddIf(!c.Terms.Key.Set, "key", "is required")
 	if im.Continued {
-		alone := slices.Equal(c.Fields(), []string{"created_at", "key"}) && len(im.Counts) == 0 && im.Unstarted == nil && im.TrialOf == "" && !im.Unlimited
+		alone := slices.Equal(c.Fields(), []string{"created_at", "key"}) && len(im.Counts) == 0 && im.Unstarted == nil && im.TrialOf == "" && !im.Unlimited &&
+			im.BillingDay == nil && im.Outstanding == nil
 		faults.AddIf(!alone, "continued", "goes with key, created_at and activations alone")
 	}
 	// A row without a name gets one from its other fields. The key is never used, because names are shown
@@ -62,10 +66,15 @@ func (im *Imported) check() error {
 	}
 	faults.AddIf(len(im.Counts) > 2*maxMeters, "readings", fmt.Sprintf("must have at most %d entries", 2*maxMeters))
 	for name, count := range im.Counts {
-		if clean, _ := field.Name(name); clean == "" || clean != name || count.Used < 0 || count.Used > maxAmount {
-			faults.Add("readings", "must give each meter's name a used from 0 to 10^15")
+		if clean, _ := field.Name(name); clean == "" || clean != name || min(count.Used, count.TopUp) < 0 || max(count.Used, count.TopUp) > MaxAmount {
+			faults.Add("readings", "must give each meter's name a used and a top_up from 0 to 10^15")
 			break
 		}
+	}
+	faults.AddIf(c.Terms.RestartDates.Set, "restart_dates", onlyWithPlanChange)
+	faults.AddIf(im.BillingDay != nil && (*im.BillingDay < 1 || *im.BillingDay > 31), "billing_day", "must be from 1 to 31")
+	if o := im.Outstanding; o != nil {
+		faults.AddIf(o.Count < 1 || o.Count > math.MaxInt32 || o.Until.IsZero(), "outstanding_certificates", "must have a count from 1, and an until")
 	}
 	if waiting := im.Unstarted; waiting != nil {
 		checkPeriod(&waiting.Duration, "unstarted", time.Second, maxPeriod, faults)
@@ -76,9 +85,9 @@ func (im *Imported) check() error {
 }
 
 // Record returns what to store. The plan is the one that the row names, or nil. All seats are kept, even
-// past the limit, as they are when a limit is lowered.
+// past the limit, though only the oldest up to the limit validate.
 func (im *Imported) Record(plan *Plan, now time.Time) (Record, error) {
-	r := Record{License: im.Change.Issue(plan, now), Counts: im.Counts, Continued: im.Continued}
+	r := Record{License: im.Change.Issue(plan, now), Counts: im.Counts, Outstanding: im.Outstanding, Continued: im.Continued}
 	// An export sorts licenses of the same age by id. Rising ids make it keep the order of the imported rows.
 	r.ID = field.NextID(IDPrefix)
 	r.Terms.TrialOf = im.TrialOf
@@ -109,6 +118,9 @@ func (im *Imported) Record(plan *Plan, now time.Time) (Record, error) {
 		r.Terms.Unstarted = im.Unstarted
 	case len(r.Seats) > 0:
 		r.License = r.Start(slices.MinFunc(r.Seats, func(a, b Activation) int { return a.CreatedAt.Compare(b.CreatedAt) }).CreatedAt)
+	}
+	if im.BillingDay != nil {
+		r.Terms.BillingDay = *im.BillingDay
 	}
 	return r, nil
 }

@@ -11,12 +11,19 @@ import (
 // maxDomains is the most domains that a license may have.
 const maxDomains = 50
 
+const (
+	onlyOnCreate       = "can only be given when a license is created"
+	onlyWithPlanChange = "can only be given with a change to another plan"
+)
+
 // Input is the fields of a create or a change, as the caller gave them.
 type Input struct {
 	Name    field.Optional[string]
 	Domain  field.Optional[string]
 	Domains field.Optional[[]string]
 	Terms   TermsChange
+	// NullCreatedAt is set if created_at was null. A create takes that for now, and an update refuses it.
+	NullCreatedAt bool
 }
 
 // Change is checked and normalised Input. A field that is set is replaced
@@ -55,18 +62,23 @@ func (c Change) ShowsIn(l License) bool {
 func (in Input) forCreate() (Change, error) {
 	faults := fault.Fields{}
 	c := in.check(faults)
+	c.Terms.Entitlements.Value.refuseNUL(faults)
 	if !in.Name.Set {
 		faults.Add("name", "is required")
 	}
+	faults.AddIf(in.Terms.RestartDates.Set, "restart_dates", onlyWithPlanChange)
 	return c, faults.Err()
 }
 
 func (in Input) forUpdate() (Change, error) {
 	faults := fault.Fields{}
 	c := in.check(faults)
+	c.Terms.Entitlements.Value.refuseNUL(faults)
 	for _, name := range in.Terms.createOnlyFields() {
-		faults.Add(name, "can only be given when a license is created")
+		faults.Add(name, onlyOnCreate)
 	}
+	faults.AddIf(in.NullCreatedAt, "created_at", onlyOnCreate)
+	faults.AddIf(in.Terms.RestartDates.Value && c.Terms.Plan.Value == "", "restart_dates", onlyWithPlanChange)
 	if len(faults) == 0 && len(c.Fields()) == 0 {
 		faults.Add("body", "must have a field to change")
 	}
@@ -112,6 +124,11 @@ func normalizeAll(typed []string, faults fault.Fields) []string {
 		}
 	}
 	return domains
+}
+
+// refuseBlank is for a field whose absence widens a license. Spaces alone must not count as absence there.
+func refuseBlank(name, typed string, faults fault.Fields) {
+	faults.AddIf(typed != "" && field.Trim(typed) == "", name, "must not be empty")
 }
 
 // optional parses a field that may be left empty.

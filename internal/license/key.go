@@ -2,7 +2,6 @@ package license
 
 import (
 	"crypto/rand"
-	"slices"
 	"strings"
 
 	"keyward/internal/field"
@@ -23,13 +22,11 @@ func group(t string) string {
 
 func couldBeKey(s string) bool { return minKey <= len(s) && len(s) <= maxKey && field.Visible(s) }
 
-// Spellings returns the texts to look up for an id or a key, in order of preference. The first
-// is the text itself. If the text could be a generated key that was mistyped (in lower case,
-// without hyphens, or with 0, 1 and 8 for O, I and B), the corrected key follows.
-func Spellings(ref string) []string {
-	ref = field.Unwrap(ref)
+// CorrectedKey returns a key in the form of a generated key, or "" if it could not be one. Keys with the
+// same corrected form would be confused. The SQL function corrected_key repeats this rule.
+func CorrectedKey(key string) string {
 	letters := make([]byte, 0, 25)
-	for _, c := range []byte(ref) {
+	for _, c := range []byte(key) {
 		misread := strings.IndexByte("018", c)
 		switch {
 		case c == '-':
@@ -39,12 +36,23 @@ func Spellings(ref string) []string {
 		case 'a' <= c && c <= 'z':
 			c -= 'a' - 'A'
 		case (c < 'A' || c > 'Z') && (c < '2' || c > '7'):
-			return []string{ref}
+			return ""
 		}
 		letters = append(letters, c)
 	}
 	if len(letters) != 25 {
-		return []string{ref}
+		return ""
 	}
-	return slices.Compact([]string{ref, group(string(letters))})
+	return group(string(letters))
+}
+
+// Spellings returns the texts to look up for an id or a key, in order of preference. The first
+// is the text itself. If the text could be a generated key that was mistyped (in lower case,
+// without hyphens, or with 0, 1 and 8 for O, I and B), the corrected key follows.
+func Spellings(ref string) []string {
+	ref = field.Unwrap(ref)
+	if corrected := CorrectedKey(ref); corrected != "" && corrected != ref {
+		return []string{ref, corrected}
+	}
+	return []string{ref}
 }

@@ -42,6 +42,8 @@ type Registry interface {
 	Touch(ctx context.Context, c Credential, l License, fingerprint string) (Activation, error)
 	// Seats returns the seats in use of a license that Find returned, newest first.
 	Seats(ctx context.Context, c Credential, l License, after cursor.Cursor, limit int) (cursor.Page[Activation], error)
+	// Outstanding counts the outstanding certificates of a license that Find returned.
+	Outstanding(ctx context.Context, c Credential, l License) (Outstanding, error)
 	// Free is Deactivate by the id of the activation.
 	Free(ctx context.Context, c Credential, id string) error
 	// StartTrial returns the key of an installation's trial. It issues the trial if the installation has not
@@ -95,17 +97,13 @@ func (a Answer) Site() string {
 
 // GoodUntil returns how long a valid answer may be relied on without asking again.
 func (a Answer) GoodUntil() time.Time {
-	t := a.Start(a.At).Terms
-	plan := t.Follows()
-	until := plan.CertificateLife.After(a.At)
 	seen := a.At
 	if a.seated() {
 		seen = *a.SeenAt
 	}
-	for _, end := range []*time.Time{t.EndsAt(), plan.LeaseEnd(seen)} {
-		if end != nil && end.Before(until) {
-			until = *end
-		}
+	until := a.Terms.certificateEnd(a.At, seen)
+	if short := a.At.Add(shortCertificateLife); a.ShortCertificates && short.Before(until) {
+		return short
 	}
 	return until
 }
@@ -116,6 +114,7 @@ func (s LicenseeService) Validate(ctx context.Context, q Question) (Answer, erro
 	q.Credential = q.check(faults)
 	q.Domain = optional(Host, "domain", q.Domain, faults)
 	q.Fingerprint = optional(field.Name, "fingerprint", q.Fingerprint, faults)
+	refuseBlank("product", q.Product, faults)
 	q.Product = field.Trim(q.Product)
 	faults.AddIf(len(q.Nonce) > field.MaxName || !field.Visible(q.Nonce), "nonce", "must be at most 255 visible ASCII characters")
 	for i, name := range q.Entitlements {
@@ -134,12 +133,13 @@ func (s LicenseeService) Activate(ctx context.Context, c Credential, seat Seat, 
 	faults := fault.Fields{}
 	c = c.check(faults)
 	seat = seat.check(faults)
+	refuseBlank("product", product, faults)
 	if err := faults.Err(); err != nil {
 		return Activation{}, KeyMatch{}, err
 	}
 	a, err := s.Registry.Activate(ctx, c, seat, func(l License) error {
-		// The installation is about to get its seat, so the lack of one must not count against it.
-		seated := KeyMatch{License: l, SeenAt: &time.Time{}}
+		// The installation is about to get its seat and to start the term, so neither may count against it.
+		seated := KeyMatch{License: l.Start(time.Now()), SeenAt: &time.Time{}}
 		return seated.verdict(Question{Domain: seat.Domain, Product: field.Trim(product)}).Err()
 	})
 	if err != nil {

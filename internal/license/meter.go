@@ -13,8 +13,8 @@ import (
 
 const (
 	maxMeters = 50
-	// maxAmount keeps every sum exact in a JavaScript number.
-	maxAmount = 1e15
+	// MaxAmount keeps every sum exact in a JavaScript number.
+	MaxAmount = 1e15
 )
 
 // Resets is when a meter starts again from 0, in UTC.
@@ -25,6 +25,8 @@ const (
 	Never   Resets = "never"
 	Daily   Resets = "day"
 	Monthly Resets = "month"
+	// OnBillingDay is monthly, at the start of the license's billing day.
+	OnBillingDay Resets = "billing_day"
 )
 
 // Meter is an allowance. The JSON names are those of the API, and a stored format.
@@ -40,7 +42,7 @@ type Meters map[string]Meter
 
 // Period returns the start and the end of the current period. The end is nil for a meter that never
 // resets.
-func (m Meter) Period(now time.Time) (start time.Time, end *time.Time) {
+func (m Meter) Period(billingDay int, now time.Time) (start time.Time, end *time.Time) {
 	year, month, date := now.UTC().Date()
 	switch m.Resets {
 	case Daily:
@@ -49,6 +51,13 @@ func (m Meter) Period(now time.Time) (start time.Time, end *time.Time) {
 	case Monthly:
 		start = time.Date(year, month, 1, 0, 0, 0, 0, time.UTC)
 		return start, new(start.AddDate(0, 1, 0))
+	case OnBillingDay:
+		today := time.Date(year, month, date, 0, 0, 0, 0, time.UTC)
+		start = onDay(today, 0, billingDay)
+		if start.After(today) {
+			start = onDay(today, -1, billingDay)
+		}
+		return start, new(onDay(start, 1, billingDay))
 	default:
 		return start, nil
 	}
@@ -58,6 +67,8 @@ func (m Meter) Period(now time.Time) (start time.Time, end *time.Time) {
 type Count struct {
 	Used  int       `json:"used"`
 	Since time.Time `json:"since"`
+	// TopUp is added to the meter's limit, for as long as the count applies.
+	TopUp int `json:"top_up,omitzero"`
 }
 
 // Reading is a meter as it stands. The JSON names are those of the API, and a stored format.
@@ -68,12 +79,12 @@ type Reading struct {
 }
 
 // Read returns the reading for a count.
-func (m Meter) Read(c Count, now time.Time) Reading {
-	start, end := m.Period(now)
+func (m Meter) Read(c Count, billingDay int, now time.Time) Reading {
+	start, end := m.Period(billingDay, now)
 	if c.Since.Before(start) {
-		c.Used = 0
+		c = Count{}
 	}
-	return Reading{Used: c.Used, Limit: *m.Limit, ResetsAt: end}
+	return Reading{Used: c.Used, Limit: *m.Limit + c.TopUp, ResetsAt: end}
 }
 
 // Usage is an amount to take from a meter, or to refund if it is negative. The
@@ -95,15 +106,31 @@ func (t *Terms) MeterFor(u Usage) (Meter, error) {
 	return m, nil
 }
 
-// Use counts usage on one of a license's meters.
-func (s Service) Use(ctx context.Context, req idempotency.Request, ref string, u Usage) (idempotency.Outcome[Reading], error) {
-	faults := fault.Fields{}
+// check returns u normalised.
+func (u Usage) check(faults fault.Fields) Usage {
 	u.Meter = field.Trim(u.Meter)
 	faults.AddIf(u.Meter == "", "meter", "is required")
 	faults.AddIf(u.Amount == nil, "amount", "is required")
-	faults.AddIf(u.Amount != nil && max(*u.Amount, -*u.Amount) > maxAmount, "amount", "must be at most 10^15, or as much below 0")
+	faults.AddIf(u.Amount != nil && max(*u.Amount, -*u.Amount) > MaxAmount, "amount", "must be at most 10^15, or as much below 0")
+	return u
+}
+
+// Use counts usage on one of a license's meters. An amount of 0 only reads the meter.
+func (s Service) Use(ctx context.Context, req idempotency.Request, ref string, u Usage) (idempotency.Outcome[Reading], error) {
+	faults := fault.Fields{}
+	u = u.check(faults)
 	return asAuthority(ctx, s, req, write("use", ref, u), faults, func(a Authority, req idempotency.Request) (Reading, error) {
 		return a.Use(ctx, req, ref, u)
+	})
+}
+
+// TopUp raises a meter's limit for its current period. A negative amount takes top-ups back.
+func (s Service) TopUp(ctx context.Context, req idempotency.Request, ref string, u Usage) (idempotency.Outcome[Reading], error) {
+	faults := fault.Fields{}
+	u = u.check(faults)
+	faults.AddIf(u.Amount != nil && *u.Amount == 0, "amount", "must not be 0")
+	return asAuthority(ctx, s, req, write("top up", ref, u), faults, func(a Authority, req idempotency.Request) (Reading, error) {
+		return a.TopUp(ctx, req, ref, u)
 	})
 }
 
@@ -121,12 +148,12 @@ func checkMeters(typed Meters, defaultResets Resets, faults fault.Fields) Meters
 			faults.Add("meters", "a name "+err.Error())
 		case twice:
 			faults.Add("meters", fmt.Sprintf("has %q twice", name))
-		case m.Limit == nil || *m.Limit < 0 || *m.Limit > maxAmount:
+		case m.Limit == nil || *m.Limit < 0 || *m.Limit > MaxAmount:
 			faults.Add("meters", fmt.Sprintf("%q needs a limit from 0 to 10^15", name))
 		}
 		m.Resets = cmp.Or(m.Resets, defaultResets)
 		if m.Resets != "" {
-			m.Resets = oneOf("meters", m.Resets, faults, Never, Daily, Monthly)
+			m.Resets = oneOf("meters", m.Resets, faults, Never, Daily, Monthly, OnBillingDay)
 		}
 		checked[name] = m
 	}

@@ -29,10 +29,10 @@ var (
 
 // check returns p normalised. The shortest length is either 0 or one second.
 func (p Period) check(shortest, longest time.Duration) (Period, error) {
-	p = Period(strings.ToUpper(field.Trim(string(p))))
 	if p == "" {
 		return "", nil
 	}
+	p = Period(strings.ToUpper(field.Trim(string(p))))
 	if !periodForm.MatchString(string(p)) || p == "P" || strings.HasSuffix(string(p), "T") {
 		return "", errors.New("must be an ISO 8601 period in whole numbers, such as P1Y, P14D or PT10M")
 	}
@@ -65,19 +65,28 @@ func (p Period) seconds() int64 {
 // Length returns p as a fixed duration, in which a month is a twelfth of 365 days.
 func (p Period) Length() time.Duration { return time.Duration(p.seconds()) * time.Second }
 
-// After returns the time that is p after t, by the calendar in UTC. A month's
-// last day stays a last day, so monthly renewals from 31 January do not drift to the 28th.
+// After returns the time that is p after t, by the calendar in UTC. A month's last day stays a last day.
+// A paid term is counted by termFrom or afterOnDay instead, which keep the billing day.
 func (p Period) After(t time.Time) time.Time {
+	const lastDay = 31
+	if onDay(t, 0, lastDay).Equal(t) {
+		return p.afterOnDay(t, lastDay)
+	}
+	return p.afterOnDay(t, t.UTC().Day())
+}
+
+// termFrom returns the end of a term that starts at t, or nil if p is empty.
+func (p Period) termFrom(t time.Time) *time.Time {
+	if p == "" {
+		return nil
+	}
+	return new(p.afterOnDay(t, t.UTC().Day()))
+}
+
+// afterOnDay returns the time that is p after t, where p's months end on the given day of the month.
+func (p Period) afterOnDay(t time.Time, dayOfMonth int) time.Time {
 	months, seconds := p.parts()
-	t = t.UTC()
-	lastDay := func(monthsOn int64) time.Time {
-		return time.Date(t.Year(), t.Month()+time.Month(monthsOn)+1, 0, t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), time.UTC)
-	}
-	end := lastDay(months)
-	if t.Day() < min(lastDay(0).Day(), end.Day()) {
-		end = end.AddDate(0, 0, t.Day()-end.Day())
-	}
-	end = end.Add(time.Duration(seconds) * time.Second)
+	end := onDay(t, int(months), dayOfMonth).Add(time.Duration(seconds) * time.Second)
 	if end.After(lastMoment) {
 		return lastMoment
 	}

@@ -2,8 +2,6 @@ package license
 
 import (
 	"context"
-	"path"
-	"slices"
 	"time"
 
 	"keyward/internal/fault"
@@ -80,15 +78,6 @@ func (p Plan) Version() string { return version(p) }
 // Changes names the fields in which p differs from old.
 func (p Plan) Changes(old Plan) []string { return differences(old, p) }
 
-// isFreeHost reports whether a host needs no seat.
-func (p *Plan) isFreeHost(host string) bool {
-	return host != "" && slices.ContainsFunc(p.FreeHosts, func(pattern string) bool {
-		whole, _ := path.Match(pattern, host)
-		bare, _ := path.Match(pattern, Site(host))
-		return whole || bare
-	})
-}
-
 // Catalog holds the plans of one consumer. A ref is a plan's id or its code.
 type Catalog interface {
 	// Plans returns the newest first.
@@ -122,6 +111,7 @@ func (s Service) Plan(ctx context.Context, ref string) (Plan, error) {
 func (s Service) CreatePlan(ctx context.Context, req idempotency.Request, c PlanChange) (idempotency.Outcome[Plan], error) {
 	faults := fault.Fields{}
 	c = c.forCreate(faults)
+	c.Entitlements.Value.refuseNUL(faults)
 	return asAuthority(ctx, s, req, write("create plan", "", c), faults, func(a Authority, req idempotency.Request) (Plan, error) {
 		return a.CreatePlan(ctx, req, c.newPlan(time.Now()))
 	})
@@ -131,6 +121,7 @@ func (s Service) CreatePlan(ctx context.Context, req idempotency.Request, c Plan
 func (s Service) UpdatePlan(ctx context.Context, req idempotency.Request, ref string, c PlanChange) (idempotency.Outcome[Plan], error) {
 	faults := fault.Fields{}
 	c = c.check(faults)
+	c.Entitlements.Value.refuseNUL(faults)
 	faults.AddIf(len(differences(PlanChange{}, c)) == 0, "body", "must have a field to change")
 	return asAuthority(ctx, s, req, write("update plan", ref, c), faults, func(a Authority, req idempotency.Request) (Plan, error) {
 		return a.UpdatePlan(ctx, req, ref, c)

@@ -2,7 +2,6 @@ package license
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -13,15 +12,9 @@ import (
 	"keyward/internal/field"
 )
 
-const (
-	maxFreeHosts       = 50
-	maxCertificateLife = 10 * year
-)
+const maxCertificateLife = 10 * year
 
-var (
-	planCode    = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
-	hostPattern = regexp.MustCompile(`^[a-z0-9_*-]+(\.[a-z0-9_*-]+)*$`)
-)
+var planCode = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 
 // PlanChange is the fields of a plan's create or change. A null gives a field
 // its default. The JSON names are those of the API, and go into stored fingerprints.
@@ -114,35 +107,4 @@ func oneOf[Word ~string](name string, typed Word, faults fault.Fields, words ...
 	word := cmp.Or(Word(strings.ToLower(field.Trim(string(typed)))), words[0])
 	faults.AddIf(!slices.Contains(words, word), name, fmt.Sprintf("%.40q is not one of %v", word, words))
 	return word
-}
-
-func checkFreeHosts(typed []string, faults fault.Fields) []string {
-	if len(typed) > maxFreeHosts {
-		faults.Add("free_hosts", fmt.Sprintf("must have at most %d entries", maxFreeHosts))
-		return nil
-	}
-	patterns := []string{}
-	for i, s := range typed {
-		pattern, err := freeHost(s)
-		if err != nil {
-			faults.Add("free_hosts", fmt.Sprintf("entry %d %s", i+1, err))
-		} else if !slices.Contains(patterns, pattern) {
-			patterns = append(patterns, pattern)
-		}
-	}
-	return patterns
-}
-
-func freeHost(s string) (string, error) {
-	if !strings.Contains(s, "*") {
-		return Host(s)
-	}
-	s = strings.ToLower(field.Trim(s))
-	switch {
-	case len(s) > 253 || !hostPattern.MatchString(s):
-		return "", errors.New("must be an ASCII host name in which * stands for any text, such as staging.* or *.test")
-	case strings.Trim(s, "*.") == "":
-		return "", errors.New("would make every host free")
-	}
-	return s, nil
 }

@@ -29,6 +29,7 @@ func (s Service) Renew(ctx context.Context, req idempotency.Request, ref string,
 
 // Apply returns l renewed. It shortens nothing.
 func (r Renewal) Apply(l License, now time.Time) (License, error) {
+	before := l
 	old := l.Terms
 	plan := old.Follows()
 	t := new(*old)
@@ -39,6 +40,7 @@ func (r Renewal) Apply(l License, now time.Time) (License, error) {
 	case r.Until != nil:
 		t.ExpiresAt = atLeast(t.ExpiresAt, *r.Until)
 		t.UpdatesUntil = atLeast(t.UpdatesUntil, *r.Until)
+		t.BillingDay = before.BillingDay()
 		return l, nil
 	case t.ExpiresAt == nil && t.UpdatesUntil == nil:
 		return l, fault.Invalid("license", "has neither expires_at nor updates_until, so there is nothing to extend")
@@ -49,13 +51,19 @@ func (r Renewal) Apply(l License, now time.Time) (License, error) {
 	// old date. After grace it counts from now, so that the customer does not pay for the gap.
 	inGrace := old.InGraceAt(now)
 	extend := func(date *time.Time, by Period) *time.Time {
-		switch {
-		case date == nil:
+		if date == nil {
 			return nil
-		case date.After(now), inGrace && !date.Before(*old.ExpiresAt):
-			return by.from(*date)
 		}
-		return by.from(now)
+		from := now
+		dayOfMonth := now.UTC().Day()
+		if date.After(now) || (inGrace && !date.Before(*old.ExpiresAt)) {
+			from = *date
+			dayOfMonth = before.billingDayOf(from)
+		}
+		if months, _ := by.parts(); months > 0 && date == old.billedUntil() {
+			t.BillingDay = dayOfMonth
+		}
+		return new(by.afterOnDay(from, dayOfMonth))
 	}
 	t.ExpiresAt = extend(old.ExpiresAt, cmp.Or(r.By, plan.Duration, plan.Updates))
 	t.UpdatesUntil = extend(old.UpdatesUntil, cmp.Or(r.By, plan.Updates, plan.Duration))

@@ -40,7 +40,7 @@ func TestRenewalsCountFromWhatWasPaidFor(t *testing.T) {
 		license.Renewal
 		expires, updates, wantExpires, wantUpdates string
 	}{
-		"valid":                {license.Renewal{By: "P1M"}, "2030-06-30", "", "2030-07-31", ""},
+		"valid":                {license.Renewal{By: "P1M"}, "2030-06-30", "", "2030-07-30", ""},
 		"in grace":             {license.Renewal{By: "P1M"}, "2030-06-05", "2030-06-05", "2030-07-05", "2030-07-05"},
 		"past grace":           {license.Renewal{By: "P1M"}, "2030-06-01", "2030-06-01", "2030-07-10", "2030-07-10"},
 		"the plan's periods":   {license.Renewal{}, "2030-06-20", "2030-06-20", "2030-07-20", "2031-06-20"},
@@ -69,9 +69,11 @@ func TestAMeterStartsAgainWithItsPeriod(t *testing.T) {
 	}{
 		{license.Daily, "2030-01-30", 7, "2030-01-31"}, {license.Daily, "2030-01-31", 0, "2030-02-01"},
 		{license.Monthly, "2030-01-31", 7, "2030-02-01"}, {license.Monthly, "2030-02-01", 0, "2030-03-01"},
+		{license.OnBillingDay, "2030-01-30", 7, "2030-01-31"}, {license.OnBillingDay, "2030-01-31", 0, "2030-02-28"},
+		{license.OnBillingDay, "2030-02-28", 0, "2030-03-31"},
 		{license.Never, "2040-01-01", 7, ""},
 	} {
-		got := license.Meter{Limit: new(10), Resets: c.resets}.Read(count, *date(c.now))
+		got := license.Meter{Limit: new(10), Resets: c.resets}.Read(count, 31, *date(c.now))
 		assert.Equal(t, license.Reading{Used: c.used, Limit: 10, ResetsAt: date(c.resetsAt)}, got, c)
 	}
 }

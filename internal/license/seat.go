@@ -61,6 +61,9 @@ func (p *Plan) NameSeat(s Seat) (Seat, error) {
 	return s, nil
 }
 
+// IsSite reports whether the seat has the name that a plan by domain would give it.
+func (s Seat) IsSite() bool { return s.Domain != "" && s.Fingerprint == Site(s.Domain) }
+
 // HeldAs returns the stored name of a seat that was taken earlier. A request without a domain names the
 // seat by the fingerprint that its activation shows, even if seats go by domain.
 func (p *Plan) HeldAs(s Seat) (string, error) {
@@ -92,6 +95,9 @@ type Activation struct {
 	// LastSeenAt and ExpiresAt are nil unless the seat floats.
 	LastSeenAt *time.Time `json:"last_seen_at,omitzero"`
 	ExpiresAt  *time.Time `json:"expires_at,omitzero"`
+	// ShortCertificates is set if the license had too many Outstanding certificates when the installation
+	// last activated. The seat's certificates then last a day at most.
+	ShortCertificates bool `json:"short_certificates,omitzero"`
 }
 
 // LeaseEnd returns when a seat that was last seen at a moment lapses, or nil if seats do not float.

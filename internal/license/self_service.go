@@ -37,6 +37,11 @@ func (s SelfService) Seats(ctx context.Context, after cursor.Cursor, limit int) 
 	return s.licensees.Registry.Seats(ctx, s.credential, s.License, after, limit)
 }
 
+// Outstanding returns the certificates that may outlive the seats that the customer has freed.
+func (s SelfService) Outstanding(ctx context.Context) (Outstanding, error) {
+	return s.licensees.Registry.Outstanding(ctx, s.credential, s.License)
+}
+
 // Free gives up a seat, if it is held.
 func (s SelfService) Free(ctx context.Context, activationID string) error {
 	return s.licensees.Registry.Free(ctx, s.credential, activationID)
@@ -46,7 +51,8 @@ func (s SelfService) Free(ctx context.Context, activationID string) error {
 func (s SelfService) Admit(ctx context.Context, seat Seat) (Answer, error) {
 	q := Question{Credential: s.credential, Domain: seat.Domain, Fingerprint: seat.Fingerprint}
 	a, err := s.licensees.Validate(ctx, q)
-	if err != nil || a.Verdict != VerdictNotActivated {
+	// Activating again lifts a seat's short certificates, if their cause has passed.
+	if err != nil || (a.Verdict != VerdictNotActivated && !a.ShortCertificates) {
 		return a, err
 	}
 	// Unlike Activate, NameSeat names the field that this plan needs if it is missing.

@@ -71,6 +71,26 @@ func (s Service) Update(ctx context.Context, req idempotency.Request, ref string
 		func(req idempotency.Request) (Receipt, error) { return s.Provider.Update(ctx, req, ref, c) })
 }
 
+// Preview is what an update would do to a license of an Authority.
+type Preview struct {
+	Before, After License
+	// SeatsFreed is how many seats in use the license would lose.
+	SeatsFreed int
+}
+
+// PreviewUpdate works out what Update would do, or why it would fail. It changes nothing.
+func (s Service) PreviewUpdate(ctx context.Context, req idempotency.Request, ref string, in Input) (Preview, error) {
+	a, ok := s.Provider.(Authority)
+	if !ok {
+		return Preview{}, errUnsupported
+	}
+	c, err := in.forUpdate()
+	if err != nil {
+		return Preview{}, err
+	}
+	return a.PreviewUpdate(ctx, req, ref, c)
+}
+
 // Delete removes a license, if it exists.
 func (s Service) Delete(ctx context.Context, req idempotency.Request, ref string) (Outcome, error) {
 	return idempotency.Once(ctx, s.Keys, req, idempotency.Write[Change]{Action: "delete", Ref: ref},

@@ -12,6 +12,21 @@ type Unstarted struct {
 	Updates  Period `json:"updates,omitzero"`
 }
 
+// Waiting returns the periods that wait for a first activation, which may be none.
+func (t *Terms) Waiting() Unstarted {
+	if t.Unstarted == nil {
+		return Unstarted{}
+	}
+	return *t.Unstarted
+}
+
+func (t *Terms) wait(periods Unstarted) {
+	t.Unstarted = nil
+	if periods != (Unstarted{}) {
+		t.Unstarted = &periods
+	}
+}
+
 // Follows returns the license's plan. For a license without a plan, it returns a plan that sets nothing.
 func (t *Terms) Follows() *Plan { return cmp.Or(t.Plan, &noPlan) }
 
@@ -28,11 +43,11 @@ func (t *Terms) Effective() Effective {
 	plan := t.Follows()
 	e := Effective{Entitlements: overlay(plan.Entitlements, t.Entitlements), MaxActivations: t.SeatLimit(), Meters: plan.Meters}
 	if len(t.Meters) > 0 {
-		topUps := Meters{}
+		own := Meters{}
 		for name, m := range t.Meters {
-			topUps[name] = Meter{Limit: m.Limit, Resets: cmp.Or(m.Resets, plan.Meters[name].Resets, Never)}
+			own[name] = Meter{Limit: m.Limit, Resets: cmp.Or(m.Resets, plan.Meters[name].Resets, Never)}
 		}
-		e.Meters = overlay(plan.Meters, topUps)
+		e.Meters = overlay(plan.Meters, own)
 	}
 	return e
 }
@@ -43,6 +58,12 @@ func (t *Terms) SeatLimit() *int {
 		return new(1)
 	}
 	return cmp.Or(t.MaxActivations, t.Follows().MaxActivations)
+}
+
+// IsOverLimit reports whether a number of seats is more than the license may have.
+func (t *Terms) IsOverLimit(seats int) bool {
+	limit := t.SeatLimit()
+	return limit != nil && seats > *limit
 }
 
 // boundToTrial reports whether only the seat in TrialOf may be taken. Giving the license its own

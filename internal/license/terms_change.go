@@ -70,6 +70,14 @@ func checkEntitlements(typed Entitlements, faults fault.Fields) Entitlements {
 	return checked
 }
 
+// refuseNUL is for every write but an import, which must take whatever an export holds.
+func (e Entitlements) refuseNUL(faults fault.Fields) {
+	for name, value := range e {
+		text, err := jsontext.AppendUnquote(nil, value)
+		faults.AddIf(err == nil && slices.Contains(text, 0), "entitlements", fmt.Sprintf("%q must not hold a NUL character", name))
+	}
+}
+
 func checkMetadata(typed jsontext.Value, faults fault.Fields) jsontext.Value {
 	value := typed.Clone()
 	switch {

@@ -43,8 +43,12 @@ type KeyMatch struct {
 	License
 	// At is the Authority's time when it looked.
 	At time.Time
-	// SeenAt is when the seat that was asked about was last seen, or nil if there is none.
-	SeenAt    *time.Time
+	// SeenAt is when the seat that was asked about was last seen, or nil if there is none. A seat that
+	// is over the license's limit counts as none.
+	SeenAt *time.Time
+	// ShortCertificates is that of the seat's Activation.
+	ShortCertificates bool
+
 	SeatsUsed int
 	Counts    map[string]Count
 }
@@ -66,7 +70,7 @@ func (m KeyMatch) Readings() map[string]Reading {
 	}
 	readings := make(map[string]Reading, len(meters))
 	for name, meter := range meters {
-		readings[name] = meter.Read(m.Counts[name], m.At)
+		readings[name] = meter.Read(m.Counts[name], m.BillingDay(), m.At)
 	}
 	return readings
 }
@@ -101,7 +105,7 @@ func (m KeyMatch) verdict(q Question) Verdict {
 		return VerdictVersionNotCovered
 	case !free && len(m.Domains) > 0 && !slices.ContainsFunc(m.Domains, func(licensed string) bool { return covers(licensed, q.Domain) }):
 		return VerdictDomainMismatch
-	case !free && !m.seated() && t.SeatLimit() != nil:
+	case t.Unstarted != nil, !free && !m.seated() && t.SeatLimit() != nil:
 		return VerdictNotActivated
 	case slices.ContainsFunc(q.Entitlements, t.lacks):
 		return VerdictEntitlementMissing

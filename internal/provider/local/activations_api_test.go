@@ -62,7 +62,7 @@ func TestTheSeatLimitHoldsInARaceOverTwoReplicas(t *testing.T) {
 	assert.Equal(t, 1, seats)
 }
 
-func TestALowerLimitKeepsItsSeatsAndAdmitsNoMore(t *testing.T) {
+func TestALowerLimitKeepsTheOldestSeatsAndAdmitsNoMore(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
 	shop := c.Local()
@@ -73,13 +73,12 @@ func TestALowerLimitKeepsItsSeatsAndAdmitsNoMore(t *testing.T) {
 	shop.Patch(l.Path(), `{"max_activations": 1}`).Is(t, 200)
 
 	assert.Equal(t, first, apptest.Data[apptest.Activation](t, software.As("a").Activate()))
-	assert.Equal(t, "valid", software.As("b").Verdict(t))
+	assert.Equal(t, "not_activated", software.As("b").Verdict(t))
+	software.As("c").Activate().Fails(t, 409, "activation_limit")
 	for range 2 {
 		shop.Delete(l.Path()+"/activations/"+first.ID).Is(t, 204)
 	}
 	assert.Equal(t, "not_activated", software.As("a").Verdict(t))
-	software.As("c").Activate().Fails(t, 409, "activation_limit")
-	software.As("b").Deactivate().Is(t, 204)
 	software.As("c").Activate().Is(t, 200)
 }
 

@@ -36,13 +36,14 @@ var verdictColumns = columnList{
 	{"l.meters", func(l *license.License) any { return &l.Terms.Meters }},
 	{"l.unstarted", func(l *license.License) any { return &l.Terms.Unstarted }},
 	{"l.trial_of", func(l *license.License) any { return &l.Terms.TrialOf }},
+	{"l.billing_day", func(l *license.License) any { return &l.Terms.BillingDay }},
+	{"l.created_at", func(l *license.License) any { return &l.CreatedAt }},
 }
 
 // ownColumns are the whole license, without its plan.
 var ownColumns = slices.Concat(verdictColumns, columnList{
 	{"l.key", func(l *license.License) any { return &l.Key }},
 	{"l.name", func(l *license.License) any { return &l.Name }},
-	{"l.created_at", func(l *license.License) any { return &l.CreatedAt }},
 	{"l.email", func(l *license.License) any { return &l.Terms.Email }},
 	{"l.reference", func(l *license.License) any { return &l.Terms.Reference }},
 	{"l.metadata", func(l *license.License) any { return (*[]byte)(&l.Terms.Metadata) }},
@@ -66,6 +67,7 @@ func columnValues(l license.License) pgx.StrictNamedArgs {
 		"meters":          t.Meters,
 		"unstarted":       t.Unstarted,
 		"trial_of":        t.TrialOf,
+		"billing_day":     t.BillingDay,
 		"plan_id":         nil,
 		"email":           t.Email,
 		"folded_email":    field.Fold(t.Email),

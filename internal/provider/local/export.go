@@ -80,7 +80,8 @@ func (p Provider) records(ctx context.Context, after cursor.Cursor, limit int) (
 	rows, _ := p.db.Query(ctx, `SELECT `+ownColumns.sql()+`,
 			CASE WHEN plan_id IS NOT NULL THEN (SELECT code FROM plans WHERE id = plan_id) END,
 			CASE WHEN plan_id IS NOT NULL THEN (SELECT seat_lease FROM plans WHERE id = plan_id) END,
-			`+meterCounts+`
+			`+meterCounts+`,
+			(SELECT json_build_object('count', sum(count), 'until', max(until)) `+outstandingRows("l.id")+` HAVING count(*) > 0)
 		FROM licenses l`+clauses, args...)
 	defer rows.Close()
 	records = make([]exported, 0, limit+1)
@@ -89,7 +90,7 @@ func (p Provider) records(ctx context.Context, after cursor.Cursor, limit int) (
 		var r exported
 		var planCode *string
 		r.Terms = &license.Terms{}
-		if err := rows.Scan(ownColumns.targets(&r.License, &planCode, &r.lease, &r.Counts)...); err != nil {
+		if err := rows.Scan(ownColumns.targets(&r.License, &planCode, &r.lease, &r.Counts, &r.Outstanding)...); err != nil {
 			return nil, false, err
 		}
 		if planCode != nil {
@@ -108,10 +109,10 @@ func (p Provider) records(ctx context.Context, after cursor.Cursor, limit int) (
 	return records, full, p.addFirstSeats(ctx, records)
 }
 
-const exportedSeat = `id, fingerprint, domain, label, created_at, last_seen_at`
+const exportedSeat = `id, fingerprint, domain, label, created_at, last_seen_at, short_certificates`
 
 func exportedSeatFields(a *license.Activation) []any {
-	return []any{&a.ID, &a.Fingerprint, &a.Domain, &a.Label, &a.CreatedAt, &a.LastSeenAt}
+	return []any{&a.ID, &a.Fingerprint, &a.Domain, &a.Label, &a.CreatedAt, &a.LastSeenAt, &a.ShortCertificates}
 }
 
 const oldestSeats = ` WHERE license_id = license ORDER BY created_at, id LIMIT $3`

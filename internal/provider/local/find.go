@@ -54,16 +54,18 @@ func (f *finder) Find(ctx context.Context, c license.Credential, seat license.Se
 // findAll is the statement behind every validation. The LIMITs keep the planner to one index probe for
 // each key. The arrays are in subqueries to hide their length, or Postgres would plan each small batch anew.
 var findAll = `
-	SELECT ` + verdictColumns.sql() + `, q.number - 1, now(), p.terms,
-		(SELECT ` + leaseStart("p.seat_lease") + `
-			FROM activations WHERE license_id = l.id AND fingerprint = CASE WHEN p.by_domain THEN q.site ELSE q.fingerprint END LIMIT 1),
+	SELECT ` + verdictColumns.sql() + `, q.number - 1, now(), p.terms, l.exact_key,
+		seat.lease_start, seat.short_certificates IS TRUE,
 		CASE WHEN p.seat_lease IS NULL THEN l.seats
 			ELSE (SELECT CASE WHEN few_lapsed THEN l.seats - lapsed ELSE live END FROM ` + seatCensus("l.id", "p.seat_lease") + ` census) END,
 		CASE WHEN p.metered OR l.meters IS NOT NULL THEN ` + meterCounts + ` END
 	FROM unnest((SELECT $1::text[]), (SELECT $2::text[]), (SELECT $3::text[]), (SELECT $4::text[]))
 			WITH ORDINALITY q (consumer_id, key, fingerprint, site, number),
 		LATERAL (SELECT * FROM licenses WHERE consumer_id = q.consumer_id AND key = q.key LIMIT 1) l
-		LEFT JOIN LATERAL (SELECT * FROM plans WHERE id = l.plan_id LIMIT 1) p ON true`
+		LEFT JOIN LATERAL (SELECT * FROM plans WHERE id = l.plan_id LIMIT 1) p ON true
+		LEFT JOIN LATERAL (SELECT ` + leaseStart("p.seat_lease") + ` AS lease_start, short_certificates
+			FROM activations a WHERE license_id = l.id AND fingerprint = CASE WHEN p.by_domain THEN q.site ELSE q.fingerprint END
+				AND ` + withinLimit("l.seats", seatLimit, "p.seat_lease", "p.by_domain") + ` LIMIT 1) seat ON true`
 
 // findAll answers concurrent validations with one query.
 func (f *finder) findAll(ctx context.Context, asked []batch.Entry[lookUp]) ([]found, error) {
@@ -85,13 +87,16 @@ func (f *finder) findAll(ctx context.Context, asked []batch.Entry[lookUp]) ([]fo
 		defer rows.Close()
 		matches := slices.Repeat([]found{{onStandby: f.db.IsStandby(db)}}, len(asked))
 		for rows.Next() {
-			m, keyIndex, err := f.scan(rows)
+			m, keyIndex, exactKey, err := f.scan(rows)
 			if err != nil {
 				return nil, err
 			}
 			i := askedBy[keyIndex]
 			if matches[i].Key == asked[i].Key.Key {
 				continue // The key was found as it was typed, which wins over a corrected spelling.
+			}
+			if exactKey && keys[keyIndex] != asked[i].Key.Key {
+				continue // The key that was typed may be that of the license's twin.
 			}
 			m.Key = keys[keyIndex]
 			matches[i].KeyMatch = m
@@ -100,14 +105,14 @@ func (f *finder) findAll(ctx context.Context, asked []batch.Entry[lookUp]) ([]fo
 	})
 }
 
-func (f *finder) scan(row pgx.Row) (m license.KeyMatch, keyIndex int, err error) {
+func (f *finder) scan(row pgx.Row) (m license.KeyMatch, keyIndex int, exactKey bool, err error) {
 	var plan []byte
 	m.Terms = &license.Terms{}
-	err = row.Scan(verdictColumns.targets(&m.License, &keyIndex, &m.At, &plan, &m.SeenAt, &m.SeatsUsed, &m.Counts)...)
+	err = row.Scan(verdictColumns.targets(&m.License, &keyIndex, &m.At, &plan, &exactKey, &m.SeenAt, &m.ShortCertificates, &m.SeatsUsed, &m.Counts)...)
 	if err == nil && plan != nil {
 		m.Terms.Plan, err = f.plan(plan)
 	}
-	return m, keyIndex, err
+	return m, keyIndex, exactKey, err
 }
 
 func (f *finder) plan(encoded []byte) (*license.Plan, error) {

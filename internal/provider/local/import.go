@@ -42,9 +42,7 @@ type importer struct {
 }
 
 func (im *importer) run(ctx context.Context) error {
-	// The advisory lock runs one consumer's imports one after another, so each import sees the keys of the
-	// previous one.
-	err := im.tx.QueryRow(ctx, `SELECT now() FROM consumers, pg_advisory_xact_lock('licenses'::regclass::int, hashtext($1))
+	err := im.tx.QueryRow(ctx, `SELECT now() FROM consumers, `+keysLock+`
 		WHERE id = $1 AND provider = 'local' FOR KEY SHARE OF consumers`, im.consumerID).Scan(&im.now)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return fault.ErrConsumerChanged

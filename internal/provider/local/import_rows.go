@@ -32,6 +32,12 @@ func (im *importer) store(ctx context.Context, records []license.Record) error {
 	if err := im.storeMeterCounts(ctx, records); err != nil {
 		return err
 	}
+	if err := im.storeOutstanding(ctx, records); err != nil {
+		return err
+	}
+	if err := im.markTwins(ctx, records); err != nil {
+		return err
+	}
 	return im.storeTrials(ctx, records)
 }
 
@@ -54,7 +60,7 @@ func (im *importer) storeSeats(ctx context.Context, records []license.Record) er
 	var rows [][]any
 	for _, r := range records {
 		for _, a := range r.Seats {
-			rows = append(rows, []any{a.ID, r.ID, a.Fingerprint, a.Domain, a.Label, a.CreatedAt, *a.LastSeenAt})
+			rows = append(rows, []any{a.ID, r.ID, a.Fingerprint, a.Domain, a.Label, a.CreatedAt, *a.LastSeenAt, a.ShortCertificates, takenByDomain(r, a)})
 		}
 	}
 	if im.DryRun || len(rows) == 0 {
@@ -63,21 +69,37 @@ func (im *importer) storeSeats(ctx context.Context, records []license.Record) er
 	if _, err := im.tx.Exec(ctx, `SET LOCAL keyward.seats_counted = on`); err != nil {
 		return err
 	}
-	if err := im.copyInto(ctx, "activations", seatColumns, rows); err != nil {
+	if err := im.copyInto(ctx, "activations", seatColumns+", by_domain", rows); err != nil {
 		return err
 	}
 	_, err := im.tx.Exec(ctx, `SET LOCAL keyward.seats_counted = off`)
 	return err
 }
 
+// takenByDomain is the column by_domain of an imported seat.
+func takenByDomain(r license.Record, a license.Activation) bool {
+	return r.Terms.Follows().SeatBy == license.ByDomain && a.IsSite()
+}
+
+// storeOutstanding writes one row for each license, because an export does not name the freed seats.
+func (im *importer) storeOutstanding(ctx context.Context, records []license.Record) error {
+	var rows [][]any
+	for _, r := range records {
+		if o := r.Outstanding; o != nil {
+			rows = append(rows, []any{r.ID, "", o.Count, o.Until})
+		}
+	}
+	return im.copyInto(ctx, "outstanding_certificates", "license_id, fingerprint, count, until", rows)
+}
+
 func (im *importer) storeMeterCounts(ctx context.Context, records []license.Record) error {
 	var rows [][]any
 	for _, r := range records {
 		for meter, count := range r.Counts {
-			rows = append(rows, []any{r.ID, meter, count.Used, cmp.Or(count.Since, im.now)})
+			rows = append(rows, []any{r.ID, meter, count.Used, count.TopUp, cmp.Or(count.Since, im.now)})
 		}
 	}
-	return im.copyInto(ctx, "meter_counts", "license_id, meter, used, since", rows)
+	return im.copyInto(ctx, "meter_counts", "license_id, meter, used, top_up, since", rows)
 }
 
 // storeTrials notes which installations have had their trial.
@@ -102,6 +124,7 @@ func (im *importer) storeTrials(ctx context.Context, records []license.Record) e
 func (im *importer) addSeats(ctx context.Context, records []license.Record) error {
 	var ids, licenseIDs, fingerprints, domains, labels []string
 	var created, seen []time.Time
+	var short, sites []bool
 	for _, r := range records {
 		for _, a := range r.Seats {
 			ids = append(ids, a.ID)
@@ -111,6 +134,8 @@ func (im *importer) addSeats(ctx context.Context, records []license.Record) erro
 			labels = append(labels, a.Label)
 			created = append(created, a.CreatedAt)
 			seen = append(seen, *a.LastSeenAt)
+			short = append(short, a.ShortCertificates)
+			sites = append(sites, a.IsSite())
 		}
 	}
 	if im.DryRun || len(ids) == 0 {
@@ -119,9 +144,13 @@ func (im *importer) addSeats(ctx context.Context, records []license.Record) erro
 	if _, err := im.tx.Exec(ctx, `SELECT FROM licenses WHERE id = ANY($1) FOR NO KEY UPDATE`, slices.Compact(slices.Clone(licenseIDs))); err != nil {
 		return err
 	}
-	_, err := im.tx.Exec(ctx, `INSERT INTO activations (`+seatColumns+`)
-		SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::timestamptz[], $7::timestamptz[])
+	// A continued record names no plan, so the statement looks up whether seats go by domain.
+	_, err := im.tx.Exec(ctx, `INSERT INTO activations (`+seatColumns+`, by_domain)
+		SELECT `+seatColumns+`,
+			is_site AND (SELECT by_domain FROM plans WHERE id = (SELECT plan_id FROM licenses WHERE id = license_id)) IS TRUE
+		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::timestamptz[], $7::timestamptz[], $8::bool[], $9::bool[])
+			seat (`+seatColumns+`, is_site)
 		ON CONFLICT DO NOTHING`,
-		ids, licenseIDs, fingerprints, domains, labels, created, seen)
+		ids, licenseIDs, fingerprints, domains, labels, created, seen, short, sites)
 	return err
 }

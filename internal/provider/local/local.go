@@ -23,9 +23,11 @@ func New(db *postgres.DB, consumerID string) Provider {
 }
 
 // byKey is the condition for the license of consumer $1 that has the first existing key in the array $2.
-// It never matches an id, because an id is not a secret and must not work as a key.
+// A license with exact_key is not found by a corrected key, which may have been meant for its twin.
+// The condition never matches an id, because an id is not a secret and must not work as a key.
 const byKey = ` l.consumer_id = $1 AND l.key = coalesce(
-	(SELECT key FROM licenses WHERE consumer_id = $1 AND key = ($2::text[])[1]), ($2::text[])[2]) `
+	(SELECT key FROM licenses WHERE consumer_id = $1 AND key = ($2::text[])[1]), ($2::text[])[2])
+	AND (l.key = ($2::text[])[1] OR NOT l.exact_key) `
 
 // matching returns the condition for the license with the given id or key. Its parameters are those of
 // byKey.

@@ -16,42 +16,109 @@ import (
 )
 
 // meterCounts is the SQL for all counts of the license l, as JSON that fits a map of license.Count.
-const meterCounts = `(SELECT json_object_agg(meter, json_build_object('used', used, 'since', since)) FROM meter_counts WHERE license_id = l.id)`
+const meterCounts = `(SELECT json_object_agg(meter, json_build_object('used', used, 'top_up', top_up, 'since', since))
+	FROM meter_counts WHERE license_id = l.id)`
 
-// Use implements license.Authority. It locks the meter's own row, and not the license.
+// These are the values of the row c in the period that starts at $5. A row from before then no longer applies.
+const (
+	currentUsed  = `CASE WHEN c.since >= $5 THEN c.used ELSE 0 END`
+	currentTopUp = `CASE WHEN c.since >= $5 THEN c.top_up ELSE 0 END`
+	currentSince = `CASE WHEN c.since >= $5 THEN c.since ELSE now() END`
+)
+
+// metered is one meter of a license, as it stood at the start of a transaction.
+type metered struct {
+	license license.License
+	meter   license.Meter
+	count   license.Count
+	now     time.Time
+}
+
+func (m metered) read(c license.Count) license.Reading {
+	return m.meter.Read(c, m.license.BillingDay(), m.now)
+}
+
+func (m metered) periodStart() time.Time {
+	start, _ := m.meter.Period(m.license.BillingDay(), m.now)
+	return start
+}
+
+// readMeter takes no lock. A write to a meter locks the meter's own row, and not the license.
+func (p Provider) readMeter(ctx context.Context, tx pgx.Tx, req idempotency.Request, ref string, u license.Usage) (metered, error) {
+	var now time.Time
+	var counts map[string]license.Count
+	l, err := scan(tx.QueryRow(ctx, `SELECT `+columns+`, now(), `+meterCounts+` FROM licenses l WHERE`+matching(ref),
+		p.consumerID, license.Spellings(ref)), &now, &counts)
+	if err != nil {
+		return metered{}, err
+	}
+	if err := req.IfMatch.Check(l.Version); err != nil {
+		return metered{}, err
+	}
+	meter, err := l.Terms.MeterFor(u)
+	return metered{license: l, meter: meter, count: counts[u.Meter], now: now}, err
+}
+
+// Use implements license.Authority.
 func (p Provider) Use(ctx context.Context, req idempotency.Request, ref string, u license.Usage) (license.Reading, error) {
-	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (r license.Reading, _ error) {
-		var now time.Time
-		l, err := scan(tx.QueryRow(ctx, `SELECT `+columns+`, now() FROM licenses l WHERE`+matching(ref), p.consumerID, license.Spellings(ref)), &now)
+	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Reading, error) {
+		m, err := p.readMeter(ctx, tx, req, ref, u)
 		if err != nil {
-			return r, err
+			return license.Reading{}, err
 		}
-		if err := req.IfMatch.Check(l.Version); err != nil {
-			return r, err
+		before := m.read(m.count)
+		if *u.Amount == 0 {
+			return before, nil
 		}
-		meter, err := l.Terms.MeterFor(u)
-		if err != nil {
-			return r, err
-		}
-		// A count from before the start of the current period, $5, no longer applies.
-		const counted = `CASE WHEN c.since >= $5 THEN c.used ELSE 0 END`
-		start, _ := meter.Period(now)
-		count := license.Count{Since: now}
+		count := license.Count{Since: m.now}
+		// A top-up means that the row exists, so an amount within the topped-up limit, $6, reaches the update.
 		err = tx.QueryRow(ctx, `
-			INSERT INTO meter_counts AS c SELECT $1, $2, greatest($3::bigint, 0), now() WHERE $3 <= $4::bigint
+			INSERT INTO meter_counts AS c (license_id, meter, used, since) SELECT $1, $2, greatest($3::bigint, 0), now() WHERE $3 <= $6::bigint
 			ON CONFLICT (license_id, meter) DO UPDATE
-				SET used = greatest(`+counted+` + $3, 0), since = CASE WHEN c.since >= $5 THEN c.since ELSE now() END
-				WHERE $3 <= 0 OR `+counted+` + $3 <= $4
-			RETURNING used`, l.ID, u.Meter, *u.Amount, *meter.Limit, start).Scan(&count.Used)
-		r = meter.Read(count, now)
+				SET used = greatest(`+currentUsed+` + $3, 0), top_up = `+currentTopUp+`, since = `+currentSince+`
+				WHERE $3 < 0 OR `+currentUsed+` + $3 <= $4::bigint + `+currentTopUp+`
+			RETURNING used, top_up`,
+			m.license.ID, u.Meter, *u.Amount, *m.meter.Limit, m.periodStart(), before.Limit).Scan(&count.Used, &count.TopUp)
+		r := m.read(count)
 		switch {
 		case errors.Is(err, pgx.ErrNoRows):
-			return r, fault.New(fault.MeterExhausted, "that would take the meter past its limit of %d; nothing was taken", r.Limit)
+			return r, fault.New(fault.MeterExhausted, "that would take the meter past its limit of %d; nothing was taken", before.Limit)
 		case postgres.Violates(err, "meter_counts_license_id_fkey"):
 			return r, license.ErrNotFound
-		case err != nil || *u.Amount <= 0 || r.Used < r.Limit:
+		case err != nil || *u.Amount < 0 || r.Used < r.Limit:
 			return r, err
 		}
-		return r, record(ctx, tx, p.consumerID, l, event.Event{Type: event.LicenseMeterExhausted, Details: event.Details{Meter: u.Meter}})
+		return r, record(ctx, tx, p.consumerID, m.license, event.Event{Type: event.LicenseMeterExhausted, Details: event.Details{Meter: u.Meter}})
+	})
+}
+
+// TopUp implements license.Authority.
+func (p Provider) TopUp(ctx context.Context, req idempotency.Request, ref string, u license.Usage) (license.Reading, error) {
+	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Reading, error) {
+		m, err := p.readMeter(ctx, tx, req, ref, u)
+		if err != nil {
+			return license.Reading{}, err
+		}
+		count := license.Count{Since: m.now}
+		var inRange bool
+		err = tx.QueryRow(ctx, `
+			INSERT INTO meter_counts AS c (license_id, meter, used, top_up, since) VALUES ($1, $2, 0, $3, now())
+			ON CONFLICT (license_id, meter) DO UPDATE SET used = `+currentUsed+`, top_up = `+currentTopUp+` + $3, since = `+currentSince+`
+			RETURNING used, top_up, top_up BETWEEN 0 AND $4`,
+			m.license.ID, u.Meter, *u.Amount, int64(license.MaxAmount), m.periodStart()).Scan(&count.Used, &count.TopUp, &inRange)
+		switch {
+		case postgres.Violates(err, "meter_counts_license_id_fkey"):
+			return license.Reading{}, license.ErrNotFound
+		case err != nil:
+			return license.Reading{}, err
+		case !inRange:
+			return license.Reading{}, fault.Invalid("amount", "must leave the period's top-ups between 0 and 10^15")
+		}
+		type state struct {
+			TopUp int `json:"top_up"`
+		}
+		e := updateEvent(event.Compare(state{TopUp: count.TopUp - *u.Amount}, state{TopUp: count.TopUp}))
+		e.Details.Meter = u.Meter
+		return m.read(count), record(ctx, tx, p.consumerID, m.license, e)
 	})
 }

@@ -2,6 +2,7 @@ package local_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,8 +15,8 @@ import (
 // model is what a license should be after the steps so far.
 type model struct {
 	suspended, expired, bound, pro bool
-	limit                          int // 0 for none
-	seats                          map[string]bool
+	limit                          int      // 0 for none
+	seats                          []string // oldest first
 }
 
 // standing is the verdict before seats and entitlements are looked at.
@@ -35,7 +36,7 @@ func (m model) verdict(s apptest.Software) string {
 	switch standing := m.standing(s); {
 	case standing != "valid":
 		return standing
-	case m.limit > 0 && !m.seats[s.Fingerprint]:
+	case m.limit > 0 && !slices.Contains(m.seats, s.Fingerprint):
 		return "not_activated"
 	case len(s.Entitlements) > 0 && !m.pro:
 		return "entitlement_missing"
@@ -58,7 +59,7 @@ func TestRandomLifecyclesGiveTheModelsVerdicts(t *testing.T) {
 	shop, other := c.Local(), c.AddReplica()
 	rapid.Check(t, func(rt *rapid.T) {
 		t := trial{t, rt}
-		l, m := shop.Create(t, `{"name": "Model", "max_activations": 1}`), model{limit: 1, seats: map[string]bool{}}
+		l, m := shop.Create(t, `{"name": "Model", "max_activations": 1}`), model{limit: 1}
 		software := func(fingerprints ...string) apptest.Software {
 			return c.Software(shop, l.Key).On(other).As(rapid.SampledFrom(fingerprints).Draw(rt, "fingerprint")).
 				At(rapid.SampledFrom([]string{"example.com", "shop.example.com", "notexample.com", ""}).Draw(rt, "domain"))
@@ -82,6 +83,9 @@ func TestRandomLifecyclesGiveTheModelsVerdicts(t *testing.T) {
 			"limit": func(*rapid.T) {
 				m.limit = rapid.IntRange(0, 2).Draw(rt, "limit")
 				patch("max_activations", []string{"null", "1", "2"}[m.limit])
+				if m.limit > 0 && len(m.seats) > m.limit {
+					m.seats = m.seats[:m.limit]
+				}
 			},
 			"rotate": func(*rapid.T) {
 				old := software("a")
@@ -92,17 +96,19 @@ func TestRandomLifecyclesGiveTheModelsVerdicts(t *testing.T) {
 				switch s := software("a", "b", "c"); {
 				case m.standing(s) != "valid":
 					require.Equal(t, m.standing(s), s.Activate().Fails(t, 422, "license_invalid").Verdict)
-				case m.limit > 0 && len(m.seats) >= m.limit && !m.seats[s.Fingerprint]:
+				case m.limit > 0 && len(m.seats) >= m.limit && !slices.Contains(m.seats, s.Fingerprint):
 					s.Activate().Fails(t, 409, "activation_limit")
 				default:
 					s.Activate().Is(t, 200)
-					m.seats[s.Fingerprint] = true
+					if !slices.Contains(m.seats, s.Fingerprint) {
+						m.seats = append(m.seats, s.Fingerprint)
+					}
 				}
 			},
 			"deactivate": func(*rapid.T) {
 				s := software("a", "b", "c")
 				s.Deactivate().Is(t, 204)
-				delete(m.seats, s.Fingerprint)
+				m.seats = slices.DeleteFunc(m.seats, func(seat string) bool { return seat == s.Fingerprint })
 			},
 			"": func(*rapid.T) {
 				s := software("a", "b", "c", "")

@@ -22,11 +22,15 @@ func TestSeatsByFingerprintGiveWayToSites(t *testing.T) {
 	vendor.Post(l.Path()+"/activations", `{"domain": "example.org"}`).Fails(t, http.StatusConflict, "activation_limit")
 }
 
-func TestALicenseThatLeavesItsPlanUnstartedStillExpires(t *testing.T) {
+func TestALicenseThatLeavesItsPlanUnstartedExpiresOnceActivated(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
 	vendor := c.Local()
 	vendor.Post("/api/plans", `{"code": "box", "name": "Box", "duration": "P1Y", "starts": "first_activation"}`).Is(t, http.StatusCreated)
-	vendor.Patch(vendor.Create(t, `{"name": "Boxed", "plan": "box"}`).Path(), `{"plan": null}`).Is(t, http.StatusOK)
+	l := vendor.Create(t, `{"name": "Boxed", "plan": "box"}`)
+	vendor.Patch(l.Path(), `{"plan": null}`).Is(t, http.StatusOK)
+	software := c.Software(vendor, l.Key).As("pc")
+	assert.Equal(t, "not_activated", software.Verdict(t))
+	software.Activate().Is(t, http.StatusOK)
 	assert.Equal(t, 1, c.Count(t, "licenses WHERE expires_at - now() BETWEEN '364 days' AND '367 days'"))
 }

@@ -67,7 +67,7 @@ func TestPlans(t *testing.T) {
 			moved := v.change(t, l, `{"plan": "lifetime", "grace": "P2D"}`)
 			assert.Nil(t, moved.ExpiresAt)
 			assert.Equal(t, "P2D", moved.Grace)
-			assert.WithinDuration(t, time.Now().Add(5*day), *moved.UpdatesUntil, time.Hour)
+			assert.Equal(t, l.ExpiresAt, moved.UpdatesUntil, "updates last as long as the term that was paid for")
 		},
 		"a list's tag changes with a plan": func(t *testing.T, v vendor) {
 			v.plan(t, "pro", `"max_activations": 1`)
@@ -79,7 +79,7 @@ func TestPlans(t *testing.T) {
 		"the first activation starts the clock, once": func(t *testing.T, v vendor) {
 			v.plan(t, "boxed", `"duration": "P10D", "starts": "first_activation", "max_activations": 2`)
 			l, software := v.sell(t, `"plan": "boxed"`)
-			assert.Nil(t, v.change(t, l, `{"name": "Renamed", "expires_at": null}`).ExpiresAt)
+			assert.Nil(t, v.change(t, l, `{"name": "Renamed"}`).ExpiresAt)
 			first := apptest.Data[apptest.License](t, software.As("a").Activate())
 			software.As("a").Deactivate().Is(t, 204)
 			software.As("b").Activate().Is(t, 200)

@@ -50,7 +50,7 @@ func (r Registry) Activate(ctx context.Context, c license.Credential, seat licen
 	var a license.Activation
 	err := r.withLock(ctx, c, func(tx pgx.Tx, l locked) (err error) {
 		if err = admit(l.License); err == nil {
-			a, err = takeSeat(ctx, tx, c.ConsumerID, l, seat)
+			a, err = takeSeat(ctx, tx, c.ConsumerID, l, seat, holder)
 		}
 		return err
 	})
@@ -64,13 +64,13 @@ func (r Registry) Deactivate(ctx context.Context, c license.Credential, seat lic
 		if err != nil {
 			return err
 		}
-		return freeSeat(ctx, tx, c.ConsumerID, l, "fingerprint = $2", name)
+		return freeSeat(ctx, tx, c.ConsumerID, l, "fingerprint = $2", name, holder)
 	})
 }
 
 // Free implements license.Registry.
 func (r Registry) Free(ctx context.Context, c license.Credential, id string) error {
-	return r.withLock(ctx, c, func(tx pgx.Tx, l locked) error { return freeSeat(ctx, tx, c.ConsumerID, l, "id = $2", id) })
+	return r.withLock(ctx, c, func(tx pgx.Tx, l locked) error { return freeSeat(ctx, tx, c.ConsumerID, l, "id = $2", id, holder) })
 }
 
 // Seats implements license.Registry.
@@ -80,10 +80,13 @@ func (r Registry) Seats(ctx context.Context, c license.Credential, l license.Lic
 
 // Touch implements license.Registry.
 func (r Registry) Touch(ctx context.Context, c license.Credential, l license.License, fingerprint string) (license.Activation, error) {
+	// The subqueries hide their parameters, or Postgres would plan the statement anew for each heartbeat.
 	seats, err := querySeats(forLicensees(ctx, c.ConsumerID), r.db, l, `
-		UPDATE activations SET last_seen_at = statement_timestamp()
-		WHERE license_id = $1 AND fingerprint = $2 AND (`+lapsed("$3::interval")+`) IS NOT TRUE RETURNING `+seatColumns,
-		l.ID, fingerprint, leaseOf(l.Terms.Follows()))
+		UPDATE activations a SET last_seen_at = statement_timestamp()
+		WHERE license_id = $1 AND fingerprint = $2 AND (`+lapsed("$3::interval")+`) IS NOT TRUE
+			AND `+withinLimit("(SELECT seats FROM licenses WHERE id = $1)", "(SELECT $4::int)", "$3::interval", "(SELECT $5::bool)")+`
+		RETURNING `+seatColumns,
+		l.ID, fingerprint, leaseOf(l.Terms.Follows()), l.Terms.SeatLimit(), l.Terms.Follows().SeatBy == license.ByDomain)
 	if err != nil {
 		return license.Activation{}, err
 	}

@@ -62,24 +62,32 @@ type locked struct {
 	license.License
 	// now is the database's time.
 	now time.Time
+	// seats counts the license's seats when it was locked, lapsed seats included.
+	seats int
 }
 
 // lock reads and locks a license. Every change of a license or its seats starts here, so
 // concurrent requests cannot get past a limit together.
 func lock(ctx context.Context, tx pgx.Tx, where, consumerID, ref string) (locked, error) {
 	var now time.Time
+	var seats int
 	var onPlan bool
-	l, err := scan(tx.QueryRow(ctx, `SELECT `+columns+`, now(), l.plan_id IS NOT NULL FROM licenses l WHERE`+where+`FOR NO KEY UPDATE`,
-		consumerID, license.Spellings(ref)), &now, &onPlan)
+	l, err := scan(tx.QueryRow(ctx, `SELECT `+columns+`, now(), l.seats, l.plan_id IS NOT NULL FROM licenses l WHERE`+where+`FOR NO KEY UPDATE`,
+		consumerID, license.Spellings(ref)), &now, &seats, &onPlan)
 	if err == nil && onPlan && l.Terms.Plan == nil {
 		// While the statement waited, the license joined a plan that is too new for the statement to see.
 		return lock(ctx, tx, where, consumerID, ref)
 	}
-	return locked{License: l, now: now}, err
+	return locked{License: l, now: now, seats: seats}, err
 }
 
-// record adds an event about a license, with the details that all such events have.
+// record adds an event about a license.
 func record(ctx context.Context, tx pgx.Tx, consumerID string, l license.License, e event.Event) error {
+	return event.Record(ctx, tx, about(consumerID, l, e))
+}
+
+// about returns e with the details that all events about a license have.
+func about(consumerID string, l license.License, e event.Event) event.Event {
 	t := l.Terms
 	e.ConsumerID = consumerID
 	e.SubjectID = l.ID
@@ -95,7 +103,12 @@ func record(ctx context.Context, tx pgx.Tx, consumerID string, l license.License
 		e.Details.GraceUntil = t.GraceUntil()
 		e.Details.UpdatesUntil = t.UpdatesUntil
 	}
-	return event.Record(ctx, tx, e)
+	return e
+}
+
+// updateEvent is the event of a change to what a license has besides its own fields.
+func updateEvent(d event.Difference) event.Event {
+	return event.Event{Type: event.LicenseUpdated, Details: event.Details{Changed: d.Fields(), Difference: d}}
 }
 
 func nullIfZero(t time.Time) *time.Time {

@@ -2,7 +2,6 @@ package local
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -36,7 +35,7 @@ func leaseOf(plan *license.Plan) *time.Duration {
 	return new(plan.SeatLease.Length())
 }
 
-const seatColumns = `id, license_id, fingerprint, domain, label, created_at, last_seen_at`
+const seatColumns = `id, license_id, fingerprint, domain, label, created_at, last_seen_at, short_certificates`
 
 // querySeats runs a statement that returns seatColumns of one license.
 func querySeats(ctx context.Context, db postgres.Querier, l license.License, sql string, args ...any) ([]license.Activation, error) {
@@ -48,7 +47,7 @@ func querySeats(ctx context.Context, db postgres.Querier, l license.License, sql
 func scanSeat(row pgx.Row, l license.License, more ...any) (license.Activation, error) {
 	var a license.Activation
 	var lastSeen time.Time
-	err := row.Scan(append([]any{&a.ID, &a.LicenseID, &a.Fingerprint, &a.Domain, &a.Label, &a.CreatedAt, &lastSeen}, more...)...)
+	err := row.Scan(append([]any{&a.ID, &a.LicenseID, &a.Fingerprint, &a.Domain, &a.Label, &a.CreatedAt, &lastSeen, &a.ShortCertificates}, more...)...)
 	a.ExpiresAt = l.Terms.Follows().LeaseEnd(lastSeen)
 	if a.ExpiresAt != nil {
 		a.LastSeenAt = &lastSeen
@@ -56,107 +55,127 @@ func scanSeat(row pgx.Row, l license.License, more ...any) (license.Activation, 
 	return a, err
 }
 
-// takeSeat returns an installation's seat, and adds the seat if the limit allows. It first deletes
-// the lapsed seats, and then applies the limit to the rows that are left. So a heartbeat, which
-// takes no lock, can never revive a seat that has been given to another installation.
-func takeSeat(ctx context.Context, tx pgx.Tx, consumerID string, l locked, asked license.Seat) (license.Activation, error) {
+// party is who takes or frees a seat. Only what the holder does bears on outstanding certificates.
+type party int
+
+const (
+	vendor party = iota
+	holder
+)
+
+// takeSeat returns an installation's seat, and adds the seat if the limit allows. Any activation starts a
+// term that waits for one, also on a free host.
+func takeSeat(ctx context.Context, tx pgx.Tx, consumerID string, l locked, asked license.Seat, by party) (license.Activation, error) {
 	seat, err := l.Terms.Admit(asked)
 	if err != nil {
 		return license.Activation{}, err
 	}
-	if seat.Fingerprint == "" { // A free host takes no seat.
-		return license.Activation{LicenseID: l.ID, Seat: license.Seat{Domain: asked.Domain, CreatedAt: l.now}}, nil
-	}
-	if lease := leaseOf(l.Terms.Follows()); lease != nil {
-		if _, err := tx.Exec(ctx, `DELETE FROM activations WHERE license_id = $1 AND `+lapsed("$2::interval"), l.ID, lease); err != nil {
+	taken := license.Activation{LicenseID: l.ID, Seat: license.Seat{Domain: asked.Domain, CreatedAt: l.now}}
+	if seat.Fingerprint != "" { // A free host takes no seat.
+		taken, err = claimSeat(ctx, tx, consumerID, l, seat, by)
+		if err != nil {
 			return license.Activation{}, err
 		}
 	}
+	if l.Terms.Unstarted != nil {
+		_, err = save(ctx, tx, consumerID, l.Start(taken.CreatedAt))
+	}
+	return taken, err
+}
+
+// claimSeat first deletes the lapsed seats, and then applies the limit to the rows that are left. So a
+// heartbeat, which takes no lock, can never revive a seat that has been given to another installation.
+func claimSeat(ctx context.Context, tx pgx.Tx, consumerID string, l locked, seat license.Seat, by party) (license.Activation, error) {
+	var err error
+	if l.Terms.IsOverLimit(l.seats) {
+		_, err = freeDisplaced(ctx, tx, consumerID, l, l.License)
+	} else {
+		err = deleteLapsed(ctx, tx, l.License)
+	}
+	if err != nil {
+		return license.Activation{}, err
+	}
+	taken, err := storeSeat(ctx, tx, consumerID, l, seat, by)
+	if !fault.Is(err, fault.ActivationLimit) {
+		return taken, err
+	}
+	// The license is full, but stranded seats give way.
+	if _, err := freeDisplaced(ctx, tx, consumerID, l, l.License); err != nil {
+		return license.Activation{}, err
+	}
+	return storeSeat(ctx, tx, consumerID, l, seat, by)
+}
+
+func deleteLapsed(ctx context.Context, tx pgx.Tx, l license.License) error {
+	lease := leaseOf(l.Terms.Follows())
+	if lease == nil {
+		return nil
+	}
+	_, err := tx.Exec(ctx, `DELETE FROM activations WHERE license_id = $1 AND `+lapsed("$2::interval"), l.ID, lease)
+	return err
+}
+
+// storeSeat refreshes the seat if the license has it, and otherwise adds it within the limit.
+func storeSeat(ctx context.Context, tx pgx.Tx, consumerID string, l locked, seat license.Seat, by party) (license.Activation, error) {
 	newID := field.NewID("act_")
 	limit := l.Terms.SeatLimit()
+	var outstandingLimit *int
+	if by == holder {
+		outstandingLimit = l.Terms.OutstandingLimit()
+	}
+	// An installation that comes back is not a further one, so its own certificate does not count against it.
+	// The limit is in a subquery to hide a null, for which Postgres would plan the statement anew each time.
+	short := `(SELECT coalesce(sum(count) >= (SELECT $9::bigint), false) ` + outstandingRows("$2") + ` AND fingerprint <> $3)`
 	// Triggers keep licenses.seats equal to the number of the license's rows in activations.
 	seats, err := querySeats(ctx, tx, l.License, `
 		WITH held AS (
 			UPDATE activations SET domain = coalesce(nullif($4, ''), domain), label = coalesce(nullif($5, ''), label),
-				last_seen_at = statement_timestamp()
+				last_seen_at = statement_timestamp(), by_domain = $8, short_certificates = short_certificates AND `+short+`
 			WHERE license_id = $2 AND fingerprint = $3 RETURNING `+seatColumns+`),
 		added AS (
-			INSERT INTO activations (`+seatColumns+`) SELECT $1, $2, $3, $4, $5, coalesce($6, now()), statement_timestamp()
+			INSERT INTO activations (`+seatColumns+`, by_domain)
+			SELECT $1, $2, $3, $4, $5, coalesce($6, now()), statement_timestamp(), `+short+`, $8
 			WHERE NOT EXISTS (SELECT FROM held)
 				AND ($7::int IS NULL OR (SELECT seats FROM licenses WHERE id = $2) < $7)
 			RETURNING `+seatColumns+`)
 		SELECT * FROM held UNION ALL SELECT * FROM added`,
-		newID, l.ID, seat.Fingerprint, seat.Domain, seat.Label, nullIfZero(seat.CreatedAt), limit)
-	if err != nil {
+		newID, l.ID, seat.Fingerprint, seat.Domain, seat.Label, nullIfZero(seat.CreatedAt), limit,
+		l.Terms.Follows().SeatBy == license.ByDomain, outstandingLimit)
+	switch {
+	case err != nil:
 		return license.Activation{}, err
+	case len(seats) == 0:
+		return license.Activation{}, fault.New(fault.ActivationLimit, "the license has no free seat; its limit is %d", *limit)
+	case seats[0].ID != newID: // The installation had the seat already.
+		return seats[0], nil
 	}
-	if len(seats) == 0 {
-		freed, err := freeUnusableSeats(ctx, tx, consumerID, l.License)
-		if err != nil {
-			return license.Activation{}, err
-		}
-		if !freed {
-			return license.Activation{}, fault.New(fault.ActivationLimit, "the license has no free seat; its limit is %d", *limit)
-		}
-		return takeSeat(ctx, tx, consumerID, l, asked)
-	}
-	taken := seats[0]
-	if taken.ID != newID { // The installation had the seat already.
-		return taken, nil
-	}
-	if l.Terms.Unstarted != nil {
-		if _, err := save(ctx, tx, consumerID, l.Start(taken.CreatedAt)); err != nil {
-			return license.Activation{}, err
-		}
-	}
-	return taken, record(ctx, tx, consumerID, l.License, seatEvent(event.LicenseActivated, taken))
-}
-
-// freeUnusableSeats deals with a license whose seats now go by domain, but that still has seats which
-// were taken by fingerprint. No site can use those, so it frees them. They are the license's oldest seats.
-func freeUnusableSeats(ctx context.Context, tx pgx.Tx, consumerID string, l license.License) (freed bool, _ error) {
-	if l.Terms.Follows().SeatBy != license.ByDomain {
-		return false, nil
-	}
-	oldest, err := querySeats(ctx, tx, l, `SELECT `+seatColumns+` FROM activations WHERE license_id = $1 ORDER BY created_at, id LIMIT 100`, l.ID)
-	if err != nil {
-		return false, err
-	}
-	var unusable []string
-	for _, seat := range oldest {
-		if !slices.Contains(license.HostsOf(seat.Fingerprint), seat.Domain) {
-			unusable = append(unusable, seat.ID)
-		}
-	}
-	if len(unusable) == 0 {
-		return false, nil
-	}
-	seats, err := querySeats(ctx, tx, l, `DELETE FROM activations WHERE id = ANY($1) RETURNING `+seatColumns, unusable)
-	if err != nil {
-		return false, err
-	}
-	return true, recordFreed(ctx, tx, consumerID, l, seats)
+	return seats[0], record(ctx, tx, consumerID, l.License, seatEvent(event.LicenseActivated, seats[0]))
 }
 
 // freeSeat deletes the seat that meets the condition, in which $2 stands for value. A lapsed seat was free
 // already, and gets no event. Postgres decides what has lapsed, because only it knows how long leases were paused.
-func freeSeat(ctx context.Context, tx pgx.Tx, consumerID string, l locked, condition, value string) error {
+//
+// If the holder frees a seat whose certificates were not short, the seat counts as an outstanding certificate.
+func freeSeat(ctx context.Context, tx pgx.Tx, consumerID string, l locked, condition, value string, by party) error {
+	var outstandingUntil *time.Time
+	if by == holder {
+		outstandingUntil = l.Terms.OutstandingUntil(l.now)
+	}
 	seats, err := querySeats(ctx, tx, l.License, `
-		WITH freed AS (DELETE FROM activations WHERE license_id = $1 AND `+condition+` RETURNING `+seatColumns+`)
-		SELECT * FROM freed WHERE (`+lapsed("$3::interval")+`) IS NOT TRUE`, l.ID, value, leaseOf(l.Terms.Follows()))
-	if err != nil {
+		WITH deleted AS (DELETE FROM activations WHERE license_id = $1 AND `+condition+` RETURNING `+seatColumns+`),
+		freed AS (SELECT * FROM deleted WHERE (`+lapsed("$3::interval")+`) IS NOT TRUE),
+		counted AS (
+			INSERT INTO outstanding_certificates AS o (license_id, fingerprint, until)
+			SELECT license_id, fingerprint, $4 FROM freed WHERE $4::timestamptz IS NOT NULL AND NOT short_certificates
+			ON CONFLICT (license_id, fingerprint) DO UPDATE SET until = greatest(o.until, excluded.until)),
+		ended AS (
+			DELETE FROM outstanding_certificates
+			WHERE license_id = $1 AND until <= now() AND fingerprint NOT IN (SELECT fingerprint FROM freed))
+		SELECT * FROM freed`, l.ID, value, leaseOf(l.Terms.Follows()), outstandingUntil)
+	if err != nil || len(seats) == 0 {
 		return err
 	}
-	return recordFreed(ctx, tx, consumerID, l.License, seats)
-}
-
-func recordFreed(ctx context.Context, tx pgx.Tx, consumerID string, l license.License, seats []license.Activation) error {
-	for _, seat := range seats {
-		if err := record(ctx, tx, consumerID, l, seatEvent(event.LicenseDeactivated, seat)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return record(ctx, tx, consumerID, l.License, seatEvent(event.LicenseDeactivated, seats[0]))
 }
 
 func seatEvent(t event.Type, a license.Activation) event.Event {
@@ -198,7 +217,7 @@ func (p Provider) AddActivation(ctx context.Context, req idempotency.Request, re
 		if err != nil {
 			return license.SeatReceipt{}, err
 		}
-		a, err := takeSeat(ctx, tx, p.consumerID, l, seat)
+		a, err := takeSeat(ctx, tx, p.consumerID, l, seat, vendor)
 		return license.SeatReceipt{Activation: &a}, err
 	})
 }
@@ -208,7 +227,7 @@ func (p Provider) RemoveActivation(ctx context.Context, req idempotency.Request,
 	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.SeatReceipt, error) {
 		l, err := p.lock(ctx, tx, req, ref)
 		if err == nil {
-			err = freeSeat(ctx, tx, p.consumerID, l, "id = $2", id)
+			err = freeSeat(ctx, tx, p.consumerID, l, "id = $2", id, vendor)
 		}
 		return license.SeatReceipt{}, err
 	})

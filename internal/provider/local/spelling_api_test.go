@@ -37,12 +37,26 @@ func TestInputAsPeopleSendIt(t *testing.T) {
 		"an exact match wins": func(t *testing.T, v vendor) {
 			const key = "AAAAA-BBBBB-CCCCC-DDDDD-EEEEE"
 			_, upper := v.sell(t, `"key": "`+key+`"`)
-			_, lower := v.sell(t, `"suspended": true, "key": "`+strings.ToLower(key)+`"`)
+			lower := upper
+			lower.Key = strings.ToLower(key)
+			v.Post(licenses, `{"name": "Twin", "key": "`+lower.Key+`"}`).Fails(t, 409, "key_taken")
+			v.Post("/api/imports", `{"licenses": [{"suspended": true, "key": "`+lower.Key+`"}]}`).Is(t, 200)
 			assert.Equal(t, "valid", upper.Verdict(t))
 			assert.Equal(t, "suspended", lower.Verdict(t))
 			assert.Equal(t, "suspended", lower.As("desk").Activate().Fails(t, 422, "license_invalid").Verdict)
 			v.Delete(licenses+"/"+lower.Key).Is(t, 204)
+			v.Delete(licenses+"/"+lower.Key).Is(t, 204)
+			v.Post(licenses+"/"+lower.Key+"/suspend", "").Fails(t, 404, "not_found")
+			assert.Equal(t, "not_found", lower.Verdict(t))
 			assert.Equal(t, "valid", upper.Verdict(t))
+		},
+		"a new key is refused if a stored key would be corrected to it": func(t *testing.T, v vendor) {
+			const stored = "018acdefgh234567zyxwooiib"
+			v.sell(t, `"key": "`+stored+`"`)
+			assert.Equal(t, 1, v.cluster.Count(t, `licenses WHERE key = $1 AND corrected_key(key) = $2`, stored, license.CorrectedKey(stored)))
+			for _, twin := range []string{"OIBAC-DEFGH-23456-7ZYXW-OOIIB", strings.ToUpper(stored)} {
+				v.Post(licenses, `{"name": "Twin", "key": "`+twin+`"}`).Fails(t, 409, "key_taken")
+			}
 		},
 		"a UUID is one seat in any spelling": func(t *testing.T, v vendor) {
 			const id = "4C4C4544-004a-3510-8054-B7C04F4E4D32"

@@ -112,7 +112,7 @@ func TestBadTermsNameTheirField(t *testing.T) {
 func TestMetadataAndEntitlementsComeBackAsSent(t *testing.T) {
 	t.Parallel()
 	shop := apptest.Start(t).Local()
-	const entitlements = `{"big":12345678901234567890123,"nul":"a\u0000b","price":1.10,"机能":"多"}`
+	const entitlements = `{"big":12345678901234567890123,"tab":"a\tb","price":1.10,"机能":"多"}`
 	for i, metadata := range []string{
 		`{"z":[9007199254740993,null,{"\u0000":1e-7}],"a":"\u0000"}`, `{"a":"` + strings.Repeat("m", 16<<10-8) + `"}`,
 	} {

@@ -49,7 +49,7 @@ func (r Registry) StartTrial(ctx context.Context, t license.Trial) (key string, 
 			return err
 		}
 		key = l.Key
-		_, err = takeSeat(ctx, tx, t.ConsumerID, locked{License: l, now: now}, t.Seat)
+		_, err = takeSeat(ctx, tx, t.ConsumerID, locked{License: l, now: now}, t.Seat, holder)
 		return err
 	})
 	return key, started, err

@@ -19,6 +19,9 @@ func (p Provider) Create(ctx context.Context, req idempotency.Request, c license
 		if err != nil {
 			return license.Receipt{}, err
 		}
+		if err := p.refuseTwin(ctx, tx, c.Terms.Key.Value); err != nil {
+			return license.Receipt{}, err
+		}
 		l, err := insert(ctx, tx, p.consumerID, c.Issue(plan, now))
 		return license.Receipt{License: &l}, err
 	})
@@ -49,7 +52,13 @@ func (p Provider) edit(ctx context.Context, req idempotency.Request, ref string,
 			e.Details.Changed = changed
 		}
 		e.Details.Difference = event.Compare(old.Audited(), l.Audited())
-		return license.Receipt{License: &l}, record(ctx, tx, p.consumerID, l, e)
+		if err := record(ctx, tx, p.consumerID, l, e); err != nil {
+			return license.Receipt{}, err
+		}
+		if displacesSeats(old, l) {
+			_, err = freeDisplaced(ctx, tx, p.consumerID, old, l)
+		}
+		return license.Receipt{License: &l}, err
 	})
 }
 
@@ -65,23 +74,38 @@ func (p Provider) lock(ctx context.Context, tx pgx.Tx, req idempotency.Request, 
 // Update implements license.Provider.
 func (p Provider) Update(ctx context.Context, req idempotency.Request, ref string, c license.Change) (license.Receipt, error) {
 	return p.edit(ctx, req, ref, event.Event{Type: event.LicenseUpdated}, func(tx pgx.Tx, old locked) (license.License, error) {
-		plan, _, err := p.planToJoin(ctx, tx, c)
-		if err != nil {
-			return license.License{}, err
-		}
-		l := c.Apply(old.License, plan, old.now)
-		if l.Terms.Unstarted == nil || plan == nil {
-			return l, nil
-		}
-		// The new plan waits for a first activation. A license that has a seat has had one, so its dates start
-		// now.
-		var inUse bool
-		err = tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM activations WHERE license_id = $1)`, l.ID).Scan(&inUse)
-		if inUse {
-			l = l.Start(old.now)
-		}
-		return l, err
+		return p.apply(ctx, tx, old, c)
 	})
+}
+
+// apply returns the license as an update would leave it.
+func (p Provider) apply(ctx context.Context, tx pgx.Tx, old locked, c license.Change) (license.License, error) {
+	plan, _, err := p.planToJoin(ctx, tx, c)
+	if err != nil {
+		return license.License{}, err
+	}
+	return c.Apply(old.License, plan, old.seats > 0, old.now)
+}
+
+// PreviewUpdate implements license.Authority.
+func (p Provider) PreviewUpdate(ctx context.Context, req idempotency.Request, ref string, c license.Change) (license.Preview, error) {
+	var preview license.Preview
+	err := pgx.BeginFunc(ctx, p.db, func(tx pgx.Tx) error {
+		old, err := p.lock(ctx, tx, req, ref)
+		if err != nil {
+			return err
+		}
+		l, err := p.apply(ctx, tx, old, c)
+		if err != nil {
+			return err
+		}
+		preview = license.Preview{Before: old.License, After: l}
+		if displacesSeats(old, l) {
+			preview.SeatsFreed, err = countDisplaced(ctx, tx, old, l)
+		}
+		return err
+	})
+	return preview, err
 }
 
 // SetSuspended implements license.Authority.

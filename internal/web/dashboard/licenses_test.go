@@ -136,12 +136,12 @@ func TestTheIssueFormOutlastsAnOutageAndASecondUse(t *testing.T) {
 	v := signedInWith(t, c, s.Token)
 	form := v.get(t, s.base+"/issue")
 	c.Postgres.Cut()
-	failed := v.submit(t, form, "/issue", "name", "First")
+	failed := v.submit(t, form, "/issue", "name", "First", "plan", "no plan")
 	require.Equal(t, http.StatusServiceUnavailable, failed.status)
 	c.Postgres.Restore()
 	apptest.Eventually(t, "the form is carried out", func() bool { return v.submit(t, failed, "/issue").text("h1") == "First" })
 
-	again := v.submit(t, form, "/issue", "name", "Second")
+	again := v.submit(t, form, "/issue", "name", "Second", "plan", "no plan")
 	assert.Contains(t, again.text("[role=alert]"), "may have issued a license")
 	assert.Equal(t, "Second", v.submit(t, again, "/issue").text("h1"))
 }
@@ -163,7 +163,7 @@ func TestAnEditKeepsWhatItDidNotTouch(t *testing.T) {
 	assert.Equal(t, `"a=b" = "true" export = true n = 1.50 sync = true tier = "gold"`, v.get(t, s.page).text(".lines"))
 }
 
-func TestAChangeOfPlanKeepsTheDatesIfAsked(t *testing.T) {
+func TestAChangeOfPlanKeepsTheDatesUnlessAsked(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
 	v, s := signedIn(t, c), stocked(t, c)
@@ -172,11 +172,11 @@ func TestAChangeOfPlanKeepsTheDatesIfAsked(t *testing.T) {
 	}
 	s.Patch(s.license.Path(), `{"expires_at": "2040-01-31T10:20:30Z", "grace": "P9D", "updates_until": null}`).Is(t, http.StatusOK)
 
-	v.submit(t, v.get(t, s.page+"/edit"), "/edit", "plan", "small", "keep_dates", "on")
-	for _, want := range []string{`"plan":"small"`, `"expires_at":"2040-01-31T10:20:30Z"`, `"grace":"P9D"`, `"updates_until":null`} {
+	v.confirm(t, v.submit(t, v.get(t, s.page+"/edit"), "/edit", "plan", "small"))
+	for _, want := range []string{`"plan":"small"`, `"expires_at":"2040-01-31T10:20:30Z"`, `"grace":"P9D"`, `"updates_until":"2040-01-31T10:20:30Z"`} {
 		assert.Contains(t, string(s.Get(s.license.Path()).Body), want)
 	}
-	v.submit(t, v.get(t, s.page+"/edit"), "/edit", "plan", "large")
+	v.confirm(t, v.submit(t, v.get(t, s.page+"/edit"), "/edit", "plan", "large", "restart_dates", "on"))
 	assert.NotContains(t, string(s.Get(s.license.Path()).Body), "2040-01-31")
 }
 
@@ -220,6 +220,8 @@ func TestAPlanSaysHowManyLicensesAChangeReaches(t *testing.T) {
 		v.submit(t, v.get(t, s.base+"/issue"), "/issue", "name", "Customer", "plan", "team")
 	}
 	plan = v.submit(t, plan, plan.find("form:has([name=code])").AttrOr("action", ""), "max_activations", "9", "self_service", "on")
+	assert.Contains(t, plan.text("main"), "from unlimited to 9")
+	plan = v.confirm(t, plan)
 	assert.Equal(t, "The plan was saved. The change reaches 2 licenses.", plan.text("[role=status]"))
 	for _, want := range []string{`"duration":"P1M"`, `"max_activations":9`, `"calls":{"limit":5,"resets":"day"}`, `"self_service":true`} {
 		assert.Contains(t, string(s.Get("/api/plans/team").Body), want)

@@ -77,7 +77,7 @@ func TestIssuingAgainAfterACommitInDoubtGivesOneLicense(t *testing.T) {
 	c := apptest.Start(t)
 	v, path := signedIn(t, c), "/consumers/"+c.Local().ID+"/issue"
 	stop := doubtCommits(t, c, "licenses")
-	failed := v.submit(t, v.get(t, path), "/issue", "name", "Doubtful")
+	failed := v.submit(t, v.get(t, path), "/issue", "name", "Doubtful", "plan", "no plan")
 	stop()
 	require.Contains(t, failed.text("[role=alert]"), "may or may not take effect")
 

@@ -7,6 +7,8 @@ import (
 	"github.com/go-jose/go-jose/v4"
 
 	"keyward/internal/consumer/auth"
+	"keyward/internal/idempotency"
+	"keyward/internal/license"
 )
 
 type certificateJSON struct {
@@ -31,6 +33,28 @@ func (s *Server) certify(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return reply(w, http.StatusOK, certificateJSON{Certificate: c.JWT, ExpiresAt: c.ExpiresAt})
+}
+
+func (s *Server) getOutstandingCertificates(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+	licenses, err := s.Licenses(c.Consumer)
+	if err != nil {
+		return err
+	}
+	outstanding, err := licenses.OutstandingCertificates(r.Context(), param(r, "license"))
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusOK, struct {
+		Count int  `json:"count"`
+		Limit *int `json:"limit"`
+	}{Count: outstanding.Count, Limit: outstanding.Limit})
+}
+
+func (s *Server) clearOutstandingCertificates(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+	_, err := change(s, w, r, c, func(licenses license.Service, req idempotency.Request) (license.Outcome, error) {
+		return licenses.ClearOutstandingCertificates(r.Context(), req, param(r, "license"))
+	})
+	return replyGone(w, err)
 }
 
 // publicKeys answers in RFC 7517's form, without the usual envelope.

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"context"
 	"net/http"
 	"strings"
 
@@ -117,18 +118,23 @@ func (s *Server) renewLicense(w http.ResponseWriter, r *http.Request, c auth.Cal
 	})
 }
 
-func (s *Server) useMeter(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
-	usage, err := decode[license.Usage](r)
-	if err != nil {
-		return err
+// meterWrite is Service.Use or Service.TopUp.
+type meterWrite func(license.Service, context.Context, idempotency.Request, string, license.Usage) (idempotency.Outcome[license.Reading], error)
+
+func (s *Server) changeMeter(write meterWrite) handler {
+	return func(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+		usage, err := decode[license.Usage](r)
+		if err != nil {
+			return err
+		}
+		reading, err := change(s, w, r, c, func(licenses license.Service, req idempotency.Request) (idempotency.Outcome[license.Reading], error) {
+			return write(licenses, r.Context(), req, param(r, "license"), usage)
+		})
+		if err != nil {
+			return err
+		}
+		return reply(w, http.StatusOK, reading)
 	}
-	reading, err := change(s, w, r, c, func(licenses license.Service, req idempotency.Request) (idempotency.Outcome[license.Reading], error) {
-		return licenses.Use(r.Context(), req, param(r, "license"), usage)
-	})
-	if err != nil {
-		return err
-	}
-	return reply(w, http.StatusOK, reading)
 }
 
 func (s *Server) rotateLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {

@@ -5,9 +5,11 @@ package transfer
 import (
 	"errors"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"keyward/internal/fault"
+	"keyward/internal/field"
 	"keyward/internal/license"
 	"keyward/internal/web/wire"
 )
@@ -73,6 +75,9 @@ type (
 		TrialOf   string             `json:"trial_of,omitzero"`
 		Unlimited bool               `json:"unlimited_activations,omitzero"`
 		Continued bool               `json:"continued,omitzero"`
+
+		BillingDay  *int                 `json:"billing_day,omitzero"`
+		Outstanding *license.Outstanding `json:"outstanding_certificates,omitzero"`
 	}
 	seatIn struct {
 		ID          string     `json:"id"`
@@ -81,9 +86,11 @@ type (
 		Label       string     `json:"label"`
 		CreatedAt   wire.Time  `json:"created_at"`
 		LastSeenAt  *wire.Time `json:"last_seen_at"`
+		Short       bool       `json:"short_certificates"`
 	}
 	countIn struct {
 		Used  int       `json:"used"`
+		TopUp int       `json:"top_up"`
 		Since wire.Time `json:"since"`
 	}
 )
@@ -104,11 +111,21 @@ func (c Call) Batch(dryRun bool) (license.Batch, error) {
 			break
 		}
 		in, bad := decodeRow[licenseIn](raw)
+		if bad == nil && in.Plan == field.Some("") && hasEmptyPlan(raw) {
+			bad = fault.From(fault.Invalid("plan", "must not be empty; leave it out, or send null"))
+		}
 		seats += len(in.Seats)
 		faults.AddIf(seats > maxCallSeats, "licenses", "must have at most 20,000 activations in all")
 		b.Licenses = append(b.Licenses, in.imported(bad))
 	}
 	return b, faults.Err()
+}
+
+// hasEmptyPlan tells an empty plan from a null, which a decoded row cannot. An empty plan is a mistake that
+// would import a license without limits.
+func hasEmptyPlan(row jsontext.Value) bool {
+	var o outline
+	return json.Unmarshal(row, &o) == nil && o.Plan != nil && *o.Plan == ""
 }
 
 func decodeRow[In any](raw jsontext.Value) (in In, _ *fault.Error) {
@@ -127,16 +144,18 @@ func decodeRow[In any](raw jsontext.Value) (in In, _ *fault.Error) {
 
 func (in licenseIn) imported(bad *fault.Error) license.Imported {
 	im := license.Imported{
-		Input:     in.Input(),
-		Unstarted: in.Unstarted,
-		TrialOf:   in.TrialOf,
-		Unlimited: in.Unlimited,
-		Continued: in.Continued,
-		Fault:     bad,
+		Input:       in.Input(),
+		Unstarted:   in.Unstarted,
+		TrialOf:     in.TrialOf,
+		Unlimited:   in.Unlimited,
+		Continued:   in.Continued,
+		BillingDay:  in.BillingDay,
+		Outstanding: in.Outstanding,
+		Fault:       bad,
 	}
 	for _, s := range in.Seats {
 		im.Seats = append(im.Seats, license.Activation{
-			ID: s.ID, LastSeenAt: s.LastSeenAt.Pointer(),
+			ID: s.ID, LastSeenAt: s.LastSeenAt.Pointer(), ShortCertificates: s.Short,
 			Seat: license.Seat{Fingerprint: s.Fingerprint, Domain: s.Domain, Label: s.Label, CreatedAt: s.CreatedAt.At},
 		})
 	}
@@ -144,7 +163,7 @@ func (in licenseIn) imported(bad *fault.Error) license.Imported {
 		im.Counts = map[string]license.Count{}
 	}
 	for meter, c := range in.Readings {
-		im.Counts[meter] = license.Count{Used: c.Used, Since: c.Since.At}
+		im.Counts[meter] = license.Count{Used: c.Used, TopUp: c.TopUp, Since: c.Since.At}
 	}
 	return im
 }

@@ -175,7 +175,7 @@ func (d *draft) setCreatedAt(cell string) error {
 		return nil
 	}
 	date, err := d.calendar.read(cell, false)
-	d.CreatedAt = date
+	d.CreatedAt = field.Optional[*time.Time]{Value: date, Set: date != nil}
 	return err
 }
 

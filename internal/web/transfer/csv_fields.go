@@ -63,7 +63,7 @@ var csvFields = []csvField{
 		name:    "plan",
 		headers: "plan plancode",
 		read: func(d *draft, cell string) error {
-			d.Plan = field.Some(cell)
+			d.Plan = field.Optional[string]{Value: cell, Set: cell != ""}
 			return nil
 		},
 		write: func(l *licenseOut) string { return l.Plan },

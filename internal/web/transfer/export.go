@@ -68,8 +68,9 @@ type (
 	licenseOut struct {
 		Type string `json:"type"`
 		wire.ExportedLicense
-		Seats    []seatOut                `json:"activations,omitzero"`
-		Readings map[string]license.Count `json:"readings,omitzero"`
+		Seats       []seatOut                `json:"activations,omitzero"`
+		Readings    map[string]license.Count `json:"readings,omitzero"`
+		Outstanding *license.Outstanding     `json:"outstanding_certificates,omitzero"`
 	}
 	continuedOut struct {
 		Type      string    `json:"type"`
@@ -85,17 +86,22 @@ type (
 		Label       string     `json:"label,omitzero"`
 		CreatedAt   time.Time  `json:"created_at"`
 		LastSeenAt  *time.Time `json:"last_seen_at"`
+		Short       bool       `json:"short_certificates,omitzero"`
 	}
 )
 
 func newLicenseOut(r license.Record) *licenseOut {
 	l := &licenseOut{Type: typeLicense, ExportedLicense: wire.NewExportedLicense(r.License), Readings: r.Counts}
 	for meter, count := range l.Readings {
-		l.Readings[meter] = license.Count{Used: count.Used, Since: count.Since.UTC()}
+		l.Readings[meter] = license.Count{Used: count.Used, TopUp: count.TopUp, Since: count.Since.UTC()}
+	}
+	if o := r.Outstanding; o != nil {
+		l.Outstanding = &license.Outstanding{Count: o.Count, Until: o.Until.UTC()}
 	}
 	for _, a := range r.Seats {
 		l.Seats = append(l.Seats, seatOut{
 			ID: a.ID, Fingerprint: a.Fingerprint, Domain: a.Domain, Label: a.Label, CreatedAt: a.CreatedAt, LastSeenAt: a.LastSeenAt,
+			Short: a.ShortCertificates,
 		})
 	}
 	return l

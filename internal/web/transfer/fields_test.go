@@ -35,7 +35,9 @@ func TestEveryFieldIsStoredShownAuditedAndExported(t *testing.T) {
 	body, err := wire.Decode[wire.LicenseFields]([]byte(everyField), wire.Strict)
 	require.NoError(t, err)
 	for declared, value := range reflect.ValueOf(body.Input().Terms).Fields() {
-		require.False(t, value.IsZero(), "add %s to everyField", declared.Name)
+		if declared.Name != "RestartDates" { // That is an instruction, which no license stores.
+			require.False(t, value.IsZero(), "add %s to everyField", declared.Name)
+		}
 	}
 
 	db := testenv.Pool(t, testenv.Database(t))

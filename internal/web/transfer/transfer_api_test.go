@@ -70,8 +70,17 @@ func TestAnImportReportsOnEachRow(t *testing.T) {
 	require.ElementsMatch(t, []string{"Kept", "ada@example.com", "1001", "Imported license"}, names)
 	require.Equal(t, 2, c.Count(t, "activations"))
 	software := c.Software(vendor, "crowded")
-	require.Equal(t, "valid", software.As("b").Verdict(t))
+	require.Equal(t, "valid", software.As("a").Verdict(t))
+	require.Equal(t, "not_activated", software.As("b").Verdict(t))
 	software.As("c").Activate().Fails(t, http.StatusConflict, "activation_limit")
+}
+
+func TestAnEmptyPlanFailsItsRow(t *testing.T) {
+	t.Parallel()
+	vendor := apptest.Start(t).Local()
+	report := apptest.Data[importReport](t, vendor.Post(imports, `{"licenses": [{"key": "empty-plan", "plan": ""}, {"key": "null-plan", "plan": null}]}`))
+	require.Equal(t, [3]int{1, 0, 1}, report.counts())
+	require.Contains(t, report.Licenses[0].Error.Errors, "plan")
 }
 
 func TestAnImportAddsOneEventAndADryRunNothing(t *testing.T) {

@@ -18,19 +18,25 @@ type LicenseFields struct {
 	// In these fields, a null clears the value.
 	license.TermsChange
 
-	// These three hide the fields of the same names in TermsChange, because for them a null means "not sent".
-	Key       *string    `json:"key,omitzero"`
-	CreatedAt *time.Time `json:"created_at,omitzero"`
-	Suspended *bool      `json:"suspended,omitzero"`
+	// These three hide the fields of the same names in TermsChange, because a create takes their null for "not sent".
+	Key       *string                    `json:"key,omitzero"`
+	CreatedAt field.Optional[*time.Time] `json:"created_at,omitzero"`
+	Suspended *bool                      `json:"suspended,omitzero"`
 }
 
 // Input returns the fields for the use case.
 func (f LicenseFields) Input() license.Input {
 	terms := f.TermsChange
 	terms.Key = Sent(f.Key)
-	terms.CreatedAt = Sent(f.CreatedAt)
+	terms.CreatedAt = Sent(f.CreatedAt.Value)
 	terms.Suspended = Sent(f.Suspended)
-	return license.Input{Name: f.Name, Domain: Sent(f.Domain), Domains: Sent(f.Domains), Terms: terms}
+	return license.Input{
+		Name:          f.Name,
+		Domain:        Sent(f.Domain),
+		Domains:       Sent(f.Domains),
+		Terms:         terms,
+		NullCreatedAt: f.CreatedAt.Set && f.CreatedAt.Value == nil,
+	}
 }
 
 // License is a license as the API shows it.
@@ -137,6 +143,7 @@ type ExportedLicense struct {
 	Meters         license.Meters       `json:"meters,omitzero"`
 	Unstarted      *license.Unstarted   `json:"unstarted,omitzero"`
 	TrialOf        string               `json:"trial_of,omitzero"`
+	BillingDay     int                  `json:"billing_day,omitzero"`
 }
 
 // NewExportedLicense returns a license as an export holds it.
@@ -161,5 +168,6 @@ func NewExportedLicense(l license.License) ExportedLicense {
 		Meters:         t.Meters,
 		Unstarted:      t.Unstarted,
 		TrialOf:        t.TrialOf,
+		BillingDay:     l.HiddenBillingDay(),
 	}
 }

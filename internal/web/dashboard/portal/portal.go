@@ -79,11 +79,16 @@ func showLicense(v *ui.Visit, own license.SelfService) error {
 	if err != nil {
 		return err
 	}
+	outstanding, err := own.Outstanding(v.Context())
+	if err != nil {
+		return err
+	}
 	return ui.Render(v, templates, "portal", "Your license", struct {
 		license.KeyMatch
-		Path  string
-		Seats cursor.Page[license.Activation]
-	}{KeyMatch: own.KeyMatch, Path: portalPath(v), Seats: seats})
+		Path        string
+		Seats       cursor.Page[license.Activation]
+		Outstanding license.Outstanding
+	}{KeyMatch: own.KeyMatch, Path: portalPath(v), Seats: seats, Outstanding: outstanding})
 }
 
 func (p Portal) freeSeat(v *ui.Visit, own license.SelfService) error {

@@ -66,14 +66,33 @@ func renew(v *ui.Visit, l license.License) (ui.Outcome, error) {
 	}
 }
 
-func useMeter(v *ui.Visit, l license.License) (ui.Outcome, error) {
+func readUsage(v *ui.Visit) (license.Usage, error) {
 	faults := fault.Fields{}
 	u := license.Usage{Meter: v.Posted("meter"), Amount: ui.IfChanged(v, "amount", faults, ui.OrNone(ui.ParseNumber)).Value}
-	if err := faults.Err(); err != nil {
+	return u, faults.Err()
+}
+
+func useMeter(v *ui.Visit, l license.License) (ui.Outcome, error) {
+	u, err := readUsage(v)
+	if err != nil {
 		return ui.Outcome{}, err
 	}
 	used, err := v.Licenses.Use(v.Context(), v.WriteRequest(), l.ID, u)
 	return ui.Done(licensePath(v, l.ID), "%s now stands at %d of %d.", u.Meter, used.Result.Used, used.Result.Limit), err
+}
+
+func topUp(v *ui.Visit, l license.License) (ui.Outcome, error) {
+	u, err := readUsage(v)
+	if err != nil {
+		return ui.Outcome{}, err
+	}
+	raised, err := v.Licenses.TopUp(v.Context(), v.WriteRequest(), l.ID, u)
+	return ui.Done(licensePath(v, l.ID), "%s has a limit of %d for this period.", u.Meter, raised.Result.Limit), err
+}
+
+func clearCertificates(v *ui.Visit, l license.License) (ui.Outcome, error) {
+	_, err := v.Licenses.ClearOutstandingCertificates(v.Context(), v.WriteRequest(), l.ID)
+	return ui.Done(licensePath(v, l.ID), "The count is cleared. Every seat gets certificates of full length."), err
 }
 
 func addSeat(v *ui.Visit, l license.License) (ui.Outcome, error) {

@@ -1,10 +1,14 @@
 package seller
 
 import (
+	"cmp"
 	"crypto/rand"
+	"errors"
+	"slices"
+	"strings"
+	"time"
 
 	"keyward/internal/fault"
-	"keyward/internal/field"
 	"keyward/internal/license"
 	"keyward/internal/web/dashboard/ui"
 )
@@ -16,17 +20,47 @@ type licenseForm struct {
 	Plans           []string
 }
 
-func readLicense(v *ui.Visit) (license.Input, error) {
-	faults := fault.Fields{}
+// noPlan is the choice for a license without a plan. No plan's code has a space.
+const noPlan = "no plan"
+
+// PlanChoice returns what the field for the plan shows. A new license has no choice made for it.
+func (f licenseForm) PlanChoice() string {
+	if f.ID == "" {
+		return ""
+	}
+	return cmp.Or(f.TermsOrTags().Follows().Code, noPlan)
+}
+
+// PlanChoices returns the menu of plans, or nil if the user has to type the code.
+func (f licenseForm) PlanChoices() []string {
+	if len(f.Plans) == 0 {
+		return nil
+	}
+	return append(slices.Clone(f.Plans), noPlan)
+}
+
+var errChoosePlan = errors.New("must be a plan, or “" + noPlan + "” for a license that has only the limits below")
+
+func parsePlan(typed string) (string, error) {
+	switch strings.ToLower(typed) {
+	case "":
+		return "", errChoosePlan
+	case noPlan:
+		return "", nil
+	}
+	return typed, nil
+}
+
+func readLicense(v *ui.Visit, faults fault.Fields) license.Input {
 	text := ui.ParseText[string]
-	in := license.Input{
+	return license.Input{
 		Name:    ui.IfChanged(v, "name", faults, text),
 		Domains: ui.IfChanged(v, "domains", faults, ui.ParseList),
 		Terms: license.TermsChange{
 			Email:          ui.IfChanged(v, "email", faults, text),
 			Reference:      ui.IfChanged(v, "reference", faults, text),
 			Metadata:       ui.IfChanged(v, "metadata", faults, parseMetadata),
-			Plan:           ui.IfChanged(v, "plan", faults, text),
+			Plan:           ui.IfChanged(v, "plan", faults, parsePlan),
 			ExpiresAt:      ui.IfChanged(v, "expires_at", faults, ui.OrNone(ui.ParseMoment)),
 			Grace:          ui.IfChanged(v, "grace", faults, ui.ParsePeriod),
 			UpdatesUntil:   ui.IfChanged(v, "updates_until", faults, ui.OrNone(ui.ParseMoment)),
@@ -34,9 +68,9 @@ func readLicense(v *ui.Visit) (license.Input, error) {
 			Entitlements:   ui.IfChanged(v, "entitlements", faults, parseEntitlements),
 			Meters:         ui.IfChanged(v, "meters", faults, parseMeters),
 			Key:            ui.IfChanged(v, "key", faults, text),
+			RestartDates:   ui.IfChanged(v, "restart_dates", faults, ui.ParseCheck),
 		},
 	}
-	return in, faults.Err()
 }
 
 func newLicense(v *ui.Visit) error {
@@ -51,9 +85,19 @@ func newLicense(v *ui.Visit) error {
 // the form is shown again after a failure. It serves as the idempotency key, so pressing the
 // button again after a lost reply buys nothing twice.
 func issue(v *ui.Visit) (ui.Outcome, error) {
-	in, err := readLicense(v)
-	if err != nil {
+	faults := fault.Fields{}
+	in := readLicense(v, faults)
+	if !v.HasOutsideProvider() && !in.Terms.Plan.Set {
+		faults.Check("plan", errChoosePlan)
+	}
+	if err := faults.Err(); err != nil {
 		return ui.Outcome{}, err
+	}
+	// An empty date is left to the plan. Sent as a null, it would mean no end.
+	in.Terms.ExpiresAt.Set = in.Terms.ExpiresAt.Value != nil
+	in.Terms.UpdatesUntil.Set = in.Terms.UpdatesUntil.Value != nil
+	if effects := pastDates(in.Terms, time.Now()); len(effects) > 0 && !v.Confirmed() {
+		return ui.Outcome{}, ui.Confirmation{Title: "Issue it with a date in the past?", Detail: strings.Join(effects, " "), Button: "Issue"}
 	}
 	req := v.WriteRequest()
 	if attempt := v.Posted("revision"); attempt != "" {
@@ -87,17 +131,24 @@ func editLicense(v *ui.Visit) error {
 }
 
 func updateLicense(v *ui.Visit, l license.License) (ui.Outcome, error) {
-	in, err := readLicense(v)
-	if err != nil || v.Unchanged() {
+	faults := fault.Fields{}
+	in := readLicense(v, faults)
+	if err := faults.Err(); err != nil || v.Unchanged() {
 		return ui.NothingChanged(licensePath(v, l.ID)), err
 	}
-	if v.Posted("keep_dates") != "" {
-		// Sending the current dates keeps a new plan from replacing them.
-		stored := l.TermsOrTags()
-		in.Terms.ExpiresAt = field.Some(in.Terms.ExpiresAt.Or(stored.ExpiresAt))
-		in.Terms.UpdatesUntil = field.Some(in.Terms.UpdatesUntil.Or(stored.UpdatesUntil))
-		in.Terms.Grace = field.Some(in.Terms.Grace.Or(stored.Grace))
+	if l.Terms != nil && !v.Confirmed() {
+		preview, err := v.Licenses.PreviewUpdate(v.Context(), v.EditRequest(), l.ID, in)
+		if err != nil {
+			return ui.Outcome{}, err
+		}
+		if effects := licenseEffects(preview); len(effects) > 0 {
+			if !v.Can(ui.Reader) {
+				// A token that may not read must not learn the license's terms from the question.
+				effects = []string{"This changes its dates, its seats or its domains."}
+			}
+			return ui.Outcome{}, confirmEffects("Change "+l.Name+"?", effects)
+		}
 	}
-	_, err = v.Licenses.Update(v.Context(), v.EditRequest(), l.ID, in)
+	_, err := v.Licenses.Update(v.Context(), v.EditRequest(), l.ID, in)
 	return ui.Done(licensePath(v, l.ID), "The license was saved."), err
 }

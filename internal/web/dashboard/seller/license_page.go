@@ -1,6 +1,7 @@
 package seller
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -17,9 +18,10 @@ type licensePage struct {
 	Source  license.Source
 	History ui.History
 
-	Seats     ui.Listing[license.Activation]
-	SeatsUsed int
-	Readings  map[string]license.Reading
+	Seats       ui.Listing[license.Activation]
+	SeatsUsed   int
+	Outstanding license.Outstanding
+	Readings    map[string]license.Reading
 	// Check is nil unless the form that checks the license was sent.
 	Check *check
 }
@@ -32,6 +34,28 @@ type check struct {
 
 // MeterNames returns the names of the license's meters, sorted.
 func (p licensePage) MeterNames() []string { return slices.Sorted(maps.Keys(p.Readings)) }
+
+// Overrides names the license's own values that win over its plan's.
+func (p licensePage) Overrides() (overrides []string) {
+	t := p.Terms
+	if t.Plan == nil {
+		return nil
+	}
+	if t.MaxActivations != nil {
+		overrides = append(overrides, fmt.Sprintf("seats (%d, where the plan has %s)", *t.MaxActivations, seatsText(t.Plan.MaxActivations)))
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.Entitlements)) {
+		if value, ok := t.Plan.Entitlements[name]; ok {
+			overrides = append(overrides, fmt.Sprintf("%s (%s, where the plan has %s)", name, t.Entitlements[name], value))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.Meters)) {
+		if meter, ok := t.Plan.Meters[name]; ok {
+			overrides = append(overrides, fmt.Sprintf("%s (%d, where the plan has %d)", name, *t.Meters[name].Limit, *meter.Limit))
+		}
+	}
+	return overrides
+}
 
 // licenseInPath returns the license that the path names. It accepts only an id, because a key must never be in
 // a URL.
@@ -74,6 +98,10 @@ func (d Dashboard) addUse(v *ui.Visit, p *licensePage) error {
 		return err
 	}
 	seats, err := v.Licenses.Activations(v.Context(), p.ID, after, ui.PerPage)
+	if err != nil {
+		return err
+	}
+	p.Outstanding, err = v.Licenses.OutstandingCertificates(v.Context(), p.ID)
 	if err != nil {
 		return err
 	}

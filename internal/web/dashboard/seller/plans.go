@@ -12,7 +12,7 @@ import (
 // maxMenu is the most plans that a menu offers. With more plans, the user types the code.
 const maxMenu = 100
 
-// planCodes returns the options of a menu of plans. The first option is empty, for no plan.
+// planCodes returns the options of a menu of plans. The first option is empty.
 func planCodes(v *ui.Visit) ([]string, error) {
 	if v.HasOutsideProvider() || !v.Can(ui.Reader) {
 		return nil, nil
@@ -136,6 +136,9 @@ func (d Dashboard) updatePlan(v *ui.Visit) (ui.Outcome, error) {
 	c, err := readPlan(v)
 	if err != nil || v.Unchanged() {
 		return ui.NothingChanged(old.Action), err
+	}
+	if effects := planEffects(old.Plan, c.Apply(old.Plan)); len(effects) > 0 && !v.Confirmed() {
+		return ui.Outcome{}, confirmEffects("Change the plan "+old.Code+", with its "+ui.Plural(old.Licenses, "license")+"?", effects)
 	}
 	saved, err := v.Licenses.UpdatePlan(v.Context(), v.EditRequest(), old.ID, c)
 	if slices.ContainsFunc(saved.Result.Changes(old.Plan), func(name string) bool { return !slices.Contains(fixedOnJoining, name) }) {

@@ -25,7 +25,8 @@ func (d Dashboard) Routes(r chi.Router) {
 	r.Post(one+"/delete", d.Act(ui.Deleter, onLicense(deleteLicense), showLicense))
 	for suffix, do := range map[string]func(*ui.Visit, license.License) (ui.Outcome, error){
 		"/suspend": suspend, "/reinstate": reinstate, "/rotate": rotate, "/renew": renew,
-		"/usage": useMeter, "/seats": addSeat, "/seats/{seat}/free": freeSeat,
+		"/usage": useMeter, "/top-up": topUp, "/certificates/clear": clearCertificates,
+		"/seats": addSeat, "/seats/{seat}/free": freeSeat,
 	} {
 		r.Post(one+suffix, d.Act(ui.Writer, onLicense(do), showLicense))
 	}

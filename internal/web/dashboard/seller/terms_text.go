@@ -55,6 +55,9 @@ func parseLines[V any](typed string, parse func(string) (V, error)) (map[string]
 			name, _ = strconv.Unquote(quoted)
 			value = strings.TrimPrefix(field.Trim(line[len(quoted):]), "=")
 		}
+		if strings.HasSuffix(line, "=") && field.Trim(value) == "" {
+			return nil, fmt.Errorf("the line %.60q has no value after the =", line)
+		}
 		name = field.Trim(name)
 		if _, twice := values[name]; twice {
 			return nil, fmt.Errorf("names %.40q twice", name)

@@ -39,8 +39,8 @@ var (
 	periodInWords = regexp.MustCompile(`^(\d{1,9})\s*([a-z]+?)s?$`)
 )
 
-// periodText writes a period of one unit in words, such as "14 days". Any other period stays in ISO 8601.
-func periodText(p license.Period) string {
+// PeriodText writes a period of one unit in words, such as "14 days". Any other period stays in ISO 8601.
+func PeriodText(p license.Period) string {
 	n, _ := strconv.Atoi(strings.Trim(string(p), "PTYMWDHS"))
 	for unit, form := range periodUnits {
 		if fmt.Sprintf(form, n) == string(p) {

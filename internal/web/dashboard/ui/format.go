@@ -35,7 +35,7 @@ var formats = template.FuncMap{
 	"checked": checkText,
 	"limit":   LimitText,
 	"moment":  momentText,
-	"period":  periodText,
+	"period":  PeriodText,
 }
 
 // Timestamp formats a time in UTC, to the second.

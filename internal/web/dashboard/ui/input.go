@@ -72,7 +72,11 @@ func ParseCheck(typed string) (bool, error) { return typed != "", nil }
 
 // ParseList splits text at commas, semicolons and whitespace.
 func ParseList(typed string) ([]string, error) {
-	return strings.Fields(strings.NewReplacer(",", " ", ";", " ").Replace(typed)), nil
+	entries := strings.Fields(strings.NewReplacer(",", " ", ";", " ").Replace(typed))
+	if typed != "" && len(entries) == 0 {
+		return nil, errors.New("has separators, but no entry")
+	}
+	return entries, nil
 }
 
 var errNotWhole = errors.New("must be a whole number")

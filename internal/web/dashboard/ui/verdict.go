@@ -42,6 +42,9 @@ func ExplainVerdict(a license.Answer) string {
 }
 
 func whyNoSeat(a license.Answer) string {
+	if a.Terms.Unstarted != nil {
+		return "The license has not started. It is valid from its first activation."
+	}
 	holder := "machine"
 	asked := a.Question.Fingerprint
 	by := "fingerprint"
