@@ -12,10 +12,10 @@ import (
 
 // signIn reads a token from Postgres. An address that has sent too many invalid tokens is refused
 // without a query, unless the token is known to be real. A token is known if it is cached here, or
-// if it has a marker in Redis from the replica that issued or last read it.
+// if the replica that issued or last read it has noted it in Redis.
 func (a *Authenticator) signIn(ctx context.Context, hash consumer.Hash, from netip.Addr, cached bool) (*entry, error) {
 	client := "failures:" + ratelimit.Client(from)
-	known := cached || a.redis.Exists(ctx, markerKey(hash)).Val() > 0
+	known := cached || a.redis.Exists(ctx, knownKey(hash)).Val() > 0
 	if until, _ := a.barred.Get(client); !known && time.Now().Before(until) {
 		return nil, errBarred.After(time.Until(until))
 	}
@@ -25,7 +25,7 @@ func (a *Authenticator) signIn(ctx context.Context, hash consumer.Hash, from net
 	refused := fault.Is(err, fault.Unauthenticated)
 	if refused || (err != nil && !known) {
 		a.tokens.Delete(cacheKey(hash))
-		a.redis.Del(ctx, markerKey(hash))
+		a.redis.Del(ctx, markerKey(hash), knownKey(hash))
 	}
 	if !refused {
 		return e, err
@@ -58,11 +58,20 @@ func (a *Authenticator) load(ctx context.Context, hash consumer.Hash) (*entry, e
 	e.prefetchKeys = a.settings.Prefetch(e.Consumer)
 	e.outdated.Store(e.Stale)
 	a.tokens.Set(cacheKey(hash), e, 1)
+	a.noteKnown(ctx, hash)
 	return e, nil
 }
 
-// Issued implements consumer.TokenCache. It marks a new token as real, so that
-// it works from a barred address.
-func (a *Authenticator) Issued(ctx context.Context, hash consumer.Hash) {
-	_, _ = a.redis.Marker(ctx, markerKey(hash))
+// knownFor is how long Redis remembers that a token is real.
+const knownFor = 7 * 24 * time.Hour
+
+// knownKey is not the token's marker, because a made-up token has a marker too while it is looked up.
+func knownKey(hash consumer.Hash) string { return markerKey(hash) + ":known" }
+
+func (a *Authenticator) noteKnown(ctx context.Context, hash consumer.Hash) {
+	a.redis.Set(ctx, knownKey(hash), "", knownFor)
 }
+
+// Issued implements consumer.TokenCache. It notes that a new token is real, so that the token
+// works from a barred address.
+func (a *Authenticator) Issued(ctx context.Context, hash consumer.Hash) { a.noteKnown(ctx, hash) }
