@@ -44,7 +44,7 @@ func capped(ctx context.Context, d drill) (err error) {
 	var all, most int
 	for _, c := range b.consumers {
 		sites := len(r.Provider.Sites(c.Account))
-		all = all + sites
+		all += sites
 		most = max(most, sites)
 	}
 	printFigure("creates", d.creates)

@@ -45,11 +45,24 @@ func (s *Sender) deliver(ctx context.Context, c claim) outcome {
 	case errors.Is(err, errPostponed), ctx.Err() != nil:
 		// Neither a wait nor this replica's shutdown uses up an attempt.
 		return outcome{claim: c}
+	case errors.Is(err, errStoreDown):
+		// The endpoint is not to blame, so this uses up no attempt either.
+		return outcome{claim: c, delay: retryDelays[0]}
 	case c.attempts+1 >= event.MaxAttempts:
 		return outcome{claim: c, done: true}
 	default:
 		return outcome{claim: c, failed: true, delay: jitter(retryDelays[c.attempts])}
 	}
+}
+
+// errStoreDown means that nothing was sent, because Postgres could not be used.
+var errStoreDown = errors.New("the delivery could not be read")
+
+func markStoreDown(err error) error {
+	if postgres.Unavailable(err) {
+		return errStoreDown
+	}
+	return err
 }
 
 // sendAndRecord returns nil if the event was delivered, or no longer has to be.
@@ -59,7 +72,7 @@ func (s *Sender) sendAndRecord(ctx context.Context, c claim) error {
 		return nil // The event has been pruned.
 	}
 	if err != nil {
-		return err
+		return markStoreDown(err)
 	}
 	a, err := s.attempt(ctx, c.target, e)
 	if a != nil {
@@ -90,7 +103,7 @@ func (s *Sender) attempt(ctx context.Context, t target, e event.Event) (*Attempt
 		s.workers.observe(t.url, true, 0)
 		return nil, nil
 	case err != nil:
-		return nil, err
+		return nil, markStoreDown(err)
 	case to.paused:
 		return nil, errPostponed
 	}

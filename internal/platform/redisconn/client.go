@@ -34,8 +34,8 @@ type Client struct {
 	// timeout bounds a command, its dial and resend included.
 	timeout time.Duration
 	state   atomic.Value // a State
-	// owed is set while a new epoch is needed, because a key was left outdated.
-	owed atomic.Bool
+	// needsNewEpoch is set once a key was left outdated, until Probe has started a new epoch.
+	needsNewEpoch atomic.Bool
 	// relay is nil in a process that has no other way to the replicas.
 	relay Relay
 	// server is the run id of the server that was last connected to.
@@ -83,7 +83,7 @@ func (c *Client) Up() bool { return c.state.Load() == Usable }
 // Probe ends an outage if Redis can be used again. Markers may have missed writes during the
 // outage, so Probe first starts a new epoch.
 func (c *Client) Probe(ctx context.Context) {
-	if owed := c.owed.Swap(false); c.Up() && !owed {
+	if needsNewEpoch := c.needsNewEpoch.Swap(false); c.Up() && !needsNewEpoch {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ungated(ctx), c.timeout)

@@ -52,9 +52,10 @@ func (c *Client) SetRelay(relay Relay) { c.relay = relay }
 
 // LeftOutdated reports keys that this replica failed to replace or delete. Other
 // replicas may still reach Redis and trust those keys, so the relay asks them to
-// delete the keys. A new epoch also follows when Redis returns.
+// delete the keys. When Redis returns, this replica also starts a new epoch, which outdates
+// every marker.
 func (c *Client) LeftOutdated(ctx context.Context, keys ...string) {
-	c.owed.Store(true)
+	c.needsNewEpoch.Store(true)
 	if c.relay == nil {
 		return
 	}
@@ -65,7 +66,7 @@ func (c *Client) LeftOutdated(ctx context.Context, keys ...string) {
 
 // ReplaceAll replaces every marker, now or as soon as Redis returns.
 func (c *Client) ReplaceAll(ctx context.Context) {
-	c.owed.Store(true)
+	c.needsNewEpoch.Store(true)
 	c.Probe(ctx)
 }
 
