@@ -10,6 +10,11 @@ info:
     and at most 64 KiB, or 8 MiB for an import. An unknown or mistyped field is a 422 that names it, and so is an
     unknown query parameter, unless its name starts with `_`.
 
+    An empty string is a 422 too, in a body or a query, since it usually comes from a variable that was never set. Leave
+    the field out, or send null. Only `label`, `reason`, `reference`, `email`, the paging parameters, and the contents of
+    `metadata`, `entitlements` and `headers` may be empty. A NUL character is a 422, except in `metadata` and in a pasted
+    `key` or `consumer`. A route that takes no body refuses any but `{}`.
+
     A success is `{"data": ...}`, with `meta` on lists. A failure is an RFC 9457 problem document with a
     stable `code`. Times are RFC 3339 in UTC. Codes and statuses are open sets, and answers may gain
     fields, so a client should accept what it does not know.
@@ -90,11 +95,11 @@ paths:
       parameters:
         - name: domain
           in: query
-          description: Only licenses with this among their domains. It matches exactly, once normalised. Empty is a 422.
+          description: Only licenses with this among their domains. It matches exactly, once normalised.
           schema: {type: string}
         - name: production_domain
           in: query
-          description: Only licenses with this as their first domain, once normalised. At an outside provider a leading `www.` is ignored. Empty is a 422.
+          description: Only licenses with this as their first domain, once normalised. At an outside provider a leading `www.` is ignored.
           schema: {type: string}
         - name: status
           in: query
@@ -102,15 +107,15 @@ paths:
           schema: {type: string}
         - name: reference
           in: query
-          description: Only licenses with exactly this reference. Empty is a 422.
+          description: Only licenses with exactly this reference.
           schema: {type: string}
         - name: plan
           in: query
-          description: Only licenses on the plan with this id or code. Empty is a 422. Built-in provider only.
+          description: Only licenses on the plan with this id or code. Built-in provider only.
           schema: {type: string}
         - name: email
           in: query
-          description: Only licenses with this e-mail address, in any case. Empty is a 422.
+          description: Only licenses with this e-mail address, in any case.
           schema: {type: string}
         - name: expires_before
           in: query

@@ -92,7 +92,10 @@ func TestSeatsAreImportedWhateverTheStatusAndPaged(t *testing.T) {
 	for _, year := range []int{2022, 2021, 2020} {
 		got := apptest.Data[apptest.Activation](t, shop.Post(path, fmt.Sprintf(
 			`{"fingerprint": "%d", "domain": "Shop.Example.com", "label": "LicenseeService", "created_at": "%[1]d-01-01T00:00:00Z"}`, year)).Is(t, 201))
-		want = append(want, apptest.Activation{got.ID, strconv.Itoa(year), "shop.example.com", "LicenseeService", time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC)})
+		want = append(want, apptest.Activation{
+			ID: got.ID, Fingerprint: strconv.Itoa(year), Domain: "shop.example.com", Label: "LicenseeService",
+			CreatedAt: time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC),
+		})
 	}
 	shop.Post(path, `{"fingerprint": "fourth"}`).Fails(t, 409, "activation_limit")
 	assert.Contains(t, shop.Post(path, "{}").Fails(t, 422, "validation_failed").Errors, "fingerprint")

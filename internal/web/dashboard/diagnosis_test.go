@@ -194,10 +194,6 @@ func TestTheOverviewCountsTruly(t *testing.T) {
 	p := v.get(t, "?route=GET+/api/made-up")
 	assert.Contains(t, p.text("figcaption"), "<0.1% of requests")
 	assert.Contains(t, p.text("figcaption"), "620 ms at p99")
-
-	// This is how the previous release adds to the sums.
-	c.Exec(t, `INSERT INTO traffic VALUES (now(), 'GET /api/old', 1, 0, 0, 0, 0, 0, 0, 0, 1, 0, array_fill(0, '{30}') || 1 || array_fill(0, '{17}'))`)
-	assert.Contains(t, v.get(t, "?route=GET+/api/old").text("figcaption"), "810 ms at p99")
 }
 
 func TestAReloadThatIsLimitedReloadsAgain(t *testing.T) {

@@ -51,13 +51,13 @@ func TestStoredMetadataOfAnyShapeStaysUsableInBoundedSpace(t *testing.T) {
 		for _, path := range []string{s.page, s.page + "/edit"} {
 			shown := v.get(t, path)
 			assert.Less(t, len(shown.html), 64<<10, "%s %s", name, path)
-			assert.True(t, strings.Contains(shown.text("main"), metadata), "%s is whole on %s", name, path)
+			assert.Contains(t, shown.text("main"), metadata, "%s is whole on %s", name, path)
 		}
 		assert.Equal(t, name, v.submit(t, v.get(t, s.page+"/edit"), "/edit", "name", name).text("h1"))
 		s.Patch(s.license.Path(), `{"reference": "`+name+`"}`).Is(t, http.StatusOK)
 		s.Post("/api/validate", `{"consumer": "`+s.ID+`", "key": "`+s.license.Key+`"}`).Is(t, http.StatusOK)
 		for _, path := range []string{s.license.Path(), "/api/licenses", "/api/export"} {
-			assert.True(t, strings.Contains(string(s.Get(path).Body), metadata), "%s is whole in %s", name, path)
+			assert.Contains(t, string(s.Get(path).Body), metadata, "%s is whole in %s", name, path)
 		}
 	}
 }

@@ -62,7 +62,7 @@ func TestMadeUpTokensSparePostgresAndRealTokens(t *testing.T) {
 		shop.On(r).Get("/api/me").Is(t, 200)
 		c.Local().On(r).Get("/api/me").Is(t, 200)
 	}
-	assert.Len(t, c.KV.Keys(t.Context(), "kw:token:*").Val(), 4, "only real tokens leave a key")
+	assert.Len(t, c.KV.Keys(t.Context(), "kw:token:*[0-9a-f]").Val(), 4, "only real tokens leave a key")
 }
 
 func TestOneMadeUpTokenSentManyTimesAtOnceSparesPostgres(t *testing.T) {

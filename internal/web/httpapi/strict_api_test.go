@@ -30,7 +30,7 @@ func TestNoRouteIgnoresAnEmptyStringANULOrAnUnknownMember(t *testing.T) {
 	tried := 0
 	for _, route := range apitest.Routes() {
 		method, pattern, _ := strings.Cut(route, " ")
-		if method == http.MethodOptions || !strings.HasPrefix(pattern, "/api/") || pattern == "/api/imports" {
+		if method == http.MethodOptions || !strings.HasPrefix(pattern, "/api/") {
 			continue
 		}
 		path := pathParameter.ReplaceAllString(pattern, "some-id")
@@ -69,7 +69,7 @@ func TestNoRouteIgnoresAnEmptyStringANULOrAnUnknownMember(t *testing.T) {
 			assert.Less(t, c.Admin.Do(method, withNUL, "").Status, 500, route)
 		}
 	}
-	assert.Greater(t, tried, 300)
+	assert.Greater(t, tried, 400)
 }
 
 func lastName(at apitest.Place) string {

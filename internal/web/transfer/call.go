@@ -5,11 +5,9 @@ package transfer
 import (
 	"errors"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"keyward/internal/fault"
-	"keyward/internal/field"
 	"keyward/internal/license"
 	"keyward/internal/web/wire"
 )
@@ -111,21 +109,11 @@ func (c Call) Batch(dryRun bool) (license.Batch, error) {
 			break
 		}
 		in, bad := decodeRow[licenseIn](raw)
-		if bad == nil && in.Plan == field.Some("") && hasEmptyPlan(raw) {
-			bad = fault.From(fault.Invalid("plan", "must not be empty; leave it out, or send null"))
-		}
 		seats += len(in.Seats)
 		faults.AddIf(seats > maxCallSeats, "licenses", "must have at most 20,000 activations in all")
 		b.Licenses = append(b.Licenses, in.imported(bad))
 	}
 	return b, faults.Err()
-}
-
-// hasEmptyPlan tells an empty plan from a null, which a decoded row cannot. An empty plan is a mistake that
-// would import a license without limits.
-func hasEmptyPlan(row jsontext.Value) bool {
-	var o outline
-	return json.Unmarshal(row, &o) == nil && o.Plan != nil && *o.Plan == ""
 }
 
 func decodeRow[In any](raw jsontext.Value) (in In, _ *fault.Error) {
@@ -135,7 +123,7 @@ func decodeRow[In any](raw jsontext.Value) (in In, _ *fault.Error) {
 	case raw.Kind() != '{':
 		return in, fault.New(fault.MalformedRequest, "the row is not a JSON object")
 	}
-	decoded, err := wire.Decode[In](raw, wire.Strict)
+	decoded, err := wire.DecodeRequest[In](raw)
 	if err != nil {
 		return in, fault.From(err)
 	}

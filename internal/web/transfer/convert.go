@@ -69,8 +69,13 @@ func (t *table) convert(cells []string) (jsontext.Value, error) {
 		}
 		d.Metadata = field.Some(jsontext.Value(metadata))
 	}
-	return json.Marshal(&d.licenseIn)
+	return json.Marshal(&d.licenseIn, noPeriodAsNull)
 }
+
+// noPeriodAsNull writes the period of an empty cell as null, because the API refuses an empty string.
+var noPeriodAsNull = json.WithMarshalers(json.MarshalFunc(func(p license.Period) ([]byte, error) {
+	return json.Marshal(wire.OrNull(string(p)))
+}))
 
 func (d *draft) set(column Column, cell string) error {
 	if column.Field == toMetadata {

@@ -57,7 +57,7 @@ var csvFields = []csvField{
 		name:    "status",
 		headers: "status licensestatus licencestatus keystatus",
 		read:    func(d *draft, cell string) error { return d.setStatus(strings.ToLower(cell)) },
-		write:   func(l *licenseOut) string { return statusCell(l) },
+		write:   statusCell,
 	},
 	{
 		name:    "plan",

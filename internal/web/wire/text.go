@@ -18,7 +18,7 @@ import (
 // exceptions.
 var (
 	// mayBeEmpty are notes that grant nothing, or fields whose use case decides for itself.
-	mayBeEmpty = []string{"/name", "/label", "/reason", "/reference", "/email", "/provider/token"}
+	mayBeEmpty = []string{"name", "label", "reason", "reference", "email", "token"}
 	// pasted are the fields from which field.Unwrap removes control characters.
 	pasted = []string{"/key", "/consumer"}
 	// freeForm are objects whose members are the user's own.
@@ -44,7 +44,7 @@ func checkText(raw []byte) error {
 		switch text := token.String(); {
 		case strings.ContainsRune(text, 0) && !slices.Contains(pasted, string(dec.StackPointer())):
 			return invalidAt(dec.StackPointer(), "must not hold a NUL character")
-		case field.Trim(text) == "" && !slices.Contains(mayBeEmpty, string(dec.StackPointer())):
+		case field.Trim(text) == "" && !slices.Contains(mayBeEmpty, dec.StackPointer().LastToken()):
 			return invalidAt(dec.StackPointer(), "must not be empty; leave it out, or send null")
 		}
 	}

@@ -55,7 +55,7 @@ func settingsOf(o *tuning.Overrides) []setting {
 		settingAt(&o.CacheTTL, "cache_ttl", "A list stays fresh for", duration),
 		settingAt(&b.Failures, "breaker.failures", "Breaker: failures in a row", number),
 		settingAt(&b.Window, "breaker.window", "Breaker: window", "a number of calls, or "+duration),
-		settingAt(&b.MinCalls, "breaker.min_calls", "Breaker: fewest calls to judge", number),
+		settingAt(&b.MinCalls, "breaker.min_calls", "Breaker: fewest calls before it can open", number),
 		settingAt(&b.FailureRate, "breaker.failure_rate", "Breaker: % of calls that fail", number),
 		settingAt(&b.SlowCall, "breaker.slow_call", "Breaker: a call is slow from", duration),
 		settingAt(&b.SlowRate, "breaker.slow_rate", "Breaker: % of calls that are slow", number),

@@ -63,13 +63,13 @@ func (d Dashboard) vendorHome(v *ui.Visit) error {
 	}{
 		Charts: []ui.Chart{
 			ui.Bars(byDay("Active licenses", days[homeDays-1].Active, "at the end of today"), days, wholeNumber,
-				part{"active", "green", func(d *local.Day) float64 { return float64(d.Active) }}),
+				part{Name: "active", Class: "green", Value: func(d *local.Day) float64 { return float64(d.Active) }}),
 			ui.Bars(byDay("Issued", sum.Issued, "in 90 days"), days, wholeNumber,
-				part{"issued", "blue", func(d *local.Day) float64 { return float64(d.Issued) }}),
+				part{Name: "issued", Class: "blue", Value: func(d *local.Day) float64 { return float64(d.Issued) }}),
 			ui.Bars(byDay("Trials started", sum.Trials, "in 90 days"), days, wholeNumber,
-				part{"issued on a trial plan", "violet", func(d *local.Day) float64 { return float64(d.Trials) }}),
+				part{Name: "issued on a trial plan", Class: "violet", Value: func(d *local.Day) float64 { return float64(d.Trials) }}),
 			ui.Bars(byDay("Trials converted", sum.Converted, "in 90 days"), days, wholeNumber,
-				part{"moved off a trial plan", "amber", func(d *local.Day) float64 { return float64(d.Converted) }}),
+				part{Name: "moved off a trial plan", Class: "amber", Value: func(d *local.Day) float64 { return float64(d.Converted) }}),
 		},
 		Expiring: expiring.Items,
 		More:     !expiring.Next.IsZero(),
@@ -108,7 +108,7 @@ func (d Dashboard) platformHome(v *ui.Visit) error {
 	}
 	if most := v.Consumer.MaxLicenses; most != nil {
 		c.Caption = "of a cap of " + ui.Count(int64(*most))
-		parts = append(parts, part{"room under today's cap", "pale", func(d *drift.Day) float64 { return float64(*most - d.Peak) }})
+		parts = append(parts, part{Name: "room under today's cap", Class: "pale", Value: func(d *drift.Day) float64 { return float64(*most - d.Peak) }})
 	}
 	c.Caption += ", as counted on " + last.Date.Format(time.DateOnly)
 	if len(counted) == 0 {

@@ -48,7 +48,7 @@ func (o Outcome) WithSecret(secret string) Outcome {
 }
 
 // Confirmation is the error of an action that has to be confirmed first.
-type Confirmation struct{ Title, Detail, Button string }
+type Confirmation struct{ Title, Detail, Button string } //nolint:errname // It is a question for the visitor, and no failure.
 
 func (q Confirmation) Error() string { return q.Title }
 

@@ -84,5 +84,5 @@ func Render[Page any](v *Visit, set Templates, name, title string, page Page) er
 // ServeStatic serves the stylesheets.
 func ServeStatic(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "max-age=300")
-	http.ServeFileFS(w, r, files, "static/"+chi.URLParam(r, "file"))
+	http.ServeFileFS(w, r, files, "static/"+chi.URLParam(r, "file")) //nolint:gosec // An embedded file system has nothing outside it to reach.
 }
