@@ -25,6 +25,10 @@ type Batch struct {
 	Licenses []Imported
 	// DryRun checks everything, and stores nothing.
 	DryRun bool
+	// Update applies the rows that differ from a stored license or plan. Revive imports the rows whose keys
+	// were rotated or deleted. Unless they are set, both are left out of stored idempotency fingerprints.
+	Update bool `json:",omitzero"`
+	Revive bool `json:",omitzero"`
 }
 
 // ImportedPlan is a plan in an import.
@@ -55,14 +59,52 @@ type RowOutcome string
 const (
 	RowCreated  RowOutcome = "created"
 	RowExisting RowOutcome = "existing"
-	RowFailed   RowOutcome = "failed"
+	// RowDiffers is a row that gives other values than the stored license or plan, which stays as it is.
+	RowDiffers RowOutcome = "differs"
+	// RowUpdated is a row that differed, and that Batch.Update applied.
+	RowUpdated RowOutcome = "updated"
+	// RowSkipped is a row whose key was rotated or deleted.
+	RowSkipped RowOutcome = "skipped"
+	RowFailed  RowOutcome = "failed"
+)
+
+// Retirement is the way in which a key went out of use.
+type Retirement string
+
+// The retirements.
+const (
+	KeyRotated Retirement = "rotated"
+	KeyDeleted Retirement = "deleted"
 )
 
 // Row is the report on one row. The JSON names are those of the API, and a stored format.
 type Row struct {
-	Outcome RowOutcome   `json:"outcome"`
-	ID      string       `json:"id,omitzero"`
+	Outcome RowOutcome `json:"outcome"`
+	// ID is that of the stored license or plan. For a rotated key, it is the license that had the key.
+	ID string `json:"id,omitzero"`
+	// Fields names what differs, or what was updated.
+	Fields []string `json:"fields,omitzero"`
+	// Reason says why the row was skipped.
+	Reason Retirement `json:"reason,omitzero"`
+	// Preview is set in a dry run, for a license that would be created or updated.
+	Preview *RowPreview  `json:"preview,omitzero"`
 	Error   *fault.Error `json:"error,omitzero"`
+}
+
+// RowPreview is a license as an import would store it. The JSON names are those of the API.
+type RowPreview struct {
+	Name string `json:"name"`
+	// KeyEnd is the last characters of the key.
+	KeyEnd string `json:"key_end"`
+	Status Status `json:"status"`
+	// Plan is a code, or empty for no plan.
+	Plan string `json:"plan,omitzero"`
+	// The license never expires if ExpiresAt is nil and WaitingTerm is empty.
+	ExpiresAt *time.Time `json:"expires_at"`
+	// WaitingTerm is the period that the first activation starts.
+	WaitingTerm Period `json:"waiting_term,omitzero"`
+	// MaxActivations is the limit that holds, which may be the plan's. It is nil if there is none.
+	MaxActivations *int `json:"max_activations"`
 }
 
 // FailedRow reports a fault.
@@ -72,6 +114,9 @@ func FailedRow(err error) Row { return Row{Outcome: RowFailed, Error: fault.From
 type Tally struct {
 	Created  int `json:"created"`
 	Existing int `json:"existing"`
+	Differs  int `json:"differs"`
+	Updated  int `json:"updated"`
+	Skipped  int `json:"skipped"`
 	Failed   int `json:"failed"`
 }
 
@@ -82,6 +127,12 @@ func (t *Tally) Add(r Row) {
 		t.Created++
 	case RowExisting:
 		t.Existing++
+	case RowDiffers:
+		t.Differs++
+	case RowUpdated:
+		t.Updated++
+	case RowSkipped:
+		t.Skipped++
 	case RowFailed:
 		t.Failed++
 	}

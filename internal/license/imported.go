@@ -30,6 +30,8 @@ type Imported struct {
 	// The fields that a row may lack are left out of stored idempotency fingerprints.
 	BillingDay  *int         `json:",omitzero"`
 	Outstanding *Outstanding `json:",omitzero"`
+	// Duration gives the expiry as a period from the license's creation.
+	Duration Period `json:",omitzero"`
 	// Fault is set if the row could not be read.
 	Fault *fault.Error
 }
@@ -49,7 +51,7 @@ func (im *Imported) check() error {
 	c := &im.Change
 	faults.AddIf(!c.Terms.Key.Set, "key", "is required")
 	if im.Continued {
-		alone := slices.Equal(c.Fields(), []string{"created_at", "key"}) && len(im.Counts) == 0 && im.Unstarted == nil && im.TrialOf == "" && !im.Unlimited &&
+		alone := slices.Equal(c.Fields(), []string{"created_at", "key"}) && len(im.Counts) == 0 && im.Duration == "" && im.Unstarted == nil && im.TrialOf == "" && !im.Unlimited &&
 			im.BillingDay == nil && im.Outstanding == nil
 		faults.AddIf(!alone, "continued", "goes with key, created_at and activations alone")
 	}
@@ -79,6 +81,13 @@ func (im *Imported) check() error {
 	if waiting := im.Unstarted; waiting != nil {
 		checkPeriod(&waiting.Duration, "unstarted", time.Second, maxPeriod, faults)
 		checkPeriod(&waiting.Updates, "unstarted", time.Second, maxPeriod, faults)
+	}
+	checkPeriod(&im.Duration, "duration", time.Second, maxPeriod, faults)
+	if im.Duration != "" {
+		faults.AddIf(c.Terms.ExpiresAt.Value != nil, "duration", "cannot be given together with expires_at")
+		faults.AddIf(im.Unstarted != nil && im.Unstarted.Duration != "", "duration", "cannot be given together with a term that has not started")
+		faults.AddIf(!c.Terms.CreatedAt.Set, "duration", "counts from created_at, which is missing")
+		c.Terms.ExpiresAt = field.Some(im.Duration.termFrom(c.Terms.CreatedAt.Value))
 	}
 	im.TrialOf = SeatName(optional(field.Name, "trial_of", im.TrialOf, faults))
 	return faults.Err()

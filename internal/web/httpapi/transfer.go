@@ -53,6 +53,8 @@ func (s *Server) BeginImport(r *http.Request) (end func(), err error) {
 func (s *Server) importLicenses(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
 	params := queryOf(r)
 	dryRun := params.flag("dry_run")
+	update := params.flag("update")
+	revive := params.flag("revive")
 	if err := params.check(); err != nil {
 		return err
 	}
@@ -62,7 +64,13 @@ func (s *Server) importLicenses(w http.ResponseWriter, r *http.Request, c auth.C
 	}
 	defer end()
 	report, err := change(s, w, r, c, func(licenses license.Service, req idempotency.Request) (none idempotency.Outcome[license.Report], _ error) {
-		batch, err := readBatch(r, dryRun)
+		call, err := readCall(r)
+		if err != nil {
+			return none, err
+		}
+		call.Update = update
+		call.Revive = revive
+		batch, err := call.Batch(dryRun)
 		if err != nil {
 			return none, err
 		}
@@ -74,19 +82,15 @@ func (s *Server) importLicenses(w http.ResponseWriter, r *http.Request, c auth.C
 	return reply(w, http.StatusOK, report)
 }
 
-func readBatch(r *http.Request, dryRun bool) (license.Batch, error) {
+func readCall(r *http.Request) (transfer.Call, error) {
 	raw, err := readAtMost(r.Body, transfer.MaxCall+1)
 	if len(raw) > transfer.MaxCall {
-		return license.Batch{}, errImportTooLarge
+		return transfer.Call{}, errImportTooLarge
 	}
 	if err != nil {
-		return license.Batch{}, err
+		return transfer.Call{}, err
 	}
-	call, err := wire.Decode[transfer.Call](raw, wire.Strict)
-	if err != nil {
-		return license.Batch{}, err
-	}
-	return call.Batch(dryRun)
+	return wire.Decode[transfer.Call](raw, wire.Strict)
 }
 
 func (s *Server) exportLicenses(w http.ResponseWriter, r *http.Request, c auth.Caller) error {

@@ -27,6 +27,10 @@ var errRowTooLarge = fault.New(fault.RequestTooLarge, "the row is larger than 64
 type Call struct {
 	Plans    rows `json:"plans,omitempty"`
 	Licenses rows `json:"licenses,omitempty"`
+	// Update and Revive become those of the license.Batch. The API takes them in the query, as update=true
+	// and revive=true.
+	Update bool `json:"-"`
+	Revive bool `json:"-"`
 }
 
 // rows is a JSON array of undecoded rows. It keeps one row more than an import allows, which is enough
@@ -74,6 +78,8 @@ type (
 		Unlimited bool               `json:"unlimited_activations,omitzero"`
 		Continued bool               `json:"continued,omitzero"`
 
+		// Duration counts from created_at. A term that waits for the first activation is in Unstarted.
+		Duration    license.Period       `json:"duration,omitzero"`
 		BillingDay  *int                 `json:"billing_day,omitzero"`
 		Outstanding *license.Outstanding `json:"outstanding_certificates,omitzero"`
 	}
@@ -98,7 +104,7 @@ func (c Call) Batch(dryRun bool) (license.Batch, error) {
 	faults := fault.Fields{}
 	faults.AddIf(len(c.Plans) > maxCallRows, "plans", "must have at most 1,000 rows")
 	faults.AddIf(len(c.Licenses) > maxCallRows, "licenses", "must have at most 1,000 rows")
-	b := license.Batch{DryRun: dryRun, Licenses: make([]license.Imported, 0, len(c.Licenses))}
+	b := license.Batch{DryRun: dryRun, Update: c.Update, Revive: c.Revive, Licenses: make([]license.Imported, 0, len(c.Licenses))}
 	for _, raw := range c.Plans {
 		in, bad := decodeRow[planIn](raw)
 		b.Plans = append(b.Plans, license.ImportedPlan{PlanChange: in.PlanChange, CreatedAt: in.CreatedAt.At, Fault: bad})
@@ -137,6 +143,7 @@ func (in licenseIn) imported(bad *fault.Error) license.Imported {
 		TrialOf:     in.TrialOf,
 		Unlimited:   in.Unlimited,
 		Continued:   in.Continued,
+		Duration:    in.Duration,
 		BillingDay:  in.BillingDay,
 		Outstanding: in.Outstanding,
 		Fault:       bad,
