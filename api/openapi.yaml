@@ -129,7 +129,8 @@ paths:
           in: query
           description: |
             Only licenses whose name contains this text, in any case. At an outside provider, the reference or address
-            may contain it instead. This filter has no index, and scans the consumer's licenses.
+            may contain it instead. At the built-in provider, a key that was rotated also finds the license that had it.
+            This filter has no index, and scans the consumer's licenses.
           schema: {type: string}
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/PerPage'
@@ -1068,18 +1069,32 @@ paths:
       operationId: importLicenses
       summary: Import licenses
       description: |
-        Adds the plans and licenses that are missing, in one transaction, and changes none that is there. A row that is
-        at fault, or over 64 KiB, fails alone. Seats beyond `max_activations` are kept. A call takes up to 8 MiB and
-        20,000 seats, counts as one request, and adds one `license.imported` event. A consumer's imports take turns.
-        Built-in provider only. Needs `licenses:write`.
+        Adds the plans and licenses that are missing, in one transaction. A row that is at fault, or over 1 MiB, fails
+        alone. Seats beyond `max_activations` are kept. A call takes up to 8 MiB and 20,000 seats or entries of history,
+        counts as one request, and adds one `license.imported` event. A consumer's imports take turns. Built-in provider
+        only. Needs `licenses:write`.
 
-        No event is recorded for single licenses, seats or plans, or for a dry run. Imported licenses get expiry notices
-        as usual. A stored license that is over 64 KiB, or whose `metadata` is nested too deeply, exports but does not
-        import.
+        A row whose key or code is stored is compared in the fields that it gives. Seats, readings, outstanding
+        certificates, `trial_of` and a plan's `created_at` are neither compared nor updated. A term that has started
+        since is no difference.
+
+        No event is recorded for single licenses, seats or plans that are added, or for a dry run. Imported licenses get
+        expiry notices as usual.
       parameters:
         - name: dry_run
           in: query
           description: Checks everything, and stores nothing.
+          schema: {type: boolean, default: false}
+        - name: update
+          in: query
+          description: |
+            Applies the rows that differ, by the rules and with the events of a PATCH, a suspension or a reinstatement.
+            It also corrects `created_at`. A license that joins a plan and lacks a date gets it from the plan, counted
+            as for a new row.
+          schema: {type: boolean, default: false}
+        - name: revive
+          in: query
+          description: Imports the rows whose keys were rotated or deleted, as new licenses. Otherwise they are skipped.
           schema: {type: boolean, default: false}
         - $ref: '#/components/parameters/IdempotencyKey'
       requestBody:
@@ -1088,7 +1103,7 @@ paths:
           application/json:
             schema:
               type: object
-              description: An export's `plan` and `license` lines are such rows. Their `type` and ids are not kept.
+              description: An export's `plan`, `license` and `history` lines are such rows. Their `type` and ids are not kept.
               properties:
                 plans:
                   type: array
@@ -1100,7 +1115,13 @@ paths:
                         required: [code, name]
                         properties:
                           created_at: {type: string, format: date-time}
-                licenses: {type: array, maxItems: 1000, items: {$ref: '#/components/schemas/ImportedLicense'}}
+                licenses:
+                  type: array
+                  maxItems: 1000
+                  items:
+                    anyOf:
+                      - $ref: '#/components/schemas/ImportedLicense'
+                      - $ref: '#/components/schemas/ImportedHistory'
             example:
               licenses:
                 - {key: OLD-1234-5678, email: ada@example.com, max_activations: 3, activations: [{fingerprint: old-pc}]}
@@ -1123,6 +1144,9 @@ paths:
                   dry_run: false
                   created: 1
                   existing: 0
+                  differs: 0
+                  updated: 0
+                  skipped: 0
                   failed: 1
                   plans: []
                   licenses:
@@ -1154,7 +1178,7 @@ paths:
       parameters:
         - name: format
           in: query
-          description: '`ndjson`, which has everything, or `csv`, which has no plans, seats or meter readings.'
+          description: '`ndjson`, which has everything, or `csv`, which has no plans, seats, meter readings or history.'
           schema: {type: string, default: ndjson}
       responses:
         '200':
@@ -1168,7 +1192,8 @@ paths:
                 type: string
                 description: >-
                   One JSON object a line. Their `type` is `export`, then `plan` for each Plan, then `license` for each
-                  ImportedLicense, then `end`. A file without that last line was cut short. A license has up to 20
+                  ImportedLicense, then `history` for each ImportedHistory, then `end`.
+                  A file without that last line was cut short. A license has up to 20
                   `activations`, and further seats follow in rows marked `continued`.
               example: |
                 {"type":"export","version":1}
@@ -2976,6 +3001,7 @@ components:
         in_grace: &inGrace {type: boolean, description: It is past `expires_at` and still valid.}
         updates_until: &updatesUntil {type: string, format: date-time, nullable: true, description: Later releases are not covered. Null covers all.}
         meters: {$ref: '#/components/schemas/Meters'}
+        unlimited_activations: {type: boolean, description: 'It has no limit on seats and needs no activation, whatever its plan has.'}
         effective:
           type: object
           description: |
@@ -3021,6 +3047,11 @@ components:
         grace: {$ref: '#/components/schemas/Period'}
         updates_until: *updatesUntil
         meters: {$ref: '#/components/schemas/Meters'}
+        unlimited_activations:
+          type: boolean
+          description: |
+            Lifts the plan's limit on seats, which a null `max_activations` would follow. Sending `max_activations`
+            without it ends that. On a plan, a `max_activations` of 2147483647 is stored as this.
     Period:
       type: string
       nullable: true
@@ -3101,7 +3132,9 @@ components:
         created_at: {type: string, format: date-time}
         suspended: {type: boolean}
     ImportedLicense:
-      description: Without a name, it gets its email, or else its reference, or else `Imported license`.
+      description: |
+        Without a name, it gets its email, or else its reference, or else `Imported license`. A row of an export, which
+        has `type` and `id`, may have `metadata` of any depth.
       allOf:
         - $ref: '#/components/schemas/LicenseFields'
         - $ref: '#/components/schemas/ImportFields'
@@ -3141,16 +3174,47 @@ components:
                 duration: {$ref: '#/components/schemas/Period'}
                 updates: {$ref: '#/components/schemas/Period'}
             trial_of: {type: string, description: The installation whose trial it is.}
-            unlimited_activations: {type: boolean, description: 'Lifts the plan''s limit on seats, which a null `max_activations` would follow.'}
+            duration:
+              description: Gives the expiry as a period from `created_at`, which it needs. It goes with no other expiry.
+              allOf: [{$ref: '#/components/schemas/Period'}]
             continued: {type: boolean, description: 'The row only adds missing `activations`, to the license with its `key` and `created_at`.'}
+    ImportedHistory:
+      type: object
+      description: |
+        Up to 100 entries of what outlives a license. The row adds those that are missing, is reported as `existing`, and
+        is not counted. It comes after the licenses that it names.
+      required: [type]
+      properties:
+        type: {type: string, description: '`history`.'}
+        retired_keys:
+          type: array
+          description: Keys that were rotated or deleted.
+          items:
+            type: object
+            required: [hash]
+            properties:
+              hash: {type: string, description: 'The SHA-256 of the key, in lower-case hex. A key of the generated form is hashed in its usual spelling.'}
+              license_key: {type: string, description: 'The key that its license has now, unless that was deleted.'}
+        used_trials:
+          type: array
+          items:
+            type: object
+            required: [fingerprint]
+            properties:
+              product: {type: string}
+              fingerprint: {type: string}
+              license_key: {type: string, description: 'The trial''s key, unless it was converted or deleted.'}
     ImportReport:
       type: object
       description: The counts are of licenses. A dry run reports what would have happened.
-      required: [dry_run, created, existing, failed, plans, licenses]
+      required: [dry_run, created, existing, differs, updated, skipped, failed, plans, licenses]
       properties:
         dry_run: {type: boolean}
         created: {type: integer}
         existing: {type: integer}
+        differs: {type: integer}
+        updated: {type: integer}
+        skipped: {type: integer}
         failed: {type: integer}
         plans: {type: array, items: {$ref: '#/components/schemas/ImportRow'}}
         licenses: {type: array, items: {$ref: '#/components/schemas/ImportRow'}}
@@ -3158,8 +3222,22 @@ components:
       type: object
       required: [outcome]
       properties:
-        outcome: {type: string, description: '`created`, `existing` or `failed`.'}
-        id: {type: string, description: 'Absent if the row failed, or if a dry run would have created it.'}
+        outcome: {type: string, description: '`created`, `existing`, `differs`, `updated`, `skipped` or `failed`.'}
+        id: {type: string, description: 'Absent if the row failed, or if a dry run would have created it. For a rotated key, the license that had it.'}
+        fields: {type: array, items: {type: string}, description: 'With `differs` and `updated`, the fields that differ.'}
+        reason: {type: string, description: 'With `skipped`, `rotated`, or `deleted` if the license is gone.'}
+        preview:
+          type: object
+          description: In a dry run, the license as it would be created or updated.
+          required: [name, key_end, status, expires_at, max_activations]
+          properties:
+            name: {type: string}
+            key_end: {type: string, description: The key's last characters.}
+            status: {type: string}
+            plan: {type: string}
+            expires_at: {type: string, format: date-time, nullable: true, description: 'Null is never, unless there is a `waiting_term`.'}
+            waiting_term: {type: string, description: The period that the first activation starts.}
+            max_activations: {type: integer, nullable: true, description: 'The limit that holds, which may be the plan''s.'}
         error:
           type: object
           required: [code, detail]
@@ -3473,6 +3551,9 @@ components:
             max_licenses: {type: integer}
             created: {type: integer, description: 'With `imported`, the licenses that the call added. Its subject is the consumer.'}
             existing: {type: integer, description: 'With `imported`, those that were already there.'}
+            differs: {type: integer, description: 'With `imported`, those that differed and were left alone. Absent if 0, as are the next two.'}
+            updated: {type: integer}
+            skipped: {type: integer}
             failed: {type: integer, description: 'With `imported`, those that were refused.'}
             meter: {type: string, description: The meter that ran out.}
             reason: {type: string, description: Why it was suspended or reinstated.}

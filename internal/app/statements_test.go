@@ -40,19 +40,19 @@ var pinned = []struct {
 	{"local", "DELETE /api/licenses/{license}/outstanding-certificates", "", 4},
 	{"local", "POST /api/licenses/{license}/suspend", "", 5},
 	{"local", "POST /api/licenses/{license}/reinstate", "", 5},
-	{"local", "POST /api/licenses/{license}/rotate", "", 5},
+	{"local", "POST /api/licenses/{license}/rotate", "", 6},
 	{"local", "POST /api/licenses/{license}/activations", `{"fingerprint": "new"}`, 5},
 	{"local", "GET /api/licenses/{license}/activations", "", 2},
 	{"local", "DELETE /api/licenses/{license}/activations/{id}", "", 4},
 	{"local", "POST /api/licenses/{license}/activations", `{"fingerprint": "newer"}`, 5},
 	{"local", "PATCH /api/licenses/{license}", `{"max_activations": 1}`, 7}, // frees the surplus seats
-	{"local", "DELETE /api/licenses/{license}", "", 4},
+	{"local", "DELETE /api/licenses/{license}", "", 5},
 	{"local", "DELETE /api/plans/{plan}", "", 4},
-	{"local", "POST /api/imports", `{"licenses": [{"key": "moved-1", "plan": "pro", "activations": [{"fingerprint": "pc"}]}, {"key": "moved-2"}]}`, 11},
+	{"local", "POST /api/imports", `{"licenses": [{"key": "moved-1", "plan": "pro", "activations": [{"fingerprint": "pc"}]}, {"key": "moved-2"}]}`, 12},
 	{"local", "GET /api/events", "", 2},
 	{"local", "GET /api/me", "", 0},
 
-	{"empty", "GET /api/export", "", 2}, // and two for each 500 licenses
+	{"empty", "GET /api/export", "", 4}, // and two for each 500 licenses, and one for each 500 entries of history
 
 	{"statamic", "GET /api/licenses", "", 1}, // its tags
 	{"statamic", "GET /api/licenses", "", 0},

@@ -128,6 +128,10 @@ func assertKeeps(t *testing.T, path string, was, now jsontext.Value) {
 		if strings.Contains(path, "/activations.data[") && strings.HasSuffix(path, ".fingerprint") {
 			was = jsontext.Value(`"` + license.SeatName(strings.Trim(string(was), `"`)) + `"`)
 		}
+		// Schema 25 showed this number for a license that lifts its plan's limit on seats.
+		if string(was) == "2147483647" {
+			was = jsontext.Value("null")
+		}
 		assert.JSONEq(t, string(was), string(now), path)
 	}
 }

@@ -117,6 +117,9 @@ type Details struct {
 	// These count the licenses of an import.
 	Created  *int `json:"created,omitzero"`
 	Existing *int `json:"existing,omitzero"`
+	Differs  int  `json:"differs,omitzero"`
+	Updated  int  `json:"updated,omitzero"`
+	Skipped  int  `json:"skipped,omitzero"`
 	Failed   *int `json:"failed,omitzero"`
 	// Forced marks an operation that an admin settled with force, which skips the check at the provider.
 	Forced bool `json:"forced,omitzero"`

@@ -62,13 +62,39 @@ func Visible(s string) bool {
 	return !strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r > '~' })
 }
 
-// Email returns the address in s, which may be pasted with a name or as a link.
+var errEmail = errors.New("must be one e-mail address, such as name@example.com")
+
+// Email returns the address in s, which may be pasted with a name or as a link. The part before the @ is in
+// quotes only if it needs them, so Email takes its own result unchanged.
 func Email(s string) (string, error) {
 	parsed, err := mail.ParseAddress(strings.TrimPrefix(Trim(s), "mailto:"))
 	if err != nil {
-		return "", errors.New("must be one e-mail address, such as name@example.com")
+		return "", errEmail
 	}
-	return Name(parsed.Address)
+	address, err := Name(parsed.Address)
+	if err != nil {
+		return "", err
+	}
+	if strings.LastIndexByte(address, '@') == 0 {
+		return "", errEmail
+	}
+	return quoteAddress(address), nil
+}
+
+// ExportedEmail is Email for an address from an export, which may lack the quotes that it needs.
+func ExportedEmail(s string) (string, error) {
+	if address, err := Email(s); err == nil && address == s {
+		return s, nil
+	}
+	if address, err := Email(quoteAddress(s)); err == nil {
+		return address, nil
+	}
+	return Name(s)
+}
+
+func quoteAddress(address string) string {
+	inBrackets := (&mail.Address{Address: address}).String()
+	return inBrackets[1 : len(inBrackets)-1]
 }
 
 // Fold returns the form in which text is compared in searches: case-folded, and normalized to

@@ -32,6 +32,8 @@ type Authority interface {
 	Activations(ctx context.Context, ref string, after cursor.Cursor, limit int) (cursor.Page[Activation], error)
 	// SeatedAt returns the licenses on which a fingerprint has a seat. It ignores the case of the fingerprint.
 	SeatedAt(ctx context.Context, fingerprint string, limit int) ([]License, error)
+	// FormerHolder returns the license that had a key until it was rotated, or else ErrNotFound.
+	FormerHolder(ctx context.Context, key string) (License, error)
 	// AddActivation takes a seat whatever the license's status, within its limit.
 	AddActivation(ctx context.Context, req idempotency.Request, ref string, seat Seat) (SeatReceipt, error)
 	// RemoveActivation also succeeds when the seat is already free.

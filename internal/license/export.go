@@ -16,6 +16,15 @@ type Record struct {
 	Continued bool
 }
 
+// ExportHistory visits the retired keys and the used trials. They name licenses by key, so an export has them
+// after the licenses. An outside provider has none.
+func (s Service) ExportHistory(ctx context.Context, visit func(History) error) error {
+	if a, ok := s.Provider.(Authority); ok {
+		return a.ExportHistory(ctx, visit)
+	}
+	return nil
+}
+
 // Export visits every plan, and then every license. It is not a snapshot, but a license that exists
 // throughout is visited exactly once. An outside provider's licenses are fetched anew.
 func (s Service) Export(ctx context.Context, plan func(Plan) error, record func(Record) error) error {

@@ -42,6 +42,9 @@ type Terms struct {
 	// BillingDay remembers the day of the month through months that are too short for it. 0 stands for the
 	// day of the license's CreatedAt. License.BillingDay returns the day that applies.
 	BillingDay int `json:"billing_day,omitzero"`
+	// UnlimitedActivations lifts the plan's limit on seats. A nil MaxActivations cannot say that, because it
+	// follows the plan.
+	UnlimitedActivations bool `json:"unlimited_activations,omitzero"`
 }
 
 // TermsChange is the part of a create or an update that sets Terms. An outside provider's
@@ -60,6 +63,8 @@ type TermsChange struct {
 	UpdatesUntil field.Optional[*time.Time] `json:"updates_until,omitzero"`
 	Meters       field.Optional[Meters]     `json:"meters,omitzero"`
 
+	UnlimitedActivations field.Optional[bool] `json:"unlimited_activations,omitzero"`
+
 	// These three fields bring in a license from another server, so only a create takes them.
 	Key       field.Optional[string]    `json:"key,omitzero"`
 	CreatedAt field.Optional[time.Time] `json:"created_at,omitzero"`
@@ -69,13 +74,13 @@ type TermsChange struct {
 	RestartDates field.Optional[bool] `json:"restart_dates,omitzero"`
 }
 
-// check returns t normalised. A null empties its field.
+// check returns t normalised, except for the email, which Input.check does. A null empties its field.
 func (t TermsChange) check(faults fault.Fields) TermsChange {
 	checkSeatLimit(t.MaxActivations.Value, faults)
+	faults.AddIf(t.UnlimitedActivations.Value && t.MaxActivations.Value != nil, "unlimited_activations", "cannot be true together with a number in max_activations")
 	checkPeriod(&t.Grace.Value, "grace", 0, maxPeriod, faults)
 	refuseBlank("plan", t.Plan.Value, faults)
 	t.Plan.Value = optional(field.Name, "plan", t.Plan.Value, faults)
-	t.Email.Value = optional(field.Email, "email", t.Email.Value, faults)
 	t.Reference.Value = optional(field.Name, "reference", t.Reference.Value, faults)
 	if t.Meters.Set {
 		t.Meters.Value = checkMeters(t.Meters.Value, "", faults)
@@ -95,7 +100,7 @@ func (t TermsChange) check(faults fault.Fields) TermsChange {
 // copyTo replaces the fields of terms that were sent. Change.Apply deals with the plan.
 func (t TermsChange) copyTo(terms *Terms) {
 	terms.ExpiresAt = t.ExpiresAt.Or(terms.ExpiresAt)
-	terms.MaxActivations = t.MaxActivations.Or(terms.MaxActivations)
+	t.copySeatLimitTo(terms)
 	terms.Entitlements = t.Entitlements.Or(terms.Entitlements)
 	terms.Reference = t.Reference.Or(terms.Reference)
 	terms.Metadata = t.Metadata.Or(terms.Metadata)
@@ -122,6 +127,8 @@ type ownFields struct {
 	Entitlements   Entitlements   `json:"entitlements,omitempty"`
 	Meters         Meters         `json:"meters,omitempty"`
 	Metadata       jsontext.Value `json:"metadata,omitempty"`
+
+	UnlimitedActivations bool `json:"unlimited_activations,omitzero"`
 }
 
 func (l License) ownFields() ownFields {
@@ -141,5 +148,7 @@ func (l License) ownFields() ownFields {
 		Entitlements:   t.Entitlements,
 		Meters:         t.Meters,
 		Metadata:       t.Metadata,
+
+		UnlimitedActivations: t.UnlimitedActivations,
 	}
 }

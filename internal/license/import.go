@@ -7,16 +7,19 @@ import (
 	"time"
 
 	"keyward/internal/fault"
+	"keyward/internal/field"
 	"keyward/internal/idempotency"
 )
 
 // Archive moves a consumer's licenses in and out in bulk.
 type Archive interface {
-	// Import adds the missing plans and licenses in one transaction. The report that it is given has the rows
+	// Import stores the batch in one transaction. The report that it is given has the rows
 	// that failed their checks, and Import fills in the outcomes of the others.
 	Import(ctx context.Context, req idempotency.Request, b Batch, report Report) (Report, error)
 	// Export visits the plans and then the licenses, oldest first. It holds no connection during a visit.
 	Export(ctx context.Context, plan func(Plan) error, record func(Record) error) error
+	// ExportHistory visits the history in parts of up to HistoryPerRow entries.
+	ExportHistory(ctx context.Context, visit func(History) error) error
 }
 
 // Batch is one import.
@@ -51,6 +54,14 @@ func (p *ImportedPlan) check() error {
 
 // Plan returns the plan to store.
 func (p ImportedPlan) Plan(now time.Time) Plan { return p.newPlan(cmp.Or(p.CreatedAt, now)) }
+
+// Amendment returns the change that the row makes to a stored plan. The code only names the plan, so the
+// plan keeps its own spelling.
+func (p ImportedPlan) Amendment() PlanChange {
+	c := p.PlanChange
+	c.Code = field.Optional[string]{}
+	return c
+}
 
 // RowOutcome is what became of a row. In a dry run, it is what would become of the row.
 type RowOutcome string
@@ -107,6 +118,20 @@ type RowPreview struct {
 	MaxActivations *int `json:"max_activations"`
 }
 
+// NewRowPreview returns the preview of a license.
+func NewRowPreview(l License, now time.Time) *RowPreview {
+	t := l.Terms
+	return &RowPreview{
+		Name:           l.Name,
+		KeyEnd:         KeyEnd(l.Key),
+		Status:         t.StatusAt(now),
+		Plan:           t.Follows().Code,
+		ExpiresAt:      t.ExpiresAt,
+		WaitingTerm:    t.Waiting().Duration,
+		MaxActivations: t.SeatLimit(),
+	}
+}
+
 // FailedRow reports a fault.
 func FailedRow(err error) Row { return Row{Outcome: RowFailed, Error: fault.From(err)} }
 
@@ -148,8 +173,8 @@ type Report struct {
 	Licenses []Row `json:"licenses"`
 }
 
-// Import adds the plans and licenses that are missing, and leaves existing ones unchanged. A bad row fails
-// without affecting the others.
+// Import adds the plans and licenses that are missing, and changes stored ones only if b.Update is set. A bad
+// row fails without affecting the others.
 func (s Service) Import(ctx context.Context, req idempotency.Request, b Batch) (idempotency.Outcome[Report], error) {
 	report := Report{DryRun: b.DryRun, Plans: make([]Row, len(b.Plans)), Licenses: make([]Row, len(b.Licenses))}
 	for i := range b.Plans {

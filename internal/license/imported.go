@@ -11,6 +11,9 @@ import (
 	"keyward/internal/field"
 )
 
+// maxReadings is far above maxMeters, because a license keeps the counts of meters that it no longer has.
+const maxReadings = 1000
+
 // Imported is a license in an import, with its seats and its meter counts.
 type Imported struct {
 	Input Input `json:"-"`
@@ -22,8 +25,7 @@ type Imported struct {
 	Counts    map[string]Count
 	Unstarted *Unstarted
 	TrialOf   string
-	// Unlimited lifts the plan's limit on seats. A null max_activations cannot say that, because it means
-	// "follow the plan".
+	// Unlimited says that the license has no limit on seats, whatever its plan has.
 	Unlimited bool
 	// Continued marks a row that only adds seats to the license that has the same key and CreatedAt.
 	Continued bool
@@ -32,6 +34,10 @@ type Imported struct {
 	Outstanding *Outstanding `json:",omitzero"`
 	// Duration gives the expiry as a period from the license's creation.
 	Duration Period `json:",omitzero"`
+	// History is set for a row that holds history and no license.
+	History *History `json:",omitzero"`
+	// Exported marks a row that Keyward wrote.
+	Exported bool `json:"-"`
 	// Fault is set if the row could not be read.
 	Fault *fault.Error
 }
@@ -39,11 +45,18 @@ type Imported struct {
 // Key returns the key of a row that has been checked.
 func (im *Imported) Key() string { return im.Change.Terms.Key.Value }
 
+// IsLicense reports whether the row counts as a license.
+func (im *Imported) IsLicense() bool { return !im.Continued && im.History == nil }
+
 func (im *Imported) check() error {
 	if im.Fault != nil {
 		return im.Fault
 	}
+	if im.History != nil {
+		return im.History.check()
+	}
 	faults := fault.Fields{}
+	im.Input.exported = im.Exported
 	if field.Trim(im.Input.Name.Value) == "" {
 		im.Input.Name.Set = false
 	}
@@ -66,10 +79,12 @@ func (im *Imported) check() error {
 			break
 		}
 	}
-	faults.AddIf(len(im.Counts) > 2*maxMeters, "readings", fmt.Sprintf("must have at most %d entries", 2*maxMeters))
+	faults.AddIf(len(im.Counts) > maxReadings, "readings", fmt.Sprintf("must have at most %d entries", maxReadings))
 	for name, count := range im.Counts {
-		if clean, _ := field.Name(name); clean == "" || clean != name || min(count.Used, count.TopUp) < 0 || max(count.Used, count.TopUp) > MaxAmount {
-			faults.Add("readings", "must give each meter's name a used and a top_up from 0 to 10^15")
+		// A meter can be used up to its limit and its top-ups together.
+		inRange := min(count.Used, count.TopUp) >= 0 && count.TopUp <= MaxAmount && count.Used <= 2*MaxAmount
+		if clean, _ := field.Name(name); clean == "" || clean != name || !inRange {
+			faults.Add("readings", "must give each meter's name a used from 0 to 2 × 10^15, and a top_up from 0 to 10^15")
 			break
 		}
 	}
@@ -96,13 +111,10 @@ func (im *Imported) check() error {
 // Record returns what to store. The plan is the one that the row names, or nil. All seats are kept, even
 // past the limit, though only the oldest up to the limit validate.
 func (im *Imported) Record(plan *Plan, now time.Time) (Record, error) {
-	r := Record{License: im.Change.Issue(plan, now), Counts: im.Counts, Outstanding: im.Outstanding, Continued: im.Continued}
+	r := Record{License: im.changeOn(plan).Issue(plan, now), Counts: im.Counts, Outstanding: im.Outstanding, Continued: im.Continued}
 	// An export sorts licenses of the same age by id. Rising ids make it keep the order of the imported rows.
 	r.ID = field.NextID(IDPrefix)
 	r.Terms.TrialOf = im.TrialOf
-	if im.Unlimited && r.Terms.MaxActivations == nil && r.Terms.Follows().MaxActivations != nil {
-		r.Terms.MaxActivations = new(math.MaxInt32)
-	}
 	taken := make(map[string]bool, len(im.Seats))
 	for _, a := range im.Seats {
 		if a.Fingerprint == "" || (a.ID == "" && a.Domain != "") {
@@ -122,14 +134,59 @@ func (im *Imported) Record(plan *Plan, now time.Time) (Record, error) {
 		a.LastSeenAt = cmp.Or(a.LastSeenAt, &now)
 		r.Seats = append(r.Seats, a)
 	}
-	switch {
-	case im.Unstarted != nil && *im.Unstarted != (Unstarted{}):
-		r.Terms.Unstarted = im.Unstarted
-	case len(r.Seats) > 0:
-		r.License = r.Start(slices.MinFunc(r.Seats, func(a, b Activation) int { return a.CreatedAt.Compare(b.CreatedAt) }).CreatedAt)
+	waiting := im.waiting()
+	im.wait(r.Terms, waiting)
+	// A license that has a seat has had its first activation, unless an export says that its term still waits.
+	if len(r.Seats) > 0 && (!im.Exported || waiting == Unstarted{}) {
+		r.License = r.Start(im.firstActivation(now))
 	}
 	if im.BillingDay != nil {
 		r.Terms.BillingDay = *im.BillingDay
 	}
 	return r, nil
+}
+
+// changeOn returns the row's change for a license on the plan, which may be nil. Where the plan has no limit
+// on seats there is none to lift, so only an export stores Unlimited there.
+func (im *Imported) changeOn(plan *Plan) Change {
+	c := im.Change
+	if im.Unlimited && c.Terms.MaxActivations.Value == nil {
+		c.Terms.MaxActivations = field.Some[*int](nil)
+		c.Terms.UnlimitedActivations = field.Some(im.Exported || (plan != nil && plan.MaxActivations != nil))
+	}
+	return c
+}
+
+// waiting returns the periods that the row says have not started.
+func (im *Imported) waiting() Unstarted {
+	if im.Unstarted == nil {
+		return Unstarted{}
+	}
+	return *im.Unstarted
+}
+
+// wait makes the given periods wait for the first activation, in place of the dates that a plan gave.
+func (im *Imported) wait(t *Terms, periods Unstarted) {
+	waiting := t.Waiting()
+	if periods.Duration != "" {
+		waiting.Duration = periods.Duration
+		t.ExpiresAt = im.Change.Terms.ExpiresAt.Value
+	}
+	if periods.Updates != "" {
+		waiting.Updates = periods.Updates
+		t.UpdatesUntil = im.Change.Terms.UpdatesUntil.Value
+	}
+	t.wait(waiting)
+}
+
+// firstActivation returns when the oldest of the row's seats was taken. A seat without a time counts as
+// taken now, and the result is also now if the row has no seats.
+func (im *Imported) firstActivation(now time.Time) time.Time {
+	first := now
+	for i, a := range im.Seats {
+		if taken := cmp.Or(a.CreatedAt, now); i == 0 || taken.Before(first) {
+			first = taken
+		}
+	}
+	return first
 }

@@ -24,6 +24,8 @@ type Input struct {
 	Terms   TermsChange
 	// NullCreatedAt is set if created_at was null. A create takes that for now, and an update refuses it.
 	NullCreatedAt bool
+	// exported is set for a row of an export, which may hold what only an earlier release accepted.
+	exported bool
 }
 
 // Change is checked and normalised Input. A field that is set is replaced
@@ -87,8 +89,13 @@ func (in Input) forUpdate() (Change, error) {
 
 func (in Input) check(faults fault.Fields) Change {
 	// Metadata is the only field that may nest: an entitlement is a boolean, a number or a string.
-	faults.AddIf(field.TooDeep(in.Terms.Metadata.Value), "metadata", field.ErrNesting.Error())
+	faults.AddIf(!in.exported && field.TooDeep(in.Terms.Metadata.Value), "metadata", field.ErrNesting.Error())
+	parseEmail := field.Email
+	if in.exported {
+		parseEmail = field.ExportedEmail
+	}
 	c := Change{Terms: in.Terms.check(faults)}
+	c.Terms.Email.Value = optional(parseEmail, "email", in.Terms.Email.Value, faults)
 	if in.Name.Set {
 		name, err := field.Name(in.Name.Value)
 		faults.Check("name", err)

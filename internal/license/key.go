@@ -1,7 +1,10 @@
 package license
 
 import (
+	"cmp"
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"strings"
 
 	"keyward/internal/field"
@@ -45,6 +48,17 @@ func CorrectedKey(key string) string {
 	}
 	return group(string(letters))
 }
+
+// HashKey returns what is remembered of a key that was rotated or deleted. All the spellings of a key have
+// the same hash. Hashes are stored and exported, so the rule must not change.
+func HashKey(key string) string {
+	key = field.Unwrap(key)
+	sum := sha256.Sum256([]byte(cmp.Or(CorrectedKey(key), key)))
+	return hex.EncodeToString(sum[:])
+}
+
+// KeyEnd returns the last characters of a key, which tell rows apart and do not give the key away.
+func KeyEnd(key string) string { return key[len(key)-min(4, len(key)/2):] }
 
 // Spellings returns the texts to look up for an id or a key, in order of preference. The first
 // is the text itself. If the text could be a generated key that was mistyped (in lower case,

@@ -18,6 +18,9 @@ func (t *Terms) join(plan *Plan) {
 	if old := t.Follows().MaxActivations; own != nil && old != nil && *own == *old {
 		t.MaxActivations = nil
 	}
+	if t.Follows().MaxActivations == nil && t.TrialOf == "" {
+		t.UnlimitedActivations = false
+	}
 	if !plan.Trial {
 		t.TrialOf = ""
 	}

@@ -15,7 +15,8 @@ type Query struct {
 	ProductionDomain string
 	Reference        string
 	// Email and Search ignore case. Search matches a part of the name. At an outside provider, it also matches
-	// a part of the reference or the email.
+	// a part of the reference or the email. At an Authority, it also matches a key that the license had until it
+	// was rotated.
 	Email, Search string
 	// Only an Authority is given the filters from here on. Plan is an id or a code.
 	Status Status

@@ -47,6 +47,11 @@ func (s Service) Search(ctx context.Context, typed string, limit int) (f Found, 
 		}
 	}
 	if a, ok := s.Provider.(Authority); ok {
+		for _, key := range possibleRefs(typed) {
+			if l, err := a.FormerHolder(ctx, key); !errors.Is(err, ErrNotFound) {
+				return Found{Matches: []Match{{License: l, By: "replaced key"}}}, err
+			}
+		}
 		if err := f.addSeated(ctx, a, limit, typed, bare); err != nil {
 			return f, err
 		}
@@ -103,6 +108,9 @@ type searchQuery struct {
 
 func searchQueries(typed, bare string) (all []searchQuery) {
 	email, notAnAddress := field.Email(address.FindString(bare))
+	if notAnAddress != nil {
+		email, notAnAddress = field.Email(typed) // The pattern finds no address that has quotes.
+	}
 	if notAnAddress == nil {
 		all = append(all, searchQuery{Query: Query{Email: email}, by: "email"})
 	}

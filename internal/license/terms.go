@@ -54,6 +54,9 @@ func (t *Terms) Effective() Effective {
 
 // SeatLimit returns how many seats the license may have, or nil if no activation is needed.
 func (t *Terms) SeatLimit() *int {
+	if t.UnlimitedActivations {
+		return nil
+	}
 	if t.boundToTrial() {
 		return new(1)
 	}
@@ -67,8 +70,10 @@ func (t *Terms) IsOverLimit(seats int) bool {
 }
 
 // boundToTrial reports whether only the seat in TrialOf may be taken. Giving the license its own
-// max_activations lifts that restriction.
-func (t *Terms) boundToTrial() bool { return t.TrialOf != "" && t.MaxActivations == nil }
+// max_activations, or unlimited_activations, lifts that restriction.
+func (t *Terms) boundToTrial() bool {
+	return t.TrialOf != "" && t.MaxActivations == nil && !t.UnlimitedActivations
+}
 
 // Entitlements are a license's features and quotas: booleans, numbers and strings.
 type Entitlements map[string]jsontext.Value

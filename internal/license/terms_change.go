@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	maxMetadata     = 16 << 10
+	// MaxMetadata is the largest size of a license's metadata, in bytes.
+	MaxMetadata     = 16 << 10
 	maxEntitlements = 200
 )
 
@@ -46,6 +47,22 @@ func checkKey(typed string, faults fault.Fields) string {
 
 func checkSeatLimit(n *int, faults fault.Fields) {
 	faults.AddIf(n != nil && (*n < 1 || *n > math.MaxInt32), "max_activations", "must be from 1 to 2147483647, or null if no activation is needed")
+}
+
+// copySeatLimitTo sets the license's own limit or lifts its plan's, and each replaces the other. On a plan,
+// the largest number also means no limit, because exports of earlier releases say it that way.
+func (t TermsChange) copySeatLimitTo(terms *Terms) {
+	if t.MaxActivations.Set {
+		terms.MaxActivations = t.MaxActivations.Value
+		terms.UnlimitedActivations = false
+	}
+	terms.UnlimitedActivations = t.UnlimitedActivations.Or(terms.UnlimitedActivations)
+	if own := terms.MaxActivations; own != nil && *own == math.MaxInt32 && terms.Plan != nil {
+		terms.UnlimitedActivations = true
+	}
+	if terms.UnlimitedActivations {
+		terms.MaxActivations = nil
+	}
 }
 
 func checkEntitlements(typed Entitlements, faults fault.Fields) Entitlements {
@@ -85,7 +102,7 @@ func checkMetadata(typed jsontext.Value, faults fault.Fields) jsontext.Value {
 		return jsontext.Value("{}")
 	case value.Kind() != '{' || value.Compact() != nil:
 		faults.Add("metadata", "must be an object")
-	case len(value) > maxMetadata:
+	case len(value) > MaxMetadata:
 		faults.Add("metadata", "must be at most 16 KiB")
 	}
 	return value

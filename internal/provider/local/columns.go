@@ -32,6 +32,7 @@ var verdictColumns = columnList{
 	{"l.grace", func(l *license.License) any { return &l.Terms.Grace }},
 	{"l.updates_until", func(l *license.License) any { return &l.Terms.UpdatesUntil }},
 	{"l.max_activations", func(l *license.License) any { return &l.Terms.MaxActivations }},
+	{"l.unlimited_activations", func(l *license.License) any { return &l.Terms.UnlimitedActivations }},
 	{"l.entitlements", func(l *license.License) any { return &l.Terms.Entitlements }},
 	{"l.meters", func(l *license.License) any { return &l.Terms.Meters }},
 	{"l.unstarted", func(l *license.License) any { return &l.Terms.Unstarted }},
@@ -73,6 +74,8 @@ func columnValues(l license.License) pgx.StrictNamedArgs {
 		"folded_email":    field.Fold(t.Email),
 		"reference":       t.Reference,
 		"metadata":        []byte(t.Metadata),
+
+		"unlimited_activations": t.UnlimitedActivations,
 	}
 	if t.Entitlements == nil {
 		values["entitlements"] = license.Entitlements{}

@@ -51,7 +51,7 @@ func (im *importer) run(ctx context.Context) error {
 	}
 	// A query plan that was cached while the tables were small would scan a whole table for each row, so
 	// discard the cached plans, including those of triggers and foreign keys. Old statistics also make a sort
-	// look free, which would let knownKeys use the wrong index, so disable sorts.
+	// look free, which would let compareWithStored use the wrong index, so disable sorts.
 	if _, err := im.tx.Exec(ctx, `DISCARD PLANS; SET LOCAL enable_sort = off; SET LOCAL jit = off`); err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (im *importer) run(ctx context.Context) error {
 	}
 	t := &im.report.Tally
 	for i, row := range im.report.Licenses {
-		if !im.Licenses[i].Continued || row.Error != nil {
+		if im.Licenses[i].IsLicense() || row.Error != nil {
 			t.Add(row)
 		}
 	}
@@ -72,7 +72,9 @@ func (im *importer) run(ctx context.Context) error {
 	}
 	return event.Record(ctx, im.tx, event.Event{
 		Type: event.LicenseImported, ConsumerID: im.consumerID, SubjectID: im.consumerID,
-		Details: event.Details{Created: &t.Created, Existing: &t.Existing, Failed: &t.Failed},
+		Details: event.Details{
+			Created: &t.Created, Existing: &t.Existing, Differs: t.Differs, Updated: t.Updated, Skipped: t.Skipped, Failed: &t.Failed,
+		},
 	})
 }
 
@@ -107,13 +109,17 @@ func (im *importer) addPlans(ctx context.Context) error {
 		im.plans[strings.ToLower(plan.Code)] = plan
 	}
 	var added [][]any
+	var amended []int
 	for i, imported := range im.Batch.Plans {
 		code := strings.ToLower(imported.Code.Value)
 		row := &im.report.Plans[i]
 		switch {
 		case row.Error != nil:
 		case im.plans[code] != nil:
-			*row = license.Row{Outcome: license.RowExisting, ID: im.plans[code].ID}
+			*row = im.comparePlan(imported, im.plans[code])
+			if row.Outcome == license.RowUpdated {
+				amended = append(amended, i)
+			}
 		default:
 			plan := imported.Plan(im.now)
 			im.plans[code] = &plan
@@ -121,33 +127,53 @@ func (im *importer) addPlans(ctx context.Context) error {
 			added = append(added, append(im.planArguments(plan), plan.CreatedAt))
 		}
 	}
-	return im.copyInto(ctx, "plans", planColumns, added)
+	if err := im.copyInto(ctx, "plans", planColumns, added); err != nil {
+		return err
+	}
+	return im.updatePlans(ctx, amended)
 }
 
 func (im *importer) addLicenses(ctx context.Context) error {
-	known, err := im.knownKeys(ctx)
+	known, err := im.compareWithStored(ctx)
 	if err != nil {
 		return err
 	}
+	// Retired keys are read second, so a key that is rotated meanwhile is found by one of the two reads.
+	retired, err := im.retiredKeys(ctx, im.keysBesides(known))
+	if err != nil {
+		return err
+	}
+	if err := im.updateLicenses(ctx); err != nil {
+		return err
+	}
 	var added, continued []license.Record
+	var history license.History
 	for i := range im.Licenses {
 		imported := &im.Licenses[i]
 		row := &im.report.Licenses[i]
-		if row.Error != nil {
+		if row.Outcome != "" {
 			continue
 		}
-		ref := strings.ToLower(imported.Change.Terms.Plan.Value)
-		r, err := imported.Record(im.plans[ref], im.now)
-		holder, taken := known[r.Key]
+		if h := imported.History; h != nil {
+			history.RetiredKeys = append(history.RetiredKeys, h.RetiredKeys...)
+			history.UsedTrials = append(history.UsedTrials, h.UsedTrials...)
+			row.Outcome = license.RowExisting
+			continue
+		}
+		holder, taken := known[imported.Key()]
+		if skipped, ok := retired[license.HashKey(imported.Key())]; ok && !taken {
+			*row = skipped
+			continue
+		}
+		r, err := im.record(imported)
 		switch {
-		case taken && !r.Continued:
-			*row = license.Row{Outcome: license.RowExisting, ID: holder.id}
-		case ref != "" && im.plans[ref] == nil:
-			*row = license.FailedRow(license.ErrUnknownPlan)
 		case err != nil:
 			*row = license.FailedRow(err)
+		case taken && !r.Continued: // The row repeats an earlier row of the batch.
+			*row = license.Row{Outcome: license.RowExisting, ID: holder.id}
 		case !r.Continued:
 			*row = im.created(r.ID)
+			row.Preview = im.preview(r.License)
 			added = append(added, r)
 			known[r.Key] = keyHolder{id: row.ID, createdAt: r.CreatedAt}
 		case holder.createdAt.Equal(r.CreatedAt), im.DryRun && !taken:
@@ -162,7 +188,36 @@ func (im *importer) addLicenses(ctx context.Context) error {
 	if err := im.store(ctx, added); err != nil {
 		return err
 	}
-	return im.addSeats(ctx, continued)
+	if err := im.addSeats(ctx, continued); err != nil {
+		return err
+	}
+	return im.storeHistory(ctx, history)
+}
+
+// planOf returns the plan that a row names, or nil if it names none.
+func (im *importer) planOf(imported *license.Imported) (*license.Plan, error) {
+	ref := strings.ToLower(imported.Change.Terms.Plan.Value)
+	if ref != "" && im.plans[ref] == nil {
+		return nil, license.ErrUnknownPlan
+	}
+	return im.plans[ref], nil
+}
+
+// record returns what to store for a row.
+func (im *importer) record(imported *license.Imported) (license.Record, error) {
+	plan, err := im.planOf(imported)
+	if err != nil {
+		return license.Record{}, err
+	}
+	return imported.Record(plan, im.now)
+}
+
+// preview returns nil unless the import is a dry run.
+func (im *importer) preview(l license.License) *license.RowPreview {
+	if !im.DryRun {
+		return nil
+	}
+	return license.NewRowPreview(l, im.now)
 }
 
 type keyHolder struct {
@@ -170,23 +225,14 @@ type keyHolder struct {
 	createdAt time.Time
 }
 
-func (im *importer) knownKeys(ctx context.Context) (map[string]keyHolder, error) {
+// keysBesides returns the keys of the rows that have not failed, except for the known keys.
+func (im *importer) keysBesides(known map[string]keyHolder) []string {
 	var keys []string
 	for i, row := range im.report.Licenses {
-		if row.Error == nil {
-			keys = append(keys, im.Licenses[i].Key())
+		key := im.Licenses[i].Key()
+		if _, taken := known[key]; row.Error == nil && key != "" && !taken {
+			keys = append(keys, key)
 		}
 	}
-	// While a consumer is moving in, the statistics say that it has few licenses, so the planner thinks that
-	// any index would do. Asking for an order that only the index of keys gives makes it use that index.
-	rows, _ := im.tx.Query(ctx, `SELECT l.* FROM unnest($2::text[]) asked, LATERAL (
-			SELECT key, id, created_at FROM licenses WHERE consumer_id = $1 AND key BETWEEN asked AND asked ORDER BY key LIMIT 1) l`, im.consumerID, keys)
-	known := make(map[string]keyHolder, len(keys))
-	var key string
-	var holder keyHolder
-	_, err := pgx.ForEachRow(rows, []any{&key, &holder.id, &holder.createdAt}, func() error {
-		known[key] = holder
-		return nil
-	})
-	return known, err
+	return keys
 }

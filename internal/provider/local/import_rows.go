@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"keyward/internal/event"
 	"keyward/internal/field"
 	"keyward/internal/license"
 )
@@ -120,7 +121,15 @@ func (im *importer) storeTrials(ctx context.Context, records []license.Record) e
 	return err
 }
 
-// addSeats gives stored licenses the seats that they lack.
+// freedSeats is a query for the seats that were freed on the licenses in the array $2. Events that have no
+// position yet are in another index than the rest.
+const freedSeats = `SELECT subject_id, details->>'fingerprint' FROM (
+		SELECT * FROM events WHERE subject_id = ANY($2) AND position IS NOT NULL
+		UNION ALL SELECT * FROM events WHERE subject_id = ANY($2) AND position IS NULL) e
+	WHERE type = '` + string(event.LicenseDeactivated) + `'`
+
+// addSeats gives stored licenses the seats that they lack, so that an import can resume. A seat that has been
+// freed since stays free, for as long as the audit trail remembers that.
 func (im *importer) addSeats(ctx context.Context, records []license.Record) error {
 	var ids, licenseIDs, fingerprints, domains, labels []string
 	var created, seen []time.Time
@@ -150,6 +159,7 @@ func (im *importer) addSeats(ctx context.Context, records []license.Record) erro
 			is_site AND (SELECT by_domain FROM plans WHERE id = (SELECT plan_id FROM licenses WHERE id = license_id)) IS TRUE
 		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::timestamptz[], $7::timestamptz[], $8::bool[], $9::bool[])
 			seat (`+seatColumns+`, is_site)
+		WHERE (license_id, fingerprint) NOT IN (`+freedSeats+`)
 		ON CONFLICT DO NOTHING`,
 		ids, licenseIDs, fingerprints, domains, labels, created, seen, short, sites)
 	return err

@@ -73,7 +73,7 @@ func (p Provider) page(q license.Query) (sql string, args []any) {
 	default:
 		w.Seek("l.consumer_id", p.consumerID)
 	}
-	return selectPage("licenses l", &w, q)
+	return p.selectPage("licenses l", &w, q)
 }
 
 func (p Provider) pageByExpiry(q license.Query) (sql string, args []any) {
@@ -85,7 +85,7 @@ func (p Provider) pageByExpiry(q license.Query) (sql string, args []any) {
 	if q.ExpiresAfter != nil {
 		w.Beyond("l.expires_at", ">", *q.ExpiresAfter)
 	}
-	addFilters(&w, q)
+	p.addFilters(&w, q)
 	clauses, args := w.InOrder(postgres.Ascending, "l.expires_at", "l.id", q.Position(), q.Limit)
 	return `SELECT ` + columns + ` FROM licenses l` + clauses, args
 }
@@ -95,7 +95,7 @@ func (p Provider) pageOfDomain(q license.Query) (sql string, args []any) {
 	w.Seek("d.consumer_id", p.consumerID)
 	w.Seek("d.domain", q.Domain)
 	q.Domain = ""
-	addFilters(&w, q)
+	p.addFilters(&w, q)
 	clauses, args := w.InOrder(postgres.Descending, "d.created_at", "d.license_id", q.After, q.Limit)
 	// The LIMIT keeps the planner to one index probe for each license.
 	return `SELECT ` + columns + ` FROM license_domains d,
@@ -108,7 +108,7 @@ func (p Provider) pageOfStatus(q license.Query) (sql string, args []any) {
 	var w postgres.Where
 	w.Seek("l.consumer_id", p.consumerID)
 	w.Seek(indexedStatus, string(q.Status))
-	sql, args = selectPage("licenses l", &w, q)
+	sql, args = p.selectPage("licenses l", &w, q)
 	if q.Status != license.Expired {
 		return sql, args
 	}
@@ -116,24 +116,27 @@ func (p Provider) pageOfStatus(q license.Query) (sql string, args []any) {
 	w.And("l.consumer_id = %s", p.consumerID)
 	// OFFSET 0 stops the planner from pushing the outer conditions into the subquery, where they could lead it
 	// to another index.
-	unmarked, args := selectPage(`(SELECT * FROM licenses l WHERE `+newlyExpired+` OFFSET 0) l`, &w, q)
+	unmarked, args := p.selectPage(`(SELECT * FROM licenses l WHERE `+newlyExpired+` OFFSET 0) l`, &w, q)
 	return postgres.Merge(sql, unmarked, q.Limit), args
 }
 
-func selectPage(from string, w *postgres.Where, q license.Query) (sql string, args []any) {
-	addFilters(w, q)
+func (p Provider) selectPage(from string, w *postgres.Where, q license.Query) (sql string, args []any) {
+	p.addFilters(w, q)
 	clauses, args := w.NewestFirst(q.After, q.Limit)
 	return `SELECT ` + columns + ` FROM ` + from + clauses, args
 }
 
 // addFilters adds the remaining filters, which are checked on each row and do not choose the index.
-func addFilters(w *postgres.Where, q license.Query) {
+func (p Provider) addFilters(w *postgres.Where, q license.Query) {
 	w.Filter("array_position(l.domains, %s) > 0", q.Domain)
 	w.Filter("l.domains[1] = %s", q.ProductionDomain)
 	w.Filter("l.reference = %s", q.Reference)
 	w.Filter("l.folded_email = %s", field.Fold(q.Email))
 	w.Filter("l.plan_id = %s", q.Plan)
-	w.Filter("strpos(l.folded_name, %s) > 0", field.Fold(q.Search))
+	if q.Search != "" {
+		w.And("(strpos(l.folded_name, %s) > 0 OR l.id = (SELECT license_id FROM retired_keys WHERE consumer_id = %s AND hash = %s))",
+			field.Fold(q.Search), p.consumerID, license.HashKey(q.Search))
+	}
 	// For a bare equality, the planner would expect so few rows that it would sort them instead of reading the
 	// index in order. The coalesce prevents that estimate.
 	w.Filter("coalesce("+status+" = %s, false)", string(q.Status))

@@ -10,6 +10,7 @@ import (
 
 	"keyward/internal/event"
 	"keyward/internal/fault"
+	"keyward/internal/field"
 	"keyward/internal/field/cursor"
 	"keyward/internal/idempotency"
 	"keyward/internal/idempotency/keystore"
@@ -105,26 +106,30 @@ func (p Provider) CreatePlan(ctx context.Context, req idempotency.Request, plan 
 // UpdatePlan implements license.Catalog.
 func (p Provider) UpdatePlan(ctx context.Context, req idempotency.Request, ref string, c license.PlanChange) (license.Plan, error) {
 	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Plan, error) {
-		old, err := scanPlan(tx.QueryRow(ctx, `SELECT terms FROM plans WHERE`+namedPlan(ref)+`FOR NO KEY UPDATE`, p.consumerID, ref))
-		if err != nil {
-			return old, err
-		}
-		if err := req.IfMatch.Check(old.Version); err != nil {
-			return old, err
-		}
-		plan := c.Apply(old)
-		difference := event.Compare(old, plan)
-		if len(difference.After) == 0 {
-			return old, nil
-		}
-		plan, err = scanPlan(tx.QueryRow(ctx, `
+		return p.updatePlan(ctx, tx, req.IfMatch, ref, c)
+	})
+}
+
+func (p Provider) updatePlan(ctx context.Context, tx pgx.Tx, ifMatch field.Precondition, ref string, c license.PlanChange) (license.Plan, error) {
+	old, err := scanPlan(tx.QueryRow(ctx, `SELECT terms FROM plans WHERE`+namedPlan(ref)+`FOR NO KEY UPDATE`, p.consumerID, ref))
+	if err != nil {
+		return old, err
+	}
+	if err := ifMatch.Check(old.Version); err != nil {
+		return old, err
+	}
+	plan := c.Apply(old)
+	difference := event.Compare(old, plan)
+	if len(difference.After) == 0 {
+		return old, nil
+	}
+	plan, err = scanPlan(tx.QueryRow(ctx, `
 			UPDATE plans SET code = $3, terms = $4, seat_lease = $5, by_domain = $6, metered = $7
 			WHERE consumer_id = $1 AND id = $2 RETURNING terms`, p.planArguments(plan)...))
-		if err != nil {
-			return plan, err
-		}
-		return plan, p.recordPlan(ctx, tx, event.PlanUpdated, plan, difference)
-	})
+	if err != nil {
+		return plan, err
+	}
+	return plan, p.recordPlan(ctx, tx, event.PlanUpdated, plan, difference)
 }
 
 // DeletePlan implements license.Catalog.

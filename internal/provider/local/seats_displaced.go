@@ -20,7 +20,8 @@ import (
 const maxDisplaced = 1000
 
 // seatLimit repeats license.Terms.SeatLimit, for the license l on the plan p.
-const seatLimit = `coalesce(l.max_activations, CASE WHEN l.trial_of <> '' THEN 1 END, p.max_activations)`
+const seatLimit = `CASE WHEN NOT l.unlimited_activations
+	THEN coalesce(l.max_activations, CASE WHEN l.trial_of <> '' THEN 1 END, p.max_activations) END`
 
 // stranded is the SQL condition for a stranded seat. byDomain says how the license's seats go now.
 func stranded(byDomain string) string {

@@ -45,21 +45,28 @@ func (p Provider) edit(ctx context.Context, req idempotency.Request, ref string,
 		if len(changed) == 0 {
 			return license.Receipt{License: &old.License}, nil
 		}
-		if l, err = save(ctx, tx, p.consumerID, l); err != nil {
-			return license.Receipt{}, err
-		}
 		if e.Type == event.LicenseUpdated {
 			e.Details.Changed = changed
 		}
 		e.Details.Difference = event.Compare(old.Audited(), l.Audited())
-		if err := record(ctx, tx, p.consumerID, l, e); err != nil {
-			return license.Receipt{}, err
-		}
-		if displacesSeats(old, l) {
-			_, err = freeDisplaced(ctx, tx, p.consumerID, old, l)
-		}
+		l, err = p.saveChange(ctx, tx, old, l, e)
 		return license.Receipt{License: &l}, err
 	})
+}
+
+// saveChange saves l in place of old, records the event e, and frees the seats that the change displaces.
+func (p Provider) saveChange(ctx context.Context, tx pgx.Tx, old locked, l license.License, e event.Event) (license.License, error) {
+	l, err := save(ctx, tx, p.consumerID, l)
+	if err != nil {
+		return l, err
+	}
+	if err := record(ctx, tx, p.consumerID, l, e); err != nil {
+		return l, err
+	}
+	if displacesSeats(old, l) {
+		_, err = freeDisplaced(ctx, tx, p.consumerID, old, l)
+	}
+	return l, err
 }
 
 // lock locks the license with the given id or key, and checks the request's If-Match against it.
@@ -125,9 +132,10 @@ func (p Provider) SetSuspended(ctx context.Context, req idempotency.Request, ref
 
 // Rotate implements license.Authority.
 func (p Provider) Rotate(ctx context.Context, req idempotency.Request, ref string) (license.Receipt, error) {
-	return p.edit(ctx, req, ref, event.Event{Type: event.LicenseRotated}, func(_ pgx.Tx, l locked) (license.License, error) {
+	return p.edit(ctx, req, ref, event.Event{Type: event.LicenseRotated}, func(tx pgx.Tx, l locked) (license.License, error) {
+		err := p.retireKey(ctx, tx, l.License)
 		l.Key = license.NewKey()
-		return l.License, nil
+		return l.License, err
 	})
 }
 
@@ -149,6 +157,9 @@ func (p Provider) Delete(ctx context.Context, req idempotency.Request, ref strin
 			return license.Receipt{}, err
 		}
 		if err := req.IfMatch.Check(l.Version); err != nil {
+			return license.Receipt{}, err
+		}
+		if err := p.retireKey(ctx, tx, l); err != nil {
 			return license.Receipt{}, err
 		}
 		return license.Receipt{}, record(ctx, tx, p.consumerID, l, event.Event{Type: event.LicenseDeleted})

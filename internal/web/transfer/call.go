@@ -5,6 +5,7 @@ package transfer
 import (
 	"errors"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"keyward/internal/fault"
@@ -17,10 +18,11 @@ const (
 	MaxCall      = 8 << 20
 	maxCallRows  = 1000
 	maxCallSeats = 20_000
-	maxRow       = 64 << 10
+	// maxRow holds the largest license that the API can make. Each of its fields may have filled a request.
+	maxRow = 1 << 20
 )
 
-var errRowTooLarge = fault.New(fault.RequestTooLarge, "the row is larger than 64 KiB")
+var errRowTooLarge = fault.New(fault.RequestTooLarge, "the row is larger than 1 MiB")
 
 // Call is the body of an import request. Its rows are decoded one by one, so that a bad row does not
 // fail the others.
@@ -83,6 +85,10 @@ type (
 		BillingDay  *int                 `json:"billing_day,omitzero"`
 		Outstanding *license.Outstanding `json:"outstanding_certificates,omitzero"`
 	}
+	historyIn struct {
+		Type string `json:"type"`
+		license.History
+	}
 	seatIn struct {
 		ID          string     `json:"id"`
 		Fingerprint string     `json:"fingerprint"`
@@ -114,12 +120,33 @@ func (c Call) Batch(dryRun bool) (license.Batch, error) {
 		if len(faults) > 0 {
 			break
 		}
-		in, bad := decodeRow[licenseIn](raw)
-		seats += len(in.Seats)
-		faults.AddIf(seats > maxCallSeats, "licenses", "must have at most 20,000 activations in all")
-		b.Licenses = append(b.Licenses, in.imported(bad))
+		im := decodeLicense(raw)
+		seats += len(im.Seats)
+		if im.History != nil {
+			seats += im.History.Len()
+		}
+		faults.AddIf(seats > maxCallSeats, "licenses", "must have at most 20,000 activations and entries of history in all")
+		b.Licenses = append(b.Licenses, im)
 	}
 	return b, faults.Err()
+}
+
+// decodeLicense reads a row of the call's licenses, which may also be a line of an export's history.
+func decodeLicense(raw jsontext.Value) license.Imported {
+	in, bad := decodeRow[licenseIn](raw)
+	// History is rare, so a row is first read as a license. The fields of a history make that fail.
+	if bad == nil || !isHistory(raw) {
+		return in.imported(bad)
+	}
+	h, bad := decodeRow[historyIn](raw)
+	return license.Imported{History: &h.History, Fault: bad}
+}
+
+func isHistory(raw jsontext.Value) bool {
+	var row struct {
+		Type string `json:"type"`
+	}
+	return json.Unmarshal(raw, &row) == nil && row.Type == typeHistory
 }
 
 func decodeRow[In any](raw jsontext.Value) (in In, _ *fault.Error) {
@@ -146,6 +173,7 @@ func (in licenseIn) imported(bad *fault.Error) license.Imported {
 		Duration:    in.Duration,
 		BillingDay:  in.BillingDay,
 		Outstanding: in.Outstanding,
+		Exported:    in.Type == typeLicense && in.ID != "",
 		Fault:       bad,
 	}
 	for _, s := range in.Seats {

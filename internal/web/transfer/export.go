@@ -47,6 +47,7 @@ const (
 	typeStart   = "export"
 	typePlan    = "plan"
 	typeLicense = "license"
+	typeHistory = "history"
 	typeEnd     = "end"
 )
 
@@ -78,6 +79,10 @@ type (
 		Key       string    `json:"key"`
 		CreatedAt time.Time `json:"created_at"`
 		Seats     []seatOut `json:"activations"`
+	}
+	historyOut struct {
+		Type string `json:"type"`
+		license.History
 	}
 	seatOut struct {
 		ID          string     `json:"id"`
@@ -135,6 +140,12 @@ func exportNDJSON(ctx context.Context, w io.Writer, licenses license.Service) er
 		}
 		count++
 		return json.MarshalEncode(enc, l)
+	})
+	if err != nil {
+		return err
+	}
+	err = licenses.ExportHistory(ctx, func(h license.History) error {
+		return json.MarshalEncode(enc, historyOut{Type: typeHistory, History: h})
 	})
 	if err != nil {
 		return err

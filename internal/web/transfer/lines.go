@@ -12,6 +12,7 @@ import (
 
 	"keyward/internal/fault"
 	"keyward/internal/field"
+	"keyward/internal/license"
 )
 
 // lines is an NDJSON file.
@@ -21,6 +22,7 @@ type lines struct{ plan string }
 // rest.
 type outline struct {
 	Type      string         `json:"type"`
+	ID        string         `json:"id"`
 	Version   int            `json:"version"`
 	Key       string         `json:"key"`
 	Code      string         `json:"code"`
@@ -86,8 +88,9 @@ func (l lines) read(r *row) (o outline, err error) {
 		return outline{}, errors.New("the line is not a JSON object")
 	}
 	// Metadata that is nested almost as deep as the server's decoder allows would fail the whole call, so
-	// fail this row here.
-	if field.TooDeep(o.Metadata) {
+	// fail this row here. An export may keep deep metadata, whose size then keeps it within that limit.
+	exported := o.Type == typeLicense && o.ID != "" && len(o.Metadata) <= license.MaxMetadata
+	if !exported && field.TooDeep(o.Metadata) {
 		return outline{}, fault.Invalid("metadata", field.ErrNesting.Error())
 	}
 	r.seats = len(o.Seats)
@@ -97,6 +100,10 @@ func (l lines) read(r *row) (o outline, err error) {
 	case typePlan:
 		r.isPlan = true
 		r.plan = o.Code
+	case typeHistory:
+		// The row goes with the licenses, and is not counted as one. Its entries share the bound on seats.
+		r.continued = true
+		r.seats = license.HistoryPerRow
 	case typeLicense, "":
 		if o.Continued {
 			break

@@ -65,6 +65,8 @@ type Terms struct {
 	UpdatesUntil   *time.Time           `json:"updates_until"`
 	Meters         license.Meters       `json:"meters"`
 	Effective      Effective            `json:"effective"`
+
+	UnlimitedActivations bool `json:"unlimited_activations"`
 }
 
 // Effective is what holds for a license once its own values are laid over its plan's.
@@ -117,6 +119,7 @@ func newTerms(t *license.Terms) *Terms {
 			MaxActivations: effective.MaxActivations,
 			Meters:         effective.Meters,
 		},
+		UnlimitedActivations: t.UnlimitedActivations,
 	}
 }
 
@@ -144,6 +147,8 @@ type ExportedLicense struct {
 	Unstarted      *license.Unstarted   `json:"unstarted,omitzero"`
 	TrialOf        string               `json:"trial_of,omitzero"`
 	BillingDay     int                  `json:"billing_day,omitzero"`
+
+	UnlimitedActivations bool `json:"unlimited_activations,omitzero"`
 }
 
 // NewExportedLicense returns a license as an export holds it.
@@ -169,5 +174,7 @@ func NewExportedLicense(l license.License) ExportedLicense {
 		Unstarted:      t.Unstarted,
 		TrialOf:        t.TrialOf,
 		BillingDay:     l.HiddenBillingDay(),
+
+		UnlimitedActivations: t.UnlimitedActivations,
 	}
 }

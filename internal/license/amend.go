@@ -1,0 +1,111 @@
+package license
+
+import (
+	"bytes"
+	"cmp"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// This file decides what a row of an import changes in the stored license that has its key.
+
+// Amend returns the stored license with the values that the row gives, by the rules of Change.Apply. The plan
+// is the one that the row names, or nil. inUse says whether the license has a seat. The result shows what
+// differs even if there is an error.
+//
+// Seats, meter counts and outstanding certificates change with use, so Amend neither compares nor sets them.
+func (im *Imported) Amend(stored License, plan *Plan, inUse bool, now time.Time) (License, error) {
+	old := stored.Terms
+	l := stored
+	l.Terms = new(*old)
+	c := im.changeOn(old.Plan)
+	if im.Change.Terms.Plan.Set {
+		c = im.changeOn(plan)
+	}
+	c.Name.Set = im.Input.Name.Set // A name that was made up for the row is not one that it gives.
+	l.CreatedAt = c.Terms.CreatedAt.Or(l.CreatedAt)
+
+	// A period that waits in the row may have started since. Then the stored date is right.
+	waiting := im.waiting()
+	if waiting.Duration != "" && c.Terms.ExpiresAt.Value == nil {
+		c.Terms.ExpiresAt.Set = false
+	}
+	if waiting.Updates != "" && c.Terms.UpdatesUntil.Value == nil {
+		c.Terms.UpdatesUntil.Set = false
+	}
+	if old.ExpiresAt != nil && old.Waiting().Duration == "" {
+		waiting.Duration = ""
+	}
+	if old.UpdatesUntil != nil && old.Waiting().Updates == "" {
+		waiting.Updates = ""
+	}
+
+	if plan != nil && plan.ID != old.Follows().ID {
+		l.fillDates(plan, c.Terms)
+	}
+	l, err := c.Apply(l, plan, inUse, now)
+	im.wait(l.Terms, waiting)
+	if inUse && l.Terms.Waiting() != old.Waiting() {
+		l = l.Start(im.firstActivation(now))
+	}
+	if c.Terms.CreatedAt.Set && l.Terms.BillingDay != old.BillingDay {
+		l.Terms.BillingDay = 0 // As in Change.Issue, the day of issue is the better guide to an imported date.
+	}
+	if im.BillingDay != nil && !sameTime(l.Terms.billedUntil(), old.billedUntil()) {
+		l.Terms.BillingDay = *im.BillingDay
+	}
+	if c.Terms.Suspended.Set {
+		l.Terms.Status = Active
+	}
+	if c.Terms.Suspended.Or(old.Status == Suspended) {
+		l.Terms.Status = Suspended
+	}
+	return l, err
+}
+
+// fillDates gives a license that is about to join a plan the dates that neither it nor the row has. They are
+// those that it would have got if it had been imported on that plan.
+func (l License) fillDates(plan *Plan, sent TermsChange) {
+	t := l.Terms
+	issued := Change{}.Issue(plan, l.CreatedAt).Terms
+	waiting := t.Waiting()
+	if t.ExpiresAt == nil && waiting.Duration == "" && !sent.ExpiresAt.Set {
+		t.ExpiresAt = issued.ExpiresAt
+		waiting.Duration = issued.Waiting().Duration
+	}
+	if t.UpdatesUntil == nil && waiting.Updates == "" && !sent.UpdatesUntil.Set {
+		t.UpdatesUntil = issued.UpdatesUntil
+		waiting.Updates = issued.Waiting().Updates
+	}
+	if t.Plan == nil {
+		t.Grace = cmp.Or(t.Grace, issued.Grace)
+	}
+	t.wait(waiting)
+}
+
+func sameTime(a, b *time.Time) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Equal(*b)
+}
+
+// AuditedInImport is Audited with the fields that only an import can change.
+func (l License) AuditedInImport() jsontext.Value {
+	return encode(struct {
+		ownFields
+		CreatedAt time.Time  `json:"created_at"`
+		Unstarted *Unstarted `json:"unstarted,omitzero"`
+	}{ownFields: l.auditedFields(), CreatedAt: l.CreatedAt.UTC(), Unstarted: l.Terms.Unstarted})
+}
+
+// Amendments names the fields in which l, a result of Amend, differs from the stored license.
+func (l License) Amendments(stored License) []string {
+	before := stored.AuditedInImport()
+	after := l.AuditedInImport()
+	if bytes.Equal(before, after) {
+		return nil
+	}
+	return differences(before, after)
+}

@@ -1,0 +1,144 @@
+package transfer_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"keyward/internal/license"
+	"keyward/internal/testkit/apptest"
+	"keyward/internal/web/wire"
+)
+
+// importRow imports one license, and returns the report on it.
+func importRow(t *testing.T, vendor apptest.Consumer, query, row string) license.Row {
+	t.Helper()
+	return apptest.Data[license.Report](t, vendor.Post("/api/imports"+query, `{"licenses": [`+row+`]}`)).Licenses[0]
+}
+
+func storedLicense(t *testing.T, vendor apptest.Consumer, ref string) wire.License {
+	t.Helper()
+	return apptest.Data[wire.License](t, vendor.Get("/api/licenses/"+ref))
+}
+
+func TestAnOldFileRevivesNoKey(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	vendor := c.Local()
+	const leaked = "AAAAA-BBBBB-OOOOO-DDDDD-EEEEE"
+	id := importRow(t, vendor, "", `{"key": "`+leaked+`"}`).ID
+	importRow(t, vendor, "", `{"key": "refunded"}`)
+	vendor.Post("/api/licenses/"+id+"/rotate", "").Is(t, http.StatusOK)
+	vendor.Delete("/api/licenses/refunded").Is(t, http.StatusNoContent)
+	moved := c.Local()
+	importExport(t, moved, exportOf(t, vendor))
+
+	for _, v := range []apptest.Consumer{vendor, moved} {
+		holder := v.Licenses(t)[0].ID
+		for _, spelling := range []string{leaked, "aaaaabbbbb00000dddddeeeee"} {
+			assert.Equal(t, license.Row{Outcome: license.RowSkipped, ID: holder, Reason: license.KeyRotated}, importRow(t, v, "?update=true", `{"key": "`+spelling+`"}`))
+			found := apptest.Data[[]wire.License](t, v.Get("/api/licenses?q="+spelling))
+			require.Len(t, found, 1)
+			assert.Equal(t, holder, found[0].ID)
+		}
+		assert.Equal(t, license.Row{Outcome: license.RowSkipped, Reason: license.KeyDeleted}, importRow(t, v, "", `{"key": "refunded"}`))
+		assert.Equal(t, "not_found", c.Software(v, "refunded").Verdict(t))
+		assert.Equal(t, license.RowCreated, importRow(t, v, "?revive=true", `{"key": "refunded"}`).Outcome)
+		assert.Equal(t, license.RowExisting, importRow(t, v, "", `{"key": "refunded"}`).Outcome)
+	}
+	assert.Equal(t, license.RowCreated, importRow(t, c.Local(), "", `{"key": "`+leaked+`"}`).Outcome, "another consumer remembers nothing")
+}
+
+func TestAnUpdateMendsAMissingPlanAndAWrongZone(t *testing.T) {
+	t.Parallel()
+	vendor := apptest.Start(t).Local()
+	vendor.Post("/api/plans", `{"code": "pro", "name": "Pro", "duration": "P1Y", "max_activations": 2}`).Is(t, http.StatusCreated)
+	id := importRow(t, vendor, "", `{"key": "mistaken", "name": "Ada", "created_at": "2020-03-01T00:00:00Z"}`).ID
+	trail := vendor.Follow(t, "/api/events")
+	const right = `{"key": "mistaken", "plan": "pro", "created_at": "2020-03-01T05:00:00Z", "suspended": true}`
+	fields := []string{"created_at", "expires_at", "plan", "suspended"}
+	expiry := time.Date(2021, 3, 1, 5, 0, 0, 0, time.UTC)
+
+	preview := &license.RowPreview{Name: "Ada", KeyEnd: "aken", Status: license.Suspended, Plan: "pro", ExpiresAt: &expiry, MaxActivations: new(2)}
+	assert.Equal(t, license.Row{Outcome: license.RowUpdated, ID: id, Fields: fields, Preview: preview}, importRow(t, vendor, "?update=true&dry_run=true", right))
+	assert.Equal(t, license.Row{Outcome: license.RowDiffers, ID: id, Fields: fields}, importRow(t, vendor, "", right))
+	assert.Nil(t, storedLicense(t, vendor, id).Plan)
+	trail.News(t)
+
+	assert.Equal(t, license.Row{Outcome: license.RowUpdated, ID: id, Fields: fields}, importRow(t, vendor, "?update=true", right))
+	assert.Equal(t, []string{"license.updated", "license.suspended", "license.imported"}, apptest.EventTypes(trail.News(t)))
+	assert.Contains(t, string(vendor.Get("/api/events").Body), `"before":{"created_at":"2020-03-01T00:00:00Z","expires_at":null,"plan":null}`)
+	assert.Equal(t, &expiry, storedLicense(t, vendor, id).ExpiresAt)
+	assert.Equal(t, license.RowExisting, importRow(t, vendor, "?update=true", right).Outcome)
+}
+
+func TestAPlanThatDiffersIsReportedAndUpdated(t *testing.T) {
+	t.Parallel()
+	vendor := apptest.Start(t).Local()
+	vendor.Post("/api/plans", `{"code": "pro", "name": "Pro", "duration": "P1Y", "max_activations": 2}`).Is(t, http.StatusCreated)
+	send := func(query string) license.Row {
+		return apptest.Data[license.Report](t, vendor.Post("/api/imports"+query, `{"plans": [{"code": "PRO", "name": "Pro", "max_activations": 3}]}`)).Plans[0]
+	}
+	assert.Equal(t, []string{"max_activations"}, send("").Fields)
+	assert.Equal(t, license.RowUpdated, send("?update=true&dry_run=true").Outcome)
+	assert.Equal(t, license.RowDiffers, send("").Outcome)
+	assert.Equal(t, license.RowUpdated, send("?update=true").Outcome)
+	assert.Equal(t, license.RowExisting, send("").Outcome)
+}
+
+func TestUseSinceAnImportIsNoDifferenceAndIsNotUndone(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	vendor := c.Local()
+	const waiting = `{"key": "waiting", "expires_at": null, "unstarted": {"duration": "P1Y"}, "meters": {"calls": {"limit": 9}}, "readings": {"calls": {"used": 1}}}`
+	assert.Equal(t, license.Period("P1Y"), importRow(t, vendor, "?dry_run=true", waiting).Preview.WaitingTerm)
+	importRow(t, vendor, "", waiting)
+	assert.Equal(t, "not_activated", c.Software(vendor, "waiting").Verdict(t))
+	require.Less(t, c.Software(vendor, "waiting").As("pc").Activate().Status, 300)
+	vendor.Post("/api/licenses/waiting/usage", `{"meter": "calls", "amount": 3}`).Is(t, http.StatusOK)
+	assert.Equal(t, license.RowExisting, importRow(t, vendor, "?update=true", waiting).Outcome)
+	assert.NotNil(t, storedLicense(t, vendor, "waiting").ExpiresAt)
+	assert.Equal(t, 1, c.Count(t, "meter_counts WHERE used = 4"))
+
+	var seats []string
+	for i := range 2 * license.SeatsPerRecord {
+		seats = append(seats, fmt.Sprintf(`{"fingerprint": "seat-%d"}`, i))
+	}
+	importRow(t, vendor, "", `{"key": "crowded", "activations": [`+strings.Join(seats, ",")+`]}`)
+	file := exportOf(t, vendor)
+	newest := apptest.Data[[]apptest.Activation](t, vendor.Get("/api/licenses/crowded/activations"))[0]
+	vendor.Delete("/api/licenses/crowded/activations/"+newest.ID).Is(t, http.StatusNoContent)
+	assert.Equal(t, license.Tally{Existing: 2}, importExport(t, vendor, file).Licenses)
+	assert.Equal(t, len(seats)-1, c.Count(t, "activations WHERE fingerprint LIKE 'seat-%'"))
+}
+
+func TestAPeriodCountsFromTheCreationWithoutAPlan(t *testing.T) {
+	t.Parallel()
+	vendor := apptest.Start(t).Local()
+	importRow(t, vendor, "", `{"key": "thirty-days", "created_at": "2020-01-01T00:00:00Z", "duration": "P30D"}`)
+	assert.Equal(t, new(time.Date(2020, 1, 31, 0, 0, 0, 0, time.UTC)), storedLicense(t, vendor, "thirty-days").ExpiresAt)
+	assert.Equal(t, license.RowFailed, importRow(t, vendor, "", `{"key": "undated", "duration": "P30D"}`).Outcome)
+}
+
+func TestUnlimitedSeatsOnAPlanShowAsNoLimit(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	vendor := c.Local()
+	vendor.Post("/api/plans", `{"code": "pro", "name": "Pro", "max_activations": 1}`).Is(t, http.StatusCreated)
+	for key, limit := range map[string]string{"by-word": `"unlimited_activations": true`, "by-number": `"max_activations": 2147483647`} {
+		importRow(t, vendor, "", `{"key": "`+key+`", "plan": "pro", `+limit+`, "activations": [{"fingerprint": "a"}, {"fingerprint": "b"}]}`)
+		l := storedLicense(t, vendor, key)
+		assert.True(t, l.UnlimitedActivations)
+		assert.Nil(t, l.Effective.MaxActivations)
+		assert.Equal(t, "valid", c.Software(vendor, key).As("b").Verdict(t))
+		assert.NotContains(t, exportOf(t, vendor), "2147483647")
+
+		vendor.Patch("/api/licenses/"+key, `{"max_activations": null}`).Is(t, http.StatusOK)
+		assert.Equal(t, "not_activated", c.Software(vendor, key).As("b").Verdict(t))
+	}
+}
