@@ -1089,8 +1089,8 @@ paths:
           in: query
           description: |
             Applies the rows that differ, by the rules and with the events of a PATCH, a suspension or a reinstatement.
-            It also corrects `created_at`. A license that joins a plan and lacks a date gets it from the plan, counted
-            as for a new row.
+            It also corrects `created_at`. If a row changes that or the plan and gives no dates, they are counted as for
+            a new row, except for a date that was renewed or set since.
           schema: {type: boolean, default: false}
         - name: revive
           in: query

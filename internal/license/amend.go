@@ -19,10 +19,11 @@ func (im *Imported) Amend(stored License, plan *Plan, inUse bool, now time.Time)
 	old := stored.Terms
 	l := stored
 	l.Terms = new(*old)
-	c := im.changeOn(old.Plan)
+	follows := old.Plan
 	if im.Change.Terms.Plan.Set {
-		c = im.changeOn(plan)
+		follows = plan
 	}
+	c := im.changeOn(follows)
 	c.Name.Set = im.Input.Name.Set // A name that was made up for the row is not one that it gives.
 	l.CreatedAt = c.Terms.CreatedAt.Or(l.CreatedAt)
 
@@ -41,8 +42,8 @@ func (im *Imported) Amend(stored License, plan *Plan, inUse bool, now time.Time)
 		waiting.Updates = ""
 	}
 
-	if plan != nil && plan.ID != old.Follows().ID {
-		l.fillDates(plan, c.Terms)
+	if follows != nil && (follows.ID != old.Follows().ID || !l.CreatedAt.Equal(stored.CreatedAt)) {
+		l.recountDates(stored, follows, c.Terms)
 	}
 	l, err := c.Apply(l, plan, inUse, now)
 	im.wait(l.Terms, waiting)
@@ -64,17 +65,25 @@ func (im *Imported) Amend(stored License, plan *Plan, inUse bool, now time.Time)
 	return l, err
 }
 
-// fillDates gives a license that is about to join a plan the dates that neither it nor the row has. They are
-// those that it would have got if it had been imported on that plan.
-func (l License) fillDates(plan *Plan, sent TermsChange) {
+// recountDates is for a row that corrects the plan or the creation, and leaves a date to the plan. The license
+// gets the date of a new import, if its own is still the one that it was issued with, or if it joins the plan
+// without one. A date that has been renewed or changed since is kept.
+func (l License) recountDates(stored License, plan *Plan, sent TermsChange) {
 	t := l.Terms
+	joins := plan.ID != t.Follows().ID
+	first := Change{}.Issue(t.Plan, stored.CreatedAt).Terms
 	issued := Change{}.Issue(plan, l.CreatedAt).Terms
 	waiting := t.Waiting()
-	if t.ExpiresAt == nil && waiting.Duration == "" && !sent.ExpiresAt.Set {
+
+	unchanged := sameTime(t.ExpiresAt, first.ExpiresAt) && waiting.Duration == first.Waiting().Duration
+	lacking := t.ExpiresAt == nil && waiting.Duration == ""
+	if !sent.ExpiresAt.Set && (unchanged || (joins && lacking)) {
 		t.ExpiresAt = issued.ExpiresAt
 		waiting.Duration = issued.Waiting().Duration
 	}
-	if t.UpdatesUntil == nil && waiting.Updates == "" && !sent.UpdatesUntil.Set {
+	unchanged = sameTime(t.UpdatesUntil, first.UpdatesUntil) && waiting.Updates == first.Waiting().Updates
+	lacking = t.UpdatesUntil == nil && waiting.Updates == ""
+	if !sent.UpdatesUntil.Set && (unchanged || (joins && lacking)) {
 		t.UpdatesUntil = issued.UpdatesUntil
 		waiting.Updates = issued.Waiting().Updates
 	}

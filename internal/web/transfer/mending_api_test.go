@@ -75,6 +75,12 @@ func TestAnUpdateMendsAMissingPlanAndAWrongZone(t *testing.T) {
 	assert.Contains(t, string(vendor.Get("/api/events").Body), `"before":{"created_at":"2020-03-01T00:00:00Z","expires_at":null,"plan":null}`)
 	assert.Equal(t, &expiry, storedLicense(t, vendor, id).ExpiresAt)
 	assert.Equal(t, license.RowExisting, importRow(t, vendor, "?update=true", right).Outcome)
+
+	importRow(t, vendor, "?update=true", `{"key": "mistaken", "created_at": "2020-01-03T05:00:00Z"}`)
+	assert.Equal(t, new(time.Date(2021, 1, 3, 5, 0, 0, 0, time.UTC)), storedLicense(t, vendor, id).ExpiresAt, "the plan's year counts anew")
+	vendor.Patch("/api/licenses/"+id, `{"expires_at": "2021-03-01T05:00:00Z"}`).Is(t, http.StatusOK)
+	importRow(t, vendor, "?update=true", `{"key": "mistaken", "created_at": "2020-01-04T05:00:00Z"}`)
+	assert.Equal(t, &expiry, storedLicense(t, vendor, id).ExpiresAt, "a date that was set since is kept")
 }
 
 func TestAPlanThatDiffersIsReportedAndUpdated(t *testing.T) {

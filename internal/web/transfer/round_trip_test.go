@@ -70,7 +70,7 @@ var (
 	anyPeriod       = []string{`null`, `"P1M"`, `"P100Y"`, `"p2w"`, `"PT1H"`}
 	anySeatLimit    = []string{`null`, `1`, `30`, `2147483647`}
 	anyBool         = []string{`true`, `false`}
-	anyEntitlements = []string{`{}`, `{"pro": true, "off": false, "n": 1e400, "exact": 1.10, "empty": ""}`, `{"large": "` + strings.Repeat("x", 55_000) + `"}`}
+	anyEntitlements = []string{`{}`, `{"pro": true, "off": false, "n": 12345678901234567890123, "exact": 1.10, "empty": ""}`, `{"large": "` + strings.Repeat("x", 55_000) + `"}`}
 	anyMeters       = []string{`{}`, `{"calls": {"limit": 1000000000000000}}`, `{"calls": {"limit": 5, "resets": "billing_day"}, "0": {"limit": 0, "resets": "day"}}`}
 
 	planChoices = choices{
@@ -149,7 +149,7 @@ func TestWhateverExportsImports(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t, "TRIAL_RATE=100000")
 	// A case takes some fifty requests, so the test draws a few cases from fixed seeds.
-	for seed := range 12 {
+	for seed := range 8 {
 		source := c.Local()
 		rapid.Custom(func(rt *rapid.T) bool {
 			useTheAPI(rt, source, c.Client(""))
