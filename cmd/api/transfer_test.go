@@ -41,8 +41,8 @@ func TestImportNamesBadRowsAndAddsOnlyWhatIsMissing(t *testing.T) {
 	require.Contains(t, sh.fails(t, "import", fileOf(t, "key,expires\nKEY-ONE,\nKEY-TWO,05/06/2033")), "--date-order")
 	require.Zero(t, c.Count(t, "licenses"))
 
-	require.Regexp(t, `^line 3: email: .*\nline 4: Status: "paused" .*\nkeyward import: 2 of 3 rows failed`, sh.fails(t, "import", faulty))
-	printed := sh.ok(t, "import", fileOf(t, "License Key,Name\nKEY-ONE,Changed\nKEY-TWO,Second\nKEY-THREE,Third\n"))
+	require.Regexp(t, `^row 3: email: .*email is "nobody" \(key ending in "TWO"\)\nrow 4: Status: "paused" .*\nkeyward import: 2 of 3 rows failed`, sh.fails(t, "import", faulty))
+	printed := sh.ok(t, "import", fileOf(t, "License Key,Name\nKEY-ONE,First\nKEY-TWO,Second\nKEY-THREE,Third\n"))
 	require.Contains(t, printed, `"License Key" -> key`)
 	require.Contains(t, printed, "Licenses: 2 created, 1 already there, 0 failed")
 	require.Equal(t, 1, c.Count(t, "licenses WHERE name = 'First'"))

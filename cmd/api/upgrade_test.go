@@ -40,7 +40,9 @@ func TestExportsOfAReleaseImportWhole(t *testing.T) {
 	require.Contains(t, sh.ok(t, "import", fileOf(t, csv)), "Licenses: 15 created, 0 already there")
 	// A CSV import sorts the names in metadata, which leaves its value the same.
 	want := strings.Replace(csv, `{""b"":1,""a"":[2,null,""ü""]}`, `{""a"":[2,null,""ü""],""b"":1}`, 1)
-	require.Equal(t, want, sh.ok(t, "export", "--format", "csv"))
+	// Today's export adds the column last_row, and the period of a date that has not started.
+	added := regexp.MustCompile(`(?m),(last_row|yes|)$|: P\w+`)
+	require.Equal(t, want, added.ReplaceAllString(sh.ok(t, "export", "--format", "csv"), ""))
 }
 
 // comparableLines returns an export's lines without their ids, which an import assigns

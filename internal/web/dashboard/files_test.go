@@ -40,15 +40,40 @@ func TestAFileIsPreviewedImportedAndExported(t *testing.T) {
 	assert.Contains(t, v.follow(t, kept).text("[role=alert]"), "the option Date order")
 	preview := v.get(t, v.below(kept.location)+"?date_order=dmy")
 	assert.Contains(t, preview.text("main"), "1 license would be created, 0 already there, 1 row would fail")
-	assert.Contains(t, preview.text("table"), "Line 3")
+	assert.Contains(t, preview.text("#failures"), "Row 3")
 	assert.Empty(t, shop.Licenses(t))
 
 	after := v.submit(t, preview, v.below(kept.location))
 	assert.Equal(t, "1 license created, 0 already there, 1 row failed.", after.text("[role=status]"))
-	assert.Contains(t, after.text("table"), "Line 3")
+	assert.Contains(t, after.text("#failures"), "Row 3")
 	assert.Regexp(t, "AAAA-1111.*2041-04-04T00:00:00Z", v.get(t, base+"/files/export?format=csv").html)
 
 	other := c.Local()
 	elsewhere := "/consumers/" + other.ID + v.below(kept.location)[len(base):]
 	assert.Equal(t, http.StatusNotFound, signedInWith(t, c, other.Token).get(t, elsewhere).status)
+}
+
+func TestImportUsesTheAnswersAndTheOptionsOnTheScreen(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	shop := c.Local()
+	shop.Post("/api/plans", `{"code": "pro", "name": "Pro", "max_activations": 2}`).Is(t, http.StatusCreated)
+	v := signedInWith(t, c, shop.Token)
+	base := "/consumers/" + shop.ID
+
+	path := v.below(v.upload(t, base, "Serial,Good Till,Machines\nAAAA-1111,2041-04-03,Unlimited\nBBBB-2222,,1\n").location)
+	asked := v.get(t, path)
+	assert.Equal(t, 2, asked.find("select[name=map]").Length())
+	assert.Equal(t, "Nothing was stored.", v.submit(t, asked, path).text("[role=status]"))
+
+	preview := v.get(t, path+"?map=Good+Till%3Dexpires_at&map=Machines%3Dmax_activations&map=")
+	v.submit(t, preview, path, "plan", "pro", "zone", "Europe/Berlin")
+	assert.Regexp(t, "AAAA-1111.*,pro,.*2041-04-03T22:00:00Z", v.get(t, base+"/files/export?format=csv").html)
+
+	var pages string
+	for _, l := range shop.Licenses(t) {
+		pages += v.get(t, base+"/licenses/"+l.ID).html
+	}
+	assert.Contains(t, pages, "0 of unlimited in use")
+	assert.NotContains(t, pages, "2147483647")
 }

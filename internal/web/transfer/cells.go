@@ -13,7 +13,7 @@ import (
 )
 
 func errEncoding(line int) error {
-	return fmt.Errorf(`line %d is not UTF-8 text; save the file as "CSV UTF-8", and import that`, line)
+	return fmt.Errorf(`row %d is not UTF-8 text; save the file as "CSV UTF-8", and import that`, line)
 }
 
 func isText(b []byte) bool { return utf8.Valid(b) && bytes.IndexByte(b, 0) < 0 }
@@ -23,13 +23,15 @@ func isText(b []byte) bool { return utf8.Valid(b) && bytes.IndexByte(b, 0) < 0 }
 type splitter struct {
 	r     *bufio.Reader
 	comma byte
-	// lines counts the line endings that have been read.
-	lines int
-	cell  []byte
+	// rows counts the rows that have been read, as a spreadsheet numbers them. lines also counts the line
+	// breaks inside cells.
+	rows, lines int
+	cell        []byte
 }
 
 // record is a row of trimmed cells.
 type record struct {
+	// line is the number of the row in a spreadsheet.
 	line  int
 	cells []string
 	fault error
@@ -53,7 +55,9 @@ func (s *splitter) next() (record, error) {
 
 // read returns the next row, even if it is empty.
 func (s *splitter) read() (record, error) {
-	r := record{line: s.lines + 1}
+	s.rows++
+	r := record{line: s.rows}
+	firstLine := s.lines
 	// quoted is true inside a cell's quotes, and wasQuoted after its closing quote.
 	var quoted, wasQuoted bool
 	s.cell = s.cell[:0]
@@ -68,7 +72,7 @@ func (s *splitter) read() (record, error) {
 		}
 		switch {
 		case err != nil && quoted:
-			return r, fmt.Errorf("line %d opens a quote that is never closed; the file may have been cut short", r.line)
+			return r, fmt.Errorf("row %d opens a quote that is never closed; the file may have been cut short", r.line)
 		case err != nil, !quoted && (c == s.comma || c == '\n'):
 			if size <= maxRow && !isText(s.cell) {
 				return r, errEncoding(r.line)
@@ -84,8 +88,8 @@ func (s *splitter) read() (record, error) {
 			wasQuoted = true
 		case c == '"' && !quoted && !wasQuoted && field.Trim(string(s.cell)) == "":
 			quoted = true
-		case wasQuoted && c > ' ' && c < utf8.RuneSelf && s.lines >= r.line:
-			return r, fmt.Errorf("line %d opens a quote that it does not close, so the rows after it cannot be told apart", r.line)
+		case wasQuoted && c > ' ' && c < utf8.RuneSelf && s.lines > firstLine:
+			return r, fmt.Errorf("row %d opens a quote that it does not close, so the rows after it cannot be told apart", r.line)
 		case wasQuoted && c > ' ' && c < utf8.RuneSelf:
 			r.fault = errors.New(`text follows a closing quote; write a quote inside quotes as ""`)
 		default:

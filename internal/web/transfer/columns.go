@@ -23,7 +23,19 @@ const (
 func Fields() []string { return append(slices.Sorted(maps.Keys(headers)), toMetadata, toNothing) }
 
 // Column says where a column's cells go.
-type Column struct{ Name, Field string }
+type Column struct {
+	Name, Field string
+
+	bare string
+	// undecided is true if the column goes to the metadata only because nothing says what it holds.
+	undecided bool
+}
+
+// The user's choice of a column for a field outranks the dialect's, which outranks the usual names.
+const (
+	rankChosen  = -2
+	rankDialect = -1
+)
 
 // bare returns a header's letters and digits, in lower case.
 func bare(header string) string {
@@ -56,11 +68,11 @@ func parseChoices(pairs []string) (choices, error) {
 }
 
 // fieldOf returns the field for a column. If several columns have the same field, the column with the
-// lowest rank gets it. The user's own choice has the rank -1.
+// lowest rank gets it.
 func (c choices) fieldOf(header string) (to string, rank int) {
 	name := bare(header)
 	if to, ok := c[name]; ok {
-		return to, -1
+		return to, rankChosen
 	}
 	for to, usual := range headers {
 		if rank := slices.Index(strings.Fields(usual), name); rank >= 0 {
@@ -98,11 +110,9 @@ const (
 	knownColumn = maxColumns
 )
 
-func isFullRefund(header string) bool { return bare(header) == "fullyrefunded" }
-
 // columns maps each column of the header to a field. A column that loses its field to a column of
 // lower rank goes to the metadata.
-func (c choices) columns(header []string) ([]Column, error) {
+func (c choices) columns(header []string, d *dialect) ([]Column, error) {
 	for header[len(header)-1] == "" {
 		header = header[:len(header)-1]
 	}
@@ -117,31 +127,41 @@ func (c choices) columns(header []string) ([]Column, error) {
 		if name == "" || slices.Contains(header[:i], name) {
 			name = strings.TrimSpace(fmt.Sprintf("%s column %d", name, i+1))
 		}
-		columns[i].Name = name
-		columns[i].Field, ranks[i] = c.fieldOf(cmp.Or(header[i], name))
-		to := columns[i].Field
+		to, rank := c.fieldOf(cmp.Or(header[i], name))
+		undecided := to == toMetadata && rank != rankChosen
+		if own := d.fieldOf(bare(name), header); own != "" && rank != rankChosen {
+			to = own
+			rank = rankDialect
+			undecided = false
+		}
+		columns[i] = Column{Name: name, Field: to, bare: bare(name), undecided: undecided}
+		ranks[i] = rank
 		other, taken := columnOf[to]
 		switch {
-		case bare(name) == "refunded" && ranks[i] >= 0 && slices.ContainsFunc(header, isFullRefund):
-			// Gumroad also sets "refunded" for a partial refund, after which the license still works.
-			columns[i].Field = toMetadata
-		case to == toMetadata || to == toNothing || to == "suspended" || to == "enabled":
+		case to == toMetadata || to == toNothing || to == "suspended" || to == "enabled" || isPeriod(to):
 			// Any number of columns may be mapped to these.
 		case !taken:
 			columnOf[to] = i
 		case ranks[i] == ranks[other]:
 			return nil, fmt.Errorf("the columns %q and %q would both be the %s; rename one", header[other], header[i], to)
 		case ranks[i] < ranks[other]:
-			columns[other].Field = toMetadata
+			columns[other].demote()
 			columnOf[to] = i
 		default:
-			columns[i].Field = toMetadata
+			columns[i].demote()
 		}
 	}
 	for name := range c {
-		if !slices.ContainsFunc(columns, func(column Column) bool { return bare(column.Name) == name }) {
+		if !slices.ContainsFunc(columns, func(column Column) bool { return column.bare == name }) {
 			return nil, fmt.Errorf("--map names the column %q, which the file does not have", name)
 		}
 	}
 	return columns, nil
+}
+
+// demote sends a column to the metadata, because another column has its field. A second expiry or
+// seat limit may be the stricter one, so the user is asked about it.
+func (c *Column) demote() {
+	c.undecided = c.Field == "expires_at" || c.Field == "max_activations"
+	c.Field = toMetadata
 }

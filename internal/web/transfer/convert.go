@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -8,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -41,26 +41,57 @@ type draft struct {
 	metadata map[string]jsontext.Value
 	// These flags are set from the row's status column and its yes-or-no columns.
 	expired, stopped, disputed, disputeWon bool
+
+	product  string
+	seats    []listedSeat
+	hasSites bool
+	// period is how long the license lasts. It counts from the first activation if periodWaits is true.
+	period      license.Period
+	periodWaits bool
+	// waiting holds the periods of the dates that have not started. leftToPlan is true if the expiry has
+	// not started, and its cell gives no period.
+	waiting    license.Unstarted
+	leftToPlan bool
 }
 
-// convert returns a row as the API takes it.
-func (t *table) convert(cells []string) (jsontext.Value, error) {
+// convert returns a row as the API takes it, and the number of its seats.
+func (t *table) convert(cells []string) (body jsontext.Value, seats int, _ error) {
 	d := draft{calendar: &t.calendar, metadata: map[string]jsontext.Value{}}
 	faults := fault.Fields{}
 	for i, column := range t.columns {
-		faults.Check(column.Name, d.set(column, cells[i]))
-	}
-	if expiry := d.ExpiresAt.Value; d.expired && len(faults) == 0 && (expiry == nil || time.Until(*expiry) > 48*time.Hour) {
-		faults.Add("status", "is expired, but the row has no expiry that has passed")
+		err := d.set(column, t.dialect.translate(column.Field, cells[i]))
+		switch {
+		case err != nil && column.Field == "key":
+			faults.Check(column.Name, err)
+		case err != nil:
+			faults.Add(column.Name, fmt.Sprintf("%.60q %s", cells[i], err))
+		}
+		if values := t.dialect.waitsIf[column.bare]; values != nil && slices.Contains(values, strings.ToLower(cells[i])) {
+			d.periodWaits = true
+		}
 	}
 	if err := faults.Err(); err != nil {
-		return nil, err
+		return nil, 0, err
 	}
+	if plan := cmp.Or(d.Plan.Value, t.products[field.Fold(d.product)], t.plan); plan != "" {
+		d.Plan = field.Some(plan)
+	}
+	if err := d.applyPeriod(); err != nil {
+		return nil, 0, err
+	}
+	if expiry := d.expiry(); d.expired && (expiry == nil || time.Until(*expiry) > 48*time.Hour) {
+		return nil, 0, fault.Invalid("status", "is expired, but the row has no expiry that has passed")
+	}
+	if d.hasSites && d.Plan.Value == "" {
+		return nil, 0, errors.New("the license has sites, which need a plan whose seats go by domain; give --plan")
+	}
+	body, err := d.encode()
+	return body, len(d.seats), err
+}
+
+func (d *draft) encode() (jsontext.Value, error) {
 	if d.stopped || (d.disputed && !d.disputeWon) {
 		d.Suspended = new(true)
-	}
-	if d.Plan.Value == "" && t.plan != "" {
-		d.Plan = field.Some(t.plan)
 	}
 	if len(d.metadata) > 0 {
 		metadata, err := json.Marshal(d.metadata, json.Deterministic(true))
@@ -69,7 +100,10 @@ func (t *table) convert(cells []string) (jsontext.Value, error) {
 		}
 		d.Metadata = field.Some(jsontext.Value(metadata))
 	}
-	return json.Marshal(&d.licenseIn, noPeriodAsNull)
+	return json.Marshal(&struct {
+		licenseIn
+		Seats []listedSeat `json:"activations,omitzero"`
+	}{licenseIn: d.licenseIn, Seats: d.seats}, noPeriodAsNull)
 }
 
 // noPeriodAsNull writes the period of an empty cell as null, because the API refuses an empty string.
@@ -81,9 +115,15 @@ func (d *draft) set(column Column, cell string) error {
 	if column.Field == toMetadata {
 		return d.addMetadata(column.Name, cell)
 	}
-	for _, f := range csvFields {
-		if f.name == column.Field {
-			return f.read(d, cell)
+	if column.Field == "product" {
+		// Several products may share a plan, so the metadata keeps the product too.
+		if err := d.addMetadata(column.Name, cell); err != nil {
+			return err
+		}
+	}
+	for i := range csvFields {
+		if csvFields[i].name == column.Field {
+			return csvFields[i].read(d, cell)
 		}
 	}
 	return nil // The column is mapped to toNothing.
@@ -107,10 +147,10 @@ func (d *draft) setDomains(cell string) error {
 	if unlimited(cell) || slices.Contains([]string{"any", "all", "n/a", "*", "-"}, strings.ToLower(cell)) {
 		cell = ""
 	}
-	d.Domains = new(strings.FieldsFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;|", r) }))
+	d.Domains = new(splitHosts(cell))
 	for _, domain := range *d.Domains {
 		if host, err := license.Host(domain); err == nil && loneWord(host) && !strings.HasSuffix(domain, ".") {
-			return fmt.Errorf("%.40q does not look like a domain; if it is a host's whole name, end it with a dot", domain)
+			return fmt.Errorf("has %.40q, which does not look like a domain; if it is a host's whole name, end it with a dot", domain)
 		}
 	}
 	return nil
@@ -124,7 +164,7 @@ func (d *draft) setStatus(word string) error {
 	case slices.Contains(stopped, word):
 		d.stopped = true
 	case !slices.Contains(working, word):
-		return fmt.Errorf("%.40q does not say whether the license works; write active or suspended", word)
+		return errors.New("does not say whether the license works; write active or suspended, or name the file's tool with --from")
 	}
 	return nil
 }
@@ -133,10 +173,15 @@ func (d *draft) setStatus(word string) error {
 func setFlagIf(flag *bool, cell string, words []string) error {
 	word := strings.ToLower(cell)
 	if word != "" && !slices.Contains(yes, word) && !slices.Contains(no, word) {
-		return fmt.Errorf("%.40q is neither yes nor no", cell)
+		return errors.New("is neither yes nor no")
 	}
 	*flag = *flag || slices.Contains(words, word)
 	return nil
+}
+
+// wholeNumber removes the empty decimals that a spreadsheet may add.
+func wholeNumber(cell string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(cell, ".00"), ".0")
 }
 
 func (d *draft) setSeats(cell string) error {
@@ -144,7 +189,7 @@ func (d *draft) setSeats(cell string) error {
 		d.Unlimited = cell != "" && !strings.EqualFold(cell, "null")
 		return nil
 	}
-	n, err := strconv.Atoi(strings.TrimSuffix(strings.TrimSuffix(cell, ".00"), ".0"))
+	n, err := strconv.Atoi(wholeNumber(cell))
 	if err != nil || n < 1 {
 		return errors.New("must be a whole number from 1, without separators, or Unlimited")
 	}
@@ -184,9 +229,16 @@ func (d *draft) setCreatedAt(cell string) error {
 	return err
 }
 
-// readEndDate reads a date on which something ends. A date that has not started is left to the plan.
-func (d *draft) readEndDate(into *field.Optional[*time.Time], cell string) error {
+// readEndDate reads a date on which something ends. A date that has not started either gives the period
+// that waits, or is left to the plan.
+func (d *draft) readEndDate(into *field.Optional[*time.Time], waiting *license.Period, cell string) error {
 	if strings.EqualFold(cell, notStarted) {
+		d.leftToPlan = d.leftToPlan || into == &d.ExpiresAt
+		return nil
+	}
+	if period, ok := strings.CutPrefix(cell, notStarted+": "); ok {
+		*waiting = license.Period(period)
+		into.Set = true
 		return nil
 	}
 	date, err := d.calendar.read(cell, true)

@@ -19,7 +19,7 @@ type csvField struct {
 }
 
 // csvFields has the fields in the order of an export's columns.
-var csvFields = []csvField{
+var csvFields = append([]csvField{
 	{
 		name:    "key",
 		headers: "licensekey licencekey key productkey serialkey activationkey serialnumber serial licensecode activationcode license licence",
@@ -76,14 +76,14 @@ var csvFields = []csvField{
 	},
 	{
 		name:    "created_at",
-		headers: "createdat created createdon datecreated issuedat issued issuedate purchasedate saletimestamp orderdate",
+		headers: "createdat created createdon datecreated issuedat issued issuedate purchasedate orderdate",
 		read:    func(d *draft, cell string) error { return d.setCreatedAt(cell) },
 		write:   func(l *licenseOut) string { return dateCell(&l.CreatedAt, "") },
 	},
 	{
 		name:    "expires_at",
-		headers: "expiresat expires expiry expirydate expiration expirationdate expireson expiredate validuntil subscriptionenddate",
-		read:    func(d *draft, cell string) error { return d.readEndDate(&d.ExpiresAt, cell) },
+		headers: "expiresat expires expiry expirydate expiration expirationdate expireson expiredate validuntil",
+		read:    func(d *draft, cell string) error { return d.readEndDate(&d.ExpiresAt, &d.waiting.Duration, cell) },
 		write:   func(l *licenseOut) string { return dateCell(l.ExpiresAt, l.waiting().Duration) },
 	},
 	{
@@ -98,12 +98,12 @@ var csvFields = []csvField{
 	{
 		name:    "updates_until",
 		headers: "updatesuntil",
-		read:    func(d *draft, cell string) error { return d.readEndDate(&d.UpdatesUntil, cell) },
+		read:    func(d *draft, cell string) error { return d.readEndDate(&d.UpdatesUntil, &d.waiting.Updates, cell) },
 		write:   func(l *licenseOut) string { return dateCell(l.UpdatesUntil, l.waiting().Updates) },
 	},
 	{
 		name:    "max_activations",
-		headers: "maxactivations activationlimit activationslimit timesactivatedmax maxmachines limitactivations maxseats seats",
+		headers: "maxactivations activationlimit activationslimit limitactivations maxseats seats",
 		read:    func(d *draft, cell string) error { return d.setSeats(cell) },
 		write:   func(l *licenseOut) string { return numberCell(l.MaxActivations) },
 	},
@@ -125,15 +125,36 @@ var csvFields = []csvField{
 		write: func(l *licenseOut) string { return objectCell(l.Metadata) },
 	},
 
+	{
+		name:    "product",
+		headers: "product productname itemname productcode productid",
+		read: func(d *draft, cell string) error {
+			d.product = cell
+			return nil
+		},
+	},
+
+	// These columns list the seats that are in use.
+	{
+		name:    "fingerprints",
+		headers: "fingerprints fingerprint machineids machineid hardwareids hardwareid deviceids deviceid",
+		read:    func(d *draft, cell string) error { return d.addFingerprints(cell) },
+	},
+	{
+		name:    "sites",
+		headers: "activatedsites activesites",
+		read:    func(d *draft, cell string) error { return d.addSites(cell) },
+	},
+
 	// Other servers say in these columns whether a license works.
 	{
 		name:    "suspended",
-		headers: "suspended disabled revoked refunded fullyrefunded chargebacked accessrevoked licensedisabled banned",
+		headers: "suspended disabled revoked refunded chargebacked licensedisabled banned",
 		read:    func(d *draft, cell string) error { return setFlagIf(&d.stopped, cell, yes) },
 	},
 	{
 		name:    "enabled",
-		headers: "enabled licensekeyenabled licenseenabled isenabled active isactive",
+		headers: "enabled licenseenabled isenabled active isactive",
 		read:    func(d *draft, cell string) error { return setFlagIf(&d.stopped, cell, no) },
 	},
 	{
@@ -146,7 +167,7 @@ var csvFields = []csvField{
 		headers: "disputewon",
 		read:    func(d *draft, cell string) error { return setFlagIf(&d.disputeWon, cell, yes) },
 	},
-}
+}, periodFields()...)
 
 // headers has the usual names of each field's column, by the name of the field.
 var headers = usualHeaders()
@@ -154,7 +175,7 @@ var headers = usualHeaders()
 func usualHeaders() map[string]string {
 	byField := map[string]string{}
 	for _, f := range csvFields {
-		if f.headers != "" {
+		if f.read != nil {
 			byField[f.name] = f.headers
 		}
 	}

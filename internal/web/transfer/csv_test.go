@@ -74,6 +74,8 @@ func TestDatesFollowTheOrderAndTheZone(t *testing.T) {
 		{"05/06/2033", transfer.Options{DateOrder: "dmy"}, "2033-06-05T00:00:00Z", "2033-06-06T00:00:00Z"},
 		{"05/06/2033", transfer.Options{DateOrder: "mdy"}, "2033-05-06T00:00:00Z", "2033-05-07T00:00:00Z"},
 		{"06/06/2033", transfer.Options{}, "2033-06-06T00:00:00Z", "2033-06-07T00:00:00Z"},
+		{"48755", transfer.Options{}, "2033-06-25T00:00:00Z", "2033-06-26T00:00:00Z"},
+		{"48755.5", berlin, "2033-06-25T10:00:00Z", "2033-06-25T10:00:00Z"},
 		{"Never", transfer.Options{}, "", ""},
 		{"", transfer.Options{}, "", ""},
 	} {
@@ -139,11 +141,11 @@ func TestABadRowFailsAloneByItsLine(t *testing.T) {
 		"KEY-BAD,,,,surplus":                      "5 cells",
 		"KEY-BAD":                                 "1 cell",
 		`"KEY"-BAD,,,`:                            "closing quote",
-		"KEY-BAD,,," + strings.Repeat("x", 1<<17): "larger than 64 KiB",
+		"KEY-BAD,,," + strings.Repeat("x", 1<<21): "larger than 1 MiB",
 	} {
 		got := read(t, "key,status,expires,seats\n\"KEY-\nONE\",,,\n"+row+"\nKEY-TWO,,,\n", transfer.Options{})
 		require.Equal(t, license.Tally{Created: 2, Failed: 1}, got.totals.Licenses, cause)
-		require.Regexp(t, "^4: .*"+cause, got.failed[0])
+		require.Regexp(t, "^3: .*"+cause, got.failed[0])
 	}
 }
 
@@ -151,9 +153,9 @@ func TestARepeatedKeyCountsOnceOrFails(t *testing.T) {
 	t.Parallel()
 	got := read(t, "key,email\nSAME-1,a@x.example\nODD-ONE,a@x.example\nSAME-1,a@x.example\nODD-ONE,b@x.example\nBAD-ONE,refused\nBAD-ONE,refused", transfer.Options{})
 	require.Equal(t, license.Tally{Created: 1, Existing: 1, Failed: 4}, got.totals.Licenses)
-	require.Equal(t, "3: the key is also on line 5, with different values", got.failed[0])
-	require.Equal(t, "5: the key is also on line 3, with different values", got.failed[1])
-	require.Equal(t, "7: the row repeats line 6, which failed", got.failed[3])
+	require.Equal(t, `3: the key is also in row 5, with different values (key ending in "ONE")`, got.failed[0])
+	require.Equal(t, `5: the key is also in row 3, with different values (key ending in "ONE")`, got.failed[1])
+	require.Equal(t, `7: it repeats row 6, which was not imported (key ending in "ONE")`, got.failed[3])
 }
 
 func TestAFileThatCouldBeMisreadIsNotOpened(t *testing.T) {
@@ -163,18 +165,26 @@ func TestAFileThatCouldBeMisreadIsNotOpened(t *testing.T) {
 		options transfer.Options
 		want    string
 	}{
-		{content: "key,expires\nKEY-ONE,05/06/2033", want: "line 2; give --date-order"},
+		{content: "key,expires\nKEY-ONE,05/06/2033", want: "row 2; give --date-order"},
 		{content: "key,expires\nKEY-ONE,25/06/2033\nKEY-TWO,06/25/2033", want: "--date-order"},
-		{content: "key,name\nKEY-ONE,Zo\xeb", want: `line 2 is not UTF-8 text; save the file as "CSV UTF-8"`},
-		{content: "\ufeffkey,name\nKEY-ONE,Zo\xeb", want: "line 2 is not UTF-8"},
-		{content: "k\x00e\x00y\x00\n\x00", want: "line 1 is not UTF-8"},
+		{content: "key,name\nKEY-ONE,Zo\xeb", want: `row 2 is not UTF-8 text; save the file as "CSV UTF-8"`},
+		{content: "\ufeffkey,name\nKEY-ONE,Zo\xeb", want: "row 2 is not UTF-8"},
+		{content: "k\x00e\x00y\x00\n\x00", want: "row 1 is not UTF-8"},
 		{content: "PK\x03\x04", want: "workbook"},
+		{content: "key\nKEY-ONE\n\nkey,name\nKEY-TWO,Ann", want: "row 2 is above the header in row 4"},
+		{content: "key\nALPHA\n\nkey,name\nKEY-TWO,Ann", want: "row 2 is above the header"},
+		{content: "KEY-ONE,Zoë\nkey,name\nKEY-TWO,Ann", want: "row 1 is above the header"},
+		{content: `[{"key":"KEY-ONE"}]`, want: "JSON that Keyward did not write"},
+		{content: `{"data":[{"attributes":{"key":"KEY-ONE"}}]}`, want: "JSON that Keyward did not write"},
+		{content: "{\n  \"key\": \"KEY-ONE\"\n}", want: "JSON that Keyward did not write"},
+		{clean, transfer.Options{From: "shoebox"}, "must be one of"},
+		{clean, transfer.Options{Products: []string{"Paint=pro"}}, "needs a column of products"},
 		{content: "", want: "empty"},
 		{content: "code,name\nKEY-ONE,Zoë", want: "--map COLUMN=key"},
-		{content: "key,name\nKEY-ONE,\"Zo", want: "line 2 opens a quote"},
-		{content: "key,name\nKEY-ONE,Zoë\nkey,name,email\nKEY-TWO,Ann,", want: "lines 1 and 3 are different headers"},
-		{content: "key,name\nKEY-ONE,Zoë\nCustomer Name,License Key\nMichelle,KEY-TWO", want: "lines 1 and 3 are different headers"},
-		{content: "key,name,plan\nKEY-ONE,Zoë,\nShelf,name,key\nbottom,Ann,KEY-TWO", want: "lines 1 and 3 are different headers"},
+		{content: "key,name\nKEY-ONE,\"Zo", want: "row 2 opens a quote"},
+		{content: "key,name\nKEY-ONE,Zoë\nkey,name,email\nKEY-TWO,Ann,", want: "rows 1 and 3 are different headers"},
+		{content: "key,name\nKEY-ONE,Zoë\nCustomer Name,License Key\nMichelle,KEY-TWO", want: "rows 1 and 3 are different headers"},
+		{content: "key,name,plan\nKEY-ONE,Zoë,\nShelf,name,key\nbottom,Ann,KEY-TWO", want: "rows 1 and 3 are different headers"},
 		{content: "key,email,Email\nKEY-ONE,,", want: "would both be the email"},
 		{content: `{"type":"export","version":1}` + "\n" + `{"key":"KEY-ONE"}`, want: "cut short"},
 		{content: `{"type":"export","version":2}`, want: "later release"},

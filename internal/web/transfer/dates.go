@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/xuri/excelize/v2"
 
 	"keyward/internal/field"
 )
@@ -27,6 +30,11 @@ var (
 	clock     = regexp.MustCompile(`(?i)(?:,? +|T)(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?) ?([AP]M)? ?(Z|UTC|GMT)?$`)
 	layouts   = []string{"2006-1-2", "2006/1/2", "2006.1.2", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2-Jan-2006"}
 
+	// serial matches a spreadsheet's number for a day from 1927 on, with the time of day as a fraction. A
+	// smaller number is more likely a year or a count of days. 2958465 is the last day of 9999.
+	serial   = regexp.MustCompile(`^(\d{5}|2958465)([.,]\d+)?$`)
+	unixTime = regexp.MustCompile(`^\d{9,11}$`)
+
 	errDate = errors.New("is not a date that can be read; write it as 2031-03-14, with a year of four digits")
 )
 
@@ -36,6 +44,10 @@ func unlimited(cell string) bool { return slices.Contains(noLimit, strings.ToLow
 type calendar struct {
 	zone  *time.Location
 	order string
+	// unixTimes is true if a long number counts seconds since 1970.
+	unixTimes bool
+	// from1904 is true for a workbook whose serial dates count from 1904, as those of old Macs do.
+	from1904 bool
 	// These hold the first line with a date that must have the day first, that must have the month first,
 	// and that could have either. Each is 0 until such a line is found.
 	dayFirstAt, monthFirstAt, ambiguousAt int
@@ -66,13 +78,13 @@ func (c *calendar) chooseOrder() error {
 	switch {
 	case c.order != "":
 	case c.dayFirstAt > 0 && c.monthFirstAt > 0:
-		return fmt.Errorf("line %d has the day first, and line %d the month; correct them, or give --date-order dmy or mdy", c.dayFirstAt, c.monthFirstAt)
+		return fmt.Errorf("row %d has the day first, and row %d the month; correct them, or give --date-order dmy or mdy", c.dayFirstAt, c.monthFirstAt)
 	case c.dayFirstAt > 0:
 		c.order = dayFirst
 	case c.monthFirstAt > 0:
 		c.order = monthFirst
 	case c.ambiguousAt > 0:
-		return fmt.Errorf("nothing in the file says whether the day or the month comes first, as on line %d; give --date-order dmy or mdy", c.ambiguousAt)
+		return fmt.Errorf("nothing in the file says whether the day or the month comes first, as in row %d; give --date-order dmy or mdy", c.ambiguousAt)
 	}
 	return nil
 }
@@ -85,6 +97,13 @@ func (c *calendar) read(cell string, endOfDay bool) (*time.Time, error) {
 	}
 	if t, err := field.Time(cell); err == nil {
 		return &t, nil
+	}
+	if c.unixTimes && unixTime.MatchString(cell) {
+		seconds, err := strconv.ParseInt(cell, 10, 64)
+		return new(time.Unix(seconds, 0).UTC()), err
+	}
+	if serial.MatchString(cell) {
+		cell = c.serialAsText(cell)
 	}
 	cell = strings.Join(strings.Fields(cell), " ")
 	var at time.Time
@@ -125,6 +144,16 @@ func (c *calendar) read(cell string, endOfDay bool) (*time.Time, error) {
 		return nil, nil
 	}
 	return &t, nil
+}
+
+// serialAsText writes a spreadsheet's serial date as a day, with a time of day if the number has a fraction.
+func (c *calendar) serialAsText(cell string) string {
+	days, _ := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64) // The pattern serial has matched the cell.
+	t, _ := excelize.ExcelDateToTime(days, c.from1904)                    // Only a negative number fails.
+	if days == math.Trunc(days) {
+		return t.Format(time.DateOnly)
+	}
+	return t.Round(time.Second).Format(time.DateTime)
 }
 
 func (c *calendar) day(text string) (time.Time, error) {

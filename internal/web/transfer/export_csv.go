@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/csv"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,29 +17,22 @@ import (
 // notStarted stands for a date that waits for the first activation.
 const notStarted = "not started"
 
-// formula matches a cell that a spreadsheet would run. It also matches such a cell behind
-// apostrophes, so that unescape gives back exactly what escape was given.
-var formula = regexp.MustCompile(`^'*[=+@\-\t\r＝＋－＠]`)
-
-func escape(cell string) string {
-	if formula.MatchString(cell) {
-		return "'" + cell
-	}
-	return cell
-}
-
-func unescape(cell string) string {
-	if rest, ok := strings.CutPrefix(cell, "'"); ok && formula.MatchString(rest) {
-		return rest
-	}
-	return cell
-}
+// The last column of an export says lastRowMark in the last row, so that an import can tell a complete
+// file from one that was cut short.
+const (
+	lastRowColumn = "last_row"
+	lastRowMark   = "yes"
+)
 
 // sheet writes licenses as CSV.
-type sheet struct{ w *csv.Writer }
+type sheet struct {
+	w *csv.Writer
+	// pending is the latest row, which is held back until it is known whether it is the last.
+	pending []string
+}
 
-func newSheet(w io.Writer) sheet {
-	s := sheet{csv.NewWriter(w)}
+func newSheet(w io.Writer) *sheet {
+	s := &sheet{w: csv.NewWriter(w)}
 	var header []string
 	for _, f := range csvFields {
 		if f.write != nil {
@@ -49,21 +41,30 @@ func newSheet(w io.Writer) sheet {
 	}
 	// Without the byte-order mark, Excel would not read the file as UTF-8.
 	header[0] = "\ufeff" + header[0]
-	_ = s.w.Write(header) // The writer keeps its error for close.
+	_ = s.w.Write(append(header, lastRowColumn)) // The writer keeps its error for close.
 	return s
 }
 
-func (s sheet) add(l *licenseOut) error {
-	cells := make([]string, 0, len(csvFields))
-	for _, f := range csvFields {
-		if f.write != nil {
-			cells = append(cells, escape(f.write(l)))
+func (s *sheet) add(l *licenseOut) error {
+	if len(s.pending) > 0 {
+		if err := s.w.Write(append(s.pending, "")); err != nil {
+			return err
 		}
 	}
-	return s.w.Write(cells)
+	s.pending = s.pending[:0]
+	for _, f := range csvFields {
+		if f.write != nil {
+			s.pending = append(s.pending, escape(f.write(l)))
+		}
+	}
+	return nil
 }
 
-func (s sheet) close() error {
+// close ends a complete export.
+func (s *sheet) close() error {
+	if len(s.pending) > 0 {
+		_ = s.w.Write(append(s.pending, lastRowMark)) // The writer keeps its error.
+	}
 	s.w.Flush()
 	return s.w.Error()
 }
@@ -102,7 +103,7 @@ func numberCell(n *int) string {
 func dateCell(t *time.Time, waiting license.Period) string {
 	switch {
 	case waiting != "":
-		return notStarted
+		return notStarted + ": " + string(waiting)
 	case t == nil:
 		return ""
 	}

@@ -65,7 +65,7 @@ func TestEveryFieldIsStoredShownAuditedAndExported(t *testing.T) {
 	require.NoError(t, transfer.Export(ctx, &export, licenses, transfer.CSV))
 	rows, err := csv.NewReader(&export).ReadAll()
 	require.NoError(t, err)
-	assert.Len(t, rows[0], len(fieldsOf(t, []byte(everyField))), "the CSV export has a column for each field")
+	assert.Len(t, rows[0], len(fieldsOf(t, []byte(everyField)))+1, "the CSV export has a column for each field, and last_row")
 	assert.NotContains(t, rows[1], "")
 }
 

@@ -29,9 +29,13 @@ const maxFileRows = 5_000_000
 type Options struct {
 	// Plan is the plan for the licenses that name no plan.
 	Plan string
-	// The other options apply only to CSV. Each entry of Map has the form COLUMN=FIELD.
-	Map             []string
-	DateOrder, Zone string
+	// The other options do not apply to NDJSON. Each entry of Map has the form COLUMN=FIELD, and each
+	// entry of Products the form PRODUCT=PLAN. From is one of Tools.
+	Map, Products         []string
+	From, DateOrder, Zone string
+
+	// from1904 comes from a workbook, and not from the user.
+	from1904 bool
 }
 
 // row is a plan or a license that has been read from a file.
@@ -39,8 +43,10 @@ type row struct {
 	line  int
 	body  jsontext.Value
 	fault error
-	// key is a license's key. It is only needed in the first pass.
-	key string
+	key   string
+	// renewal marks a later charge for a license, which counts only if the file lacks the sale itself. It
+	// is set in the first pass. leftOut marks a sale that has no license.
+	renewal, leftOut bool
 	// plan is a plan's own code, or the code of a license's plan.
 	plan              string
 	isPlan, continued bool
@@ -60,7 +66,9 @@ type File struct {
 	Columns []Column
 	// DateOrder is "" unless a date depends on it.
 	DateOrder string
-	Rows      int
+	// Tool is the known tool that wrote the file, or "".
+	Tool string
+	Rows int
 
 	content io.ReadSeeker
 	source  source
@@ -72,6 +80,7 @@ type File struct {
 type duplicate struct {
 	line    int32
 	differs bool
+	renewal bool
 }
 
 // Open makes the first pass over a file. It finds what must be known before anything is stored: the
@@ -87,6 +96,9 @@ func Open(ctx context.Context, content io.ReadSeeker, o Options) (*File, error) 
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
+	if isWorkbook(start) {
+		return openWorkbook(ctx, r, o)
+	}
 	format, err := o.source(start)
 	if err != nil {
 		return nil, err
@@ -98,8 +110,32 @@ func Open(ctx context.Context, content io.ReadSeeker, o Options) (*File, error) 
 	if t, ok := f.source.(*table); ok {
 		f.Columns = t.columns
 		f.DateOrder = t.calendar.order
+		if t.dialect != plain {
+			f.Tool = t.dialect.name
+		}
 	}
 	return f, nil
+}
+
+func openWorkbook(ctx context.Context, r io.Reader, o Options) (*File, error) {
+	book, err := readWorkbook(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	// Open would take a first cell that starts as an archive does for another workbook.
+	if isWorkbook(book.csv) {
+		return nil, errNoHeader
+	}
+	o.from1904 = book.from1904
+	return Open(ctx, bytes.NewReader(book.csv), o)
+}
+
+// Unit returns what messages call the numbered parts of the file: "row" or "line".
+func (f *File) Unit() string {
+	if f.Columns == nil {
+		return "line"
+	}
+	return "row"
 }
 
 func (f *File) rewind() (*bufio.Reader, error) {
@@ -115,10 +151,10 @@ func (o Options) source(start []byte) (source, error) {
 	switch {
 	case len(start) == 0:
 		return nil, errors.New("the file is empty")
-	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
-		return nil, errors.New(`the file is a workbook or an archive; save it as "CSV UTF-8", and import that`)
-	case bytes.HasPrefix(trimmed, []byte("{")) && (len(o.Map) > 0 || order != "" || o.Zone != ""):
-		return nil, errors.New("--map, --date-order and --zone are for CSV, and this file is NDJSON")
+	case foreignJSON.Match(trimmed):
+		return nil, errForeignJSON
+	case bytes.HasPrefix(trimmed, []byte("{")) && (len(o.Map)+len(o.Products) > 0 || o.From != "" || order != "" || o.Zone != ""):
+		return nil, errors.New("--from, --map, --product, --date-order and --zone are for spreadsheets, and this file is NDJSON")
 	case bytes.HasPrefix(trimmed, []byte("{")):
 		return lines{plan: plan}, nil
 	case order != "" && order != dayFirst && order != monthFirst:
@@ -132,14 +168,22 @@ func (o Options) source(start []byte) (source, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &table{chosen: chosen, plan: plan, calendar: calendar{zone: zone, order: order}}
-	return t, t.findHeader(start)
+	products, err := parseProducts(o.Products)
+	if err != nil {
+		return nil, err
+	}
+	t := &table{chosen: chosen, plan: plan, products: products, calendar: calendar{zone: zone, order: order, from1904: o.from1904}}
+	if err := t.findHeader(start); err != nil {
+		return nil, err
+	}
+	return t, t.mapColumns(field.Trim(o.From))
 }
 
 // digest holds the hashes of a row's key and body, so that rows can be compared without keeping them.
 type digest struct {
 	key, body uint64
 	line      int32
+	renewal   bool
 }
 
 // firstPass counts the rows and finds the keys that are repeated.
@@ -151,11 +195,13 @@ func (f *File) firstPass(ctx context.Context, r *bufio.Reader) error {
 		if f.Rows > maxFileRows || r.line > math.MaxInt32 {
 			return errors.New("the file has more than 5,000,000 rows; split it")
 		}
-		if r.key != "" {
+		if r.key != "" && r.fault == nil {
 			digests = append(digests, digest{
 				key:  maphash.String(seed, r.key),
 				body: maphash.Bytes(seed, r.body),
 				line: int32(r.line), //nolint:gosec // The range is checked above.
+
+				renewal: r.renewal,
 			})
 		}
 		return ctx.Err()
@@ -176,6 +222,18 @@ func (f *File) firstPass(ctx context.Context, r *bufio.Reader) error {
 // noteDuplicates takes all the rows that have one key. If the rows are equal, the first is imported
 // and the others are marked as its repeats. If any row differs, all of them are marked as differing.
 func (f *File) noteDuplicates(rows []digest) {
+	if len(rows) == 1 {
+		return
+	}
+	// Renewals are left out. If the file has only renewals of a key, the first stands for the sale.
+	sale := rows[max(slices.IndexFunc(rows, func(d digest) bool { return !d.renewal }), 0)].line
+	rows = slices.DeleteFunc(rows, func(d digest) bool {
+		leftOut := d.renewal && d.line != sale
+		if leftOut {
+			f.duplicates[d.line] = duplicate{line: sale, renewal: true}
+		}
+		return leftOut
+	})
 	other := slices.IndexFunc(rows, func(d digest) bool { return d.body != rows[0].body })
 	for i, d := range rows {
 		switch {

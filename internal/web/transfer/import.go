@@ -16,19 +16,17 @@ import (
 // Import sends a File to the server, in as many calls as its size needs.
 type Import struct {
 	DryRun bool
+	// Update and Revive are passed on in each call.
+	Update, Revive bool
 	// Send makes one call.
 	Send func(context.Context, Call) (license.Report, error)
 	// Failed is called for each row that failed, in the order of the file.
 	Failed func(line int, cause string)
+	// Noted is called for each row that differs, was updated or was skipped. It may be nil.
+	Noted func(line int, note string)
 	// Progress is called with the number of rows that were finished since its last call.
 	Progress func(rows int)
 }
-
-// Totals count a file's rows.
-type Totals struct{ Plans, Licenses license.Tally }
-
-// Failed returns how many rows failed.
-func (t Totals) Failed() int { return t.Plans.Failed + t.Licenses.Failed }
 
 // sender gathers rows into calls.
 type sender struct {
@@ -49,6 +47,11 @@ type sender struct {
 	plansInCall map[string]bool
 	// failedLines is in ascending order.
 	failedLines []int32
+	// unapplied has an entry for each line that a later line repeats. The entry is set if the line differs
+	// or was skipped, so that its repeats are not counted as already there.
+	unapplied map[int32]license.RowOutcome
+	// unit is the file's Unit.
+	unit string
 }
 
 type waitingRow struct {
@@ -62,6 +65,13 @@ type waitingRow struct {
 // Run imports the file. If it fails, the totals are those of the calls that were answered.
 func (im Import) Run(ctx context.Context, f *File) (Totals, error) {
 	s := &sender{Import: im, plans: map[string]jsontext.Value{}, plansInCall: map[string]bool{}}
+	s.unit = f.Unit()
+	s.unapplied = map[int32]license.RowOutcome{}
+	for _, d := range f.duplicates {
+		if !d.differs && !d.renewal {
+			s.unapplied[d.line] = ""
+		}
+	}
 	r, err := f.rewind()
 	if err != nil {
 		return Totals{}, err
@@ -86,9 +96,11 @@ func (s *sender) add(ctx context.Context, r row, d duplicate) error {
 	}
 	w := waitingRow{row: r}
 	switch {
+	case r.leftOut || d.renewal:
+		w.leftOut = true
 	case r.fault != nil:
 	case d.differs:
-		w.fault = fmt.Errorf("the key is also on line %d, with different values", d.line)
+		w.fault = fmt.Errorf("the key is also in %s %d, with different values", s.unit, d.line)
 	case d.line > 0:
 		w.repeats = d.line
 	case r.seats > maxCallSeats:
@@ -141,6 +153,8 @@ func (s *sender) addLicense(r row) {
 func (s *sender) flush(ctx context.Context) (err error) {
 	var report license.Report
 	if s.size > 0 {
+		s.call.Update = s.Update
+		s.call.Revive = s.Revive
 		if report, err = s.Send(ctx, s.call); err != nil {
 			return err
 		}
@@ -149,29 +163,7 @@ func (s *sender) flush(ctx context.Context) (err error) {
 		return errors.New("the server's answer is no report on the rows that were sent")
 	}
 	for _, w := range s.waiting {
-		outcome := license.Row{Outcome: license.RowExisting}
-		tally := &s.totals.Licenses
-		if _, failed := slices.BinarySearch(s.failedLines, w.repeats); failed {
-			w.fault = fmt.Errorf("the row repeats line %d, which failed", w.repeats)
-		}
-		if w.isPlan {
-			tally = &s.totals.Plans
-		}
-		switch {
-		case w.fault != nil:
-			outcome = license.Row{Outcome: license.RowFailed, Error: &fault.Error{Detail: w.fault.Error()}}
-		case w.isPlan:
-			outcome = report.Plans[w.index]
-		case w.repeats == 0:
-			outcome = report.Licenses[w.index]
-		}
-		if outcome.Error != nil {
-			s.failedLines = append(s.failedLines, int32(w.line)) //nolint:gosec // Open has checked the range.
-			s.Failed(w.line, outcome.Error.Detail)
-		}
-		if outcome.Error != nil || !w.continued {
-			tally.Add(outcome)
-		}
+		s.count(w, report)
 	}
 	s.Progress(len(s.waiting))
 	s.waiting = s.waiting[:0]
@@ -180,4 +172,46 @@ func (s *sender) flush(ctx context.Context) (err error) {
 	s.seats = 0
 	clear(s.plansInCall)
 	return ctx.Err()
+}
+
+// count adds a row's outcome to the totals, and tells the user about a row that needs attention.
+func (s *sender) count(w waitingRow, report license.Report) {
+	if w.leftOut {
+		s.totals.LeftOut++
+		return
+	}
+	if _, failed := slices.BinarySearch(s.failedLines, w.repeats); failed {
+		w.fault = fmt.Errorf("it repeats %s %d, which was not imported", s.unit, w.repeats)
+	}
+	outcome := license.Row{Outcome: license.RowExisting}
+	tally := &s.totals.Licenses
+	if w.isPlan {
+		tally = &s.totals.Plans
+	}
+	var sent jsontext.Value
+	switch {
+	case w.fault != nil:
+		outcome = license.Row{Outcome: license.RowFailed, Error: &fault.Error{Detail: w.fault.Error()}}
+	case w.isPlan:
+		outcome = report.Plans[w.index]
+	case w.repeats == 0:
+		outcome = report.Licenses[w.index]
+		sent = s.call.Licenses[w.index]
+	case s.unapplied[w.repeats] != "":
+		outcome.Outcome = s.unapplied[w.repeats]
+	}
+	line := int32(w.line) //nolint:gosec // Open has checked the range.
+	if outcome.Error != nil {
+		s.failedLines = append(s.failedLines, line)
+		s.Failed(w.line, outcome.Error.Detail+badValues(outcome.Error, sent)+whichKey(w.key))
+	} else if note := noteOn(outcome, s.DryRun); note != "" && w.repeats == 0 && s.Noted != nil {
+		s.Noted(w.line, note+whichKey(w.key))
+	}
+	if _, repeated := s.unapplied[line]; repeated && (outcome.Outcome == license.RowDiffers || outcome.Outcome == license.RowSkipped) {
+		s.unapplied[line] = outcome.Outcome
+	}
+	if outcome.Error != nil || !w.continued {
+		tally.Add(outcome)
+		s.totals.Preview.add(outcome.Preview)
+	}
 }

@@ -56,10 +56,10 @@ func TestEveryCallIsWithinTheServersLimits(t *testing.T) {
 
 func TestABadLineFailsAlone(t *testing.T) {
 	t.Parallel()
-	got := read(t, `{"key":"KEY-ONE"}`+"\r\n\nnonsense\n"+`{"name":"`+strings.Repeat("x", 1<<19)+`"}`+"\n"+`{"type":"user"}`+"\n"+`{"key":"KEY-TWO"}`,
+	got := read(t, `{"key":"KEY-ONE"}`+"\r\n\nnonsense\n"+`{"name":"`+strings.Repeat("x", 1<<22)+`"}`+"\n"+`{"type":"user"}`+"\n"+`{"key":"KEY-TWO"}`,
 		transfer.Options{Plan: "pro"})
 	require.Equal(t, []sent{{Key: "KEY-ONE", Plan: "pro"}, {Key: "KEY-TWO", Plan: "pro"}}, got.rows)
-	require.Equal(t, []string{"3: the line is not a JSON object", "4: the row is larger than 64 KiB", "5: type: must be plan or license"}, got.failed)
+	require.Equal(t, []string{"3: the line is not a JSON object", "4: the row is larger than 1 MiB", "5: type: must be plan or license"}, got.failed)
 }
 
 func TestAnExportCutAnywhereFailsAndCannotBeImported(t *testing.T) {

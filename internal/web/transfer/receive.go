@@ -35,13 +35,12 @@ func Receive(w io.Writer, export io.Reader, f Format) error {
 func receiveCSV(out *bufio.Writer, export io.Reader) error {
 	s := newSheet(out)
 	err := forEachLine(export, s.addLine)
-	if closeErr := s.close(); err == nil {
-		err = closeErr
+	if err == nil {
+		return s.close()
 	}
-	if err != nil {
-		// An incomplete file must not be imported later. The quote that is never closed prevents that.
-		_, _ = out.WriteString(`"THIS EXPORT WAS CUT SHORT`)
-	}
+	// Say so to whoever opens the file. The quote is never closed, so an import refuses even a file without rows.
+	s.w.Flush()
+	_, _ = out.WriteString(`"THIS EXPORT WAS CUT SHORT`)
 	return err
 }
 
@@ -69,7 +68,7 @@ func forEachLine(export io.Reader, write func(line []byte) error) error {
 	return nil
 }
 
-func (s sheet) addLine(line []byte) error {
+func (s *sheet) addLine(line []byte) error {
 	if !bytes.HasPrefix(line, []byte(`{"type":"`+typeLicense+`","id"`)) {
 		return nil
 	}

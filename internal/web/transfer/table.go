@@ -26,10 +26,16 @@ type table struct {
 	columns    []Column
 	plan       string
 	calendar   calendar
+	dialect    *dialect
+	// keyAt is the index of the column of keys.
+	keyAt int
+	// products holds the codes of plans, by folded product.
+	products map[string]string
+	survey   survey
 }
 
 // findHeader tries each separator on the start of a file, and takes the row that looks most like a header.
-func (t *table) findHeader(start []byte) (err error) {
+func (t *table) findHeader(start []byte) error {
 	best := 0
 	for _, comma := range []byte(",;\t") {
 		s := splitter{r: bufio.NewReader(bytes.NewReader(start)), comma: comma}
@@ -53,13 +59,33 @@ func (t *table) findHeader(start []byte) (err error) {
 		}
 		return errNoHeader
 	}
-	t.columns, err = t.chosen.columns(t.header)
-	return err
+	return nil
 }
 
-// each implements source. It leaves out the header, wherever it is repeated, and a last row of totals.
+// mapColumns chooses the dialect and the field of each column, once the header is known.
+func (t *table) mapColumns(from string) (err error) {
+	t.dialect, err = chooseDialect(from, t.header)
+	if err != nil {
+		return err
+	}
+	t.columns, err = t.chosen.columns(t.header, t.dialect)
+	if err != nil {
+		return err
+	}
+	if len(t.products) > 0 && t.columnOf("product") < 0 {
+		return errors.New("--product needs a column of products; name it with --map COLUMN=product")
+	}
+	t.keyAt = t.columnOf("key")
+	t.calendar.unixTimes = t.dialect.unixTimes
+	t.survey.columns = make([]columnSurvey, len(t.columns))
+	return nil
+}
+
+// each implements source. It leaves out the header, wherever it is repeated, a title and a last row of totals.
 func (t *table) each(r *bufio.Reader, firstPass bool, visit func(row) error) error {
 	s := splitter{r: r, comma: t.comma}
+	closing := t.closingColumn()
+	var afterKeyName, hasRows, closed bool
 	rec, err := s.next()
 	for err == nil {
 		current := rec
@@ -68,10 +94,20 @@ func (t *table) each(r *bufio.Reader, firstPass bool, visit func(row) error) err
 		case slices.Equal(current.cells, t.header):
 			continue
 		case firstPass && t.isHeader(current.cells):
-			return fmt.Errorf("lines %d and %d are different headers; import each table from a file of its own",
+			return fmt.Errorf("rows %d and %d are different headers; import each table from a file of its own",
 				min(current.line, t.headerLine), max(current.line, t.headerLine))
-		case current.line <= t.headerLine, errors.Is(err, io.EOF) && t.isTotals(current.cells):
+		case current.line < t.headerLine:
+			if err := t.checkTitle(current, afterKeyName); err != nil {
+				return err
+			}
+			afterKeyName = t.chosen.score(current.cells) > 0
 			continue
+		case errors.Is(err, io.EOF) && t.isTotals(current.cells):
+			continue
+		}
+		hasRows = true
+		if closing >= 0 && closing < len(current.cells) && current.cells[closing] == lastRowMark {
+			closed = true
 		}
 		if err := visit(t.row(current, firstPass)); err != nil {
 			return err
@@ -80,20 +116,36 @@ func (t *table) each(r *bufio.Reader, firstPass bool, visit func(row) error) err
 	switch {
 	case !errors.Is(err, io.EOF):
 		return err
-	case firstPass:
-		return t.calendar.chooseOrder()
+	case !firstPass:
+		return nil
+	case closing >= 0 && hasRows && !closed:
+		return fmt.Errorf("%w: no row says %s in the column %s; if you removed that row yourself, give --map %[3]s=ignore",
+			errCutShort, lastRowMark, t.columns[closing].Name)
 	}
-	return nil
+	if err := t.questions(); err != nil {
+		return err
+	}
+	return t.calendar.chooseOrder()
 }
 
-func (t *table) keyColumn() int {
-	return slices.IndexFunc(t.columns, func(c Column) bool { return c.Field == "key" })
+// closingColumn returns the index of the column that marks a complete file. It returns -1 if there is no
+// such column, or if the user has mapped it.
+func (t *table) closingColumn() int {
+	if t.dialect.closing == "" || t.chosen[t.dialect.closing] != "" {
+		return -1
+	}
+	return slices.IndexFunc(t.columns, func(c Column) bool { return c.bare == t.dialect.closing })
+}
+
+// columnOf returns the index of the column that has a field, or -1.
+func (t *table) columnOf(to string) int {
+	return slices.IndexFunc(t.columns, func(c Column) bool { return c.Field == to })
 }
 
 // isHeader reports whether a row names the key column and at least one other known column. The cells
 // of a license may also read "License" and "Active", so the cell in the key column is checked first.
 func (t *table) isHeader(cells []string) bool {
-	if key := t.keyColumn(); key < len(cells) {
+	if key := t.keyAt; key < len(cells) {
 		if strings.ContainsAny(cells[key], "0123456789") {
 			// Most keys contain a digit, and none of the usual column names does.
 			return false
@@ -107,40 +159,87 @@ func (t *table) isHeader(cells []string) bool {
 
 // isTotals reports whether a row starts with a word such as "Total" and has no license key.
 func (t *table) isTotals(cells []string) bool {
-	key := t.keyColumn()
+	key := t.keyAt
 	return len(cells) > 0 && slices.Contains([]string{"total", "totals", "grandtotal"}, bare(cells[0])) &&
 		(key <= 0 || key >= len(cells) || cells[key] == "")
 }
 
+// checkTitle refuses a row above the header that could be a license. afterKeyName is true if an earlier
+// row could be the header of another table.
+func (t *table) checkTitle(rec record, afterKeyName bool) error {
+	filled := slices.DeleteFunc(slices.Clone(rec.cells), func(cell string) bool { return cell == "" })
+	couldBeData := afterKeyName || rec.fault != nil || (len(filled) == 1 && t.couldBeKey(filled[0]))
+	if key := t.keyAt; key < len(rec.cells) && rec.cells[key] != "" {
+		couldBeData = couldBeData || t.couldBeKey(rec.cells[key]) || len(filled) >= max(len(t.columns), 3)
+	}
+	if couldBeData {
+		return fmt.Errorf("row %d is above the header in row %d, and could be a license; delete it if it is a title, and import each table from a file of its own",
+			rec.line, t.headerLine)
+	}
+	return nil
+}
+
+// couldBeKey reports whether a cell is one word with a digit or a hyphen, and is not a date.
+func (t *table) couldBeKey(cell string) bool {
+	if len(cell) < 4 || strings.ContainsAny(cell, " =") || !strings.ContainsAny(cell, "0123456789-_") || swappable.MatchString(cell) {
+		return false
+	}
+	_, err := t.calendar.read(cell, false)
+	return err != nil || serial.MatchString(cell)
+}
+
 func (t *table) row(rec record, firstPass bool) row {
 	r := row{line: rec.line, fault: rec.fault}
+	if t.dialect.unescape != nil {
+		for i, cell := range rec.cells {
+			rec.cells[i] = t.dialect.unescape(cell)
+		}
+	}
+	// A spreadsheet rounds many different keys to the same number, and those are no duplicates.
+	if t.keyAt < len(rec.cells) && !mangled.MatchString(rec.cells[t.keyAt]) {
+		r.key = field.Unwrap(rec.cells[t.keyAt])
+	}
 	if n := len(t.columns); r.fault == nil && (len(rec.cells) < n || strings.Join(rec.cells[n:], "") != "") {
 		r.fault = fmt.Errorf("the row has %d cells, and the header %d", len(rec.cells), n)
 	}
 	switch {
 	case r.fault != nil:
-		return r
-	case !firstPass:
-		r.body, r.fault = t.convert(rec.cells)
-		return r
+	case t.dialect.renewal != "" && rec.cells[t.keyAt] == "":
+		r.leftOut = true
+	case firstPass:
+		t.observe(&r, rec.cells)
+	default:
+		r.body, r.seats, r.fault = t.convert(rec.cells)
 	}
-	// The first pass only compares rows, so the body is the cells that matter, joined together.
+	return r
+}
+
+// observe notes what a row shows about the file. The first pass only compares rows, so the row's body
+// becomes the cells that matter, joined together.
+func (t *table) observe(r *row, cells []string) {
+	var product, plan string
 	for i, column := range t.columns {
+		if column.bare == t.dialect.renewal && column.bare != "" {
+			r.renewal = slices.Contains(yes, strings.ToLower(cells[i]))
+		}
+		if column.undecided {
+			t.surveyCell(i, cells[i])
+		}
 		switch column.Field {
-		case "key":
-			// A spreadsheet rounds many different keys to the same number, and those are no duplicates.
-			if !mangled.MatchString(rec.cells[i]) {
-				r.key = field.Unwrap(rec.cells[i])
-				rec.cells[i] = ""
-			}
 		case "created_at", "expires_at", "updates_until":
-			t.calendar.observe(rec.cells[i], rec.line)
+			t.calendar.observe(cells[i], r.line)
 		case "status":
-			rec.cells[i] = strings.ToLower(rec.cells[i])
-		case toNothing:
-			rec.cells[i] = ""
+			cells[i] = strings.ToLower(cells[i])
+		case "product":
+			product = cells[i]
+		case "plan":
+			plan = cells[i]
+		case "key", toNothing:
+			cells[i] = ""
 		}
 	}
-	r.body = []byte(strings.Join(rec.cells[:len(t.columns)], "\x00"))
-	return r
+	if plan == "" {
+		t.surveyProduct(product)
+	}
+	r.body = []byte(strings.Join(cells[:len(t.columns)], "\x00"))
 }

@@ -64,7 +64,7 @@ func readLicense(v *ui.Visit, faults fault.Fields) license.Input {
 			ExpiresAt:      ui.IfChanged(v, "expires_at", faults, ui.OrNone(ui.ParseMoment)),
 			Grace:          ui.IfChanged(v, "grace", faults, ui.ParsePeriod),
 			UpdatesUntil:   ui.IfChanged(v, "updates_until", faults, ui.OrNone(ui.ParseMoment)),
-			MaxActivations: ui.IfChanged(v, "max_activations", faults, ui.OrNone(ui.ParseNumber)),
+			MaxActivations: ui.IfChanged(v, "max_activations", faults, ui.OrNone(ui.ParseSeatLimit)),
 			Entitlements:   ui.IfChanged(v, "entitlements", faults, parseEntitlements),
 			Meters:         ui.IfChanged(v, "meters", faults, parseMeters),
 			Key:            ui.IfChanged(v, "key", faults, text),

@@ -42,7 +42,7 @@ func (p licensePage) Overrides() (overrides []string) {
 		return nil
 	}
 	if t.MaxActivations != nil {
-		overrides = append(overrides, fmt.Sprintf("seats (%d, where the plan has %s)", *t.MaxActivations, seatsText(t.Plan.MaxActivations)))
+		overrides = append(overrides, fmt.Sprintf("seats (%s, where the plan has %s)", seatsText(t.MaxActivations), seatsText(t.Plan.MaxActivations)))
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.Entitlements)) {
 		if value, ok := t.Plan.Entitlements[name]; ok {

@@ -34,6 +34,7 @@ var formats = template.FuncMap{
 	"among":   among,
 	"checked": checkText,
 	"limit":   LimitText,
+	"seats":   SeatLimitText,
 	"moment":  momentText,
 	"period":  PeriodText,
 }
