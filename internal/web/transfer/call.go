@@ -144,9 +144,10 @@ func decodeLicense(raw jsontext.Value) license.Imported {
 
 func isHistory(raw jsontext.Value) bool {
 	var row struct {
-		Type string `json:"type"`
+		RetiredKeys jsontext.Value `json:"retired_keys"`
+		UsedTrials  jsontext.Value `json:"used_trials"`
 	}
-	return json.Unmarshal(raw, &row) == nil && row.Type == typeHistory
+	return json.Unmarshal(raw, &row) == nil && (row.RetiredKeys != nil || row.UsedTrials != nil)
 }
 
 func decodeRow[In any](raw jsontext.Value) (in In, _ *fault.Error) {
