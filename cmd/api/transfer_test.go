@@ -137,3 +137,24 @@ func TestAnExportThatIsCutShortFails(t *testing.T) {
 		require.Contains(t, sh.fails(t, "export", "--format", format), "cut short")
 	}
 }
+
+func TestAnImportMendsAndRevivesOnlyWhenAsked(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	vendor := c.Local()
+	sh := shellOf(c, vendor)
+	vendor.Post("/api/plans", `{"code": "pro", "name": "Pro", "max_activations": 2}`).Is(t, http.StatusCreated)
+	first := fileOf(t, "key,plan,status,seats\nKEY-ONE,pro,refunded,Unlimited\n")
+	require.Contains(t, sh.ok(t, "import", first, "--dry-run"), "1 without an expiry, 1 without a seat limit, 0 without a plan")
+	sh.ok(t, "import", first)
+	require.Contains(t, sh.ok(t, "export", "--format", "csv"), ",Unlimited,")
+
+	second := fileOf(t, "key,plan,status,seats\nKEY-ONE,pro,active,\n")
+	require.Regexp(t, `row 2: differs .* suspended, unlimited_activations; --update`, sh.fails(t, "import", second))
+	require.Contains(t, sh.ok(t, "import", second, "--update"), "0 already there, 1 updated")
+	require.Contains(t, sh.ok(t, "export", "--format", "csv"), ",active,pro,")
+
+	vendor.Delete("/api/licenses/" + vendor.Licenses(t)[0].ID)
+	require.Contains(t, sh.ok(t, "import", second), "0 created, 0 already there, 1 skipped")
+	require.Contains(t, sh.ok(t, "import", second, "--revive"), "1 created")
+}

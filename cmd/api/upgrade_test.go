@@ -30,7 +30,10 @@ func TestExportsOfAReleaseImportWhole(t *testing.T) {
 	ndjson := regexp.MustCompile(`"last_seen_at":"[^"]+"`).ReplaceAllString(read("export.ndjson"), seenNow)
 	sh := shellOf(c, c.Local())
 	require.Contains(t, sh.ok(t, "import", fileOf(t, ndjson)), "Plans: 8 created, 0 already there, 0 failed\nLicenses: 15 created, 0 already there")
-	require.ElementsMatch(t, comparableLines(ndjson), comparableLines(sh.ok(t, "export")))
+	// Today's export has a field for unlimited seats, and a line for the trial that the file's license used.
+	today := strings.Replace(ndjson, `"max_activations":2147483647`, `"unlimited_activations":true`, 1) +
+		`{"type":"history","used_trials":[{"product":"editor","fingerprint":"6f9619ff-8b86-d011-b42d-00c04fc964ff","license_key":"6RYAS-JHU2Z-MRIBD-OT4VB-YDKXQ"}]}` + "\n"
+	require.ElementsMatch(t, comparableLines(today), comparableLines(sh.ok(t, "export")))
 
 	// A CSV file names plans but does not define them, so they come from the other export.
 	sh = shellOf(c, c.Local())
@@ -40,6 +43,7 @@ func TestExportsOfAReleaseImportWhole(t *testing.T) {
 	require.Contains(t, sh.ok(t, "import", fileOf(t, csv)), "Licenses: 15 created, 0 already there")
 	// A CSV import sorts the names in metadata, which leaves its value the same.
 	want := strings.Replace(csv, `{""b"":1,""a"":[2,null,""ü""]}`, `{""a"":[2,null,""ü""],""b"":1}`, 1)
+	want = strings.Replace(want, ",2147483647,", ",Unlimited,", 1)
 	// Today's export adds the column last_row, and the period of a date that has not started.
 	added := regexp.MustCompile(`(?m),(last_row|yes|)$|: P\w+`)
 	require.Equal(t, want, added.ReplaceAllString(sh.ok(t, "export", "--format", "csv"), ""))

@@ -74,6 +74,19 @@ func TestImportUsesTheAnswersAndTheOptionsOnTheScreen(t *testing.T) {
 	for _, l := range shop.Licenses(t) {
 		pages += v.get(t, base+"/licenses/"+l.ID).html
 	}
-	assert.Contains(t, pages, "0 of unlimited in use")
+	assert.Contains(t, pages, "seats (unlimited, where the plan has 2)")
 	assert.NotContains(t, pages, "2147483647")
+}
+
+func TestTheFormForALicenseTakesUnlimitedSeats(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	shop := c.Local()
+	shop.Post("/api/plans", `{"code": "pro", "name": "Pro", "max_activations": 2}`).Is(t, http.StatusCreated)
+	edit := "/consumers/" + shop.ID + "/licenses/" + shop.Create(t, `{"name": "Shop", "plan": "pro", "max_activations": 5}`).ID + "/edit"
+	v := signedInWith(t, c, shop.Token)
+
+	v.confirm(t, v.submit(t, v.get(t, edit), "/edit", "max_activations", "Unlimited"))
+	assert.Equal(t, 1, c.Count(t, "licenses WHERE unlimited_activations AND max_activations IS NULL"))
+	assert.Equal(t, "unlimited", v.get(t, edit).find("[name=max_activations]").AttrOr("value", ""))
 }

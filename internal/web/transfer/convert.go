@@ -41,6 +41,8 @@ type draft struct {
 	metadata map[string]jsontext.Value
 	// These flags are set from the row's status column and its yes-or-no columns.
 	expired, stopped, disputed, disputeWon bool
+	// hasStatus is true if the row says whether the license works. Only then can it lift a suspension.
+	hasStatus bool
 
 	product  string
 	seats    []listedSeat
@@ -90,8 +92,8 @@ func (t *table) convert(cells []string) (body jsontext.Value, seats int, _ error
 }
 
 func (d *draft) encode() (jsontext.Value, error) {
-	if d.stopped || (d.disputed && !d.disputeWon) {
-		d.Suspended = new(true)
+	if suspended := d.stopped || (d.disputed && !d.disputeWon); suspended || d.hasStatus {
+		d.Suspended = &suspended
 	}
 	if len(d.metadata) > 0 {
 		metadata, err := json.Marshal(d.metadata, json.Deterministic(true))
@@ -133,6 +135,9 @@ func (d *draft) setKey(cell string) error {
 	if mangled.MatchString(cell) {
 		return errors.New("is a number that a spreadsheet has rounded, so the key is lost; export it again, with the column as text")
 	}
+	if strings.Contains(cell, "\x1b") {
+		return errors.New("has a terminal's color codes, which would become part of the key")
+	}
 	d.Key = wire.OrNull(cell)
 	return nil
 }
@@ -160,6 +165,7 @@ func loneWord(host string) bool { return !strings.ContainsAny(host, ".:") && hos
 
 func (d *draft) setStatus(word string) error {
 	d.expired = word == "expired"
+	d.hasStatus = d.hasStatus || word != ""
 	switch {
 	case slices.Contains(stopped, word):
 		d.stopped = true
@@ -167,6 +173,12 @@ func (d *draft) setStatus(word string) error {
 		return errors.New("does not say whether the license works; write active or suspended, or name the file's tool with --from")
 	}
 	return nil
+}
+
+// stopIf reads a yes-or-no column that says whether the license works. One of the words stops it.
+func (d *draft) stopIf(cell string, words []string) error {
+	d.hasStatus = d.hasStatus || cell != ""
+	return setFlagIf(&d.stopped, cell, words)
 }
 
 // setFlagIf sets the flag if the cell is one of the words. The cell must be empty, or say yes or no.
@@ -187,6 +199,7 @@ func wholeNumber(cell string) string {
 func (d *draft) setSeats(cell string) error {
 	if unlimited(cell) {
 		d.Unlimited = cell != "" && !strings.EqualFold(cell, "null")
+		d.MaxActivations.Set = !d.Unlimited
 		return nil
 	}
 	n, err := strconv.Atoi(wholeNumber(cell))

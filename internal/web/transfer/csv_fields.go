@@ -105,7 +105,7 @@ var csvFields = append([]csvField{
 		name:    "max_activations",
 		headers: "maxactivations activationlimit activationslimit limitactivations maxseats seats",
 		read:    func(d *draft, cell string) error { return d.setSeats(cell) },
-		write:   func(l *licenseOut) string { return numberCell(l.MaxActivations) },
+		write:   seatLimitCell,
 	},
 	{
 		name:    "entitlements",
@@ -150,12 +150,12 @@ var csvFields = append([]csvField{
 	{
 		name:    "suspended",
 		headers: "suspended disabled revoked refunded chargebacked licensedisabled banned",
-		read:    func(d *draft, cell string) error { return setFlagIf(&d.stopped, cell, yes) },
+		read:    func(d *draft, cell string) error { return d.stopIf(cell, yes) },
 	},
 	{
 		name:    "enabled",
 		headers: "enabled licenseenabled isenabled active isactive",
-		read:    func(d *draft, cell string) error { return setFlagIf(&d.stopped, cell, no) },
+		read:    func(d *draft, cell string) error { return d.stopIf(cell, no) },
 	},
 	{
 		name:    "disputed",

@@ -132,6 +132,7 @@ func TestABadRowFailsAloneByItsLine(t *testing.T) {
 	for row, cause := range map[string]string{
 		"4.56789E+17,,,":                          "spreadsheet has rounded",
 		`"4,56789E+17",,,`:                        "spreadsheet has rounded",
+		"\x1b[1mKEY-BAD,,,":                       "color codes",
 		"KEY-BAD,pending,,":                       `"pending" does not say whether the license works`,
 		"KEY-BAD,inactive,,":                      "does not say whether the license works",
 		"KEY-BAD,expired,2999-01-01,":             "no expiry that has passed",

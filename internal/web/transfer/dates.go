@@ -98,8 +98,8 @@ func (c *calendar) read(cell string, endOfDay bool) (*time.Time, error) {
 	if t, err := field.Time(cell); err == nil {
 		return &t, nil
 	}
-	if c.unixTimes && unixTime.MatchString(cell) {
-		seconds, err := strconv.ParseInt(cell, 10, 64)
+	if c.unixTimes && unixTime.MatchString(wholeNumber(cell)) {
+		seconds, err := strconv.ParseInt(wholeNumber(cell), 10, 64)
 		return new(time.Unix(seconds, 0).UTC()), err
 	}
 	if serial.MatchString(cell) {

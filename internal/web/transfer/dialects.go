@@ -158,7 +158,7 @@ func (d *dialect) fieldOf(name string, header []string) string {
 // translate returns a cell of the field as a plain spreadsheet would have it.
 func (d *dialect) translate(to, cell string) string {
 	if words := d.words[to]; words != nil {
-		if word, ok := words[strings.ToLower(cell)]; ok {
+		if word, ok := words[strings.ToLower(wholeNumber(cell))]; ok {
 			return word
 		}
 	}

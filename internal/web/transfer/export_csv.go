@@ -93,11 +93,14 @@ func statusCell(l *licenseOut) string {
 	return string(terms.StatusAt(time.Now()))
 }
 
-func numberCell(n *int) string {
-	if n == nil {
+func seatLimitCell(l *licenseOut) string {
+	switch {
+	case l.UnlimitedActivations:
+		return "Unlimited"
+	case l.MaxActivations == nil:
 		return ""
 	}
-	return strconv.Itoa(*n)
+	return strconv.Itoa(*l.MaxActivations)
 }
 
 func dateCell(t *time.Time, waiting license.Period) string {

@@ -22,7 +22,7 @@ func limitsOf(t *testing.T, r reading) []string {
 		require.NoError(t, json.Unmarshal(raw, &fields))
 		var limits []string
 		for _, name := range strings.Fields("plan suspended expires_at duration unstarted max_activations unlimited_activations activations") {
-			if value := fields[name]; value != nil && value.Kind() != 'n' {
+			if value := fields[name]; value != nil && value.Kind() != 'n' && value.Kind() != 'f' {
 				limits = append(limits, name+"="+strings.ReplaceAll(value.String(), `"`, ""))
 			}
 		}

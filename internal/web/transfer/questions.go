@@ -20,6 +20,8 @@ var quantity = regexp.MustCompile(`(?i)^(?:[-+]?\d[\d.,/:+ TZE-]*(?:[AP]M|UTC|GM
 // startsLikeLimit spares most free text the slow attempt to read it as a date.
 var startsLikeLimit = regexp.MustCompile(`(?i)^(?:[-+]?\d|PT?\d|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\pL* \d)`)
 
+var seatWords = regexp.MustCompile(`seats|activations|machines|computers|devices|installs|sites|users|quantity`)
+
 // Questions is the error for a file that the user must say more about. Without the answers, a license could
 // come in with fewer limits than it had.
 type Questions struct { //nolint:errname // The dashboard shows it as a form.
@@ -33,14 +35,14 @@ type Questions struct { //nolint:errname // The dashboard shows it as a form.
 // Question is about a column that may be a limit.
 type Question struct {
 	Column, Example string
-	// Likely is the field that fits the example best.
+	// Likely is the field that fits the column best, or a placeholder.
 	Likely string
 }
 
 func (q *Questions) Error() string {
 	var text strings.Builder
 	if len(q.Columns) > 0 {
-		text.WriteString("these columns may limit a license, so map each to a field, to metadata or to ignore. For example:")
+		text.WriteString("these columns may limit a license, so map each to a field, to metadata or to ignore (--help lists the fields). For example:")
 	}
 	for _, c := range q.Columns {
 		fmt.Fprintf(&text, "\n  --map %s  (it has %.40q)", shellWord(c.Column+"="+c.Likely), c.Example)
@@ -89,38 +91,44 @@ func (t *table) surveyCell(i int, cell string) {
 		return
 	}
 	seen := &t.survey.columns[i]
-	likely := t.likelyField(cell)
-	if likely == "" {
+	if !t.couldBeLimit(cell) {
 		seen.texts++
 		return
 	}
 	if seen.limits == 0 {
-		seen.first = Question{Column: column.Name, Example: cell, Likely: likely}
+		seen.first = Question{Column: column.Name, Example: cell, Likely: t.likelyField(column, cell)}
 	}
 	seen.limits++
 }
 
-// likelyField returns the field that a number, a date or a yes or no could be meant for. It returns "" for
-// free text.
-func (t *table) likelyField(cell string) string {
-	if word := strings.ToLower(cell); len(word) <= len("false") && word != "0" && word != "1" && (slices.Contains(yes, word) || slices.Contains(no, word)) {
-		return "enabled"
+// couldBeLimit reports whether a cell is a number, a date, or a yes or no.
+func (t *table) couldBeLimit(cell string) bool {
+	if word := strings.ToLower(cell); slices.Contains(yes, word) || slices.Contains(no, word) {
+		return true
 	}
-	if len(cell) > 40 || !startsLikeLimit.MatchString(cell) {
-		return ""
-	}
-	if date, err := t.calendar.read(cell, true); err == nil && date != nil {
-		return "expires_at"
-	}
+	return len(cell) <= 40 && startsLikeLimit.MatchString(cell) && (quantity.MatchString(cell) || t.isDate(cell))
+}
+
+// isDate reports whether a cell is a date in words or with separators. A bare number could be anything.
+func (t *table) isDate(cell string) bool {
+	date, _ := t.calendar.read(cell, true)
+	return swappable.MatchString(cell) || (date != nil && strings.Trim(cell, "0123456789.,") != "")
+}
+
+// likelyField returns the field to suggest for a column. Users paste the suggestion, so it is a placeholder
+// unless the column's name or its cell points to one field.
+func (t *table) likelyField(column Column, cell string) string {
 	switch {
-	case !quantity.MatchString(cell):
-		return ""
-	case swappable.MatchString(cell):
+	case t.isDate(cell):
 		return "expires_at"
-	case len(cell) <= 2:
+	case strings.Contains(column.bare, "days"):
+		return "valid_days"
+	case seatWords.MatchString(column.bare):
 		return "max_activations"
+	case strings.HasSuffix(column.bare, "id"):
+		return toMetadata
 	}
-	return "valid_days"
+	return "FIELD"
 }
 
 func (t *table) surveyProduct(product string) {

@@ -3,7 +3,6 @@ package transfer
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,7 +62,7 @@ func (p *Preview) add(l *license.RowPreview) {
 		p.NoExpiry++
 		sample.Expiry = "never"
 	}
-	if l.MaxActivations == nil || *l.MaxActivations == UnlimitedSeats {
+	if l.MaxActivations == nil {
 		p.NoSeatLimit++
 		sample.Seats = "unlimited"
 	} else {
@@ -73,9 +72,6 @@ func (p *Preview) add(l *license.RowPreview) {
 		p.Samples = append(p.Samples, sample)
 	}
 }
-
-// UnlimitedSeats is the limit that an import stores for "Unlimited" on a plan that has a limit.
-const UnlimitedSeats = math.MaxInt32
 
 // OtherOutcomes returns the counts that few imports have, such as ", 2 updated". It is empty if all are 0.
 func OtherOutcomes(t license.Tally) string {

@@ -181,11 +181,7 @@ func (t *table) checkTitle(rec record, afterKeyName bool) error {
 
 // couldBeKey reports whether a cell is one word with a digit or a hyphen, and is not a date.
 func (t *table) couldBeKey(cell string) bool {
-	if len(cell) < 4 || strings.ContainsAny(cell, " =") || !strings.ContainsAny(cell, "0123456789-_") || swappable.MatchString(cell) {
-		return false
-	}
-	_, err := t.calendar.read(cell, false)
-	return err != nil || serial.MatchString(cell)
+	return len(cell) >= 4 && !strings.ContainsAny(cell, " =") && strings.ContainsAny(cell, "0123456789-_") && !t.isDate(cell)
 }
 
 func (t *table) row(rec record, firstPass bool) row {

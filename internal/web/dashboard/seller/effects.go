@@ -38,7 +38,7 @@ func endText(date *time.Time, waiting license.Period) string {
 
 func periodOr(p license.Period, none string) string { return cmp.Or(ui.PeriodText(p), none) }
 
-func seatsText(limit *int) string { return cmp.Or(ui.SeatLimitText(limit), "unlimited") }
+func seatsText(limit *int) string { return cmp.Or(ui.LimitText(limit), "unlimited") }
 
 // licenseEffects tells of each change to a license's dates and seats, and of the loss of its last domain.
 func licenseEffects(p license.Preview) []string {

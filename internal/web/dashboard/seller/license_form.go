@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"keyward/internal/fault"
+	"keyward/internal/field"
 	"keyward/internal/license"
 	"keyward/internal/web/dashboard/ui"
 )
@@ -51,8 +52,28 @@ func parsePlan(typed string) (string, error) {
 	return typed, nil
 }
 
+// unlimitedSeats is what the field for seats says if the license lifts its plan's limit.
+const unlimitedSeats = "unlimited"
+
+// SeatChoice returns what the field for seats shows.
+func (f licenseForm) SeatChoice() string {
+	t := f.TermsOrTags()
+	if t.UnlimitedActivations {
+		return unlimitedSeats
+	}
+	return ui.LimitText(t.MaxActivations)
+}
+
+func readSeatLimit(v *ui.Visit, faults fault.Fields) (limit field.Optional[*int], unlimited field.Optional[bool]) {
+	if v.Changed("max_activations") && strings.EqualFold(v.Posted("max_activations"), unlimitedSeats) {
+		return limit, field.Some(true)
+	}
+	return ui.IfChanged(v, "max_activations", faults, ui.OrNone(ui.ParseNumber)), unlimited
+}
+
 func readLicense(v *ui.Visit, faults fault.Fields) license.Input {
 	text := ui.ParseText[string]
+	seats, unlimited := readSeatLimit(v, faults)
 	return license.Input{
 		Name:    ui.IfChanged(v, "name", faults, text),
 		Domains: ui.IfChanged(v, "domains", faults, ui.ParseList),
@@ -64,11 +85,13 @@ func readLicense(v *ui.Visit, faults fault.Fields) license.Input {
 			ExpiresAt:      ui.IfChanged(v, "expires_at", faults, ui.OrNone(ui.ParseMoment)),
 			Grace:          ui.IfChanged(v, "grace", faults, ui.ParsePeriod),
 			UpdatesUntil:   ui.IfChanged(v, "updates_until", faults, ui.OrNone(ui.ParseMoment)),
-			MaxActivations: ui.IfChanged(v, "max_activations", faults, ui.OrNone(ui.ParseSeatLimit)),
+			MaxActivations: seats,
 			Entitlements:   ui.IfChanged(v, "entitlements", faults, parseEntitlements),
 			Meters:         ui.IfChanged(v, "meters", faults, parseMeters),
 			Key:            ui.IfChanged(v, "key", faults, text),
 			RestartDates:   ui.IfChanged(v, "restart_dates", faults, ui.ParseCheck),
+
+			UnlimitedActivations: unlimited,
 		},
 	}
 }

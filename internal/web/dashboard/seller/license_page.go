@@ -41,7 +41,7 @@ func (p licensePage) Overrides() (overrides []string) {
 	if t.Plan == nil {
 		return nil
 	}
-	if t.MaxActivations != nil {
+	if t.MaxActivations != nil || t.UnlimitedActivations {
 		overrides = append(overrides, fmt.Sprintf("seats (%s, where the plan has %s)", seatsText(t.MaxActivations), seatsText(t.Plan.MaxActivations)))
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.Entitlements)) {

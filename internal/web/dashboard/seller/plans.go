@@ -85,7 +85,7 @@ func readPlan(v *ui.Visit) (license.PlanChange, error) {
 		Grace:           ui.IfChanged(v, "grace", faults, ui.ParsePeriod),
 		Updates:         ui.IfChanged(v, "updates", faults, ui.ParsePeriod),
 		Entitlements:    ui.IfChanged(v, "entitlements", faults, parseEntitlements),
-		MaxActivations:  ui.IfChanged(v, "max_activations", faults, ui.OrNone(ui.ParseSeatLimit)),
+		MaxActivations:  ui.IfChanged(v, "max_activations", faults, ui.OrNone(ui.ParseNumber)),
 		SeatLease:       ui.IfChanged(v, "seat_lease", faults, ui.ParsePeriod),
 		SeatBy:          ui.IfChanged(v, "seat_by", faults, ui.ParseText[license.SeatBy]),
 		FreeHosts:       ui.IfChanged(v, "free_hosts", faults, ui.ParseList),

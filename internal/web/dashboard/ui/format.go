@@ -34,7 +34,6 @@ var formats = template.FuncMap{
 	"among":   among,
 	"checked": checkText,
 	"limit":   LimitText,
-	"seats":   SeatLimitText,
 	"moment":  momentText,
 	"period":  PeriodText,
 }

@@ -64,5 +64,5 @@ func whyNoSeat(a license.Answer) string {
 	if a.SeatsUsed >= limit {
 		return fmt.Sprintf("%s None is free: %d of %d in use. One must be freed before it can activate.", why, a.SeatsUsed, limit)
 	}
-	return fmt.Sprintf("%s It has to activate; %d of %s in use.", why, a.SeatsUsed, SeatLimitText(&limit))
+	return fmt.Sprintf("%s It has to activate; %d of %d in use.", why, a.SeatsUsed, limit)
 }
