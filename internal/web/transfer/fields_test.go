@@ -35,7 +35,8 @@ func TestEveryFieldIsStoredShownAuditedAndExported(t *testing.T) {
 	body, err := wire.Decode[wire.LicenseFields]([]byte(everyField), wire.Strict)
 	require.NoError(t, err)
 	for declared, value := range reflect.ValueOf(body.Input().Terms).Fields() {
-		if declared.Name != "RestartDates" { // That is an instruction, which no license stores.
+		// RestartDates is an instruction, which no license stores. UnlimitedActivations excludes max_activations.
+		if declared.Name != "RestartDates" && declared.Name != "UnlimitedActivations" {
 			require.False(t, value.IsZero(), "add %s to everyField", declared.Name)
 		}
 	}

@@ -33,6 +33,8 @@ type Options struct {
 	// entry of Products the form PRODUCT=PLAN. From is one of Tools.
 	Map, Products         []string
 	From, DateOrder, Zone string
+	// MaxUnpacked is the largest unpacked size of a workbook, in bytes. The default is 64 MiB.
+	MaxUnpacked int
 
 	// from1904 comes from a workbook, and not from the user.
 	from1904 bool
@@ -118,7 +120,7 @@ func Open(ctx context.Context, content io.ReadSeeker, o Options) (*File, error) 
 }
 
 func openWorkbook(ctx context.Context, r io.Reader, o Options) (*File, error) {
-	book, err := readWorkbook(ctx, r)
+	book, err := readWorkbook(ctx, r, cmp.Or(o.MaxUnpacked, defaultMaxUnpacked))
 	if err != nil {
 		return nil, err
 	}

@@ -32,6 +32,9 @@ func TestAWorkbookIsReadAsItIsSaved(t *testing.T) {
 	require.Regexp(t, "^7: .*rounded", got.failed[0])
 	require.Regexp(t, `^8: Expires: "soon" .*ending in "LAST"`, got.failed[1])
 
+	_, err = transfer.Open(t.Context(), strings.NewReader(saved.String()), transfer.Options{MaxUnpacked: saved.Len() + 1})
+	require.ErrorContains(t, err, "MiB unpacked")
+
 	_, err = book.NewSheet("More")
 	require.NoError(t, err)
 	require.NoError(t, book.SetCellStr("More", "A1", "KEY-MORE"))

@@ -47,7 +47,7 @@ func TestAnImportReportsOnEachRow(t *testing.T) {
 
 	report := apptest.Data[importReport](t, vendor.Post(imports, `{"licenses": [
 		{"key": "crowded", "email": "ada@example.com", "max_activations": 1, "activations": [{"fingerprint": "a"}, {"fingerprint": "b"}]},
-		{"key": "was-there", "name": "Overwritten", "activations": [{"fingerprint": "a"}]},
+		{"key": "was-there", "activations": [{"fingerprint": "a"}]},
 		{"key": "by-order", "reference": "1001"},
 		{"key": "nameless"},
 		{"name": "No key"},
@@ -55,7 +55,7 @@ func TestAnImportReportsOnEachRow(t *testing.T) {
 		{"key": "mistyped", "max_activations": true},
 		{"key": "twin-key", "name": "One"},
 		{"key": "twin-key", "name": "Other"},
-		{"key": "too-large", "name": "`+strings.Repeat("x", 64<<10)+`"}]}`))
+		{"key": "too-large", "name": "`+strings.Repeat("x", 1<<20)+`"}]}`))
 	require.Equal(t, [3]int{3, 1, 6}, report.counts())
 	require.Equal(t, there.ID, report.Licenses[1].ID)
 	for i, field := range []string{"key", "plan", "max_activations", "key", "key"} {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/csv"
-	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -13,18 +12,16 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// A workbook is unpacked in memory, so these limits bound the memory of an import.
-const (
-	maxWorkbook = 16 << 20
-	maxUnpacked = 64 << 20
-)
+// defaultMaxUnpacked bounds the memory for a workbook. The library keeps a workbook in memory, and needs many
+// times its unpacked size.
+const defaultMaxUnpacked = 64 << 20
 
-var (
-	errWorkbook = errors.New(`the file is not an .xlsx workbook of at most 16 MiB, or 64 MiB unpacked, without a password; save it as "CSV UTF-8", and import that`)
+// longNumber matches, in a sheet's XML, a number with more digits than a spreadsheet keeps.
+var longNumber = regexp.MustCompile(`v>(\d{16,})</`)
 
-	// longNumber matches, in a sheet's XML, a number with more digits than a spreadsheet keeps.
-	longNumber = regexp.MustCompile(`v>(\d{16,})</`)
-)
+func errWorkbook(maxUnpacked int) error {
+	return fmt.Errorf(`the file is not an .xlsx workbook of at most %d MiB unpacked, without a password; save it as "CSV UTF-8", and import that`, maxUnpacked>>20)
+}
 
 // isWorkbook reports whether a file starts as a ZIP archive does, or as an .xls or encrypted workbook does.
 func isWorkbook(start []byte) bool {
@@ -38,29 +35,30 @@ type workbook struct {
 	from1904 bool
 }
 
-func readWorkbook(ctx context.Context, r io.Reader) (book workbook, _ error) {
-	packed, err := io.ReadAll(io.LimitReader(r, maxWorkbook+1))
+func readWorkbook(ctx context.Context, r io.Reader, maxUnpacked int) (book workbook, _ error) {
+	limit := int64(maxUnpacked)
+	packed, err := io.ReadAll(io.LimitReader(r, limit+1))
 	if err != nil {
 		return book, err
 	}
-	if len(packed) > maxWorkbook || !bytes.HasPrefix(packed, []byte("PK")) {
-		return book, errWorkbook
+	if len(packed) > maxUnpacked || !bytes.HasPrefix(packed, []byte("PK")) {
+		return book, errWorkbook(maxUnpacked)
 	}
 	// With equal limits, the library never needs a temporary file.
-	file, err := excelize.OpenReader(bytes.NewReader(packed), excelize.Options{UnzipSizeLimit: maxUnpacked, UnzipXMLSizeLimit: maxUnpacked})
+	file, err := excelize.OpenReader(bytes.NewReader(packed), excelize.Options{UnzipSizeLimit: limit, UnzipXMLSizeLimit: limit})
 	if err != nil {
-		return book, errWorkbook
+		return book, errWorkbook(maxUnpacked)
 	}
 	defer file.Close()
 	properties, err := file.GetWorkbookProps()
 	if err != nil || len(file.GetSheetList()) == 0 {
-		return book, errWorkbook
+		return book, errWorkbook(maxUnpacked)
 	}
 	book.from1904 = properties.Date1904 != nil && *properties.Date1904
 	rounded := roundedNumbers(file)
 	var found string
 	for _, name := range file.GetSheetList() {
-		text, err := sheetAsCSV(ctx, file, name, rounded)
+		text, err := sheetAsCSV(ctx, file, name, rounded, maxUnpacked)
 		switch {
 		case err != nil:
 			return book, err
@@ -88,12 +86,12 @@ func roundedNumbers(file *excelize.File) map[string]bool {
 }
 
 // sheetAsCSV returns nil for a sheet without cells.
-func sheetAsCSV(ctx context.Context, file *excelize.File, name string, rounded map[string]bool) ([]byte, error) {
+func sheetAsCSV(ctx context.Context, file *excelize.File, name string, rounded map[string]bool, maxUnpacked int) ([]byte, error) {
 	// The library gives a row either as it is stored or as it is shown, and cellText needs both.
 	stored, storedErr := file.Rows(name)
 	shown, shownErr := file.Rows(name)
 	if storedErr != nil || shownErr != nil {
-		return nil, errWorkbook
+		return nil, errWorkbook(maxUnpacked)
 	}
 	var rows [][]string
 	var width, size int
@@ -101,7 +99,7 @@ func sheetAsCSV(ctx context.Context, file *excelize.File, name string, rounded m
 		cells, storedErr := stored.Columns(excelize.Options{RawCellValue: true})
 		formatted, shownErr := shown.Columns()
 		if storedErr != nil || shownErr != nil {
-			return nil, errWorkbook
+			return nil, errWorkbook(maxUnpacked)
 		}
 		for i := range cells {
 			if i < len(formatted) {
@@ -114,14 +112,14 @@ func sheetAsCSV(ctx context.Context, file *excelize.File, name string, rounded m
 		// Cells can share one long text, and an empty cell takes no space in the file. In memory, each cell
 		// takes its text and 16 bytes.
 		if size+16*width*len(rows) > 2*maxUnpacked || len(rows) > excelize.TotalRows {
-			return nil, errWorkbook
+			return nil, errWorkbook(maxUnpacked)
 		}
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 	}
 	if stored.Error() != nil {
-		return nil, errWorkbook
+		return nil, errWorkbook(maxUnpacked)
 	}
 	if size == 0 {
 		return nil, nil

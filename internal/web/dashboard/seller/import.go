@@ -95,6 +95,8 @@ func (d Dashboard) runImport(v *ui.Visit, options url.Values, dryRun bool) (run 
 		Zone:      options.Get("zone"),
 		Map:       nonEmptyLines(options.Get("map")),
 		Products:  nonEmptyLines(options.Get("product")),
+		// All consumers share this server's memory, so a workbook may not unpack to more than an upload.
+		MaxUnpacked: transfer.MaxCall,
 	})
 	if errors.As(err, &run.Questions) {
 		return run, nil
