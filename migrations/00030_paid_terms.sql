@@ -36,19 +36,20 @@ END $$;
 ALTER TABLE licenses
     -- 0 stands for the day of created_at.
     ADD COLUMN billing_day smallint NOT NULL DEFAULT 0,
-    -- Set once another license has had a key that would be corrected to this license's key.
+    -- Set once another license has had a key with the same corrected form.
     ADD COLUMN exact_key boolean NOT NULL DEFAULT false;
 
--- This repeats license.CorrectedKey, with null for a key that could not be a generated one.
+-- This repeats license.CorrectedKey.
 CREATE FUNCTION corrected_key(key text) RETURNS text LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN replace(key, '-', '') COLLATE "C" ~ '^[A-Za-z0-8]{25}$'
-    THEN regexp_replace(translate(upper(replace(key, '-', '') COLLATE "C"), '018', 'OIB'), '(.....)(?!$)', '\1-', 'g') END;
+    THEN regexp_replace(translate(upper(replace(key, '-', '') COLLATE "C"), '018', 'OIB'), '(.....)(?!$)', '\1-', 'g')
+    ELSE upper(replace(key, '-', '') COLLATE "C") END;
 
 -- The consumer is part of the expression, so that the planner cannot prefer another index that starts with it.
-CREATE INDEX licenses_by_corrected_key ON licenses ((consumer_id || corrected_key(key))) WHERE corrected_key(key) <> key;
+CREATE INDEX licenses_by_corrected_key ON licenses ((consumer_id || ' ' || corrected_key(key))) WHERE corrected_key(key) <> key;
 
 UPDATE licenses SET exact_key = true
-WHERE (consumer_id, key) IN (SELECT consumer_id, corrected_key(key) FROM licenses WHERE corrected_key(key) <> key);
+WHERE id IN (SELECT unnest(array_agg(id)) FROM licenses GROUP BY consumer_id, corrected_key(key) HAVING count(*) > 1);
 
 ALTER TABLE activations
     -- Whether the seat was taken as a site, rather than by a fingerprint.

@@ -81,7 +81,7 @@ func TestEveryRouteNeedsItsAbility(t *testing.T) {
 			enough = []string{"licenses:read", "licenses:write"}
 		case path == "/api/events", path == "/api/inventory", path == "/api/export":
 			enough = []string{"licenses:read"}
-		case strings.HasSuffix(path, "/activations/id"), path == "/api/imports":
+		case strings.HasSuffix(path, "/activations/id"), method == http.MethodDelete && strings.HasSuffix(path, "/outstanding-certificates"), path == "/api/imports":
 			enough = []string{"licenses:write"}
 		case strings.HasPrefix(path, operations), strings.HasPrefix(path, licenses), strings.HasPrefix(path, "/api/plans"):
 			enough = []string{onLicenses[method]}

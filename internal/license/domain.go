@@ -31,7 +31,7 @@ func NormalizeDomain(s string) (string, error) {
 	// The public suffix list treats any unknown single label, such as localhost, as a suffix. Such a label may
 	// be licensed, so only the suffixes that are really on the list are refused.
 	suffix, icann := publicsuffix.PublicSuffix(host)
-	if _, err := netip.ParseAddr(host); err != nil && suffix == host && (icann || strings.Contains(host, ".")) {
+	if _, err := netip.ParseAddr(host); err != nil && suffix == host && (icann || strings.Contains(host, ".")) && !isHostingName(host) {
 		return "", errors.New("is a public suffix, which would cover other people's sites")
 	}
 	return host, nil
@@ -143,3 +143,17 @@ func Site(host string) string { return strings.TrimPrefix(host, wwwPrefix) }
 
 // HostsOf returns the two hosts that stand for a site.
 func HostsOf(site string) []string { return []string{site, wwwPrefix + site} }
+
+// isHostingName reports whether host is a public suffix only because a hosting company has listed every name
+// at its level, as Amazon has with *.compute-1.amazonaws.com. Such a name is usually one customer's machine, so
+// it can be licensed. It may also be a region with many customers below it, so it covers no subdomains.
+func isHostingName(host string) bool {
+	suffix, icann := publicsuffix.PublicSuffix(host)
+	_, parent, hasParent := strings.Cut(host, ".")
+	if icann || suffix != host || !hasParent {
+		return false
+	}
+	sibling := "any-other-name." + parent
+	suffix, _ = publicsuffix.PublicSuffix(sibling)
+	return suffix == sibling
+}

@@ -50,7 +50,7 @@ func freeHostPattern(typed string) (string, error) {
 		return "", errors.New("would make every address free")
 	case isRange:
 		return addresses.Masked().String(), nil
-	case withPath.MatchString(s):
+	case withPath.MatchString(s), isAddressPattern(strings.TrimSuffix(s, "/")) && strings.HasSuffix(s, "/"):
 		return "", errors.New("must be a host without a path, or an address range such as 192.168.0.0/16")
 	case !strings.Contains(s, "*"):
 		return Host(typed)

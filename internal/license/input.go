@@ -64,7 +64,7 @@ func (c Change) ShowsIn(l License) bool {
 func (in Input) forCreate() (Change, error) {
 	faults := fault.Fields{}
 	c := in.check(faults)
-	c.Terms.Entitlements.Value.refuseNUL(faults)
+	c.Terms.Entitlements.Value.checkStrings(faults)
 	if !in.Name.Set {
 		faults.Add("name", "is required")
 	}
@@ -75,7 +75,7 @@ func (in Input) forCreate() (Change, error) {
 func (in Input) forUpdate() (Change, error) {
 	faults := fault.Fields{}
 	c := in.check(faults)
-	c.Terms.Entitlements.Value.refuseNUL(faults)
+	c.Terms.Entitlements.Value.checkStrings(faults)
 	for _, name := range in.Terms.createOnlyFields() {
 		faults.Add(name, onlyOnCreate)
 	}

@@ -25,9 +25,16 @@ func group(t string) string {
 
 func couldBeKey(s string) bool { return minKey <= len(s) && len(s) <= maxKey && field.Visible(s) }
 
-// CorrectedKey returns a key in the form of a generated key, or "" if it could not be one. Keys with the
-// same corrected form would be confused. The SQL function corrected_key repeats this rule.
+// CorrectedKey returns the form that all spellings of a key share. A key that could be a generated
+// one, however mistyped, gets the form of a generated key. Any other key is put in upper case, without
+// hyphens. The SQL function corrected_key repeats this rule.
 func CorrectedKey(key string) string {
+	return cmp.Or(asGenerated(key), strings.ToUpper(strings.ReplaceAll(key, "-", "")))
+}
+
+// asGenerated returns a key in the form of a generated key, or "" if it could not be one. It allows for
+// lower case, missing hyphens, and 0, 1 and 8 in place of O, I and B.
+func asGenerated(key string) string {
 	letters := make([]byte, 0, 25)
 	for _, c := range []byte(key) {
 		misread := strings.IndexByte("018", c)
@@ -53,20 +60,24 @@ func CorrectedKey(key string) string {
 // the same hash. Hashes are stored and exported, so the rule must not change.
 func HashKey(key string) string {
 	key = field.Unwrap(key)
-	sum := sha256.Sum256([]byte(cmp.Or(CorrectedKey(key), key)))
+	sum := sha256.Sum256([]byte(CorrectedKey(key)))
 	return hex.EncodeToString(sum[:])
 }
 
 // KeyEnd returns the last characters of a key, which tell rows apart and do not give the key away.
 func KeyEnd(key string) string { return key[len(key)-min(4, len(key)/2):] }
 
-// Spellings returns the texts to look up for an id or a key, in order of preference. The first
-// is the text itself. If the text could be a generated key that was mistyped (in lower case,
-// without hyphens, or with 0, 1 and 8 for O, I and B), the corrected key follows.
+// Spellings returns the two texts by which an id or a key is looked up: the text itself, and its CorrectedKey.
 func Spellings(ref string) []string {
 	ref = field.Unwrap(ref)
-	if corrected := CorrectedKey(ref); corrected != "" && corrected != ref {
-		return []string{ref, corrected}
+	return []string{ref, CorrectedKey(ref)}
+}
+
+// KeyAsKnown returns the key by which shipped software knows a license, which is what a certificate must
+// name. That is the key that the software sent, except that the software corrects a generated key as Keyward does.
+func KeyAsKnown(sent, stored string) string {
+	if asGenerated(sent) == stored {
+		return stored
 	}
-	return []string{ref}
+	return sent
 }

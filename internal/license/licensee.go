@@ -2,6 +2,7 @@ package license
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -89,7 +90,8 @@ func (a Answer) Err() error {
 
 // Site returns the one site that a valid answer holds for, or "" if it holds for all of the license's domains.
 func (a Answer) Site() string {
-	if plan := a.Terms.Follows(); plan.SeatBy == ByDomain || plan.isFreeHost(a.Question.Domain) {
+	plan := a.Terms.Follows()
+	if plan.SeatBy == ByDomain || plan.isFreeHost(a.Question.Domain) || (slices.Contains(a.Domains, a.Question.Domain) && isHostingName(a.Question.Domain)) {
 		return Site(a.Question.Domain)
 	}
 	return ""
@@ -123,7 +125,7 @@ func (s LicenseeService) Validate(ctx context.Context, q Question) (Answer, erro
 	if err := faults.Err(); err != nil {
 		return Answer{}, err
 	}
-	m, err := s.Registry.Find(ctx, q.Credential, Seat{Fingerprint: q.Fingerprint, Domain: q.Domain})
+	m, err := s.find(ctx, q.Credential, Seat{Fingerprint: q.Fingerprint, Domain: q.Domain})
 	return Answer{Question: q, Verdict: m.verdict(q), KeyMatch: m}, err
 }
 
@@ -135,6 +137,9 @@ func (s LicenseeService) Activate(ctx context.Context, c Credential, seat Seat, 
 	seat = seat.check(faults)
 	refuseBlank("product", product, faults)
 	if err := faults.Err(); err != nil {
+		return Activation{}, KeyMatch{}, err
+	}
+	if err := s.limitActivation(ctx, c, seat); err != nil {
 		return Activation{}, KeyMatch{}, err
 	}
 	a, err := s.Registry.Activate(ctx, c, seat, func(l License) error {
@@ -160,6 +165,9 @@ func (s LicenseeService) Deactivate(ctx context.Context, c Credential, seat Seat
 	if err := faults.Err(); err != nil {
 		return err
 	}
+	if _, err := s.find(ctx, c, seat); err != nil {
+		return err
+	}
 	return s.Registry.Deactivate(ctx, c, seat)
 }
 
@@ -171,7 +179,7 @@ func (s LicenseeService) Heartbeat(ctx context.Context, c Credential, seat Seat)
 	if err := faults.Err(); err != nil {
 		return Activation{}, err
 	}
-	m, err := s.Registry.Find(ctx, c, seat)
+	m, err := s.find(ctx, c, seat)
 	if err != nil {
 		return Activation{}, err
 	}

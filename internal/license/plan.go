@@ -111,7 +111,7 @@ func (s Service) Plan(ctx context.Context, ref string) (Plan, error) {
 func (s Service) CreatePlan(ctx context.Context, req idempotency.Request, c PlanChange) (idempotency.Outcome[Plan], error) {
 	faults := fault.Fields{}
 	c = c.forCreate(faults)
-	c.Entitlements.Value.refuseNUL(faults)
+	c.Entitlements.Value.checkStrings(faults)
 	return asAuthority(ctx, s, req, write("create plan", "", c), faults, func(a Authority, req idempotency.Request) (Plan, error) {
 		return a.CreatePlan(ctx, req, c.newPlan(time.Now()))
 	})
@@ -121,7 +121,7 @@ func (s Service) CreatePlan(ctx context.Context, req idempotency.Request, c Plan
 func (s Service) UpdatePlan(ctx context.Context, req idempotency.Request, ref string, c PlanChange) (idempotency.Outcome[Plan], error) {
 	faults := fault.Fields{}
 	c = c.check(faults)
-	c.Entitlements.Value.refuseNUL(faults)
+	c.Entitlements.Value.checkStrings(faults)
 	faults.AddIf(len(differences(PlanChange{}, c)) == 0, "body", "must have a field to change")
 	return asAuthority(ctx, s, req, write("update plan", ref, c), faults, func(a Authority, req idempotency.Request) (Plan, error) {
 		return a.UpdatePlan(ctx, req, ref, c)

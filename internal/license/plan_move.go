@@ -64,8 +64,12 @@ func (t *Terms) keepDates(old *Terms, sent TermsChange, now time.Time, faults fa
 		t.ExpiresAt = nil
 		waiting.Duration = ""
 	} else {
-		faults.AddIf(t.ExpiresAt == nil && waiting.Duration == "" && !sent.ExpiresAt.Set, "expires_at", needed)
+		canWait := waiting.Duration != "" && t.Plan.Starts == AtFirstActivation
+		faults.AddIf(t.ExpiresAt == nil && !canWait && !sent.ExpiresAt.Set, "expires_at", needed)
 	}
+	// Leaving a trial plan restarts the dates, so a paid term that moved onto one would be lost.
+	faults.AddIf(t.Plan.Trial && !old.isTrial() && !sent.ExpiresAt.Set, "plan",
+		"is a trial, which cannot keep paid time; send expires_at, or restart the dates (restart_dates)")
 	t.wait(waiting)
 
 	// Past the expiry, another grace would revive the license or cut it off.

@@ -33,6 +33,7 @@ func TestAChangeOfPlanKeepsPaidTime(t *testing.T) {
 		"expired last year":        {from: basic, to: yearly, expires: "2029-01-01", wantExpires: "2029-01-01"},
 		"from a trial":             {from: trial, to: yearly, expires: "2030-01-12", wantExpires: "2031-01-10"},
 		"to another trial":         {from: trial, to: otherTrial, expires: "2030-01-12", wantExpires: "2030-01-12"},
+		"paid time, to a trial":    {from: basic, to: trial, expires: "2030-08-10", refused: "plan"},
 		"to no duration":           {from: basic, to: perpetual, expires: "2030-08-10", wantUpdates: "2030-08-10"},
 		"to no plan":               {from: basic, expires: "2030-08-10", wantExpires: "2030-08-10"},
 		"no expiry to keep":        {to: yearly, refused: "expires_at"},

@@ -51,8 +51,7 @@ func (s SelfService) Free(ctx context.Context, activationID string) error {
 func (s SelfService) Admit(ctx context.Context, seat Seat) (Answer, error) {
 	q := Question{Credential: s.credential, Domain: seat.Domain, Fingerprint: seat.Fingerprint}
 	a, err := s.licensees.Validate(ctx, q)
-	// Activating again lifts a seat's short certificates, if their cause has passed.
-	if err != nil || (a.Verdict != VerdictNotActivated && !a.ShortCertificates) {
+	if err != nil || a.Verdict != VerdictNotActivated {
 		return a, err
 	}
 	// Unlike Activate, NameSeat names the field that this plan needs if it is missing.

@@ -87,11 +87,13 @@ func checkEntitlements(typed Entitlements, faults fault.Fields) Entitlements {
 	return checked
 }
 
-// refuseNUL is for every write but an import, which must take whatever an export holds.
-func (e Entitlements) refuseNUL(faults fault.Fields) {
+// checkStrings refuses a NUL, and an empty string, which would grant its entitlement. An import
+// skips this check, because it must take whatever an export holds.
+func (e Entitlements) checkStrings(faults fault.Fields) {
 	for name, value := range e {
 		text, err := jsontext.AppendUnquote(nil, value)
 		faults.AddIf(err == nil && slices.Contains(text, 0), "entitlements", fmt.Sprintf("%q must not hold a NUL character", name))
+		faults.AddIf(err == nil && field.Trim(string(text)) == "", "entitlements", fmt.Sprintf("%q must not be empty; send true or false", name))
 	}
 }
 

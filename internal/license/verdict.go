@@ -46,7 +46,8 @@ type KeyMatch struct {
 	// SeenAt is when the seat that was asked about was last seen, or nil if there is none. A seat that
 	// is over the license's limit counts as none.
 	SeenAt *time.Time
-	// ShortCertificates is that of the seat's Activation.
+	// ShortCertificates is set if the seat was taken while the license had too many outstanding
+	// certificates, and the license still has too many.
 	ShortCertificates bool
 
 	SeatsUsed int
@@ -116,5 +117,5 @@ func (m KeyMatch) verdict(q Question) Verdict {
 // covers reports whether host is the licensed domain or one of its subdomains.
 func covers(licensed, host string) bool {
 	rest, ok := strings.CutSuffix(host, licensed)
-	return ok && (rest == "" || strings.HasSuffix(rest, "."))
+	return ok && (rest == "" || (strings.HasSuffix(rest, ".") && !isHostingName(licensed)))
 }

@@ -111,9 +111,11 @@ func Client(addr netip.Addr) string {
 
 // Limiter counts in Redis, and on this replica alone while Redis is down.
 type Limiter struct {
-	redis  *redisconn.Client
-	shared *batch.Batcher[bucketKey, float64]
-	local  memo.Cache[*bucket]
+	redis    *redisconn.Client
+	shared   *batch.Batcher[bucketKey, float64]
+	local    memo.Cache[*bucket]
+	attempts *batch.Batcher[Attempt, attemptResult]
+	wrong    memo.Cache[*wrongSecrets]
 }
 
 type bucketKey struct {
@@ -129,8 +131,9 @@ type bucket struct {
 
 // New returns a Limiter.
 func New(redis *redisconn.Client) *Limiter {
-	l := &Limiter{redis: redis, local: memo.New[*bucket](50_000)}
+	l := &Limiter{redis: redis, local: memo.New[*bucket](50_000), wrong: memo.New[*wrongSecrets](maxLocalWrong)}
 	l.shared = batch.New(l.fill)
+	l.attempts = batch.New(l.tryBatch)
 	return l
 }
 

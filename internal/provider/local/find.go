@@ -54,14 +54,14 @@ func (f *finder) Find(ctx context.Context, c license.Credential, seat license.Se
 // findAll is the statement behind every validation. The LIMITs keep the planner to one index probe for
 // each key. The arrays are in subqueries to hide their length, or Postgres would plan each small batch anew.
 var findAll = `
-	SELECT ` + verdictColumns.sql() + `, q.number - 1, now(), p.terms, l.exact_key,
-		seat.lease_start, seat.short_certificates IS TRUE,
+	SELECT ` + verdictColumns.sql() + `, q.number - 1, now(), p.terms, l.key, seat.lease_start,
+		CASE WHEN seat.short_certificates THEN (SELECT coalesce(sum(count), 0) ` + outstandingRows("l.id") + `) ELSE 0 END,
 		CASE WHEN p.seat_lease IS NULL THEN l.seats
 			ELSE (SELECT CASE WHEN few_lapsed THEN l.seats - lapsed ELSE live END FROM ` + seatCensus("l.id", "p.seat_lease") + ` census) END,
 		CASE WHEN p.metered OR l.meters IS NOT NULL THEN ` + meterCounts + ` END
-	FROM unnest((SELECT $1::text[]), (SELECT $2::text[]), (SELECT $3::text[]), (SELECT $4::text[]))
-			WITH ORDINALITY q (consumer_id, key, fingerprint, site, number),
-		LATERAL (SELECT * FROM licenses WHERE consumer_id = q.consumer_id AND key = q.key LIMIT 1) l
+	FROM unnest((SELECT $1::text[]), (SELECT $2::text[]), (SELECT $3::text[]), (SELECT $4::text[]), (SELECT $5::text[]))
+			WITH ORDINALITY q (consumer_id, key, corrected, fingerprint, site, number),
+		LATERAL (` + withKey("*", "q.consumer_id", "q.key", "q.corrected") + `) l
 		LEFT JOIN LATERAL (SELECT * FROM plans WHERE id = l.plan_id LIMIT 1) p ON true
 		LEFT JOIN LATERAL (SELECT ` + leaseStart("p.seat_lease") + ` AS lease_start, short_certificates
 			FROM activations a WHERE license_id = l.id AND fingerprint = CASE WHEN p.by_domain THEN q.site ELSE q.fingerprint END
@@ -69,50 +69,45 @@ var findAll = `
 
 // findAll answers concurrent validations with one query.
 func (f *finder) findAll(ctx context.Context, asked []batch.Entry[lookUp]) ([]found, error) {
-	// These slices have an element for each spelling of each key. askedBy holds indexes into asked.
-	var consumers, keys, fingerprints, sites []string
-	var askedBy []int
-	for i, entry := range asked {
+	var consumers, keys, corrected, fingerprints, sites []string
+	for _, entry := range asked {
 		q := entry.Key
-		for _, key := range license.Spellings(q.Key) {
-			consumers = append(consumers, q.ConsumerID)
-			keys = append(keys, key)
-			fingerprints = append(fingerprints, q.fingerprint)
-			sites = append(sites, q.site)
-			askedBy = append(askedBy, i)
-		}
+		consumers = append(consumers, q.ConsumerID)
+		keys = append(keys, q.Key)
+		corrected = append(corrected, license.CorrectedKey(q.Key))
+		fingerprints = append(fingerprints, q.fingerprint)
+		sites = append(sites, q.site)
 	}
 	return postgres.Read(ctx, f.db, func(ctx context.Context, db postgres.Querier) ([]found, error) {
-		rows, _ := db.Query(ctx, findAll, consumers, keys, fingerprints, sites)
+		rows, _ := db.Query(ctx, findAll, consumers, keys, corrected, fingerprints, sites)
 		defer rows.Close()
 		matches := slices.Repeat([]found{{onStandby: f.db.IsStandby(db)}}, len(asked))
 		for rows.Next() {
-			m, keyIndex, exactKey, err := f.scan(rows)
+			m, i, err := f.scan(rows)
 			if err != nil {
 				return nil, err
 			}
-			i := askedBy[keyIndex]
-			if matches[i].Key == asked[i].Key.Key {
-				continue // The key was found as it was typed, which wins over a corrected spelling.
-			}
-			if exactKey && keys[keyIndex] != asked[i].Key.Key {
-				continue // The key that was typed may be that of the license's twin.
-			}
-			m.Key = keys[keyIndex]
+			m.Key = license.KeyAsKnown(keys[i], m.Key)
 			matches[i].KeyMatch = m
 		}
 		return matches, rows.Err()
 	})
 }
 
-func (f *finder) scan(row pgx.Row) (m license.KeyMatch, keyIndex int, exactKey bool, err error) {
+// scan also returns the index of the look-up that the row answers.
+func (f *finder) scan(row pgx.Row) (m license.KeyMatch, index int, err error) {
 	var plan []byte
+	var outstanding license.Outstanding
 	m.Terms = &license.Terms{}
-	err = row.Scan(verdictColumns.targets(&m.License, &keyIndex, &m.At, &plan, &exactKey, &m.SeenAt, &m.ShortCertificates, &m.SeatsUsed, &m.Counts)...)
+	err = row.Scan(verdictColumns.targets(&m.License, &index, &m.At, &plan, &m.Key, &m.SeenAt, &outstanding.Count, &m.SeatsUsed, &m.Counts)...)
 	if err == nil && plan != nil {
 		m.Terms.Plan, err = f.plan(plan)
 	}
-	return m, keyIndex, exactKey, err
+	if err == nil && outstanding.Count > 0 {
+		outstanding.Limit = m.Terms.OutstandingLimit()
+		m.ShortCertificates = outstanding.AtLimit()
+	}
+	return m, index, err
 }
 
 func (f *finder) plan(encoded []byte) (*license.Plan, error) {

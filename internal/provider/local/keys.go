@@ -10,31 +10,36 @@ import (
 )
 
 // Two keys are twins if they have the same license.CorrectedKey. A create refuses a twin. An import takes
-// twins, because customers hold those keys already, and sets exact_key on the one that a mistyped key would
-// find. Otherwise the other twin's key would lead to that license, once its own license was deleted.
+// twins, because customers hold those keys already, and sets exact_key on them. They are then found only as
+// they are spelled, so one twin's key never leads to the other license, even after its own was deleted.
 
 // keysLock is the SQL that makes the writes which bring keys to consumer $1 run one after another, so that
 // each sees the keys of the previous one.
 const keysLock = `pg_advisory_xact_lock('licenses'::regclass::int, hashtext($1))`
 
-// misspelledKeys is a query for a license of consumer $1 whose key differs from its corrected form, which is
-// the given SQL expression. The condition is spelled as the index licenses_by_corrected_key is.
-func misspelledKeys(corrected string) string {
-	return `SELECT FROM licenses WHERE corrected_key(key) <> key AND consumer_id || corrected_key(key) = $1 || ` + corrected
+// spelledOtherwise is the condition for a consumer's licenses whose keys have a corrected form, and are not
+// stored in that form. The arguments are SQL expressions. It is spelled as the index licenses_by_corrected_key is.
+func spelledOtherwise(consumerID, corrected string) string {
+	return `corrected_key(key) <> key AND consumer_id || ' ' || corrected_key(key) = ` + consumerID + ` || ' ' || ` + corrected
 }
 
-// refuseTwin fails if a new key would be confused with a key that exists.
+// twinsOf is the query for the ids of consumer $1's licenses whose keys have a corrected form. The range and
+// the order make the planner use the index of keys.
+func twinsOf(corrected string) string {
+	return `(SELECT id FROM licenses WHERE consumer_id = $1 AND key BETWEEN ` + corrected + ` AND ` + corrected + ` ORDER BY key LIMIT 1)
+		UNION ALL SELECT id FROM licenses WHERE ` + spelledOtherwise("$1", corrected)
+}
+
+// refuseTwin fails if a key that the vendor chose would be confused with a key that exists.
 func (p Provider) refuseTwin(ctx context.Context, tx pgx.Tx, key string) error {
-	corrected := license.CorrectedKey(key)
-	if corrected == "" {
+	if key == "" {
 		return nil
 	}
 	if _, err := tx.Exec(ctx, `SELECT `+keysLock, p.consumerID); err != nil {
 		return err
 	}
 	var taken bool
-	err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM licenses WHERE consumer_id = $1 AND key = $2) OR EXISTS (`+misspelledKeys("$2")+`)`,
-		p.consumerID, corrected).Scan(&taken)
+	err := tx.QueryRow(ctx, `SELECT EXISTS (`+twinsOf("$2")+`)`, p.consumerID, license.CorrectedKey(key)).Scan(&taken)
 	if err == nil && taken {
 		return fault.New(fault.KeyTaken, "another license of this consumer has that key, or one that would be confused with it")
 	}
@@ -43,17 +48,15 @@ func (p Provider) refuseTwin(ctx context.Context, tx pgx.Tx, key string) error {
 
 // markTwins sets exact_key wherever one of the new licenses has a twin.
 func (im *importer) markTwins(ctx context.Context, records []license.Record) error {
-	var keys []string
-	for _, r := range records {
-		if corrected := license.CorrectedKey(r.Key); corrected != "" {
-			keys = append(keys, corrected)
-		}
-	}
-	if im.DryRun || len(keys) == 0 {
+	if im.DryRun || len(records) == 0 {
 		return nil
 	}
-	_, err := im.tx.Exec(ctx, `UPDATE licenses SET exact_key = true WHERE id = ANY(ARRAY(
-		SELECT l.id FROM unnest($2::text[]) asked, LATERAL (`+misspelledKeys("asked")+` LIMIT 1) twin, LATERAL (
-			SELECT id FROM licenses WHERE consumer_id = $1 AND key BETWEEN asked AND asked ORDER BY key LIMIT 1) l))`, im.consumerID, keys)
+	keys := make([]string, len(records))
+	for i, r := range records {
+		keys[i] = license.CorrectedKey(r.Key)
+	}
+	_, err := im.tx.Exec(ctx, `UPDATE licenses SET exact_key = true WHERE NOT exact_key AND id = ANY(ARRAY(
+		SELECT unnest(ids) FROM unnest($2::text[]) asked, LATERAL (SELECT ARRAY(`+twinsOf("asked")+`) AS ids OFFSET 0) twins
+		WHERE cardinality(ids) > 1))`, im.consumerID, keys)
 	return err
 }

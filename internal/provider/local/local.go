@@ -22,12 +22,18 @@ func New(db *postgres.DB, consumerID string) Provider {
 	return Provider{db: db, consumerID: consumerID}
 }
 
-// byKey is the condition for the license of consumer $1 that has the first existing key in the array $2.
-// A license with exact_key is not found by a corrected key, which may have been meant for its twin.
-// The condition never matches an id, because an id is not a secret and must not work as a key.
-const byKey = ` l.consumer_id = $1 AND l.key = coalesce(
-	(SELECT key FROM licenses WHERE consumer_id = $1 AND key = ($2::text[])[1]), ($2::text[])[2])
-	AND (l.key = ($2::text[])[1] OR NOT l.exact_key) `
+// withKey is the query for some columns of a consumer's license that has a key. The other arguments are SQL
+// expressions. The key as it was typed wins. Otherwise any spelling will do, unless the license has a twin.
+func withKey(columns, consumerID, typed, corrected string) string {
+	from := `SELECT ` + columns + ` FROM licenses WHERE `
+	return from + `consumer_id = ` + consumerID + ` AND key = ` + typed + `
+		UNION ALL ` + from + `consumer_id = ` + consumerID + ` AND key = ` + corrected + ` AND NOT exact_key
+		UNION ALL ` + from + spelledOtherwise(consumerID, corrected) + ` AND NOT exact_key LIMIT 1`
+}
+
+// byKey is the condition for the license of consumer $1 whose key has the license.Spellings in $2.
+// It never matches an id, because an id is not a secret and must not work as a key.
+var byKey = ` l.id = (` + withKey("id", "$1", "($2::text[])[1]", "($2::text[])[2]") + `) `
 
 // matching returns the condition for the license with the given id or key. Its parameters are those of
 // byKey.

@@ -122,3 +122,25 @@ func (p Provider) TopUp(ctx context.Context, req idempotency.Request, ref string
 		return m.read(count), record(ctx, tx, p.consumerID, m.license, e)
 	})
 }
+
+// carryCounts keeps meters as they stand when a change moves the license's billing day. A count applies if
+// it is from the current period, so the move alone could drop a count and its top-up, or bring an old count back.
+func carryCounts(ctx context.Context, tx pgx.Tx, old locked, l license.License) error {
+	if old.BillingDay() == l.BillingDay() {
+		return nil
+	}
+	var names []string
+	for name, meter := range old.Terms.Effective().Meters {
+		if meter.Resets == license.OnBillingDay {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	start, _ := license.Meter{Resets: license.OnBillingDay}.Period(old.BillingDay(), old.now)
+	_, err := tx.Exec(ctx, `
+		WITH ended AS (DELETE FROM meter_counts WHERE license_id = $1 AND meter = ANY($2) AND since < $3)
+		UPDATE meter_counts SET since = now() WHERE license_id = $1 AND meter = ANY($2) AND since >= $3`, l.ID, names, start)
+	return err
+}

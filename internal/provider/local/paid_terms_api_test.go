@@ -70,6 +70,21 @@ func TestSeatsFollowTheLimit(t *testing.T) {
 func TestOneSeatIsNotFiftyOfflineMachines(t *testing.T) {
 	t.Parallel()
 	asVendors(t, map[string]func(*testing.T, vendor){
+		"more seats bring long certificates back": func(t *testing.T, v vendor) {
+			v.plan(t, "offline", `"max_activations": 1, "certificate_life": "P1Y"`)
+			l, software := v.sell(t, `"plan": "offline"`)
+			for _, name := range []string{"a", "b", "c"} {
+				software.As(name).Activate().Is(t, 200)
+				software.As(name).Deactivate().Is(t, 204)
+			}
+			software.As("d").Activate().Is(t, 200)
+			isLong := func() bool {
+				return time.Until(time.Unix(certified(t, software.As("d")).Expiry, 0)) > 48*time.Hour
+			}
+			assert.False(t, isLong())
+			v.change(t, l, `{"max_activations": 50}`)
+			assert.True(t, isLong())
+		},
 		"the fourth machine gets a day": func(t *testing.T, v vendor) {
 			v.plan(t, "offline", `"max_activations": 1, "certificate_life": "P1Y"`)
 			l, software := v.sell(t, `"plan": "offline"`)
@@ -133,6 +148,23 @@ func TestPaidTermsAreStored(t *testing.T) {
 			assert.Equal(t, 1, v.cluster.Count(t, `meter_counts WHERE license_id = $1 AND used = 450`, l.ID))
 			post("/usage", "101").Fails(t, 409, "meter_exhausted")
 			assert.Equal(t, "100", part(t, post("/usage", "1"), "limit"))
+		},
+		"a new billing day keeps the count and its top-up": func(t *testing.T, v vendor) {
+			v.plan(t, "api", `"duration": "P1M", "meters": {"calls": {"limit": 10, "resets": "billing_day"}}`)
+			expiry := func(days int) string {
+				return `"expires_at": "` + time.Now().AddDate(1, 0, days).Format(time.RFC3339) + `"`
+			}
+			l, _ := v.sell(t, `"plan": "api", `+expiry(-10))
+			v.Post(l.Path()+"/top-up", `{"meter": "calls", "amount": 100}`).Is(t, 200)
+			v.cluster.Exec(t, `UPDATE meter_counts SET since = now() - interval '5 days' WHERE license_id = $1`, l.ID)
+			v.change(t, l, `{`+expiry(-2)+`}`)
+			assert.Equal(t, "110", part(t, v.Post(l.Path()+"/usage", `{"meter": "calls", "amount": 0}`), "limit"))
+		},
+		"a term that waits cannot move to a plan that starts at issue": func(t *testing.T, v vendor) {
+			v.plan(t, "waits", `"duration": "P1M", "starts": "first_activation"`)
+			v.plan(t, "yearly", `"duration": "P1Y"`)
+			l, _ := v.sell(t, `"plan": "waits"`)
+			assert.Contains(t, v.Patch(l.Path(), `{"plan": "yearly"}`).Fails(t, 422, "validation_failed").Errors, "expires_at")
 		},
 		"the billing day, a top-up and the certificate count survive an import": func(t *testing.T, v vendor) {
 			l, software := v.sell(t, `"expires_at": "2041-01-31T00:00:00Z", "max_activations": 1, "meters": {"calls": {"limit": 100}}`)

@@ -33,8 +33,7 @@ func forLicensees(ctx context.Context, consumerID string) context.Context {
 // withLock runs a licensee's write on its locked license.
 func (r Registry) withLock(ctx context.Context, c license.Credential, write func(pgx.Tx, locked) error) error {
 	// Writes queue by the corrected key, so that all spellings of one key share a queue.
-	spellings := license.Spellings(c.Key)
-	return r.db.InTurn(forLicensees(ctx, c.ConsumerID), c.ConsumerID+" "+spellings[len(spellings)-1], func(tx pgx.Tx) error {
+	return r.db.InTurn(forLicensees(ctx, c.ConsumerID), c.ConsumerID+" "+license.CorrectedKey(c.Key), func(tx pgx.Tx) error {
 		l, err := lock(ctx, tx, byKey, c.ConsumerID, c.Key)
 		if errors.Is(err, license.ErrNotFound) {
 			return license.VerdictNotFound.Err()

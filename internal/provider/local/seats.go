@@ -71,7 +71,9 @@ func takeSeat(ctx context.Context, tx pgx.Tx, consumerID string, l locked, asked
 		return license.Activation{}, err
 	}
 	taken := license.Activation{LicenseID: l.ID, Seat: license.Seat{Domain: asked.Domain, CreatedAt: l.now}}
-	if seat.Fingerprint != "" { // A free host takes no seat.
+	plan := l.Terms.Follows()
+	hasEnough := by == holder && l.Terms.SeatLimit() == nil && plan.SeatLease == "" && l.seats >= license.MaxStoredSeats
+	if seat.Fingerprint != "" && !hasEnough { // A free host has no fingerprint here, and takes no seat.
 		taken, err = claimSeat(ctx, tx, consumerID, l, seat, by)
 		if err != nil {
 			return license.Activation{}, err

@@ -34,6 +34,31 @@ func TestInputAsPeopleSendIt(t *testing.T) {
 			}
 			v.Get(licenses+"/"+url.PathEscape(l.ID[:9]+"\r\n"+l.ID[9:])).Is(t, 200)
 		},
+		"an imported key is found in any case, and with spaces for its hyphens": func(t *testing.T, v vendor) {
+			l, software := v.sell(t, `"key": "PXS-7F3A-91BC"`)
+			for _, typed := range []string{"pxs-7f3a-91bc", "PXS 7F3A 91BC", "pxs7f3a91bc"} {
+				software.Key = typed
+				assert.Equal(t, "valid", software.Verdict(t), typed)
+				software.As("desk").Activate().Is(t, 200)
+				assert.Equal(t, l.ID, apptest.Data[sold](t, v.Get(licenses+"/"+url.PathEscape(typed))).ID)
+				assert.Equal(t, 1, v.cluster.Count(t, `licenses WHERE id = $1 AND corrected_key($2) = $3`, l.ID, typed, license.CorrectedKey(typed)))
+			}
+			v.Post(licenses, `{"name": "Twin", "key": "pxs-7f3a-91bc"}`).Fails(t, 409, "key_taken")
+
+			v.Post("/api/imports", `{"licenses": [{"key": "pxs-7f3a-91bc", "suspended": true}]}`).Is(t, 200)
+			for typed, verdict := range map[string]string{"PXS-7F3A-91BC": "valid", "pxs-7f3a-91bc": "suspended", "PXS 7F3A 91BC": "not_found"} {
+				software.Key = typed
+				assert.Equal(t, verdict, software.Verdict(t), "%s names two licenses, or just one as it is spelled", typed)
+			}
+		},
+		"one machine at a hosting company can be licensed": func(t *testing.T, v vendor) {
+			for _, host := range []string{"ec2-54-1-2-3.compute-1.amazonaws.com", "p01--app--abcd.code.run", "eu-west-1.compute.amazonaws.com"} {
+				_, software := v.sell(t, `"domain": "`+host+`"`)
+				assert.Equal(t, "valid", software.At(host).Verdict(t))
+				assert.Equal(t, "domain_mismatch", software.At("someone-else."+host).Verdict(t))
+			}
+			v.Post(licenses, `{"name": "All", "domain": "github.io"}`).Fails(t, 422, "validation_failed")
+		},
 		"an exact match wins": func(t *testing.T, v vendor) {
 			const key = "AAAAA-BBBBB-CCCCC-DDDDD-EEEEE"
 			_, upper := v.sell(t, `"key": "`+key+`"`)
@@ -109,15 +134,15 @@ func TestAVendorsTokenMovesValidationsToItsOwnLimit(t *testing.T) {
 	c := apptest.Start(t, "PUBLIC_RATE=4")
 	shop, rival := c.Local(), c.Local()
 	_, writer := c.AddToken(t, shop, `{"abilities": ["licenses:write"]}`)
-	software := c.Software(shop, shop.Create(t, `{"name": "Shop"}`).Key)
+	software := c.Software(shop, shop.Create(t, `{"name": "Shop", "max_activations": 1}`).Key)
 	as := func(client apptest.Client) apptest.Answer {
 		software.Client = client
 		return software.Post("/api/validate")
 	}
 	for _, ignored := range []apptest.Client{rival.Client, writer, c.Client("kw_made-up"), c.Client("").With("Authorization", "Basic eDp5")} {
-		assert.Equal(t, "4", as(ignored).Is(t, 200).Header.Get("X-RateLimit-Limit"))
+		assert.Equal(t, "10", as(ignored).Is(t, 200).Header.Get("X-RateLimit-Limit"))
 	}
-	apptest.Eventually(t, "the address is stopped", func() bool { return as(rival.Client).Status == 429 })
+	apptest.Eventually(t, "the license is stopped", func() bool { return as(rival.Client).Status == 429 })
 	for range 10 {
 		as(shop.Client).Is(t, 200)
 	}

@@ -71,7 +71,7 @@ func TestLicensesAreImportedAsTheyAre(t *testing.T) {
 		map[string]string{"key": `"Legacy-Key"`, "created_at": `"2019-05-06T07:08:09Z"`, "status": `"suspended"`})
 
 	shop.Post(licenses, body).Fails(t, 409, "key_taken")
-	shop.Create(t, `{"name": "Another case", "key": "legacy-key"}`)
+	shop.Post(licenses, `{"name": "Another case", "key": "legacy-key"}`).Fails(t, 409, "key_taken")
 	c.Local().Create(t, body)
 	refused := shop.Patch(l.Path(), body).Fails(t, 422, "validation_failed")
 	assert.Len(t, refused.Errors, 3)

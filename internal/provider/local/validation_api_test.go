@@ -41,11 +41,11 @@ func TestOnlyTheVendorsOwnKeyIsFound(t *testing.T) {
 	c := apptest.Start(t)
 	shop, rival := c.Local(), c.Local()
 	l := shop.Create(t, `{"name": "Shop", "key": "Mixed-Case-Key"}`)
-	for _, pasted := range []string{l.Key, " " + l.Key + "\r\n", "\t" + l.Key + "\u00a0"} {
+	for _, pasted := range []string{l.Key, strings.ToLower(l.Key), " " + l.Key + "\r\n", "\t" + l.Key + "\u00a0"} {
 		assert.Equal(t, "valid", c.Software(shop, pasted).At("any.example.org").Verdict(t), "%q", pasted)
 	}
 	for _, software := range []apptest.Software{
-		c.Software(rival, l.Key), c.Software(shop, l.ID), c.Software(shop, strings.ToLower(l.Key)),
+		c.Software(rival, l.Key), c.Software(shop, l.ID),
 		c.Software(shop, l.Key+"\x00x"), c.Software(apptest.Consumer{ID: "con_\x00x"}, l.Key),
 	} {
 		software = software.As("desk")

@@ -63,6 +63,9 @@ func (p Provider) saveChange(ctx context.Context, tx pgx.Tx, old locked, l licen
 	if err := record(ctx, tx, p.consumerID, l, e); err != nil {
 		return l, err
 	}
+	if err := carryCounts(ctx, tx, old, l); err != nil {
+		return l, err
+	}
 	if displacesSeats(old, l) {
 		_, err = freeDisplaced(ctx, tx, p.consumerID, old, l)
 	}

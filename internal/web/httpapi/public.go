@@ -4,12 +4,17 @@ import (
 	"net/http"
 )
 
-// public adapts a route that a licensee's software calls. Such a route needs no token, so its rate
-// limit goes by the client's address. It uses no cookie either, so any web page may call it.
+// allowAnyPage lets any web page call a route. That is safe for a route that uses no cookie.
+func allowAnyPage(w http.ResponseWriter) {
+	w.Header().Set("Access-Control-Allow-Origin", "*")
+	w.Header().Set("Access-Control-Expose-Headers", "*")
+}
+
+// public adapts a route that takes neither a token nor a license key. Its rate limit goes by the
+// client's address.
 func (s *Server) public(h func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
 	return s.open(func(w http.ResponseWriter, r *http.Request) error {
-		w.Header().Set("Access-Control-Allow-Origin", "*")
-		w.Header().Set("Access-Control-Expose-Headers", "*")
+		allowAnyPage(w)
 		quota, ok := s.vendorQuota(r)
 		if !ok {
 			quota = s.addressQuota(r)
@@ -22,11 +27,39 @@ func (s *Server) public(h func(http.ResponseWriter, *http.Request) error) http.H
 	})
 }
 
-// AdmitLicensee counts a request against the rate limit of its address. It returns a copy of r in
-// which a licensee of the given consumer is the actor.
-func (s *Server) AdmitLicensee(r *http.Request, consumerID string) (*http.Request, error) {
+// withKey adapts a route that a licensee's software calls with its key. The use case applies the
+// rate limit, once it knows whether the key is good.
+func (s *Server) withKey(h func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+	return s.open(func(w http.ResponseWriter, r *http.Request) error {
+		allowAnyPage(w)
+		if quota, ok := s.vendorQuota(r); ok {
+			reportQuota(w, quota)
+			if err := quota.Err(); err != nil {
+				return err
+			}
+			return h(w, r)
+		}
+		r, limiter := s.limitByKey(r)
+		err := h(w, r)
+		if limiter.decided {
+			return err
+		}
+		// The request failed before its key was looked up, so only its address can be charged.
+		quota := s.addressQuota(r)
+		reportQuota(w, quota)
+		if !quota.Allowed {
+			return quota.Err()
+		}
+		return err
+	})
+}
+
+// AdmitLicensee returns a copy of r under the limits for keys, in which a licensee of the given consumer
+// is the actor.
+func (s *Server) AdmitLicensee(r *http.Request, consumerID string) *http.Request {
 	logConsumer(r, consumerID)
-	return actingAs(r, licensee), s.addressQuota(r).Err()
+	r, _ = s.limitByKey(r)
+	return actingAs(r, licensee)
 }
 
 // preflight answers a CORS preflight request. It has no rate limit, because a browser would hide the

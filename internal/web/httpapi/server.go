@@ -67,6 +67,7 @@ type Server struct {
 	Deps
 	Router   *chi.Mux
 	pages    memo.Cache[*encodedPage]
+	refusals memo.Cache[refusal]
 	uploads  uploadLimits
 	streams  concurrencyLimit
 	imports  concurrencyLimit
@@ -84,9 +85,10 @@ func New(deps Deps) *Server {
 	)
 	r := chi.NewRouter()
 	s := &Server{
-		Deps:   deps,
-		Router: r,
-		pages:  memo.New[*encodedPage](maxPageBytes),
+		Deps:     deps,
+		Router:   r,
+		pages:    memo.New[*encodedPage](maxPageBytes),
+		refusals: memo.New[refusal](maxRefusals),
 		uploads: uploadLimits{
 			authenticated: newConcurrencyLimit(maxUploads, maxUploadsPerSender),
 			anonymous:     newConcurrencyLimit(maxUploads, maxUploadsPerSender),
@@ -165,11 +167,12 @@ func New(deps Deps) *Server {
 		"/api/deactivate":  s.deactivate,
 		"/api/certificate": s.certify,
 		"/api/heartbeat":   s.heartbeat,
-		"/api/trials":      s.startTrial,
 	} {
-		r.Post(path, s.public(withoutQuery(h)))
+		r.Post(path, s.withKey(withoutQuery(h)))
 		r.Options(path, preflight)
 	}
+	r.Post("/api/trials", s.public(withoutQuery(s.startTrial)))
+	r.Options("/api/trials", preflight)
 	r.Get("/.well-known/jwks.json", s.public(s.publicKeys))
 
 	r.Get("/healthz", s.open(alive))

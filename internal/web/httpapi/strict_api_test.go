@@ -101,7 +101,8 @@ func TestAnEmptyValueNeverWidensALicense(t *testing.T) {
 	shop := c.Local()
 	shop.Post("/api/plans", `{"code": "cheap", "name": "Cheap", "product": "viewer"}`).Is(t, 201)
 	shop.Post(licenses, `{"name": "Shop", "plan": ""}`).Fails(t, 422, "validation_failed")
-	sold := shop.Create(t, `{"name": "Shop", "plan": "cheap", "email": "", "metadata": {"note": "", "": [""]}, "entitlements": {"tier": ""}}`)
+	sold := shop.Create(t, `{"name": "Shop", "plan": "cheap", "email": "", "metadata": {"note": "", "": [""]}}`)
+	shop.Patch(sold.Path(), `{"entitlements": {"tier": ""}}`).Fails(t, 422, "validation_failed")
 
 	question := `{"consumer": "` + shop.ID + `", "key": "` + sold.Key + `", "product": ""}`
 	c.Client("").Post("/api/validate", question).Fails(t, 422, "validation_failed")

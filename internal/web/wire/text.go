@@ -45,7 +45,7 @@ func checkText(raw []byte) error {
 		case strings.ContainsRune(text, 0) && !slices.Contains(pasted, string(dec.StackPointer())):
 			return invalidAt(dec.StackPointer(), "must not hold a NUL character")
 		case field.Trim(text) == "" && !slices.Contains(mayBeEmpty, dec.StackPointer().LastToken()):
-			return invalidAt(dec.StackPointer(), "must not be empty; leave it out, or send null")
+			return invalidAt(dec.StackPointer(), "must not be empty; give it a value, or leave it out")
 		}
 	}
 }

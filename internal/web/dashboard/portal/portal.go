@@ -49,11 +49,8 @@ func askForKey(v *ui.Visit) error {
 
 // forCustomer returns the handler of a page that needs a license key in the posted form.
 func (p Portal) forCustomer(next func(*ui.Visit, license.SelfService) error) http.HandlerFunc {
-	return p.Public(func(v *ui.Visit) (err error) {
-		v.Request, err = p.Host.AdmitLicensee(v.Request, v.Param("consumer"))
-		if err != nil {
-			return err
-		}
+	return p.Public(func(v *ui.Visit) error {
+		v.Request = p.Host.AdmitLicensee(v.Request, v.Param("consumer"))
 		if err := p.ParseForm(v); err != nil {
 			return err
 		}

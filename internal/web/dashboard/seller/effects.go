@@ -3,6 +3,7 @@ package seller
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -40,7 +41,20 @@ func periodOr(p license.Period, none string) string { return cmp.Or(ui.PeriodTex
 
 func seatsText(limit *int) string { return cmp.Or(ui.LimitText(limit), "unlimited") }
 
-// licenseEffects tells of each change to a license's dates and seats, and of the loss of its last domain.
+// lost returns a sentence about the names that before has and after lacks, or nothing.
+func lost[V any](what string, before, after map[string]V) []string {
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(before)), func(name string) bool {
+		_, kept := after[name]
+		return kept
+	})
+	if len(names) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("The license loses these %s: %s.", what, strings.Join(names, ", "))}
+}
+
+// licenseEffects tells of each change to a license's dates, seats and product, of what a change of plan
+// takes away, and of the loss of its last domain.
 func licenseEffects(p license.Preview) []string {
 	before := p.Before.Terms
 	after := p.After.Terms
@@ -49,7 +63,12 @@ func licenseEffects(p license.Preview) []string {
 		fromTo("The grace", periodOr(before.Grace, "none"), periodOr(after.Grace, "none")),
 		fromTo("The end of updates", endText(before.UpdatesUntil, before.Waiting().Updates), endText(after.UpdatesUntil, after.Waiting().Updates)),
 		fromTo("The number of seats", seatsText(before.SeatLimit()), seatsText(after.SeatLimit())),
+		fromTo("The product", cmp.Or(before.Follows().Product, "none"), cmp.Or(after.Follows().Product, "none")),
 	)
+	if before.Follows().ID != after.Follows().ID {
+		effects = append(effects, lost("entitlements", before.Effective().Entitlements, after.Effective().Entitlements)...)
+		effects = append(effects, lost("meters", before.Effective().Meters, after.Effective().Meters)...)
+	}
 	if p.SeatsFreed > 0 {
 		which := "newest first"
 		if before.Follows().SeatBy != after.Follows().SeatBy {

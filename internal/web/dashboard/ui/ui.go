@@ -20,8 +20,8 @@ import (
 type Host interface {
 	// Identify authenticates and rate-limits a token, and returns r with the token as its actor.
 	Identify(r *http.Request, token consumer.Hash) (auth.Caller, *http.Request, error)
-	// AdmitLicensee rate-limits a customer, who has no token, by IP address.
-	AdmitLicensee(r *http.Request, consumerID string) (*http.Request, error)
+	// AdmitLicensee returns r under the rate limits for a customer, who has a key and no token.
+	AdmitLicensee(r *http.Request, consumerID string) *http.Request
 	ReadBody(r *http.Request) ([]byte, error)
 	BeginImport(r *http.Request) (end func(), err error)
 	Export(w http.ResponseWriter, r *http.Request, licenses license.Service, format transfer.Format) error
