@@ -1499,7 +1499,12 @@ paths:
       tags: [Validation]
       operationId: getCertificate
       summary: Get an offline certificate
-      description: Signs proof that the license is valid. It lasts for the plan's `certificate_life` or 30 days, and never past the end of grace or of a seat's lease. See also a license's outstanding certificates.
+      description: |
+        Signs proof that the license is valid. It lasts for the plan's `certificate_life` or 30 days, and never past the
+        end of grace or of a seat's lease. See also a license's outstanding certificates.
+
+        With a `nonce`, a `license_invalid` problem has a signed `refusal`, unless the consumer is unknown. While the
+        standby answers, a certificate lasts at most an hour, and a 503 takes the place of any refusal.
       security: []
       requestBody:
         required: true
@@ -1511,6 +1516,13 @@ paths:
                 - type: object
                   properties:
                     nonce: {type: string, maxLength: 255, description: 'Random visible ASCII. It is signed in, so that an old certificate cannot pass for this answer.'}
+                    known_keys:
+                      type: array
+                      maxItems: 16
+                      items: {type: string, minLength: 1, maxLength: 255}
+                      description: |
+                        The `kid`s of the build's public keys. The newest of them that is current or retired signs, or
+                        else the next key if it is named. Otherwise the current key signs.
             example: *question
       responses:
         '200':
@@ -1548,8 +1560,10 @@ paths:
       tags: [Validation]
       operationId: getPublicKeys
       summary: Get the public keys
-      description: The current key, the next, and those of older certificates that have not expired, as an RFC 7517 key set with no `data` around it.
+      description: A consumer's current key, its next key, and its retired keys from the newest on, as an RFC 7517 key set with no `data` around it. A withdrawn key is not listed.
       security: []
+      parameters:
+        - {name: consumer, in: query, required: true, description: The consumer's id., schema: {type: string}, example: con_7h2n5r8t4w6y9a1e}
       responses:
         '200':
           description: The public keys.
@@ -1560,6 +1574,8 @@ paths:
               example: &keySet
                 keys:
                   - {kid: sig_2d5g8k1n4r7v9y3b, kty: OKP, crv: Ed25519, alg: EdDSA, use: sig, x: 11qYAYKxCrfVS_7TyWQHOg7hcvPapiMlrwIaaPcHURo}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/RateLimited'}
         '503': {$ref: '#/components/responses/Unavailable'}
         default: {$ref: '#/components/responses/Problem'}
@@ -1969,6 +1985,79 @@ paths:
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
         '409': {$ref: '#/components/responses/ConsumerConflict'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/consumers/{id}/signing-keys:
+    parameters:
+      - $ref: '#/components/parameters/ConsumerId'
+    get:
+      tags: [Consumers]
+      operationId: listSigningKeys
+      summary: List signing keys
+      description: The current key, the next, and the retired keys from the newest on. A consumer has at most 100. Needs `consumers:manage`.
+      responses:
+        '200': {$ref: '#/components/responses/SigningKeys'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/consumers/{id}/signing-keys/rotate:
+    parameters:
+      - $ref: '#/components/parameters/ConsumerId'
+    post:
+      tags: [Consumers]
+      operationId: rotateConsumerSigningKey
+      summary: Rotate a signing key
+      description: |
+        The next key becomes current, and a new next key is made. The retired key still signs for builds that name it in
+        `known_keys`. Every rotation but the first needs `force`, because it locks out older builds that name no keys.
+        Records `signing_key.rotated`. Needs `consumers:manage`.
+      parameters:
+        - $ref: '#/components/parameters/ForceLockOut'
+      responses:
+        '200': {$ref: '#/components/responses/SigningKeys'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/SigningKeyConflict'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/consumers/{id}/signing-keys/{kid}:
+    parameters:
+      - $ref: '#/components/parameters/ConsumerId'
+      - name: kid
+        in: path
+        required: true
+        description: The key's id.
+        schema: {type: string}
+        example: sig_2d5g8k1n4r7v9y3b
+    delete:
+      tags: [Consumers]
+      operationId: withdrawSigningKey
+      summary: Withdraw a signing key
+      description: |
+        Erases this consumer's copy of the key, for good. A current or next key is replaced. Withdrawing any key but the
+        next needs `force`, because it locks out builds that know no other. Records `signing_key.withdrawn`. Needs
+        `consumers:manage`.
+      parameters:
+        - $ref: '#/components/parameters/ForceLockOut'
+      responses:
+        '204':
+          description: The key no longer signs, and is no longer published.
+          headers: *headers
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/SigningKeyConflict'}
+        '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/RateLimited'}
         '503': {$ref: '#/components/responses/Unavailable'}
         default: {$ref: '#/components/responses/Problem'}
@@ -2687,14 +2776,15 @@ paths:
     post:
       tags: [Admin]
       operationId: rotateSigningKey
-      summary: Rotate the signing key
+      summary: Rotate every consumer's signing key
       description: |
-        New certificates are signed with the next key, which is public already. The old private key is erased. Its
-        public key stays listed for 31 days, or until a day after its last certificate expires. Needs
-        `consumers:manage`.
+        Does what `/api/consumers/{id}/signing-keys/rotate` does, for every consumer that has keys. If one rotation is
+        refused, none is made. Needs `consumers:manage`.
+      parameters:
+        - $ref: '#/components/parameters/ForceLockOut'
       responses:
         '200':
-          description: The public keys.
+          description: The public keys of the caller's own consumer.
           headers: *headers
           content:
             application/json:
@@ -2706,6 +2796,8 @@ paths:
               example: {data: *keySet}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
+        '409': {$ref: '#/components/responses/SigningKeyConflict'}
+        '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/RateLimited'}
         '503': {$ref: '#/components/responses/Unavailable'}
         default: {$ref: '#/components/responses/Problem'}
@@ -2825,6 +2917,11 @@ components:
       description: The consumer's id.
       schema: {type: string}
       example: con_7h2n5r8t4w6y9a1e
+    ForceLockOut:
+      name: force
+      in: query
+      description: Go ahead although builds will be locked out.
+      schema: {type: boolean, default: false}
     OperationId:
       name: id
       in: path
@@ -3350,8 +3447,9 @@ components:
           description: |
             A JWT signed with EdDSA, whose `kid` names a public key. Its claims are `iss` (`keyward`), `aud` (the
             consumer's id), `sub` (the license's id), `iat`, `exp`, `key_sha256`, `domains`, `entitlements` and
-            `fingerprint`, and where they apply `site`, `plan`, `product`, `expires_at` and `updates_until`. Always
-            check `aud`, since all consumers share the signing key.
+            `fingerprint`, and where they apply `site`, `plan`, `product`, `expires_at`, `updates_until`, `grace_until`,
+            `in_grace`, `meters` (as in a verdict) and `stale` (the standby answered). Always check `aud`, since
+            consumers from before an upgrade may share a key.
 
             `iat` is five minutes early, for slow clocks. `nonce` repeats the request's, and `seat_lease` is in seconds.
             The license's dates are RFC 3339.
@@ -3492,17 +3590,17 @@ components:
             `deactivated`, `renewed`, `expiring`, `expired`, `meter_exhausted`, `revealed`, `imported`, `appeared`, `changed` or
             `vanished`; `plan.` with `created`, `updated` or
             `deleted`; `operation.` with `failed`, `needs_review` or `canceled`; `consumer.` with `created`,
-            `updated`, `deleted` or `cap_reached`; `token.` with `created` or `revoked`; `webhook.` with `created`, `disabled`,
-            `enabled` or `deleted`; `breaker.` with `opened`, `closed`, `held` or `reset`; or `signing_key.rotated`.
+            `updated`, `deleted`, `exported` or `cap_reached`; `token.` with `created` or `revoked`; `webhook.` with `created`, `disabled`,
+            `enabled` or `deleted`; `breaker.` with `opened`, `closed`, `held` or `reset`; or `signing_key.` with `rotated` or `withdrawn`.
         consumer_id:
           type: string
           description: |
-            Whose trail it is in. Breaker and signing key events belong to the service and have none, except for the
+            Whose trail it is in. Breaker events belong to the service and have none, except for the
             hold or reset of a consumer's account.
 
             `breaker.opened` and `breaker.closed` are written just after the change, and are lost if the replica is
             killed first. Each replica records its own `breaker.closed`.
-        subject_id: {type: string, description: 'The id of what changed. It is the license for a seat, the provider or account for a breaker, and the retired key for a signing key.'}
+        subject_id: {type: string, description: 'The id of what changed. It is the license for a seat, the provider or account for a breaker, and the retired or withdrawn key for a signing key.'}
         actor:
           type: object
           required: [type]
@@ -3756,6 +3854,12 @@ components:
           additionalProperties: {type: array, items: {type: string}}
         license_id: {type: string, description: 'With `domain_taken`, the license that has the domain.'}
         verdict: {type: string, description: 'With `license_invalid`, the code that validation gives.'}
+        refusal:
+          type: string
+          description: |
+            Only from `/api/certificate`. A JWT that is signed as a certificate would be, with the claims `iss`
+            (`keyward-refusal`), `consumer`, `key_sha256` (of the key as it was sent, without white space), `nonce`,
+            `verdict`, `floating` if it is true, and `exp` (1). It has no `aud`.
         floating: {type: boolean, description: 'True when a certificate is refused as `not_activated` and the license''s seats float. Activate again.'}
         outcome_unknown: {type: boolean, description: 'True if the write may take effect although it failed. Send it again with the same `Idempotency-Key`. A later 5xx without this field says nothing about the earlier try.'}
         operation_id: {type: string, description: 'The caller''s operation that is in the way, or whose outcome is not known yet.'}
@@ -3772,6 +3876,38 @@ components:
             properties:
               data: {$ref: '#/components/schemas/Consumer'}
           example: {data: *consumer}
+    SigningKeys:
+      description: The consumer's signing keys.
+      headers: *headers
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [data]
+            properties:
+              meta: {$ref: '#/components/schemas/Freshness'}
+              data:
+                type: array
+                items:
+                  type: object
+                  required: [kid, state, can_sign, shared, created_at, retired_at]
+                  properties:
+                    kid: {type: string}
+                    state: {type: string, description: '`next`, `current` or `retired`.'}
+                    can_sign: {type: boolean, description: False if an earlier release erased the private key. The key is listed until its last certificate expires.}
+                    shared: {type: boolean, description: Another consumer can sign with the key too.}
+                    created_at: {type: string, format: date-time}
+                    retired_at: {type: string, format: date-time, nullable: true}
+          example:
+            data:
+              - {kid: sig_2d5g8k1n4r7v9y3b, state: current, can_sign: true, shared: false, created_at: '2026-03-01T08:10:00Z', retired_at: null}
+    SigningKeyConflict:
+      description: '`locks_out_builds` says which builds the step would lock out. `quota_exceeded` means that the consumer has 100 keys.'
+      headers: *headers
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+          example: {type: 'about:blank', title: Conflict, status: 409, code: locks_out_builds, detail: Withdrawing this key needs force., request_id: 01a2c266-416f-7a9c-b000-180a524d2072}
     Preflight:
       description: Any origin may send a POST.
       headers:

@@ -74,7 +74,7 @@ lease=6
 vendor plans -d '{"code": "single", "name": "One machine", "max_activations": 1}' >/dev/null
 vendor plans -d '{"code": "try", "name": "Trial", "product": "editor", "duration": "P14D", "trial": true}' >/dev/null
 vendor plans -d "{\"code\": \"floating\", \"name\": \"One at a time\", \"max_activations\": 1, \"seat_lease\": \"PT${lease}S\"}" >/dev/null
-KEYWARD_PUBLIC_KEYS=$(curl -fsS "$KEYWARD_URL/.well-known/jwks.json")
+KEYWARD_PUBLIC_KEYS=$(curl -fsS "$KEYWARD_URL/.well-known/jwks.json?consumer=$KEYWARD_CONSUMER")
 export KEYWARD_PUBLIC_KEYS
 
 runs=()

@@ -141,11 +141,14 @@ func TestKeysRotateKeepsTheSigningKey(t *testing.T) {
 	db, err := postgres.Open(t.Context(), url, time.Minute)
 	require.NoError(t, err)
 	defer db.Close()
+	sh.ok(t, "consumer", "create", "--name", "shop")
+	var shop license.Question
+	require.NoError(t, db.QueryRow(t.Context(), `SELECT id FROM consumers`).Scan(&shop.ConsumerID))
 	sign := func(key string) error {
 		cfg, err := config.Load([]string{"ENCRYPTION_KEYS=" + key}, config.EncryptionKeys)
 		require.NoError(t, err)
 		_, err = certificate.NewSigner(db, cfg.Keys).Issue(t.Context(),
-			license.Answer{Verdict: license.VerdictValid, KeyMatch: license.KeyMatch{License: license.License{Terms: &license.Terms{}}}})
+			license.Answer{Question: shop, Verdict: license.VerdictValid, KeyMatch: license.KeyMatch{License: license.License{Terms: &license.Terms{}}}}, nil)
 		return err
 	}
 	require.NoError(t, sign(oldKey))

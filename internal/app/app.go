@@ -104,9 +104,6 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	a.requests = requestlog.New(a.db)
 	a.registry = local.NewRegistry(a.db, cfg.TrialRate)
 	signer := certificate.NewSigner(a.db, cfg.Keys)
-	if err := signer.Prepare(ctx); err != nil {
-		log.Warn("missing signing keys could not be made", "error", err)
-	}
 	a.api = httpapi.New(httpapi.Deps{
 		Log: log, Auth: a.auth, Consumers: a.consumers, Licenses: a.licenses, Journal: a.journal, Requests: a.requests,
 		Licensees: license.LicenseeService{Registry: a.registry}, Signer: signer,

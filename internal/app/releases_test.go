@@ -113,8 +113,9 @@ func upgraded(t *testing.T, schema int64, settings ...string) (*apptest.Cluster,
 }
 
 // mayBeDropped are the tables that a migration may drop. The rows of river_job are deliveries,
-// which TestWaitingDeliveriesArriveAfterAnUpgrade follows. The other tables hold no data of users.
-var mayBeDropped = []string{"river_job", "river_leader", "river_queue"}
+// which TestWaitingDeliveriesArriveAfterAnUpgrade follows. The next signing key is among the recorded
+// public keys. The other tables hold no data of users.
+var mayBeDropped = []string{"next_signing_key", "river_job", "river_leader", "river_queue"}
 
 // readRelease returns the recorded calls and the dump, with their webhooks pointed at a new listener.
 func readRelease(t *testing.T, schema int64) (r release, dump string) {

@@ -28,7 +28,7 @@ func TestARestoredDumpCarriesOn(t *testing.T) {
 	made := shop.Keyed("order-1").Create(t, seated)
 	laptop := c.Software(shop, made.Key).As("laptop").Needing("pro")
 	laptop.Needing().Activate().Is(t, 200)
-	stored, keys := shop.Get(made.Path()).Is(t, 200).Body, apptest.PublicKeys(t, c)
+	stored, keys := shop.Get(made.Path()).Is(t, 200).Body, apptest.PublicKeys(t, c, shop.ID)
 	unresolved := apptest.UnknownCreate(t, c, apptest.FailAfterCommit, outside.Client)
 	trail := shop.Follow(t, events)
 

@@ -49,6 +49,7 @@ func TestTheStandbyAnswersOnlyWhileThePrimaryCannot(t *testing.T) {
 	suspended := c.Software(v, v.Create(t, `{"name": "A customer", "suspended": true}`).Key)
 	floating = floating.As("desk")
 	floating.Activate().Is(t, 200)
+	keys := apptest.PublicKeys(t, c, v.ID)
 	primaryAnswers := func() bool { return !bytes.Contains(floating.Post("/api/validate").Body, []byte(`"stale"`)) }
 
 	for name, fail := range outages {
@@ -60,12 +61,18 @@ func TestTheStandbyAnswersOnlyWhileThePrimaryCannot(t *testing.T) {
 			assert.Equal(t, "valid", floating.On(r).Verdict(t), name)
 			assert.Equal(t, "suspended", suspended.On(r).Verdict(t), name)
 			for _, answer := range []apptest.Answer{
-				floating.On(r).Post("/api/validate"), floating.On(r).Certify(), c.Client("").On(r).Get(jwks), unseen.On(r).Get("/api/me"),
+				floating.On(r).Post("/api/validate"), floating.On(r).Certify(), c.Client("").On(r).Get(jwks + "?consumer=" + v.ID), unseen.On(r).Get("/api/me"),
 				unseen.On(r).Get(licenses), unseen.On(r).Get(l.Path()), unseen.On(r).Get(l.Path() + "/activations"), unseen.On(r).Get(plans),
 			} {
 				assert.True(t, answer.Is(t, 200).Meta(t).Stale, "%s: %s", name, answer.Body)
 			}
-			assert.Less(t, time.Until(apptest.Data[apptest.Certificate](t, offline.On(r).Certify()).ExpiresAt), 31*24*time.Hour, "no longer than its key stays listed")
+			short := apptest.Data[apptest.Certificate](t, offline.On(r).Certify())
+			assert.WithinDuration(t, time.Now().Add(time.Hour), short.ExpiresAt, time.Minute)
+			claims, err := apptest.VerifyCertificate(short.Certificate, v.ID, keys)
+			require.NoError(t, err)
+			assert.Equal(t, true, claims["stale"])
+			suspended.On(r).Certify().Fails(t, 503, "service_unavailable")
+			c.Software(v, "issued-a-moment-ago").On(r).Certify().Fails(t, 503, "service_unavailable")
 			floating.On(r).Heartbeat().Fails(t, 503, "service_unavailable")
 			assert.Contains(t, string(v.On(r).Get("/readyz").Is(t, 200).Body), `"postgres":"down","redis":"up","standby":"up"`)
 		}

@@ -2,6 +2,8 @@ package app_test
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -93,7 +95,10 @@ var pinned = []struct {
 	{"admin", "GET /api/admin/breakers", "", 0},
 	{"admin", "POST /api/admin/breakers/{provider}/hold", "", 4},
 	{"admin", "POST /api/admin/breakers/{provider}/reset", "", 4},
-	{"admin", "POST /api/admin/signing-keys/rotate", "", 8},
+	{"admin", "GET /api/consumers/{id}/signing-keys", "", 1},
+	{"admin", "POST /api/admin/signing-keys/rotate", "", 10},
+	{"admin", "POST /api/consumers/{id}/signing-keys/rotate", "", 10},
+	{"admin", "DELETE /api/consumers/{id}/signing-keys/{kid}", "", 9},
 
 	{"local", "POST /api/activate", installation, 7},
 	{"local", "POST /api/heartbeat", installation, 2},
@@ -145,9 +150,15 @@ func TestStatementCountsDoNotGrowWithTheData(t *testing.T) {
 			callers["local"].Post("/api/plans", `{"code": "spare", "name": "Spare"}`).Is(t, 201)
 			fill(t, c, rows, callers["local"], callers["statamic"], managed)
 
+			// A consumer's keys are made on their first use.
+			apptest.PublicKeys(t, c, callers["local"].ID)
+			apptest.PublicKeys(t, c, c.Admin.ID)
+			kid := slices.Collect(maps.Keys(apptest.PublicKeys(t, c, managed.ID)))[0]
+
 			outside := callers["statamic"].ID
 			for _, pin := range pinned {
 				route := strings.NewReplacer("{license}", license[pin.caller], "{id}/settle", "op_1/settle", "{provider}", "statamic",
+					"{id}/signing-keys/rotate", managed.ID+"/signing-keys/rotate?force=true", "{kid}", kid+"?force=true", jwks, jwks+"?consumer="+callers["local"].ID,
 					"{id}/check", outside+"/check", "{id}/provider-", outside+"/provider-", "{id}/breaker", outside+"/breaker",
 					"/api/operations/{id}", "/api/operations/op_2", "{id}", managed.ID, "{token_id}", token.ID,
 					"DELETE /api/plans/{plan}", "DELETE /api/plans/spare", "{plan}", "pro", "{webhook_id}", hook.ID, "{event_id}", "evt_1").Replace(pin.route)

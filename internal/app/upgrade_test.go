@@ -36,7 +36,11 @@ func TestDataOfEachReleaseGivesItsAnswersAfterAnUpgrade(t *testing.T) {
 				if call.Async {
 					client = client.Async()
 				}
-				answer := client.Do(call.Method, call.Path, call.Body).Is(t, call.Status)
+				path := call.Path
+				if path == jwks { // This is what the upgrade's proxy rule does.
+					path += "?consumer=" + firstVendor(t, c)
+				}
+				answer := client.Do(call.Method, path, call.Body).Is(t, call.Status)
 				assert.Equal(t, call.Key != "", apptest.Replayed(answer), call.Key)
 				if call.Path == "/api/validate" && strings.Contains(call.Body, unstartedKey) {
 					assertKeeps(t, call.Path, jsontext.Value(`{"data": {"code": "not_activated", "plan": "boxed", "expires_at": null}}`), answer.Body)
@@ -49,6 +53,13 @@ func TestDataOfEachReleaseGivesItsAnswersAfterAnUpgrade(t *testing.T) {
 				(SELECT * FROM tallies UNION ALL SELECT * FROM tally_changes) t WHERE measure = 'issued'))`), "the dashboard counts them")
 		})
 	}
+}
+
+// firstVendor returns the id of the oldest consumer that has local licenses.
+func firstVendor(t *testing.T, c *apptest.Cluster) (id string) {
+	t.Helper()
+	require.NoError(t, c.DB.QueryRow(t.Context(), `SELECT id FROM consumers WHERE id IN (SELECT consumer_id FROM licenses) ORDER BY created_at LIMIT 1`).Scan(&id))
+	return id
 }
 
 // The deliveries were never tried, paused by Retry-After, waiting for a retry, or in flight.

@@ -43,6 +43,7 @@ const (
 	ConsumerCreated    Type = "consumer.created"
 	ConsumerUpdated    Type = "consumer.updated"
 	ConsumerDeleted    Type = "consumer.deleted"
+	ConsumerExported   Type = "consumer.exported"
 	ConsumerCapReached Type = "consumer.cap_reached"
 	TokenCreated       Type = "token.created"
 	TokenRevoked       Type = "token.revoked"
@@ -51,11 +52,13 @@ const (
 	WebhookEnabled     Type = "webhook.enabled"
 	WebhookDeleted     Type = "webhook.deleted"
 
-	BreakerOpened     Type = "breaker.opened"
-	BreakerClosed     Type = "breaker.closed"
-	BreakerHeld       Type = "breaker.held"
-	BreakerReset      Type = "breaker.reset"
-	SigningKeyRotated Type = "signing_key.rotated"
+	BreakerOpened Type = "breaker.opened"
+	BreakerClosed Type = "breaker.closed"
+	BreakerHeld   Type = "breaker.held"
+	BreakerReset  Type = "breaker.reset"
+
+	SigningKeyRotated   Type = "signing_key.rotated"
+	SigningKeyWithdrawn Type = "signing_key.withdrawn"
 )
 
 // Types returns every type.
@@ -65,9 +68,9 @@ func Types() []Type {
 		LicenseActivated, LicenseDeactivated, LicenseRenewed, LicenseExpiring, LicenseExpired, LicenseMeterExhausted,
 		LicenseImported, LicenseRevealed, LicenseAppeared, LicenseChanged, LicenseVanished, ConsumerCapReached,
 		PlanCreated, PlanUpdated, PlanDeleted, OperationFailed, OperationNeedsReview, OperationCanceled,
-		ConsumerCreated, ConsumerUpdated, ConsumerDeleted, TokenCreated, TokenRevoked,
+		ConsumerCreated, ConsumerUpdated, ConsumerDeleted, ConsumerExported, TokenCreated, TokenRevoked,
 		WebhookCreated, WebhookDisabled, WebhookEnabled, WebhookDeleted,
-		BreakerOpened, BreakerClosed, BreakerHeld, BreakerReset, SigningKeyRotated,
+		BreakerOpened, BreakerClosed, BreakerHeld, BreakerReset, SigningKeyRotated, SigningKeyWithdrawn,
 	}
 }
 
@@ -122,6 +125,7 @@ type Details struct {
 	Skipped  int  `json:"skipped,omitzero"`
 	Failed   *int `json:"failed,omitzero"`
 	// Forced marks an operation that an admin settled with force, which skips the check at the provider.
+	// It also marks a forced rotation or withdrawal of a signing key.
 	Forced bool `json:"forced,omitzero"`
 	// These tell why a breaker opened, and whose calls it stops. The list of
 	// Consumers is cut short if it is long, and ConsumerCount is the full number.

@@ -30,7 +30,7 @@ func Record(ctx context.Context, tx pgx.Tx, e Event) error {
 	return err
 }
 
-// RecordAll is Record for several consumers' events about their licenses. It costs
+// RecordAll is Record for several consumers' events about their licenses or keys. It costs
 // one statement, however many events there are.
 func RecordAll(ctx context.Context, tx pgx.Tx, events []Event) error {
 	var ids, types, consumers, subjects, actors, details []string

@@ -32,6 +32,7 @@ const (
 	QuotaExceeded         Code = "quota_exceeded"
 	PreconditionFailed    Code = "precondition_failed"
 	RulingRefused         Code = "ruling_refused"
+	LocksOutBuilds        Code = "locks_out_builds"
 	OperationPending      Code = "operation_pending"
 	RequestTooLarge       Code = "request_too_large"
 	ValidationFailed      Code = "validation_failed"
@@ -61,6 +62,8 @@ type Error struct {
 	// Floating is set with the verdict not_activated if the license has floating seats. The
 	// installation's seat may simply have lapsed, so it can try to activate again.
 	Floating bool `json:"floating,omitzero"`
+	// Refusal is the verdict as a signed JWT. Only a request for a certificate gets one.
+	Refusal string `json:"-"`
 	// OutcomeUnknown is set if a write failed but may still take effect.
 	OutcomeUnknown bool `json:"-"`
 	// Withheld is set if a call to a provider failed because Keyward chose not to make it.

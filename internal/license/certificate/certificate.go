@@ -8,10 +8,8 @@ import (
 	"encoding/hex"
 	"time"
 
-	"github.com/go-jose/go-jose/v4"
-	"github.com/go-json-experiment/json"
-
 	"keyward/internal/license"
+	"keyward/internal/platform/postgres"
 )
 
 const (
@@ -19,12 +17,16 @@ const (
 	// Some JWT libraries refuse a token that was issued in the future. Moving iat back by this much lets a
 	// machine with a slow clock accept a new certificate.
 	backdate = 5 * time.Minute
+	// The standby may not know of a suspension, so its certificates are short.
+	staleLife = time.Hour
 )
 
 // Certificate is a signed JWT.
 type Certificate struct {
 	JWT       string
 	ExpiresAt time.Time
+	// Stale is set if the standby was read, and the certificate therefore lasts an hour at most.
+	Stale bool
 }
 
 type claims struct {
@@ -45,46 +47,46 @@ type claims struct {
 	UpdatesUntil *time.Time `json:"updates_until,omitzero"`
 	Nonce        string     `json:"nonce,omitzero"`
 	// SeatLease is in seconds.
-	SeatLease int64 `json:"seat_lease,omitzero"`
+	SeatLease  int64                      `json:"seat_lease,omitzero"`
+	GraceUntil *time.Time                 `json:"grace_until,omitzero"`
+	InGrace    bool                       `json:"in_grace,omitzero"`
+	Meters     map[string]license.Reading `json:"meters,omitempty"`
+	Stale      bool                       `json:"stale,omitzero"`
 }
 
-// Issue certifies an answer, if its verdict is valid.
-func (s *Signer) Issue(ctx context.Context, a license.Answer) (Certificate, error) {
+// Issue certifies an answer, if its verdict is valid, with a key that the build knows.
+func (s *Signer) Issue(ctx context.Context, a license.Answer, known KnownKeys) (Certificate, error) {
 	if err := a.Err(); err != nil {
 		return Certificate{}, err
 	}
-	key, until, err := s.keyUntil(ctx, a.At, a.GoodUntil())
+	key, err := s.keyFor(ctx, a.Question.ConsumerID, known)
 	if err != nil {
 		return Certificate{}, err
 	}
-	c := newClaims(a, until)
-	payload, err := json.Marshal(c, json.Deterministic(true))
-	if err != nil {
-		return Certificate{}, err
+	c := newClaims(a)
+	if postgres.ReadStandby(ctx) {
+		c.Stale = true
+		c.Expiry = min(c.Expiry, a.At.Add(staleLife).Unix())
 	}
-	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.EdDSA, Key: key}, new(jose.SignerOptions).WithType("JWT"))
-	if err != nil {
-		return Certificate{}, err
-	}
-	signed, err := signer.Sign(payload)
-	if err != nil {
-		return Certificate{}, err
-	}
-	compact, err := signed.CompactSerialize()
-	return Certificate{JWT: compact, ExpiresAt: time.Unix(c.Expiry, 0).UTC()}, err
+	signed, err := sign(key, c)
+	return Certificate{JWT: signed, ExpiresAt: time.Unix(c.Expiry, 0).UTC(), Stale: c.Stale}, err
 }
 
-func newClaims(a license.Answer, until time.Time) claims {
+func hashKey(licenseKey string) string {
+	sum := sha256.Sum256([]byte(licenseKey))
+	return hex.EncodeToString(sum[:])
+}
+
+func newClaims(a license.Answer) claims {
 	t := a.Terms
 	plan := t.Follows()
-	keyHash := sha256.Sum256([]byte(a.Key))
 	c := claims{
 		Issuer:       issuer,
 		Audience:     a.Question.ConsumerID,
 		Subject:      a.ID,
 		IssuedAt:     a.At.Add(-backdate).Unix(),
-		Expiry:       until.Unix(),
-		KeySHA256:    hex.EncodeToString(keyHash[:]),
+		Expiry:       a.GoodUntil().Unix(),
+		KeySHA256:    hashKey(a.Key),
 		Domains:      a.Domains,
 		Entitlements: t.Effective().Entitlements,
 		Site:         a.Site(),
@@ -94,6 +96,9 @@ func newClaims(a license.Answer, until time.Time) claims {
 		UpdatesUntil: t.UpdatesUntil,
 		Nonce:        a.Question.Nonce,
 		SeatLease:    int64(plan.SeatLease.Length() / time.Second),
+		GraceUntil:   t.GraceUntil(),
+		InGrace:      t.InGrace,
+		Meters:       a.Readings(),
 	}
 	if c.Site != "" {
 		c.Domains = []string{c.Site}

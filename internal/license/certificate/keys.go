@@ -3,145 +3,157 @@ package certificate
 import (
 	"context"
 	"crypto/ed25519"
-	"errors"
-	"fmt"
+	"slices"
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/jackc/pgx/v5"
 
-	"keyward/internal/event"
+	"keyward/internal/consumer"
 	"keyward/internal/field"
+	"keyward/internal/platform/memo"
 	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/secret"
 )
 
-// Where signing keys are stored.
-var (
-	PrivateKeys = secret.Column{Table: "signing_keys", Name: "private_key"}
-	NextKey     = secret.Column{Table: "next_signing_key", Name: "private_key"}
-)
+// PrivateKeys is where the private halves of signing keys are stored.
+var PrivateKeys = secret.Column{Table: "signing_keys", Name: "private_key"}
 
-// A retired key must stay published until the certificates that it signed have expired, plus a margin for
-// clocks. Every key stays for usualLife, so only a certificate that lasts longer is recorded, in
-// signed_until.
-const (
-	usualLife = 30 * 24 * time.Hour
-	margin    = 24 * time.Hour
-)
-
-// Signer keeps the signing keys in Postgres, so every replica uses the same one.
+// Signer keeps each consumer's signing keys in Postgres, so every replica uses the same ones.
+//
+// A consumer gets its keys when they are first needed, because `keyward consumer create` runs without
+// ENCRYPTION_KEYS.
 type Signer struct {
-	db   *postgres.DB
-	ring secret.Keyring
+	db        *postgres.DB
+	ring      secret.Keyring
+	decrypted memo.Cache[jose.Signer]
 }
 
-// NewSigner returns a signer that makes its keys when they are needed, or on Prepare.
-func NewSigner(db *postgres.DB, ring secret.Keyring) *Signer { return &Signer{db: db, ring: ring} }
-
-// Prepare makes the current key and the next one, if they are missing. Making them in advance lets
-// certificates be signed while only the read-only standby is up.
-func (s *Signer) Prepare(ctx context.Context) error { return s.prepare(ctx, s.db) }
-
-func (s *Signer) prepare(ctx context.Context, db postgres.Querier) error {
-	for _, table := range []string{PrivateKeys.Table, NextKey.Table} {
-		public, private, err := ed25519.GenerateKey(nil)
-		if err != nil {
-			return err
-		}
-		id := field.NewID("sig_")
-		_, err = db.Exec(ctx, `INSERT INTO `+table+` (id, public_key, private_key) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
-			id, []byte(public), s.ring.Seal(id, private.Seed()))
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+// NewSigner returns a signer that encrypts private keys with ring.
+func NewSigner(db *postgres.DB, ring secret.Keyring) *Signer {
+	return &Signer{db: db, ring: ring, decrypted: memo.New[jose.Signer](maxDecryptedKeys)}
 }
 
-type signingKey struct {
-	id     string
-	sealed []byte
-	// signedUntil is the time until which the key will stay published, or nil if usualLife is enough.
-	signedUntil *time.Time
+// State is a key's place in the rotation.
+type State string
+
+// The states, in the order in which a key passes through them.
+const (
+	// Next is published in advance, so that builds know the key before it signs.
+	Next State = "next"
+	// Current signs, unless a request names only other keys.
+	Current State = "current"
+	// Retired signs only for builds that name the key and no newer one.
+	Retired State = "retired"
+)
+
+// Key is the public part of a signing key.
+type Key struct {
+	ID     string
+	State  State
+	Public []byte
+	// Original is set for the first two keys that were published, which every build knows.
+	Original bool
+	// Shared is set if another consumer can sign with the key too.
+	Shared    bool
+	CreatedAt time.Time
+	RetiredAt *time.Time
+	// ListedUntil is set only for a key whose private half was erased, and which can therefore only verify.
+	ListedUntil *time.Time
 }
 
-// keyUntil returns the current key, and the expiry that a certificate may have. That is normally until. If
-// the primary is down, it cannot be recorded that the key must stay published for longer, so the expiry is
-// cut to the time for which the key is sure to be published.
-func (s *Signer) keyUntil(ctx context.Context, now, until time.Time) (jose.JSONWebKey, time.Time, error) {
-	k, err := postgres.Read(ctx, s.db.Validation, func(ctx context.Context, db postgres.Querier) (k signingKey, err error) {
-		err = db.QueryRow(ctx, `SELECT id, private_key, signed_until FROM signing_keys WHERE retired_at IS NULL`).Scan(&k.id, &k.sealed, &k.signedUntil)
-		return k, err
+const (
+	// listed is the condition for a row of signing_keys whose key may still sign or verify.
+	listed = `(listed_until IS NULL OR listed_until > now())`
+	// shared is the condition for a row k of signing_keys whose key another consumer can sign with.
+	shared = `EXISTS (SELECT FROM signing_keys other WHERE other.id = k.id AND other.consumer_id <> k.consumer_id AND other.private_key IS NOT NULL)`
+)
+
+// Keys returns a consumer's current key, its next key, and then its retired keys, newest first.
+func (s *Signer) Keys(ctx context.Context, consumerID string) ([]Key, error) {
+	keys, err := postgres.Read(ctx, s.db.Validation, func(ctx context.Context, db postgres.Querier) ([]Key, error) {
+		return readKeys(ctx, db, consumerID)
 	})
-	if errors.Is(err, pgx.ErrNoRows) {
-		if err = s.Prepare(ctx); err == nil {
-			return s.keyUntil(ctx, now, until)
-		}
+	if err != nil || slices.ContainsFunc(keys, func(k Key) bool { return k.State == Next }) {
+		return keys, err
 	}
+	// This read keeps a request for an unknown consumer from starting a transaction.
+	var exists bool
+	err = s.db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM consumers WHERE id = $1)`, consumerID).Scan(&exists)
 	if err != nil {
-		return jose.JSONWebKey{}, until, err
+		return nil, err
 	}
-	seed, err := s.ring.Open(k.id, k.sealed)
-	if err != nil {
-		return jose.JSONWebKey{}, until, fmt.Errorf("signing key %s: %w", k.id, err)
+	if !exists {
+		return nil, consumer.ErrNotFound
 	}
-	publishedUntil := now.Add(usualLife)
-	if k.signedUntil != nil && k.signedUntil.After(publishedUntil) {
-		publishedUntil = *k.signedUntil
-	}
-	if until.After(publishedUntil) {
-		_, err = s.db.Exec(ctx, `UPDATE signing_keys SET signed_until = greatest(signed_until, $2) WHERE id = $1`, k.id, until.Add(margin))
-	}
-	if postgres.Unavailable(err) {
-		until = publishedUntil
-		err = nil
-	}
-	return jose.JSONWebKey{KeyID: k.id, Key: ed25519.NewKeyFromSeed(seed)}, until, err
+	return s.change(ctx, consumerID, func(pgx.Tx) error { return nil })
 }
 
-// PublicKeys returns the current key, the next, and then those that verify older certificates.
-func (s *Signer) PublicKeys(ctx context.Context) (jose.JSONWebKeySet, error) {
-	keys, err := postgres.Read(ctx, s.db.Validation, func(ctx context.Context, db postgres.Querier) ([]jose.JSONWebKey, error) {
-		rows, _ := db.Query(ctx, `SELECT id, public_key FROM (
-				SELECT id, public_key, retired_at FROM signing_keys
-				WHERE retired_at IS NULL OR greatest(retired_at + $1, signed_until) > now() - $2::interval
-				UNION ALL SELECT id, public_key, 'infinity' FROM next_signing_key) k
-			ORDER BY retired_at DESC NULLS FIRST`, usualLife, margin)
-		return pgx.CollectRows(rows, func(row pgx.CollectableRow) (jose.JSONWebKey, error) {
-			var id string
-			var public []byte
-			err := row.Scan(&id, &public)
-			return jose.JSONWebKey{KeyID: id, Key: ed25519.PublicKey(public), Algorithm: string(jose.EdDSA), Use: "sig"}, err
-		})
-	})
-	if err == nil && len(keys) == 0 {
-		if err = s.Prepare(ctx); err == nil {
-			return s.PublicKeys(ctx)
-		}
-	}
-	return jose.JSONWebKeySet{Keys: keys}, err
+func readKeys(ctx context.Context, db postgres.Querier, consumerID string) ([]Key, error) {
+	rows, _ := db.Query(ctx, `SELECT id, state, public_key, original, `+shared+`, created_at, retired_at, listed_until
+		FROM signing_keys k WHERE consumer_id = $1 AND `+listed+` ORDER BY state = 'current' DESC, generation DESC`, consumerID)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[Key])
 }
 
-// Rotate retires the current key, puts the next in its place, and makes a new next one.
-func (s *Signer) Rotate(ctx context.Context) error {
-	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		var retired string
-		err := tx.QueryRow(ctx, `UPDATE signing_keys SET private_key = NULL, retired_at = now() WHERE retired_at IS NULL RETURNING id`).Scan(&retired)
-		if errors.Is(err, pgx.ErrNoRows) { // There is no key yet, or another rotation has just retired it.
-			return s.prepare(ctx, tx)
-		}
+// KeySet returns the keys in the form of RFC 7517.
+func KeySet(keys []Key) jose.JSONWebKeySet {
+	var set jose.JSONWebKeySet
+	for _, k := range keys {
+		set.Keys = append(set.Keys, jose.JSONWebKey{KeyID: k.ID, Key: ed25519.PublicKey(k.Public), Algorithm: string(jose.EdDSA), Use: "sig"})
+	}
+	return set
+}
+
+// change runs edit in a transaction, and returns the consumer's keys as they then are. The consumer has a
+// current key and a next key when edit starts. Its row is locked, so that changes of its keys take turns.
+func (s *Signer) change(ctx context.Context, consumerID string, edit func(pgx.Tx) error) ([]Key, error) {
+	var keys []Key
+	err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+		locked, err := tx.Exec(ctx, `SELECT FROM consumers WHERE id = $1 FOR NO KEY UPDATE`, consumerID)
 		if err != nil {
 			return err
 		}
-		_, err = tx.Exec(ctx, `WITH next AS (DELETE FROM next_signing_key RETURNING id, public_key, private_key)
-			INSERT INTO signing_keys (id, public_key, private_key) SELECT * FROM next`)
-		if err != nil {
+		if locked.RowsAffected() == 0 {
+			return consumer.ErrNotFound
+		}
+		if err := s.addMissingKeys(ctx, tx, consumerID); err != nil {
 			return err
 		}
-		if err := event.Record(ctx, tx, event.Event{Type: event.SigningKeyRotated, SubjectID: retired}); err != nil {
+		if err := edit(tx); err != nil {
 			return err
 		}
-		return s.prepare(ctx, tx)
+		keys, err = readKeys(ctx, tx, consumerID)
+		return err
 	})
+	return keys, err
 }
+
+// addMissingKeys gives each of the consumers a current key and a next key, where it lacks them. The
+// consumers' rows must be locked.
+func (s *Signer) addMissingKeys(ctx context.Context, tx pgx.Tx, consumerIDs ...string) error {
+	var owners, states, ids []string
+	var publicKeys, privateKeys [][]byte
+	for _, consumerID := range consumerIDs {
+		for _, state := range []State{Current, Next} {
+			public, private, err := ed25519.GenerateKey(nil)
+			if err != nil {
+				return err
+			}
+			id := field.NewID(keyPrefix)
+			owners = append(owners, consumerID)
+			states = append(states, string(state))
+			ids = append(ids, id)
+			publicKeys = append(publicKeys, public)
+			privateKeys = append(privateKeys, s.ring.Seal(id, private.Seed()))
+		}
+	}
+	_, err := tx.Exec(ctx, `
+		INSERT INTO signing_keys (consumer_id, state, id, public_key, private_key, generation, original)
+		SELECT made.*, coalesce(newest, 0) + CASE state WHEN 'current' THEN 1 ELSE 2 END, newest IS NULL
+		FROM unnest($1::text[], $2::text[], $3::text[], $4::bytea[], $5::bytea[]) made (consumer_id, state, id, public_key, private_key),
+			LATERAL (SELECT max(generation) AS newest FROM signing_keys WHERE consumer_id = made.consumer_id) existing
+		ON CONFLICT (consumer_id, state) WHERE state <> 'retired' DO NOTHING`, owners, states, ids, publicKeys, privateKeys)
+	return err
+}
+
+const keyPrefix = "sig_"

@@ -10,7 +10,7 @@ import (
 )
 
 // Column names a database column that stores sealed values. Each value is sealed with its row's id
-// column as the owner.
+// column as the owner. Several rows may have copies of one id and value.
 type Column struct{ Table, Name string }
 
 // Database is the part of a Postgres pool that Rotate uses.
@@ -30,7 +30,7 @@ func (k Keyring) Rotate(ctx context.Context, db Database, columns ...Column) (in
 	var count int
 	var unreadable []error
 	for _, c := range columns {
-		rows, _ := db.Query(ctx, fmt.Sprintf(`SELECT id, %[2]s FROM %[1]s WHERE %[2]s IS NOT NULL`, c.Table, c.Name))
+		rows, _ := db.Query(ctx, fmt.Sprintf(`SELECT DISTINCT id, %[2]s FROM %[1]s WHERE %[2]s IS NOT NULL`, c.Table, c.Name))
 		values, err := pgx.CollectRows(rows, pgx.RowToStructByPos[stored])
 		if err != nil {
 			return count, err

@@ -1,7 +1,6 @@
 package local_test
 
 import (
-	"crypto/ed25519"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
@@ -23,7 +22,7 @@ func TestAnotherLibraryVerifiesACertificateUnlessItWasChanged(t *testing.T) {
 	shop := c.Local()
 	l := shop.Create(t, `{"name": "Shop", "domain": "example.com", "entitlements": {"projects": 5}, "metadata": {"private": true}}`)
 	got := apptest.Data[apptest.Certificate](t, c.Software(shop, l.Key+"\n").At("example.com").As("desk").Certify())
-	keys := apptest.PublicKeys(t, c)
+	keys := apptest.PublicKeys(t, c, shop.ID)
 
 	claims, err := apptest.VerifyCertificate(got.Certificate, shop.ID, keys)
 	require.NoError(t, err)
@@ -46,55 +45,12 @@ func TestACertificateNeverOutlastsItsLicense(t *testing.T) {
 	c := apptest.Start(t)
 	shop, end := c.Local(), time.Now().Add(time.Hour)
 	l := shop.Create(t, fmt.Sprintf(`{"name": "Trial", "expires_at": %q}`, end.Truncate(time.Second).Add(900*time.Millisecond).Format(time.RFC3339Nano)))
-	claims, err := apptest.VerifyCertificate(apptest.Data[apptest.Certificate](t, c.Software(shop, l.Key).Certify()).Certificate, shop.ID, apptest.PublicKeys(t, c))
+	claims, err := apptest.VerifyCertificate(apptest.Data[apptest.Certificate](t, c.Software(shop, l.Key).Certify()).Certificate, shop.ID, apptest.PublicKeys(t, c, shop.ID))
 	require.NoError(t, err)
 	assert.EqualValues(t, end.Unix(), claims["exp"])
 
 	shop.Patch(l.Path(), `{"expires_at": "2999-01-01T00:00:00Z"}`).Is(t, 200)
 	assert.WithinDuration(t, time.Now().Add(30*24*time.Hour), apptest.Data[apptest.Certificate](t, c.Software(shop, l.Key).Certify()).ExpiresAt, time.Hour)
-}
-
-func TestOldCertificatesVerifyAfterARotation(t *testing.T) {
-	t.Parallel()
-	c := apptest.Start(t)
-	shop := c.Local()
-	software := c.Software(shop, shop.Create(t, `{"name": "Shop"}`).Key).On(c.AddReplica())
-	before, oldKeys := apptest.Data[apptest.Certificate](t, software.Certify()).Certificate, apptest.PublicKeys(t, c)
-	c.Admin.Post("/api/admin/signing-keys/rotate", "").Is(t, 200)
-	after := apptest.Data[apptest.Certificate](t, software.Certify()).Certificate
-	_, err := apptest.VerifyCertificate(after, shop.ID, oldKeys)
-	require.NoError(t, err, "the next key was public before it signed")
-	assert.NotEqual(t, strings.Split(before, ".")[0], strings.Split(after, ".")[0], "the header names another key")
-
-	c.Exec(t, "UPDATE signing_keys SET retired_at = retired_at - interval '30 days'")
-	for _, token := range []string{before, after} {
-		_, err = apptest.VerifyCertificate(token, shop.ID, apptest.PublicKeys(t, c))
-		require.NoError(t, err)
-	}
-	assert.Equal(t, 1, c.Count(t, "signing_keys WHERE private_key IS NOT NULL"))
-	c.Exec(t, "UPDATE signing_keys SET retired_at = retired_at - interval '2 days'")
-	assert.Len(t, apptest.PublicKeys(t, c), 2, "the current key and the next")
-}
-
-func TestOneSigningKeyIsMadeWhenMissingAndStoredEncrypted(t *testing.T) {
-	t.Parallel()
-	c := apptest.Start(t)
-	c.Exec(t, "DELETE FROM signing_keys; DELETE FROM next_signing_key")
-	var answers []<-chan apptest.Answer
-	for range 8 {
-		answers = append(answers, c.Client("").Go("GET", jwks, ""))
-	}
-	for _, answer := range answers {
-		apptest.Await(t, answer).Is(t, 200)
-	}
-	assert.Equal(t, 1, c.Count(t, "signing_keys"))
-
-	var public, stored []byte
-	require.NoError(t, c.DB.QueryRow(t.Context(), "SELECT public_key, private_key FROM signing_keys").Scan(&public, &stored))
-	require.GreaterOrEqual(t, len(stored), ed25519.SeedSize)
-	for rest := stored; len(rest) >= ed25519.SeedSize; rest = rest[1:] {
-		assert.False(t, ed25519.PublicKey(public).Equal(ed25519.NewKeyFromSeed(rest[:ed25519.SeedSize]).Public()))
-	}
 }
 
 func TestACertificateCarriesItsNonceAndVerifiesOnASlowClock(t *testing.T) {
@@ -105,7 +61,7 @@ func TestACertificateCarriesItsNonceAndVerifiesOnASlowClock(t *testing.T) {
 	ask := func(path, nonce string) apptest.Answer {
 		return c.Client("").Post(path, fmt.Sprintf(`{"consumer": %q, "key": %q, "nonce": %q}`, shop.ID, strings.ToLower(l.Key), nonce))
 	}
-	claims, err := apptest.VerifyCertificate(apptest.Data[apptest.Certificate](t, ask("/api/certificate", "n-1")).Certificate, shop.ID, apptest.PublicKeys(t, c))
+	claims, err := apptest.VerifyCertificate(apptest.Data[apptest.Certificate](t, ask("/api/certificate", "n-1")).Certificate, shop.ID, apptest.PublicKeys(t, c, shop.ID))
 	require.NoError(t, err)
 	assert.Equal(t, "n-1", claims["nonce"])
 	assert.Equal(t, fmt.Sprintf("%x", sha256.Sum256([]byte(l.Key))), claims["key_sha256"], "of the key as it is stored")

@@ -96,14 +96,14 @@ func TestTokenlessRoutesAreLimitedByAddress(t *testing.T) {
 			c := apptest.Start(t, "PUBLIC_RATE=1", "TRUSTED_PROXIES="+proxies)
 			shop, other := c.Local(), c.AddReplica()
 			from := func(chain string) apptest.Client { return c.Client("").With("X-Forwarded-For", chain) }
-			from("192.0.2.1").Get(jwks).Is(t, 200)
+			from("192.0.2.1").Get(jwks+"?consumer="+shop.ID).Is(t, 200)
 			for _, path := range apptest.TokenlessPaths {
 				limited := from("192.0.2.9, 192.0.2.1").On(other).Post(path, "{}")
 				limited.Fails(t, 429, "rate_limited")
 				assert.Equal(t, "*", limited.Header.Get("Access-Control-Allow-Origin"))
 				from("192.0.2.1").Do("OPTIONS", path, "").Is(t, 204)
 			}
-			from("192.0.2.2").Get(jwks).Is(t, want)
+			from("192.0.2.2").Get(jwks+"?consumer="+shop.ID).Is(t, want)
 			shop.Get(licenses).Is(t, 200)
 		})
 	}

@@ -18,11 +18,11 @@ type Certificate struct {
 	ExpiresAt   time.Time `json:"expires_at"`
 }
 
-// PublicKeys returns the published signing keys by their ids.
-func PublicKeys(t testing.TB, c *Cluster) map[string]ed25519.PublicKey {
+// PublicKeys returns a consumer's published signing keys by their ids.
+func PublicKeys(t testing.TB, c *Cluster, consumerID string) map[string]ed25519.PublicKey {
 	t.Helper()
 	var set struct{ Keys []struct{ Kid, X string } }
-	require.NoError(t, json.Unmarshal(c.Client("").Get("/.well-known/jwks.json").Is(t, 200).Body, &set))
+	require.NoError(t, json.Unmarshal(c.Client("").Get("/.well-known/jwks.json?consumer="+consumerID).Is(t, 200).Body, &set))
 	keys := map[string]ed25519.PublicKey{}
 	for _, key := range set.Keys {
 		x, err := base64.RawURLEncoding.DecodeString(key.X)

@@ -4,11 +4,10 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/go-jose/go-jose/v4"
-
 	"keyward/internal/consumer/auth"
 	"keyward/internal/idempotency"
 	"keyward/internal/license"
+	"keyward/internal/license/certificate"
 )
 
 type certificateJSON struct {
@@ -19,16 +18,23 @@ type certificateJSON struct {
 func (s *Server) certify(w http.ResponseWriter, r *http.Request) error {
 	f, err := decode[struct {
 		questionFields
-		Nonce string `json:"nonce"`
+		Nonce     string                `json:"nonce"`
+		KnownKeys certificate.KnownKeys `json:"known_keys"`
 	}](r)
 	if err != nil {
+		return err
+	}
+	if err := f.KnownKeys.Check(); err != nil {
 		return err
 	}
 	answer, err := s.ask(r, f.questionFields, f.Nonce)
 	if err != nil {
 		return err
 	}
-	c, err := s.Signer.Issue(r.Context(), answer)
+	if answer.Verdict != license.VerdictValid {
+		return s.Signer.Refuse(r.Context(), license.Credential(f.credentialFields), answer, f.KnownKeys)
+	}
+	c, err := s.Signer.Issue(r.Context(), answer, f.KnownKeys)
 	if err != nil {
 		return err
 	}
@@ -55,27 +61,4 @@ func (s *Server) clearOutstandingCertificates(w http.ResponseWriter, r *http.Req
 		return licenses.ClearOutstandingCertificates(r.Context(), req, param(r, "license"))
 	})
 	return replyGone(w, err)
-}
-
-// publicKeys answers in RFC 7517's form, without the usual envelope.
-func (s *Server) publicKeys(w http.ResponseWriter, r *http.Request) error {
-	keys, err := s.Signer.PublicKeys(r.Context())
-	if err != nil {
-		return err
-	}
-	return sendJSON(w, http.StatusOK, struct {
-		Keys []jose.JSONWebKey `json:"keys"`
-		Meta *freshnessJSON    `json:"meta,omitzero"`
-	}{keys.Keys, staleness(w)})
-}
-
-func (s *Server) rotateSigningKey(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
-	if err := s.Signer.Rotate(r.Context()); err != nil {
-		return err
-	}
-	keys, err := s.Signer.PublicKeys(r.Context())
-	if err != nil {
-		return err
-	}
-	return reply(w, http.StatusOK, keys)
 }

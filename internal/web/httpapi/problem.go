@@ -33,6 +33,7 @@ var statuses = map[fault.Code]int{
 	fault.MeterExhausted:        http.StatusConflict,
 	fault.PreconditionFailed:    http.StatusPreconditionFailed,
 	fault.RulingRefused:         http.StatusConflict,
+	fault.LocksOutBuilds:        http.StatusConflict,
 	fault.OperationPending:      http.StatusConflict,
 	fault.RequestTooLarge:       http.StatusRequestEntityTooLarge,
 	fault.ValidationFailed:      http.StatusUnprocessableEntity,
@@ -81,6 +82,7 @@ type problemJSON struct {
 	Title  string `json:"title"`
 	Status int    `json:"status"`
 	failureJSON
+	Refusal        string         `json:"refusal,omitzero"`
 	OutcomeUnknown bool           `json:"outcome_unknown,omitzero"`
 	RequestID      string         `json:"request_id"`
 	Meta           *freshnessJSON `json:"meta,omitzero"`
@@ -122,6 +124,7 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 		Title:          http.StatusText(status),
 		Status:         status,
 		failureJSON:    newFailureJSON(f),
+		Refusal:        f.Refusal,
 		OutcomeUnknown: f.OutcomeUnknown,
 		RequestID:      h.Get("X-Request-Id"),
 		Meta:           staleness(w),

@@ -145,6 +145,9 @@ func New(deps Deps) *Server {
 	r.Get("/api/consumers/{id}/tokens", s.withQuery(s.listTokens, admin))
 	r.Post("/api/consumers/{id}/tokens", s.with(s.createToken, admin))
 	r.Delete("/api/consumers/{id}/tokens/{token_id}", s.with(s.revokeToken, admin))
+	r.Get("/api/consumers/{id}/signing-keys", s.with(s.listSigningKeys, admin))
+	r.Post("/api/consumers/{id}/signing-keys/rotate", s.withQuery(withoutBody(s.rotateSigningKey), admin))
+	r.Delete("/api/consumers/{id}/signing-keys/{kid}", s.withQuery(s.withdrawSigningKey, admin))
 	r.Get("/api/consumers/{id}/webhooks", s.withQuery(s.listWebhooks, admin))
 	r.Post("/api/consumers/{id}/webhooks", s.with(s.createWebhook, admin))
 	r.Patch("/api/consumers/{id}/webhooks/{webhook_id}", s.with(s.switchWebhook, admin))
@@ -159,7 +162,7 @@ func New(deps Deps) *Server {
 	r.Get("/api/admin/breakers", s.with(s.listBreakers, admin))
 	r.Post("/api/admin/breakers/{provider}/hold", s.with(withoutBody(s.holdBreaker), admin))
 	r.Post("/api/admin/breakers/{provider}/reset", s.with(withoutBody(s.resetBreaker), admin))
-	r.Post("/api/admin/signing-keys/rotate", s.with(withoutBody(s.rotateSigningKey), admin))
+	r.Post("/api/admin/signing-keys/rotate", s.withQuery(withoutBody(s.rotateAllSigningKeys), admin))
 
 	for path, h := range map[string]func(http.ResponseWriter, *http.Request) error{
 		"/api/validate":    s.validate,

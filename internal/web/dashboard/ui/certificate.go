@@ -12,9 +12,13 @@ func (d Dashboard) SendCertificate(v *Visit, answer license.Answer) error {
 	if answer.Verdict != license.VerdictValid {
 		return fault.New(fault.LicenseInvalid, "%s", ExplainVerdict(answer))
 	}
-	certificate, err := d.Signer.Issue(v.Context(), answer)
+	certificate, err := d.Signer.Issue(v.Context(), answer, nil)
 	if err != nil {
 		return err
+	}
+	// A downloaded certificate is carried to a machine that cannot renew it.
+	if certificate.Stale {
+		return fault.New(fault.ServiceUnavailable, "The database cannot be reached, so a certificate would last only an hour. Try again later.")
 	}
 	v.Writer.Header().Set("Content-Type", "application/jwt")
 	v.Writer.Header().Set("Content-Disposition", `attachment; filename="license.jwt"`)

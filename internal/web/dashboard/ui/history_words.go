@@ -56,6 +56,8 @@ var sentences = map[event.Type]string{
 	event.BreakerHeld:           "Held all calls to *",
 	event.BreakerReset:          "Reset the breaker of *",
 	event.SigningKeyRotated:     "Retired the signing key *",
+	event.SigningKeyWithdrawn:   "Withdrew the signing key *",
+	event.ConsumerExported:      "Exported the identity and private keys of *",
 }
 
 var actors = map[event.ActorType]string{
