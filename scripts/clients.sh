@@ -22,7 +22,7 @@ expect() {
 }
 
 lifecycle() {
-  local key
+  local key first
   key=$(sell single)
   expect 'no_license online' desk check
   expect 'valid online' desk activate "$(tr 'A-Z-' 'a-z ' <<<"$key")"
@@ -38,7 +38,15 @@ lifecycle() {
   expect 'valid online' desk activate "$key"
   expect '' desk deactivate
   expect 'valid online' laptop activate "$key"
-  expect 'valid online' newcomer trial try
+  KEYWARD_PRODUCT=editor expect 'product_mismatch online' laptop check
+  KEYWARD_URL=$KEYWARD_URL/moved expect 'valid offline' laptop check
+  KEYWARD_PRODUCT=editor expect 'valid online' newcomer trial try
+
+  # A second key frees the first key's seat.
+  first=$(sell single)
+  expect 'valid online' newcomer activate "$first"
+  expect 'valid online' newcomer activate "$(sell single)"
+  expect 'valid online' heir activate "$first"
 
   curl -fsS "$KEYWARD_URL/api/certificate" -d "{\"consumer\": \"$KEYWARD_CONSUMER\", \"key\": \"$key\", \"fingerprint\": \"$language-laptop\"}" |
     jq -r .data.certificate | fold -w 72 | iconv -f UTF-8 -t UTF-16 >"$dir/$language.txt"
@@ -67,6 +75,10 @@ floating() {
   sleep $((lease + 1))
   expect 'valid online' second activate "$key"
   expect 'activation_limit online' first check
+  expect '' second release
+  expect 'valid online' first check
+  expect '' first release
+  expect 'valid online' second check
   expect 'valid online' mover check
 }
 
@@ -75,7 +87,7 @@ vendor plans -d '{"code": "single", "name": "One machine", "max_activations": 1}
 vendor plans -d '{"code": "try", "name": "Trial", "product": "editor", "duration": "P14D", "trial": true}' >/dev/null
 vendor plans -d "{\"code\": \"floating\", \"name\": \"One at a time\", \"max_activations\": 1, \"seat_lease\": \"PT${lease}S\"}" >/dev/null
 KEYWARD_PUBLIC_KEYS=$(curl -fsS "$KEYWARD_URL/.well-known/jwks.json?consumer=$KEYWARD_CONSUMER")
-export KEYWARD_PUBLIC_KEYS
+export KEYWARD_PUBLIC_KEYS KEYWARD_PRODUCT='*'
 
 runs=()
 for language in go js php; do

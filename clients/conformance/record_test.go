@@ -3,6 +3,7 @@ package conformance
 
 import (
 	"bytes"
+	"crypto/ed25519"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
@@ -10,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -36,7 +38,6 @@ func TestTheCasesAgreeWithTheServer(t *testing.T) {
 
 	const advice = "if the change is meant, run: go test ./clients/conformance -update"
 	require.Len(t, committed.Cases, len(fresh.Cases), advice)
-	require.Equal(t, shape(t, committed.PublicKeys), shape(t, fresh.PublicKeys), advice)
 	for i := range fresh.Cases {
 		require.Equal(t, caseShape(t, committed.Cases[i]), caseShape(t, fresh.Cases[i]), advice)
 	}
@@ -50,12 +51,20 @@ func record(t *testing.T) file {
 
 	c := apptest.Start(t, "PUBLIC_RATE=100000")
 	f := file{Time: time.Now().Unix(), Nonce: nonce}
-	require.NoError(t, json.Unmarshal(c.Client("").Get("/.well-known/jwks.json").Is(t, 200).Body, &f.PublicKeys))
-	for _, told := range stories {
+	for _, told := range slices.Concat(stories, refusalStories, seatStories) {
 		vendor := c.Local()
-		s := &story{app: app{Consumer: vendor.ID, Fingerprint: "desk"}, t: t, cluster: c, vendor: vendor, outage: outage, overLimit: overLimit}
+		s := &story{
+			app:       app{Consumer: vendor.ID, Fingerprint: "desk", Product: anyProduct},
+			t:         t,
+			cluster:   c,
+			vendor:    vendor,
+			outage:    outage,
+			overLimit: overLimit,
+		}
+		require.NoError(t, json.Unmarshal(c.Client("").Get("/.well-known/jwks.json?consumer="+vendor.ID).Is(t, 200).Body, &s.builtIn))
+		s.builtIn.Keys = append(s.builtIn.Keys, publicTestKey(testKeyID))
 		told.tell(s)
-		f.Cases = append(f.Cases, testCase{told.name, s.steps})
+		f.Cases = append(f.Cases, testCase{Name: told.name, PublicKeys: s.builtIn, Steps: s.steps})
 	}
 	return f
 }
@@ -96,9 +105,12 @@ func shape(t *testing.T, v any) string {
 	t.Helper()
 	text := token.ReplaceAllStringFunc(string(encode(t, v)), func(jwt string) string {
 		header, claims := segment(t, jwt, 0), segment(t, jwt, 1)
-		seconds := claims["exp"].(float64) - claims["iat"].(float64)
-		life := time.Duration(seconds) * time.Second
-		claims["iat"], claims["exp"] = nil, life.Round(5*time.Minute).String()
+		// A refusal has no iat, and always the same exp.
+		if issued, ok := claims["iat"].(float64); ok {
+			life := time.Duration(claims["exp"].(float64)-issued) * time.Second
+			claims["iat"] = nil
+			claims["exp"] = life.Round(5 * time.Minute).String()
+		}
 		return string(encode(t, []any{header, claims}))
 	})
 	return random.ReplaceAllString(text, "*")
@@ -121,4 +133,23 @@ func forge(t *testing.T, jwt string, i int, name string, value any) string {
 	require.NoError(t, err)
 	parts[i] = base64.RawURLEncoding.EncodeToString(data)
 	return strings.Join(parts, ".")
+}
+
+// testKey is built into every product beside the server's keys. It signs what this server never would,
+// such as the verdict of a newer server.
+var testKey = ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+
+const testKeyID = "test"
+
+func publicTestKey(id string) map[string]string {
+	x := base64.RawURLEncoding.EncodeToString(testKey.Public().(ed25519.PublicKey))
+	return map[string]string{"kty": "OKP", "crv": "Ed25519", "kid": id, "x": x}
+}
+
+// resign changes a claim, and signs the result with testKey.
+func resign(t *testing.T, jwt, name string, value any) string {
+	t.Helper()
+	changed := forge(t, forge(t, jwt, 1, name, value), 0, "kid", testKeyID)
+	signed := changed[:strings.LastIndex(changed, ".")]
+	return signed + "." + base64.RawURLEncoding.EncodeToString(ed25519.Sign(testKey, []byte(signed)))
 }

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"time"
@@ -18,10 +19,12 @@ const (
 	year     = 365 * day
 )
 
-var stories = []struct {
+type namedStory struct {
 	name string
 	tell func(*story)
-}{
+}
+
+var stories = []namedStory{
 	// The libraries' own tests borrow the first two steps of this one.
 	{"a license is activated, checked and deactivated", func(s *story) {
 		s.Product, s.Label = "Editor", "Front desk"
@@ -44,24 +47,25 @@ var stories = []struct {
 	}},
 	{"a license without seats needs no fingerprint", func(s *story) {
 		s.Fingerprint = ""
-		s.activated(`"entitlements": {}`)
+		s.sell(key, `"entitlements": {}`)
+		s.activate(key, online("valid"), s.ask("certificate"), s.ask("activate"))
 		s.deactivate(offline("no_license"), s.ask("deactivate"))
 	}},
 	{"a license with seats needs a fingerprint, and a free seat", func(s *story) {
 		s.sell(key, oneSeat)
 		s.ask("activate")
 		s.Fingerprint = "laptop"
-		s.activate(key, online("activation_limit"), s.ask("activate"))
+		s.activate(key, online("activation_limit"), s.ask("certificate"), s.ask("activate"))
 		s.Fingerprint = ""
-		s.activate(key, online("rejected"), s.ask("activate"), s.ask("certificate"))
+		s.activate(key, online("rejected"), s.ask("certificate"), s.ask("activate"))
 		s.checkOffline("no_license")
 	}},
 	{"a key that is not good leaves the saved license", func(s *story) {
 		s.activated(oneSeat)
 		s.activate(" \r\n", online("not_found"))
 		s.key = "ANOTHER-KEY"
-		s.activate(s.key, online("not_found"), s.ask("activate"))
-		s.activate(s.key, online("unreachable"), s.request("activate"), s.request("certificate"))
+		s.activate(s.key, online("not_found"), s.ask("certificate"))
+		s.activate(s.key, online("unreachable"), s.request("certificate"))
 		s.checkOffline("valid")
 	}},
 	{"a verdict drops the certificate until the license is good again", func(s *story) {
@@ -74,7 +78,7 @@ var stories = []struct {
 		s.check(online("valid"), s.ask("certificate"))
 		s.checkOffline("valid")
 		s.vendor.Patch(s.license.Path(), `{"expires_at": "2020-01-01T00:00:00Z"}`).Is(s.t, 200)
-		s.activate(key, online("expired"), s.ask("activate"))
+		s.activate(key, online("expired"), s.ask("certificate"))
 		s.checkOffline("expired")
 	}},
 	{"a seat that the vendor freed is not taken again", func(s *story) {
@@ -87,7 +91,7 @@ var stories = []struct {
 		s.activated(oneSeat)
 		s.vendorDoes("suspend")
 		e := s.ask("certificate")
-		s.check(want{Reason: "embargoed", GenericMessage: true}, e.reply(e.Status, strings.ReplaceAll(e.Body, "suspended", "embargoed")))
+		s.check(want{Reason: "embargoed", GenericMessage: true}, e.carrying(resign(s.t, e.jwt(), "verdict", "embargoed")))
 		s.add(step{Do: "check_offline"}, want{Reason: "embargoed", Offline: true, GenericMessage: true})
 	}},
 	{"without a verdict the saved certificate holds", func(s *story) {
@@ -102,35 +106,33 @@ var stories = []struct {
 		} {
 			s.check(offline("valid"), trouble)
 		}
-		s.activate(key, offline("valid"), s.request("activate"), e)
+		s.activate(key, offline("valid"), e)
 		s.clock = 31 * day
 		s.check(offline("certificate_expired"), e)
 	}},
 	{"a reply that is replayed, forged or another's is not saved", func(s *story) {
 		s.sell(key, `"entitlements": {"export": false}`)
-		seat, good := s.ask("activate"), s.ask("certificate")
-		signed := token.FindString(good.Body)
-		carrying := func(jwt string) exchange { return good.reply(200, strings.Replace(good.Body, signed, jwt, 1)) }
+		good := s.ask("certificate")
 		replay := s.request("certificate")
-		replay.Request["nonce"] = "an-earlier-nonce"
-		forged := carrying(forge(s.t, signed, 1, "entitlements", map[string]bool{"export": true}))
-		s.activate(key, online("certificate_invalid"), seat, good.gets(s.send(replay).Is(s.t, 200)))
-		s.activate(key, online("certificate_invalid"), seat, carrying(s.certificate()))
-		s.activate(key, online("certificate_invalid"), seat, forged)
+		replay.Request.Nonce = "an-earlier-nonce"
+		forged := good.carrying(forge(s.t, good.jwt(), 1, "entitlements", map[string]bool{"export": true}))
+		s.activate(key, online("certificate_invalid"), good.gets(s.send(replay).Is(s.t, 200)))
+		s.activate(key, online("certificate_invalid"), good.carrying(s.certificate()))
+		s.activate(key, online("certificate_invalid"), forged)
 		s.Fingerprint = "laptop"
-		s.activate(key, online("fingerprint_mismatch"), s.ask("activate"), s.request("certificate").reply(200, good.Body))
+		s.activate(key, online("fingerprint_mismatch"), s.request("certificate").reply(200, good.Body))
 		s.checkOffline("no_license")
 
 		s.Fingerprint = "desk"
-		s.activate(key, online("valid"), seat, good)
+		s.activate(key, online("valid"), s.admission()...)
 		s.check(want{Reason: "valid", Offline: true, Has: map[string]bool{"export": false}}, forged)
 		s.checkOffline("valid")
 	}},
 	{"a standby certifies a seat while none can be taken", func(s *story) {
 		s.sell(key, oneSeat)
-		s.activate(key, online("unreachable"), s.request("activate").gets(s.outage), s.ask("certificate"))
+		s.activate(key, online("unreachable"), s.ask("certificate"), s.request("activate").gets(s.outage))
 		s.ask("activate")
-		s.activate(key, online("valid"), s.request("activate").gets(s.outage), s.ask("certificate"))
+		s.activate(key, online("valid"), s.ask("certificate"), s.request("activate").gets(s.outage))
 	}},
 	{"a floating seat is renewed, lost and taken again", func(s *story) {
 		s.plan(floating)
@@ -142,12 +144,12 @@ var stories = []struct {
 		s.ask("deactivate")
 		other := s.cluster.Software(s.vendor, key).As("laptop")
 		other.Activate().Is(s.t, 200)
-		s.check(online("activation_limit"), s.ask("heartbeat"), s.ask("activate"))
+		s.check(online("activation_limit"), s.ask("heartbeat"), s.ask("certificate"), s.ask("activate"))
 		s.checkOffline("activation_limit")
 		other.Deactivate().Is(s.t, 204)
-		s.check(online("valid"), s.ask("heartbeat"), s.ask("activate"), s.ask("certificate"))
+		s.check(online("valid"), s.ask("heartbeat"), s.ask("certificate"), s.ask("activate"), s.ask("certificate"))
 		s.vendorDoes("suspend")
-		s.check(online("suspended"), s.ask("heartbeat"))
+		s.check(online("suspended"), s.ask("heartbeat"), s.ask("certificate"))
 		s.checkOffline("suspended")
 	}},
 	{"a floating seat lasts its lease offline, even by a fast clock", func(s *story) {
@@ -190,7 +192,7 @@ var stories = []struct {
 		s.sell(key, oneSeat)
 		for _, wrong := range []time.Duration{5 * year, -5 * year} {
 			s.clock = wrong
-			s.activate(key, online("valid"), s.ask("activate"), s.ask("certificate"))
+			s.activate(key, online("valid"), s.admission()...)
 			s.at(wrong+10*day, "valid")
 			s.at(11*day, "valid")
 			s.at(wrong+31*day, "certificate_expired")
@@ -239,17 +241,20 @@ var stories = []struct {
 			{"a8cde fgh1j klmn0 pqrst uv234", "a8cdefgh1jklmn0pqrstuv234"},
 		} {
 			s.key = k.sent
-			s.activate(k.typed, online("valid"), s.ask("activate"), s.ask("certificate"))
+			s.activate(k.typed, online("valid"), s.admission()...)
 			s.install(k.typed, jwt, "valid")
 		}
 		s.install("ABCDE-FGHIJ-KLMNO-PQRST-UV235", jwt, "key_mismatch")
 		s.install("ABCDE-FGHIJ-KLMNO-PQR\u017fT-UV234", jwt, "key_mismatch") // a long s, whose capital is S
 	}},
-	{"an imported key is exact", func(s *story) {
+	{"a certificate names an imported key as it was sent", func(s *story) {
 		s.sell("abcde-fghij-klmno-pqrst-uv234", `"entitlements": {}`)
 		jwt := s.certificate()
 		s.install(s.key+"\n", jwt, "valid")
 		s.install(key, jwt, "key_mismatch")
+		s.key = key
+		s.activate(key, online("valid"), s.admission()...)
+		s.checkOffline("valid")
 	}},
 	{"only a UUID has several spellings", func(s *story) {
 		s.Fingerprint = "{4C4C4544-0042-3510-8052-B4C04F4E4D32}"
@@ -261,8 +266,8 @@ var stories = []struct {
 			s.checkOffline("fingerprint_mismatch")
 		}
 		s.Fingerprint = "Desk"
-		s.sell("SECOND-KEY", oneSeat)
-		s.activate(s.key, online("valid"), s.ask("activate"), s.ask("certificate"))
+		s.amend(`"max_activations": 2`)
+		s.activate(key, online("valid"), s.admission()...)
 		s.Fingerprint = "desk"
 		s.checkOffline("fingerprint_mismatch")
 	}},
@@ -291,22 +296,55 @@ var stories = []struct {
 		s.activated(onPlan + `, "updates_until": "2030-01-01T00:00:00Z"`)
 		s.Product = "viewer"
 		s.checkOffline("product_mismatch")
-		s.Product, s.Consumer = "", s.cluster.Admin.ID
+		s.Product = anyProduct
+		s.Consumer = s.cluster.Admin.ID
 		s.checkOffline("product_mismatch")
 		s.Consumer, s.ReleasedAt = s.vendor.ID, "2030-01-01T00:00:01Z"
 		s.checkOffline("version_not_covered")
 		s.check(online("version_not_covered"), s.ask("certificate"))
 	}},
-	// This one changes the signing key, so it is last.
-	{"built-in keys outlast one rotation, and not two", func(s *story) {
-		rotate := func() { s.cluster.Admin.Post("/api/admin/signing-keys/rotate", "").Is(s.t, 200) }
+	{"an older certificate does not replace a renewed one", func(s *story) {
+		s.sell(key, `"expires_at": "`+time.Now().Add(10*day).UTC().Format(time.RFC3339)+`"`)
+		old := s.certificate()
+		s.install(key, old, "valid")
+		time.Sleep(time.Second) // iat counts in seconds
+		s.amend(`"expires_at": null`)
+		s.install(key, s.certificate(), "valid")
+		s.add(step{Do: "install", Key: key, Certificate: old}, want{Reason: "valid", Offline: true, Cause: true})
+		s.at(20*day, "valid")
+	}},
+	{"the status shows grace and meters", func(s *story) {
+		s.plan(`"grace": "P14D", "meters": {"calls": {"limit": 100, "resets": "month"}, "exports": {"limit": 5}}`)
+		now := time.Now().UTC().Truncate(time.Second)
+		s.sell(key, onPlan+`, "expires_at": "`+now.Add(day).Format(time.RFC3339)+`"`)
+		s.vendor.Post(s.license.Path()+"/usage", `{"meter": "calls", "amount": 7}`).Is(s.t, 200)
+		nextMonth := time.Date(now.Year(), now.Month()+1, 1, 0, 0, 0, 0, time.UTC)
+		meters := map[string]meter{"calls": {Used: 7, Limit: 100, ResetsAt: &nextMonth}, "exports": {Limit: 5}}
+		s.activate(key, want{Reason: "valid", GraceUntil: now.Add(15 * day), Meters: meters}, s.admission()...)
+		s.add(step{Do: "check_offline"}, want{Reason: "valid", Offline: true, GraceUntil: now.Add(15 * day), Meters: meters})
+		s.clock = 2 * day
+		s.add(step{Do: "check_offline"}, want{Reason: "valid", Offline: true, InGrace: true, GraceUntil: now.Add(15 * day), Meters: meters})
+		s.clock = 0
+		s.amend(`"expires_at": "` + now.Add(-day).Format(time.RFC3339) + `"`)
+		s.check(want{Reason: "valid", InGrace: true, GraceUntil: now.Add(13 * day), Meters: meters}, s.ask("certificate"))
+	}},
+	{"built-in keys outlast any number of rotations, until they are withdrawn", func(s *story) {
+		published := s.builtIn.Keys[:2]
+		// The server refuses a request that names all of so many keys.
+		for i := range maxKnownKeys {
+			s.builtIn.Keys = append(s.builtIn.Keys, publicTestKey(fmt.Sprint("older-", i)))
+		}
 		s.activated(oneSeat)
-		rotate()
-		s.check(online("valid"), s.ask("certificate"))
-		rotate()
+		for range 3 {
+			s.cluster.Admin.Post(s.vendor.Path()+"/signing-keys/rotate?force=true", "").Is(s.t, 200)
+			s.check(online("valid"), s.ask("certificate"))
+		}
+		for _, public := range published {
+			s.cluster.Admin.Delete(s.vendor.Path()+"/signing-keys/"+public["kid"]+"?force=true").Is(s.t, 204)
+		}
 		s.check(offline("valid"), s.ask("certificate"))
 		s.install(key, s.certificate(), "unknown_signer")
 		s.deactivate(offline("no_license"), s.ask("deactivate"))
-		s.activate(key, online("unknown_signer"), s.ask("activate"), s.ask("certificate"))
+		s.activate(key, online("unknown_signer"), s.ask("certificate"))
 	}},
 }

@@ -3,7 +3,7 @@ package conformance
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,7 +12,11 @@ import (
 	"keyward/internal/testkit/apptest"
 )
 
-const nonce = "00112233445566778899aabbccddeeff"
+const (
+	nonce        = "00112233445566778899aabbccddeeff"
+	anyProduct   = "*"
+	maxKnownKeys = 16
+)
 
 // story records one case. It plays the product against a real server, with a vendor of its own.
 type story struct {
@@ -24,6 +28,8 @@ type story struct {
 	// outage and overLimit are a real 503 and a real 429.
 	outage, overLimit apptest.Answer
 
+	// builtIn are the public keys that the product has.
+	builtIn keySet
 	// key is what the product sends.
 	key   string
 	clock time.Duration
@@ -42,7 +48,20 @@ func (s *story) sell(key, fields string) {
 // activated sells a license, and activates it.
 func (s *story) activated(fields string) {
 	s.sell(key, fields)
-	s.activate(key, online("valid"), s.ask("activate"), s.ask("certificate"))
+	s.activate(key, online("valid"), s.admission()...)
+}
+
+// admission is the requests of an activation that the server accepts.
+func (s *story) admission() []exchange {
+	return []exchange{s.ask("certificate"), s.ask("activate"), s.ask("certificate")}
+}
+
+// amend changes the license as its vendor.
+func (s *story) amend(fields string) { s.vendor.Patch(s.license.Path(), "{"+fields+"}").Is(s.t, 200) }
+
+// hasSeats asserts how many seats of a license are taken.
+func (s *story) hasSeats(l apptest.License, want int) {
+	require.Equal(s.t, want, s.cluster.Count(s.t, "activations WHERE license_id = $1", l.ID))
 }
 
 func (s *story) vendorDoes(action string) {
@@ -51,14 +70,26 @@ func (s *story) vendorDoes(action string) {
 
 // request is what a library must send to a route. It gets no answer.
 func (s *story) request(route string) exchange {
-	fields := map[string]string{"consumer": s.Consumer, "key": s.key, "fingerprint": s.Fingerprint, "domain": s.Domain}
-	maps.Copy(fields, map[string]map[string]string{
-		"activate":    {"product": s.Product, "label": s.Label},
-		"certificate": {"product": s.Product, "released_at": s.ReleasedAt, "nonce": nonce},
-		"trials":      {"key": "", "plan": "pro", "email": email, "label": s.Label},
-	}[route])
-	maps.DeleteFunc(fields, func(_, value string) bool { return value == "" })
-	return exchange{Path: "/api/" + route, Request: fields}
+	r := request{Consumer: s.Consumer, Key: s.key, Fingerprint: s.Fingerprint, Domain: s.Domain}
+	product := strings.TrimPrefix(s.Product, anyProduct)
+	switch route {
+	case "activate":
+		r.Product = product
+		r.Label = s.Label
+	case "certificate":
+		r.Product = product
+		r.ReleasedAt = s.ReleasedAt
+		r.Nonce = nonce
+		for _, public := range s.builtIn.Keys[:min(len(s.builtIn.Keys), maxKnownKeys)] {
+			r.KnownKeys = append(r.KnownKeys, public["kid"])
+		}
+	case "trials":
+		r.Key = ""
+		r.Plan = "pro"
+		r.Email = email
+		r.Label = s.Label
+	}
+	return exchange{Path: "/api/" + route, Request: r}
 }
 
 func (s *story) send(e exchange) apptest.Answer {
@@ -79,10 +110,24 @@ func (e exchange) reply(status int, body string) exchange {
 	return e
 }
 
+// carrying returns the exchange with another JWT in its reply.
+func (e exchange) carrying(jwt string) exchange {
+	return e.reply(e.Status, strings.Replace(e.Body, e.jwt(), jwt, 1))
+}
+
+// jwt returns the certificate or the signed refusal in the reply.
+func (e exchange) jwt() string { return token.FindString(e.Body) }
+
+// fromStandby returns the exchange with its certificate as a standby signs it.
+func (s *story) fromStandby(e exchange) exchange {
+	stale := forge(s.t, e.jwt(), 1, "stale", true)
+	return e.carrying(resign(s.t, stale, "exp", time.Now().Add(time.Hour).Unix()))
+}
+
 // certificate is one that was fetched by hand, without a nonce.
 func (s *story) certificate() string {
 	e := s.request("certificate")
-	delete(e.Request, "nonce")
+	e.Request.Nonce = ""
 	return apptest.Data[struct{ Certificate string }](s.t, s.send(e)).Certificate
 }
 
@@ -104,6 +149,8 @@ func (s *story) check(w want, exchanges ...exchange) { s.add(step{Do: "check"}, 
 func (s *story) deactivate(w want, exchanges ...exchange) {
 	s.add(step{Do: "deactivate"}, w, exchanges...)
 }
+
+func (s *story) release(w want, exchanges ...exchange) { s.add(step{Do: "release"}, w, exchanges...) }
 
 func (s *story) install(typed, certificate, reason string) {
 	s.add(step{Do: "install", Key: typed, Certificate: certificate}, offline(reason))

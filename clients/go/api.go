@@ -14,6 +14,9 @@ import (
 
 const maxReply = 1 << 20
 
+// licenseInvalid is the error code of a problem document that has a verdict.
+const licenseInvalid = "license_invalid"
+
 var errUnexpectedReply = errors.New("the reply is not Keyward's")
 
 // defaultHTTPClient follows no redirects. Requests carry the license key, which must not be sent on
@@ -32,6 +35,7 @@ type request struct {
 	Product     string    `json:"product,omitzero"`
 	ReleasedAt  time.Time `json:"released_at,omitzero"`
 	Nonce       string    `json:"nonce,omitzero"`
+	KnownKeys   []string  `json:"known_keys,omitzero"`
 	Plan        string    `json:"plan,omitzero"`
 	Email       string    `json:"email,omitzero"`
 }
@@ -46,7 +50,7 @@ type problem struct {
 	Code      Reason `json:"code"`
 	Detail    string `json:"detail"`
 	Verdict   Reason `json:"verdict"`
-	Floating  bool   `json:"floating"`
+	Refusal   string `json:"refusal"`
 	RequestID string `json:"request_id"`
 }
 
@@ -90,17 +94,19 @@ func (c *Client) post(ctx context.Context, route string, r request) (reply, erro
 
 // failure turns the server's problem document into an error with a Reason.
 func (p problem) failure() *reasonError {
-	f := &reasonError{reason: Rejected, code: p.Code, cause: fmt.Errorf("%s: %s (request %s)", p.Code, p.Detail, p.RequestID)}
+	f := &reasonError{
+		reason:       Rejected,
+		code:         p.Code,
+		refusalToken: p.Refusal,
+		cause:        fmt.Errorf("%s: %s (request %s)", p.Code, p.Detail, p.RequestID),
+	}
 	switch {
 	case p.Status == http.StatusTooManyRequests, p.Status >= 500:
 		f.reason = Unreachable
-	case p.Code == "license_invalid" && p.Verdict != "" && p.Verdict != Valid:
+	case p.Code == licenseInvalid && p.Verdict != "" && p.Verdict != Valid:
 		f.reason = p.Verdict
-		f.refusal = true
-		f.floating = p.Floating
 	case p.Code == ActivationLimit, p.Code == TrialUsed:
 		f.reason = p.Code
-		f.refusal = true
 	}
 	return f
 }

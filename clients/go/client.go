@@ -5,43 +5,17 @@ package keyward
 import (
 	"cmp"
 	"context"
-	"crypto/ed25519"
 	"crypto/rand"
 	"encoding/hex"
 	"errors"
-	"net/http"
 	"sync"
 	"time"
 )
 
-// Options describe the product and this installation of it.
-type Options struct {
-	// URL is the address of the Keyward server. An air-gapped product can leave it empty.
-	URL string
-	// Consumer is the vendor's consumer id.
-	Consumer string
-	// PublicKeys is the content of the server's /.well-known/jwks.json. Build it into the product.
-	PublicKeys []byte
-	// Store keeps the key and the certificate between runs.
-	Store Store
-
-	// Fingerprint and Domain identify the installation. Label is the name under which the vendor
-	// sees it.
-	Fingerprint, Domain, Label string
-	// Product and ReleasedAt are checked if they are set.
-	Product    string
-	ReleasedAt time.Time
-
-	// HTTPClient defaults to one that waits 10 seconds and follows no redirect.
-	HTTPClient *http.Client
-	// Now defaults to time.Now.
-	Now func() time.Time
-}
-
 // Client holds one installation's license. It is safe for concurrent use.
 type Client struct {
 	options Options
-	keys    map[string]ed25519.PublicKey
+	keys    []publicKey
 	nonce   func() string
 	// licenseChanged wakes KeepAlive when a new license is saved, because the new seat's lease may
 	// need renewing sooner.
@@ -53,6 +27,9 @@ type Client struct {
 func New(o Options) (*Client, error) {
 	if o.Consumer == "" || o.Store == nil {
 		return nil, errors.New("keyward: Consumer and Store are required")
+	}
+	if o.Product == "" {
+		return nil, errors.New("keyward: Product is required: give the product that your plans name, or AnyProduct")
 	}
 	keys, err := parseKeys(o.PublicKeys)
 	if err != nil {
@@ -71,14 +48,21 @@ func newNonce() string {
 	return hex.EncodeToString(random[:])
 }
 
-// Activate takes a seat with a key as the customer typed it, and saves the license. If the key is
-// refused, a license that was saved under another key is kept.
+// Activate takes a seat with a key as the customer typed it, and saves the license. A license that
+// was saved under another key is kept if the new key is refused. Otherwise its seat is freed.
 func (c *Client) Activate(ctx context.Context, key string) Status {
 	key = cleanKey(key)
 	if key == "" {
 		return Status{Reason: NotFound}
 	}
-	return c.certify(ctx, key, true, c.takeSeat(ctx, key))
+	cert, err := c.fetch(ctx, key)
+	// Asking for the certificate first keeps a build that the license does not cover from taking a
+	// seat, or starting a term. A license that is valid already is still activated, so that the
+	// vendor sees the installation.
+	if err == nil || isRefusal(err) && reasonOf(err) == NotActivated {
+		cert, err = c.takeSeat(ctx, key, cert, err)
+	}
+	return c.adopt(ctx, key, cert, err)
 }
 
 // StartTrial starts this installation's trial of a plan, or resumes it. The email may be empty.
@@ -90,7 +74,8 @@ func (c *Client) StartTrial(ctx context.Context, plan, email string) Status {
 	if err != nil {
 		return denied(err)
 	}
-	return c.certify(ctx, reply.Key, true, nil)
+	cert, err := c.fetch(ctx, reply.Key)
+	return c.adopt(ctx, reply.Key, cert, err)
 }
 
 // Check asks the server about the saved license, and falls back on CheckOffline if the server gives
@@ -100,14 +85,20 @@ func (c *Client) Check(ctx context.Context) Status {
 	if saved.Key == "" {
 		return Status{Reason: NoLicense, Cause: err}
 	}
-	var seatErr error
 	if saved.Lease > 0 {
-		_, seatErr = c.postForKey(ctx, "heartbeat", request{Key: saved.Key})
-		if reasonOf(seatErr) == NotActivated {
-			seatErr = c.takeSeat(ctx, saved.Key)
-		}
+		// The reply to a heartbeat is not signed. The request for a certificate tells whether the
+		// seat is still held.
+		_, _ = c.post(ctx, "heartbeat", request{Key: saved.Key})
 	}
-	return c.certify(ctx, saved.Key, false, seatErr)
+	cert, err := c.fetch(ctx, saved.Key)
+	if failureOf(err).floating {
+		cert, err = c.takeSeat(ctx, saved.Key, cert, err)
+	}
+	if err != nil {
+		return c.fail(saved.Key, err)
+	}
+	err = c.updateState(saved.Key, func(s *state) { *s = c.renewed(*s, saved.Key, cert) })
+	return Status{Reason: Valid, Key: saved.Key, License: cert.claims.License, Cause: err}
 }
 
 // KeepAlive calls Check repeatedly and passes each status to report, until ctx ends. It checks at
@@ -140,92 +131,21 @@ func (c *Client) Deactivate(ctx context.Context) error {
 	if saved.Key == "" {
 		return err
 	}
-	if _, err := c.post(ctx, "deactivate", request{Key: saved.Key}); err != nil && !holdsNoSeat(err) {
+	if err := c.freeSeat(ctx, saved.Key); err != nil {
 		return err
 	}
 	return c.updateState(saved.Key, func(s *state) { *s = state{Issued: s.Issued, Seen: s.Seen} })
 }
 
-func (c *Client) takeSeat(ctx context.Context, key string) error {
-	_, err := c.postForKey(ctx, "activate", request{Key: key, Product: c.options.Product, Label: c.options.Label})
-	return err
-}
-
-// certify fetches a certificate for key and saves it. If replace is set, the key replaces the saved
-// license. Otherwise the certificate is saved only if key is still the saved key.
-//
-// seatErr is the error from taking or renewing the seat. Unless it is a refusal, certify still asks
-// for a certificate, because a server whose primary database is down can sign one from a standby.
-func (c *Client) certify(ctx context.Context, key string, replace bool, seatErr error) Status {
-	if isRefusal(seatErr) {
-		return denied(seatErr)
+// Release gives a floating seat back and keeps the key, so that the next Check takes a seat again.
+// Call it on exit, after KeepAlive has returned. It leaves a fixed seat alone.
+func (c *Client) Release(ctx context.Context) error {
+	saved, err := c.load()
+	if saved.Lease == 0 {
+		return err
 	}
-	token, claims, err := c.fetch(ctx, key)
-	if failureOf(err).floating && seatErr == nil {
-		// The license's seats have become floating since the last check, and this seat has lapsed.
-		if err := c.takeSeat(ctx, key); err != nil {
-			return denied(err)
-		}
-		token, claims, err = c.fetch(ctx, key)
+	if err := c.freeSeat(ctx, saved.Key); err != nil {
+		return err
 	}
-	switch {
-	case reasonOf(err) == NotActivated && seatErr != nil:
-		return denied(seatErr)
-	case isRefusal(err):
-		return denied(err)
-	case err != nil:
-		return c.fallBack(key, err)
-	}
-
-	// The nonce proves that the certificate was just signed, so its time is trusted over the local
-	// clock.
-	fresh := stateOf(key, token, claims)
-	fresh.Skew = c.options.Now().Unix() - fresh.Seen
-	if replace {
-		err = c.replaceState(fresh)
-	} else {
-		err = c.updateState(key, func(s *state) { *s = fresh })
-	}
-	return Status{Reason: Valid, Key: key, License: claims.License, Cause: err}
-}
-
-func (c *Client) fetch(ctx context.Context, key string) (string, claims, error) {
-	r := request{Key: key, Product: c.options.Product, ReleasedAt: c.options.ReleasedAt.UTC(), Nonce: c.nonce()}
-	reply, err := c.postForKey(ctx, "certificate", r)
-	if err == nil && reply.Certificate == "" {
-		err = errUnexpectedReply
-	}
-	if err != nil {
-		return "", claims{}, err
-	}
-	signed, err := c.verify(reply.Certificate, key)
-	if err == nil && signed.Nonce != r.Nonce {
-		err = &reasonError{reason: CertificateInvalid, cause: errors.New("the certificate answers another request")}
-	}
-	return reply.Certificate, signed, err
-}
-
-// postForKey calls post. If the server refuses the key, it also drops the key's saved certificate,
-// so that an offline check cannot accept the license afterwards.
-func (c *Client) postForKey(ctx context.Context, route string, r request) (reply, error) {
-	reply, err := c.post(ctx, route, r)
-	if isRefusal(err) {
-		saveErr := c.updateState(r.Key, func(s *state) {
-			s.Certificate = ""
-			s.Refusal = reasonOf(err)
-		})
-		err = errors.Join(err, saveErr)
-	}
-	return reply, err
-}
-
-// fallBack checks the saved certificate when no new one could be fetched, provided that key is the
-// saved key.
-func (c *Client) fallBack(key string, cause error) Status {
-	if saved, _ := c.load(); saved.Key != key {
-		return denied(cause)
-	}
-	status := c.CheckOffline()
-	status.Cause = errors.Join(cause, status.Cause)
-	return status
+	return c.updateState(saved.Key, func(s *state) { s.refuse(NotActivated, c.options.build()) })
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -16,14 +17,14 @@ func (f roundTrip) RoundTrip(r *http.Request) (*http.Response, error) { return f
 // firstCase returns a good activation, and the good check that follows it.
 func firstCase(t *testing.T) (s suite, activate, check step) {
 	t.Helper()
-	s = readSuite(t)
+	s = readSuite(t, "cases.json")
 	return s, s.Cases[0].Steps[0], s.Cases[0].Steps[1]
 }
 
 func TestEachRequestHasANewNonce(t *testing.T) {
 	s, activate, _ := firstCase(t)
 	bodies := map[string]bool{}
-	c := s.client(t, activate, File(filepath.Join(t.TempDir(), "license.json")), roundTrip(func(r *http.Request) (*http.Response, error) {
+	c := s.client(t, s.Cases[0], activate, File(filepath.Join(t.TempDir(), "license.json")), roundTrip(func(r *http.Request) (*http.Response, error) {
 		body, err := io.ReadAll(r.Body)
 		bodies[string(body)] = true
 		return nil, errors.Join(err, errors.New("no answer"))
@@ -31,15 +32,23 @@ func TestEachRequestHasANewNonce(t *testing.T) {
 	c.nonce = newNonce
 	c.Activate(t.Context(), activate.Key)
 	c.Activate(t.Context(), activate.Key)
-	if len(bodies) != 3 {
-		t.Errorf("want one activation and two different requests for a certificate, got %v", bodies)
+	if len(bodies) != 2 {
+		t.Errorf("want two different requests for a certificate, got %v", bodies)
+	}
+}
+
+func TestTheProductMustBeChosen(t *testing.T) {
+	s, activate, _ := firstCase(t)
+	_, err := New(Options{Consumer: activate.App.Consumer, PublicKeys: s.Cases[0].PublicKeys, Store: File("license.json")})
+	if err == nil || !strings.Contains(err.Error(), "AnyProduct") {
+		t.Errorf("got %v", err)
 	}
 }
 
 func TestAStoreThatCannotSaveLocksNobodyOut(t *testing.T) {
 	s, activate, _ := firstCase(t)
 	directory := File(t.TempDir())
-	if got := activate.run(t, s.client(t, activate, directory, &script{t, activate.Exchanges})); !got.Valid() || got.Cause == nil {
+	if got := activate.run(t, s.client(t, s.Cases[0], activate, directory, &script{t, activate.Exchanges})); !got.Valid() || got.Cause == nil {
 		t.Errorf("want a valid status with a cause, got %+v", got)
 	}
 }
@@ -50,7 +59,7 @@ func TestADamagedFileIsReplaced(t *testing.T) {
 	if err := os.WriteFile(path, []byte(`{"key": "`), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	c := s.client(t, activate, File(path), &script{t, activate.Exchanges})
+	c := s.client(t, s.Cases[0], activate, File(path), &script{t, activate.Exchanges})
 	before, _, after := c.Check(t.Context()), activate.run(t, c), c.CheckOffline()
 	if before.Reason != NoLicense || !after.Valid() {
 		t.Errorf("got %+v, and then %+v", before, after)
@@ -60,9 +69,9 @@ func TestADamagedFileIsReplaced(t *testing.T) {
 func TestASlowCheckDoesNotUndoADeactivation(t *testing.T) {
 	s, activate, check := firstCase(t)
 	store := File(filepath.Join(t.TempDir(), "license.json"))
-	activate.run(t, s.client(t, activate, store, &script{t, activate.Exchanges}))
+	activate.run(t, s.client(t, s.Cases[0], activate, store, &script{t, activate.Exchanges}))
 	var c *Client
-	c = s.client(t, check, store, roundTrip(func(r *http.Request) (*http.Response, error) {
+	c = s.client(t, s.Cases[0], check, store, roundTrip(func(r *http.Request) (*http.Response, error) {
 		if r.URL.Path == "/api/deactivate" {
 			return &http.Response{StatusCode: http.StatusNoContent, Body: http.NoBody}, nil
 		}

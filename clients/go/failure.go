@@ -8,13 +8,15 @@ import (
 // reasonError is an error with a Reason. Any other error counts as Unreachable.
 type reasonError struct {
 	reason Reason
-	// refusal is set if the server itself said that the license is not valid for this installation.
+	// refusal is set only if the server signed a refusal of this very request.
 	refusal bool
-	// floating is set if the installation lacks a floating seat, which it may try to take again.
+	// floating is set if the refusal is for lack of a floating seat, which the installation may take.
 	floating bool
 	// code is the error code in the server's problem document.
-	code  Reason
-	cause error
+	code Reason
+	// refusalToken is the signed refusal in the problem document. It has not been verified.
+	refusalToken string
+	cause        error
 }
 
 func (f *reasonError) Error() string {
@@ -40,6 +42,9 @@ func isRefusal(err error) bool { return failureOf(err).refusal }
 // holdsNoSeat reports whether a failed deactivation shows that there is no seat to free. Either the
 // server refused the key, or the installation has no valid fingerprint or domain to hold a seat
 // under.
-func holdsNoSeat(err error) bool { return isRefusal(err) || failureOf(err).code == "validation_failed" }
+func holdsNoSeat(err error) bool {
+	code := failureOf(err).code
+	return code == licenseInvalid || code == "validation_failed"
+}
 
 func denied(err error) Status { return Status{Reason: reasonOf(err), Cause: err} }

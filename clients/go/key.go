@@ -33,7 +33,16 @@ var (
 // and then corrects the usual typing mistakes in a generated key: lower case, misplaced dashes, and
 // 0, 1 or 8 for O, I or B.
 func keyHasHash(key, hash string) bool {
-	matches := func(key string) bool { return fmt.Sprintf("%x", sha256.Sum256([]byte(key))) == hash }
 	groups := generated.FindStringSubmatch(lookalikes.Replace(key))
-	return matches(key) || groups != nil && matches(strings.ToUpper(strings.Join(groups[1:], "-")))
+	return sha256Hex(key) == hash || groups != nil && sha256Hex(strings.ToUpper(strings.Join(groups[1:], "-"))) == hash
+}
+
+func sha256Hex(key string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(key))) }
+
+var notAlphanumeric = regexp.MustCompile(`[^A-Za-z0-9]`)
+
+// mayBeSameKey reports whether the server may read two keys as spellings of one key.
+func mayBeSameKey(a, b string) bool {
+	fold := func(key string) string { return lookalikes.Replace(notAlphanumeric.ReplaceAllString(key, "")) }
+	return strings.EqualFold(fold(a), fold(b))
 }

@@ -2,6 +2,7 @@ package keyward
 
 import (
 	"cmp"
+	"errors"
 	"regexp"
 )
 
@@ -18,7 +19,7 @@ const (
 // CheckOffline checks the saved certificate without calling the server.
 func (c *Client) CheckOffline() Status {
 	saved, err := c.load()
-	if saved.Certificate == "" {
+	if !saved.hasCertificateFor(c.options.build()) {
 		return Status{Reason: cmp.Or(saved.Refusal, NoLicense), Offline: true, Cause: err}
 	}
 	status, now := c.evaluate(saved)
@@ -32,8 +33,11 @@ func (c *Client) CheckOffline() Status {
 // characters: line ends, quote marks, a byte-order mark, and the zero bytes of UTF-16.
 var notToken = regexp.MustCompile(`[^\w.-]`)
 
+var errSuperseded = errors.New("the certificate was not installed, because the saved one supersedes it")
+
 // Install checks a certificate that was carried to an air-gapped machine, and saves it if it is
-// valid.
+// valid. If a valid certificate that supersedes it is saved already, Install keeps that one and
+// returns its status.
 func (c *Client) Install(key string, certificate []byte) Status {
 	key = cleanKey(key)
 	token := string(notToken.ReplaceAll(certificate, nil))
@@ -41,10 +45,17 @@ func (c *Client) Install(key string, certificate []byte) Status {
 	if err != nil {
 		return Status{Reason: reasonOf(err), Offline: true, Cause: err}
 	}
+	saved, _ := c.load() // A state that cannot be read is replaced.
+	if c.keepsCertificate(saved, key, claims) {
+		if status := c.CheckOffline(); status.Valid() {
+			status.Cause = errors.Join(errSuperseded, status.Cause)
+			return status
+		}
+	}
 	next := stateOf(key, token, claims)
 	// Installing an old certificate must not turn back the latest time seen. Only a newer
 	// certificate may correct that time.
-	if saved, _ := c.load(); next.Issued <= saved.Issued {
+	if next.Issued <= saved.Issued {
 		next.Issued = saved.Issued
 		next.Seen = saved.Seen
 		next.Skew = saved.Skew
@@ -55,6 +66,16 @@ func (c *Client) Install(key string, certificate []byte) Status {
 		status.Cause = c.replaceState(next)
 	}
 	return status
+}
+
+// keepsCertificate reports whether the saved state has a certificate for key that this build can
+// use, and that supersedes the offered one.
+func (c *Client) keepsCertificate(saved state, key string, offered claims) bool {
+	if !saved.hasCertificateFor(c.options.build()) {
+		return false
+	}
+	held, err := c.verify(saved.Certificate, key)
+	return err == nil && held.supersedes(offered)
 }
 
 // evaluate checks the certificate in s, including its expiry. It also returns the time that it
@@ -71,7 +92,7 @@ func (c *Client) evaluate(s state) (Status, int64) {
 	case now >= claims.Expiry:
 		return Status{Reason: CertificateExpired, Offline: true}, now
 	}
-	return Status{Reason: Valid, Offline: true, Key: s.Key, License: claims.License}, now
+	return Status{Reason: Valid, Offline: true, Key: s.Key, License: claims.licenseAt(now)}, now
 }
 
 // serverTime estimates the server's time from the local clock.
@@ -80,7 +101,7 @@ func (c *Client) evaluate(s state) (Status, int64) {
 // possible readings. serverTime takes the earlier one that is not more than clockTolerance before
 // Seen, and never returns less than Seen. If neither qualifies, the clock was turned back and ok is
 // false.
-func (s state) serverTime(clock int64) (now int64, ok bool) {
+func (s *state) serverTime(clock int64) (now int64, ok bool) {
 	for _, reading := range []int64{min(clock, clock-s.Skew), max(clock, clock-s.Skew)} {
 		if reading >= s.Seen-clockTolerance {
 			return max(reading, s.Seen), true

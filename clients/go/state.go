@@ -10,10 +10,12 @@ const backdating = 5 * 60
 type state struct {
 	Key         string `json:"key"`
 	Certificate string `json:"certificate"`
-	// Refusal is why the certificate was dropped.
+	// Refusal is why the certificate was dropped, or why RefusedBuild may not use it.
 	Refusal Reason `json:"refusal"`
+	// RefusedBuild is set if the refusal concerns only one build of the product.
+	RefusedBuild string `json:"refused_build"`
 	// Lease is the length of a floating seat's lease, in seconds. It is kept when the certificate
-	// is dropped, so that Check knows to take a lost seat again.
+	// is dropped, so that KeepAlive soon tries to take a lost seat again.
 	Lease int64 `json:"lease"`
 	// Issued is when the newest certificate was signed.
 	Issued int64 `json:"issued"`
@@ -27,6 +29,23 @@ type state struct {
 func stateOf(key, token string, c claims) state {
 	issued := c.IssuedAt + backdating
 	return state{Key: key, Certificate: token, Lease: c.SeatLease, Issued: issued, Seen: issued}
+}
+
+// refuse records a refusal. A refusal that concerns only this build keeps the certificate, so that
+// the customer can go back to an earlier build while offline.
+func (s *state) refuse(reason Reason, build string) {
+	s.Refusal = reason
+	if reason == VersionNotCovered || reason == ProductMismatch {
+		s.RefusedBuild = build
+		return
+	}
+	s.RefusedBuild = ""
+	s.Certificate = ""
+}
+
+// hasCertificateFor reports whether a certificate is saved that the build has not been refused.
+func (s *state) hasCertificateFor(build string) bool {
+	return s.Certificate != "" && (s.Refusal == "" || s.RefusedBuild != build)
 }
 
 func (c *Client) load() (state, error) {

@@ -28,6 +28,20 @@ type License struct {
 	// These are zero if there is no limit.
 	ExpiresAt    time.Time `json:"expires_at"`
 	UpdatesUntil time.Time `json:"updates_until"`
+	// GraceUntil is when the grace period after ExpiresAt ends. It is zero if there is none.
+	GraceUntil time.Time `json:"grace_until"`
+	// InGrace is true if the license has passed ExpiresAt, and works only until GraceUntil.
+	InGrace bool `json:"in_grace"`
+	// Meters are as they stood when the certificate was signed.
+	Meters map[string]Meter `json:"meters"`
+}
+
+// Meter is how much of an allowance is used.
+type Meter struct {
+	Used  int64 `json:"used"`
+	Limit int64 `json:"limit"`
+	// ResetsAt is zero if the meter never resets.
+	ResetsAt time.Time `json:"resets_at"`
 }
 
 // Valid reports whether the product may run.

@@ -40,6 +40,9 @@ func (f File) Save(data []byte) error {
 		return err
 	}
 	defer os.Remove(draft.Name())
+	if existing, err := os.Stat(string(f)); err == nil {
+		keepOwner(draft, existing)
+	}
 	_, err = draft.Write(data)
 	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return err

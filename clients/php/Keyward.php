@@ -11,25 +11,31 @@ declare(strict_types=1);
 
 namespace Keyward;
 
-/** One installation's license. Only the constructor and deactivate() throw. */
+/** One installation's license. Only the constructor, deactivate() and release() throw. */
 final class Client
 {
+    /** The product of software that accepts every license of its vendor. */
+    public const ANY_PRODUCT = '*';
+
     /** Seconds. It spares the store a write on every check. */
     private const SEEN_STEP = 60;
 
     private readonly Api $api;
     private readonly Verifier $verifier;
+    private readonly Server $server;
     private readonly Saved $saved;
+    /** Identifies this build of the product in the saved state. */
+    private readonly string $build;
 
     /**
      * @param string $url The server. An air-gapped product may give ''.
      * @param string $consumer The vendor's consumer id.
-     * @param string $publicKeys The text of /.well-known/jwks.json, built into the product.
+     * @param string $publicKeys The text of /.well-known/jwks.json?consumer=ID, built into the product.
      * @param Store $store Keeps the key and the certificate between requests.
      * @param string $fingerprint Names the installation.
      * @param string $domain The host or URL that the installation serves.
      * @param string $label Shows the installation to the vendor.
-     * @param string $product Checked if it is given.
+     * @param string $product Required: the product that the license's plan must name, or Client::ANY_PRODUCT.
      * @param ?\DateTimeInterface $releasedAt This build's date, checked if it is given.
      * @param ?\Closure(string, string): array{int, string} $http Posts JSON to a URL, and gives the status and body.
      * @param ?\Closure(): int $now Replaces time().
@@ -42,21 +48,43 @@ final class Client
         string $fingerprint = '',
         string $domain = '',
         private readonly string $label = '',
-        private readonly string $product = '',
-        private readonly ?\DateTimeInterface $releasedAt = null,
+        string $product = '',
+        ?\DateTimeInterface $releasedAt = null,
         ?\Closure $http = null,
         private readonly ?\Closure $now = null,
     ) {
+        if ($product === '') {
+            throw new \InvalidArgumentException(
+                'product is required: give the product that your plans name, or Client::ANY_PRODUCT',
+            );
+        }
+        $requestedProduct = $product === self::ANY_PRODUCT ? '' : $product;
+        $releaseDate = $releasedAt ? gmdate('Y-m-d\TH:i:s\Z', $releasedAt->getTimestamp()) : '';
         $this->api = new Api($url, compact('consumer', 'fingerprint', 'domain'), $http);
-        $this->verifier = new Verifier($publicKeys, $consumer, $fingerprint, $domain, $product, $releasedAt);
+        $this->verifier = new Verifier($publicKeys, $consumer, $fingerprint, $domain, $requestedProduct, $releasedAt);
+        $this->server = new Server($this->api, $this->verifier, $requestedProduct, $releaseDate, $label);
         $this->saved = new Saved($store);
+        $this->build = "$product@$releaseDate";
     }
 
-    /** Takes a seat with a key as the customer typed it. A bad key leaves another key's saved license in place. */
+    /**
+     * Takes a seat with a key as the customer typed it, and saves the license. A license that was saved
+     * under another key is kept if the new key is refused. Otherwise its seat is freed.
+     */
     public function activate(string $key): Status
     {
         $key = Key::clean($key);
-        return $key === '' ? new Status('not_found') : $this->certify($key, true, $this->takeSeat($key));
+        if ($key === '') {
+            return new Status('not_found');
+        }
+        // Asking for the certificate first keeps a build that the license does not cover from taking a seat, or
+        // starting a term. A license that is valid already is still activated, so that the vendor sees the
+        // installation.
+        $fetched = $this->server->fetch($key);
+        if ($fetched instanceof Certificate || ($fetched->refusal && $fetched->reason === 'not_activated')) {
+            $fetched = $this->server->takeSeat($key, $fetched);
+        }
+        return $this->adopt($key, $fetched);
     }
 
     /** Starts this installation's trial of a plan, or resumes it. */
@@ -66,42 +94,56 @@ final class Client
         if ($reply instanceof Failure) {
             return $reply->status();
         }
-        return is_string($reply['key'] ?? null) ? $this->certify($reply['key'], true) : Failure::junk()->status();
+        $key = $reply['key'] ?? null;
+        return is_string($key) ? $this->adopt($key, $this->server->fetch($key)) : Failure::junk()->status();
     }
 
     /** Asks the server, and falls back on checkOffline() without a verdict. It renews or retakes a floating seat. */
     public function check(): Status
     {
-        $saved = $this->saved->load();
-        if ($saved->key === '') {
-            return new Status('no_license');
+        [$saved, $cause] = $this->saved->load();
+        $key = $saved->key;
+        if ($key === '') {
+            return new Status('no_license', cause: $cause);
         }
-        $seat = $saved->lease > 0 ? $this->ask('heartbeat', $saved->key) : [];
-        if ($seat instanceof Failure && $seat->reason === 'not_activated') {
-            $seat = $this->takeSeat($saved->key);
+        if ($saved->lease > 0) {
+            // The reply to a heartbeat is not signed. The request for a certificate tells whether the seat is held.
+            $this->api->post('heartbeat', ['key' => $key]);
         }
-        return $this->certify($saved->key, false, $seat);
+        $fetched = $this->server->fetch($key);
+        if ($fetched instanceof Failure && $fetched->floating) {
+            $fetched = $this->server->takeSeat($key, $fetched);
+        }
+        if ($fetched instanceof Failure) {
+            return $this->fail($key, $fetched);
+        }
+        [$saved] = $this->saved->load();
+        $cause = $this->saved->amend($key, (array) $this->renewed($saved, $key, $fetched));
+        return new Status('valid', key: $key, license: new License($fetched->claims), cause: $cause);
     }
 
-    /** Judges the saved certificate, and calls no server. */
+    /** Checks the saved certificate, and calls no server. */
     public function checkOffline(): Status
     {
-        $saved = $this->saved->load();
-        if ($saved->certificate === '') {
-            return new Status($saved->refusal ?: 'no_license', offline: true);
+        [$saved, $cause] = $this->saved->load();
+        if (!$saved->hasCertificateFor($this->build)) {
+            return new Status($saved->refusal ?: 'no_license', offline: true, cause: $cause);
         }
         $claims = $this->verifier->verify($saved->certificate, $saved->key);
         if ($claims instanceof Failure) {
             return $claims->status(offline: true);
         }
-        [$status, $now] = $this->judge($saved, $claims);
+        [$status, $now] = $this->evaluate($saved, $claims);
         if ($now >= $saved->seen + self::SEEN_STEP) {
             $status->cause = $this->saved->amend($saved->key, ['seen' => $now]);
         }
         return $status;
     }
 
-    /** Saves a certificate that was carried to an air-gapped machine, if it is good. */
+    /**
+     * Saves a certificate that was carried to an air-gapped machine, if it is good. If a valid certificate
+     * that supersedes it is saved already, that one is kept and gives the status.
+     */
     public function install(string $key, string $certificate): Status
     {
         // Mail and editors add line ends, quote marks, a BOM, or the zero bytes of UTF-16.
@@ -111,13 +153,24 @@ final class Client
         if ($claims instanceof Failure) {
             return $claims->status(offline: true);
         }
+        [$saved] = $this->saved->load();
+        if ($this->keepsCertificate($saved, $key, $claims)) {
+            $status = $this->checkOffline();
+            if ($status->valid) {
+                $status->cause ??= new \RuntimeException(
+                    'the certificate was not installed, because the saved one supersedes it',
+                );
+                return $status;
+            }
+        }
         $next = State::of($key, $token, $claims);
         // Only a newer certificate may correct the latest time seen.
-        $saved = $this->saved->load();
         if ($next->issued <= $saved->issued) {
-            [$next->issued, $next->seen, $next->skew] = [$saved->issued, $saved->seen, $saved->skew];
+            $next->issued = $saved->issued;
+            $next->seen = $saved->seen;
+            $next->skew = $saved->skew;
         }
-        [$status, $next->seen] = $this->judge($next, $claims);
+        [$status, $next->seen] = $this->evaluate($next, $claims);
         if ($status->valid) {
             $status->cause = $this->saved->replace($next);
         }
@@ -133,7 +186,8 @@ final class Client
     public function keepAlive(callable $report): void
     {
         while ($report($this->check()) !== false) {
-            $seconds = min($this->saved->load()->lease / 3 ?: 3600, 3600);
+            [$saved] = $this->saved->load();
+            $seconds = min($saved->lease / 3 ?: 3600, 3600);
             usleep((int) ($seconds * 1e6));
         }
     }
@@ -145,104 +199,116 @@ final class Client
      */
     public function deactivate(): void
     {
-        $key = $this->saved->load()->key;
-        if ($key === '') {
-            return;
+        [$saved, $error] = $this->saved->load();
+        if ($error) {
+            throw $error;
         }
-        $reply = $this->api->post('deactivate', ['key' => $key]);
-        // There is no seat if the key is gone, or if the installation has no name that a seat could have.
-        if ($reply instanceof Failure && !$reply->refusal && $reply->problem !== 'validation_failed') {
-            throw $reply;
+        if ($saved->key !== '') {
+            $this->giveUpSeat($saved->key, (array) new State(issued: $saved->issued, seen: $saved->seen));
         }
-        $error = $this->saved->amend($key, ['key' => '', 'certificate' => '', 'refusal' => '', 'lease' => 0]);
+    }
+
+    /**
+     * Gives a floating seat back and keeps the key, so that the next check() takes a seat again.
+     * Call it on exit. It leaves a fixed seat alone.
+     *
+     * @throws \Exception If the server cannot be told.
+     */
+    public function release(): void
+    {
+        [$saved, $error] = $this->saved->load();
+        if ($error) {
+            throw $error;
+        }
+        if ($saved->lease > 0) {
+            $this->giveUpSeat($saved->key, State::refused('not_activated', $this->build));
+        }
+    }
+
+    private function giveUpSeat(string $key, array $change): void
+    {
+        $error = $this->server->freeSeat($key) ?? $this->saved->amend($key, $change);
         if ($error) {
             throw $error;
         }
     }
 
-    private function takeSeat(string $key): array|Failure
+    /** Saves a fetched certificate in place of the saved license, and then frees the seat of the replaced key. */
+    private function adopt(string $key, Certificate|Failure $fetched): Status
     {
-        return $this->ask('activate', $key, ['product' => $this->product, 'label' => $this->label]);
-    }
-
-    /** Gets a certificate even if the seat could not be written, since a standby may still sign one. */
-    private function certify(string $key, bool $adopt, array|Failure $seat = []): Status
-    {
-        if ($seat instanceof Failure && $seat->refusal) {
-            return $seat->status();
-        }
-        $fetched = $this->fetch($key);
-        // The plan has come to float since the last check.
-        if ($fetched instanceof Failure && $fetched->floating && !$seat instanceof Failure) {
-            $taken = $this->takeSeat($key);
-            if ($taken instanceof Failure) {
-                return $taken->status();
-            }
-            $fetched = $this->fetch($key);
-        }
         if ($fetched instanceof Failure) {
-            if ($fetched->reason === 'not_activated' && $seat instanceof Failure) {
-                return $seat->status();
-            }
-            return $fetched->refusal ? $fetched->status() : $this->fallBack($key, $fetched);
+            return $this->fail($key, $fetched);
         }
+        [$previous] = $this->saved->load();
+        $status = new Status('valid', key: $key, license: new License($fetched->claims));
+        $status->cause = $this->saved->replace($this->renewed($previous, $key, $fetched));
+        if ($status->cause || $previous->key === '' || Key::mayBeSame($previous->key, $key)) {
+            return $status;
+        }
+        $failure = $this->server->freeSeat($previous->key);
+        if ($failure) {
+            $status->cause = new \RuntimeException('the seat of the previous key was not freed', previous: $failure);
+        }
+        return $status;
+    }
+
+    /** Gives the state to save after a certificate was fetched. */
+    private function renewed(State $saved, string $key, Certificate $fetched): State
+    {
+        $next = State::of($key, $fetched->token, $fetched->claims);
         // The nonce proves that the certificate is new, so its time overrules the local clock.
-        [$token, $claims] = $fetched;
-        $fresh = State::of($key, $token, $claims);
-        $fresh->skew = $this->clock() - $fresh->seen;
-        $cause = $adopt ? $this->saved->replace($fresh) : $this->saved->amend($key, (array) $fresh);
-        return new Status('valid', key: $key, license: new License($claims), cause: $cause);
+        $next->skew = $this->clock() - $next->seen;
+        if (!empty($fetched->claims['stale']) && $this->keepsCertificate($saved, $key, $fetched->claims)) {
+            $next->certificate = $saved->certificate;
+            $next->refusal = $saved->refusal;
+            $next->refused_build = $saved->refused_build;
+        }
+        return $next;
     }
 
-    /** @return array{string, array}|Failure The certificate and its claims. */
-    private function fetch(string $key): array|Failure
+    /**
+     * Whether the saved state has a certificate for the key that this build can use, and that supersedes the
+     * offered one. The newer certificate wins, except that a standby's must also last longer.
+     */
+    private function keepsCertificate(State $saved, string $key, array $offered): bool
     {
-        $nonce = bin2hex(random_bytes(16));
-        $reply = $this->ask('certificate', $key, [
-            'product' => $this->product,
-            'released_at' => $this->releasedAt ? gmdate('Y-m-d\TH:i:s\Z', $this->releasedAt->getTimestamp()) : '',
-            'nonce' => $nonce,
-        ]);
-        if ($reply instanceof Failure) {
-            return $reply;
+        if (!$saved->hasCertificateFor($this->build)) {
+            return false;
         }
-        $token = $reply['certificate'] ?? null;
-        $claims = is_string($token) ? $this->verifier->verify($token, $key) : Failure::junk();
-        if ($claims instanceof Failure) {
-            return $claims;
+        $held = $this->verifier->verify($saved->certificate, $key);
+        if ($held instanceof Failure) {
+            return false;
         }
-        if (($claims['nonce'] ?? null) !== $nonce) {
-            return new Failure('certificate_invalid', 'the certificate answers another request');
+        if (!empty($held['stale']) || !empty($offered['stale'])) {
+            return $held['exp'] > $offered['exp'];
         }
-        return [$token, $claims];
+        return $held['iat'] > $offered['iat'];
     }
 
-    /** Posts, and drops the saved certificate of a key that the server refuses. */
-    private function ask(string $route, string $key, array $fields = []): array|Failure
+    /**
+     * Gives the status when no certificate was fetched. If the key is the saved key, a refusal is recorded,
+     * and any other failure falls back on the saved certificate.
+     */
+    private function fail(string $key, Failure $failure): Status
     {
-        $reply = $this->api->post($route, ['key' => $key] + $fields);
-        if ($reply instanceof Failure && $reply->refusal) {
-            $error = $this->saved->amend($key, ['certificate' => '', 'refusal' => $reply->reason]);
-            return $error ? new Failure($reply->reason, $error->getMessage(), refusal: true) : $reply;
+        if ($failure->refusal) {
+            $saveError = $this->saved->amend($key, State::refused($failure->reason, $this->build));
+            return new Status($failure->reason, cause: $saveError ?? $failure);
         }
-        return $reply;
-    }
-
-    private function fallBack(string $key, Failure $failure): Status
-    {
-        $status = $this->saved->load()->key === $key ? $this->checkOffline() : $failure->status();
+        [$saved] = $this->saved->load();
+        $status = $saved->key === $key ? $this->checkOffline() : $failure->status();
         $status->cause ??= $failure;
         return $status;
     }
 
     /** @return array{Status, int} The status, and the time that it went by. */
-    private function judge(State $state, array $claims): array
+    private function evaluate(State $state, array $claims): array
     {
         $now = $state->time($this->clock());
         return [match (true) {
             $now === null => new Status('clock_turned_back', offline: true),
             $now >= $claims['exp'] => new Status('certificate_expired', offline: true),
-            default => new Status('valid', offline: true, key: $state->key, license: new License($claims)),
+            default => new Status('valid', offline: true, key: $state->key, license: new License($claims, $now)),
         }, $now ?? 0];
     }
 
@@ -316,8 +382,15 @@ final class License
     public readonly array $entitlements;
     public readonly ?\DateTimeImmutable $expiresAt;
     public readonly ?\DateTimeImmutable $updatesUntil;
+    /** When the grace period after expiresAt ends. */
+    public readonly ?\DateTimeImmutable $graceUntil;
+    /** True if the license has passed expiresAt, and works only until graceUntil. */
+    public readonly bool $inGrace;
+    /** @var array<string, Meter> The meters as they stood when the certificate was signed. */
+    public readonly array $meters;
 
-    public function __construct(array $claims)
+    /** @param int $now The time of an offline check. Grace may have begun since the certificate was signed. */
+    public function __construct(array $claims, int $now = 0)
     {
         $date = fn (string $name) => isset($claims[$name]) ? new \DateTimeImmutable($claims[$name]) : null;
         $this->id = $claims['sub'];
@@ -326,20 +399,42 @@ final class License
         $this->entitlements = $claims['entitlements'];
         $this->expiresAt = $date('expires_at');
         $this->updatesUntil = $date('updates_until');
+        $this->graceUntil = $date('grace_until');
+        $this->inGrace = !empty($claims['in_grace']) || ($this->expiresAt && $now > $this->expiresAt->getTimestamp());
+        $this->meters = array_map(fn (array $reading) => new Meter($reading), $claims['meters'] ?? []);
+    }
+}
+
+/** How much of an allowance is used. */
+final class Meter
+{
+    public readonly int $used;
+    public readonly int $limit;
+    /** Null if the meter never resets. */
+    public readonly ?\DateTimeImmutable $resetsAt;
+
+    public function __construct(array $reading)
+    {
+        $this->used = $reading['used'];
+        $this->limit = $reading['limit'];
+        $this->resetsAt = isset($reading['resets_at']) ? new \DateTimeImmutable($reading['resets_at']) : null;
     }
 }
 
 /** Keeps a few kilobytes, which include the license key. */
 interface Store
 {
-    /** Gives null if nothing was saved. */
+    /** Gives null if nothing was saved, and throws if it cannot read. */
     public function load(): ?string;
 
     /** Replaces all of the text or none of it, and throws if it cannot. */
     public function save(string $text): void;
 }
 
-/** A file that only its owner can read. It saves by renaming, so that a crash leaves the old file whole. */
+/**
+ * A file that only its owner can read, unless its group has been given access. It saves by renaming, so that
+ * a crash leaves the old file whole.
+ */
 final class FileStore implements Store
 {
     public function __construct(private readonly string $path)
@@ -348,19 +443,64 @@ final class FileStore implements Store
 
     public function load(): ?string
     {
-        return is_file($this->path) ? (@file_get_contents($this->path) ?: null) : null;
+        $text = @file_get_contents($this->path);
+        if ($text !== false) {
+            return $text;
+        }
+        // A file also seems to be missing if a directory above it is closed to this user.
+        clearstatcache();
+        $nearest = $this->path;
+        while (!file_exists($nearest) && $nearest !== dirname($nearest)) {
+            $nearest = dirname($nearest);
+        }
+        if ($nearest === $this->path || !file_exists("$nearest/.")) {
+            throw new \RuntimeException("cannot read $this->path: check the owner and permissions of $nearest");
+        }
+        return null;
     }
 
     public function save(string $text): void
     {
-        is_dir(dirname($this->path)) || @mkdir(dirname($this->path), 0700, true);
+        clearstatcache();
+        self::makeDirectory(dirname($this->path));
         $draft = $this->path . '.' . bin2hex(random_bytes(8));
+        // The mode is set through the umask, because chmod() would follow a link that was put in the draft's place.
+        $mode = 0600 | (@fileperms($this->path) & 0060);
+        $umask = umask(0777 & ~$mode);
         $file = @fopen($draft, 'x');
-        $written = $file && @chmod($draft, 0600) && @fwrite($file, $text) === strlen($text) && fsync($file);
+        umask($umask);
+        self::setOwner($draft, $this->path);
+        $written = $file && @fwrite($file, $text) === strlen($text) && fsync($file);
         if (!($file && fclose($file) && $written && @rename($draft, $this->path))) {
             @unlink($draft);
             throw new \RuntimeException("cannot write $this->path");
         }
+    }
+
+    private static function makeDirectory(string $directory): void
+    {
+        if (file_exists($directory) || $directory === dirname($directory)) {
+            return;
+        }
+        self::makeDirectory(dirname($directory));
+        if (@mkdir($directory, 0700)) {
+            self::setOwner($directory, dirname($directory));
+        }
+    }
+
+    /**
+     * A scheduler that runs as root must not leave a file that the web server cannot read. So a new file takes
+     * the owner and group of its model. If the model is missing or is root's, the directory's owner is used.
+     * Only root may give a file away, so for any other user the change of owner fails and does no harm.
+     */
+    private static function setOwner(string $path, string $model): void
+    {
+        // Windows lacks these functions, and some hosts disable them.
+        if (!function_exists('lchown') || !function_exists('lchgrp')) {
+            return;
+        }
+        @lchgrp($path, (int) @filegroup(file_exists($model) ? $model : dirname($path)));
+        @lchown($path, (int) (@fileowner($model) ?: @fileowner(dirname($path))));
     }
 }
 
@@ -368,16 +508,18 @@ final class FileStore implements Store
 final class Failure extends \RuntimeException
 {
     /**
-     * @param bool $refusal Marks the server's own word that the license is not good here.
+     * @param bool $refusal True only if the server signed a refusal of this very request.
      * @param string $problem The problem document's code.
-     * @param bool $floating Marks the lack of a seat that may be taken again.
+     * @param bool $floating True if the refusal is for lack of a floating seat, which the installation may take.
+     * @param string $refusalToken The signed refusal in the problem document. It has not been verified.
      */
     public function __construct(
         public readonly string $reason,
-        string $detail = '',
+        public readonly string $detail = '',
         public readonly bool $refusal = false,
         public readonly string $problem = '',
         public readonly bool $floating = false,
+        public readonly string $refusalToken = '',
     ) {
         parent::__construct($detail === '' ? $reason : "$reason: $detail");
     }
@@ -390,6 +532,76 @@ final class Failure extends \RuntimeException
     public function status(bool $offline = false): Status
     {
         return new Status($this->reason, $offline, cause: $this);
+    }
+}
+
+/** @internal A verified certificate that the server has just signed. */
+final class Certificate
+{
+    public function __construct(public readonly string $token, public readonly array $claims)
+    {
+    }
+}
+
+/** @internal The requests for certificates and seats. They save nothing. */
+final class Server
+{
+    public function __construct(
+        private readonly Api $api,
+        private readonly Verifier $verifier,
+        private readonly string $product,
+        private readonly string $releasedAt,
+        private readonly string $label,
+    ) {
+    }
+
+    public function fetch(string $key): Certificate|Failure
+    {
+        $nonce = bin2hex(random_bytes(16));
+        $reply = $this->api->post('certificate', [
+            'key' => $key,
+            'product' => $this->product,
+            'released_at' => $this->releasedAt,
+            'nonce' => $nonce,
+            'known_keys' => $this->verifier->knownKeys(),
+        ]);
+        if ($reply instanceof Failure) {
+            return $reply->problem === 'license_invalid' ? $this->verifier->refusal($reply, $key, $nonce) : $reply;
+        }
+        $token = $reply['certificate'] ?? null;
+        $claims = is_string($token) ? $this->verifier->verify($token, $key) : Failure::junk();
+        if ($claims instanceof Failure) {
+            return $claims;
+        }
+        if (($claims['nonce'] ?? null) !== $nonce) {
+            return new Failure('certificate_invalid', 'the certificate answers another request');
+        }
+        return new Certificate($token, $claims);
+    }
+
+    /**
+     * Activates the installation, and fetches a certificate for its seat.
+     *
+     * The reply to an activation is not signed. So if the activation fails, the result of the earlier
+     * fetch stands, which is a certificate or a refusal. The failure only gives that refusal its reason.
+     */
+    public function takeSeat(string $key, Certificate|Failure $earlier): Certificate|Failure
+    {
+        $reply = $this->api->post('activate', ['key' => $key, 'product' => $this->product, 'label' => $this->label]);
+        if (!$reply instanceof Failure) {
+            return $this->fetch($key);
+        }
+        return $earlier instanceof Failure ? new Failure($reply->reason, $reply->detail, refusal: true) : $earlier;
+    }
+
+    public function freeSeat(string $key): ?Failure
+    {
+        $reply = $this->api->post('deactivate', ['key' => $key]);
+        if (!$reply instanceof Failure) {
+            return null;
+        }
+        // There is no seat if the key is gone, or if the installation has no name that a seat could have.
+        return in_array($reply->problem, ['license_invalid', 'validation_failed'], true) ? null : $reply;
     }
 }
 
@@ -409,7 +621,7 @@ final class Api
     /** Sends fields on behalf of the installation, and gives the reply's data. */
     public function post(string $route, array $fields): array|Failure
     {
-        $fields = array_filter($this->installation + $fields, fn (string $value) => $value !== '');
+        $fields = array_filter($this->installation + $fields, fn (string|array $value) => $value !== '');
         $json = json_encode($fields, JSON_INVALID_UTF8_SUBSTITUTE);
         try {
             [$status, $body] = ($this->http ?? self::send(...))(rtrim($this->url, '/') . "/api/$route", $json);
@@ -428,15 +640,16 @@ final class Api
     private static function failure(array $problem): Failure
     {
         $text = fn (string $name) => is_string($problem[$name] ?? null) ? $problem[$name] : '';
-        [$code, $verdict] = [$text('code'), $text('verdict')];
-        [$reason, $refusal] = match (true) {
-            $problem['status'] === 429, $problem['status'] >= 500 => ['unreachable', false],
-            $code === 'license_invalid' && $verdict !== '' && $verdict !== 'valid' => [$verdict, true],
-            $code === 'activation_limit', $code === 'trial_used' => [$code, true],
-            default => ['rejected', false],
+        $code = $text('code');
+        $verdict = $text('verdict');
+        $reason = match (true) {
+            $problem['status'] === 429, $problem['status'] >= 500 => 'unreachable',
+            $code === 'license_invalid' && $verdict !== '' && $verdict !== 'valid' => $verdict,
+            $code === 'activation_limit', $code === 'trial_used' => $code,
+            default => 'rejected',
         };
         $detail = "$code: {$text('detail')} (request {$text('request_id')})";
-        return new Failure($reason, $detail, $refusal, $code, ($problem['floating'] ?? null) === true);
+        return new Failure($reason, $detail, problem: $code, refusalToken: $text('refusal'));
     }
 
     /** @return array{int, string} */
@@ -445,6 +658,8 @@ final class Api
         $stream = @fopen($url, 'r', false, stream_context_create(['http' => [
             'method' => 'POST',
             'header' => 'Content-Type: application/json',
+            // PHP sends no User-Agent by itself, and common firewalls block a request without one.
+            'user_agent' => 'keyward-client-php',
             'content' => $json,
             'timeout' => self::TIMEOUT,
             'ignore_errors' => true,
@@ -459,9 +674,12 @@ final class Api
     }
 }
 
-/** @internal Checks everything about a certificate but its time and its nonce. */
+/** @internal Checks what the server signs, with the built-in keys. */
 final class Verifier
 {
+    /** How many key ids the server accepts in a request. */
+    private const MAX_KNOWN_KEYS = 16;
+
     /** @var array<string, string> Public keys by their ids. */
     private array $keys = [];
 
@@ -483,8 +701,47 @@ final class Verifier
         }
     }
 
-    /** Gives the claims. */
+    /** @return list<string> The ids of the newest built-in keys, so that the server signs with one of them. */
+    public function knownKeys(): array
+    {
+        return array_slice(array_keys($this->keys), 0, self::MAX_KNOWN_KEYS);
+    }
+
+    /** Checks everything about a certificate but its time and its nonce, and gives its claims. */
     public function verify(string $token, string $key): array|Failure
+    {
+        $claims = $this->parseSigned($token);
+        if ($claims instanceof Failure) {
+            return $claims;
+        }
+        $reason = $claims['iss'] === 'keyward' ? $this->checkInstallation($claims, $key) : 'certificate_invalid';
+        return $reason === 'valid' ? $claims : new Failure($reason);
+    }
+
+    /**
+     * Gives a refusal if the server signed one for this key and nonce. A proxy can send any verdict,
+     * or repeat an old one, so every other verdict counts as no answer.
+     */
+    public function refusal(Failure $unverified, string $key, string $nonce): Failure
+    {
+        $claims = $this->parseSigned($unverified->refusalToken);
+        if ($claims instanceof Failure && $claims->reason === 'unknown_signer') {
+            return $claims;
+        }
+        $answersRequest = is_array($claims)
+            && $claims['iss'] === 'keyward-refusal'
+            && $claims['consumer'] === $this->consumer
+            && $claims['key_sha256'] === hash('sha256', $key)
+            && ($claims['nonce'] ?? null) === $nonce;
+        if (!$answersRequest) {
+            $detail = "the refusal is not signed for this request and consumer: $unverified->detail";
+            return new Failure('unreachable', $detail);
+        }
+        $floating = !empty($claims['floating']);
+        return new Failure($claims['verdict'], $unverified->detail, refusal: true, floating: $floating);
+    }
+
+    private function parseSigned(string $token): array|Failure
     {
         $parts = explode('.', $token);
         $header = json_decode(self::decode($parts[0]), true);
@@ -500,18 +757,15 @@ final class Verifier
         if (!$genuine) {
             return new Failure('certificate_invalid');
         }
-        $claims = json_decode(self::decode($parts[1]), true);
-        $reason = $this->suits($claims, $key);
-        return $reason === 'valid' ? $claims : new Failure($reason);
+        return json_decode(self::decode($parts[1]), true);
     }
 
-    private function suits(array $claims, string $key): string
+    private function checkInstallation(array $claims, string $key): string
     {
         $host = self::host($this->domain);
         $covering = array_filter($claims['domains'], fn (string $domain) => str_ends_with(".$host", ".$domain"));
         $updatesUntil = (new License($claims))->updatesUntil;
         return match (true) {
-            $claims['iss'] !== 'keyward' => 'certificate_invalid',
             $claims['aud'] !== $this->consumer,
             $this->product !== '' && strcasecmp($this->product, $claims['product'] ?? '') !== 0 => 'product_mismatch',
             !Key::hasHash($key, $claims['key_sha256']) => 'key_mismatch',
@@ -568,6 +822,13 @@ final class Key
         return preg_replace_callback('/[\x{FF01}-\x{FF5E}]/u', $narrow, $key);
     }
 
+    /** Whether the server may read two keys as spellings of one key. */
+    public static function mayBeSame(string $a, string $b): bool
+    {
+        $fold = fn (string $key) => strtr(strtoupper(preg_replace('/[^A-Za-z0-9]/', '', $key)), '018', 'OIB');
+        return $fold($a) === $fold($b);
+    }
+
     /** Tries a clean key as it is, and then as the generated key that it may be a mistyping of. */
     public static function hasHash(string $key, string $hash): bool
     {
@@ -586,8 +847,9 @@ final class State
     private const HONEST_SKEW = 24 * 60 * 60;
 
     /**
-     * @param string $refusal Why the certificate was dropped.
-     * @param int $lease Outlives the certificate, so that a lost floating seat is taken again.
+     * @param string $refusal Why the certificate was dropped, or why the refused build may not use it.
+     * @param string $refused_build Set if the refusal concerns only one build of the product.
+     * @param int $lease Outlives the certificate, so that keepAlive() soon tries to take a lost floating seat again.
      * @param int $issued When the newest certificate was signed.
      * @param int $seen The latest time seen.
      * @param int $skew How far the local clock was ahead when the server last answered.
@@ -596,6 +858,7 @@ final class State
         public string $key = '',
         public string $certificate = '',
         public string $refusal = '',
+        public string $refused_build = '',
         public int $lease = 0,
         public int $issued = 0,
         public int $seen = 0,
@@ -607,6 +870,24 @@ final class State
     {
         $issued = $claims['iat'] + self::BACKDATING;
         return new self($key, $certificate, lease: $claims['seat_lease'] ?? 0, issued: $issued, seen: $issued);
+    }
+
+    /**
+     * Gives the change that records a refusal. A refusal that concerns only this build keeps the certificate,
+     * so that the customer can go back to an earlier build while offline.
+     */
+    public static function refused(string $refusal, string $build): array
+    {
+        if ($refusal === 'version_not_covered' || $refusal === 'product_mismatch') {
+            return ['refusal' => $refusal, 'refused_build' => $build];
+        }
+        return ['refusal' => $refusal, 'refused_build' => '', 'certificate' => ''];
+    }
+
+    /** Whether a certificate is saved that the build has not been refused. */
+    public function hasCertificateFor(string $build): bool
+    {
+        return $this->certificate !== '' && ($this->refusal === '' || $this->refused_build !== $build);
     }
 
     /**
@@ -627,13 +908,16 @@ final class Saved
     {
     }
 
-    public function load(): State
+    /** @return array{State, ?\Exception} The state, which is blank if there is an error. */
+    public function load(): array
     {
         try {
-            $fields = json_decode($this->store->load() ?? '{}', true);
-            return new State(...array_intersect_key($fields, (array) new State()));
-        } catch (\Exception | \TypeError) {
-            return new State();
+            $fields = json_decode($this->store->load() ?: '{}', true);
+            return [new State(...array_intersect_key($fields, (array) new State())), null];
+        } catch (\Exception $error) {
+            return [new State(), $error];
+        } catch (\TypeError $error) {
+            return [new State(), new \RuntimeException('the saved license is damaged', previous: $error)];
         }
     }
 
@@ -650,7 +934,7 @@ final class Saved
     /** Changes what is saved, unless another key took its place during a slow request. */
     public function amend(string $key, array $change): ?\Exception
     {
-        $state = $this->load();
-        return $state->key === $key ? $this->replace(new State(...$change + (array) $state)) : null;
+        [$state, $error] = $this->load();
+        return $state->key === $key ? $this->replace(new State(...$change + (array) $state)) : $error;
     }
 }

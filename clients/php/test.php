@@ -11,7 +11,12 @@ require __DIR__ . '/Keyward.php';
 error_reporting(E_ALL);
 set_error_handler(fn (int $level, string $text) => error_reporting() & $level ? throw new \Error($text) : false);
 
-$suite = json_decode(file_get_contents(__DIR__ . '/../conformance/cases.json'), true, flags: JSON_THROW_ON_ERROR);
+/** Gives the cases of a file, each with the file's time and nonce. */
+function readCases(string $name): array
+{
+    $file = json_decode(file_get_contents(__DIR__ . "/../conformance/$name"), true, flags: JSON_THROW_ON_ERROR);
+    return array_map(fn (array $case) => $case + ['time' => $file['time'], 'nonce' => $file['nonce']], $file['cases']);
+}
 
 /** Within the namespace, this takes the place of PHP's own. */
 function random_bytes(int $length): string
@@ -40,43 +45,47 @@ function script(array &$exchanges): \Closure
 }
 
 /** The product as it is at a step, newly started. */
-function clientAt(array $step, string $path, \Closure $http): Client
+function clientAt(array $case, array $step, string $path, \Closure $http): Client
 {
-    global $suite;
     $app = $step['app'];
     return new Client(
         ...array_diff_key($app, ['released_at' => true]),
         url: 'https://keyward.test/',
-        publicKeys: json_encode($suite['public_keys']),
+        publicKeys: json_encode($case['public_keys']),
         store: new FileStore($path),
         releasedAt: isset($app['released_at']) ? new \DateTimeImmutable($app['released_at']) : null,
         http: $http,
-        now: fn () => $suite['time'] + $step['clock'],
+        now: fn () => $case['time'] + $step['clock'],
     );
 }
 
-function deactivate(Client $client, bool $fails): Status
+/** Calls deactivate() or release(). */
+function giveUpSeat(Client $client, string $method, bool $fails): Status
 {
     try {
-        $client->deactivate();
+        $client->$method();
     } catch (Failure $failure) {
     }
-    same($fails, isset($failure), 'whether deactivate() throws');
+    same($fails, isset($failure), "whether $method() throws");
     return $client->checkOffline();
 }
 
-function conform(array $steps, string $path): void
+function conform(array $case, string $path): void
 {
-    foreach ($steps as $i => $step) {
+    $GLOBALS['nonce'] = $case['nonce'];
+    if (isset($case['saved'])) {
+        (new FileStore($path))->save($case['saved']);
+    }
+    foreach ($case['steps'] as $i => $step) {
         [$exchanges, $want, $where] = [$step['exchanges'] ?? [], $step['want'], 'step ' . ($i + 1)];
-        $client = clientAt($step, $path, script($exchanges));
+        $client = clientAt($case, $step, $path, script($exchanges));
         $got = match ($step['do']) {
             'activate' => $client->activate($step['key']),
             'trial' => $client->startTrial($step['plan'], $step['email'] ?? ''),
             'install' => $client->install($step['key'], $step['certificate']),
             'check' => $client->check(),
             'check_offline' => $client->checkOffline(),
-            'deactivate' => deactivate($client, $want['fails'] ?? false),
+            'deactivate', 'release' => giveUpSeat($client, $step['do'], $want['fails'] ?? false),
         };
         same([], $exchanges, "$where, requests unsent");
         same(
@@ -84,6 +93,14 @@ function conform(array $steps, string $path): void
             [$got->reason, $got->valid, $got->offline, str_contains($got->message, '(')],
             $where,
         );
+        if (isset($want['cause'])) {
+            same(true, isset($got->cause), "$where, cause");
+        }
+        $date = fn (?\DateTimeImmutable $time) => $time?->format('Y-m-d\TH:i:sp');
+        same($want['in_grace'] ?? false, $got->license?->inGrace ?? false, "$where, in grace");
+        same($want['grace_until'] ?? null, $date($got->license?->graceUntil), "$where, end of grace");
+        $reading = fn (Meter $m) => ['used' => $m->used, 'limit' => $m->limit, 'resets_at' => $date($m->resetsAt)];
+        same($want['meters'] ?? [], array_map($reading, $got->license?->meters ?? []), "$where, meters");
         if (isset($want['plan'])) {
             same($want['plan'], $got->license->plan, "$where, plan");
         }
@@ -94,48 +111,70 @@ function conform(array $steps, string $path): void
 }
 
 // A good activation, and the good check that follows it.
-[$activate, $check] = $suite['cases'][0]['steps'];
+[$first] = readCases('cases.json');
+[$activate, $check] = $first['steps'];
 
 $tests = [
-    'each request has a new nonce' => function (string $path) use ($activate) {
+    'each request has a new nonce' => function (string $path) use ($first, $activate) {
         unset($GLOBALS['nonce']);
-        $client = clientAt($activate, $path, function (string $url, string $json) use (&$bodies) {
+        $client = clientAt($first, $activate, $path, function (string $url, string $json) use (&$bodies) {
             $bodies[$json] = true;
             throw new \RuntimeException('no answer');
         });
         $client->activate($activate['key']);
         $client->activate($activate['key']);
-        same(3, count($bodies), 'one activation, and two different requests for a certificate');
+        same(2, count($bodies), 'two different requests for a certificate');
     },
-    'a store that cannot save locks nobody out' => function () use ($activate) {
-        $status = clientAt($activate, __FILE__ . '/license.json', script($activate['exchanges']))
+    'the product must be chosen' => function (string $path) use ($first) {
+        try {
+            new Client('', 'con_a', json_encode($first['public_keys']), new FileStore($path));
+        } catch (\InvalidArgumentException $error) {
+        }
+        same(true, isset($error) && str_contains($error->getMessage(), 'ANY_PRODUCT'), 'the error names the choice');
+    },
+    'a file keeps its owner, and the access of its group' => function (string $path) {
+        $store = new FileStore($path);
+        $store->save('first');
+        same(0600, fileperms($path) & 0777, 'the mode of a new file');
+        // Only root can give the file away. For any other user, the test covers the mode alone.
+        @chown($path, 65534);
+        chmod($path, 0664);
+        clearstatcache();
+        $owner = fileowner($path);
+        $store->save('second');
+        clearstatcache();
+        same([$owner, 0660], [fileowner($path), fileperms($path) & 0777], 'the owner and the mode');
+    },
+    'a store that cannot save locks nobody out' => function () use ($first, $activate) {
+        $status = clientAt($first, $activate, __FILE__ . '/license.json', script($activate['exchanges']))
             ->activate($activate['key']);
         same([true, true], [$status->valid, isset($status->cause)], 'valid, with a cause');
     },
-    'a damaged file is replaced' => function (string $path) use ($activate) {
+    'a damaged file is replaced' => function (string $path) use ($first, $activate) {
         (new FileStore($path))->save('{"key": "');
-        $client = clientAt($activate, $path, script($activate['exchanges']));
-        same('no_license', $client->check()->reason, 'before');
+        $client = clientAt($first, $activate, $path, script($activate['exchanges']));
+        $before = $client->check();
+        same(['no_license', true], [$before->reason, isset($before->cause)], 'before, with a cause');
         $client->activate($activate['key']);
         same('valid', $client->checkOffline()->reason, 'after');
     },
-    'a slow check does not undo a deactivation' => function (string $path) use ($activate, $check) {
-        conform([$activate], $path);
-        $client = clientAt($check, $path, function (string $url, string $json) use ($check, $path) {
-            clientAt($check, $path, fn () => [204, ''])->deactivate();
+    'a slow check does not undo a deactivation' => function (string $path) use ($first, $activate, $check) {
+        conform(['steps' => [$activate]] + $first, $path);
+        $client = clientAt($first, $check, $path, function (string $url, string $json) use ($first, $check, $path) {
+            clientAt($first, $check, $path, fn () => [204, ''])->deactivate();
             return script($check['exchanges'])($url, $json);
         });
         $client->check();
         same('no_license', $client->checkOffline()->reason, 'afterwards');
     },
 ];
-foreach ($suite['cases'] as $case) {
-    $tests[$case['name']] = fn (string $path) => conform($case['steps'], $path);
+foreach ([...readCases('cases.json'), ...readCases('released.json')] as $case) {
+    $tests[$case['name']] = fn (string $path) => conform($case, $path);
 }
 
 $failed = 0;
 foreach ($tests as $name => $test) {
-    $nonce = $suite['nonce'];
+    $nonce = $first['nonce'];
     $directory = sys_get_temp_dir() . '/' . uniqid('keyward-', true);
     try {
         $test("$directory/license.json");

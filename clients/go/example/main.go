@@ -1,6 +1,6 @@
 // Command example is a product that does nothing but look after its license.
 //
-//	example activate KEY | trial PLAN | install KEY FILE | check | hold | deactivate
+//	example activate KEY | trial PLAN | install KEY FILE | check | hold | release | deactivate
 package main
 
 import (
@@ -23,12 +23,13 @@ func main() {
 func run(args []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	// A real product has URL, Consumer and PublicKeys built in, so that its user cannot replace
-	// them.
+	// A real product has URL, Consumer, PublicKeys and Product built in, so that its user cannot
+	// replace them.
 	client, err := keyward.New(keyward.Options{
 		URL:         os.Getenv("KEYWARD_URL"),
 		Consumer:    os.Getenv("KEYWARD_CONSUMER"),
 		PublicKeys:  []byte(os.Getenv("KEYWARD_PUBLIC_KEYS")),
+		Product:     os.Getenv("KEYWARD_PRODUCT"),
 		Store:       keyward.File(os.Getenv("LICENSE_FILE")),
 		Fingerprint: os.Getenv("FINGERPRINT"),
 	})
@@ -52,6 +53,8 @@ func run(args []string) error {
 		show(client.Check(ctx))
 	case is("hold", 0):
 		client.KeepAlive(ctx, show)
+	case is("release", 0):
+		return client.Release(ctx)
 	case is("deactivate", 0):
 		return client.Deactivate(ctx)
 	default:

@@ -1,7 +1,7 @@
 import { Failure } from "./failure.js";
 import type { Options } from "./options.js";
 
-export type Fields = Record<string, string | undefined>;
+export type Fields = Record<string, string | string[] | undefined>;
 
 export interface Reply {
   key?: unknown;
@@ -14,7 +14,7 @@ interface Document {
   code?: string;
   detail?: string;
   verdict?: string;
-  floating?: boolean;
+  refusal?: string;
   request_id?: string;
 }
 
@@ -41,10 +41,10 @@ export async function post(options: Options, route: string, fields: Fields): Pro
   }
 }
 
-function failureOf(status: number, { code, detail, verdict, floating, request_id }: Document): Failure {
-  const details = { code, cause: `${code}: ${detail} (request ${request_id})` };
+function failureOf(status: number, { code, detail, verdict, refusal, request_id }: Document): Failure {
+  const details = { code, refusalToken: refusal, cause: `${code}: ${detail} (request ${request_id})` };
   if (status === 429 || status >= 500) return new Failure("unreachable", details);
-  if (code === "license_invalid" && verdict && verdict !== "valid") return new Failure(verdict, { ...details, refusal: true, floating });
-  if (code === "activation_limit" || code === "trial_used") return new Failure(code, { ...details, refusal: true });
+  if (code === "license_invalid" && verdict && verdict !== "valid") return new Failure(verdict, details);
+  if (code === "activation_limit" || code === "trial_used") return new Failure(code, details);
   return new Failure("rejected", details);
 }

@@ -1,76 +1,108 @@
-import { type Fields, junk, post, type Reply } from "./api.js";
-import { type Claims, licenseOf, verifier, type Verify } from "./certificate.js";
+import { junk, post } from "./api.js";
+import { type Claims, licenseOf, supersedes, Verifier } from "./certificate.js";
 import { Failure } from "./failure.js";
-import { cleanKey, hex } from "./key.js";
-import type { Options } from "./options.js";
-import { Saved, type State, stateOf, timeOf } from "./state.js";
+import { cleanKey, mayBeSameKey } from "./key.js";
+import { type Certificate, Server } from "./online.js";
+import { buildOf, type Options } from "./options.js";
+import { hasCertificateFor, refused, Saved, type State, stateOf, timeOf } from "./state.js";
 import { Status } from "./status.js";
 
 /** Seconds. It spares the store a write on every check. */
 const seenStep = 60;
 const hour = 3_600_000;
 
-/** One installation's license. Only the constructor and `deactivate` throw. */
+/** One installation's license. Only the constructor, `deactivate` and `release` throw. */
 export class Keyward {
   readonly #options: Options;
-  readonly #verify: Verify;
+  readonly #build: string;
+  readonly #verifier: Verifier;
+  readonly #server: Server;
   readonly #saved: Saved;
   /** Tells `keepAlive` of a new license, whose lease may be short. */
-  #onAdopt?: () => void;
+  #onLicenseChanged?: () => void;
+  /** The latest check that `keepAlive` started. */
+  #backgroundCheck?: Promise<Status>;
 
   constructor(options: Options) {
     if (!options.consumer || !options.store) throw new TypeError("consumer and store are required");
+    if (!options.product) throw new TypeError("product is required: give the product that your plans name, or anyProduct");
     this.#options = options;
-    this.#verify = verifier(options);
+    this.#build = buildOf(options);
+    this.#verifier = new Verifier(options);
+    this.#server = new Server(options, this.#verifier);
     this.#saved = new Saved(options.store);
   }
 
-  /** Takes a seat with a key as the customer typed it. A key that is not good leaves the saved license of another key in place. */
+  /**
+   * Takes a seat with a key as the customer typed it, and saves the license. A license that was saved
+   * under another key is kept if the new key is refused. Otherwise its seat is freed.
+   */
   async activate(typed: string): Promise<Status> {
     const key = cleanKey(typed);
-    return key ? this.#certify(key, true, await this.#takeSeat(key)) : new Status("not_found");
+    if (!key) return new Status("not_found");
+    // Asking for the certificate first keeps a build that the license does not cover from taking a seat, or starting
+    // a term. A license that is valid already is still activated, so that the vendor sees the installation.
+    let fetched = await this.#server.fetch(key);
+    if (!(fetched instanceof Failure) || (fetched.refusal && fetched.reason === "not_activated")) {
+      fetched = await this.#server.takeSeat(key, fetched);
+    }
+    return this.#adopt(key, fetched);
   }
 
   /** Starts this installation's trial of a plan, or resumes it. */
   async startTrial(plan: string, email?: string): Promise<Status> {
     const reply = await post(this.#options, "trials", { plan, email, label: this.#options.label });
     if (reply instanceof Failure) return reply.status();
-    return typeof reply.key === "string" ? this.#certify(reply.key, true) : junk().status();
+    return typeof reply.key === "string" ? this.#adopt(reply.key, await this.#server.fetch(reply.key)) : junk().status();
   }
 
   /** Asks the server, and falls back on `checkOffline` if it gets no verdict. It renews a floating seat, or takes one again. */
   async check(): Promise<Status> {
     const [{ key, lease }, cause] = await this.#saved.load();
     if (!key) return new Status("no_license", { cause });
-    let seat = lease > 0 ? await this.#ask("heartbeat", key) : undefined;
-    if (seat instanceof Failure && seat.reason === "not_activated") seat = await this.#takeSeat(key);
-    return this.#certify(key, false, seat);
+    // The reply to a heartbeat is not signed. The request for a certificate tells whether the seat is still held.
+    if (lease > 0) await post(this.#options, "heartbeat", { key });
+    let fetched = await this.#server.fetch(key);
+    if (fetched instanceof Failure && fetched.floating) fetched = await this.#server.takeSeat(key, fetched);
+    if (fetched instanceof Failure) return this.#fail(key, fetched);
+    const [saved] = await this.#saved.load();
+    const saveError = await this.#saved.amend(key, await this.#renewed(saved, key, fetched));
+    return new Status("valid", { key, license: licenseOf(fetched.claims), cause: saveError });
   }
 
-  /** Judges the saved certificate, and calls no server. */
+  /** Checks the saved certificate, and calls no server. */
   async checkOffline(): Promise<Status> {
     const [saved, cause] = await this.#saved.load();
-    if (!saved.certificate) return new Status(saved.refusal || "no_license", { offline: true, cause });
-    const claims = await this.#verify(saved.certificate, saved.key);
+    if (!hasCertificateFor(saved, this.#build)) return new Status(saved.refusal || "no_license", { offline: true, cause });
+    const claims = await this.#verifier.certificate(saved.certificate, saved.key);
     if (claims instanceof Failure) return claims.status(true);
-    const [status, now] = this.#judge(saved, claims);
+    const [status, now] = this.#evaluate(saved, claims);
     if (now >= saved.seen + seenStep) status.cause = await this.#saved.amend(saved.key, { seen: now });
     return status;
   }
 
-  /** Saves a certificate that was carried to an air-gapped machine, if it is good. */
+  /**
+   * Saves a certificate that was carried to an air-gapped machine, if it is good. If a valid certificate
+   * that supersedes it is saved already, that one is kept and gives the status.
+   */
   async install(typed: string, certificate: string): Promise<Status> {
     // Mail and editors add line ends, quote marks, a BOM, or the zero bytes of UTF-16.
     const token = certificate.replace(/[^\w.-]/g, "");
     const key = cleanKey(typed);
-    const claims = await this.#verify(token, key);
+    const claims = await this.#verifier.certificate(token, key);
     if (claims instanceof Failure) return claims.status(true);
+    const [saved] = await this.#saved.load();
+    if (await this.#keepsCertificate(saved, key, claims)) {
+      const status = await this.checkOffline();
+      status.cause ??= new Error("the certificate was not installed, because the saved one supersedes it");
+      if (status.valid) return status;
+    }
     const next = stateOf(key, token, claims);
     // Only a newer certificate may correct the latest time seen.
-    const [{ issued, seen, skew }] = await this.#saved.load();
+    const { issued, seen, skew } = saved;
     if (next.issued <= issued) Object.assign(next, { issued, seen, skew });
-    const [status, now] = this.#judge(next, claims);
-    if (status.valid) status.cause = await this.#adopt({ ...next, seen: now });
+    const [status, now] = this.#evaluate(next, claims);
+    if (status.valid) status.cause = await this.#replace({ ...next, seen: now });
     return status;
   }
 
@@ -79,7 +111,8 @@ export class Keyward {
     let timer: ReturnType<typeof setTimeout> | undefined;
     let stopped = false;
     const beat = async () => {
-      const status = await this.check();
+      this.#backgroundCheck = this.check();
+      const status = await this.#backgroundCheck;
       const [{ lease }] = await this.#saved.load();
       if (stopped) return;
       schedule(Math.min((lease * 1000) / 3 || hour, hour));
@@ -89,7 +122,7 @@ export class Keyward {
       clearTimeout(timer);
       if (!stopped) timer = setTimeout(() => void beat(), delay);
     };
-    this.#onAdopt = () => schedule(0);
+    this.#onLicenseChanged = () => schedule(0);
     schedule(0);
     return () => {
       stopped = true;
@@ -99,62 +132,69 @@ export class Keyward {
 
   /** Frees the seat and forgets the license. If the server cannot be told, it throws and the license stays. */
   async deactivate(): Promise<void> {
-    const [{ key }] = await this.#saved.load();
-    if (!key) return;
-    const reply = await post(this.#options, "deactivate", { key });
-    // There is no seat if the key is gone, or if the installation has no name that a seat could have.
-    if (reply instanceof Failure && !reply.refusal && reply.code !== "validation_failed") throw reply;
-    const cause = await this.#saved.amend(key, { key: "", certificate: "", refusal: "", lease: 0 });
-    if (cause) throw new Error("the license could not be forgotten", { cause });
+    const [{ key }, cause] = await this.#saved.load();
+    if (cause) throw new Error("the saved license could not be read", { cause });
+    if (key) await this.#giveUpSeat(key, { key: "", certificate: "", refusal: "", refused_build: "", lease: 0 });
   }
 
-  #takeSeat(key: string): Promise<Reply | Failure> {
-    return this.#ask("activate", key, { product: this.#options.product, label: this.#options.label });
+  /**
+   * Gives a floating seat back and keeps the key, so that the next `check` takes a seat again. Call it on
+   * exit, after stopping `keepAlive`. It leaves a fixed seat alone. If the server cannot be told, it throws.
+   */
+  async release(): Promise<void> {
+    // A check that is still under way would take the seat again.
+    await this.#backgroundCheck;
+    const [{ key, lease }, cause] = await this.#saved.load();
+    if (cause) throw new Error("the saved license could not be read", { cause });
+    if (lease > 0) await this.#giveUpSeat(key, refused("not_activated", this.#build));
   }
 
-  /** Gets a certificate even if the seat could not be written, since a standby may still sign one. */
-  async #certify(key: string, adopt: boolean, seat?: Reply | Failure): Promise<Status> {
-    if (seat instanceof Failure && seat.refusal) return seat.status();
-    let fetched = await this.#fetch(key);
-    // The plan has come to float since the last check.
-    if (fetched instanceof Failure && fetched.floating && !(seat instanceof Failure)) {
-      const taken = await this.#takeSeat(key);
-      if (taken instanceof Failure) return taken.status();
-      fetched = await this.#fetch(key);
-    }
-    if (fetched instanceof Failure) {
-      if (fetched.reason === "not_activated" && seat instanceof Failure) return seat.status();
-      return fetched.refusal ? fetched.status() : this.#fallBack(key, fetched);
-    }
+  async #giveUpSeat(key: string, change: Partial<State>): Promise<void> {
+    const failure = await this.#server.freeSeat(key);
+    if (failure) throw failure;
+    const cause = await this.#saved.amend(key, change);
+    if (cause) throw new Error("the seat is free, but the saved license could not be changed", { cause });
+  }
+
+  /** Saves a fetched certificate in place of the saved license, and then frees the seat of the key that was replaced. */
+  async #adopt(key: string, fetched: Certificate | Failure): Promise<Status> {
+    if (fetched instanceof Failure) return this.#fail(key, fetched);
+    const [previous] = await this.#saved.load();
+    const status = new Status("valid", { key, license: licenseOf(fetched.claims) });
+    status.cause = await this.#replace(await this.#renewed(previous, key, fetched));
+    if (status.cause || !previous.key || mayBeSameKey(previous.key, key)) return status;
+    const cause = await this.#server.freeSeat(previous.key);
+    if (cause) status.cause = new Error("the seat of the previous key was not freed", { cause });
+    return status;
+  }
+
+  /** The state to save after a certificate was fetched. */
+  async #renewed(saved: State, key: string, { token, claims }: Certificate): Promise<State> {
+    const next = stateOf(key, token, claims);
     // The nonce proves that the certificate is new, so its time overrules the local clock.
-    const fresh = stateOf(key, ...fetched);
-    fresh.skew = this.#clock() - fresh.seen;
-    const cause = await (adopt ? this.#adopt(fresh) : this.#saved.amend(key, fresh));
-    return new Status("valid", { key, license: licenseOf(fetched[1]), cause });
-  }
-
-  async #fetch(key: string): Promise<[string, Claims] | Failure> {
-    const { product, releasedAt } = this.#options;
-    const nonce = hex(crypto.getRandomValues(new Uint8Array(16)));
-    const reply = await this.#ask("certificate", key, { product, nonce, released_at: releasedAt?.toISOString().replace(".000", "") });
-    if (reply instanceof Failure) return reply;
-    if (typeof reply.certificate !== "string") return junk();
-    const claims = await this.#verify(reply.certificate, key);
-    if (claims instanceof Failure) return claims;
-    if (claims.nonce !== nonce) return new Failure("certificate_invalid", { cause: "the certificate answers another request" });
-    return [reply.certificate, claims];
-  }
-
-  /** Posts, and drops the saved certificate of a key that the server refuses. */
-  async #ask(route: string, key: string, fields?: Fields): Promise<Reply | Failure> {
-    const reply = await post(this.#options, route, { key, ...fields });
-    if (reply instanceof Failure && reply.refusal) {
-      reply.cause = (await this.#saved.amend(key, { certificate: "", refusal: reply.reason })) ?? reply.cause;
+    next.skew = this.#clock() - next.seen;
+    if (claims.stale && (await this.#keepsCertificate(saved, key, claims))) {
+      return { ...next, certificate: saved.certificate, refusal: saved.refusal, refused_build: saved.refused_build };
     }
-    return reply;
+    return next;
   }
 
-  async #fallBack(key: string, failure: Failure): Promise<Status> {
+  /** Whether the saved state has a certificate for the key that this build can use, and that supersedes the offered one. */
+  async #keepsCertificate(saved: State, key: string, offered: Claims): Promise<boolean> {
+    if (!hasCertificateFor(saved, this.#build)) return false;
+    const held = await this.#verifier.certificate(saved.certificate, key);
+    return !(held instanceof Failure) && supersedes(held, offered);
+  }
+
+  /**
+   * The status when no certificate was fetched. If the key is the saved key, a refusal is recorded,
+   * and any other failure falls back on the saved certificate.
+   */
+  async #fail(key: string, failure: Failure): Promise<Status> {
+    if (failure.refusal) {
+      const saveError = await this.#saved.amend(key, refused(failure.reason, this.#build));
+      return new Status(failure.reason, { cause: saveError ?? failure });
+    }
     const [saved] = await this.#saved.load();
     if (saved.key !== key) return failure.status();
     const status = await this.checkOffline();
@@ -163,16 +203,16 @@ export class Keyward {
   }
 
   /** Also gives the time that it went by. */
-  #judge(state: State, claims: Claims): [Status, number] {
+  #evaluate(state: State, claims: Claims): [Status, number] {
     const now = timeOf(state, this.#clock());
     if (now === undefined) return [new Status("clock_turned_back", { offline: true }), 0];
     if (now >= claims.exp) return [new Status("certificate_expired", { offline: true }), now];
-    return [new Status("valid", { offline: true, key: state.key, license: licenseOf(claims) }), now];
+    return [new Status("valid", { offline: true, key: state.key, license: licenseOf(claims, now) }), now];
   }
 
-  async #adopt(state: State): Promise<unknown> {
+  async #replace(state: State): Promise<unknown> {
     const cause = await this.#saved.replace(state);
-    this.#onAdopt?.();
+    this.#onLicenseChanged?.();
     return cause;
   }
 

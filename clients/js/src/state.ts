@@ -11,9 +11,11 @@ const honestSkew = 24 * 60 * 60;
 export interface State {
   key: string;
   certificate: string;
-  /** Why the certificate was dropped. */
+  /** Why the certificate was dropped, or why `refused_build` may not use it. */
   refusal: Reason;
-  /** Outlives the certificate, so that a lost floating seat is taken again. */
+  /** Set if the refusal concerns only one build of the product. */
+  refused_build: string;
+  /** A floating seat's lease. It outlives the certificate, so that `keepAlive` soon tries to take a lost seat again. */
   lease: number;
   /** When the newest certificate was signed. */
   issued: number;
@@ -23,11 +25,25 @@ export interface State {
   skew: number;
 }
 
-export const blank: State = { key: "", certificate: "", refusal: "", lease: 0, issued: 0, seen: 0, skew: 0 };
+export const blank: State = { key: "", certificate: "", refusal: "", refused_build: "", lease: 0, issued: 0, seen: 0, skew: 0 };
 
 export function stateOf(key: string, certificate: string, claims: Claims): State {
   const issued = claims.iat + backdating;
   return { ...blank, key, certificate, lease: claims.seat_lease ?? 0, issued, seen: issued };
+}
+
+/**
+ * The change that records a refusal. A refusal that concerns only this build keeps the certificate,
+ * so that the customer can go back to an earlier build while offline.
+ */
+export function refused(refusal: Reason, build: string): Partial<State> {
+  if (refusal === "version_not_covered" || refusal === "product_mismatch") return { refusal, refused_build: build };
+  return { refusal, refused_build: "", certificate: "" };
+}
+
+/** Whether a certificate is saved that the build has not been refused. */
+export function hasCertificateFor(state: State, build: string): boolean {
+  return state.certificate !== "" && (state.refusal === "" || state.refused_build !== build);
 }
 
 /**

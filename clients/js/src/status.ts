@@ -31,6 +31,20 @@ export interface License {
   entitlements: Record<string, boolean | number | string>;
   expiresAt?: Date;
   updatesUntil?: Date;
+  /** When the grace period after `expiresAt` ends. */
+  graceUntil?: Date;
+  /** True if the license has passed `expiresAt`, and works only until `graceUntil`. */
+  inGrace: boolean;
+  /** The meters as they stood when the certificate was signed. */
+  meters: Record<string, Meter>;
+}
+
+/** How much of an allowance is used. */
+export interface Meter {
+  used: number;
+  limit: number;
+  /** Absent if the meter never resets. */
+  resetsAt?: Date;
 }
 
 /** Whether the product may run, or why not. */

@@ -19,17 +19,37 @@ export interface Step {
   plan: string;
   email?: string;
   clock: number;
-  app: { consumer: string; released_at?: string };
+  app: { consumer: string; product: string; released_at?: string };
   exchanges?: Exchange[];
-  want: { reason: string; offline: boolean; fails?: boolean; generic_message?: boolean; plan?: string; has?: Record<string, boolean> };
+  want: {
+    reason: string;
+    offline: boolean;
+    fails?: boolean;
+    cause?: boolean;
+    generic_message?: boolean;
+    plan?: string;
+    has?: Record<string, boolean>;
+    in_grace?: boolean;
+    grace_until?: string;
+    meters?: Record<string, { used: number; limit: number; resets_at?: string }>;
+  };
 }
 
-export const suite = JSON.parse(readFileSync(new URL("../../conformance/cases.json", import.meta.url), "utf8")) as {
+/** A case, with the time and the nonce of its file. */
+export interface Case {
+  name: string;
   time: number;
   nonce: string;
   public_keys: Options["publicKeys"];
-  cases: { name: string; steps: Step[] }[];
-};
+  saved?: string;
+  steps: Step[];
+}
+
+export function readCases(name: string): Case[] {
+  const text = readFileSync(new URL(`../../conformance/${name}`, import.meta.url), "utf8");
+  const { time, nonce, cases } = JSON.parse(text) as { time: number; nonce: string; cases: Omit<Case, "time" | "nonce">[] };
+  return cases.map((recorded) => ({ ...recorded, time, nonce }));
+}
 
 export function directory(t: TestContext): string {
   const path = mkdtempSync(join(tmpdir(), "keyward-"));
@@ -37,8 +57,8 @@ export function directory(t: TestContext): string {
   return path;
 }
 
-export function fixNonce(t: TestContext): void {
-  t.mock.method(crypto, "getRandomValues", () => Buffer.from(suite.nonce, "hex"));
+export function fixNonce(t: TestContext, { nonce }: Case): void {
+  t.mock.method(crypto, "getRandomValues", () => Buffer.from(nonce, "hex"));
 }
 
 /** A server that gives a step's replies. The client catches what fetch throws, so `done` checks the requests afterwards. */
@@ -55,13 +75,13 @@ export function script({ exchanges = [] }: Step): { fetch: typeof fetch; done: (
 }
 
 /** The product as it is at a step, newly started. */
-export function clientAt({ app, clock }: Step, options: Pick<Options, "store" | "fetch" | "timeout">): Keyward {
+export function clientAt({ time, public_keys }: Case, { app, clock }: Step, options: Pick<Options, "store" | "fetch" | "timeout">): Keyward {
   return new Keyward({
     ...app,
     url: "https://keyward.test/",
-    publicKeys: suite.public_keys,
+    publicKeys: public_keys,
     releasedAt: app.released_at ? new Date(app.released_at) : undefined,
-    now: () => (suite.time + clock) * 1000,
+    now: () => (time + clock) * 1000,
     ...options,
   });
 }

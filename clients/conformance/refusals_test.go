@@ -1,0 +1,87 @@
+package conformance
+
+import (
+	"strings"
+	"time"
+)
+
+var refusalStories = []namedStory{
+	{"a refusal that is unsigned, stale, forged or another's is no answer", func(s *story) {
+		s.activated(oneSeat)
+		certificate := s.ask("certificate").jwt()
+		s.vendorDoes("suspend")
+		refused := s.ask("certificate")
+		earlier := s.request("certificate")
+		earlier.Request.Nonce = "an-earlier-nonce"
+		otherKey := s.request("certificate")
+		otherKey.Request.Key = "ANOTHER-KEY"
+		otherServer := s.request("certificate")
+		otherServer.Request.Consumer = "con_" + strings.Repeat("a", 26)
+		for _, unsure := range []exchange{
+			refused.carrying(""),
+			refused.carrying(certificate),
+			refused.carrying(forge(s.t, refused.jwt(), 1, "verdict", "expired")),
+			refused.carrying(resign(s.t, refused.jwt(), "consumer", s.cluster.Admin.ID)),
+			refused.carrying(resign(s.t, refused.jwt(), "iss", "keyward")),
+			refused.gets(s.send(earlier).Is(s.t, 422)),
+			refused.gets(s.send(otherKey).Is(s.t, 422)),
+			refused.gets(s.send(otherServer).Is(s.t, 422)),
+		} {
+			s.check(want{Reason: "valid", Offline: true, Cause: true}, unsure)
+		}
+		s.install(key, refused.jwt(), "certificate_invalid")
+		s.checkOffline("valid")
+
+		// The signed verdict counts, and not the one beside it.
+		s.check(online("suspended"), refused.reply(422, strings.ReplaceAll(refused.Body, "suspended", "product_mismatch")))
+		s.deactivate(offline("no_license"), s.ask("deactivate"))
+		s.activate(key, online("unreachable"), refused.carrying(""))
+	}},
+	{"a refused heartbeat or activation erases nothing", func(s *story) {
+		s.plan(floating)
+		s.activated(onPlan)
+		good := s.ask("certificate")
+		s.vendorDoes("suspend")
+		s.check(offline("valid"), s.ask("heartbeat"), s.request("certificate"))
+		s.activate(key, online("valid"), good, s.ask("activate"))
+		s.checkOffline("valid")
+	}},
+	{"a refusal of one build keeps the certificate for an earlier build", func(s *story) {
+		const earlier, later = "2029-01-01T00:00:00Z", "2031-01-01T00:00:00Z"
+		s.ReleasedAt = earlier
+		s.activated(oneSeat)
+		// The saved certificate has no end of updates, so only the saved refusal can stop the later build.
+		s.amend(`"updates_until": "2030-01-01T00:00:00Z"`)
+		s.ReleasedAt = later
+		s.check(online("version_not_covered"), s.ask("certificate"))
+		s.checkOffline("version_not_covered")
+		s.ReleasedAt = earlier
+		s.checkOffline("valid")
+
+		s.Product = "viewer"
+		s.check(online("product_mismatch"), s.ask("certificate"))
+		s.checkOffline("product_mismatch")
+		s.Product = anyProduct
+		s.checkOffline("valid")
+
+		s.amend(`"updates_until": null`)
+		s.ReleasedAt = later
+		s.check(online("valid"), s.ask("certificate"))
+		s.checkOffline("valid")
+	}},
+	{"a standby's certificate replaces only one that ends sooner", func(s *story) {
+		s.activated(oneSeat)
+		stale := s.fromStandby(s.ask("certificate"))
+		s.check(online("valid"), stale)
+		s.activate(key, online("valid"), stale, s.request("activate").gets(s.outage))
+		s.install(key, stale.jwt(), "valid")
+		s.at(10*day, "valid")
+
+		s.clock = 0
+		brief := s.ask("certificate")
+		s.check(online("valid"), brief.carrying(resign(s.t, brief.jwt(), "exp", time.Now().Add(10*time.Minute).Unix())))
+		s.check(online("valid"), stale)
+		s.at(30*time.Minute, "valid")
+		s.at(2*time.Hour, "certificate_expired")
+	}},
+}
