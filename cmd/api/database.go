@@ -6,6 +6,7 @@ import (
 	"keyward/internal/app"
 	"keyward/internal/app/config"
 	"keyward/internal/consumer"
+	"keyward/internal/license/certificate"
 	"keyward/internal/platform/postgres"
 )
 
@@ -20,6 +21,17 @@ func withDatabase(ctx context.Context, cfg config.Config, use func(*postgres.DB)
 		return err
 	}
 	return use(db)
+}
+
+// withSigner calls use with the consumer service and the signing keys.
+func withSigner(ctx context.Context, environ []string, use func(*consumer.Service, *certificate.Signer) error) error {
+	cfg, err := config.Load(environ, config.DatabaseURL, config.EncryptionKeys)
+	if err != nil {
+		return err
+	}
+	return withDatabase(ctx, cfg, func(db *postgres.DB) error {
+		return use(consumer.NewService(db, cfg.Keys, app.OutsideProviders(), consumer.Unannounced{}), certificate.NewSigner(db, cfg.Keys))
+	})
 }
 
 // withConsumers calls use with the consumer service. ENCRYPTION_KEYS may be unset here, so use must

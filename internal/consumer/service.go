@@ -99,8 +99,14 @@ func scan(row pgx.Row) (Consumer, error) {
 
 // Create makes a consumer and its first token.
 func (s *Service) Create(ctx context.Context, in Input) (Consumer, Issued, error) {
+	return s.CreateAs(ctx, field.NewID("con_"), in, func(context.Context, pgx.Tx) error { return nil })
+}
+
+// CreateAs is Create for a consumer that brings its id from another server. It calls store in the same
+// transaction, to add whatever else the consumer brings.
+func (s *Service) CreateAs(ctx context.Context, id string, in Input, store func(context.Context, pgx.Tx) error) (Consumer, Issued, error) {
 	c := Defaults()
-	c.ID = field.NewID("con_")
+	c.ID = id
 	c.Account = localAccount(c.ID)
 	c, err := s.apply(c, in)
 	if err != nil {
@@ -112,6 +118,12 @@ func (s *Service) Create(ctx context.Context, in Input) (Consumer, Issued, error
 			INSERT INTO consumers AS c (id, name, provider, account, credential, abilities, rate_limit_per_minute, active, max_licenses)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING `+columns,
 			c.ID, c.Name, c.Account.Provider, c.Account.ID, c.Account.sealed, c.Abilities, c.RateLimit, c.Active, c.MaxLicenses))
+		if postgres.Violates(err, "consumers_pkey") {
+			err = fault.New(fault.NameTaken, "this server already has the consumer %s", id)
+		}
+		if err == nil {
+			err = store(ctx, tx)
+		}
 		if err == nil {
 			err = event.Record(ctx, tx, c.event(event.ConsumerCreated))
 		}

@@ -125,7 +125,6 @@ type Details struct {
 	Skipped  int  `json:"skipped,omitzero"`
 	Failed   *int `json:"failed,omitzero"`
 	// Forced marks an operation that an admin settled with force, which skips the check at the provider.
-	// It also marks a forced rotation or withdrawal of a signing key.
 	Forced bool `json:"forced,omitzero"`
 	// These tell why a breaker opened, and whose calls it stops. The list of
 	// Consumers is cut short if it is long, and ConsumerCount is the full number.

@@ -86,6 +86,11 @@ func (s *Signer) Keys(ctx context.Context, consumerID string) ([]Key, error) {
 	if !exists {
 		return nil, consumer.ErrNotFound
 	}
+	return s.makeKeys(ctx, consumerID)
+}
+
+// makeKeys gives a consumer the keys that it lacks, and returns all its keys.
+func (s *Signer) makeKeys(ctx context.Context, consumerID string) ([]Key, error) {
 	return s.change(ctx, consumerID, func(pgx.Tx) error { return nil })
 }
 
@@ -139,7 +144,7 @@ func (s *Signer) addMissingKeys(ctx context.Context, tx pgx.Tx, consumerIDs ...s
 			if err != nil {
 				return err
 			}
-			id := field.NewID(keyPrefix)
+			id := field.NewID("sig_")
 			owners = append(owners, consumerID)
 			states = append(states, string(state))
 			ids = append(ids, id)
@@ -155,5 +160,3 @@ func (s *Signer) addMissingKeys(ctx context.Context, tx pgx.Tx, consumerIDs ...s
 		ON CONFLICT (consumer_id, state) WHERE state <> 'retired' DO NOTHING`, owners, states, ids, publicKeys, privateKeys)
 	return err
 }
-
-const keyPrefix = "sig_"

@@ -68,11 +68,7 @@ func (s *Signer) rotate(ctx context.Context, tx pgx.Tx, force bool, consumerIDs 
 	}
 	rows, _ := tx.Query(ctx, `UPDATE signing_keys SET state = 'retired', retired_at = now()
 		WHERE consumer_id = ANY($1) AND state = 'current' RETURNING consumer_id, id`, consumerIDs)
-	events, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (event.Event, error) {
-		e := event.Event{Type: event.SigningKeyRotated, Details: event.Details{Forced: force}}
-		err := row.Scan(&e.ConsumerID, &e.SubjectID)
-		return e, err
-	})
+	events, err := collectEvents(rows, event.SigningKeyRotated)
 	if err != nil {
 		return err
 	}
@@ -80,6 +76,15 @@ func (s *Signer) rotate(ctx context.Context, tx pgx.Tx, force bool, consumerIDs 
 		return err
 	}
 	return event.RecordAll(ctx, tx, events)
+}
+
+// collectEvents returns an event for each row, which has the ids of a consumer and of its key.
+func collectEvents(rows pgx.Rows, what event.Type) ([]event.Event, error) {
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (event.Event, error) {
+		e := event.Event{Type: what}
+		err := row.Scan(&e.ConsumerID, &e.SubjectID)
+		return e, err
+	})
 }
 
 // checkRotation refuses if one of the consumers has no room for another key, or if its rotation locks builds
@@ -134,9 +139,7 @@ func (s *Signer) Withdraw(ctx context.Context, consumerID, keyID string, force b
 		if err := s.fillVacancies(ctx, tx, consumerID); err != nil {
 			return err
 		}
-		return event.Record(ctx, tx, event.Event{
-			Type: event.SigningKeyWithdrawn, ConsumerID: consumerID, SubjectID: keyID, Details: event.Details{Forced: force},
-		})
+		return event.Record(ctx, tx, event.Event{Type: event.SigningKeyWithdrawn, ConsumerID: consumerID, SubjectID: keyID})
 	})
 	return err
 }

@@ -66,7 +66,7 @@ func (s *Signer) keyFor(ctx context.Context, consumerID string, known KnownKeys)
 		return nil, err
 	}
 	if k.id == nil {
-		if _, err := s.Keys(ctx, consumerID); err != nil {
+		if _, err := s.makeKeys(ctx, consumerID); err != nil {
 			return nil, err
 		}
 		return s.keyFor(ctx, consumerID, known)

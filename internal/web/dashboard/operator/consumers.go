@@ -121,7 +121,7 @@ func (d Dashboard) setActive(active bool) ui.Action {
 
 func (d Dashboard) deleteConsumer(v *ui.Visit) (ui.Outcome, error) {
 	if !v.Confirmed() {
-		detail := "Its tokens, plans and webhooks go with it, for good. Its events stay. It is not deleted while it has " +
+		detail := "Its tokens, plans, signing keys and webhooks go with it, for good. Its events stay. It is not deleted while it has " +
 			"licenses of the built-in provider, or unresolved operations." + ownWarning(v)
 		if v.HasOutsideProvider() {
 			detail = d.sitesLeftBehind(v) + " " + detail
