@@ -53,7 +53,7 @@ func createConsumerCommand(environ []string) *cobra.Command {
 					return err
 				})
 			default:
-				err = errors.New(`the flag "name" or "from" is required`)
+				err = errors.New(`flag "name" not set; give --name, or --from for a consumer of another server`)
 			}
 			if err != nil {
 				return err

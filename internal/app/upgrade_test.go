@@ -3,6 +3,7 @@ package app_test
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -15,6 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"keyward/internal/license"
+	"keyward/internal/license/certificate"
+	"keyward/internal/platform/secret"
 	"keyward/internal/testkit/apptest"
 )
 
@@ -51,6 +54,35 @@ func TestDataOfEachReleaseGivesItsAnswersAfterAnUpgrade(t *testing.T) {
 			assert.Zero(t, c.Sim.Calls("POST"))
 			assert.Equal(t, c.Count(t, "licenses"), c.Count(t, `generate_series(1, (SELECT sum(n)::int FROM
 				(SELECT * FROM tallies UNION ALL SELECT * FROM tally_changes) t WHERE measure = 'issued'))`), "the dashboard counts them")
+		})
+	}
+}
+
+func TestShippedBuildsKeepTheirKeysAfterAnUpgrade(t *testing.T) {
+	t.Parallel()
+	for _, schema := range []int64{9, 25} {
+		t.Run(fmt.Sprint("schema ", schema), func(t *testing.T) {
+			t.Parallel()
+			c, r := upgraded(t, schema)
+			vendor := apptest.Consumer{ID: firstVendor(t, c)}
+			_, vendor.Client = c.AddToken(t, vendor, "{}")
+			software := c.Software(vendor, vendor.Create(t, `{"name": "A customer"}`).Key)
+			shipped := apptest.PublicKeys(t, c, vendor.ID)
+			assert.Equal(t, c.Count(t, "consumers WHERE created_at < (SELECT max(tstamp) FROM goose_db_version)"),
+				c.Count(t, "signing_keys WHERE state = 'current' AND id = ANY($1)", slices.Collect(maps.Keys(shipped))))
+
+			ring, err := secret.ParseKeyring(secret.GenerateKey() + "," + r.EncryptionKey)
+			require.NoError(t, err)
+			_, err = apptest.VerifyCertificate(apptest.Data[apptest.Certificate](t, software.Certify()).Certificate, vendor.ID, shipped)
+			require.NoError(t, err)
+
+			// Schema 9 published no next key, and the dump of schema 25 has been rotated once.
+			c.Admin.Post(vendor.Path()+"/signing-keys/rotate", "").Fails(t, 409, "locks_out_builds")
+
+			_, err = ring.Rotate(t.Context(), c.DB, certificate.PrivateKeys)
+			require.NoError(t, err)
+			assert.Equal(t, c.Count(t, "(SELECT DISTINCT id FROM signing_keys) k"), c.Count(t, "(SELECT DISTINCT id, private_key FROM signing_keys) k"),
+				"every consumer's copy of a key was encrypted again")
 		})
 	}
 }

@@ -16,6 +16,8 @@ Sign in to the dashboard at %[1]s/admin with this token:
 
   %[4]s
 
+The public keys to build into a product are at %[1]s/.well-known/jwks.json?consumer=%[5]s
+
 %[3]s holds KEYWARD_URL, the id of the first token's consumer as KEYWARD_CONSUMER, and three tokens:
 
   KEYWARD_TOKEN            licenses from the built-in provider, as above
@@ -37,7 +39,7 @@ It also takes POST /lose (the next create's reply), /meddle (with a site, behind
 // Welcome tells a newcomer what is running, and what to try first.
 func (s *Stack) Welcome() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, welcome, s.env.url, s.env.localToken, s.envPath(), s.env.adminToken)
+	fmt.Fprintf(&b, welcome, s.env.url, s.env.localToken, s.envPath(), s.env.adminToken, s.env.consumerID)
 	if s.simulated {
 		fmt.Fprintf(&b, simulatorWelcome, &s.Config.StatamicURL)
 	} else {

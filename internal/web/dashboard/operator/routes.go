@@ -49,7 +49,7 @@ func (d Dashboard) consumerRoutes(r chi.Router) {
 	} {
 		r.Post(ui.ConsumerRoute+suffix, d.Act(ui.Admin, do, d.showConsumer))
 	}
-	r.Get(ui.ConsumerRoute+"/signing-keys", d.Show(ui.Admin, d.listSigningKeys))
+	r.Get(ui.ConsumerRoute+"/signing-keys", d.Show(ui.Reader, d.listSigningKeys))
 	r.Post(ui.ConsumerRoute+"/signing-keys/{kid}/promote", d.Act(ui.Admin, d.rotateSigningKey, d.listSigningKeys))
 	r.Post(ui.ConsumerRoute+"/signing-keys/{kid}/withdraw", d.Act(ui.Admin, d.withdrawSigningKey, d.listSigningKeys))
 	r.Get(ui.ConsumerRoute+"/provider", d.Show(ui.Admin, d.showAccount))

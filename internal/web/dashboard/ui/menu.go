@@ -33,7 +33,7 @@ func (f frame[Page]) ConsumerMenu() []Link {
 	add("Operations", "/operations", f.CanRead && f.Outside)
 	add("History", "/events", f.CanRead)
 	add("Webhooks", "/webhooks", f.Admin)
-	add("Signing keys", "/signing-keys", f.Admin && !f.Outside)
+	add("Signing keys", "/signing-keys", f.CanRead && !f.Outside)
 	add("Provider", "/provider", f.Admin && f.Outside)
 	add("Settings", "", f.Admin)
 	return f.markCurrent(items)
