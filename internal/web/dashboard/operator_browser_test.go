@@ -46,7 +46,7 @@ func TestTheOperatorsPagesFitAPhoneAndCanBeRead(t *testing.T) {
 	b.fill(t, "[name=token]", c.Admin.Token)
 	b.press(t, "main button")
 	webhooks := "/consumers/" + shop.ID + "/webhooks"
-	for _, path := range []string{"", "/requests", "/events", webhooks, webhooks + "/" + hook.ID, "/operations"} {
+	for _, path := range []string{"", "/requests", "/events", webhooks, webhooks + "/" + hook.ID, "/consumers/" + shop.ID + "/signing-keys", "/operations"} {
 		b.open(t, root+path)
 		assert.Empty(t, evaluate[[]string](t, b, offScreen), path)
 	}
