@@ -28,7 +28,7 @@ func (im *Imported) Amend(stored License, plan *Plan, inUse bool, now time.Time)
 	l.CreatedAt = c.Terms.CreatedAt.Or(l.CreatedAt)
 
 	// A period that waits in the row may have started since. Then the stored date is right.
-	waiting := im.waiting()
+	waiting := im.waiting(plan)
 	if waiting.Duration != "" && c.Terms.ExpiresAt.Value == nil {
 		c.Terms.ExpiresAt.Set = false
 	}

@@ -28,6 +28,8 @@ type RetiredKey struct {
 	Hash string `json:"hash"`
 	// LicenseKey is the key that the license has now, or empty if the license was deleted.
 	LicenseKey string `json:"license_key,omitzero"`
+	// Revived says, in an import, that the same file has the key as a license again. It is not stored.
+	Revived bool `json:"revived,omitzero"`
 }
 
 // UsedTrial says that an installation has had its trial of a product.

@@ -14,6 +14,9 @@ import (
 // maxReadings is far above maxMeters, because a license keeps the counts of meters that it no longer has.
 const maxReadings = 1000
 
+// PlanPeriod stands, in the Unstarted of an imported row, for the period that the row's plan has.
+const PlanPeriod Period = "plan"
+
 // Imported is a license in an import, with its seats and its meter counts.
 type Imported struct {
 	Input Input `json:"-"`
@@ -34,6 +37,8 @@ type Imported struct {
 	Outstanding *Outstanding `json:",omitzero"`
 	// Duration gives the expiry as a period from the license's creation.
 	Duration Period `json:",omitzero"`
+	// Activated says that the license has been activated, even if the row lists no seat.
+	Activated bool `json:",omitzero"`
 	// History is set for a row that holds history and no license.
 	History *History `json:",omitzero"`
 	// Exported marks a row that Keyward wrote.
@@ -65,7 +70,7 @@ func (im *Imported) check() error {
 	faults.AddIf(!c.Terms.Key.Set, "key", "is required")
 	if im.Continued {
 		alone := slices.Equal(c.Fields(), []string{"created_at", "key"}) && len(im.Counts) == 0 && im.Duration == "" && im.Unstarted == nil && im.TrialOf == "" && !im.Unlimited &&
-			im.BillingDay == nil && im.Outstanding == nil
+			im.BillingDay == nil && im.Outstanding == nil && !im.Activated
 		faults.AddIf(!alone, "continued", "goes with key, created_at and activations alone")
 	}
 	// A row without a name gets one from its other fields. The key is never used, because names are shown
@@ -94,8 +99,11 @@ func (im *Imported) check() error {
 		faults.AddIf(o.Count < 1 || o.Count > math.MaxInt32 || o.Until.IsZero(), "outstanding_certificates", "must have a count from 1, and an until")
 	}
 	if waiting := im.Unstarted; waiting != nil {
-		checkPeriod(&waiting.Duration, "unstarted", time.Second, maxPeriod, faults)
-		checkPeriod(&waiting.Updates, "unstarted", time.Second, maxPeriod, faults)
+		for _, period := range []*Period{&waiting.Duration, &waiting.Updates} {
+			if *period != PlanPeriod {
+				checkPeriod(period, "unstarted", time.Second, maxPeriod, faults)
+			}
+		}
 	}
 	checkPeriod(&im.Duration, "duration", time.Second, maxPeriod, faults)
 	if im.Duration != "" {
@@ -134,8 +142,11 @@ func (im *Imported) Record(plan *Plan, now time.Time) (Record, error) {
 		a.LastSeenAt = cmp.Or(a.LastSeenAt, &now)
 		r.Seats = append(r.Seats, a)
 	}
-	waiting := im.waiting()
+	waiting := im.waiting(plan)
 	im.wait(r.Terms, waiting)
+	if im.Activated && r.Terms.Waiting().Duration != "" {
+		return r, fault.Invalid("expires_at", "is required, because the license has been activated and its term must not start again")
+	}
 	// A license that has a seat has had its first activation, unless an export says that its term still waits.
 	if len(r.Seats) > 0 && (!im.Exported || waiting == Unstarted{}) {
 		r.License = r.Start(im.firstActivation(now))
@@ -157,12 +168,35 @@ func (im *Imported) changeOn(plan *Plan) Change {
 	return c
 }
 
-// waiting returns the periods that the row says have not started.
-func (im *Imported) waiting() Unstarted {
+// CheckPlan refuses a row that leaves a period to a plan which has none, because the license would then have
+// no end. The plan is the one that the row names, or nil.
+func (im *Imported) CheckPlan(plan *Plan) error {
+	if im.Unstarted == nil {
+		return nil
+	}
+	waiting := im.waiting(plan)
+	faults := fault.Fields{}
+	faults.AddIf(im.Unstarted.Duration == PlanPeriod && waiting.Duration == "", "expires_at", "has not started, and no plan says how long the license lasts")
+	faults.AddIf(im.Unstarted.Updates == PlanPeriod && waiting.Updates == "", "updates_until", "has not started, and no plan says how long updates last")
+	return faults.Err()
+}
+
+// waiting returns the periods that the row says have not started. The plan may be nil.
+func (im *Imported) waiting(plan *Plan) Unstarted {
 	if im.Unstarted == nil {
 		return Unstarted{}
 	}
-	return *im.Unstarted
+	if plan == nil {
+		plan = &Plan{}
+	}
+	waiting := *im.Unstarted
+	if waiting.Duration == PlanPeriod {
+		waiting.Duration = plan.Duration
+	}
+	if waiting.Updates == PlanPeriod {
+		waiting.Updates = plan.Updates
+	}
+	return waiting
 }
 
 // wait makes the given periods wait for the first activation, in place of the dates that a plan gave.

@@ -3,9 +3,11 @@ package local
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
+	"keyward/internal/fault"
 	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
 )
@@ -40,7 +42,10 @@ func (p Provider) exportRetiredKeys(ctx context.Context, visit func(license.Hist
 	for {
 		rows, _ := p.db.Query(ctx, `SELECT hash, coalesce((SELECT key FROM licenses WHERE id = license_id), '')
 			FROM retired_keys WHERE consumer_id = $1 AND hash > $2 ORDER BY hash LIMIT $3`, p.consumerID, after.Hash, exportRows)
-		keys, err := pgx.CollectRows(rows, pgx.RowToStructByPos[license.RetiredKey])
+		keys, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (key license.RetiredKey, _ error) {
+			err := row.Scan(&key.Hash, &key.LicenseKey)
+			return key, err
+		})
 		if err != nil || len(keys) == 0 {
 			return err
 		}
@@ -95,6 +100,59 @@ func (im *importer) retiredKeys(ctx context.Context, keys []string) (map[string]
 		return nil
 	})
 	return retired, err
+}
+
+// holdersOfRetiredKeys returns the ids of the stored licenses whose keys the batch's history retires, by the
+// key's hash. It leaves out the keys that the import has as licenses again.
+func (im *importer) holdersOfRetiredKeys(ctx context.Context) (map[string]string, error) {
+	retired := map[string]bool{}
+	for i, row := range im.report.Licenses {
+		if h := im.Licenses[i].History; h != nil && row.Error == nil {
+			for _, key := range h.RetiredKeys {
+				if !key.Revived {
+					retired[key.Hash] = true
+				}
+			}
+		}
+	}
+	holders := map[string]string{}
+	if im.Revive || len(retired) == 0 {
+		return holders, nil
+	}
+	for i := range im.Licenses {
+		if im.Licenses[i].IsLicense() {
+			delete(retired, license.HashKey(im.Licenses[i].Key()))
+		}
+	}
+	// No index has the hashes of live keys, so all of the consumer's keys are read. Few calls have history.
+	rows, _ := im.tx.Query(ctx, `SELECT id, key FROM licenses WHERE consumer_id = $1`, im.consumerID)
+	var id, key string
+	_, err := pgx.ForEachRow(rows, []any{&id, &key}, func() error {
+		if hash := license.HashKey(key); retired[hash] {
+			holders[hash] = id
+		}
+		return nil
+	})
+	return holders, err
+}
+
+// addHistory adds a row's entries to the history that is to be stored, and returns the report on the row. A
+// retired key that one of the holders still has is left out, and fails the row.
+func addHistory(history *license.History, row license.History, holders map[string]string) license.Row {
+	history.UsedTrials = append(history.UsedTrials, row.UsedTrials...)
+	var ids []string
+	for _, key := range row.RetiredKeys {
+		if id, live := holders[key.Hash]; live {
+			ids = append(ids, id)
+		} else {
+			history.RetiredKeys = append(history.RetiredKeys, key)
+		}
+	}
+	if len(ids) == 0 {
+		return license.Row{Outcome: license.RowExisting}
+	}
+	return license.FailedRow(fault.New(fault.ValidationFailed,
+		"the file has rotated or deleted a key that is still in use here; delete %s, or import with revive to keep the key", strings.Join(ids, ", ")))
 }
 
 // idOfLicenseKey is the SQL for the id of consumer $1's license that has the key in the column license_key. It

@@ -146,6 +146,10 @@ func (im *importer) addLicenses(ctx context.Context) error {
 	if err := im.updateLicenses(ctx); err != nil {
 		return err
 	}
+	stillLive, err := im.holdersOfRetiredKeys(ctx)
+	if err != nil {
+		return err
+	}
 	var added, continued []license.Record
 	var history license.History
 	for i := range im.Licenses {
@@ -155,9 +159,7 @@ func (im *importer) addLicenses(ctx context.Context) error {
 			continue
 		}
 		if h := imported.History; h != nil {
-			history.RetiredKeys = append(history.RetiredKeys, h.RetiredKeys...)
-			history.UsedTrials = append(history.UsedTrials, h.UsedTrials...)
-			row.Outcome = license.RowExisting
+			*row = addHistory(&history, *h, stillLive)
 			continue
 		}
 		holder, taken := known[imported.Key()]
@@ -194,13 +196,14 @@ func (im *importer) addLicenses(ctx context.Context) error {
 	return im.storeHistory(ctx, history)
 }
 
-// planOf returns the plan that a row names, or nil if it names none.
+// planOf returns the plan that a row names, or nil if it names none. It fails if the row needs a period
+// that the plan lacks.
 func (im *importer) planOf(imported *license.Imported) (*license.Plan, error) {
 	ref := strings.ToLower(imported.Change.Terms.Plan.Value)
 	if ref != "" && im.plans[ref] == nil {
 		return nil, license.ErrUnknownPlan
 	}
-	return im.plans[ref], nil
+	return im.plans[ref], imported.CheckPlan(im.plans[ref])
 }
 
 // record returns what to store for a row.

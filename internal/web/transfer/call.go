@@ -82,6 +82,7 @@ type (
 
 		// Duration counts from created_at. A term that waits for the first activation is in Unstarted.
 		Duration    license.Period       `json:"duration,omitzero"`
+		Activated   bool                 `json:"activated,omitzero"`
 		BillingDay  *int                 `json:"billing_day,omitzero"`
 		Outstanding *license.Outstanding `json:"outstanding_certificates,omitzero"`
 	}
@@ -172,6 +173,7 @@ func (in licenseIn) imported(bad *fault.Error) license.Imported {
 		Unlimited:   in.Unlimited,
 		Continued:   in.Continued,
 		Duration:    in.Duration,
+		Activated:   in.Activated,
 		BillingDay:  in.BillingDay,
 		Outstanding: in.Outstanding,
 		Exported:    in.Type == typeLicense && in.ID != "",

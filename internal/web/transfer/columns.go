@@ -29,6 +29,8 @@ type Column struct {
 	bare string
 	// undecided is true if the column goes to the metadata only because nothing says what it holds.
 	undecided bool
+	// lostField is the field that the column's name suggests, if another column has that field.
+	lostField string
 }
 
 // The user's choice of a column for a field outranks the dialect's, which outranks the usual names.
@@ -140,6 +142,8 @@ func (c choices) columns(header []string, d *dialect) ([]Column, error) {
 		switch {
 		case to == toMetadata || to == toNothing || to == "suspended" || to == "enabled" || isPeriod(to):
 			// Any number of columns may be mapped to these.
+		case to == "status" && rank == rankChosen:
+			// A status column that the user chose is read as well as the usual one, and either can stop a license.
 		case !taken:
 			columnOf[to] = i
 		case ranks[i] == ranks[other]:
@@ -159,9 +163,10 @@ func (c choices) columns(header []string, d *dialect) ([]Column, error) {
 	return columns, nil
 }
 
-// demote sends a column to the metadata, because another column has its field. A second expiry or
-// seat limit may be the stricter one, so the user is asked about it.
+// demote sends a column to the metadata, because another column has its field. A second status, end date
+// or seat limit may be the stricter one, so the user is asked about it.
 func (c *Column) demote() {
-	c.undecided = c.Field == "expires_at" || c.Field == "max_activations"
+	c.undecided = listed("status expires_at updates_until max_activations", c.Field)
+	c.lostField = c.Field
 	c.Field = toMetadata
 }

@@ -29,15 +29,24 @@ var (
 	stopped = []string{"suspended", "refunded", "revoked", "disabled", "banned", "blocked", "chargeback", "chargebacked", "charged back"}
 )
 
+// A spreadsheet saves TRUE and FALSE in its user's language.
 var (
-	yes = []string{"1", "true", "t", "yes", "y"}
-	no  = []string{"0", "false", "f", "no", "n"}
+	yes = []string{"1", "true", "t", "yes", "y", "wahr", "ja", "vrai", "oui", "verdadero", "verdadeiro", "vero", "sí", "waar"}
+	no  = []string{"0", "false", "f", "no", "n", "falsch", "nein", "faux", "non", "falso", "onwaar", "nee"}
+)
+
+const (
+	// textFields keep a cell such as "-" as it is. In any other field, that cell is empty.
+	textFields = "key name email reference plan product metadata"
+	// activationCounts are the usual names of a column that counts a license's activations.
+	activationCounts = "totalactivations timesactivated activationcount activationscount instancescount activationusage licensekeyactivationcount"
 )
 
 // draft is a license that is being read from cells.
 type draft struct {
 	licenseIn
 	calendar *calendar
+	dialect  *dialect
 	metadata map[string]jsontext.Value
 	// These flags are set from the row's status column and its yes-or-no columns.
 	expired, stopped, disputed, disputeWon bool
@@ -50,29 +59,50 @@ type draft struct {
 	// period is how long the license lasts. It counts from the first activation if periodWaits is true.
 	period      license.Period
 	periodWaits bool
-	// waiting holds the periods of the dates that have not started. leftToPlan is true if the expiry has
-	// not started, and its cell gives no period.
-	waiting    license.Unstarted
-	leftToPlan bool
+	// waiting holds the periods of the dates that have not started. A cell that gives no period leaves it
+	// to the plan.
+	waiting license.Unstarted
+	// cancelledAt is when the subscription was cancelled, or nil.
+	cancelledAt *time.Time
 }
 
-// convert returns a row as the API takes it, and the number of its seats.
-func (t *table) convert(cells []string) (body jsontext.Value, seats int, _ error) {
-	d := draft{calendar: &t.calendar, metadata: map[string]jsontext.Value{}}
+// readCells reads a row's cells, each on its own.
+func (t *table) readCells(cells []string) (*draft, error) {
+	d := &draft{calendar: &t.calendar, dialect: t.dialect, metadata: map[string]jsontext.Value{}}
 	faults := fault.Fields{}
 	for i, column := range t.columns {
-		err := d.set(column, t.dialect.translate(column.Field, cells[i]))
+		cell := cells[i]
+		if cell != "" && isBlank(cell) && !listed(textFields, column.Field) {
+			cell = ""
+		}
+		err := d.set(column, t.dialect.translate(column.Field, cell))
+		if err == nil && i == t.cancellationAt && !isBlank(cell) {
+			d.cancelledAt, err = t.calendar.read(cell, true)
+		}
 		switch {
 		case err != nil && column.Field == "key":
 			faults.Check(column.Name, err)
 		case err != nil:
-			faults.Add(column.Name, fmt.Sprintf("%.60q %s", cells[i], err))
+			faults.Add(column.Name, fmt.Sprintf("%.60q %s", cell, err))
 		}
-		if values := t.dialect.waitsIf[column.bare]; values != nil && slices.Contains(values, strings.ToLower(cells[i])) {
+		if values := t.dialect.waitsIf[column.bare]; values != nil && slices.Contains(values, strings.ToLower(cell)) {
 			d.periodWaits = true
 		}
+		if column.Field == toMetadata && listed(activationCounts, column.bare) {
+			count, _ := strconv.Atoi(wholeNumber(cell)) // Any other text counts as 0.
+			d.Activated = d.Activated || count > 0
+		}
 	}
-	if err := faults.Err(); err != nil {
+	return d, faults.Err()
+}
+
+// convert returns a row as the API takes it, and the number of its seats.
+func (t *table) convert(cells []string) (body jsontext.Value, seats int, _ error) {
+	d, err := t.readCells(cells)
+	if err != nil {
+		return nil, 0, err
+	}
+	if err := d.applyRenewal(t.renewals[field.Unwrap(cells[t.keyAt])]); err != nil {
 		return nil, 0, err
 	}
 	if plan := cmp.Or(d.Plan.Value, t.products[field.Fold(d.product)], t.plan); plan != "" {
@@ -87,12 +117,14 @@ func (t *table) convert(cells []string) (body jsontext.Value, seats int, _ error
 	if d.hasSites && d.Plan.Value == "" {
 		return nil, 0, errors.New("the license has sites, which need a plan whose seats go by domain; give --plan")
 	}
-	body, err := d.encode()
+	body, err = d.encode()
 	return body, len(d.seats), err
 }
 
+func (d *draft) isSuspended() bool { return d.stopped || (d.disputed && !d.disputeWon) }
+
 func (d *draft) encode() (jsontext.Value, error) {
-	if suspended := d.stopped || (d.disputed && !d.disputeWon); suspended || d.hasStatus {
+	if suspended := d.isSuspended(); suspended || d.hasStatus {
 		d.Suspended = &suspended
 	}
 	if len(d.metadata) > 0 {
@@ -149,7 +181,7 @@ func oneLine(cell string) string {
 
 // setDomains refuses a lone word, such as "unknown". A license for a host of that name would be valid nowhere.
 func (d *draft) setDomains(cell string) error {
-	if unlimited(cell) || slices.Contains([]string{"any", "all", "n/a", "*", "-"}, strings.ToLower(cell)) {
+	if unlimited(cell) || slices.Contains([]string{"any", "all", "*"}, strings.ToLower(cell)) {
 		cell = ""
 	}
 	d.Domains = new(splitHosts(cell))
@@ -164,12 +196,15 @@ func (d *draft) setDomains(cell string) error {
 func loneWord(host string) bool { return !strings.ContainsAny(host, ".:") && host != "localhost" }
 
 func (d *draft) setStatus(word string) error {
-	d.expired = word == "expired"
+	d.expired = d.expired || word == "expired"
 	d.hasStatus = d.hasStatus || word != ""
 	switch {
 	case slices.Contains(stopped, word):
 		d.stopped = true
-	case !slices.Contains(working, word):
+	case slices.Contains(working, word):
+	case d.dialect != plain:
+		return errors.New("does not say whether the license works; write active or suspended")
+	default:
 		return errors.New("does not say whether the license works; write active or suspended, or name the file's tool with --from")
 	}
 	return nil
@@ -246,7 +281,7 @@ func (d *draft) setCreatedAt(cell string) error {
 // that waits, or is left to the plan.
 func (d *draft) readEndDate(into *field.Optional[*time.Time], waiting *license.Period, cell string) error {
 	if strings.EqualFold(cell, notStarted) {
-		d.leftToPlan = d.leftToPlan || into == &d.ExpiresAt
+		*waiting = license.PlanPeriod
 		return nil
 	}
 	if period, ok := strings.CutPrefix(cell, notStarted+": "); ok {

@@ -55,7 +55,7 @@ var csvFields = append([]csvField{
 	},
 	{
 		name:    "status",
-		headers: "status licensestatus licencestatus keystatus",
+		headers: "licensestatus licencestatus keystatus status",
 		read:    func(d *draft, cell string) error { return d.setStatus(strings.ToLower(cell)) },
 		write:   statusCell,
 	},
@@ -103,7 +103,7 @@ var csvFields = append([]csvField{
 	},
 	{
 		name:    "max_activations",
-		headers: "maxactivations activationlimit activationslimit limitactivations maxseats seats",
+		headers: "maxactivations activationlimit activationslimit limitactivations maxmachines maxseats seats",
 		read:    func(d *draft, cell string) error { return d.setSeats(cell) },
 		write:   seatLimitCell,
 	},

@@ -11,7 +11,8 @@ import (
 type dialect struct {
 	// name is the value of --from.
 	name string
-	// marks are columns that only this tool writes. Any one of them identifies the tool.
+	// Any one of the marks identifies the tool. A mark is a column that only this tool writes, or several
+	// columns joined by "+" if each of them alone could be in anyone's spreadsheet.
 	marks string
 	// fields maps the tool's own columns to fields.
 	fields map[string]string
@@ -30,6 +31,8 @@ type dialect struct {
 	// renewal is a yes-or-no column of a tool that lists sales. Such a list repeats a key for each
 	// renewal, and has rows for sales without a key.
 	renewal string
+	// cancellation is a column with the date on which a subscription was cancelled.
+	cancellation string
 	// closing is a column that says yes in the last row of a complete file.
 	closing string
 	// unescape undoes what the tool did to every cell. It may be nil.
@@ -42,14 +45,14 @@ var plain = &dialect{name: "other"}
 var dialects = []*dialect{
 	{
 		name:     "keyward",
-		marks:    "lastrow",
+		marks:    "lastrow updatesuntil+maxactivations+entitlements+meters",
 		fields:   map[string]string{"lastrow": toNothing},
 		closing:  "lastrow",
 		unescape: unescapeInside,
 	},
 	{
 		name:   "edd",
-		marks:  "activatedurls",
+		marks:  "activatedurls+licenseid activatedurls+licensestatus+activationcount",
 		fields: map[string]string{"activatedurls": "sites"},
 		notes:  "licenseid customerid userid priceid activationcount",
 		words: map[string]map[string]string{
@@ -60,8 +63,9 @@ var dialects = []*dialect{
 		unixTimes: true,
 	},
 	{
-		name:  "gumroad",
-		marks: "recurringcharge fullyrefunded licensekeyenabled accessrevoked subscriptionenddate saletimestamp",
+		name: "gumroad",
+		marks: `purchaseid+recurringcharge purchaseid+fullyrefunded purchaseid+licensekeyenabled purchaseid+accessrevoked
+			recurringcharge+fullyrefunded recurringcharge+subscriptionenddate saletimestamp+purchaseemail`,
 		fields: map[string]string{
 			"fullyrefunded": "suspended", "accessrevoked": "suspended", "licensekeyenabled": "enabled",
 			"subscriptionenddate": "expires_at", "saletimestamp": "created_at",
@@ -74,24 +78,26 @@ var dialects = []*dialect{
 		// "Refunded?" is also set for a partial refund, after which the license still works.
 		superseded: map[string]string{"refunded": "fullyrefunded"},
 		// A larger quantity is the number of seats, if the product is sold by the seat.
-		harmless: map[string]string{"quantity": "1"},
-		renewal:  "recurringcharge",
+		harmless:     map[string]string{"quantity": "1"},
+		renewal:      "recurringcharge",
+		cancellation: "cancellationdate",
 	},
 	{
 		name:  "woocommerce",
-		marks: "timesactivatedmax timesactivated",
+		marks: "timesactivatedmax",
 		// The plugin sets expires_at when it sells a key, so a key with only valid_for has not started.
 		fields: map[string]string{"timesactivatedmax": "max_activations", "validfor": "unstarted_days"},
 		notes:  "id userid source timesactivated createdby updatedat updatedby",
 		words: map[string]map[string]string{
-			"status":          {"inactive": "suspended"},
+			// The plugin's table numbers the statuses sold, delivered, active, inactive and disabled.
+			"status":          {"inactive": "suspended", "1": "sold", "2": "delivered", "3": "active", "4": "suspended", "5": "disabled"},
 			"max_activations": {"0": "unlimited"},
 			"unstarted_days":  {"0": ""},
 		},
 	},
 	{
 		name:   "cryptlex",
-		marks:  "allowedactivations expirationstrategy",
+		marks:  "expirationstrategy allowedactivations+validity allowedactivations+allowedfloatingclients",
 		fields: map[string]string{"allowedactivations": "max_activations", "validity": "valid_seconds", "subscriptioninterval": "valid_seconds"},
 		notes: `id updatedat totalactivations totaldeactivations alloweddeactivations serversyncinterval serversyncgraceperiod
 			allowedclockoffset expiringsooneventoffset`,
@@ -106,16 +112,15 @@ var dialects = []*dialect{
 	},
 	{
 		name:  "lemonsqueezy",
-		marks: "keyshort instancescount activationusage",
+		marks: "keyshort instancescount+activationlimit activationusage+activationlimit",
 		notes: "id storeid customerid orderitemid variantid keyshort instancescount activationusage updatedat testmode",
 		words: map[string]map[string]string{"status": {"inactive": "active"}},
 	},
 	{
-		name:   "keygen",
-		marks:  "maxmachines",
-		fields: map[string]string{"maxmachines": "max_activations"},
-		notes:  "id updated lastvalidated lastcheckin lastcheckout",
-		words:  map[string]map[string]string{"status": {"inactive": "active"}},
+		name:  "keygen",
+		marks: "maxmachines+expiry+suspended maxmachines+lastvalidated maxmachines+lastcheckin",
+		notes: "id updated lastvalidated lastcheckin lastcheckout",
+		words: map[string]map[string]string{"status": {"inactive": "active"}},
 	},
 	plain,
 }
@@ -132,8 +137,7 @@ func Tools() []string {
 // chooseDialect returns the dialect that the user named, or else the one that the header shows.
 func chooseDialect(from string, header []string) (*dialect, error) {
 	for _, d := range dialects {
-		isMark := func(column string) bool { return listed(d.marks, bare(column)) }
-		if d.name == bare(from) || (from == "" && slices.ContainsFunc(header, isMark)) {
+		if d.name == bare(from) || (from == "" && d.wrote(header)) {
 			return d, nil
 		}
 	}
@@ -143,7 +147,27 @@ func chooseDialect(from string, header []string) (*dialect, error) {
 	return plain, nil
 }
 
-func listed(columns, name string) bool { return slices.Contains(strings.Fields(columns), name) }
+// wrote reports whether a header has one of the tool's marks.
+func (d *dialect) wrote(header []string) bool {
+	lacks := func(name string) bool {
+		return !slices.ContainsFunc(header, func(column string) bool { return bare(column) == name })
+	}
+	for mark := range strings.FieldsSeq(d.marks) {
+		if !slices.ContainsFunc(strings.Split(mark, "+"), lacks) {
+			return true
+		}
+	}
+	return false
+}
+
+func listed(names, name string) bool {
+	for candidate := range strings.FieldsSeq(names) {
+		if candidate == name {
+			return true
+		}
+	}
+	return false
+}
 
 // fieldOf returns the field of a column that the tool defines, or "" for any other column.
 func (d *dialect) fieldOf(name string, header []string) string {

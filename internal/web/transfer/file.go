@@ -109,14 +109,23 @@ func Open(ctx context.Context, content io.ReadSeeker, o Options) (*File, error) 
 	if err := f.firstPass(ctx, r); err != nil {
 		return nil, err
 	}
-	if t, ok := f.source.(*table); ok {
-		f.Columns = t.columns
-		f.DateOrder = t.calendar.order
-		if t.dialect != plain {
-			f.Tool = t.dialect.name
-		}
+	t, isTable := f.source.(*table)
+	if !isTable {
+		return f, nil
 	}
-	return f, nil
+	f.Columns = t.columns
+	f.DateOrder = t.calendar.order
+	if t.dialect != plain {
+		f.Tool = t.dialect.name
+	}
+	if t.renewalAt < 0 {
+		return f, nil
+	}
+	r, err = f.rewind()
+	if err != nil {
+		return nil, err
+	}
+	return f, t.findRenewals(ctx, r)
 }
 
 func openWorkbook(ctx context.Context, r io.Reader, o Options) (*File, error) {
@@ -158,7 +167,7 @@ func (o Options) source(start []byte) (source, error) {
 	case bytes.HasPrefix(trimmed, []byte("{")) && (len(o.Map)+len(o.Products) > 0 || o.From != "" || order != "" || o.Zone != ""):
 		return nil, errors.New("--from, --map, --product, --date-order and --zone are for spreadsheets, and this file is NDJSON")
 	case bytes.HasPrefix(trimmed, []byte("{")):
-		return lines{plan: plan}, nil
+		return &lines{plan: plan}, nil
 	case order != "" && order != dayFirst && order != monthFirst:
 		return nil, errors.New("--date-order must be dmy or mdy")
 	}

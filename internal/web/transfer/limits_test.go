@@ -121,3 +121,40 @@ late renewal,2024-02-12,9.0,1,1,KEY-TWO
 	require.Equal(t, "sale", got.rows[0].Reference)
 	require.Equal(t, "early renewal", got.rows[1].Reference)
 }
+
+func TestGumroadsLatestRenewalCanStopOrEndTheLicense(t *testing.T) {
+	t.Parallel()
+	const header = "Purchase ID,Purchase Date,Recurring Charge?,Fully Refunded?,Disputed?,Subscription End Date,Cancellation Date,License Key\n"
+	const sale = "p1,2024-01-10,0,0,0,,,KEY-ONE\n"
+	for rows, want := range map[string]string{
+		"p3,2024-03-10,1,1,0,,,KEY-ONE\np2,2024-02-10,1,0,0,,,KEY-ONE\n" + sale: "suspended=true",
+		sale + "p2,2024-02-10,1,1,0,,,KEY-ONE\np3,2024-03-10,1,0,0,,,KEY-ONE":   "",
+		sale + "p2,2024-02-10,1,0,1,2024-03-09,2024-02-20,KEY-ONE":              "suspended=true expires_at=2024-03-10T00:00:00Z",
+		sale + "p2,2024-02-10,1,0,0,,2024-02-20,KEY-ONE":                        "expires_at=2024-02-21T00:00:00Z",
+		"p1,2024-01-10,0,0,0,,2024-01-20,KEY-ONE":                               "expires_at=2024-01-21T00:00:00Z",
+	} {
+		require.Equal(t, []string{want}, limitsOf(t, read(t, header+rows, transfer.Options{})), rows)
+	}
+	require.Contains(t, read(t, header+sale+"p2,2024-02-10,1,maybe,0,,,KEY-ONE", transfer.Options{}).failed[0], "renewal in row 3")
+}
+
+func TestAUsedKeyGetsNoFreshTerm(t *testing.T) {
+	t.Parallel()
+	for _, content := range []string{
+		"key,validity,expirationStrategy,totalActivations\nKEY-ONE,3600,delayed,1\nKEY-TWO,3600,delayed,0",
+		"license_key,valid_for,times_activated,times_activated_max\nKEY-ONE,30,1,1\nKEY-TWO,30,0,1",
+		"key,expires,Machine ID\nKEY-ONE,not started: P1Y,desk\nKEY-TWO,not started: P1Y,",
+	} {
+		got := read(t, content, transfer.Options{})
+		require.Equal(t, license.Tally{Created: 1, Failed: 1}, got.totals.Licenses, content)
+		require.Regexp(t, "^2: .*its term has started", got.failed[0])
+	}
+}
+
+func TestWooCommercesStatusesMayBeNumbers(t *testing.T) {
+	t.Parallel()
+	const header = "license_key,status,times_activated_max\n"
+	got := read(t, header+"KEY-1,1,\nKEY-2,2,\nKEY-3,3,\nKEY-4,4,\nKEY-5,5,", transfer.Options{})
+	require.Equal(t, []string{"", "", "", "suspended=true", "suspended=true"}, limitsOf(t, got))
+	require.NotContains(t, read(t, header+"KEY-6,6,", transfer.Options{}).failed[0], "--from")
+}

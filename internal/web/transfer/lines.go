@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,7 +18,11 @@ import (
 )
 
 // lines is an NDJSON file.
-type lines struct{ plan string }
+type lines struct {
+	plan string
+	// keyHashes holds the start of the license.HashKey of each key in the file. The first pass fills and sorts it.
+	keyHashes []uint64
+}
 
 // outline holds the few fields of a line that are needed to put it into a call. The server decodes the
 // rest.
@@ -33,7 +39,7 @@ type outline struct {
 }
 
 // each implements source.
-func (l lines) each(r *bufio.Reader, _ bool, visit func(row) error) error {
+func (l *lines) each(r *bufio.Reader, firstPass bool, visit func(row) error) error {
 	// inExport is true between the opening line and the closing line of an export.
 	var inExport bool
 	for number := 1; ; number++ {
@@ -55,6 +61,12 @@ func (l lines) each(r *bufio.Reader, _ bool, visit func(row) error) error {
 		default:
 			o, row.fault = l.read(&row)
 		}
+		if firstPass && row.key != "" {
+			l.keyHashes = append(l.keyHashes, hashStart(license.HashKey(row.key)))
+		}
+		if !firstPass && o.Type == typeHistory {
+			row.body, row.fault = l.markRevived(row.body)
+		}
 		switch {
 		case o.Type == typeStart && o.Version > formatVersion:
 			return errors.New("the export is from a later release of Keyward; import it with that one")
@@ -71,12 +83,13 @@ func (l lines) each(r *bufio.Reader, _ bool, visit func(row) error) error {
 			return fmt.Errorf("%w: its last line is missing", errCutShort)
 		}
 		if err != nil {
+			slices.Sort(l.keyHashes)
 			return nil //nolint:nilerr // The error is io.EOF.
 		}
 	}
 }
 
-func (l lines) read(r *row) (o outline, err error) {
+func (l *lines) read(r *row) (o outline, err error) {
 	if err := json.Unmarshal(r.body, &o); err != nil || r.body.Kind() != '{' {
 		if r.body.IsValid() && r.body.Kind() == '{' {
 			// A field has the wrong type. Send the row anyway, so that the server names the field.
@@ -120,6 +133,27 @@ func (l lines) read(r *row) (o outline, err error) {
 		err = errors.New("type: must be plan or license")
 	}
 	return o, err
+}
+
+// hashStart returns the first 64 bits of a hash in hexadecimal, which are enough to tell a file's keys apart.
+func hashStart(hash string) uint64 {
+	start, _ := strconv.ParseUint(hash[:min(len(hash), 16)], 16, 64) // The server refuses a malformed hash.
+	return start
+}
+
+// markRevived marks the retired keys that the file also has as licenses. The server cannot tell, because those
+// licenses may be in another call.
+func (l *lines) markRevived(body jsontext.Value) (jsontext.Value, error) {
+	h, bad := decodeRow[historyIn](body)
+	if bad != nil {
+		return body, bad
+	}
+	for i, retired := range h.RetiredKeys {
+		if _, found := slices.BinarySearch(l.keyHashes, hashStart(retired.Hash)); found {
+			h.RetiredKeys[i].Revived = true
+		}
+	}
+	return json.Marshal(h)
 }
 
 // withPlan returns body with its field "plan" set.

@@ -1,17 +1,20 @@
 package transfer_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"keyward/internal/license"
 	"keyward/internal/testkit/apptest"
+	"keyward/internal/web/transfer"
 	"keyward/internal/web/wire"
 )
 
@@ -147,4 +150,60 @@ func TestUnlimitedSeatsOnAPlanShowAsNoLimit(t *testing.T) {
 		vendor.Patch("/api/licenses/"+key, `{"max_activations": null}`).Is(t, http.StatusOK)
 		assert.Equal(t, "not_activated", c.Software(vendor, key).As("b").Verdict(t))
 	}
+}
+
+// failuresOf imports a file as the command does, and returns the causes of the rows that failed.
+func failuresOf(t *testing.T, vendor apptest.Consumer, query, content string, o transfer.Options) string {
+	t.Helper()
+	file, err := transfer.Open(t.Context(), strings.NewReader(content), o)
+	require.NoError(t, err)
+	var causes []string
+	_, err = transfer.Import{
+		Progress: func(int) {},
+		Failed:   func(_ int, cause string) { causes = append(causes, cause) },
+		Send: func(_ context.Context, call transfer.Call) (license.Report, error) {
+			body, err := json.Marshal(call)
+			return apptest.Data[license.Report](t, vendor.Post("/api/imports"+query, string(body))), err
+		},
+	}.Run(t.Context(), file)
+	require.NoError(t, err)
+	return strings.Join(causes, "\n")
+}
+
+func TestALaterExportReportsARetiredKeyThatStillWorks(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	source := c.Local()
+	target := c.Local()
+	importRow(t, source, "", `{"key": "leaked"}`)
+	importExport(t, target, exportOf(t, source))
+	source.Post("/api/licenses/leaked/rotate", "").Is(t, http.StatusOK)
+	friday := exportOf(t, source)
+	for _, query := range []string{"?dry_run=true", "", ""} {
+		assert.Contains(t, failuresOf(t, target, query, friday, transfer.Options{}), "delete "+storedLicense(t, target, "leaked").ID)
+	}
+	assert.Empty(t, failuresOf(t, target, "?revive=true", friday, transfer.Options{}))
+
+	// The rows in between put the revived license and the history into different calls.
+	importRow(t, source, "?revive=true", `{"key": "leaked"}`)
+	revived := strings.Replace(exportOf(t, source), `{"type":"history"`, numbered(1000, `{"key":"KEY-%04d"}`)+`{"type":"history"`, 1)
+	assert.Empty(t, failuresOf(t, c.Local(), "", revived, transfer.Options{}))
+}
+
+func TestAPlanGivesNoBetterTermThanTheRow(t *testing.T) {
+	t.Parallel()
+	vendor := apptest.Start(t).Local()
+	vendor.Post("/api/plans", `{"code": "forever", "name": "Forever"}`).Is(t, http.StatusCreated)
+	vendor.Post("/api/plans", `{"code": "year", "name": "Year", "duration": "P1Y"}`).Is(t, http.StatusCreated)
+	const unstarted = "key,expires\nKEY-ONE,not started"
+	assert.Contains(t, failuresOf(t, vendor, "", unstarted, transfer.Options{Plan: "forever"}), "no plan says how long the license lasts")
+	assert.Contains(t, failuresOf(t, vendor, "", "key,updates_until\nKEY-ONE,not started", transfer.Options{Plan: "year"}), "how long updates last")
+	for range 2 {
+		assert.Empty(t, failuresOf(t, vendor, "", unstarted, transfer.Options{Plan: "year"}))
+	}
+	assert.Contains(t, exportOf(t, vendor), `"unstarted":{"duration":"P1Y"`)
+
+	used := importRow(t, vendor, "", `{"key": "used-key", "unstarted": {"duration": "P1Y"}, "activated": true}`)
+	require.NotNil(t, used.Error)
+	assert.Contains(t, used.Error.Detail, "must not start again")
 }

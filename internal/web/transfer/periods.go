@@ -64,21 +64,23 @@ func (d *draft) setPeriod(cell, layout string, waits bool) error {
 // applyPeriod turns the row's period into an expiry, or into a term that waits for the first activation.
 // An expiry in the row wins, because it includes any renewals.
 func (d *draft) applyPeriod() error {
+	leftToPlan := d.waiting.Duration == license.PlanPeriod
 	switch {
-	case d.ExpiresAt.Value != nil || d.waiting.Duration != "":
-	case d.period == "" && d.leftToPlan && d.Plan.Value == "":
-		return errors.New("the license has not started, and nothing says how long it lasts; give --plan, or --map COLUMN=unstarted_days")
-	case d.period == "":
-	case (d.periodWaits || d.leftToPlan) && len(d.seats) > 0:
-		return errors.New("the license has seats, so it has started; give it an expiry")
-	case d.periodWaits || d.leftToPlan:
+	case d.ExpiresAt.Value != nil:
+	case d.period != "" && (leftToPlan || (d.periodWaits && d.waiting.Duration == "")):
 		d.waiting.Duration = d.period
 		d.ExpiresAt.Set = true
+	case leftToPlan && d.Plan.Value == "":
+		return errors.New("the license has not started, and nothing says how long it lasts; give --plan, or --map COLUMN=unstarted_days")
+	case d.period == "" || d.waiting.Duration != "":
 	case d.CreatedAt.Value == nil:
 		return errors.New("the period counts from the creation, but the row has no created_at")
 	default:
 		d.Duration = d.period
 		d.ExpiresAt.Set = false
+	}
+	if d.waiting.Duration != "" && (d.Activated || len(d.seats) > 0) {
+		return errors.New("the license has been activated, so its term has started; give it an expiry")
 	}
 	if d.waiting != (license.Unstarted{}) {
 		d.Unstarted = &d.waiting

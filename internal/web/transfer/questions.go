@@ -13,12 +13,12 @@ import (
 // maxProductsAsked is how many products without a plan one error names.
 const maxProductsAsked = 20
 
-// quantity matches a number, a date or a time in digits, a number with a unit such as "30 days", and a
-// period such as P1Y.
-var quantity = regexp.MustCompile(`(?i)^(?:[-+]?\d[\d.,/:+ TZE-]*(?:[AP]M|UTC|GMT)?|\d[\d.,]* ?\pL{1,12}\.?|P(?:T?\d+[YMWDHS])+)$`)
-
-// startsLikeLimit spares most free text the slow attempt to read it as a date.
-var startsLikeLimit = regexp.MustCompile(`(?i)^(?:[-+]?\d|PT?\d|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\pL* \d)`)
+// endName matches the name of a column that says when something ends. otherEnd matches such a name if
+// the thing is not the license.
+var (
+	endName  = regexp.MustCompile(`(?i:expir|until|runs.?out|valid.?(?:to|thr)|ablauf)|(?:^|[^A-Za-z])(?i:ends?)(?:$|[^a-z])|[a-z]Ends?(?:$|[^a-z])`)
+	otherEnd = regexp.MustCompile(`support|update|maintenance|trial|card|remind`)
+)
 
 var seatWords = regexp.MustCompile(`seats|activations|machines|computers|devices|installs|sites|users|quantity`)
 
@@ -82,45 +82,39 @@ type survey struct {
 // columnSurvey counts the cells of an undecided column that could be limits, and those that are free text.
 type columnSurvey struct {
 	limits, texts int
-	first         Question
+	// certain is true once a cell needs a question, whatever the other cells hold.
+	certain bool
+	example Question
 }
 
 func (t *table) surveyCell(i int, cell string) {
 	column := t.columns[i]
-	if unlimited(cell) || strings.EqualFold(cell, t.dialect.harmless[column.bare]) {
+	seen := &t.survey.columns[i]
+	if seen.certain || isBlank(cell) || unlimited(cell) || strings.EqualFold(cell, t.dialect.harmless[column.bare]) {
 		return
 	}
-	seen := &t.survey.columns[i]
-	if !t.couldBeLimit(cell) {
+	seen.certain = column.lostField != "" || statesLimit(cell)
+	if !seen.certain && !isNumberOrFlag(cell) {
 		seen.texts++
 		return
 	}
-	if seen.limits == 0 {
-		seen.first = Question{Column: column.Name, Example: cell, Likely: t.likelyField(column, cell)}
+	if seen.certain || seen.limits == 0 {
+		seen.example = Question{Column: column.Name, Example: cell, Likely: likelyField(column, cell)}
 	}
 	seen.limits++
 }
 
-// couldBeLimit reports whether a cell is a number, a date, or a yes or no.
-func (t *table) couldBeLimit(cell string) bool {
-	if word := strings.ToLower(cell); slices.Contains(yes, word) || slices.Contains(no, word) {
-		return true
-	}
-	return len(cell) <= 40 && startsLikeLimit.MatchString(cell) && (quantity.MatchString(cell) || t.isDate(cell))
-}
-
-// isDate reports whether a cell is a date in words or with separators. A bare number could be anything.
-func (t *table) isDate(cell string) bool {
-	date, _ := t.calendar.read(cell, true)
-	return swappable.MatchString(cell) || (date != nil && strings.Trim(cell, "0123456789.,") != "")
-}
-
 // likelyField returns the field to suggest for a column. Users paste the suggestion, so it is a placeholder
 // unless the column's name or its cell points to one field.
-func (t *table) likelyField(column Column, cell string) string {
+func likelyField(column Column, cell string) string {
+	isDate := looksLikeDate(cell)
 	switch {
-	case t.isDate(cell):
+	case column.lostField == "status", saysStopped(cell) && (strings.HasSuffix(column.bare, "status") || strings.HasSuffix(column.bare, "state")):
+		return "status"
+	case isDate && endName.MatchString(column.Name) && !otherEnd.MatchString(column.bare):
 		return "expires_at"
+	case isDate, saysStopped(cell):
+		return "FIELD"
 	case strings.Contains(column.bare, "days"):
 		return "valid_days"
 	case seatWords.MatchString(column.bare):
@@ -142,9 +136,9 @@ func (t *table) surveyProduct(product string) {
 func (t *table) questions() error {
 	var q Questions
 	for _, seen := range t.survey.columns {
-		// A stray "n/a" must not hide a limit, and a stray number must not make notes a limit.
-		if seen.limits > 0 && 3*seen.limits >= seen.texts {
-			q.Columns = append(q.Columns, seen.first)
+		// A stray word must not hide a limit, and a stray number must not make notes a limit.
+		if seen.certain || (seen.limits > 0 && 3*seen.limits >= seen.texts) {
+			q.Columns = append(q.Columns, seen.example)
 		}
 	}
 	// The only product of a file belongs to --plan. A known tool names the product even if the vendor has

@@ -2,6 +2,7 @@ package transfer_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -63,6 +64,8 @@ func TestAKilledCSVExportIsRefused(t *testing.T) {
 		_, err := transfer.Open(t.Context(), strings.NewReader(whole[:cut]), transfer.Options{})
 		require.ErrorContains(t, err, "cut short", whole[:cut])
 	}
+	_, err := transfer.Open(t.Context(), strings.NewReader(whole[:strings.Index(whole, "KEY-0002")]), transfer.Options{})
+	require.ErrorContains(t, err, "delete that column")
 	trimmed, _, _ := strings.Cut(whole, "KEY-0002")
 	require.Len(t, read(t, trimmed, transfer.Options{Map: []string{"last_row=ignore"}}).rows, 2)
 }
@@ -76,5 +79,47 @@ func TestTextStaysTextUnderAnySeparator(t *testing.T) {
 	rows := read(t, export, transfer.Options{}).rows
 	for i, name := range names {
 		require.Equal(t, name, rows[i].Name)
+	}
+}
+
+func TestAnExportIsKnownWithoutItsLastColumn(t *testing.T) {
+	t.Parallel()
+	export := regexp.MustCompile(`(?m),(last_row|yes|)$`).ReplaceAllString(csvExportOf(t, "a; =1"), "")
+	require.Equal(t, "a; =1", read(t, export, transfer.Options{}).rows[0].Name)
+}
+
+func TestOnlyAnExportMayHaveNoRows(t *testing.T) {
+	t.Parallel()
+	empty := csvExportOf(t)
+	require.Empty(t, read(t, empty, transfer.Options{}).rows)
+	for _, content := range []string{"key,name\n", empty[:30], "Purchase ID,Recurring Charge?,License Key\nbook,0,"} {
+		require.Contains(t, refusalOf(t, content), "no row with a license")
+	}
+}
+
+// workbookWith returns a workbook whose sheet has the columns key and expires, and then the given XML.
+func workbookWith(t *testing.T, rows string) string {
+	t.Helper()
+	book := excelize.NewFile()
+	book.Sheet.Clear()
+	book.Pkg.Store("xl/worksheets/sheet1.xml", []byte(`<worksheet><sheetData><row r="1"><c t="str"><v>key</v></c><c t="str"><v>expires</v></c></row>`+rows))
+	saved, err := book.WriteToBuffer()
+	require.NoError(t, err)
+	return saved.String()
+}
+
+func TestAWorkbookThatWouldLoseCellsIsRefused(t *testing.T) {
+	t.Parallel()
+	const start, end = `<row r="2"><c t="str"><v>KEY-ONE</v></c>`, `</row></sheetData></worksheet>`
+	for rest, want := range map[string]string{
+		`</row><row r="3"><c <<` + end:               "damaged",
+		`</row>`:                                     "damaged",
+		`<c r="B2"><f>TODAY()</f><v/></c>` + end:     `"B2" has no saved result`,
+		`<c r="B2" t="str"><f>TODAY()</f></c>` + end: `"B2" has no saved result`,
+	} {
+		require.Contains(t, refusalOf(t, workbookWith(t, start+rest)), want)
+	}
+	for cell, want := range map[string]string{`<c><f>C2</f><v>48755</v></c>`: "2033-06-26T00:00:00Z", `<c t="str"><f>C2</f><v/></c>`: ""} {
+		require.Equal(t, []sent{{Key: "KEY-ONE", ExpiresAt: want}}, read(t, workbookWith(t, start+cell+end), transfer.Options{}).rows)
 	}
 }

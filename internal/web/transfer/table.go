@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,6 +30,10 @@ type table struct {
 	dialect    *dialect
 	// keyAt is the index of the column of keys.
 	keyAt int
+	// renewalAt and cancellationAt are the indexes of the dialect's columns of those names, or -1.
+	renewalAt, cancellationAt int
+	// renewals holds the latest renewal of each key that has one.
+	renewals map[string]renewal
 	// products holds the codes of plans, by folded product.
 	products map[string]string
 	survey   survey
@@ -76,6 +81,8 @@ func (t *table) mapColumns(from string) (err error) {
 		return errors.New("--product needs a column of products; name it with --map COLUMN=product")
 	}
 	t.keyAt = t.columnOf("key")
+	t.renewalAt = t.columnNamed(t.dialect.renewal)
+	t.cancellationAt = t.unmappedColumn(t.dialect.cancellation)
 	t.calendar.unixTimes = t.dialect.unixTimes
 	t.survey.columns = make([]columnSurvey, len(t.columns))
 	return nil
@@ -84,7 +91,7 @@ func (t *table) mapColumns(from string) (err error) {
 // each implements source. It leaves out the header, wherever it is repeated, a title and a last row of totals.
 func (t *table) each(r *bufio.Reader, firstPass bool, visit func(row) error) error {
 	s := splitter{r: r, comma: t.comma}
-	closing := t.closingColumn()
+	closing := t.unmappedColumn(t.dialect.closing)
 	var afterKeyName, hasRows, closed bool
 	rec, err := s.next()
 	for err == nil {
@@ -105,11 +112,12 @@ func (t *table) each(r *bufio.Reader, firstPass bool, visit func(row) error) err
 		case errors.Is(err, io.EOF) && t.isTotals(current.cells):
 			continue
 		}
-		hasRows = true
 		if closing >= 0 && closing < len(current.cells) && current.cells[closing] == lastRowMark {
 			closed = true
 		}
-		if err := visit(t.row(current, firstPass)); err != nil {
+		parsed := t.row(current, firstPass)
+		hasRows = hasRows || !parsed.leftOut
+		if err := visit(parsed); err != nil {
 			return err
 		}
 	}
@@ -119,8 +127,11 @@ func (t *table) each(r *bufio.Reader, firstPass bool, visit func(row) error) err
 	case !firstPass:
 		return nil
 	case closing >= 0 && hasRows && !closed:
-		return fmt.Errorf("%w: no row says %s in the column %s; if you removed that row yourself, give --map %[3]s=ignore",
+		return fmt.Errorf("%w: no row says %s in the column %s; if you removed rows yourself, delete that column too",
 			errCutShort, lastRowMark, t.columns[closing].Name)
+	case !hasRows && closing < 0:
+		// Only the export of a consumer without licenses is complete without a row.
+		return errors.New("the file has a header, but no row with a license")
 	}
 	if err := t.questions(); err != nil {
 		return err
@@ -128,13 +139,17 @@ func (t *table) each(r *bufio.Reader, firstPass bool, visit func(row) error) err
 	return t.calendar.chooseOrder()
 }
 
-// closingColumn returns the index of the column that marks a complete file. It returns -1 if there is no
-// such column, or if the user has mapped it.
-func (t *table) closingColumn() int {
-	if t.dialect.closing == "" || t.chosen[t.dialect.closing] != "" {
+// columnNamed returns the index of the column that has a bare name, or -1.
+func (t *table) columnNamed(name string) int {
+	return slices.IndexFunc(t.columns, func(c Column) bool { return name != "" && c.bare == name })
+}
+
+// unmappedColumn is like columnNamed, but also returns -1 if the user has mapped the column.
+func (t *table) unmappedColumn(name string) int {
+	if t.chosen[name] != "" {
 		return -1
 	}
-	return slices.IndexFunc(t.columns, func(c Column) bool { return c.bare == t.dialect.closing })
+	return t.columnNamed(name)
 }
 
 // columnOf returns the index of the column that has a field, or -1.
@@ -168,9 +183,9 @@ func (t *table) isTotals(cells []string) bool {
 // row could be the header of another table.
 func (t *table) checkTitle(rec record, afterKeyName bool) error {
 	filled := slices.DeleteFunc(slices.Clone(rec.cells), func(cell string) bool { return cell == "" })
-	couldBeData := afterKeyName || rec.fault != nil || (len(filled) == 1 && t.couldBeKey(filled[0]))
+	couldBeData := afterKeyName || rec.fault != nil || slices.ContainsFunc(filled, couldBeKey)
 	if key := t.keyAt; key < len(rec.cells) && rec.cells[key] != "" {
-		couldBeData = couldBeData || t.couldBeKey(rec.cells[key]) || len(filled) >= max(len(t.columns), 3)
+		couldBeData = couldBeData || (len(filled) > 1 && isOneWord(rec.cells[key])) || len(filled) >= max(len(t.columns), 3)
 	}
 	if couldBeData {
 		return fmt.Errorf("row %d is above the header in row %d, and could be a license; delete it if it is a title, and import each table from a file of its own",
@@ -179,9 +194,17 @@ func (t *table) checkTitle(rec record, afterKeyName bool) error {
 	return nil
 }
 
-// couldBeKey reports whether a cell is one word with a digit or a hyphen, and is not a date.
-func (t *table) couldBeKey(cell string) bool {
-	return len(cell) >= 4 && !strings.ContainsAny(cell, " =") && strings.ContainsAny(cell, "0123456789-_") && !t.isDate(cell)
+// isOneWord reports whether a cell has no space, and is neither a label such as "Date:" nor Excel's "sep=;".
+func isOneWord(cell string) bool {
+	return !strings.Contains(cell, " ") && !strings.HasSuffix(cell, ":") && !strings.HasPrefix(cell, "sep=")
+}
+
+// titleWord matches a word as a title has it, such as "Licenses".
+var titleWord = regexp.MustCompile(`^[\p{Lu}\p{Lo}][\p{Ll}\p{Lo}]*$`)
+
+// couldBeKey reports whether a cell is one word that is neither a date nor written as a title.
+func couldBeKey(cell string) bool {
+	return len(cell) >= 4 && isOneWord(cell) && !titleWord.MatchString(cell) && !looksLikeDate(cell)
 }
 
 func (t *table) row(rec record, firstPass bool) row {
@@ -214,10 +237,11 @@ func (t *table) row(rec record, firstPass bool) row {
 // becomes the cells that matter, joined together.
 func (t *table) observe(r *row, cells []string) {
 	var product, plan string
+	r.renewal = t.isRenewal(cells)
+	if t.cancellationAt >= 0 {
+		t.calendar.observe(cells[t.cancellationAt], r.line)
+	}
 	for i, column := range t.columns {
-		if column.bare == t.dialect.renewal && column.bare != "" {
-			r.renewal = slices.Contains(yes, strings.ToLower(cells[i]))
-		}
 		if column.undecided {
 			t.surveyCell(i, cells[i])
 		}

@@ -55,6 +55,9 @@ func readWorkbook(ctx context.Context, r io.Reader, maxUnpacked int) (book workb
 		return book, errWorkbook(maxUnpacked)
 	}
 	book.from1904 = properties.Date1904 != nil && *properties.Date1904
+	if err := checkSheets(ctx, file); err != nil {
+		return book, err
+	}
 	rounded := roundedNumbers(file)
 	var found string
 	for _, name := range file.GetSheetList() {
