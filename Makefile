@@ -79,7 +79,7 @@ drill-short: build ## The drill in under two minutes, enforcing only counts, as 
 	@scripts/need.sh postgres redis pgbouncer
 	$(DRILL) -short
 
-bench: build ## Measure against bare net/http and nginx, in about an hour; takes ONLY=
+bench: build ## Measure against bare net/http and nginx, in about an hour; ONLY=shipped takes five minutes
 	@scripts/need.sh postgres redis wrk nginx
 	go run ./cmd/bench -keyward ./keyward $(if $(ONLY),-only $(ONLY))
 

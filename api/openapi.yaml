@@ -11,8 +11,8 @@ info:
     unknown query parameter, unless its name starts with `_`.
 
     An empty string is a 422 too, in a body or a query, since it usually comes from a variable that was never set. Leave
-    the field out, or send null. Only `label`, `reason`, `reference`, `email`, the paging parameters, and the contents of
-    `metadata`, `entitlements` and `headers` may be empty. A NUL character is a 422, except in `metadata` and in a pasted
+    the field out. Only `label`, `reason`, `reference`, `email`, the paging parameters, and the contents of
+    `metadata` and `headers` may be empty. A NUL character is a 422, except in `metadata` and in a pasted
     `key` or `consumer`. A route that takes no body refuses any but `{}`.
 
     A success is `{"data": ...}`, with `meta` on lists. A failure is an RFC 9457 problem document with a
@@ -28,9 +28,18 @@ info:
     A consumer's tokens share its `rate_limit_per_minute` across all replicas. The allowance comes back steadily, and
     not at the turn of a minute. The `X-RateLimit-` headers report it.
 
-    An address (for IPv6, a /64) may make `PUBLIC_RATE` requests a minute to the portal and the routes that need no
-    token. A request with a `licenses:read` token of the consumer that it names counts against that consumer instead.
-    Any other `Authorization` is ignored on those routes.
+    Shipped software and the portal are limited by license, since many customers can share one address:
+
+    - A license may make `PUBLIC_RATE` calls a minute, and 6 more for each seat, up to 5,000 seats. Without a seat limit,
+      the seats in use count, and at least 100.
+    - It may take 1,000 new seats a day, and 100 more for each seat. Without a seat limit it may take 3,000, and past
+      100,000 seats an activation succeeds without storing one.
+    - An address (for IPv6, a /64) may send one wrong key `PUBLIC_RATE` times a minute, which leaves its other keys alone.
+      Once it has tried `PUBLIC_RATE` different wrong keys in a minute, it gets 429 for every key.
+    - An address may make `PUBLIC_RATE` requests a minute that have no key, such as for trials and public keys.
+
+    A request with a `licenses:read` token of the consumer that it names counts against that consumer instead. Any other
+    `Authorization` is ignored on those routes.
 
     An address may also send `PUBLIC_RATE` invalid tokens a minute. Past that, it gets 429 for up to a minute for any
     token that neither the replica nor Redis knows.
@@ -65,7 +74,7 @@ tags:
   - name: Moving
     description: Licenses in and out in bulk. `keyward import` and `keyward export` call these.
   - name: Validation
-    description: What shipped software calls. These need no token, and allow calls from browsers. They are limited by address, or by consumer if they come with its `licenses:read` token.
+    description: What shipped software calls. These need no token, and allow calls from browsers. They are limited by license, or by consumer if they come with its `licenses:read` token.
   - name: Operations
     description: The journal of writes to an outside provider, where a queued or uncertain write shows its outcome.
   - name: Events
@@ -330,6 +339,8 @@ paths:
 
         - `expires_at` and `updates_until` stay, or are cleared if the plan has no period for them. A missing
           `updates_until` becomes the expiry. If the plan needs a date that the license lacks, the change is a 422.
+        - It is also a 422 to move a paid license to a trial, or a term that still waits to a plan that counts from the
+          day of issue, unless `restart_dates` is set.
         - From a trial to a paid plan, or with `restart_dates`, the dates and grace are set anew from now.
         - A grace or a `max_activations` that equalled the old plan's follows the new plan. Past the expiry, grace stays.
 
@@ -1200,7 +1211,12 @@ paths:
                 {"type":"license","id":"lic_4k9d2m7q1x8c5v3b","key":"OLD-1234-5678","name":"Ada","domains":[],"created_at":"2026-03-01T08:30:00Z","expires_at":null,"grace":null,"updates_until":null}
                 {"type":"end","licenses":1}
             text/csv:
-              schema: {type: string, description: UTF-8 with a byte-order mark. A cell that begins like a formula has an apostrophe before it. An import removes that apostrophe. The command ends a file that was cut short with an unclosed quote.}
+              schema:
+                type: string
+                description: >-
+                  UTF-8 with a byte-order mark. A cell that begins like a formula has an apostrophe before it.
+                  An import removes that apostrophe. The last column, `last_row`, is filled only in the last row,
+                  by which an import knows that the file is complete. The command ends a file that was cut short with an unclosed quote.
               example: |
                 key,name,email,reference,status,plan,domains,created_at,expires_at,grace,updates_until,max_activations,entitlements,meters,metadata
                 OLD-1234-5678,Ada,,,active,,,2026-03-01T08:30:00Z,,,,,,,
@@ -2360,8 +2376,12 @@ paths:
       description: |
         The request log, newest first. Needs `consumers:manage`.
 
-        A flood of 429s, or of other 4xx that name no consumer, is sampled. The log keeps the first 100 a minute for
-        each address and status, and then a few a second. Metrics count them all.
+        Two sorts of request are sampled, and the metrics and the dashboard's charts count them all:
+
+        - Successes without a token. Each replica keeps the first 100 a minute for each route.
+        - 429s, and other 4xx that no rate limit counts. It keeps the first 100 a minute for each address and status.
+
+        Beyond that, it keeps a few a second.
 
         A request of shipped software is logged under the consumer that it names, even if its key is wrong.
       parameters:
@@ -3225,7 +3245,7 @@ components:
         For a license that comes from another service. Built-in provider only. Only a create takes these fields. A
         plan's dates count from `created_at`.
       properties:
-        key: {type: string, description: '6 to 2,048 visible ASCII characters, not starting with `lic_`. It is case-sensitive, and unique for the consumer. A create also refuses a key of the generated form that would be confused with another.'}
+        key: {type: string, description: '6 to 2,048 visible ASCII characters, not starting with `lic_`. It is unique for the consumer. A create also refuses a key that differs from another only in case or hyphens.'}
         created_at: {type: string, format: date-time}
         suspended: {type: boolean}
     ImportedLicense:
@@ -3268,8 +3288,11 @@ components:
               type: object
               description: The periods that will count from the first activation.
               properties:
-                duration: {$ref: '#/components/schemas/Period'}
-                updates: {$ref: '#/components/schemas/Period'}
+                duration: &waitingPeriod
+                  type: string
+                  description: A Period, or `plan` for the period of the row's plan. The row fails if the plan has none.
+                updates: *waitingPeriod
+            activated: {type: boolean, description: The license has been activated. The row fails if its term would wait for a first activation.}
             trial_of: {type: string, description: The installation whose trial it is.}
             duration:
               description: Gives the expiry as a period from `created_at`, which it needs. It goes with no other expiry.
@@ -3285,13 +3308,16 @@ components:
         type: {type: string, description: '`history`.'}
         retired_keys:
           type: array
-          description: Keys that were rotated or deleted.
+          description: |
+            Keys that were rotated or deleted. If a stored license still has such a key, the row fails and names that
+            license, unless `revive` or `revived` is set, or the same call has the license. Its other entries are stored.
           items:
             type: object
             required: [hash]
             properties:
-              hash: {type: string, description: 'The SHA-256 of the key, in lower-case hex. A key of the generated form is hashed in its usual spelling.'}
+              hash: {type: string, description: 'The SHA-256 of the key, in lower-case hex. The key is first put in upper case, without hyphens, or in five groups of five if it has the generated form.'}
               license_key: {type: string, description: 'The key that its license has now, unless that was deleted.'}
+              revived: {type: boolean, description: The same file has this key as a license again.}
         used_trials:
           type: array
           items:
@@ -3347,7 +3373,7 @@ components:
       nullable: true
       additionalProperties: true
       description: |
-        At most 200 booleans, numbers and strings, by name. An entitlement is granted unless it is missing or `false`.
+        At most 200 booleans, numbers and strings that are not empty, by name. An entitlement is granted unless it is missing or `false`.
         The value `0` counts as granted.
     Credential:
       type: object
@@ -3360,8 +3386,8 @@ components:
             The license's key. Wherever a key or an id is taken, Keyward first undoes what mail does to it. It drops
             spaces, line ends and invisible characters, and reads any dash as `-` and full-width letters as ASCII.
 
-            If no key matches that form exactly, it tries the form of a generated key: upper case, in five groups of
-            five, with O, I and B for 0, 1 and 8. The case of any other key matters.
+            If no key matches that form exactly, it ignores case and hyphens. In a generated key it also reads 0, 1 and
+            8 as O, I and B. Two imported keys that differ only in such ways each match only as they are spelled.
     Question:
       allOf:
         - $ref: '#/components/schemas/Credential'

@@ -25,9 +25,9 @@ type scenario struct {
 
 var scenarios = []scenario{
 	{name: "list", title: "A cached list of 25", run: cachedList},
+	{name: "shipped", title: "The calls of shipped software, over 50,000 licenses", run: shipped},
 	{name: "sites", title: "An account of 50,000 Statamic sites, and one of 5,000", run: largeAccount},
 	{name: "local", title: "1,000,000 local licenses, and 100,000", run: manyLicenses},
-	{name: "plans", title: "Plans, heartbeats and meters, among 1,000,000 licenses", run: selling},
 	{name: "filters", title: "Buffers read for a page of 100, among 1,000,000 licenses and 2,000,000 events", run: everyFilter},
 	{name: "transfer", title: "Importing and exporting 100,000 licenses with a seat each, and 1,000,000", run: transfers},
 	{name: "tokens", title: "100,000 consumers, and 10,000, all calling in turn", run: manyConsumers},
@@ -43,6 +43,8 @@ type bench struct {
 	rounds  int
 	length  time.Duration
 	profile string
+	// only has the names of scenarios, or of single calls as in shipped/heartbeat. It is empty for all.
+	only []string
 
 	dir      string
 	cleanups []func() error
@@ -52,8 +54,8 @@ type bench struct {
 func main() {
 	var b bench
 	flag.StringVar(&b.binary, "keyward", "./keyward", "the `path` of the binary to measure")
-	flag.IntVar(&b.rounds, "rounds", 5, "how often each load is measured")
-	flag.DurationVar(&b.length, "length", 3*time.Second, "the length of one measurement, in whole seconds")
+	flag.IntVar(&b.rounds, "rounds", 7, "how often each load is measured")
+	flag.DurationVar(&b.length, "length", 2*time.Second, "the length of one measurement, in whole seconds")
 	flag.StringVar(&b.profile, "profile", "", "also write a CPU profile of each first load to this `directory`")
 	only := flag.String("only", "", "run only the scenarios with these `names`, separated by commas")
 	bare := flag.String("bare", "", "be the bare server, answering with this `file`")
@@ -74,9 +76,10 @@ func main() {
 func (b *bench) runAll(only string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	b.only = strings.FieldsFunc(only, func(r rune) bool { return r == ',' })
 	fmt.Printf("%d cores, %s; medians of %d rounds of %s\n", runtime.NumCPU(), runtime.Version(), b.rounds, b.length)
 	for _, s := range scenarios {
-		if only == "" || slices.Contains(strings.Split(only, ","), s.name) {
+		if b.wants(s.name, "") {
 			fmt.Printf("\n%s (%s)\n", s.title, s.name)
 			if err := b.run(ctx, s); err != nil {
 				return err
@@ -87,6 +90,14 @@ func (b *bench) runAll(only string) error {
 		return fmt.Errorf("%d targets were missed", b.missed)
 	}
 	return nil
+}
+
+// wants reports whether a part of a scenario is to run. An empty part asks about any of them.
+func (b *bench) wants(scenario, part string) bool {
+	return len(b.only) == 0 || slices.ContainsFunc(b.only, func(name string) bool {
+		wanted, wantedPart, _ := strings.Cut(name, "/")
+		return wanted == scenario && (part == "" || wantedPart == "" || wantedPart == part)
+	})
 }
 
 func (b *bench) run(ctx context.Context, s scenario) error {

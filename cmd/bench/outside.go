@@ -69,7 +69,7 @@ func cachedList(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	b.checkTarget(fmt.Sprintf("%.2fx bare net/http (%.2fx nginx)", ratios[0], ratios[1]), "at least 0.45x", ratios[0] >= 0.45)
+	b.checkTarget(fmt.Sprintf("%.2fx bare net/http (%.2fx nginx)", ratios[0], ratios[1]), "at least 0.6x", ratios[0] >= 0.6)
 
 	metrics, err := fetch(ctx, list.opsURL, request{path: "/metrics"})
 	if err != nil {

@@ -84,7 +84,10 @@ func manyLicenses(ctx context.Context, b *bench) error {
 	if err := b.checkScaling(ctx, pages[0], pages[1]); err != nil {
 		return err
 	}
-	return validation(ctx, b, validations[0], validations[1])
+	if err := expectValid(ctx, validations[0]); err != nil {
+		return err
+	}
+	return b.checkScaling(ctx, validations[0], validations[1])
 }
 
 // expectValid checks that the load's first request gets a valid verdict. Every verdict is a 200, so
@@ -93,24 +96,6 @@ func expectValid(ctx context.Context, l load) error {
 	if answer, err := fetch(ctx, l.url, l.requests[0]); err != nil || !bytes.Contains(answer, []byte(`"valid":true`)) {
 		return errors.Join(fmt.Errorf("a validation answered %s", answer), err)
 	}
-	return nil
-}
-
-func validation(ctx context.Context, b *bench, large, small load) error {
-	if err := expectValid(ctx, large); err != nil {
-		return err
-	}
-	bare, err := b.bare(ctx, large)
-	if err != nil {
-		return err
-	}
-	small.name = "  at a tenth"
-	ratios, err := b.compare(ctx, large, small, bare)
-	if err != nil {
-		return err
-	}
-	b.checkTarget(fmt.Sprintf("%.2fx the rate at a tenth", ratios[0]), "at least 0.8x", ratios[0] >= 0.8)
-	b.checkTarget(fmt.Sprintf("%.2fx bare net/http", ratios[1]), "at least 0.15x", ratios[1] >= 0.15)
 	return nil
 }
 

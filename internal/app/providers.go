@@ -17,7 +17,6 @@ import (
 	"keyward/internal/platform/redisconn"
 	"keyward/internal/provider"
 	"keyward/internal/provider/breaker"
-	"keyward/internal/provider/local"
 	"keyward/internal/provider/operation"
 	"keyward/internal/provider/remote"
 	"keyward/internal/provider/statamic"
@@ -87,7 +86,7 @@ func (a *App) driver(c consumer.Consumer) (license.Driver, error) {
 
 func (a *App) licenses(c consumer.Consumer) (license.Service, error) {
 	if c.Account.Provider == consumer.Local {
-		return license.Service{Provider: local.New(a.db, c.ID), Keys: a.keys}, nil
+		return license.Service{Provider: a.registry.Provider(c.ID), Keys: a.keys}, nil
 	}
 	driver, err := a.driver(c)
 	// A local write is one transaction, so only a write to an outside provider takes the Redis lock.

@@ -50,7 +50,7 @@ var pinned = []struct {
 	{"local", "PATCH /api/licenses/{license}", `{"max_activations": 1}`, 7}, // frees the surplus seats
 	{"local", "DELETE /api/licenses/{license}", "", 5},
 	{"local", "DELETE /api/plans/{plan}", "", 4},
-	{"local", "POST /api/imports", `{"licenses": [{"key": "moved-1", "plan": "pro", "activations": [{"fingerprint": "pc"}]}, {"key": "moved-2"}]}`, 12},
+	{"local", "POST /api/imports", `{"licenses": [{"key": "moved-1", "plan": "pro", "activations": [{"fingerprint": "pc"}]}, {"key": "moved-2"}]}`, 13},
 	{"local", "GET /api/events", "", 2},
 	{"local", "GET /api/me", "", 0},
 

@@ -40,7 +40,7 @@ type Registry interface {
 	Deactivate(ctx context.Context, c Credential, seat Seat) error
 	// Touch extends a seat's lease without locking its license. It fails with VerdictNotActivated if the seat
 	// is not held.
-	Touch(ctx context.Context, c Credential, l License, fingerprint string) (Activation, error)
+	Touch(ctx context.Context, c Credential, m KeyMatch, fingerprint string) (Activation, error)
 	// Seats returns the seats in use of a license that Find returned, newest first.
 	Seats(ctx context.Context, c Credential, l License, after cursor.Cursor, limit int) (cursor.Page[Activation], error)
 	// Outstanding counts the outstanding certificates of a license that Find returned.
@@ -197,5 +197,5 @@ func (s LicenseeService) Heartbeat(ctx context.Context, c Credential, seat Seat)
 	if err != nil {
 		return Activation{}, err
 	}
-	return s.Registry.Touch(ctx, c, m.License, name)
+	return s.Registry.Touch(ctx, c, m, name)
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -46,15 +45,36 @@ func (p Period) check(shortest, longest time.Duration) (Period, error) {
 	return p, nil
 }
 
+// parts reads a period that has periodForm. Every verdict calls it, so it uses no regular expression.
 func (p Period) parts() (months, seconds int64) {
-	var n [8]int64 // From index 1: years, months, weeks, days, hours, minutes and seconds.
-	for i, digits := range periodForm.FindStringSubmatch(string(p)) {
-		n[i], _ = strconv.ParseInt(digits, 10, 64)
+	const secondsADay = 24 * 60 * 60
+	var n int64
+	inTime := false
+	for _, c := range []byte(p) {
+		switch {
+		case '0' <= c && c <= '9':
+			n = n*10 + int64(c-'0')
+			continue
+		case c == 'T':
+			inTime = true
+		case c == 'Y':
+			months += n * 12
+		case c == 'M' && !inTime:
+			months += n
+		case c == 'W':
+			seconds += n * 7 * secondsADay
+		case c == 'D':
+			seconds += n * secondsADay
+		case c == 'H':
+			seconds += n * 60 * 60
+		case c == 'M':
+			seconds += n * 60
+		case c == 'S':
+			seconds += n
+		}
+		n = 0
 	}
-	months = n[1]*12 + n[2]
-	days := n[3]*7 + n[4]
-	minutes := (days*24+n[5])*60 + n[6]
-	return months, minutes*60 + n[7]
+	return months, seconds
 }
 
 func (p Period) seconds() int64 {

@@ -11,6 +11,7 @@ import (
 
 	"keyward/internal/consumer"
 	"keyward/internal/field"
+	"keyward/internal/platform/batch"
 	"keyward/internal/platform/memo"
 	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/secret"
@@ -27,11 +28,14 @@ type Signer struct {
 	db        *postgres.DB
 	ring      secret.Keyring
 	decrypted memo.Cache[jose.Signer]
+	choices   *batch.Batcher[build, storedKey]
 }
 
 // NewSigner returns a signer that encrypts private keys with ring.
 func NewSigner(db *postgres.DB, ring secret.Keyring) *Signer {
-	return &Signer{db: db, ring: ring, decrypted: memo.New[jose.Signer](maxDecryptedKeys)}
+	s := &Signer{db: db, ring: ring, decrypted: memo.New[jose.Signer](maxDecryptedKeys)}
+	s.choices = batch.New(s.chooseAll)
+	return s
 }
 
 // State is a key's place in the rotation.

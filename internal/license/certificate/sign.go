@@ -3,8 +3,8 @@ package certificate
 import (
 	"context"
 	"crypto/ed25519"
-	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-json-experiment/json"
@@ -13,6 +13,7 @@ import (
 	"keyward/internal/consumer"
 	"keyward/internal/fault"
 	"keyward/internal/field"
+	"keyward/internal/platform/batch"
 	"keyward/internal/platform/postgres"
 )
 
@@ -41,29 +42,60 @@ func (known KnownKeys) Check() error {
 type storedKey struct {
 	id             *string
 	public, sealed []byte
+	hasConsumer    bool
+	onStandby      bool
 }
 
-// chooseKey prefers the newest known key that is current or retired, then the next key if it is known, and
-// then the current key.
-const chooseKey = `
-	SELECT k.id, k.public_key, k.private_key FROM consumers c LEFT JOIN LATERAL (
-		SELECT id, public_key, private_key FROM signing_keys
-		WHERE consumer_id = c.id AND private_key IS NOT NULL AND (state = 'current' OR id = ANY($2))
-		ORDER BY id = ANY($2) DESC, state = 'next', generation DESC LIMIT 1) k ON true
-	WHERE c.id = $1`
+// build names the software that asks for a signature. known has its KnownKeys, with spaces between them.
+type build struct{ consumerID, known string }
+
+// chooseKeys prefers the newest known key that is current or retired, then the next key if it is known, and
+// then the current key. The arrays are in subqueries, so that Postgres keeps one plan for batches of any size.
+const chooseKeys = `
+	SELECT q.number - 1, k.id, k.public_key, k.private_key
+	FROM unnest((SELECT $1::text[]), (SELECT $2::text[])) WITH ORDINALITY q (consumer_id, known, number),
+		LATERAL (SELECT id, string_to_array(q.known, ' ') AS known FROM consumers WHERE id = q.consumer_id LIMIT 1) c
+		LEFT JOIN LATERAL (
+			SELECT id, public_key, private_key FROM signing_keys
+			WHERE consumer_id = c.id AND private_key IS NOT NULL AND (state = 'current' OR id = ANY(c.known))
+			ORDER BY id = ANY(c.known) DESC, state = 'next', generation DESC LIMIT 1) k ON true`
+
+// chooseAll finds the keys for concurrent requests with one query.
+func (s *Signer) chooseAll(ctx context.Context, builds []batch.Entry[build]) ([]storedKey, error) {
+	var consumers, known []string
+	for _, entry := range builds {
+		consumers = append(consumers, entry.Key.consumerID)
+		known = append(known, entry.Key.known)
+	}
+	return postgres.Read(ctx, s.db.Validation, func(ctx context.Context, db postgres.Querier) ([]storedKey, error) {
+		keys := make([]storedKey, len(builds))
+		var index int
+		k := storedKey{hasConsumer: true, onStandby: s.db.IsStandby(db)}
+		rows, _ := db.Query(ctx, chooseKeys, consumers, known)
+		_, err := pgx.ForEachRow(rows, []any{&index, &k.id, &k.public, &k.sealed}, func() error {
+			keys[index] = k
+			return nil
+		})
+		return keys, err
+	})
+}
 
 // keyFor returns the key that signs for a build. It asks Postgres every time, so that a withdrawal holds
 // from the next request on. Only the decryption is cached.
 func (s *Signer) keyFor(ctx context.Context, consumerID string, known KnownKeys) (jose.Signer, error) {
-	k, err := postgres.Read(ctx, s.db.Validation, func(ctx context.Context, db postgres.Querier) (k storedKey, err error) {
-		err = db.QueryRow(ctx, chooseKey, consumerID, []string(known)).Scan(&k.id, &k.public, &k.sealed)
-		return k, err
-	})
-	if errors.Is(err, pgx.ErrNoRows) {
+	// Text that Postgres refuses would fail the query for every request in the batch.
+	if !field.Visible(consumerID) {
 		return nil, consumer.ErrNotFound
 	}
+	k, _, err := s.choices.Do(ctx, build{consumerID: consumerID, known: strings.Join(known, " ")})
 	if err != nil {
 		return nil, err
+	}
+	if !k.hasConsumer {
+		return nil, consumer.ErrNotFound
+	}
+	if k.onStandby {
+		postgres.NoteStandby(ctx)
 	}
 	if k.id == nil {
 		if _, err := s.makeKeys(ctx, consumerID); err != nil {

@@ -41,6 +41,9 @@ type Entry struct {
 	// Withheld means that a hold or a limit of Keyward's stopped the call to the provider.
 	// It is counted, but not stored.
 	Withheld bool `db:"-"`
+	// WithToken means that the request had a valid token. WithinLimit means that a rate limit
+	// has counted and allowed it. Both are used for sampling, and are not stored.
+	WithToken, WithinLimit bool `db:"-"`
 	// Client is where a refused request came from. It is used for sampling, and is not stored.
 	Client string `db:"-"`
 }

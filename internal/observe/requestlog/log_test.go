@@ -48,7 +48,9 @@ func TestRefusalsAreAllCountedAndSomeAreKept(t *testing.T) {
 	}
 	record(100_000, requestlog.Entry{Client: "192.0.2.1", Status: 401})
 	record(150, requestlog.Entry{Client: "192.0.2.1", Status: 429, ConsumerID: "con_1"})
-	record(150, requestlog.Entry{Client: "192.0.2.1", Status: 422, ConsumerID: "con_1"})
+	record(150, requestlog.Entry{Client: "192.0.2.1", Status: 422, WithinLimit: true})
+	record(5000, requestlog.Entry{Status: 200, WithinLimit: true, ConsumerID: "con_1"})
+	record(150, requestlog.Entry{Status: 201, WithinLimit: true, WithToken: true})
 	record(1, requestlog.Entry{Client: "192.0.2.2", Status: 401})
 	require.NoError(t, log.Flush(t.Context()))
 	record(50, requestlog.Entry{Client: "192.0.2.1", Status: 401})
@@ -59,10 +61,10 @@ func TestRefusalsAreAllCountedAndSomeAreKept(t *testing.T) {
 	var logged map[int]int
 	var counted int
 	require.NoError(t, db.QueryRow(t.Context(), `
-		SELECT json_object_agg(status, count), (SELECT sum(refused) FROM traffic)
+		SELECT json_object_agg(status, count), (SELECT sum(requests) FROM traffic)
 		FROM (SELECT status, count(*) FROM requests GROUP BY status) r`).Scan(&logged, &counted))
-	assert.Equal(t, map[int]int{401: 100 + 1 + 1 + 5, 429: 100, 422: 150}, logged)
-	assert.Equal(t, 100_356, counted)
+	assert.Equal(t, map[int]int{401: 100 + 1 + 1 + 5, 429: 100, 422: 150, 200: 100, 201: 150}, logged)
+	assert.Equal(t, 105_506, counted)
 	assert.Zero(t, log.Dropped())
 }
 

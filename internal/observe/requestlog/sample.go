@@ -3,38 +3,48 @@ package requestlog
 import "net/http"
 
 const (
-	// sampleSize is how many refusals with the same client and status get a row in a minute.
+	// sampleSize is how many requests of one kind get a row in a minute.
 	sampleSize = 100
-	// maxKinds bounds the pairs of client and status that are tracked in a minute.
+	// maxKinds bounds the kinds of refusal that are tracked in a minute.
 	maxKinds = 10_000
 )
 
-// sample limits the rows of the 4xx answers that no rate limit bounds, which are
-// those without a valid token, and the 429s themselves.
+// sample limits the rows of two sorts of request. Successes without a token are too many to be worth a row
+// each, and are sampled by route. Refusals that no rate limit bounds, the 429s among them, are sampled by
+// client and status. The sums count every request all the same.
 type sample struct {
 	minute int64
-	seen   map[refusal]int
+	seen   map[kind]int
 }
 
-type refusal struct {
+type kind struct {
+	route  string
 	client string
 	status int
 }
 
 // keeps reports whether the entry gets a row.
 func (s *sample) keeps(e *Entry) bool {
-	admitted := e.ConsumerID != "" && e.Status != http.StatusTooManyRequests
-	if admitted || !e.Refused() {
+	var k kind
+	switch {
+	case e.Status >= http.StatusInternalServerError:
 		return true
+	case e.Refused() && e.WithinLimit && e.Status != http.StatusTooManyRequests:
+		return true
+	case e.Refused():
+		k = kind{client: e.Client, status: e.Status}
+	case e.WithToken:
+		return true
+	default:
+		k = kind{route: e.Route}
 	}
 	if minute := e.minute(); minute > s.minute {
 		s.minute = minute
-		s.seen = map[refusal]int{}
+		s.seen = map[kind]int{}
 	}
-	kind := refusal{client: e.Client, status: e.Status}
-	if s.seen[kind] == 0 && len(s.seen) == maxKinds {
+	if s.seen[k] == 0 && len(s.seen) >= maxKinds && e.Refused() {
 		return false
 	}
-	s.seen[kind]++
-	return s.seen[kind] <= sampleSize
+	s.seen[k]++
+	return s.seen[k] <= sampleSize
 }

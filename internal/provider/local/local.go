@@ -3,8 +3,6 @@
 package local
 
 import (
-	"context"
-
 	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
 )
@@ -12,14 +10,15 @@ import (
 // Provider is the license.Authority of one consumer.
 type Provider struct {
 	db         *postgres.DB
+	batches    *batches
 	consumerID string
 }
 
 var _ license.Authority = Provider{}
 
-// New returns the provider for a consumer's licenses.
+// New returns the provider for a consumer's licenses. A server uses Registry.Provider instead.
 func New(db *postgres.DB, consumerID string) Provider {
-	return Provider{db: db, consumerID: consumerID}
+	return Provider{db: db, batches: newBatches(db), consumerID: consumerID}
 }
 
 // withKey is the query for some columns of a consumer's license that has a key. The other arguments are SQL
@@ -42,12 +41,4 @@ func matching(ref string) string {
 		return ` l.consumer_id = $1 AND l.id = ($2::text[])[1] `
 	}
 	return byKey
-}
-
-// Get implements license.Provider.
-func (p Provider) Get(ctx context.Context, ref string, _ bool) (license.License, license.Source, error) {
-	l, err := postgres.Read(ctx, p.db.Pool, func(ctx context.Context, db postgres.Querier) (license.License, error) {
-		return scan(db.QueryRow(ctx, `SELECT `+columns+` FROM licenses l WHERE`+matching(ref), p.consumerID, license.Spellings(ref)))
-	})
-	return l, license.Source{Stale: postgres.ReadStandby(ctx)}, err
 }

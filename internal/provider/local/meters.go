@@ -52,44 +52,68 @@ func (p Provider) readMeter(ctx context.Context, tx pgx.Tx, req idempotency.Requ
 	if err != nil {
 		return metered{}, err
 	}
-	if err := req.IfMatch.Check(l.Version); err != nil {
+	return meterOf(readResult{License: l, now: now, counts: counts}, req, u)
+}
+
+// meterOf returns the meter of a license that a request is about.
+func meterOf(r readResult, req idempotency.Request, u license.Usage) (metered, error) {
+	if err := req.IfMatch.Check(r.Version); err != nil {
 		return metered{}, err
 	}
-	meter, err := l.Terms.MeterFor(u)
-	return metered{license: l, meter: meter, count: counts[u.Meter], now: now}, err
+	meter, err := r.Terms.MeterFor(u)
+	return metered{license: r.License, meter: meter, count: r.counts[u.Meter], now: r.now}, err
 }
 
 // Use implements license.Authority.
 func (p Provider) Use(ctx context.Context, req idempotency.Request, ref string, u license.Usage) (license.Reading, error) {
-	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Reading, error) {
-		m, err := p.readMeter(ctx, tx, req, ref, u)
-		if err != nil {
-			return license.Reading{}, err
-		}
-		before := m.read(m.count)
-		if *u.Amount == 0 {
-			return before, nil
-		}
-		count := license.Count{Since: m.now}
-		// A top-up means that the row exists, so an amount within the topped-up limit, $6, reaches the update.
-		err = tx.QueryRow(ctx, `
-			INSERT INTO meter_counts AS c (license_id, meter, used, since) SELECT $1, $2, greatest($3::bigint, 0), now() WHERE $3 <= $6::bigint
-			ON CONFLICT (license_id, meter) DO UPDATE
-				SET used = greatest(`+currentUsed+` + $3, 0), top_up = `+currentTopUp+`, since = `+currentSince+`
-				WHERE $3 < 0 OR `+currentUsed+` + $3 <= $4::bigint + `+currentTopUp+`
-			RETURNING used, top_up`,
-			m.license.ID, u.Meter, *u.Amount, *m.meter.Limit, m.periodStart(), before.Limit).Scan(&count.Used, &count.TopUp)
-		r := m.read(count)
-		switch {
-		case errors.Is(err, pgx.ErrNoRows):
-			return r, fault.New(fault.MeterExhausted, "that would take the meter past its limit of %d; nothing was taken", before.Limit)
-		case postgres.Violates(err, "meter_counts_license_id_fkey"):
-			return r, license.ErrNotFound
-		case err != nil || *u.Amount < 0 || r.Used < r.Limit:
-			return r, err
-		}
-		return r, record(ctx, tx, p.consumerID, m.license, event.Event{Type: event.LicenseMeterExhausted, Details: event.Details{Meter: u.Meter}})
-	})
+	if req.Key != "" { // The key is stored in the transaction of its use, so this use cannot share one.
+		return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Reading, error) {
+			m, err := p.readMeter(ctx, tx, req, ref, u)
+			if err != nil {
+				return license.Reading{}, err
+			}
+			return p.count(ctx, tx, m, u)
+		})
+	}
+	r, err := p.batches.read(ctx, read{consumerID: p.consumerID, ref: ref, withCounts: true})
+	if err != nil {
+		return license.Reading{}, err
+	}
+	m, err := meterOf(r, req, u)
+	if err != nil {
+		return license.Reading{}, err
+	}
+	if reading, counted, err := p.batches.use(ctx, m, u); counted || err != nil {
+		return reading, err
+	}
+	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Reading, error) { return p.count(ctx, tx, m, u) })
+}
+
+// count takes any amount from a meter, and records the event if that exhausts it.
+func (p Provider) count(ctx context.Context, tx pgx.Tx, m metered, u license.Usage) (license.Reading, error) {
+	before := m.read(m.count)
+	if *u.Amount == 0 {
+		return before, nil
+	}
+	count := license.Count{Since: m.now}
+	// A top-up means that the row exists, so an amount within the topped-up limit, $6, reaches the update.
+	err := tx.QueryRow(ctx, `
+		INSERT INTO meter_counts AS c (license_id, meter, used, since) SELECT $1, $2, greatest($3::bigint, 0), now() WHERE $3 <= $6::bigint
+		ON CONFLICT (license_id, meter) DO UPDATE
+			SET used = greatest(`+currentUsed+` + $3, 0), top_up = `+currentTopUp+`, since = `+currentSince+`
+			WHERE $3 < 0 OR `+currentUsed+` + $3 <= $4::bigint + `+currentTopUp+`
+		RETURNING used, top_up`,
+		m.license.ID, u.Meter, *u.Amount, *m.meter.Limit, m.periodStart(), before.Limit).Scan(&count.Used, &count.TopUp)
+	r := m.read(count)
+	switch {
+	case errors.Is(err, pgx.ErrNoRows):
+		return r, fault.New(fault.MeterExhausted, "that would take the meter past its limit of %d; nothing was taken", before.Limit)
+	case postgres.Violates(err, "meter_counts_license_id_fkey"):
+		return r, license.ErrNotFound
+	case err != nil || *u.Amount < 0 || r.Used < r.Limit:
+		return r, err
+	}
+	return r, record(ctx, tx, p.consumerID, m.license, event.Event{Type: event.LicenseMeterExhausted, Details: event.Details{Meter: u.Meter}})
 }
 
 // TopUp implements license.Authority.

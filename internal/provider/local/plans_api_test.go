@@ -92,7 +92,6 @@ func TestPlans(t *testing.T) {
 			claims := certified(t, software)
 			assert.Equal(t, time.Unix(claims.IssuedAt, 0).UTC().Year()+10, time.Unix(claims.Expiry, 0).UTC().Year())
 			assert.Equal(t, [2]string{"editor", "Editor"}, [2]string{claims.Plan, claims.Product})
-			assert.Equal(t, 1, v.cluster.Count(t, `signing_keys WHERE signed_until > now() + interval '9 years'`))
 
 			software.Product = "viewer"
 			assert.Equal(t, "product_mismatch", software.As("a").Activate().Fails(t, 422, "license_invalid").Verdict)

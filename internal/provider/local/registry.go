@@ -13,15 +13,19 @@ import (
 
 // Registry implements license.Registry.
 type Registry struct {
-	*finder
-	db *postgres.DB
+	*batches
 	// trialRate is how many trials one address may start in a day.
 	trialRate int
 }
 
 // NewRegistry returns the registry of all consumers' licenses.
 func NewRegistry(db *postgres.DB, trialRate int) Registry {
-	return Registry{finder: newFinder(db.Validation), db: db, trialRate: trialRate}
+	return Registry{batches: newBatches(db), trialRate: trialRate}
+}
+
+// Provider returns the provider for a consumer's licenses, which shares its batches with all others.
+func (r Registry) Provider(consumerID string) Provider {
+	return Provider{db: r.db, batches: r.batches, consumerID: consumerID}
 }
 
 // forLicensees gives a vendor's licensees their own share of the connections, so that they cannot use up
@@ -75,22 +79,4 @@ func (r Registry) Free(ctx context.Context, c license.Credential, id string) err
 // Seats implements license.Registry.
 func (r Registry) Seats(ctx context.Context, c license.Credential, l license.License, after cursor.Cursor, limit int) (cursor.Page[license.Activation], error) {
 	return liveSeats(forLicensees(ctx, c.ConsumerID), r.db.Pool, l, after, limit)
-}
-
-// Touch implements license.Registry.
-func (r Registry) Touch(ctx context.Context, c license.Credential, l license.License, fingerprint string) (license.Activation, error) {
-	// The subqueries hide their parameters, or Postgres would plan the statement anew for each heartbeat.
-	seats, err := querySeats(forLicensees(ctx, c.ConsumerID), r.db, l, `
-		UPDATE activations a SET last_seen_at = statement_timestamp()
-		WHERE license_id = $1 AND fingerprint = $2 AND (`+lapsed("$3::interval")+`) IS NOT TRUE
-			AND `+withinLimit("(SELECT seats FROM licenses WHERE id = $1)", "(SELECT $4::int)", "$3::interval", "(SELECT $5::bool)")+`
-		RETURNING `+seatColumns,
-		l.ID, fingerprint, leaseOf(l.Terms.Follows()), l.Terms.SeatLimit(), l.Terms.Follows().SeatBy == license.ByDomain)
-	if err != nil {
-		return license.Activation{}, err
-	}
-	if len(seats) == 0 {
-		return license.Activation{}, license.VerdictNotActivated.Err()
-	}
-	return seats[0], nil
 }

@@ -43,16 +43,31 @@ func querySeats(ctx context.Context, db postgres.Querier, l license.License, sql
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (license.Activation, error) { return scanSeat(row, l) })
 }
 
+// seatRow is what seatColumns hold.
+type seatRow struct {
+	license.Activation
+	lastSeen time.Time
+}
+
+func (r *seatRow) targets() []any {
+	return []any{&r.ID, &r.LicenseID, &r.Fingerprint, &r.Domain, &r.Label, &r.CreatedAt, &r.lastSeen, &r.ShortCertificates}
+}
+
+// activation returns the seat as one of l's, with its lease if seats float.
+func (r *seatRow) activation(l license.License) license.Activation {
+	a := r.Activation
+	a.ExpiresAt = l.Terms.Follows().LeaseEnd(r.lastSeen)
+	if a.ExpiresAt != nil {
+		a.LastSeenAt = new(r.lastSeen)
+	}
+	return a
+}
+
 // scanSeat reads seatColumns. Any further columns go into more.
 func scanSeat(row pgx.Row, l license.License, more ...any) (license.Activation, error) {
-	var a license.Activation
-	var lastSeen time.Time
-	err := row.Scan(append([]any{&a.ID, &a.LicenseID, &a.Fingerprint, &a.Domain, &a.Label, &a.CreatedAt, &lastSeen, &a.ShortCertificates}, more...)...)
-	a.ExpiresAt = l.Terms.Follows().LeaseEnd(lastSeen)
-	if a.ExpiresAt != nil {
-		a.LastSeenAt = &lastSeen
-	}
-	return a, err
+	var r seatRow
+	err := row.Scan(append(r.targets(), more...)...)
+	return r.activation(l), err
 }
 
 // party is who takes or frees a seat. Only what the holder does bears on outstanding certificates.

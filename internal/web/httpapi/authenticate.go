@@ -28,7 +28,10 @@ func (s *Server) Identify(r *http.Request, token consumer.Hash) (auth.Caller, *h
 	if err != nil {
 		return caller, r, err
 	}
-	exchangeOf(r).entry.ConsumerID = caller.Consumer.ID
+	entry := &exchangeOf(r).entry
+	entry.ConsumerID = caller.Consumer.ID
+	entry.WithToken = true
+	entry.WithinLimit = caller.Quota.Allowed
 	r = r.WithContext(postgres.ForTenant(r.Context(), caller.Consumer.ID))
 	return caller, actingAs(r, event.Actor{
 		Type:         event.ByToken,

@@ -13,8 +13,10 @@ import (
 // maxRefusals bounds the refusals that a replica remembers.
 const maxRefusals = 50_000
 
-// refusal is a 429 that a replica repeats without a query, until its wait is over.
+// refusal is an address's latest 429, which a replica repeats without a query until its wait is over.
 type refusal struct {
+	// key is the keyAtAddress that was refused, or "" if the address is barred for every key.
+	key   string
 	quota ratelimit.Result
 	until time.Time
 }
@@ -50,13 +52,12 @@ func (l *keyLimiter) BeforeLookUp(c license.Credential) error {
 	if l.hasPaidFor(c) {
 		return nil
 	}
-	for _, name := range []string{l.address, l.keyAtAddress(c)} {
-		if known, ok := l.server.refusals.Get(name); ok && time.Now().Before(known.until) {
-			known.quota.Wait = time.Until(known.until)
-			return l.answer(known.quota, name == l.address)
-		}
+	known, ok := l.server.refusals.Get(l.address)
+	if !ok || time.Now().After(known.until) || (known.key != "" && known.key != l.keyAtAddress(c)) {
+		return nil
 	}
-	return nil
+	known.quota.Wait = time.Until(known.until)
+	return l.answer(known.quota, known.key == "")
 }
 
 func (l *keyLimiter) AfterLookUp(ctx context.Context, c license.Credential, m license.KeyMatch) error {
@@ -75,11 +76,11 @@ func (l *keyLimiter) AfterLookUp(ctx context.Context, c license.Credential, m li
 	}
 	quota, barred := l.server.Limiter.Try(ctx, attempt)
 	if !quota.Allowed {
-		name := l.address
+		refused := refusal{quota: quota, until: time.Now().Add(quota.Wait)}
 		if !barred {
-			name = l.keyAtAddress(c)
+			refused.key = l.keyAtAddress(c)
 		}
-		l.server.refusals.Set(name, refusal{quota: quota, until: time.Now().Add(quota.Wait)}, 1)
+		l.server.refusals.Set(l.address, refused, 1)
 	}
 	return l.answer(quota, barred)
 }

@@ -14,10 +14,13 @@ import (
 	"keyward/internal/web/wire"
 )
 
-// reportQuota sets the rate limit headers. This runs on every request, so the three headers share
-// one slice, and skip the name check of Header.Set.
+// reportQuota notes a quota for the request log, and sets the rate limit headers. This runs on every
+// request, so the three headers share one slice, and skip the name check of Header.Set.
 func reportQuota(w http.ResponseWriter, quota ratelimit.Result) {
 	values := []string{strconv.Itoa(quota.Limit), strconv.Itoa(quota.Remaining), seconds(quota.Reset)}
+	if x, ok := w.(*exchange); ok {
+		x.entry.WithinLimit = quota.Allowed
+	}
 	h := w.Header()
 	h["X-Ratelimit-Limit"] = values[0:1:1]
 	h["X-Ratelimit-Remaining"] = values[1:2:2]
@@ -45,7 +48,9 @@ func (s *Server) vendorQuota(r *http.Request) (_ ratelimit.Result, charged bool)
 		return ratelimit.Result{}, false
 	}
 	caller, err := s.Auth.Admit(r.Context(), token, clientOf(r))
-	return caller.Quota, err == nil && caller.Token.Abilities.Has(consumer.ReadLicenses)
+	charged = err == nil && caller.Token.Abilities.Has(consumer.ReadLicenses)
+	exchangeOf(r).entry.WithToken = charged
+	return caller.Quota, charged
 }
 
 // consumerInBody returns the consumer that the body names. It ignores errors, because the handler

@@ -1,6 +1,7 @@
 package httpapi_test
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -8,6 +9,7 @@ import (
 
 	"keyward/internal/provider/statamicsim"
 	"keyward/internal/testkit/apptest"
+	"keyward/internal/testkit/rig"
 )
 
 type loggedRequest struct {
@@ -79,4 +81,25 @@ func TestAPauseBetweenRetriesIsTheProvidersTime(t *testing.T) {
 	c.Sim.Script("GET", statamicsim.Fault{Status: 429, RetryAfter: "1"})
 	c.Statamic().Issue(t, "shop.example.com")
 	c.AwaitCount(t, 1, "requests WHERE provider_us >= 1000000")
+}
+
+func TestRequestsWithoutATokenCannotFillTheLog(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t, "PUBLIC_RATE=100000")
+	vendor := c.Local()
+	software := c.Software(vendor, vendor.Issue(t, "example.com").Key)
+	anyone := c.Client("")
+	const flood = 300
+	for range flood {
+		anyone.Get("/healthz")
+		for _, page := range []string{"/admin/login", "/portal/x"} {
+			_, err := rig.Request{Path: page}.Send(t.Context(), http.DefaultClient, c.Replica.URL, "")
+			require.NoError(t, err)
+		}
+		anyone.Do("OPTIONS", "/api/validate", "")
+		software.Post("/api/validate")
+	}
+	c.AwaitCount(t, 1, `(SELECT FROM traffic WHERE route = 'POST /api/validate' HAVING sum(requests) = $1) sums`, flood)
+	// The flood may span two minutes, each with a sample of 100.
+	assert.Zero(t, c.Count(t, `(SELECT FROM requests GROUP BY method, route HAVING count(*) > 260) routes`))
 }

@@ -27,6 +27,9 @@ var (
 
 // checkText refuses a body with an empty string or a NUL. The body is valid JSON.
 func checkText(raw []byte) error {
+	if isPlainText(raw) {
+		return nil
+	}
 	dec := jsontext.NewDecoder(bytes.NewBuffer(raw))
 	for {
 		if dec.StackDepth() == 1 && dec.PeekKind() == '{' && slices.Contains(freeForm, string(dec.StackPointer())) {
@@ -48,6 +51,26 @@ func checkText(raw []byte) error {
 			return invalidAt(dec.StackPointer(), "must not be empty; give it a value, or leave it out")
 		}
 	}
+}
+
+// isPlainText reports whether every string in a body starts with a visible ASCII character, and has no escape.
+// That is true of nearly every request, and spares it a second reading.
+func isPlainText(raw []byte) bool {
+	inString := false
+	for i, c := range raw {
+		switch {
+		case c == '\\':
+			return false
+		case c == '"' && inString:
+			inString = false
+		case c == '"':
+			if first := raw[i+1]; first == '"' || first <= ' ' || first > '~' {
+				return false
+			}
+			inString = true
+		}
+	}
+	return true
 }
 
 // invalidAt returns the error for the value at a place in a body. An entry of a list is

@@ -1,0 +1,58 @@
+package local
+
+import (
+	"context"
+
+	"github.com/go-json-experiment/json"
+
+	"keyward/internal/license"
+	"keyward/internal/platform/batch"
+	"keyward/internal/platform/memo"
+	"keyward/internal/platform/postgres"
+)
+
+// maxPlanBytes bounds the plans that are kept decoded.
+const maxPlanBytes = 2 << 20
+
+// batches let the frequent calls of concurrent requests share statements and commits. They cache
+// nothing that could be outdated, so a change shows in the next answer of any replica.
+//
+// A batch serves many consumers, so it never waits for a row's lock. It skips a locked row, and
+// that row's request then takes the ordinary way, alone.
+type batches struct {
+	db         *postgres.DB
+	lookUps    *batch.Batcher[lookUp, found]
+	reads      *batch.Batcher[read, readResult]
+	heartbeats *batch.Batcher[heartbeat, seatRow]
+	uses       *batch.Batcher[use, useResult]
+	// plans has decoded plans by their JSON.
+	plans memo.Cache[*license.Plan]
+}
+
+func newBatches(db *postgres.DB) *batches {
+	b := &batches{db: db, plans: memo.New[*license.Plan](maxPlanBytes)}
+	b.lookUps = batch.New(b.findAll)
+	b.reads = batch.New(b.readAll)
+	b.heartbeats = batch.New(b.touchAll)
+	b.uses = batch.New(b.useAll)
+	return b
+}
+
+// forBatches gives batches their own share of the connections. Otherwise a batch would wait for the
+// share of whichever consumer happened to start it.
+func forBatches(ctx context.Context) context.Context { return postgres.ForTenant(ctx, "batches") }
+
+// decodePlan returns nil for a license without a plan.
+func (b *batches) decodePlan(encoded []byte) (*license.Plan, error) {
+	if encoded == nil {
+		return nil, nil
+	}
+	plan, ok := b.plans.Get(string(encoded))
+	if !ok {
+		if err := json.Unmarshal(encoded, &plan); err != nil {
+			return nil, err
+		}
+		b.plans.Set(string(encoded), plan, len(encoded))
+	}
+	return plan, nil
+}
