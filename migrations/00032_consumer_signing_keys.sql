@@ -6,9 +6,10 @@ CREATE TEMPORARY TABLE shared_keys ON COMMIT DROP AS
         row_number() OVER (ORDER BY retired_at NULLS LAST) AS generation,
         CASE WHEN retired_at IS NOT NULL THEN greatest(retired_at + interval '30 days', signed_until) + interval '1 day' END AS listed_until
     FROM signing_keys;
--- The next key was made together with the current key, or when the current key took over.
+-- Nothing records when the next key was published, and the first releases had none. So the key counts as made now,
+-- and never as original.
 INSERT INTO shared_keys (id, public_key, private_key, created_at, state, generation)
-    SELECT id, public_key, private_key, coalesce((SELECT max(created_at) FROM signing_keys), now()), 'next', (SELECT count(*) + 1 FROM signing_keys)
+    SELECT id, public_key, private_key, now(), 'next', (SELECT count(*) + 1 FROM signing_keys)
     FROM next_signing_key;
 DROP TABLE signing_keys, next_signing_key;
 
@@ -20,7 +21,7 @@ CREATE TABLE signing_keys (
     -- A newer key of the consumer has a higher generation.
     generation   integer NOT NULL,
     state        text NOT NULL CONSTRAINT signing_keys_state CHECK (state IN ('next', 'current', 'retired')),
-    -- An original key is one of the first two that were published, so every build knows it.
+    -- An original key was published with the consumer's first key, so every build knows it.
     original     boolean NOT NULL,
     public_key   bytea NOT NULL,
     -- Sealed with the kid as its owner, so the copies below open as they are.
@@ -37,10 +38,24 @@ CREATE UNIQUE INDEX signing_keys_one_current_and_next ON signing_keys (consumer_
 CREATE INDEX signing_keys_by_id ON signing_keys (id);
 
 INSERT INTO signing_keys (consumer_id, id, generation, state, original, public_key, private_key, created_at, retired_at, listed_until)
-    SELECT c.id, k.id, k.generation, k.state, k.generation <= 2, k.public_key, k.private_key, k.created_at, k.retired_at, k.listed_until
+    SELECT c.id, k.id, k.generation, k.state, k.generation = 1, k.public_key, k.private_key, k.created_at, k.retired_at, k.listed_until
     FROM consumers c, shared_keys k WHERE k.listed_until IS NULL OR k.listed_until > now();
 
+-- The keys that the builds of several vendors trust. Builds outlast a withdrawal and a deleted consumer, so these rows stay.
+CREATE TABLE unexportable_keys (id text COLLATE "C" PRIMARY KEY);
+INSERT INTO unexportable_keys (id)
+    SELECT id FROM shared_keys WHERE private_key IS NOT NULL AND (
+        SELECT count(*) > 1 FROM consumers c
+        WHERE EXISTS (SELECT FROM licenses WHERE consumer_id = c.id) OR EXISTS (SELECT FROM plans WHERE consumer_id = c.id));
+
+-- One value, which each replica encrypts as it starts. A command tests its own ENCRYPTION_KEYS against that value.
+CREATE TABLE encryption_sample (
+    id     text COLLATE "C" PRIMARY KEY,
+    sealed bytea NOT NULL
+);
+
 -- +goose Down
+DROP TABLE unexportable_keys, encryption_sample;
 -- The older schema has one current key and one next key. They are taken from the consumer with the most licenses,
 -- and all other keys only verify.
 CREATE TEMPORARY TABLE consumer_keys ON COMMIT DROP AS

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/ed25519"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -18,6 +19,7 @@ import (
 
 	"keyward/internal/platform/secret"
 	"keyward/internal/testkit/apptest"
+	"keyward/internal/testkit/testenv"
 )
 
 // deployment returns a cluster with an encryption key of its own, and the shell of its operator.
@@ -76,22 +78,59 @@ func TestAnInstalledCopySurvivesAMoveToAnotherServer(t *testing.T) {
 	assert.Contains(t, newShell.fails(t, "consumer", "create", "--from", identity, "--name", "again"), "already has the consumer")
 }
 
-func TestAnExportRefusesKeysThatAnotherConsumerSignsWith(t *testing.T) {
+// shareKeys gives the only keys that exist to every consumer, as an upgrade does.
+func shareKeys(t *testing.T, c *apptest.Cluster) {
+	t.Helper()
+	c.Exec(t, `INSERT INTO signing_keys (consumer_id, id, generation, state, original, public_key, private_key)
+		SELECT c.id, k.id, generation, state, original, public_key, private_key FROM signing_keys k JOIN consumers c ON c.id <> k.consumer_id`)
+}
+
+func TestNoExportHasAKeyThatAnotherVendorsBuildsTrust(t *testing.T) {
 	t.Parallel()
 	c, sh := deployment(t)
 	shop := c.Local()
 	rival := c.Local()
+	shop.Create(t, `{"name": "A customer"}`)
 	rival.Create(t, `{"name": "A customer"}`)
+	shared := apptest.PublicKeys(t, c, shop.ID)
+	shareKeys(t, c)
+	export := []string{"consumer", "export", "--consumer", shop.ID, "--force"}
+	// getOwnKeys follows the manual, and returns the keys of the build that is shipped on the way.
+	getOwnKeys := func(vendor apptest.Consumer) map[string]ed25519.PublicKey {
+		for range 2 {
+			c.Admin.Post(vendor.Path()+"/signing-keys/rotate?force=true", "").Is(t, 200)
+		}
+		build := apptest.PublicKeys(t, c, vendor.ID)
+		for kid := range shared {
+			c.Admin.Delete(vendor.Path()+"/signing-keys/"+kid+"?force=true").Is(t, 204)
+		}
+		return build
+	}
+
+	assert.Contains(t, sh.fails(t, export...), "its own keys")
+	rivalBuild := getOwnKeys(rival)
+	assert.Contains(t, sh.fails(t, export...), "the shipped builds of another vendor")
+	assert.Equal(t, shared, apptest.PublicKeys(t, c, c.Admin.ID), "a refused export withdraws nothing")
+
+	getOwnKeys(shop)
+	identity := sh.ok(t, export...)
+	for kid := range rivalBuild {
+		assert.NotContains(t, identity, kid)
+	}
+}
+
+func TestAnExportTakesSharedKeysFromIdleConsumersOnlyByForce(t *testing.T) {
+	t.Parallel()
+	c, sh := deployment(t)
+	shop := c.Local()
+	idle := c.Local()
 	shipped := apptest.PublicKeys(t, c, shop.ID)
-	// This is how an upgrade leaves the keys.
-	c.Exec(t, `INSERT INTO signing_keys (consumer_id, id, generation, state, original, public_key, private_key)
-		SELECT c.id, k.id, generation, state, original, public_key, private_key FROM signing_keys k JOIN consumers c ON c.id <> k.consumer_id`)
+	shareKeys(t, c)
 	export := []string{"consumer", "export", "--consumer", shop.ID}
 	forced := []string{"consumer", "export", "--consumer", shop.ID, "--force"}
 
-	assert.Contains(t, sh.fails(t, forced...), "its own keys")
 	for kid := range shipped {
-		c.Admin.Delete(rival.Path()+"/signing-keys/"+kid+"?force=true").Is(t, 204)
+		c.Admin.Delete(idle.Path()+"/signing-keys/"+kid+"?force=true").Is(t, 204)
 	}
 	assert.Contains(t, sh.fails(t, export...), "Add --force", "the admin still has the keys")
 	assert.Equal(t, shipped, apptest.PublicKeys(t, c, c.Admin.ID))
@@ -112,7 +151,6 @@ func TestADamagedIdentityCreatesNothing(t *testing.T) {
 	c, sh := deployment(t)
 	shop := c.Local()
 	identity := sh.ok(t, "consumer", "export", "--consumer", shop.ID)
-	apptest.PublicKeys(t, c, c.Admin.ID)
 	before := c.Count(t, "consumers")
 	copied := strings.Replace(identity, shop.ID, "con_copy", 1)
 	otherSeed := fmt.Sprintf(`"private_key": %q`, secret.GenerateKey())
@@ -127,7 +165,22 @@ func TestADamagedIdentityCreatesNothing(t *testing.T) {
 	} {
 		assert.Contains(t, sh.fails(t, "consumer", "create", "--name", "copy", "--from", fileOf(t, test.content)), test.want)
 	}
-	wrongKey := sh.with("ENCRYPTION_KEYS=" + secret.GenerateKey())
-	assert.Contains(t, wrongKey.fails(t, "consumer", "create", "--name", "copy", "--from", fileOf(t, copied)), "the value that the replicas have")
 	assert.Equal(t, before, c.Count(t, "consumers"))
+}
+
+func TestANewServerTakesAnIdentityOnlyWithTheReplicasEncryptionKeys(t *testing.T) {
+	t.Parallel()
+	from, oldShell := deployment(t)
+	create := []string{"consumer", "create", "--name", "moved", "--from", fileOf(t, oldShell.ok(t, "consumer", "export", "--consumer", from.Local().ID))}
+	otherKey := "ENCRYPTION_KEYS=" + secret.GenerateKey()
+	assert.Contains(t, shell{"DATABASE_URL=" + testenv.Database(t), otherKey}.fails(t, create...), "start `keyward serve` first")
+
+	to, newShell := deployment(t)
+	require.Zero(t, to.Count(t, "signing_keys"))
+	assert.Contains(t, newShell.with(otherKey).fails(t, create...), "the value that the replicas have")
+	assert.Zero(t, to.Count(t, "consumers WHERE name = 'moved'"))
+
+	// An operator who has lost the key starts the replicas with another.
+	to.AddReplica(otherKey)
+	newShell.with(otherKey).ok(t, create...)
 }

@@ -104,6 +104,10 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	a.requests = requestlog.New(a.db)
 	a.registry = local.NewRegistry(a.db, cfg.TrialRate)
 	signer := certificate.NewSigner(a.db, cfg.Keys)
+	// A replica must also start while only the standby answers.
+	if err := signer.StoreEncryptionSample(ctx); err != nil {
+		log.Warn("the sample that commands check ENCRYPTION_KEYS against could not be stored", "error", err)
+	}
 	a.api = httpapi.New(httpapi.Deps{
 		Log: log, Auth: a.auth, Consumers: a.consumers, Licenses: a.licenses, Journal: a.journal, Requests: a.requests,
 		Licensees: license.LicenseeService{Registry: a.registry}, Signer: signer,

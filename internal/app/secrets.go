@@ -9,5 +9,5 @@ import (
 
 // Secrets returns every place where something is stored encrypted.
 func Secrets() []secret.Column {
-	return []secret.Column{consumer.Credentials, certificate.PrivateKeys, webhook.Secrets, webhook.Headers}
+	return []secret.Column{consumer.Credentials, certificate.PrivateKeys, certificate.EncryptionSample, webhook.Secrets, webhook.Headers}
 }

@@ -17,8 +17,10 @@ import (
 
 	"keyward/internal/license"
 	"keyward/internal/license/certificate"
+	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/secret"
 	"keyward/internal/testkit/apptest"
+	"keyward/internal/testkit/testenv"
 )
 
 // unstartedKey is that of a license of schema 25 whose term waits for a first activation. That release
@@ -84,6 +86,56 @@ func TestShippedBuildsKeepTheirKeysAfterAnUpgrade(t *testing.T) {
 			assert.Equal(t, c.Count(t, "(SELECT DISTINCT id FROM signing_keys) k"), c.Count(t, "(SELECT DISTINCT id, private_key FROM signing_keys) k"),
 				"every consumer's copy of a key was encrypted again")
 		})
+	}
+}
+
+// upgradedSigner returns a signer on the migrated data of schema 25, which edit changes before the upgrade.
+func upgradedSigner(t *testing.T, edit string) (*certificate.Signer, *postgres.DB) {
+	t.Helper()
+	r, dump := readRelease(t, 25)
+	database := testenv.EmptyDatabase(t)
+	m, err := postgres.Migrator(database)
+	require.NoError(t, err)
+	_, err = m.UpTo(t.Context(), 25)
+	require.NoError(t, errors.Join(err, m.Close()))
+	_, err = testenv.Pool(t, database).Exec(t.Context(), "SET LOCAL session_replication_role = replica;\n"+dump+edit)
+	require.NoError(t, err)
+	require.NoError(t, postgres.MigrateUp(t.Context(), database))
+
+	db, err := postgres.Open(t.Context(), database, apptest.Patience)
+	require.NoError(t, err)
+	t.Cleanup(db.Close)
+	ring, err := secret.ParseKeyring(r.EncryptionKey)
+	require.NoError(t, err)
+	return certificate.NewSigner(db, ring), db
+}
+
+// A server that began with schema 9 published its first key alone, and got a next key only with a later release.
+func TestTheFirstRotationAfterAnUpgradeNeedsForce(t *testing.T) {
+	t.Parallel()
+	signer, _ := upgradedSigner(t, "DELETE FROM signing_keys WHERE retired_at IS NOT NULL")
+	assert.ErrorContains(t, signer.RotateAll(t.Context(), false), "needs force")
+}
+
+func TestKeysThatTwoVendorsHadAtTheUpgradeStaySharedWhenOneIsGone(t *testing.T) {
+	t.Parallel()
+	const vendor = "(SELECT min(consumer_id) FROM licenses)"
+	for _, test := range []struct {
+		edit   string
+		shared bool
+	}{
+		{edit: "UPDATE plans SET consumer_id = (SELECT min(id) FROM consumers WHERE id <> " + vendor + ")", shared: true},
+		{edit: "DELETE FROM licenses WHERE consumer_id <> " + vendor + "; DELETE FROM plans WHERE consumer_id <> " + vendor, shared: false},
+	} {
+		signer, db := upgradedSigner(t, test.edit)
+		var id string
+		require.NoError(t, db.QueryRow(t.Context(), "SELECT "+vendor).Scan(&id))
+		// Deleting the other consumers would delete these rows.
+		_, err := db.Exec(t.Context(), "DELETE FROM signing_keys WHERE consumer_id <> $1", id)
+		require.NoError(t, err)
+		keys, err := signer.Keys(t.Context(), id)
+		require.NoError(t, err)
+		assert.Equal(t, test.shared, keys[0].Shared, test.edit)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"time"
 
 	"keyward/internal/license"
@@ -70,6 +71,21 @@ func (s *Signer) Issue(ctx context.Context, a license.Answer, known KnownKeys) (
 	}
 	signed, err := sign(key, c)
 	return Certificate{JWT: signed, ExpiresAt: time.Unix(c.Expiry, 0).UTC(), Stale: c.Stale}, err
+}
+
+// IssueForAnyBuild is Issue for a download, where no build can name its keys. A build has every key that was
+// published when it was made, so a build that knows any key that can still sign knows the oldest such key.
+func (s *Signer) IssueForAnyBuild(ctx context.Context, a license.Answer) (Certificate, error) {
+	keys, err := s.Keys(ctx, a.Question.ConsumerID)
+	if err != nil {
+		return Certificate{}, err
+	}
+	for _, k := range slices.Backward(keys) {
+		if k.State == Retired && k.ListedUntil == nil {
+			return s.Issue(ctx, a, KnownKeys{k.ID})
+		}
+	}
+	return s.Issue(ctx, a, nil)
 }
 
 func hashKey(licenseKey string) string {

@@ -47,7 +47,7 @@ const (
 	Next State = "next"
 	// Current signs, unless a request names only other keys.
 	Current State = "current"
-	// Retired signs only for builds that name the key and no newer one.
+	// Retired signs for builds that name the key and no newer one. The oldest key also signs downloads.
 	Retired State = "retired"
 )
 
@@ -56,9 +56,9 @@ type Key struct {
 	ID     string
 	State  State
 	Public []byte
-	// Original is set for the first two keys that were published, which every build knows.
+	// Original is set for a key that was published with the consumer's first key, so that every build knows it.
 	Original bool
-	// Shared is set if another consumer can sign with the key too.
+	// Shared is set if another consumer can sign with the key too, or has builds that trust the key.
 	Shared    bool
 	CreatedAt time.Time
 	RetiredAt *time.Time
@@ -69,8 +69,12 @@ type Key struct {
 const (
 	// listed is the condition for a row of signing_keys whose key may still sign or verify.
 	listed = `(listed_until IS NULL OR listed_until > now())`
-	// shared is the condition for a row k of signing_keys whose key another consumer can sign with.
-	shared = `EXISTS (SELECT FROM signing_keys other WHERE other.id = k.id AND other.consumer_id <> k.consumer_id AND other.private_key IS NOT NULL)`
+	// shared is the condition for a row k of signing_keys whose key another consumer can sign with, or which
+	// another vendor's builds still trust.
+	shared = `(EXISTS (SELECT FROM signing_keys other WHERE other.id = k.id AND other.consumer_id <> k.consumer_id AND other.private_key IS NOT NULL)
+		OR EXISTS (SELECT FROM unexportable_keys WHERE id = k.id))`
+	// sells is the condition for a row c of consumers that has a license or a plan, and may therefore have shipped builds.
+	sells = `(EXISTS (SELECT FROM licenses WHERE consumer_id = c.id) OR EXISTS (SELECT FROM plans WHERE consumer_id = c.id))`
 )
 
 // Keys returns a consumer's current key, its next key, and then its retired keys, newest first.

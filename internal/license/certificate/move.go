@@ -2,7 +2,6 @@ package certificate
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -16,7 +15,7 @@ import (
 const maxNamed = 10
 
 // Export returns a consumer's identity. Whoever has it can sign with its keys, so Export refuses keys that
-// another consumer can sign with.
+// another consumer can sign with, and keys that another vendor's builds trust.
 //
 // An upgrade gives the shared keys to every consumer, also to those that sell nothing, such as an admin. If
 // only such consumers share the keys, force withdraws the keys from them.
@@ -27,7 +26,7 @@ func (s *Signer) Export(ctx context.Context, c consumer.Consumer, force bool) (I
 	}
 	identity := Identity{Format: identityFormat, Version: identityVersion, ID: c.ID, Name: c.Name}
 	_, err := s.change(ctx, c.ID, func(tx pgx.Tx) error {
-		if err := s.checkRing(ctx, tx, c.ID); err != nil {
+		if err := s.checkRing(ctx, tx); err != nil {
 			return err
 		}
 		if err := s.endSharing(ctx, tx, c, force); err != nil {
@@ -41,25 +40,6 @@ func (s *Signer) Export(ctx context.Context, c consumer.Consumer, force bool) (I
 		return event.Record(ctx, tx, event.Event{Type: event.ConsumerExported, ConsumerID: c.ID, SubjectID: c.ID, Details: event.Details{Name: c.Name}})
 	})
 	return identity, err
-}
-
-// checkRing fails if ENCRYPTION_KEYS cannot decrypt the newest key of the other consumers. A command that was
-// given the wrong ENCRYPTION_KEYS would otherwise store keys that no replica can use.
-func (s *Signer) checkRing(ctx context.Context, tx pgx.Tx, consumerID string) error {
-	var id string
-	var sealed []byte
-	err := tx.QueryRow(ctx, `SELECT id, private_key FROM signing_keys WHERE consumer_id <> $1 AND private_key IS NOT NULL
-		ORDER BY created_at DESC LIMIT 1`, consumerID).Scan(&id, &sealed)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	if _, err := s.ring.Open(id, sealed); err != nil {
-		return fmt.Errorf("signing key %s: %w; use the value that the replicas have", id, err)
-	}
-	return nil
 }
 
 func (s *Signer) decryptKeys(ctx context.Context, tx pgx.Tx, consumerID string) ([]IdentityKey, error) {
@@ -85,14 +65,14 @@ type sharer struct {
 	Sells bool
 }
 
-// endSharing returns nil once no other consumer can sign with c's keys.
+// endSharing returns nil once c's keys are its own.
 func (s *Signer) endSharing(ctx context.Context, tx pgx.Tx, c consumer.Consumer, force bool) error {
 	rows, _ := tx.Query(ctx, `SELECT id FROM signing_keys k WHERE consumer_id = $1 AND private_key IS NOT NULL AND `+shared+` ORDER BY generation`, c.ID)
 	keyIDs, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err != nil || len(keyIDs) == 0 {
 		return err
 	}
-	rows, _ = tx.Query(ctx, `SELECT id, name, EXISTS (SELECT FROM licenses WHERE consumer_id = c.id) OR EXISTS (SELECT FROM plans WHERE consumer_id = c.id)
+	rows, _ = tx.Query(ctx, `SELECT id, name, `+sells+`
 		FROM consumers c WHERE id <> $1 AND id IN (SELECT consumer_id FROM signing_keys WHERE id = ANY($2))
 		ORDER BY id FOR NO KEY UPDATE`, c.ID, keyIDs)
 	sharers, err := pgx.CollectRows(rows, pgx.RowToStructByPos[sharer])
@@ -109,6 +89,15 @@ func (s *Signer) endSharing(ctx context.Context, tx pgx.Tx, c consumer.Consumer,
 	}
 	if len(sellers) > 0 {
 		return fmt.Errorf(sharedWithSellers, c.Name, strings.Join(keyIDs, ", "), names(sellers), c.ID)
+	}
+	// This is read after the sharers, so that a withdrawal that commits meanwhile shows in one of the two reads.
+	var unexportable bool
+	err = tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM unexportable_keys WHERE id = ANY($1))`, keyIDs).Scan(&unexportable)
+	if err != nil {
+		return err
+	}
+	if unexportable {
+		return fmt.Errorf(sharedWithSellers, c.Name, strings.Join(keyIDs, ", "), "the shipped builds of another vendor", c.ID)
 	}
 	if !force {
 		return fmt.Errorf(sharedWithIdle, c.Name, names(sharers))
@@ -130,12 +119,11 @@ const sharedWithSellers = `%[1]q shares the keys %[2]s with %[3]s, whose certifi
 To give %[1]q its own keys, use its Signing keys page in the dashboard, or /api/consumers/%[4]s/signing-keys:
   1. Rotate until the current key is not shared. The second rotation locks out builds that send no known_keys.
   2. Ship a build with the new public keys, and wait until customers have it.
-  3. Withdraw the shared keys, which locks out the builds that know no others.
-
-Or have the other consumers take these steps. Then %[1]q keeps the keys, and moves without a new build`
+  3. Withdraw the shared keys, which locks out the builds that know no others`
 
 const sharedWithIdle = `%[1]q shares its keys with consumers that have no license and no plan: %[2]s.
-Add --force to withdraw the keys from those consumers and give them new ones. That locks out any build that they have shipped`
+Add --force to withdraw the keys from those consumers and give them new ones. Do so only if they have made no build:
+it would be locked out, and the export could forge its certificates`
 
 func names(sharers []sharer) string {
 	var quoted []string
@@ -151,7 +139,7 @@ func names(sharers []sharer) string {
 // Import creates the consumer that an identity describes, with its keys and a first token.
 func (s *Signer) Import(ctx context.Context, consumers *consumer.Service, identity Identity, in consumer.Input) (consumer.Consumer, consumer.Issued, error) {
 	return consumers.CreateAs(ctx, identity.ID, in, func(ctx context.Context, tx pgx.Tx) error {
-		if err := s.checkRing(ctx, tx, identity.ID); err != nil {
+		if err := s.checkRing(ctx, tx); err != nil {
 			return err
 		}
 		for i, k := range identity.Keys {

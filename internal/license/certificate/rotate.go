@@ -22,8 +22,8 @@ func (k Key) RotationWarning() string {
 	if k.Original {
 		return ""
 	}
-	return "Builds made before " + k.CreatedAt.UTC().Format("2006-01-02 15:04 UTC") + " do not know the next key. " +
-		"Those that send no known_keys, as with older client libraries, will be locked out, and none of them will accept a newly downloaded certificate."
+	return "Builds made before " + k.CreatedAt.UTC().Format("2006-01-02 15:04 UTC") + " may not know the next key. " +
+		"Those that do not know it and send no known_keys, as with older client libraries, will be locked out. Downloaded certificates are not affected."
 }
 
 // WithdrawalWarning says which builds are locked out when the key is withdrawn, or is "" if none are.
@@ -125,7 +125,14 @@ func (s *Signer) fillVacancies(ctx context.Context, tx pgx.Tx, consumerIDs ...st
 func (s *Signer) Withdraw(ctx context.Context, consumerID, keyID string, force bool) error {
 	_, err := s.change(ctx, consumerID, func(tx pgx.Tx) error {
 		var k Key
-		err := tx.QueryRow(ctx, `DELETE FROM signing_keys WHERE consumer_id = $1 AND id = $2 RETURNING state, listed_until`,
+		// A vendor's builds go on trusting a withdrawn key, so a shared key is remembered, and Export refuses it.
+		err := tx.QueryRow(ctx, `
+			WITH remembered AS (
+				INSERT INTO unexportable_keys (id)
+				SELECT k.id FROM signing_keys k JOIN consumers c ON c.id = k.consumer_id
+				WHERE c.id = $1 AND k.id = $2 AND k.private_key IS NOT NULL AND `+shared+` AND `+sells+`
+				ON CONFLICT DO NOTHING)
+			DELETE FROM signing_keys WHERE consumer_id = $1 AND id = $2 RETURNING state, listed_until`,
 			consumerID, keyID).Scan(&k.State, &k.ListedUntil)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return ErrNoSuchKey

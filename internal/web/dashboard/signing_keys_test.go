@@ -1,9 +1,12 @@
 package dashboard_test
 
 import (
+	"crypto/ed25519"
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"keyward/internal/testkit/apptest"
 )
@@ -37,4 +40,31 @@ func TestSigningKeysAreRotatedAndWithdrawnAfterAWarning(t *testing.T) {
 		p = v.confirm(t, asked)
 	}
 	assert.Len(t, apptest.PublicKeys(t, c, shop.ID), 2)
+}
+
+func TestEveryBuildAcceptsADownloadedCertificateAfterRotations(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	s, v := stocked(t, c), customer(t, c)
+	own := v.submit(t, v.get(t, "/"+s.ID), s.ID, "key", s.license.Key)
+	assertAcceptedBy := func(builds []map[string]ed25519.PublicKey) {
+		downloaded := v.submit(t, own, "/certificate", "fingerprint", "bunker", "domain", "shop.example.com").html
+		for i, build := range builds {
+			_, err := apptest.VerifyCertificate(downloaded, s.ID, build)
+			require.NoError(t, err, "build %d", i)
+		}
+	}
+
+	var builds []map[string]ed25519.PublicKey
+	for range 4 {
+		builds = append(builds, apptest.PublicKeys(t, c, s.ID))
+		c.Admin.Post("/api/consumers/"+s.ID+"/signing-keys/rotate?force=true", "").Is(t, http.StatusOK)
+		assertAcceptedBy(builds)
+	}
+
+	// Every later build has a key that the first build lacks.
+	for kid := range builds[0] {
+		c.Admin.Delete("/api/consumers/"+s.ID+"/signing-keys/"+kid+"?force=true").Is(t, http.StatusNoContent)
+	}
+	assertAcceptedBy(append(builds[1:], apptest.PublicKeys(t, c, s.ID)))
 }

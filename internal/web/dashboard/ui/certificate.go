@@ -12,7 +12,7 @@ func (d Dashboard) SendCertificate(v *Visit, answer license.Answer) error {
 	if answer.Verdict != license.VerdictValid {
 		return fault.New(fault.LicenseInvalid, "%s", ExplainVerdict(answer))
 	}
-	certificate, err := d.Signer.Issue(v.Context(), answer, nil)
+	certificate, err := d.Signer.IssueForAnyBuild(v.Context(), answer)
 	if err != nil {
 		return err
 	}
