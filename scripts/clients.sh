@@ -52,6 +52,10 @@ lifecycle() {
     jq -r .data.certificate | fold -w 72 | iconv -f UTF-8 -t UTF-16 >"$dir/$language.txt"
   expect 'valid offline' laptop install "$key" "$dir/$language.txt"
   expect 'fingerprint_mismatch offline' desk install "$key" "$dir/$language.txt"
+
+  vendor "licenses/$key" -X DELETE
+  expect '' laptop deactivate
+  expect 'no_license online' laptop check
 }
 
 # The seat must outlast its lease while it is held, and lapse once it is not.

@@ -37,6 +37,31 @@ var refusalStories = []namedStory{
 		s.deactivate(offline("no_license"), s.ask("deactivate"))
 		s.activate(key, online("unreachable"), refused.carrying(""))
 	}},
+	{"a refused deactivation erases the license only if the server confirms it", func(s *story) {
+		s.plan(floating)
+		s.activated(onPlan)
+		kept := want{Reason: "valid", Offline: true, Fails: true}
+		const (
+			suspended = `{"status": 422, "code": "license_invalid", "verdict": "suspended", "request_id": "x"}`
+			notFound  = `{"status": 422, "code": "license_invalid", "verdict": "not_found", "request_id": "x"}`
+			malformed = `{"status": 422, "code": "validation_failed", "request_id": "x"}`
+		)
+		free := s.request("deactivate")
+		confirm := s.request("certificate")
+		for _, unsigned := range []string{suspended, notFound, malformed} {
+			s.deactivate(kept, free.reply(422, unsigned), confirm.reply(422, unsigned))
+			s.release(kept, free.reply(422, unsigned), confirm.reply(422, unsigned))
+		}
+		s.deactivate(kept, free.reply(422, notFound), s.ask("certificate"))
+		// A suspended license still holds its seats.
+		s.vendorDoes("suspend")
+		s.deactivate(kept, free.reply(422, suspended), s.ask("certificate"))
+
+		s.vendorDoes("rotate")
+		s.deactivate(kept, s.ask("deactivate"), confirm)
+		s.release(offline("not_activated"), s.ask("deactivate"), s.ask("certificate"))
+		s.deactivate(offline("no_license"), s.ask("deactivate"), s.ask("certificate"))
+	}},
 	{"a refused heartbeat or activation erases nothing", func(s *story) {
 		s.plan(floating)
 		s.activated(onPlan)

@@ -28,6 +28,15 @@ var seatStories = []namedStory{
 		s.activate(key, want{Reason: "valid", Cause: true}, append(s.admission(), freeSecond)...)
 		s.check(online("valid"), s.ask("certificate"))
 	}},
+	{"a key that only looks like the saved key frees its seat", func(s *story) {
+		s.sell("PXS-1000", oneSeat)
+		s.activate(s.key, online("valid"), s.admission()...)
+		first := s.license
+		freeFirst := s.request("deactivate")
+		s.sell("PXS-IOOO", oneSeat)
+		s.activate(s.key, online("valid"), append(s.admission(), freeFirst.gets(s.send(freeFirst)))...)
+		s.hasSeats(first, 0)
+	}},
 	{"a floating seat is released, and the key is kept", func(s *story) {
 		s.release(offline("no_license"))
 		s.plan(floating)

@@ -43,13 +43,13 @@ var stories = []namedStory{
 		s.deactivate(kept, s.request("deactivate").gets(s.outage))
 		s.deactivate(kept, s.request("deactivate").reply(200, "<html>Log in to the Wi-Fi</html>"))
 		s.vendor.Delete(s.license.Path()).Is(s.t, 204)
-		s.deactivate(offline("no_license"), s.ask("deactivate"))
+		s.deactivate(offline("no_license"), s.ask("deactivate"), s.ask("certificate"))
 	}},
 	{"a license without seats needs no fingerprint", func(s *story) {
 		s.Fingerprint = ""
 		s.sell(key, `"entitlements": {}`)
 		s.activate(key, online("valid"), s.ask("certificate"), s.ask("activate"))
-		s.deactivate(offline("no_license"), s.ask("deactivate"))
+		s.deactivate(offline("no_license"), s.ask("deactivate"), s.ask("certificate"))
 	}},
 	{"a license with seats needs a fingerprint, and a free seat", func(s *story) {
 		s.sell(key, oneSeat)
@@ -251,10 +251,33 @@ var stories = []namedStory{
 		s.sell("abcde-fghij-klmno-pqrst-uv234", `"entitlements": {}`)
 		jwt := s.certificate()
 		s.install(s.key+"\n", jwt, "valid")
-		s.install(key, jwt, "key_mismatch")
+		s.install(key, jwt, "valid")
 		s.key = key
 		s.activate(key, online("valid"), s.admission()...)
 		s.checkOffline("valid")
+	}},
+	{"an imported key is installed in either case, and with spaces for dashes", func(s *story) {
+		s.sell("PXS-7F3A-91BC", `"entitlements": {}`)
+		jwt := s.certificate()
+		for _, typed := range []string{"pxs-7f3a-91bc", "PXS 7F3A 91BC", " Pxs - 7f3a\u00a091bc\r\n", "pxs-7f\n3a-91bc"} {
+			s.install(typed, jwt, "valid")
+			s.checkOffline("valid")
+		}
+		s.install("PXS-7F3A-9IBC", jwt, "key_mismatch") // Only a generated key has lookalikes.
+		s.install("PXS 7F3A 91BD", jwt, "key_mismatch")
+		s.check(online("valid"), s.ask("certificate"))
+	}},
+	{"another spelling of the saved key keeps its certificate", func(s *story) {
+		s.sell("PXS-7F3A-91BC", `"entitlements": {}`)
+		old := s.certificate()
+		time.Sleep(time.Second) // iat counts in seconds
+		s.key = "pxs7f3a91bc"
+		s.activate(s.key, online("valid"), s.admission()...)
+		s.key = "PXS-7F3A-91BC"
+		s.add(step{Do: "install", Key: s.key, Certificate: old}, want{Reason: "valid", Offline: true, Cause: true})
+		s.activate(s.key, offline("valid"), s.request("certificate"))
+		s.activate(s.key, online("valid"), s.fromStandby(s.ask("certificate")), s.request("activate").gets(s.outage))
+		s.at(10*day, "valid")
 	}},
 	{"only a UUID has several spellings", func(s *story) {
 		s.Fingerprint = "{4C4C4544-0042-3510-8052-B4C04F4E4D32}"

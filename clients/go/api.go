@@ -14,8 +14,12 @@ import (
 
 const maxReply = 1 << 20
 
-// licenseInvalid is the error code of a problem document that has a verdict.
-const licenseInvalid = "license_invalid"
+const (
+	// licenseInvalid is the error code of a problem document that has a verdict.
+	licenseInvalid = "license_invalid"
+	// validationFailed is the error code for a request with a missing or wrong field.
+	validationFailed = "validation_failed"
+)
 
 var errUnexpectedReply = errors.New("the reply is not Keyward's")
 

@@ -39,12 +39,4 @@ func reasonOf(err error) Reason { return failureOf(err).reason }
 
 func isRefusal(err error) bool { return failureOf(err).refusal }
 
-// holdsNoSeat reports whether a failed deactivation shows that there is no seat to free. Either the
-// server refused the key, or the installation has no valid fingerprint or domain to hold a seat
-// under.
-func holdsNoSeat(err error) bool {
-	code := failureOf(err).code
-	return code == licenseInvalid || code == "validation_failed"
-}
-
 func denied(err error) Status { return Status{Reason: reasonOf(err), Cause: err} }

@@ -25,24 +25,43 @@ func cleanKey(key string) string {
 }
 
 var (
-	lookalikes = strings.NewReplacer("-", "", "0", "O", "1", "I", "8", "B")
-	generated  = regexp.MustCompile("^" + strings.Repeat("([A-Za-z2-7]{5})", 5) + "$")
+	lookalikes = strings.NewReplacer("0", "O", "1", "I", "8", "B")
+	generated  = regexp.MustCompile("^" + strings.Repeat("([A-Z2-7]{5})", 5) + "$")
+	lowerCase  = regexp.MustCompile(`[a-z]+`)
+	dashes     = regexp.MustCompile(`-+`)
 )
 
-// keyHasHash reports whether a cleaned key has the given SHA-256 hash. It tries the key as it is,
-// and then corrects the usual typing mistakes in a generated key: lower case, misplaced dashes, and
-// 0, 1 or 8 for O, I or B.
+// upperCase changes only ASCII letters, because no key has any others.
+func upperCase(key string) string { return lowerCase.ReplaceAllStringFunc(key, strings.ToUpper) }
+
+// correctedKey returns the form that all spellings of a cleaned key share, by the server's rule. Case
+// and dashes do not count. In a generated key, 0, 1 and 8 also stand for O, I and B.
+func correctedKey(key string) string {
+	bare := upperCase(strings.ReplaceAll(key, "-", ""))
+	if groups := generated.FindStringSubmatch(lookalikes.Replace(bare)); groups != nil {
+		return strings.Join(groups[1:], "-")
+	}
+	return bare
+}
+
+// sameKey reports whether two cleaned keys are spellings of one key.
+func sameKey(a, b string) bool { return correctedKey(a) == correctedKey(b) }
+
+// spellings returns the ways in which a typed key may have been written when its certificate was
+// requested: with or without dashes for its spaces, and in either case. A certificate has only the
+// hash of that text, so each must be tried.
+func spellings(typed string) []string {
+	dashed := dashes.ReplaceAllString(cleanKey(strings.Join(strings.Fields(typed), "-")), "-")
+	var all []string
+	for _, key := range []string{cleanKey(typed), strings.Trim(dashed, "-")} {
+		all = append(all, key, upperCase(key), strings.ToLower(key))
+	}
+	return all
+}
+
+// keyHasHash reports whether a cleaned key, or its corrected form, has the given SHA-256 hash.
 func keyHasHash(key, hash string) bool {
-	groups := generated.FindStringSubmatch(lookalikes.Replace(key))
-	return sha256Hex(key) == hash || groups != nil && sha256Hex(strings.ToUpper(strings.Join(groups[1:], "-"))) == hash
+	return sha256Hex(key) == hash || sha256Hex(correctedKey(key)) == hash
 }
 
 func sha256Hex(key string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(key))) }
-
-var notAlphanumeric = regexp.MustCompile(`[^A-Za-z0-9]`)
-
-// mayBeSameKey reports whether the server may read two keys as spellings of one key.
-func mayBeSameKey(a, b string) bool {
-	fold := func(key string) string { return lookalikes.Replace(notAlphanumeric.ReplaceAllString(key, "")) }
-	return strings.EqualFold(fold(a), fold(b))
-}

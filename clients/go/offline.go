@@ -39,9 +39,8 @@ var errSuperseded = errors.New("the certificate was not installed, because the s
 // valid. If a valid certificate that supersedes it is saved already, Install keeps that one and
 // returns its status.
 func (c *Client) Install(key string, certificate []byte) Status {
-	key = cleanKey(key)
 	token := string(notToken.ReplaceAll(certificate, nil))
-	claims, err := c.verify(token, key)
+	key, claims, err := c.verifyTyped(token, key)
 	if err != nil {
 		return Status{Reason: reasonOf(err), Offline: true, Cause: err}
 	}
@@ -68,14 +67,26 @@ func (c *Client) Install(key string, certificate []byte) Status {
 	return status
 }
 
+// verifyTyped verifies a certificate against a key as the customer typed it. It also returns the
+// spelling of the key that the certificate names.
+func (c *Client) verifyTyped(token, typed string) (key string, signed claims, err error) {
+	for _, key = range spellings(typed) {
+		signed, err = c.verify(token, key)
+		if reasonOf(err) != KeyMismatch {
+			break
+		}
+	}
+	return key, signed, err
+}
+
 // keepsCertificate reports whether the saved state has a certificate for key that this build can
 // use, and that supersedes the offered one.
 func (c *Client) keepsCertificate(saved state, key string, offered claims) bool {
-	if !saved.hasCertificateFor(c.options.build()) {
+	if !saved.hasCertificateFor(c.options.build()) || !sameKey(saved.Key, key) {
 		return false
 	}
-	held, err := c.verify(saved.Certificate, key)
-	return err == nil && held.supersedes(offered)
+	held, err := c.verify(saved.Certificate, saved.Key)
+	return err == nil && held.ID == offered.ID && held.supersedes(offered)
 }
 
 // evaluate checks the certificate in s, including its expiry. It also returns the time that it

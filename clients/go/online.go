@@ -55,12 +55,24 @@ func (c *Client) takeSeat(ctx context.Context, key string, earlier certificate, 
 	return certificate{}, &reasonError{reason: reasonOf(err), refusal: true, cause: err}
 }
 
+// freeSeat returns nil if the installation holds no seat under key any longer.
+//
+// The server refuses a deactivation if the key is gone, or if the installation has no name that a
+// seat could have. Neither leaves a seat to free. Those replies are not signed, so they count only if
+// the signed answer to a request for a certificate bears them out.
 func (c *Client) freeSeat(ctx context.Context, key string) error {
 	_, err := c.post(ctx, "deactivate", request{Key: key})
-	if holdsNoSeat(err) {
+	code := failureOf(err).code
+	if code != licenseInvalid && code != validationFailed {
+		return err
+	}
+	_, fetchErr := c.fetch(ctx, key)
+	keyIsGone := isRefusal(fetchErr) && reasonOf(fetchErr) == NotFound
+	serverAnswered := fetchErr == nil || isRefusal(fetchErr)
+	if keyIsGone || code == validationFailed && serverAnswered {
 		return nil
 	}
-	return err
+	return &reasonError{reason: Unreachable, cause: fmt.Errorf("the server did not confirm the refusal: %w", err)}
 }
 
 // adopt takes the result of a fetch. It saves a certificate in place of the saved license, and then
@@ -72,7 +84,7 @@ func (c *Client) adopt(ctx context.Context, key string, cert certificate, fetchE
 	previous, _ := c.load() // A state that cannot be read is replaced.
 	status := Status{Reason: Valid, Key: key, License: cert.claims.License}
 	status.Cause = c.replaceState(c.renewed(previous, key, cert))
-	if status.Cause != nil || previous.Key == "" || mayBeSameKey(previous.Key, key) {
+	if status.Cause != nil || previous.Key == "" || sameKey(previous.Key, key) {
 		return status
 	}
 	if err := c.freeSeat(ctx, previous.Key); err != nil {
@@ -88,6 +100,7 @@ func (c *Client) renewed(saved state, key string, cert certificate) state {
 	// clock.
 	next.Skew = c.options.Now().Unix() - next.Seen
 	if cert.claims.Stale && c.keepsCertificate(saved, key, cert.claims) {
+		next.Key = saved.Key
 		next.Certificate = saved.Certificate
 		next.Refusal = saved.Refusal
 		next.RefusedBuild = saved.RefusedBuild
@@ -102,7 +115,7 @@ func (c *Client) fail(key string, err error) Status {
 		saveErr := c.updateState(key, func(s *state) { s.refuse(reasonOf(err), c.options.build()) })
 		return denied(errors.Join(err, saveErr))
 	}
-	if saved, _ := c.load(); saved.Key != key {
+	if saved, _ := c.load(); !sameKey(saved.Key, key) {
 		return denied(err)
 	}
 	status := c.CheckOffline()

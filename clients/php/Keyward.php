@@ -148,8 +148,7 @@ final class Client
     {
         // Mail and editors add line ends, quote marks, a BOM, or the zero bytes of UTF-16.
         $token = preg_replace('/[^A-Za-z0-9_.-]/', '', $certificate);
-        $key = Key::clean($key);
-        $claims = $this->verifier->verify($token, $key);
+        [$key, $claims] = $this->verifyTyped($token, $key);
         if ($claims instanceof Failure) {
             return $claims->status(offline: true);
         }
@@ -233,6 +232,22 @@ final class Client
         }
     }
 
+    /**
+     * Verifies a certificate against a key as the customer typed it.
+     *
+     * @return array{string, array|Failure} The spelling of the key that the certificate names, and its claims.
+     */
+    private function verifyTyped(string $token, string $typed): array
+    {
+        foreach (Key::spellings($typed) as $key) {
+            $claims = $this->verifier->verify($token, $key);
+            if (!$claims instanceof Failure || $claims->reason !== 'key_mismatch') {
+                return [$key, $claims];
+            }
+        }
+        return ['', new Failure('key_mismatch')];
+    }
+
     /** Saves a fetched certificate in place of the saved license, and then frees the seat of the replaced key. */
     private function adopt(string $key, Certificate|Failure $fetched): Status
     {
@@ -242,7 +257,7 @@ final class Client
         [$previous] = $this->saved->load();
         $status = new Status('valid', key: $key, license: new License($fetched->claims));
         $status->cause = $this->saved->replace($this->renewed($previous, $key, $fetched));
-        if ($status->cause || $previous->key === '' || Key::mayBeSame($previous->key, $key)) {
+        if ($status->cause || $previous->key === '' || Key::same($previous->key, $key)) {
             return $status;
         }
         $failure = $this->server->freeSeat($previous->key);
@@ -259,6 +274,7 @@ final class Client
         // The nonce proves that the certificate is new, so its time overrules the local clock.
         $next->skew = $this->clock() - $next->seen;
         if (!empty($fetched->claims['stale']) && $this->keepsCertificate($saved, $key, $fetched->claims)) {
+            $next->key = $saved->key;
             $next->certificate = $saved->certificate;
             $next->refusal = $saved->refusal;
             $next->refused_build = $saved->refused_build;
@@ -272,11 +288,11 @@ final class Client
      */
     private function keepsCertificate(State $saved, string $key, array $offered): bool
     {
-        if (!$saved->hasCertificateFor($this->build)) {
+        if (!$saved->hasCertificateFor($this->build) || !Key::same($saved->key, $key)) {
             return false;
         }
-        $held = $this->verifier->verify($saved->certificate, $key);
-        if ($held instanceof Failure) {
+        $held = $this->verifier->verify($saved->certificate, $saved->key);
+        if ($held instanceof Failure || $held['sub'] !== $offered['sub']) {
             return false;
         }
         if (!empty($held['stale']) || !empty($offered['stale'])) {
@@ -296,7 +312,7 @@ final class Client
             return new Status($failure->reason, cause: $saveError ?? $failure);
         }
         [$saved] = $this->saved->load();
-        $status = $saved->key === $key ? $this->checkOffline() : $failure->status();
+        $status = Key::same($saved->key, $key) ? $this->checkOffline() : $failure->status();
         $status->cause ??= $failure;
         return $status;
     }
@@ -594,14 +610,29 @@ final class Server
         return $earlier instanceof Failure ? new Failure($reply->reason, $reply->detail, refusal: true) : $earlier;
     }
 
+    /**
+     * Gives null if the installation holds no seat under the key any longer.
+     *
+     * The server refuses a deactivation if the key is gone, or if the installation has no name that a seat could
+     * have. Neither leaves a seat to free. Those replies are not signed, so they count only if the signed answer
+     * to a request for a certificate bears them out.
+     */
     public function freeSeat(string $key): ?Failure
     {
         $reply = $this->api->post('deactivate', ['key' => $key]);
         if (!$reply instanceof Failure) {
             return null;
         }
-        // There is no seat if the key is gone, or if the installation has no name that a seat could have.
-        return in_array($reply->problem, ['license_invalid', 'validation_failed'], true) ? null : $reply;
+        if ($reply->problem !== 'license_invalid' && $reply->problem !== 'validation_failed') {
+            return $reply;
+        }
+        $fetched = $this->fetch($key);
+        $keyIsGone = $fetched instanceof Failure && $fetched->refusal && $fetched->reason === 'not_found';
+        $serverAnswered = !$fetched instanceof Failure || $fetched->refusal;
+        if ($keyIsGone || ($reply->problem === 'validation_failed' && $serverAnswered)) {
+            return null;
+        }
+        return new Failure('unreachable', "the server did not confirm the refusal: $reply->detail");
     }
 }
 
@@ -822,19 +853,43 @@ final class Key
         return preg_replace_callback('/[\x{FF01}-\x{FF5E}]/u', $narrow, $key);
     }
 
-    /** Whether the server may read two keys as spellings of one key. */
-    public static function mayBeSame(string $a, string $b): bool
+    /** Whether two clean keys are spellings of one key. */
+    public static function same(string $a, string $b): bool
     {
-        $fold = fn (string $key) => strtr(strtoupper(preg_replace('/[^A-Za-z0-9]/', '', $key)), '018', 'OIB');
-        return $fold($a) === $fold($b);
+        return self::corrected($a) === self::corrected($b);
     }
 
-    /** Tries a clean key as it is, and then as the generated key that it may be a mistyping of. */
+    /** Whether a clean key, or its corrected form, has the hash. */
     public static function hasHash(string $key, string $hash): bool
     {
-        $letters = strtr(strtoupper($key), ['-' => '', '0' => 'O', '1' => 'I', '8' => 'B']);
-        $generated = preg_match('/^[A-Z2-7]{25}$/', $letters) ? implode('-', str_split($letters, 5)) : $key;
-        return hash('sha256', $key) === $hash || hash('sha256', $generated) === $hash;
+        return hash('sha256', $key) === $hash || hash('sha256', self::corrected($key)) === $hash;
+    }
+
+    /**
+     * Gives the ways in which a typed key may have been written when its certificate was requested: with or without
+     * dashes for its spaces, and in either case. A certificate has only the hash of that text, so each must be tried.
+     *
+     * @return list<string>
+     */
+    public static function spellings(string $typed): array
+    {
+        $dashed = preg_replace('/-+/', '-', self::clean(preg_replace('/\s/u', '-', $typed) ?? ''));
+        $all = [];
+        foreach ([self::clean($typed), trim($dashed, '-')] as $key) {
+            array_push($all, $key, strtoupper($key), strtolower($key));
+        }
+        return $all;
+    }
+
+    /**
+     * Gives the form that all spellings of a clean key share, by the server's rule. Case and dashes do not count.
+     * In a generated key, 0, 1 and 8 also stand for O, I and B.
+     */
+    private static function corrected(string $key): string
+    {
+        $bare = strtoupper(str_replace('-', '', $key));
+        $letters = strtr($bare, '018', 'OIB');
+        return preg_match('/^[A-Z2-7]{25}$/', $letters) ? implode('-', str_split($letters, 5)) : $bare;
     }
 }
 

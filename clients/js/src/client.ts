@@ -1,7 +1,7 @@
 import { junk, post } from "./api.js";
 import { type Claims, licenseOf, supersedes, Verifier } from "./certificate.js";
 import { Failure } from "./failure.js";
-import { cleanKey, mayBeSameKey } from "./key.js";
+import { cleanKey, sameKey, spellings } from "./key.js";
 import { type Certificate, Server } from "./online.js";
 import { buildOf, type Options } from "./options.js";
 import { hasCertificateFor, refused, Saved, type State, stateOf, timeOf } from "./state.js";
@@ -88,8 +88,7 @@ export class Keyward {
   async install(typed: string, certificate: string): Promise<Status> {
     // Mail and editors add line ends, quote marks, a BOM, or the zero bytes of UTF-16.
     const token = certificate.replace(/[^\w.-]/g, "");
-    const key = cleanKey(typed);
-    const claims = await this.#verifier.certificate(token, key);
+    const [key, claims] = await this.#verifyTyped(token, typed);
     if (claims instanceof Failure) return claims.status(true);
     const [saved] = await this.#saved.load();
     if (await this.#keepsCertificate(saved, key, claims)) {
@@ -149,6 +148,15 @@ export class Keyward {
     if (lease > 0) await this.#giveUpSeat(key, refused("not_activated", this.#build));
   }
 
+  /** Verifies a certificate against a key as the customer typed it. Also gives the spelling that the certificate names. */
+  async #verifyTyped(token: string, typed: string): Promise<[string, Claims | Failure]> {
+    for (const key of spellings(typed)) {
+      const claims = await this.#verifier.certificate(token, key);
+      if (!(claims instanceof Failure) || claims.reason !== "key_mismatch") return [key, claims];
+    }
+    return ["", new Failure("key_mismatch")];
+  }
+
   async #giveUpSeat(key: string, change: Partial<State>): Promise<void> {
     const failure = await this.#server.freeSeat(key);
     if (failure) throw failure;
@@ -162,7 +170,7 @@ export class Keyward {
     const [previous] = await this.#saved.load();
     const status = new Status("valid", { key, license: licenseOf(fetched.claims) });
     status.cause = await this.#replace(await this.#renewed(previous, key, fetched));
-    if (status.cause || !previous.key || mayBeSameKey(previous.key, key)) return status;
+    if (status.cause || !previous.key || sameKey(previous.key, key)) return status;
     const cause = await this.#server.freeSeat(previous.key);
     if (cause) status.cause = new Error("the seat of the previous key was not freed", { cause });
     return status;
@@ -174,16 +182,16 @@ export class Keyward {
     // The nonce proves that the certificate is new, so its time overrules the local clock.
     next.skew = this.#clock() - next.seen;
     if (claims.stale && (await this.#keepsCertificate(saved, key, claims))) {
-      return { ...next, certificate: saved.certificate, refusal: saved.refusal, refused_build: saved.refused_build };
+      return { ...next, key: saved.key, certificate: saved.certificate, refusal: saved.refusal, refused_build: saved.refused_build };
     }
     return next;
   }
 
   /** Whether the saved state has a certificate for the key that this build can use, and that supersedes the offered one. */
   async #keepsCertificate(saved: State, key: string, offered: Claims): Promise<boolean> {
-    if (!hasCertificateFor(saved, this.#build)) return false;
-    const held = await this.#verifier.certificate(saved.certificate, key);
-    return !(held instanceof Failure) && supersedes(held, offered);
+    if (!hasCertificateFor(saved, this.#build) || !sameKey(saved.key, key)) return false;
+    const held = await this.#verifier.certificate(saved.certificate, saved.key);
+    return !(held instanceof Failure) && held.sub === offered.sub && supersedes(held, offered);
   }
 
   /**
@@ -196,7 +204,7 @@ export class Keyward {
       return new Status(failure.reason, { cause: saveError ?? failure });
     }
     const [saved] = await this.#saved.load();
-    if (saved.key !== key) return failure.status();
+    if (!sameKey(saved.key, key)) return failure.status();
     const status = await this.checkOffline();
     status.cause ??= failure;
     return status;

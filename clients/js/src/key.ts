@@ -6,21 +6,38 @@ export function cleanKey(key: string): string {
     .replace(/[\uFF01-\uFF5E]/g, (wide) => wide.normalize("NFKC"));
 }
 
-/** Tries a clean key as it is, and then as the generated key that it may be a mistyping of. */
+/** Whether a clean key, or its corrected form, has the hash. */
 export async function keyHasHash(key: string, hash: string): Promise<boolean> {
-  if ((await sha256(key)) === hash) return true;
-  const letters = replaceLookalikes(key.replaceAll("-", ""));
-  return /^[A-Za-z2-7]{25}$/.test(letters) && (await sha256(letters.toUpperCase().replace(/.{5}(?!$)/g, "$&-"))) === hash;
+  return (await sha256(key)) === hash || (await sha256(correctedKey(key))) === hash;
 }
 
-/** Whether the server may read two keys as spellings of one key. */
-export function mayBeSameKey(a: string, b: string): boolean {
-  const fold = (key: string) => replaceLookalikes(key.replace(/[^A-Za-z0-9]/g, "")).toUpperCase();
-  return fold(a) === fold(b);
+/** Whether two clean keys are spellings of one key. */
+export function sameKey(a: string, b: string): boolean {
+  return correctedKey(a) === correctedKey(b);
 }
 
-function replaceLookalikes(key: string): string {
-  return key.replaceAll("0", "O").replaceAll("1", "I").replaceAll("8", "B");
+/**
+ * The ways in which a typed key may have been written when its certificate was requested: with or without dashes
+ * for its spaces, and in either case. A certificate has only the hash of that text, so each must be tried.
+ */
+export function spellings(typed: string): string[] {
+  const dashed = cleanKey(typed.replace(/\p{White_Space}/gu, "-")).split("-").filter(Boolean).join("-");
+  return [cleanKey(typed), dashed].flatMap((key) => [key, upperCase(key), key.toLowerCase()]);
+}
+
+/**
+ * The form that all spellings of a clean key share, by the server's rule. Case and dashes do not count.
+ * In a generated key, 0, 1 and 8 also stand for O, I and B.
+ */
+function correctedKey(key: string): string {
+  const bare = upperCase(key.replaceAll("-", ""));
+  const letters = bare.replaceAll("0", "O").replaceAll("1", "I").replaceAll("8", "B");
+  return /^[A-Z2-7]{25}$/.test(letters) ? letters.replace(/.{5}(?!$)/g, "$&-") : bare;
+}
+
+/** Changes only ASCII letters, because no key has any others. */
+function upperCase(key: string): string {
+  return key.replace(/[a-z]+/g, (letters) => letters.toUpperCase());
 }
 
 export async function sha256(text: string): Promise<string> {

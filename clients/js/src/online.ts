@@ -46,10 +46,21 @@ export class Server {
     return earlier instanceof Failure ? new Failure(reply.reason, { refusal: true, cause: reply.cause }) : earlier;
   }
 
+  /**
+   * Gives no failure if the installation holds no seat under the key any longer.
+   *
+   * The server refuses a deactivation if the key is gone, or if the installation has no name that a seat could
+   * have. Neither leaves a seat to free. Those replies are not signed, so they count only if the signed answer
+   * to a request for a certificate bears them out.
+   */
   async freeSeat(key: string): Promise<Failure | undefined> {
     const reply = await post(this.options, "deactivate", { key });
     if (!(reply instanceof Failure)) return undefined;
-    // There is no seat if the key is gone, or if the installation has no name that a seat could have.
-    return reply.code === "license_invalid" || reply.code === "validation_failed" ? undefined : reply;
+    if (reply.code !== "license_invalid" && reply.code !== "validation_failed") return reply;
+    const fetched = await this.fetch(key);
+    const keyIsGone = fetched instanceof Failure && fetched.refusal && fetched.reason === "not_found";
+    const serverAnswered = !(fetched instanceof Failure) || fetched.refusal;
+    if (keyIsGone || (reply.code === "validation_failed" && serverAnswered)) return undefined;
+    return new Failure("unreachable", { cause: `the server did not confirm the refusal: ${String(reply.cause)}` });
   }
 }
