@@ -25,6 +25,8 @@ type Attempt struct {
 	// Bucket and Rule are the rate limit that the call counts against.
 	Bucket string
 	Rule   Rule
+	// owed is how many earlier calls were allowed on credit, and are reported with this one.
+	owed int
 }
 
 // attemptResult has either the time for which the client is barred, or the level of the call's bucket.
@@ -36,6 +38,11 @@ type attemptResult struct {
 // Try counts an attempt. Repeating one wrong secret does not bar a client, but trying MaxWrong different
 // ones does. A barred client gets the same result for a right secret as for a wrong one, so it learns nothing.
 func (l *Limiter) Try(ctx context.Context, a Attempt) (r Result, barred bool) {
+	r, owed, onCredit := l.borrow(a)
+	if onCredit {
+		return r, false
+	}
+	a.owed = owed
 	counted, ahead, err := l.attempts.Do(ctx, a)
 	if err != nil {
 		counted.barredFor = l.tryLocally(a)
@@ -46,7 +53,7 @@ func (l *Limiter) Try(ctx context.Context, a Attempt) (r Result, barred bool) {
 	case err != nil:
 		return l.TakeLocally(a.Bucket, a.Rule), false
 	}
-	return a.Rule.ResultAt(counted.level + float64(ahead)), false
+	return a.Rule.ResultAt(counted.level + float64(a.owed+ahead)), false
 }
 
 // tryAll takes two keys for each attempt: the client's wrong secrets, scored by when each was first tried, and
@@ -76,7 +83,7 @@ func (l *Limiter) tryBatch(ctx context.Context, attempts []batch.Entry[Attempt])
 	for _, entry := range attempts {
 		a := entry.Key
 		keys = append(keys, "kw:wrong:"+a.Client, Key(a.Bucket))
-		args = append(args, a.MaxWrong, a.Wrong, a.Rule.Limit, a.Rule.Period.Microseconds(), a.Rule.capacity(), entry.Count)
+		args = append(args, a.MaxWrong, a.Wrong, a.Rule.Limit, a.Rule.Period.Microseconds(), a.Rule.capacity(), a.owed+entry.Count)
 	}
 	replies, err := tryAll.Run(ctx, l.redis, keys, args...).Float64Slice()
 	results := make([]attemptResult, len(replies))
