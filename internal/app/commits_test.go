@@ -55,7 +55,9 @@ func TestWhileTheSynchronousStandbyIsGone(t *testing.T) {
 		}](t, shop.Get(sold.Path())).ExpiresAt
 	}
 
-	// The lock holds both writes back until the standby is gone, which is too late to refuse them.
+	// The lock holds both writes back until the standby is gone, which is too late to refuse them. The
+	// checkpoint leaves little for loseStandby's own, which must end before the writes give up on the lock.
+	c.Exec(t, `CHECKPOINT`)
 	hold, err := c.DB.Begin(t.Context())
 	require.NoError(t, err)
 	_, err = hold.Exec(t.Context(), `LOCK events`)
