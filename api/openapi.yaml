@@ -31,7 +31,8 @@ info:
     Shipped software and the portal are limited by license, since many customers can share one address:
 
     - A license may make `PUBLIC_RATE` calls a minute, and 6 more for each seat, up to 5,000 seats. Without a seat limit,
-      the seats in use count, and at least 100.
+      the seats in use count, and at least 100. Each replica allows the first twentieth on its own, so with several
+      replicas the limit and its headers can be that much more generous for each.
     - It may take 1,000 new seats a day, and 100 more for each seat. Without a seat limit it may take 3,000, and past
       100,000 seats an activation succeeds without storing one.
     - An address (for IPv6, a /64) may send one wrong key `PUBLIC_RATE` times a minute, which leaves its other keys alone.
@@ -2031,7 +2032,8 @@ paths:
       summary: Rotate a signing key
       description: |
         The next key becomes current, and a new next key is made. The retired key still signs for builds that name it in
-        `known_keys`. Every rotation but the first needs `force`, because it locks out older builds that name no keys.
+        `known_keys`. A rotation needs `force`, because it locks out older builds that name no keys. Only the first
+        rotation needs none, unless the consumer's keys come from an upgrade.
         Records `signing_key.rotated`. Needs `consumers:manage`.
       parameters:
         - $ref: '#/components/parameters/ForceLockOut'
@@ -3921,7 +3923,7 @@ components:
                     kid: {type: string}
                     state: {type: string, description: '`next`, `current` or `retired`.'}
                     can_sign: {type: boolean, description: False if an earlier release erased the private key. The key is listed until its last certificate expires.}
-                    shared: {type: boolean, description: Another consumer can sign with the key too.}
+                    shared: {type: boolean, description: 'Another consumer can sign with the key too, or has builds that trust it. A shared key cannot be exported.'}
                     created_at: {type: string, format: date-time}
                     retired_at: {type: string, format: date-time, nullable: true}
           example:

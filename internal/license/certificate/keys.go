@@ -27,13 +27,13 @@ var PrivateKeys = secret.Column{Table: "signing_keys", Name: "private_key"}
 type Signer struct {
 	db        *postgres.DB
 	ring      secret.Keyring
-	decrypted memo.Cache[jose.Signer]
+	decrypted memo.Cache[*jwtKey]
 	choices   *batch.Batcher[build, storedKey]
 }
 
 // NewSigner returns a signer that encrypts private keys with ring.
 func NewSigner(db *postgres.DB, ring secret.Keyring) *Signer {
-	s := &Signer{db: db, ring: ring, decrypted: memo.New[jose.Signer](maxDecryptedKeys)}
+	s := &Signer{db: db, ring: ring, decrypted: memo.New[*jwtKey](maxDecryptedKeys)}
 	s.choices = batch.New(s.chooseAll)
 	return s
 }

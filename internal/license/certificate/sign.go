@@ -2,12 +2,9 @@ package certificate
 
 import (
 	"context"
-	"crypto/ed25519"
 	"fmt"
 	"strings"
 
-	"github.com/go-jose/go-jose/v4"
-	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
 
 	"keyward/internal/consumer"
@@ -82,7 +79,7 @@ func (s *Signer) chooseAll(ctx context.Context, builds []batch.Entry[build]) ([]
 
 // keyFor returns the key that signs for a build. It asks Postgres every time, so that a withdrawal holds
 // from the next request on. Only the decryption is cached.
-func (s *Signer) keyFor(ctx context.Context, consumerID string, known KnownKeys) (jose.Signer, error) {
+func (s *Signer) keyFor(ctx context.Context, consumerID string, known KnownKeys) (*jwtKey, error) {
 	// Text that Postgres refuses would fail the query for every request in the batch.
 	if !field.Visible(consumerID) {
 		return nil, consumer.ErrNotFound
@@ -113,24 +110,10 @@ func (s *Signer) keyFor(ctx context.Context, consumerID string, known KnownKeys)
 	if err != nil {
 		return nil, fmt.Errorf("signing key %s: %w", *k.id, err)
 	}
-	private := jose.JSONWebKey{KeyID: *k.id, Key: ed25519.NewKeyFromSeed(seed)}
-	key, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.EdDSA, Key: private}, new(jose.SignerOptions).WithType("JWT"))
+	key, err := newJWTKey(*k.id, seed)
 	if err != nil {
 		return nil, err
 	}
 	s.decrypted.Set(name, key, 1)
 	return key, nil
-}
-
-// sign returns the claims as a compact JWT.
-func sign[Claims claims | refusalClaims](key jose.Signer, c Claims) (string, error) {
-	payload, err := json.Marshal(c, json.Deterministic(true))
-	if err != nil {
-		return "", err
-	}
-	signed, err := key.Sign(payload)
-	if err != nil {
-		return "", err
-	}
-	return signed.CompactSerialize()
 }

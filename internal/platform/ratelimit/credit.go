@@ -1,59 +1,92 @@
 package ratelimit
 
 import (
-	"math"
+	"hash/maphash"
+	"sync"
 	"time"
+
+	"keyward/internal/platform/memo"
 )
 
-// Most secrets are used far below their limit, so a replica allows their calls on credit, without asking
-// Redis. Once a bucket has used its credit, the replica reports those calls, and asks about every further one.
 const (
 	// creditShare makes the credit a twentieth of the limit. Each further replica can let that much more through.
 	creditShare = 20
+	// renewCreditEvery is how often a bucket that stayed within its credit gets it anew.
+	renewCreditEvery = time.Minute
 	// suspectFor is how long a client gets no credit after a wrong secret, so that a bar also holds for right ones.
 	suspectFor = time.Hour
 
-	maxCredits  = 100_000
+	maxCredits  = 200_000
 	maxSuspects = 50_000
 )
 
-// credit is what one replica has allowed of a bucket's calls on its own.
-type credit struct {
-	// bucket holds the calls that Redis has not been told about.
-	bucket
-	used     int
-	renewsAt time.Time
+// ledger lets a replica allow calls on credit, without asking Redis, because most secrets are used far below
+// their limit. Once a bucket has used its credit, those calls are reported, and Redis decides about further ones.
+type ledger struct {
+	// suspects has the time until which a client gets no credit.
+	suspects memo.Cache[time.Time]
+	seed     maphash.Seed
+
+	mu        sync.Mutex
+	renewedAt time.Time
+	// credits are keyed by a hash of the bucket's name, which keeps each to 24 bytes.
+	credits map[uint64]credit
 }
 
-// borrow allows the attempt on credit if it can. Otherwise it returns how many earlier calls are now to be
-// reported with it.
-func (l *Limiter) borrow(a Attempt) (r Result, owed int, ok bool) {
-	now := time.Now()
+// credit is a bucket's use of one replica since the last renewal.
+type credit struct {
+	// firstAt is the time of the first call, counted from the renewal.
+	firstAt time.Duration
+	used    int32
+	// closed means that Redis decides, and askedRedis that it has done so since the renewal.
+	closed, askedRedis bool
+}
+
+func newLedger() *ledger {
+	return &ledger{suspects: memo.New[time.Time](maxSuspects), seed: maphash.MakeSeed()}
+}
+
+// borrow reports whether the attempt is allowed on credit. level is what the bucket's earlier calls on
+// credit still amount to. If the attempt is not allowed, that level is to be reported to Redis with it.
+func (l *ledger) borrow(a Attempt, now time.Time) (level int, ok bool) {
 	if a.Wrong != "" {
 		l.suspects.Set(a.Client, now.Add(suspectFor), 1)
-		return Result{}, 0, false
+		return 0, false
 	}
 	suspectUntil, _ := l.suspects.Get(a.Client)
-	c, ok := l.credits.Get(a.Bucket)
-	if !ok {
-		c = l.credits.GetOrSet(a.Bucket, &credit{}, 1)
-	}
+	name := maphash.String(l.seed, a.Bucket)
 
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if now.After(c.renewsAt) {
-		c.used = 0
-		c.renewsAt = now.Add(a.Rule.Period)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if now.Sub(l.renewedAt) >= renewCreditEvery {
+		l.renew(now)
 	}
-	if c.used < a.Rule.Limit/creditShare && now.After(suspectUntil) {
-		c.used++
-		return c.take(a.Rule, now), 0, true
+	c, known := l.credits[name]
+	if !known && len(l.credits) >= maxCredits {
+		return 0, false
 	}
-	// The credit renews only after a whole period in which the bucket was not used here.
-	c.used = math.MaxInt
-	c.renewsAt = now.Add(a.Rule.Period)
-	c.drain(a.Rule, now)
-	owed = int(math.Round(c.level))
-	c.level = 0
-	return Result{}, owed, false
+	if !known {
+		c.firstAt = now.Sub(l.renewedAt)
+	}
+	elapsed := now.Sub(l.renewedAt) - c.firstAt
+	level = max(0, int(c.used)-int(float64(a.Rule.Limit)*float64(elapsed)/float64(a.Rule.Period)))
+	if c.closed || int(c.used) >= a.Rule.Limit/creditShare || now.Before(suspectUntil) {
+		l.credits[name] = credit{closed: true, askedRedis: true}
+		return level, false
+	}
+	c.used++
+	l.credits[name] = c
+	return level, true
+}
+
+// renew gives new credit to all buckets but the busy ones, which would otherwise exceed their limit every minute.
+func (l *ledger) renew(now time.Time) {
+	busy := map[uint64]credit{}
+	for name, c := range l.credits {
+		if c.askedRedis {
+			busy[name] = credit{closed: true}
+		}
+	}
+	l.credits = busy
+	l.renewedAt = now
 }

@@ -38,9 +38,9 @@ type attemptResult struct {
 // Try counts an attempt. Repeating one wrong secret does not bar a client, but trying MaxWrong different
 // ones does. A barred client gets the same result for a right secret as for a wrong one, so it learns nothing.
 func (l *Limiter) Try(ctx context.Context, a Attempt) (r Result, barred bool) {
-	r, owed, onCredit := l.borrow(a)
+	owed, onCredit := l.ledger.borrow(a, time.Now())
 	if onCredit {
-		return r, false
+		return a.Rule.ResultAt(float64(owed)), false
 	}
 	a.owed = owed
 	counted, ahead, err := l.attempts.Do(ctx, a)

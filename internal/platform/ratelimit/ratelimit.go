@@ -116,9 +116,7 @@ type Limiter struct {
 	local    memo.Cache[*bucket]
 	attempts *batch.Batcher[Attempt, attemptResult]
 	wrong    memo.Cache[*wrongSecrets]
-	credits  memo.Cache[*credit]
-	// suspects has the time until which a client gets no credit.
-	suspects memo.Cache[time.Time]
+	ledger   *ledger
 }
 
 type bucketKey struct {
@@ -134,13 +132,7 @@ type bucket struct {
 
 // New returns a Limiter.
 func New(redis *redisconn.Client) *Limiter {
-	l := &Limiter{
-		redis:    redis,
-		local:    memo.New[*bucket](50_000),
-		wrong:    memo.New[*wrongSecrets](maxLocalWrong),
-		credits:  memo.New[*credit](maxCredits),
-		suspects: memo.New[time.Time](maxSuspects),
-	}
+	l := &Limiter{redis: redis, local: memo.New[*bucket](50_000), wrong: memo.New[*wrongSecrets](maxLocalWrong), ledger: newLedger()}
 	l.shared = batch.New(l.fill)
 	l.attempts = batch.New(l.tryBatch)
 	return l
@@ -170,18 +162,9 @@ func (l *Limiter) TakeLocally(name string, r Rule) Result {
 	b := l.local.GetOrSet(name, &bucket{}, 1)
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.take(r, time.Now())
-}
-
-// drain lowers the level by what has run out since the last call. The caller holds b.mu.
-func (b *bucket) drain(r Rule, now time.Time) {
+	now := time.Now()
 	b.level = max(0, min(b.level, r.capacity())-float64(now.Sub(b.at))*float64(r.Limit)/float64(r.Period))
 	b.at = now
-}
-
-// take counts a call, if it fits. The caller holds b.mu.
-func (b *bucket) take(r Rule, now time.Time) Result {
-	b.drain(r, now)
 	res := r.ResultAt(b.level)
 	if res.Allowed {
 		b.level++
