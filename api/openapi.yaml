@@ -31,8 +31,8 @@ info:
     Shipped software and the portal are limited by license, since many customers can share one address:
 
     - A license may make `PUBLIC_RATE` calls a minute, and 6 more for each seat, up to 5,000 seats. Without a seat limit,
-      the seats in use count, and at least 100. Each replica allows the first twentieth on its own, so with several
-      replicas the limit and its headers can be that much more generous for each.
+      the seats in use count, and at least 100. Each replica allows the first twentieth on its own, so the limit
+      and its headers can be that much more generous for each replica.
     - It may take 1,000 new seats a day, and 100 more for each seat. Without a seat limit it may take 3,000, and past
       100,000 seats an activation succeeds without storing one.
     - An address (for IPv6, a /64) may send one wrong key `PUBLIC_RATE` times a minute, which leaves its other keys alone.

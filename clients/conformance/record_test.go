@@ -107,7 +107,8 @@ func shape(t *testing.T, v any) string {
 		header, claims := segment(t, jwt, 0), segment(t, jwt, 1)
 		// A refusal has no iat, and always the same exp.
 		if issued, ok := claims["iat"].(float64); ok {
-			life := time.Duration(claims["exp"].(float64)-issued) * time.Second
+			seconds := claims["exp"].(float64) - issued
+			life := time.Duration(seconds) * time.Second
 			claims["iat"] = nil
 			claims["exp"] = life.Round(5 * time.Minute).String()
 		}

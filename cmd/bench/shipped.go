@@ -39,7 +39,7 @@ var shippedCalls = []shippedCall{
 // shippedKey is the key of a license on the plan, in the form of a generated key. The license without
 // a plan has a B in place of the first letter.
 func shippedKey(n int) string {
-	key := []byte(fmt.Sprintf("AAAAA-AAAAA-AAAAA-AAAAA-%05d", n))
+	key := fmt.Appendf(nil, "AAAAA-AAAAA-AAAAA-AAAAA-%05d", n)
 	for i := len(key) - 5; i < len(key); i++ {
 		key[i] += 'C' - '0'
 	}

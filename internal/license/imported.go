@@ -92,6 +92,11 @@ func (im *Imported) check() error {
 			faults.Add("readings", "must give each meter's name a used from 0 to 2 × 10^15, and a top_up from 0 to 10^15")
 			break
 		}
+		// A count does not reset before it has begun. The day allows for another server's clock.
+		if time.Until(count.Since) > 24*time.Hour {
+			faults.Add("readings", "must not have a since in the future")
+			break
+		}
 	}
 	faults.AddIf(c.Terms.RestartDates.Set, "restart_dates", onlyWithPlanChange)
 	faults.AddIf(im.BillingDay != nil && (*im.BillingDay < 1 || *im.BillingDay > 31), "billing_day", "must be from 1 to 31")

@@ -2,6 +2,7 @@ package ratelimit
 
 import (
 	"hash/maphash"
+	"math"
 	"sync"
 	"time"
 
@@ -35,9 +36,9 @@ type ledger struct {
 
 // credit is a bucket's use of one replica since the last renewal.
 type credit struct {
-	// firstAt is the time of the first call, counted from the renewal.
-	firstAt time.Duration
-	used    int32
+	// level is what the calls on credit amounted to at the last of them, which was at seconds after the renewal.
+	level, at float32
+	used      int32
 	// closed means that Redis decides, and askedRedis that it has done so since the renewal.
 	closed, askedRedis bool
 }
@@ -65,16 +66,16 @@ func (l *ledger) borrow(a Attempt, now time.Time) (level int, ok bool) {
 	if !known && len(l.credits) >= maxCredits {
 		return 0, false
 	}
-	if !known {
-		c.firstAt = now.Sub(l.renewedAt)
-	}
-	elapsed := now.Sub(l.renewedAt) - c.firstAt
-	level = max(0, int(c.used)-int(float64(a.Rule.Limit)*float64(elapsed)/float64(a.Rule.Period)))
+	at := float32(now.Sub(l.renewedAt).Seconds())
+	c.level = max(0, c.level-max(0, at-c.at)*float32(a.Rule.Limit)/float32(a.Rule.Period.Seconds()))
+	c.at = at
+	level = int(math.Round(float64(c.level)))
 	if c.closed || int(c.used) >= a.Rule.Limit/creditShare || now.Before(suspectUntil) {
 		l.credits[name] = credit{closed: true, askedRedis: true}
 		return level, false
 	}
 	c.used++
+	c.level++
 	l.credits[name] = c
 	return level, true
 }

@@ -25,3 +25,15 @@ func TestCreditRenewsOnlyForBucketsThatAreNotBusy(t *testing.T) {
 		assert.Equal(t, want.onCredit, borrowed("busy", minute, want.busyCalls), "minute %d", minute)
 	}
 }
+
+func TestIdleTimeDoesNotCancelLaterCalls(t *testing.T) {
+	t.Parallel()
+	l := newLedger()
+	a := Attempt{Bucket: "license", Rule: Rule{Limit: 100, Period: time.Minute}}
+	start := time.Now()
+	l.borrow(a, start)
+	for want := range 5 {
+		level, _ := l.borrow(a, start.Add(10*time.Second))
+		assert.Equal(t, want, level)
+	}
+}

@@ -38,9 +38,15 @@ func newBatches(db *postgres.DB) *batches {
 	return b
 }
 
-// forBatches gives batches their own share of the connections. Otherwise a batch would wait for the
-// share of whichever consumer happened to start it.
-func forBatches(ctx context.Context) context.Context { return postgres.ForTenant(ctx, "batches") }
+// Batches have their own shares of the connections. Otherwise a batch would wait for the share of whichever
+// consumer happened to start it. Reads have one apart, so that slow commits do not hold them up.
+func forReadBatches(ctx context.Context) context.Context {
+	return postgres.ForTenant(ctx, "read batches")
+}
+
+func forWriteBatches(ctx context.Context) context.Context {
+	return postgres.ForTenant(ctx, "write batches")
+}
 
 // decodePlan returns nil for a license without a plan.
 func (b *batches) decodePlan(encoded []byte) (*license.Plan, error) {

@@ -102,3 +102,19 @@ func TestRequestsThatShareABatch(t *testing.T) {
 		},
 	})
 }
+
+func TestAnOddTimeInACountFailsNoBatch(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	c.Exec(t, `DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET timezone = ''Europe/Berlin''', current_database()); END $$`)
+	shop := c.Local()
+	l := shop.Create(t, `{"name": "Old", "meters": {"calls": {"limit": 10}}}`)
+	shop.Post(l.Path()+"/usage", `{"meter": "calls", "amount": 1}`).Is(t, 200)
+	inBerlin := c.Software(shop, l.Key).On(c.AddReplica())
+	for _, since := range []string{"0001-01-01 00:00:01Z", "1753-01-01Z", "10000-01-01Z"} {
+		c.Exec(t, `UPDATE meter_counts SET since = $1::text::timestamptz`, since)
+		assert.Equal(t, "valid", inBerlin.Verdict(t), since)
+	}
+	row := `{"licenses": [{"key": "future", "readings": {"calls": {"used": 1, "since": "2262-01-01T00:00:00Z"}}}]}`
+	assert.Contains(t, string(shop.Post("/api/imports", row).Body), "since in the future")
+}

@@ -81,7 +81,7 @@ func (p Provider) records(ctx context.Context, after cursor.Cursor, limit int) (
 			CASE WHEN plan_id IS NOT NULL THEN (SELECT code FROM plans WHERE id = plan_id) END,
 			CASE WHEN plan_id IS NOT NULL THEN (SELECT seat_lease FROM plans WHERE id = plan_id) END,
 			`+meterCounts+`,
-			(SELECT json_build_object('count', sum(count), 'until', max(until)) `+outstandingRows("l.id")+` HAVING count(*) > 0)
+			(SELECT json_build_object('count', sum(count), 'until', `+jsonTime("max(until)")+`) `+outstandingRows("l.id")+` HAVING count(*) > 0)
 		FROM licenses l`+clauses, args...)
 	defer rows.Close()
 	records = make([]exported, 0, limit+1)

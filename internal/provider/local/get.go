@@ -77,7 +77,7 @@ func (b *batches) readAll(ctx context.Context, asked []batch.Entry[read]) ([]rea
 			corrected[i] = &spellings[1]
 		}
 	}
-	return postgres.Read(forBatches(ctx), b.db.Pool, func(ctx context.Context, db postgres.Querier) ([]readResult, error) {
+	return postgres.Read(forReadBatches(ctx), b.db.Pool, func(ctx context.Context, db postgres.Querier) ([]readResult, error) {
 		rows, _ := db.Query(ctx, readAll, consumers, ids, keys, corrected, withCounts)
 		defer rows.Close()
 		results := slices.Repeat([]readResult{{onStandby: b.db.IsStandby(db)}}, len(asked))

@@ -61,7 +61,7 @@ func (b *batches) touchAll(ctx context.Context, beats []batch.Entry[heartbeat]) 
 	}
 	touched := make(map[heartbeat]seatRow, len(beats))
 	var row seatRow
-	rows, _ := b.db.Query(forBatches(ctx), touchAll, licenseIDs, fingerprints, leases)
+	rows, _ := b.db.Query(forWriteBatches(ctx), touchAll, licenseIDs, fingerprints, leases)
 	_, err := pgx.ForEachRow(rows, row.targets(), func() error {
 		touched[heartbeat{licenseID: row.LicenseID, fingerprint: row.Fingerprint}] = row
 		return nil

@@ -16,8 +16,14 @@ import (
 )
 
 // meterCounts is the SQL for all counts of the license l, as JSON that fits a map of license.Count.
-const meterCounts = `(SELECT json_object_agg(meter, json_build_object('used', used, 'top_up', top_up, 'since', since))
+var meterCounts = `(SELECT json_object_agg(meter, json_build_object('used', used, 'top_up', top_up, 'since', ` + jsonTime("since") + `))
 	FROM meter_counts WHERE license_id = l.id)`
+
+// jsonTime is the SQL for a time as Go reads it from JSON. Postgres's own form depends on the session's
+// time zone, in which a very early time has an offset with seconds, and a very late one a year of five digits.
+func jsonTime(sql string) string {
+	return `to_char(least(` + sql + ` AT TIME ZONE 'UTC', '9999-12-31'), 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"')`
+}
 
 // These are the values of the row c in the period that starts at $5. A row from before then no longer applies.
 const (

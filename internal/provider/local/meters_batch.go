@@ -63,7 +63,7 @@ func (b *batches) useAll(ctx context.Context, uses []batch.Entry[use]) ([]useRes
 		starts = append(starts, entry.Key.periodStart)
 	}
 	results := make([]useResult, len(uses))
-	ctx = forBatches(ctx)
+	ctx = forWriteBatches(ctx)
 	err := pgx.BeginFunc(ctx, b.db, func(tx pgx.Tx) error {
 		var index int
 		var count license.Count

@@ -5,6 +5,7 @@ import (
 	"io"
 	"mime/multipart"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -70,12 +71,12 @@ func TestImportUsesTheAnswersAndTheOptionsOnTheScreen(t *testing.T) {
 	v.submit(t, preview, path, "plan", "pro", "zone", "Europe/Berlin")
 	assert.Regexp(t, "AAAA-1111.*,pro,.*2041-04-03T22:00:00Z", v.get(t, base+"/files/export?format=csv").html)
 
-	var pages string
+	var pages strings.Builder
 	for _, l := range shop.Licenses(t) {
-		pages += v.get(t, base+"/licenses/"+l.ID).html
+		pages.WriteString(v.get(t, base+"/licenses/"+l.ID).html)
 	}
-	assert.Contains(t, pages, "seats (unlimited, where the plan has 2)")
-	assert.NotContains(t, pages, "2147483647")
+	assert.Contains(t, pages.String(), "seats (unlimited, where the plan has 2)")
+	assert.NotContains(t, pages.String(), "2147483647")
 }
 
 func TestTheFormForALicenseTakesUnlimitedSeats(t *testing.T) {

@@ -25,12 +25,12 @@ type refusal struct {
 // that key at that address, and also counts as one of the address's guesses.
 type keyLimiter struct {
 	server  *Server
-	w       http.ResponseWriter
+	w       *exchange
 	address string
 	// charged is the key that this request has paid for, if any. The portal looks one key up several times.
 	charged *license.Credential
-	// decided is set once the request has been charged or refused here.
-	decided bool
+	// hasKey is set once the request has come as far as a look-up, even if that fails.
+	hasKey bool
 }
 
 // limitByKey returns a copy of r whose use cases apply the limits for keys.
@@ -49,6 +49,7 @@ func (l *keyLimiter) hasPaidFor(c license.Credential) bool {
 }
 
 func (l *keyLimiter) BeforeLookUp(c license.Credential) error {
+	l.hasKey = true
 	if l.hasPaidFor(c) {
 		return nil
 	}
@@ -82,12 +83,16 @@ func (l *keyLimiter) AfterLookUp(ctx context.Context, c license.Credential, m li
 		}
 		l.server.refusals.Set(l.address, refused, 1)
 	}
-	return l.answer(quota, barred)
+	err := l.answer(quota, barred)
+	if m.Terms == nil {
+		// Each wrong key has a limit of its own, so those limits do not bound an address's rows in the request log.
+		l.w.entry.WithinLimit = false
+	}
+	return err
 }
 
 // answer reports a quota in the headers, and returns the error if it refuses the request.
 func (l *keyLimiter) answer(quota ratelimit.Result, barred bool) error {
-	l.decided = true
 	reportQuota(l.w, quota)
 	if barred {
 		return fault.New(fault.RateLimited, "this address has tried %d different wrong keys within a minute", quota.Limit).After(quota.Wait)

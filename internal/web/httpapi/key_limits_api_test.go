@@ -126,7 +126,18 @@ func TestALeakedKeyIsHeldToItsOwnLimits(t *testing.T) {
 	bucket := "kw:rate:new seats:" + unlimited.ID
 	now, err := c.KV.Time(t.Context()).Result()
 	require.NoError(t, err)
-	require.NoError(t, c.KV.Set(t.Context(), bucket, fmt.Sprintf("3000 %d", now.UnixMicro()+int64(apptest.Patience.Microseconds())), 0).Err())
+	require.NoError(t, c.KV.Set(t.Context(), bucket, fmt.Sprintf("3000 %d", now.UnixMicro()+apptest.Patience.Microseconds()), 0).Err())
 	assert.Contains(t, software.As("another").Activate().Fails(t, 429, "rate_limited").Detail, "3000 new seats")
 	software.As("first").Activate().Is(t, 200)
+}
+
+func TestAFailedLookUpIsNotChargedToTheAddress(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t, "PUBLIC_RATE=2")
+	shop := c.Local()
+	software := c.Software(shop, shop.Create(t, `{"name": "Good"}`).Key)
+	c.Exec(t, `ALTER TABLE meter_counts RENAME TO broken`)
+	for range 5 {
+		software.Post("/api/validate").Is(t, 500)
+	}
 }

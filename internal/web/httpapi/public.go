@@ -41,7 +41,7 @@ func (s *Server) withKey(h func(http.ResponseWriter, *http.Request) error) http.
 		}
 		r, limiter := s.limitByKey(r)
 		err := h(w, r)
-		if limiter.decided {
+		if limiter.hasKey {
 			return err
 		}
 		// The request failed before its key was looked up, so only its address can be charged.

@@ -97,6 +97,7 @@ func TestRequestsWithoutATokenCannotFillTheLog(t *testing.T) {
 			require.NoError(t, err)
 		}
 		anyone.Do("OPTIONS", "/api/validate", "")
+		c.Software(vendor, "wrong-key").As("desk").Heartbeat()
 		software.Post("/api/validate")
 	}
 	c.AwaitCount(t, 1, `(SELECT FROM traffic WHERE route = 'POST /api/validate' HAVING sum(requests) = $1) sums`, flood)

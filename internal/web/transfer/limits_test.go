@@ -21,7 +21,7 @@ func limitsOf(t *testing.T, r reading) []string {
 		var fields map[string]jsontext.Value
 		require.NoError(t, json.Unmarshal(raw, &fields))
 		var limits []string
-		for _, name := range strings.Fields("plan suspended expires_at duration unstarted max_activations unlimited_activations activations") {
+		for name := range strings.FieldsSeq("plan suspended expires_at duration unstarted max_activations unlimited_activations activations") {
 			if value := fields[name]; value != nil && value.Kind() != 'n' && value.Kind() != 'f' {
 				limits = append(limits, name+"="+strings.ReplaceAll(value.String(), `"`, ""))
 			}

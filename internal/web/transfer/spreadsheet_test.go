@@ -64,7 +64,8 @@ func TestAKilledCSVExportIsRefused(t *testing.T) {
 		_, err := transfer.Open(t.Context(), strings.NewReader(whole[:cut]), transfer.Options{})
 		require.ErrorContains(t, err, "cut short", whole[:cut])
 	}
-	_, err := transfer.Open(t.Context(), strings.NewReader(whole[:strings.Index(whole, "KEY-0002")]), transfer.Options{})
+	start, _, _ := strings.Cut(whole, "KEY-0002")
+	_, err := transfer.Open(t.Context(), strings.NewReader(start), transfer.Options{})
 	require.ErrorContains(t, err, "delete that column")
 	trimmed, _, _ := strings.Cut(whole, "KEY-0002")
 	require.Len(t, read(t, trimmed, transfer.Options{Map: []string{"last_row=ignore"}}).rows, 2)

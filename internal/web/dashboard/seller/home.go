@@ -103,8 +103,8 @@ func (d Dashboard) platformHome(v *ui.Visit) error {
 	type part = ui.Series[drift.Day]
 	c := byDay("Sites by day", last.Count, "with no cap")
 	parts := []part{
-		{"at the day's end", "blue", func(d *drift.Day) float64 { return float64(d.Count) }},
-		{"more at its peak", "amber", func(d *drift.Day) float64 { return float64(d.Peak - d.Count) }},
+		{Name: "at the day's end", Class: "blue", Value: func(d *drift.Day) float64 { return float64(d.Count) }},
+		{Name: "more at its peak", Class: "amber", Value: func(d *drift.Day) float64 { return float64(d.Peak - d.Count) }},
 	}
 	if most := v.Consumer.MaxLicenses; most != nil {
 		c.Caption = "of a cap of " + ui.Count(int64(*most))
