@@ -44,10 +44,14 @@ func TestTheCasesAgreeWithTheServer(t *testing.T) {
 }
 
 func record(t *testing.T) file {
-	broken := apptest.Start(t, "PUBLIC_RATE=1")
+	broken := apptest.Start(t)
 	broken.Postgres.Cut()
-	lost := broken.Software(broken.Admin, key)
-	outage, overLimit := lost.As("desk").Activate().Is(t, 503), lost.Certify().Is(t, 429)
+	outage := broken.Software(broken.Admin, key).As("desk").Activate().Is(t, 503)
+
+	strict := apptest.Start(t, "PUBLIC_RATE=1")
+	unknown := strict.Software(strict.Admin, key)
+	unknown.Certify().Is(t, 422)
+	overLimit := unknown.Certify().Is(t, 429)
 
 	c := apptest.Start(t, "PUBLIC_RATE=100000")
 	f := file{Time: time.Now().Unix(), Nonce: nonce}
