@@ -70,6 +70,12 @@ linters:
           allow: [keyward/internal/fault, keyward/internal/field, keyward/internal/platform, keyward/internal/event$, keyward/internal/consumer$, keyward/internal/license$]
           deny:
             - {pkg: keyward/, desc: see the layers in docs/architecture.md}
+        mail:
+          list-mode: lax
+          files: ["**/internal/mail/**", "!$test"]
+          allow: [keyward/internal/fault, keyward/internal/field, keyward/internal/platform, keyward/internal/idempotency, keyward/internal/event$, keyward/internal/consumer$, keyward/internal/license$]
+          deny:
+            - {pkg: keyward/, desc: see the layers in docs/architecture.md}
         cache:
           list-mode: lax
           files: ["**/internal/cache/**", "!$test"]
@@ -79,7 +85,7 @@ linters:
         provider:
           list-mode: lax
           files: ["**/internal/provider/**", "!$test"]
-          allow: [keyward/internal/fault, keyward/internal/field, keyward/internal/platform, keyward/internal/license$, keyward/internal/idempotency, keyward/internal/event$, keyward/internal/cache, keyward/internal/provider, keyward/internal/observe/stopwatch]
+          allow: [keyward/internal/fault, keyward/internal/field, keyward/internal/platform, keyward/internal/license$, keyward/internal/idempotency, keyward/internal/event$, keyward/internal/cache, keyward/internal/mail$, keyward/internal/provider, keyward/internal/observe/stopwatch]
           deny:
             - {pkg: keyward/, desc: see the layers in docs/architecture.md}
         secret:
@@ -93,7 +99,7 @@ linters:
         config:
           list-mode: lax
           files: ["**/internal/app/config/**", "!$test"]
-          allow: [keyward/internal/fault, keyward/internal/field, keyward/internal/platform/secret, keyward/internal/provider/policy]
+          allow: [keyward/internal/fault, keyward/internal/field, keyward/internal/platform/secret, keyward/internal/platform/smtp$, keyward/internal/provider/policy]
           deny:
             - {pkg: keyward/, desc: see the layers in docs/architecture.md}
         observe:
