@@ -32,6 +32,11 @@ const (
 	LicenseChanged        Type = "license.changed"
 	LicenseVanished       Type = "license.vanished"
 
+	PaymentReceived   Type = "payment.received"
+	PaymentRefunded   Type = "payment.refunded"
+	PaymentDisputed   Type = "payment.disputed"
+	PaymentDisputeWon Type = "payment.dispute_won"
+
 	PlanCreated Type = "plan.created"
 	PlanUpdated Type = "plan.updated"
 	PlanDeleted Type = "plan.deleted"
@@ -67,6 +72,7 @@ func Types() []Type {
 		LicenseCreated, LicenseUpdated, LicenseDeleted, LicenseSuspended, LicenseReinstated, LicenseRotated,
 		LicenseActivated, LicenseDeactivated, LicenseRenewed, LicenseExpiring, LicenseExpired, LicenseMeterExhausted,
 		LicenseImported, LicenseRevealed, LicenseAppeared, LicenseChanged, LicenseVanished, ConsumerCapReached,
+		PaymentReceived, PaymentRefunded, PaymentDisputed, PaymentDisputeWon,
 		PlanCreated, PlanUpdated, PlanDeleted, OperationFailed, OperationNeedsReview, OperationCanceled,
 		ConsumerCreated, ConsumerUpdated, ConsumerDeleted, ConsumerExported, TokenCreated, TokenRevoked,
 		WebhookCreated, WebhookDisabled, WebhookEnabled, WebhookDeleted,
@@ -101,6 +107,9 @@ type Details struct {
 	ExpiresAt    *time.Time `json:"expires_at,omitzero"`
 	GraceUntil   *time.Time `json:"grace_until,omitzero"`
 	UpdatesUntil *time.Time `json:"updates_until,omitzero"`
+	// PaymentID is set in the events of a payment, and in those of the change that it made to its license.
+	PaymentID string     `json:"payment_id,omitempty"`
+	PaidUntil *time.Time `json:"paid_until,omitzero"`
 	// Metadata is only in the events of an outside provider's licenses.
 	Metadata jsontext.Value `json:"metadata,omitempty"`
 	Meter    string         `json:"meter,omitempty"`

@@ -16,6 +16,7 @@ type Authority interface {
 	Provider
 	Catalog
 	Archive
+	Cashier
 	PreviewUpdate(ctx context.Context, req idempotency.Request, ref string, c Change) (Preview, error)
 	// SetSuspended puts the reason, if there is one, in the audit trail.
 	SetSuspended(ctx context.Context, req idempotency.Request, ref string, suspended bool, reason string) (Receipt, error)

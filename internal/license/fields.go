@@ -45,6 +45,9 @@ type Terms struct {
 	// UnlimitedActivations lifts the plan's limit on seats. A nil MaxActivations cannot say that, because it
 	// follows the plan.
 	UnlimitedActivations bool `json:"unlimited_activations,omitzero"`
+	// Unpaid is set while the license is suspended because none of its payments stands. A payment lifts only
+	// such a suspension.
+	Unpaid bool `json:"unpaid,omitzero"`
 }
 
 // TermsChange is the part of a create or an update that sets Terms. An outside provider's

@@ -113,6 +113,28 @@ func (p Period) afterOnDay(t time.Time, dayOfMonth int) time.Time {
 	return end
 }
 
+// plus returns the sum of two periods.
+func (p Period) plus(other Period) Period {
+	if p == "" {
+		return other
+	}
+	months, seconds := p.parts()
+	moreMonths, moreSeconds := other.parts()
+	months = min(months+moreMonths, int64(12*(maxPeriod/year)))
+	seconds = min(seconds+moreSeconds, int64(maxPeriod/time.Second))
+	const secondsADay = int64(day / time.Second)
+	sum := "P"
+	for _, part := range []struct {
+		count  int64
+		format string
+	}{{months / 12, "%dY"}, {months % 12, "%dM"}, {seconds / secondsADay, "%dD"}, {seconds % secondsADay, "T%dS"}} {
+		if part.count > 0 {
+			sum += fmt.Sprintf(part.format, part.count)
+		}
+	}
+	return Period(sum)
+}
+
 // from returns the time that is p after t, or nil if p is empty.
 func (p Period) from(t time.Time) *time.Time {
 	if p == "" {

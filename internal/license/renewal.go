@@ -70,6 +70,11 @@ func (r Renewal) Apply(l License, now time.Time) (License, error) {
 	return l, nil
 }
 
+// Outlasts reports whether t expires later than old, or has later updates.
+func (t *Terms) Outlasts(old *Terms) bool {
+	return cmp.Or(compareEnds(t.ExpiresAt, old.ExpiresAt), compareEnds(t.UpdatesUntil, old.UpdatesUntil)) > 0
+}
+
 func atLeast(date *time.Time, until time.Time) *time.Time {
 	if date != nil && date.Before(until) {
 		return &until

@@ -47,6 +47,7 @@ var ownColumns = slices.Concat(verdictColumns, columnList{
 	{"l.name", func(l *license.License) any { return &l.Name }},
 	{"l.email", func(l *license.License) any { return &l.Terms.Email }},
 	{"l.reference", func(l *license.License) any { return &l.Terms.Reference }},
+	{"l.unpaid", func(l *license.License) any { return &l.Terms.Unpaid }},
 	{"l.metadata", func(l *license.License) any { return (*[]byte)(&l.Terms.Metadata) }},
 })
 
@@ -59,6 +60,7 @@ func columnValues(l license.License) pgx.StrictNamedArgs {
 		"folded_name":     field.Fold(l.Name),
 		"domains":         l.Domains,
 		"suspended":       t.Status == license.Suspended,
+		"unpaid":          t.Status == license.Suspended && t.Unpaid,
 		"expires_at":      t.ExpiresAt,
 		"grace":           string(t.Grace),
 		"grace_until":     t.GraceUntil(),

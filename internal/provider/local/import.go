@@ -2,7 +2,6 @@ package local
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -42,13 +41,11 @@ type importer struct {
 }
 
 func (im *importer) run(ctx context.Context) error {
-	err := im.tx.QueryRow(ctx, `SELECT now() FROM consumers, `+keysLock+`
-		WHERE id = $1 AND provider = 'local' FOR KEY SHARE OF consumers`, im.consumerID).Scan(&im.now)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return fault.ErrConsumerChanged
-	} else if err != nil {
+	now, err := im.lockKeys(ctx, im.tx)
+	if err != nil {
 		return err
 	}
+	im.now = now
 	// A query plan that was cached while the tables were small would scan a whole table for each row, so
 	// discard the cached plans, including those of triggers and foreign keys. Old statistics also make a sort
 	// look free, which would let compareWithStored use the wrong index, so disable sorts.

@@ -2,6 +2,8 @@ package local
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -16,6 +18,16 @@ import (
 // keysLock is the SQL that makes the writes which bring keys to consumer $1 run one after another, so that
 // each sees the keys of the previous one.
 const keysLock = `pg_advisory_xact_lock('licenses'::regclass::int, hashtext($1))`
+
+// lockKeys takes keysLock, and keeps the consumer from being deleted. It returns the database's time.
+func (p Provider) lockKeys(ctx context.Context, tx pgx.Tx) (now time.Time, err error) {
+	err = tx.QueryRow(ctx, `SELECT now() FROM consumers, `+keysLock+`
+		WHERE id = $1 AND provider = 'local' FOR KEY SHARE OF consumers`, p.consumerID).Scan(&now)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = fault.ErrConsumerChanged
+	}
+	return now, err
+}
 
 // spelledOtherwise is the condition for a consumer's licenses whose keys have a corrected form, and are not
 // stored in that form. The arguments are SQL expressions. It is spelled as the index licenses_by_corrected_key is.

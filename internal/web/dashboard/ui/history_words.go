@@ -35,6 +35,10 @@ var sentences = map[event.Type]string{
 	event.LicenseAppeared:       "* appeared at the provider",
 	event.LicenseChanged:        "* was changed at the provider",
 	event.LicenseVanished:       "* vanished from the provider",
+	event.PaymentReceived:       "Received a payment for *",
+	event.PaymentRefunded:       "A payment for * was refunded",
+	event.PaymentDisputed:       "A payment for * is disputed",
+	event.PaymentDisputeWon:     "Won the dispute of a payment for *",
 	event.PlanCreated:           "Added the plan *",
 	event.PlanUpdated:           "Changed the plan *",
 	event.PlanDeleted:           "Deleted the plan *",
@@ -94,6 +98,10 @@ func describe(e event.Event) Story {
 	note("machine %s", d.Fingerprint)
 	note("meter %s", d.Meter)
 	note("%s", words(d.Code))
+	note("payment %s", d.PaymentID)
+	if d.PaidUntil != nil {
+		note("paid until %s", Timestamp(*d.PaidUntil))
+	}
 	if d.ExpiresAt != nil {
 		note("expiry %s", Timestamp(*d.ExpiresAt))
 	}
