@@ -825,6 +825,7 @@ paths:
                     trial: false
                     certificate_life: P30D
                     self_service: false
+                    stripe_prices: []
                     created_at: '2026-03-01T08:30:00Z'
                 meta: {next_cursor: null, per_page: 100}
         '400': {$ref: '#/components/responses/MalformedRequest'}
@@ -3233,6 +3234,11 @@ components:
         trial: {type: boolean, description: Shipped software may start it by itself.}
         certificate_life: {$ref: '#/components/schemas/Period'}
         self_service: {type: boolean, description: 'Its customers may free their seats and download certificates at `/portal/{consumer}`.'}
+        stripe_prices:
+          type: array
+          maxItems: 100
+          description: The ids of the Stripe prices whose subscriptions get this plan. A price belongs to one plan.
+          items: {type: string}
     Plan:
       allOf:
         - type: object

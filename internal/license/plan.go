@@ -62,6 +62,8 @@ type Plan struct {
 	Trial           bool         `json:"trial"`
 	CertificateLife Period       `json:"certificate_life"`
 	SelfService     bool         `json:"self_service,omitzero"`
+	// StripePrices are the ids of the prices whose subscriptions get this plan. No other plan has any of them.
+	StripePrices []string `json:"stripe_prices,omitempty"`
 
 	CreatedAt time.Time `json:"created_at"`
 }
@@ -83,6 +85,7 @@ type Catalog interface {
 	// Plans returns the newest first.
 	Plans(ctx context.Context, after cursor.Cursor, limit int) (cursor.Page[Plan], error)
 	Plan(ctx context.Context, ref string) (Plan, error)
+	PlansByStripePrice(ctx context.Context, prices []string) (map[string]string, error)
 	CreatePlan(ctx context.Context, req idempotency.Request, p Plan) (Plan, error)
 	UpdatePlan(ctx context.Context, req idempotency.Request, ref string, c PlanChange) (Plan, error)
 	// DeletePlan also succeeds when the plan is already gone.

@@ -35,6 +35,7 @@ type PlanChange struct {
 	Trial           field.Optional[bool]         `json:"trial,omitzero"`
 	CertificateLife field.Optional[Period]       `json:"certificate_life,omitzero"`
 	SelfService     field.Optional[bool]         `json:"self_service,omitzero"`
+	StripePrices    field.Optional[[]string]     `json:"stripe_prices,omitzero"`
 }
 
 // Apply returns p with the fields that c sets.
@@ -55,6 +56,7 @@ func (c PlanChange) Apply(p Plan) Plan {
 	p.Trial = c.Trial.Or(p.Trial)
 	p.CertificateLife = c.CertificateLife.Or(p.CertificateLife)
 	p.SelfService = c.SelfService.Or(p.SelfService)
+	p.StripePrices = c.StripePrices.Or(p.StripePrices)
 	return p
 }
 
@@ -98,6 +100,7 @@ func (c PlanChange) check(faults fault.Fields) PlanChange {
 	checkSeatLimit(c.MaxActivations.Value, faults)
 	c.FreeHosts.Value = checkFreeHosts(c.FreeHosts.Value, faults)
 	c.Meters.Value = checkMeters(c.Meters.Value, Never, faults)
+	c.StripePrices.Value = checkStripePrices(c.StripePrices.Value, faults)
 	return c
 }
 

@@ -105,7 +105,12 @@ func (im *importer) addPlans(ctx context.Context) error {
 		im.plans[plan.ID] = plan
 		im.plans[strings.ToLower(plan.Code)] = plan
 	}
+	prices, err := im.readPrices(ctx)
+	if err != nil {
+		return err
+	}
 	var added [][]any
+	var created []license.Plan
 	var amended []int
 	for i, imported := range im.Batch.Plans {
 		code := strings.ToLower(imported.Code.Value)
@@ -113,12 +118,17 @@ func (im *importer) addPlans(ctx context.Context) error {
 		switch {
 		case row.Error != nil:
 		case im.plans[code] != nil:
-			*row = im.comparePlan(imported, im.plans[code])
+			*row = im.comparePlan(imported, im.plans[code], prices)
 			if row.Outcome == license.RowUpdated {
 				amended = append(amended, i)
 			}
 		default:
 			plan := imported.Plan(im.now)
+			if err := prices.assign(plan); err != nil {
+				*row = license.FailedRow(err)
+				continue
+			}
+			created = append(created, plan)
 			im.plans[code] = &plan
 			*row = im.created(plan.ID)
 			added = append(added, append(im.planArguments(plan), plan.CreatedAt))
@@ -127,7 +137,11 @@ func (im *importer) addPlans(ctx context.Context) error {
 	if err := im.copyInto(ctx, "plans", planColumns, added); err != nil {
 		return err
 	}
-	return im.updatePlans(ctx, amended)
+	if err := im.updatePlans(ctx, amended); err != nil || im.DryRun {
+		return err
+	}
+	// The new plans come last, because they may take prices that the updates have freed.
+	return im.claimPrices(ctx, im.tx, created...)
 }
 
 func (im *importer) addLicenses(ctx context.Context) error {

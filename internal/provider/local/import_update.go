@@ -30,10 +30,13 @@ func (im *importer) compared(id string, fields []string) license.Row {
 
 // comparePlan returns the report on a row whose plan exists. If the row is to be applied, it also changes the
 // plan in memory, so that the licenses of the batch get the new terms even in a dry run.
-func (im *importer) comparePlan(imported license.ImportedPlan, stored *license.Plan) license.Row {
+func (im *importer) comparePlan(imported license.ImportedPlan, stored *license.Plan, prices importedPrices) license.Row {
 	plan := imported.Amendment().Apply(*stored)
 	row := im.compared(stored.ID, plan.Changes(*stored))
 	if row.Outcome == license.RowUpdated {
+		if err := prices.assign(plan); err != nil {
+			return license.FailedRow(err)
+		}
 		*stored = plan
 	}
 	return row

@@ -99,6 +99,9 @@ func (p Provider) CreatePlan(ctx context.Context, req idempotency.Request, plan 
 		} else if err != nil {
 			return plan, err
 		}
+		if err := p.claimPrices(ctx, tx, plan); err != nil {
+			return plan, err
+		}
 		return plan, p.recordPlan(ctx, tx, event.PlanCreated, plan, event.Difference{})
 	})
 }
@@ -127,6 +130,9 @@ func (p Provider) updatePlan(ctx context.Context, tx pgx.Tx, ifMatch field.Preco
 			UPDATE plans SET code = $3, terms = $4, seat_lease = $5, by_domain = $6, metered = $7
 			WHERE consumer_id = $1 AND id = $2 RETURNING terms`, p.planArguments(plan)...))
 	if err != nil {
+		return plan, err
+	}
+	if err := p.replacePrices(ctx, tx, old, plan); err != nil {
 		return plan, err
 	}
 	return plan, p.recordPlan(ctx, tx, event.PlanUpdated, plan, difference)

@@ -25,6 +25,7 @@ type Plan struct {
 	Trial           bool                 `json:"trial"`
 	CertificateLife license.Period       `json:"certificate_life"`
 	SelfService     bool                 `json:"self_service"`
+	StripePrices    []string             `json:"stripe_prices"`
 	CreatedAt       time.Time            `json:"created_at"`
 }
 
@@ -48,6 +49,7 @@ func NewPlan(p license.Plan) Plan {
 		Trial:           p.Trial,
 		CertificateLife: p.CertificateLife,
 		SelfService:     p.SelfService,
+		StripePrices:    p.StripePrices,
 		CreatedAt:       p.CreatedAt,
 	}
 }

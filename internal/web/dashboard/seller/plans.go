@@ -93,6 +93,7 @@ func readPlan(v *ui.Visit) (license.PlanChange, error) {
 		Trial:           ui.IfChanged(v, "trial", faults, ui.ParseCheck),
 		CertificateLife: ui.IfChanged(v, "certificate_life", faults, ui.ParsePeriod),
 		SelfService:     ui.IfChanged(v, "self_service", faults, ui.ParseCheck),
+		StripePrices:    ui.IfChanged(v, "stripe_prices", faults, ui.ParseList),
 	}
 	return c, faults.Err()
 }
@@ -141,7 +142,8 @@ func (d Dashboard) updatePlan(v *ui.Visit) (ui.Outcome, error) {
 		return ui.Outcome{}, confirmEffects("Change the plan "+old.Code+", with its "+ui.Plural(old.Licenses, "license")+"?", effects)
 	}
 	saved, err := v.Licenses.UpdatePlan(v.Context(), v.EditRequest(), old.ID, c)
-	if slices.ContainsFunc(saved.Result.Changes(old.Plan), func(name string) bool { return !slices.Contains(fixedOnJoining, name) }) {
+	changes := slices.DeleteFunc(saved.Result.Changes(old.Plan), func(name string) bool { return name == "stripe_prices" })
+	if slices.ContainsFunc(changes, func(name string) bool { return !slices.Contains(fixedOnJoining, name) }) {
 		return ui.Done(old.Action, "The plan was saved. The change reaches %s.", ui.Plural(old.Licenses, "license")), err
 	}
 	return ui.Done(old.Action, "The plan was saved. The change is for renewals and for licenses that join from now on."), err
