@@ -2088,11 +2088,11 @@ paths:
       tags: [Webhooks]
       operationId: listWebhooks
       summary: List webhooks
-      description: Oldest first. Secrets are never listed. Needs `consumers:manage`.
+      description: Oldest first, with those that the consumer added itself. Secrets are never listed. Needs `consumers:manage`.
       parameters:
         - $ref: '#/components/parameters/Page'
         - $ref: '#/components/parameters/PerPage'
-      responses:
+      responses: &webhookListResponses
         '200':
           description: A page of the consumer's webhooks.
           headers: *headers
@@ -2113,6 +2113,7 @@ paths:
                     header_names: []
                     active: true
                     paused_until: null
+                    token_id: null
                     created_at: '2026-03-01T08:10:00Z'
                 meta: {page: 1, per_page: 100, total: 1}
         '400': {$ref: '#/components/responses/MalformedRequest'}
@@ -2130,9 +2131,9 @@ paths:
       description: >-
         The endpoint gets the consumer's events from now on, each as a POST of `{"type", "timestamp", "data"}`
         whose `data` is the event. If the consumer has `consumers:manage`, it also gets those of the service,
-        and `consumer.created` and `consumer.deleted` for all consumers.
+        and `consumer.created` and `consumer.deleted` for all consumers. The consumer does not see this webhook.
         Needs `consumers:manage`.
-      requestBody:
+      requestBody: &webhookCreateBody
         required: true
         content:
           application/json:
@@ -2143,7 +2144,9 @@ paths:
                 url:
                   type: string
                   maxLength: 2048
-                  description: HTTP or HTTPS. Deliveries to a private address fail unless `WEBHOOK_ALLOW` lists it.
+                  description: >-
+                    HTTP or HTTPS. Deliveries to a private address fail unless `WEBHOOK_ALLOW` lists it, or
+                    `WEBHOOK_ALLOW_OWN` for a consumer's own webhook.
                 events: {type: array, items: {type: string}, description: The types of event to send. Leave it out for all.}
                 headers:
                   type: object
@@ -2155,7 +2158,7 @@ paths:
                     connection are refused.
             example: {url: 'https://shop.example.com/keyward', events: [license.created, operation.failed]}
       responses:
-        '201':
+        '201': &webhookCreated
           description: The new webhook, and its secret.
           headers: *headers
           content:
@@ -2194,7 +2197,7 @@ paths:
       operationId: updateWebhook
       summary: Switch a webhook on or off
       description: Either ends a pause. Events from the time that it was off are not sent later. Needs `consumers:manage`.
-      requestBody:
+      requestBody: &webhookSwitchBody
         required: true
         content:
           application/json:
@@ -2204,7 +2207,7 @@ paths:
               properties:
                 active: {type: boolean}
             example: {active: true}
-      responses:
+      responses: &webhookSwitchResponses
         '200':
           description: The webhook.
           headers: *headers
@@ -2231,7 +2234,7 @@ paths:
       operationId: deleteWebhook
       summary: Delete a webhook
       description: Its attempts and its queued deliveries go with it. Needs `consumers:manage`.
-      responses:
+      responses: &webhookDeleteResponses
         '204':
           description: The webhook is gone.
           headers: *headers
@@ -2254,7 +2257,7 @@ paths:
       parameters:
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/PerPage'
-      responses:
+      responses: &webhookAttemptResponses
         '200':
           description: A page of attempts.
           headers: *headers
@@ -2291,7 +2294,8 @@ paths:
     parameters:
       - $ref: '#/components/parameters/ConsumerId'
       - $ref: '#/components/parameters/WebhookId'
-      - name: event_id
+      - &resentEventId
+        name: event_id
         in: path
         required: true
         description: Any event of the consumer, or one that the webhook was sent before.
@@ -2304,7 +2308,7 @@ paths:
       description: >-
         The delivery has the same `webhook-id` as before, and its retries replace any that waits. A webhook that is
         switched off, or whose consumer is locked out, is a 422. Needs `consumers:manage`.
-      responses:
+      responses: &webhookResendResponses
         '202':
           description: The delivery is queued.
           headers: *headers
@@ -2329,6 +2333,85 @@ paths:
         '429': {$ref: '#/components/responses/RateLimited'}
         '503': {$ref: '#/components/responses/Unavailable'}
         default: {$ref: '#/components/responses/Problem'}
+
+  /api/webhooks:
+    get:
+      tags: [Webhooks]
+      operationId: listOwnWebhooks
+      summary: List your webhooks
+      description: Those that your consumer added itself, oldest first. Secrets are never listed. Needs `licenses:read` and `licenses:write`.
+      parameters:
+        - $ref: '#/components/parameters/Page'
+        - $ref: '#/components/parameters/PerPage'
+      responses: *webhookListResponses
+    post:
+      tags: [Webhooks]
+      operationId: createOwnWebhook
+      summary: Add a webhook of your own
+      description: >-
+        The endpoint gets the events of `GET /api/events` from now on, each as a POST of `{"type", "timestamp", "data"}`
+        whose `data` is the event. The webhook keeps running if this token is revoked. Needs `licenses:read` and `licenses:write`.
+      requestBody: *webhookCreateBody
+      responses:
+        '201': *webhookCreated
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '409':
+          description: '`quota_exceeded`: the consumer has 10 webhooks of its own.'
+          headers: *headers
+          content:
+            application/problem+json:
+              schema: {$ref: '#/components/schemas/Problem'}
+              example: {type: 'about:blank', title: Conflict, status: 409, code: quota_exceeded, detail: A consumer may add at most 10 webhooks; delete one first., request_id: 01a2c266-416f-7a9c-b000-180a524d2072}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/webhooks/{webhook_id}:
+    parameters:
+      - $ref: '#/components/parameters/WebhookId'
+    patch:
+      tags: [Webhooks]
+      operationId: updateOwnWebhook
+      summary: Switch your webhook on or off
+      description: Either ends a pause. Events from the time that it was off are not sent later. Needs `licenses:read` and `licenses:write`.
+      requestBody: *webhookSwitchBody
+      responses: *webhookSwitchResponses
+    delete:
+      tags: [Webhooks]
+      operationId: deleteOwnWebhook
+      summary: Delete your webhook
+      description: Its attempts and its queued deliveries go with it. Needs `licenses:read` and `licenses:write`.
+      responses: *webhookDeleteResponses
+
+  /api/webhooks/{webhook_id}/attempts:
+    parameters:
+      - $ref: '#/components/parameters/WebhookId'
+    get:
+      tags: [Webhooks]
+      operationId: listOwnWebhookAttempts
+      summary: List your webhook's attempts
+      description: Newest first, for 30 days. Needs `licenses:read` and `licenses:write`.
+      parameters:
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/PerPage'
+      responses: *webhookAttemptResponses
+
+  /api/webhooks/{webhook_id}/events/{event_id}/resend:
+    parameters:
+      - $ref: '#/components/parameters/WebhookId'
+      - *resentEventId
+    post:
+      tags: [Webhooks]
+      operationId: resendOwnEvent
+      summary: Send an event to your webhook again
+      description: >-
+        The delivery has the same `webhook-id` as before, and its retries replace any that waits. A webhook that is
+        switched off is a 422. Needs `licenses:read` and `licenses:write`.
+      responses: *webhookResendResponses
 
   /api/admin/events:
     get:
@@ -3732,18 +3815,19 @@ components:
         created_at: {type: string, format: date-time}
     Webhook:
       type: object
-      required: [id, url, events, header_names, active, paused_until, created_at]
+      required: [id, url, events, header_names, active, paused_until, token_id, created_at]
       properties:
         id: {type: string, pattern: '^whk_'}
         url: {type: string}
         events: {type: array, items: {type: string}, description: Empty is all types.}
         header_names: {type: array, items: {type: string}, description: The names of its own headers.}
-        active: {type: boolean, description: 'False once it is switched off, by an admin or by answering 410.'}
+        active: {type: boolean, description: 'False once it is switched off, by hand or by answering 410.'}
         paused_until:
           type: string
           nullable: true
           format: date-time
           description: Set while its deliveries wait because it answered with `Retry-After`.
+        token_id: {type: string, nullable: true, description: The token with which the consumer added it. Null if an admin added it.}
         created_at: {type: string, format: date-time}
     WebhookAttempt:
       type: object

@@ -125,7 +125,7 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	a.api.Router.Mount("/admin", dashboard.New(pages))
 	a.api.Router.Mount("/portal", dashboard.Portal(pages))
 	a.metrics.Watch(metrics.Parts{DB: a.db, Redis: a.redis, Breakers: a.breakers, Journal: a.journal, Requests: a.requests})
-	a.sender = webhook.NewSender(a.webhooks, cfg.WebhookAllow)
+	a.sender = webhook.NewSender(a.webhooks, webhook.Allow{Admins: cfg.WebhookAllow, Own: cfg.WebhookAllowOwn})
 	// The replica must know of any hold on a provider before it serves its first request.
 	err = errors.Join(a.breakers.Obey(ctx), a.tuning.Poll(ctx))
 	if err != nil {

@@ -79,6 +79,8 @@ func TestEveryRouteNeedsItsAbility(t *testing.T) {
 		switch {
 		case strings.HasPrefix(path, operations) && method == http.MethodGet:
 			enough = []string{"licenses:read", "licenses:write"}
+		case strings.HasPrefix(path, "/api/webhooks"):
+			enough = nil // These need two abilities.
 		case path == "/api/events", path == "/api/inventory", path == "/api/export":
 			enough = []string{"licenses:read"}
 		case strings.HasSuffix(path, "/activations/id"), method == http.MethodDelete && strings.HasSuffix(path, "/outstanding-certificates"), path == "/api/imports":

@@ -54,6 +54,13 @@ var pinned = []struct {
 	{"local", "GET /api/events", "", 2},
 	{"local", "GET /api/me", "", 0},
 
+	{"managed", "GET /api/webhooks", "", 2},
+	{"managed", "GET /api/webhooks/{webhook_id}/attempts", "", 2},
+	{"managed", "POST /api/webhooks/{webhook_id}/events/{event_id}/resend", "", 4},
+	{"managed", "POST /api/webhooks", `{"url": "{endpoint}", "events": ["license.rotated"]}`, 6},
+	{"managed", "PATCH /api/webhooks/{webhook_id}", `{"active": false}`, 5},
+	{"managed", "DELETE /api/webhooks/{webhook_id}", "", 4},
+
 	{"empty", "GET /api/export", "", 4}, // and two for each 500 licenses, and one for each 500 entries of history
 
 	{"statamic", "GET /api/licenses", "", 1}, // its tags
@@ -144,6 +151,8 @@ func TestStatementCountsDoNotGrowWithTheData(t *testing.T) {
 			for name, caller := range callers {
 				license[name] = caller.Issue(t, "shop.example.com").ID
 			}
+			callers["managed"] = managed
+			ownHook := managed.AddOwnWebhook(t, endpoint, "license.rotated")
 			callers["empty"] = c.Local()
 			callers["empty"].Get("/api/me").Is(t, 200)
 			callers["local"].Post(licenses, `{"name": "Seated", "key": "seated-key", "max_activations": 5000}`).Is(t, 201)
@@ -161,7 +170,8 @@ func TestStatementCountsDoNotGrowWithTheData(t *testing.T) {
 					"{id}/signing-keys/rotate", managed.ID+"/signing-keys/rotate?force=true", "{kid}", kid+"?force=true", jwks, jwks+"?consumer="+callers["local"].ID,
 					"{id}/check", outside+"/check", "{id}/provider-", outside+"/provider-", "{id}/breaker", outside+"/breaker",
 					"/api/operations/{id}", "/api/operations/op_2", "{id}", managed.ID, "{token_id}", token.ID,
-					"DELETE /api/plans/{plan}", "DELETE /api/plans/spare", "{plan}", "pro", "{webhook_id}", hook.ID, "{event_id}", "evt_1").Replace(pin.route)
+					"DELETE /api/plans/{plan}", "DELETE /api/plans/spare", "{plan}", "pro", "{webhook_id}", hook.ID, "{event_id}", "evt_1",
+					"/api/webhooks/{webhook_id}", ownHook.Path).Replace(pin.route)
 				method, path, _ := strings.Cut(route, " ")
 				body := strings.NewReplacer("{consumer}", callers[pin.caller].ID, "{endpoint}", endpoint.URL).Replace(pin.body)
 				var answer apptest.Answer
@@ -225,7 +235,7 @@ func fill(t *testing.T, c *apptest.Cluster, n int, local, outside, managed appte
 		e AS (INSERT INTO events (id, type, consumer_id, subject_id, actor, details)
 			SELECT 'evt_' || i, 'license.created', CASE i WHEN 1 THEN $3 ELSE $2 END, 'lic_' || i, '{"type": "system"}', '{}' FROM n),
 		w AS (INSERT INTO webhook_attempts (id, webhook_id, event_id, event_type, attempt, status, error, duration)
-			SELECT 'att_' || i, id, 'evt_' || i, 'license.created', 1, 200, '', '1ms' FROM n, webhooks),
+			SELECT 'att_' || id || i, id, 'evt_' || i, 'license.created', 1, 200, '', '1ms' FROM n, webhooks),
 		o AS (INSERT INTO operations (id, consumer_id, account, kind, async, idempotency_key, change, domain, license_id, state, lease, due_at)
 			SELECT 'op_' || i, $4, '', 'create', true, '', '{}', '', '', CASE i WHEN 2 THEN 'checking' ELSE 'needs_review' END, '', 'infinity' FROM n)
 		INSERT INTO requests (id, at, duration_us, provider_us, status, method, route, consumer_id, code)

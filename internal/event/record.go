@@ -16,11 +16,12 @@ func NewID() string { return field.NewID("evt_") }
 // Record adds an event to the transaction of its change, and queues it for the
 // webhooks that want it. Events of the service, and those of a consumer's creation
 // or deletion, have no consumer that could receive them, so they go to admins' webhooks.
+// They never go to a webhook that was added without the ability to manage consumers.
 func Record(ctx context.Context, tx pgx.Tx, e Event) error {
 	id := cmp.Or(e.ID, NewID())
 	receivers := `consumer_id = $3`
 	if e.ConsumerID == "" || e.Type == ConsumerCreated || e.Type == ConsumerDeleted {
-		receivers = `(SELECT 'consumers:manage' = ANY(abilities) FROM consumers WHERE id = consumer_id)`
+		receivers = `token_id IS NULL AND (SELECT 'consumers:manage' = ANY(abilities) FROM consumers WHERE id = consumer_id)`
 	}
 	_, err := tx.Exec(ctx, `
 		WITH recorded AS (INSERT INTO events (id, type, consumer_id, subject_id, actor, details) VALUES ($1, $2, $3, $4, $5, $6))

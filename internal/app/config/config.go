@@ -26,19 +26,20 @@ const (
 
 // Config is every setting.
 type Config struct {
-	DatabaseURL    string         `env:"DATABASE_URL"`
-	StandbyURL     string         `env:"DATABASE_STANDBY_URL"`
-	StandbyMaxLag  time.Duration  `env:"STANDBY_MAX_LAG" envDefault:"60s"`
-	RedisURL       string         `env:"REDIS_URL"`
-	RedisMode      string         `env:"REDIS_MODE" envDefault:"single"`
-	Keys           secret.Keyring `env:"ENCRYPTION_KEYS"`
-	HTTPAddr       string         `env:"HTTP_ADDR" envDefault:"127.0.0.1:8080"`
-	OpsAddr        string         `env:"OPS_ADDR" envDefault:"127.0.0.1:9090"`
-	TrustedProxies Networks       `env:"TRUSTED_PROXIES"`
-	PublicRate     int            `env:"PUBLIC_RATE" envDefault:"120"`
-	TrialRate      int            `env:"TRIAL_RATE" envDefault:"20"`
-	WebhookAllow   Networks       `env:"WEBHOOK_ALLOW"`
-	StatamicURL    url.URL        `env:"STATAMIC_URL" envDefault:"https://statamic.com/api/v1"`
+	DatabaseURL     string         `env:"DATABASE_URL"`
+	StandbyURL      string         `env:"DATABASE_STANDBY_URL"`
+	StandbyMaxLag   time.Duration  `env:"STANDBY_MAX_LAG" envDefault:"60s"`
+	RedisURL        string         `env:"REDIS_URL"`
+	RedisMode       string         `env:"REDIS_MODE" envDefault:"single"`
+	Keys            secret.Keyring `env:"ENCRYPTION_KEYS"`
+	HTTPAddr        string         `env:"HTTP_ADDR" envDefault:"127.0.0.1:8080"`
+	OpsAddr         string         `env:"OPS_ADDR" envDefault:"127.0.0.1:9090"`
+	TrustedProxies  Networks       `env:"TRUSTED_PROXIES"`
+	PublicRate      int            `env:"PUBLIC_RATE" envDefault:"120"`
+	TrialRate       int            `env:"TRIAL_RATE" envDefault:"20"`
+	WebhookAllow    Networks       `env:"WEBHOOK_ALLOW"`
+	WebhookAllowOwn Networks       `env:"WEBHOOK_ALLOW_OWN"`
+	StatamicURL     url.URL        `env:"STATAMIC_URL" envDefault:"https://statamic.com/api/v1"`
 
 	ConnectTimeout time.Duration `env:"PROVIDER_CONNECT_TIMEOUT" envDefault:"3s"`
 	AttemptTimeout time.Duration `env:"PROVIDER_TIMEOUT" envDefault:"10s"`

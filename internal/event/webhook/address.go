@@ -24,7 +24,13 @@ var (
 	}
 )
 
-// allowlist is the private networks that webhooks may reach, besides the internet.
+// Allow is the private networks that webhooks may reach, besides the internet.
+type Allow struct {
+	// Admins is for the webhooks that an admin added, and Own for those that a consumer added itself.
+	Admins, Own []netip.Prefix
+}
+
+// allowlist is one of Allow's lists.
 type allowlist []netip.Prefix
 
 func (l allowlist) allows(addr netip.Addr) bool {

@@ -40,8 +40,8 @@ func (s *Store) record(ctx context.Context, webhookID string, a Attempt) error {
 }
 
 // Attempts returns a page of a webhook's attempts, newest first.
-func (s *Store) Attempts(ctx context.Context, consumerID, id string, after cursor.Cursor, limit int) (cursor.Page[Attempt], error) {
-	err := s.db.QueryRow(ctx, `SELECT FROM webhooks WHERE consumer_id = $1 AND id = $2`, consumerID, id).Scan()
+func (s *Store) Attempts(ctx context.Context, m Manager, id string, after cursor.Cursor, limit int) (cursor.Page[Attempt], error) {
+	err := s.db.QueryRow(ctx, `SELECT FROM webhooks WHERE `+managed+` AND id = $3`, m.consumerID, m.admin, id).Scan()
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = errNotFound
 	}
@@ -60,13 +60,15 @@ func (s *Store) Attempts(ctx context.Context, consumerID, id string, after curso
 // Resend queues an event for a webhook again. The event must belong to the
 // webhook's consumer, or have been sent to the webhook before. The new delivery
 // replaces any delivery of the event that is still in the queue.
-func (s *Store) Resend(ctx context.Context, consumerID string, d event.Delivery) error {
+func (s *Store) Resend(ctx context.Context, m Manager, d event.Delivery) error {
 	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		var disabled, active, allowed bool
+		var disabled, active, isBarred, allowed bool
 		err := tx.QueryRow(ctx, `
-			SELECT disabled, (SELECT active FROM consumers WHERE id = $1), EXISTS (SELECT FROM events WHERE id = $3 AND consumer_id = $1)
-				OR EXISTS (SELECT FROM webhook_attempts WHERE webhook_id = $2 AND event_id = $3)
-			FROM webhooks WHERE consumer_id = $1 AND id = $2 FOR NO KEY UPDATE`, consumerID, d.WebhookID, d.EventID).Scan(&disabled, &active, &allowed)
+			SELECT disabled, (SELECT active FROM consumers WHERE id = $1), `+barred+`,
+				EXISTS (SELECT FROM events WHERE id = $4 AND consumer_id = $1)
+					OR EXISTS (SELECT FROM webhook_attempts WHERE webhook_id = $3 AND event_id = $4)
+			FROM webhooks WHERE `+managed+` AND id = $3 FOR NO KEY UPDATE`,
+			m.consumerID, m.admin, d.WebhookID, d.EventID).Scan(&disabled, &active, &isBarred, &allowed)
 		switch {
 		case errors.Is(err, pgx.ErrNoRows):
 			return errNotFound
@@ -78,6 +80,8 @@ func (s *Store) Resend(ctx context.Context, consumerID string, d event.Delivery)
 			return fault.Invalid("webhook_id", "is switched off; switch it on first")
 		case !active:
 			return fault.Invalid("consumer", "is locked out, and so is sent nothing; make it active first")
+		case isBarred:
+			return fault.Invalid("consumer", "may not read events, and so its own webhooks are sent nothing; give it licenses:read first")
 		}
 		_, err = tx.Exec(ctx, `
 			WITH replaced AS (DELETE FROM webhook_deliveries WHERE webhook_id = $1 AND event_id = $2)

@@ -108,16 +108,23 @@ func (s *Sender) attempt(ctx context.Context, t target, e event.Event) (*Attempt
 		return nil, errPostponed
 	}
 
+	transport := s.transport
+	if to.own {
+		transport = s.ownTransport
+	}
 	start := time.Now()
-	got, failure := send(ctx, s.transport, to, e)
+	got, failure := send(ctx, transport, to, e)
 	a := &Attempt{ID: field.NewID("att_"), EventID: e.ID, EventType: e.Type, Status: got.status, Duration: time.Since(start)}
 	s.workers.observe(t.url, got.status != 0, a.Duration)
+	if errors.Is(failure, errNoPublicAddress) {
+		a.Duration = 0 // The time that the lookup took could tell whether the name exists.
+	}
 	if failure != nil {
 		a.Error = strings.ToValidUTF8(fmt.Sprintf("%.200s", failure), "?")
 	}
 	switch {
 	case got.status == http.StatusGone:
-		_, err = s.store.Switch(ctx, t.consumerID, t.webhookID, false)
+		_, err = s.store.Switch(ctx, AsAdmin(t.consumerID), t.webhookID, false)
 	case got.retryAfter > 0:
 		err = s.store.pause(ctx, t.webhookID, got.retryAfter)
 	}

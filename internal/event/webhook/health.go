@@ -26,12 +26,16 @@ type Health struct {
 	Retrying int
 	// NextTry is when the first waiting delivery is due, or nil if none waits.
 	NextTry *time.Time
+	// Barred is set while a consumer's own webhook is sent nothing, because the consumer may not read events.
+	Barred bool
+	// TokenName names the token that added the webhook. It is "" if an admin did, or the token was revoked.
+	TokenName string
 }
 
-// Health returns the health of one of a consumer's webhooks.
-func (s *Store) Health(ctx context.Context, consumerID, id string) (Health, error) {
+// Health returns the health of one of a manager's webhooks.
+func (s *Store) Health(ctx context.Context, m Manager, id string) (Health, error) {
 	var h Health
-	newest, err := s.Attempts(ctx, consumerID, id, cursor.Cursor{}, 1)
+	newest, err := s.Attempts(ctx, m, id, cursor.Cursor{}, 1)
 	if err != nil {
 		return h, err
 	}
@@ -39,9 +43,11 @@ func (s *Store) Health(ctx context.Context, consumerID, id string) (Health, erro
 		h.Last = &newest.Items[0]
 	}
 	err = s.db.QueryRow(ctx, `
-		SELECT count(*), count(*) FILTER (WHERE attempts > 0), min(`+nextTry+`)
+		SELECT count(*), count(*) FILTER (WHERE attempts > 0), min(`+nextTry+`),
+			EXISTS (SELECT FROM webhooks WHERE id = $1 AND `+barred+`),
+			coalesce((SELECT t.name FROM webhooks w JOIN tokens t ON t.id = w.token_id WHERE w.id = $1), '')
 		FROM (SELECT * FROM webhook_deliveries WHERE webhook_id = $1 ORDER BY due_at LIMIT $2) counted`,
-		id, MaxCounted).Scan(&h.Waiting, &h.Retrying, &h.NextTry)
+		id, MaxCounted).Scan(&h.Waiting, &h.Retrying, &h.NextTry, &h.Barred, &h.TokenName)
 	return h, err
 }
 

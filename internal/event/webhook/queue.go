@@ -24,7 +24,9 @@ const leaseDuration = 10 * time.Second
 type target struct {
 	webhookID  string
 	consumerID string
-	url        string
+	// url starts with the consumer's id if the consumer added the webhook itself.
+	// Otherwise a consumer could use up the limits of someone else's URL.
+	url string
 }
 
 // claim is a delivery that this replica has leased.
@@ -74,7 +76,8 @@ func findDue(ctx context.Context, tx pgx.Tx) ([]target, error) {
 			SELECT next.* FROM earliest, LATERAL (
 				SELECT webhook_id, due_at FROM webhook_deliveries
 				WHERE webhook_id > earliest.webhook_id ORDER BY webhook_id, due_at LIMIT 1) next)
-		SELECT webhook_id, coalesce(consumer_id, ''), coalesce(url, webhook_id)
+		SELECT webhook_id, coalesce(consumer_id, ''),
+			CASE WHEN token_id IS NULL THEN coalesce(url, webhook_id) ELSE consumer_id || ' ' || url END
 		FROM earliest LEFT JOIN LATERAL (SELECT * FROM webhooks WHERE id = webhook_id LIMIT 1) w ON true
 		WHERE greatest(due_at, paused_until) <= now() ORDER BY random() LIMIT $1`, 2*maxWorkers)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (target, error) {

@@ -49,7 +49,7 @@ func newStore(t *testing.T, db *postgres.DB) *Store {
 	return NewStore(db, keys)
 }
 
-var loopback = []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}
+var loopback = Allow{Admins: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}}
 
 // senderWithOneDelivery returns a sender whose queue has one delivery for an endpoint with the given handler.
 func senderWithOneDelivery(t *testing.T, db *postgres.DB, handler http.HandlerFunc) *Sender {
@@ -57,7 +57,7 @@ func senderWithOneDelivery(t *testing.T, db *postgres.DB, handler http.HandlerFu
 	receiver := httptest.NewServer(handler)
 	t.Cleanup(receiver.Close)
 	store := newStore(t, db)
-	_, _, err := store.Create(t.Context(), "shop", Input{URL: receiver.URL})
+	_, _, err := store.Create(t.Context(), AsAdmin("shop"), Input{URL: receiver.URL})
 	require.NoError(t, err)
 	backlog(t, db, `SELECT id FROM webhooks`, 1)
 	return NewSender(store, loopback)
@@ -98,7 +98,7 @@ func TestOnlyASilentReplicasDeliveriesAreTakenOver(t *testing.T) {
 	t.Parallel()
 	db := testenv.Pool(t, testenv.Database(t))
 	newReplica := func() (*Sender, []claim) {
-		s := NewSender(&Store{db: db}, nil)
+		s := NewSender(&Store{db: db}, Allow{})
 		claims, err := s.claim(t.Context())
 		require.NoError(t, err)
 		return s, claims
@@ -188,7 +188,7 @@ func TestABurstPassesTheBacklogsOfHangingURLs(t *testing.T) {
 	db := testenv.Pool(t, testenv.Database(t))
 	store := newStore(t, db)
 	add := func(consumerID, path string) {
-		_, _, err := store.Create(ctx, consumerID, Input{URL: receiver.URL + path, Events: []string{"license.created"}})
+		_, _, err := store.Create(ctx, AsAdmin(consumerID), Input{URL: receiver.URL + path, Events: []string{"license.created"}})
 		require.NoError(t, err)
 	}
 	for range hanging {

@@ -78,13 +78,8 @@ func send(ctx context.Context, transport http.RoundTripper, to endpoint, e event
 	})
 
 	resp, err := transport.RoundTrip(req)
-	switch {
-	case errors.Is(err, errPrivate):
-		return answer{}, errPrivate
-	case errors.Is(err, context.DeadlineExceeded):
-		return answer{}, fmt.Errorf("no answer came within %s", timeout)
-	case err != nil:
-		return answer{}, err
+	if err != nil {
+		return answer{}, explain(err, to)
 	}
 	defer resp.Body.Close()
 	_, _ = io.CopyN(io.Discard, resp.Body, 4<<10) // Reading the body lets the connection be reused.

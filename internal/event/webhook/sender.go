@@ -3,7 +3,6 @@ package webhook
 import (
 	"context"
 	"net/http"
-	"net/netip"
 	"sync"
 	"time"
 
@@ -24,10 +23,12 @@ const (
 
 // Sender delivers queued events, at least once each and in no fixed order.
 type Sender struct {
-	store     *Store
-	trail     event.Trail
-	transport *http.Transport
-	workers   *workers
+	store *Store
+	trail event.Trail
+	// Consumers' own webhooks have a transport to themselves, so that they never
+	// reuse a connection to an address that only an admin's webhook may reach.
+	transport, ownTransport *http.Transport
+	workers                 *workers
 	// urlSlots limits the requests that each URL is sent at once.
 	urlSlots *slots.Keyed
 	running  sync.WaitGroup
@@ -36,13 +37,14 @@ type Sender struct {
 }
 
 // NewSender returns a sender that may also reach the given private networks.
-func NewSender(store *Store, allow []netip.Prefix) *Sender {
+func NewSender(store *Store, allow Allow) *Sender {
 	return &Sender{
-		store:     store,
-		trail:     event.NewTrail(store.db),
-		transport: newTransport(allow),
-		workers:   newWorkers(),
-		urlSlots:  slots.New(perURL, maxPrefetch),
+		store:        store,
+		trail:        event.NewTrail(store.db),
+		transport:    newTransport(allow.Admins),
+		ownTransport: newTransport(allow.Own),
+		workers:      newWorkers(),
+		urlSlots:     slots.New(perURL, maxPrefetch),
 	}
 }
 
@@ -122,6 +124,7 @@ func (s *Sender) RenewLeases(ctx context.Context) error {
 func (s *Sender) Drain(ctx context.Context) error {
 	s.running.Wait()
 	s.transport.CloseIdleConnections()
+	s.ownTransport.CloseIdleConnections()
 	_, err := s.saveOutcomes(ctx)
 	return err
 }

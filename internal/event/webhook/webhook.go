@@ -37,8 +37,8 @@ var (
 	Headers = secret.Column{Table: "webhooks", Name: "headers"}
 )
 
-// errNotFound is also the answer for another consumer's webhook.
-var errNotFound = fault.New(fault.NotFound, "that consumer has no such webhook")
+// errNotFound is also the answer for a webhook that is not the manager's to see.
+var errNotFound = fault.New(fault.NotFound, "there is no such webhook")
 
 // Webhook is an endpoint that wants a consumer's events.
 type Webhook struct {
@@ -51,12 +51,15 @@ type Webhook struct {
 	Active bool
 	// PausedUntil is set while deliveries wait because of a Retry-After.
 	PausedUntil *time.Time
-	CreatedAt   time.Time
+	// TokenID is the token with which the consumer added it, or "" if an admin added it.
+	TokenID   string
+	CreatedAt time.Time
 }
 
-const columns = `id, url, events, header_names, NOT disabled, CASE WHEN paused_until > now() THEN paused_until END, created_at`
+const columns = `id, url, events, header_names, NOT disabled, CASE WHEN paused_until > now() THEN paused_until END,
+	coalesce(token_id, ''), created_at`
 
-// Input is the fields of a new webhook, as an admin gave them.
+// Input is the fields of a new webhook, as they were given.
 type Input struct {
 	URL    string
 	Events []string
@@ -110,11 +113,12 @@ type Store struct {
 func NewStore(db *postgres.DB, keys secret.Keyring) *Store { return &Store{db: db, keys: keys} }
 
 // Create adds a webhook, and returns its signing secret, which cannot be shown again.
-func (s *Store) Create(ctx context.Context, consumerID string, in Input) (Webhook, string, error) {
+func (s *Store) Create(ctx context.Context, m Manager, in Input) (Webhook, string, error) {
 	w, header, err := in.check()
 	if err != nil {
 		return w, "", err
 	}
+	w.TokenID = m.tokenID
 	var sealedHeader []byte
 	if len(header) > 0 {
 		plain, err := json.Marshal(header)
@@ -126,15 +130,18 @@ func (s *Store) Create(ctx context.Context, consumerID string, in Input) (Webhoo
 	key := make([]byte, 32)
 	rand.Read(key)
 	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+		if err := m.checkRoom(ctx, tx); err != nil {
+			return err
+		}
 		// The event is recorded before the webhook exists. Otherwise the webhook would be
 		// sent this event before its owner knows the secret to verify it with.
-		if err := event.Record(ctx, tx, event.Event{Type: event.WebhookCreated, ConsumerID: consumerID, SubjectID: w.ID}); err != nil {
+		if err := event.Record(ctx, tx, event.Event{Type: event.WebhookCreated, ConsumerID: m.consumerID, SubjectID: w.ID}); err != nil {
 			return err
 		}
 		return tx.QueryRow(ctx, `
-			INSERT INTO webhooks (id, consumer_id, url, events, secret, header_names, headers)
-			SELECT $1, id, $3, $4, $5, $6, $7 FROM consumers WHERE id = $2 FOR KEY SHARE RETURNING created_at`,
-			w.ID, consumerID, w.URL, w.Events, s.keys.Seal(w.ID, key), w.HeaderNames, sealedHeader).Scan(&w.CreatedAt)
+			INSERT INTO webhooks (id, consumer_id, url, events, secret, header_names, headers, token_id)
+			SELECT $1, id, $3, $4, $5, $6, $7, nullif($8, '') FROM consumers WHERE id = $2 FOR KEY SHARE RETURNING created_at`,
+			w.ID, m.consumerID, w.URL, w.Events, s.keys.Seal(w.ID, key), w.HeaderNames, sealedHeader, w.TokenID).Scan(&w.CreatedAt)
 	})
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = consumer.ErrNotFound
@@ -142,11 +149,11 @@ func (s *Store) Create(ctx context.Context, consumerID string, in Input) (Webhoo
 	return w, "whsec_" + base64.StdEncoding.EncodeToString(key), err
 }
 
-// List returns a page of a consumer's webhooks, oldest first, and their total number.
-func (s *Store) List(ctx context.Context, consumerID string, offset, limit int) ([]Webhook, int, error) {
+// List returns a page of a manager's webhooks, oldest first, and their total number.
+func (s *Store) List(ctx context.Context, m Manager, offset, limit int) ([]Webhook, int, error) {
 	var total int
 	err := s.db.QueryRow(ctx, `
-		SELECT (SELECT count(*) FROM webhooks WHERE consumer_id = c.id) FROM consumers c WHERE id = $1`, consumerID).Scan(&total)
+		SELECT (SELECT count(*) FROM webhooks WHERE `+managed+`) FROM consumers WHERE id = $1`, m.consumerID, m.admin).Scan(&total)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, 0, consumer.ErrNotFound
 	}
@@ -154,14 +161,14 @@ func (s *Store) List(ctx context.Context, consumerID string, offset, limit int) 
 		return nil, 0, err
 	}
 	rows, _ := s.db.Query(ctx, `SELECT `+columns+` FROM webhooks
-		WHERE consumer_id = $1 ORDER BY created_at, id OFFSET $2 LIMIT $3`, consumerID, offset, limit)
+		WHERE `+managed+` ORDER BY created_at, id OFFSET $3 LIMIT $4`, m.consumerID, m.admin, offset, limit)
 	page, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Webhook])
 	return page, total, err
 }
 
-// Get returns one of a consumer's webhooks.
-func (s *Store) Get(ctx context.Context, consumerID, id string) (Webhook, error) {
-	rows, _ := s.db.Query(ctx, `SELECT `+columns+` FROM webhooks WHERE consumer_id = $1 AND id = $2`, consumerID, id)
+// Get returns one of a manager's webhooks.
+func (s *Store) Get(ctx context.Context, m Manager, id string) (Webhook, error) {
+	rows, _ := s.db.Query(ctx, `SELECT `+columns+` FROM webhooks WHERE `+managed+` AND id = $3`, m.consumerID, m.admin, id)
 	w, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Webhook])
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = errNotFound
@@ -171,11 +178,11 @@ func (s *Store) Get(ctx context.Context, consumerID, id string) (Webhook, error)
 
 // Switch turns a webhook on or off, and ends any pause. A webhook that is off is
 // sent nothing: its queued deliveries are dropped as they fall due.
-func (s *Store) Switch(ctx context.Context, consumerID, id string, on bool) (w Webhook, err error) {
+func (s *Store) Switch(ctx context.Context, m Manager, id string, on bool) (w Webhook, err error) {
 	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
 		var wasOn bool
-		err := tx.QueryRow(ctx, `SELECT NOT disabled FROM webhooks WHERE consumer_id = $1 AND id = $2 FOR NO KEY UPDATE`,
-			consumerID, id).Scan(&wasOn)
+		err := tx.QueryRow(ctx, `SELECT NOT disabled FROM webhooks WHERE `+managed+` AND id = $3 FOR NO KEY UPDATE`,
+			m.consumerID, m.admin, id).Scan(&wasOn)
 		if err != nil {
 			return err
 		}
@@ -184,7 +191,7 @@ func (s *Store) Switch(ctx context.Context, consumerID, id string, on bool) (w W
 		if err != nil || on == wasOn {
 			return err
 		}
-		e := event.Event{Type: event.WebhookDisabled, ConsumerID: consumerID, SubjectID: id}
+		e := event.Event{Type: event.WebhookDisabled, ConsumerID: m.consumerID, SubjectID: id}
 		if on {
 			e.Type = event.WebhookEnabled
 		}
@@ -201,15 +208,15 @@ func (s *Store) Switch(ctx context.Context, consumerID, id string, on bool) (w W
 }
 
 // Delete removes a webhook. Its queued deliveries are dropped as they fall due.
-func (s *Store) Delete(ctx context.Context, consumerID, id string) error {
+func (s *Store) Delete(ctx context.Context, m Manager, id string) error {
 	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		tag, err := tx.Exec(ctx, `DELETE FROM webhooks WHERE consumer_id = $1 AND id = $2`, consumerID, id)
+		tag, err := tx.Exec(ctx, `DELETE FROM webhooks WHERE `+managed+` AND id = $3`, m.consumerID, m.admin, id)
 		if err != nil {
 			return err
 		}
 		if tag.RowsAffected() == 0 {
 			return errNotFound
 		}
-		return event.Record(ctx, tx, event.Event{Type: event.WebhookDeleted, ConsumerID: consumerID, SubjectID: id})
+		return event.Record(ctx, tx, event.Event{Type: event.WebhookDeleted, ConsumerID: m.consumerID, SubjectID: id})
 	})
 }

@@ -11,8 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Loopback is the setting that lets webhooks reach an Endpoint.
-const Loopback = "WEBHOOK_ALLOW=127.0.0.1/32"
+// These settings let an admin's webhooks, and consumers' own, reach an Endpoint.
+const (
+	Loopback    = "WEBHOOK_ALLOW=127.0.0.1/32"
+	OwnLoopback = "WEBHOOK_ALLOW_OWN=127.0.0.1/32"
+)
 
 // Endpoint is a loopback server that receives webhooks.
 type Endpoint struct {
@@ -52,7 +55,7 @@ func (d Delivery) Event(t testing.TB) Event {
 
 // Webhook is a webhook as the API shows it.
 type Webhook struct {
-	// Path is where an admin finds it.
+	// Path is where its maker finds it.
 	Path string `json:"-"`
 
 	ID          string     `json:"id"`
@@ -62,18 +65,30 @@ type Webhook struct {
 	HeaderNames []string   `json:"header_names"`
 	Active      bool       `json:"active"`
 	PausedUntil *time.Time `json:"paused_until"`
+	TokenID     string     `json:"token_id"`
 }
 
 // AddWebhook sends a consumer's events of the given types to an endpoint. With no types, it sends all
 // events.
 func (c *Cluster) AddWebhook(t testing.TB, owner Consumer, to Endpoint, events ...string) Webhook {
 	t.Helper()
+	return addWebhook(t, c.Admin.Client, owner.Path()+"/webhooks", to, events)
+}
+
+// AddOwnWebhook is AddWebhook without an admin.
+func (c Consumer) AddOwnWebhook(t testing.TB, to Endpoint, events ...string) Webhook {
+	t.Helper()
+	return addWebhook(t, c.Client, "/api/webhooks", to, events)
+}
+
+func addWebhook(t testing.TB, caller Client, path string, to Endpoint, events []string) Webhook {
+	t.Helper()
 	body, err := json.Marshal(struct {
 		URL    string   `json:"url"`
 		Events []string `json:"events,omitempty"`
 	}{to.URL, events})
 	require.NoError(t, err)
-	hook := Data[Webhook](t, c.Admin.Post(owner.Path()+"/webhooks", string(body)).Is(t, http.StatusCreated))
-	hook.Path = owner.Path() + "/webhooks/" + hook.ID
+	hook := Data[Webhook](t, caller.Post(path, string(body)).Is(t, http.StatusCreated))
+	hook.Path = path + "/" + hook.ID
 	return hook
 }

@@ -118,7 +118,7 @@ func operationsOf(requestID string) reader {
 // attempts reads a webhook's delivery attempts. In fill.sql, a webhook has the same id as its consumer.
 func attempts(id string) reader {
 	return func(ctx context.Context, db *postgres.DB, p page) (int, error) {
-		found, err := webhook.NewStore(db, secret.Keyring{}).Attempts(ctx, id, id, p.afterTime(), p.limit)
+		found, err := webhook.NewStore(db, secret.Keyring{}).Attempts(ctx, webhook.AsAdmin(id), id, p.afterTime(), p.limit)
 		return len(found.Items), err
 	}
 }

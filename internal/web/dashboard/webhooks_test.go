@@ -63,3 +63,29 @@ func TestAResendSaysWhatItDidAndReplacesTheRetry(t *testing.T) {
 	assert.Zero(t, c.Count(t, "webhook_deliveries WHERE due_at > '2099-01-01'"))
 	assert.NotContains(t, v.awaitText(t, attempts, ".badge", "delivering").html, "Next retry")
 }
+
+func TestAVendorSeesAndChangesOnlyItsOwnWebhooks(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t, apptest.OwnLoopback)
+	shop, endpoint := c.Local(), apptest.Listen(t, nil)
+	admins := c.AddWebhook(t, shop, apptest.Endpoint{URL: endpoint.URL + "/hush"}, "plan.deleted")
+	token, _ := c.AddToken(t, shop, `{"name": "Ada"}`)
+	v, list := signedInWith(t, c, token.Secret), "/consumers/"+shop.ID+"/webhooks"
+
+	p := v.submit(t, v.get(t, list), "/webhooks", "url", endpoint.URL, "events", "license.created")
+	assert.Contains(t, p.text(".secret"), "whsec_")
+	assert.Contains(t, p.text("nav"), "Webhooks")
+	assert.Contains(t, p.text("table"), "added with the token Ada")
+	assert.NotContains(t, p.html, "hush")
+	assert.Equal(t, http.StatusNotFound, v.get(t, list+"/"+admins.ID).status)
+	shop.Issue(t, "shop.example.com")
+	v.awaitText(t, list, "table .badge", "delivering")
+
+	c.Admin.Delete(shop.Path()+"/tokens/"+token.ID).Is(t, 204)
+	c.Admin.Patch(shop.Path(), `{"abilities": ["licenses:write"]}`).Is(t, 200)
+	assert.Equal(t, http.StatusForbidden, signedInWith(t, c, shop.Token).get(t, list).status)
+	table := signedIn(t, c).get(t, list).text("table")
+	for _, said := range []string{"added by an admin", "has since been revoked", "lacks licenses:read"} {
+		assert.Contains(t, table, said)
+	}
+}

@@ -11,6 +11,27 @@ import (
 	"keyward/internal/web/wire"
 )
 
+// webhookHandler serves both the admin's route and the consumer's own.
+type webhookHandler func(http.ResponseWriter, *http.Request, webhook.Manager) error
+
+// asAdmin has h work on the webhooks of the consumer that the path names.
+func asAdmin(h webhookHandler) handler {
+	return func(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+		return h(w, r, webhook.AsAdmin(param(r, "id")))
+	}
+}
+
+// asOwner has h work on the caller's own webhooks. The token needs the abilities that webhook.AsOwner names.
+func asOwner(h webhookHandler) handler {
+	return func(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
+		m, err := webhook.AsOwner(c.Grant)
+		if err != nil {
+			return err
+		}
+		return h(w, r, m)
+	}
+}
+
 type webhookJSON struct {
 	ID          string       `json:"id"`
 	URL         string       `json:"url"`
@@ -18,6 +39,7 @@ type webhookJSON struct {
 	HeaderNames []string     `json:"header_names"`
 	Active      bool         `json:"active"`
 	PausedUntil *time.Time   `json:"paused_until"`
+	TokenID     *string      `json:"token_id"`
 	CreatedAt   time.Time    `json:"created_at"`
 	Secret      string       `json:"secret,omitempty"`
 }
@@ -30,6 +52,7 @@ func newWebhookJSON(w webhook.Webhook) webhookJSON {
 		HeaderNames: w.HeaderNames,
 		Active:      w.Active,
 		PausedUntil: w.PausedUntil,
+		TokenID:     wire.OrNull(w.TokenID),
 		CreatedAt:   w.CreatedAt,
 	}
 }
@@ -40,13 +63,13 @@ type webhookFields struct {
 	Headers map[string]string `json:"headers"`
 }
 
-func (s *Server) listWebhooks(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+func (s *Server) listWebhooks(w http.ResponseWriter, r *http.Request, m webhook.Manager) error {
 	params := queryOf(r)
 	meta := params.page()
 	if err := params.check(); err != nil {
 		return err
 	}
-	page, total, err := s.Webhooks.List(r.Context(), param(r, "id"), meta.offset(), meta.PerPage)
+	page, total, err := s.Webhooks.List(r.Context(), m, meta.offset(), meta.PerPage)
 	if err != nil {
 		return err
 	}
@@ -54,12 +77,12 @@ func (s *Server) listWebhooks(w http.ResponseWriter, r *http.Request, _ auth.Cal
 	return replyList(w, page, newWebhookJSON, meta)
 }
 
-func (s *Server) createWebhook(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+func (s *Server) createWebhook(w http.ResponseWriter, r *http.Request, m webhook.Manager) error {
 	body, err := decode[webhookFields](r)
 	if err != nil {
 		return err
 	}
-	hook, secret, err := s.Webhooks.Create(r.Context(), param(r, "id"), webhook.Input(body))
+	hook, secret, err := s.Webhooks.Create(r.Context(), m, webhook.Input(body))
 	if err != nil {
 		return err
 	}
@@ -68,7 +91,7 @@ func (s *Server) createWebhook(w http.ResponseWriter, r *http.Request, _ auth.Ca
 	return replySecret(w, created)
 }
 
-func (s *Server) switchWebhook(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+func (s *Server) switchWebhook(w http.ResponseWriter, r *http.Request, m webhook.Manager) error {
 	body, err := decode[struct {
 		Active *bool `json:"active"`
 	}](r)
@@ -78,15 +101,15 @@ func (s *Server) switchWebhook(w http.ResponseWriter, r *http.Request, _ auth.Ca
 	if body.Active == nil {
 		return fault.Invalid("active", "must be true or false")
 	}
-	hook, err := s.Webhooks.Switch(r.Context(), param(r, "id"), param(r, "webhook_id"), *body.Active)
+	hook, err := s.Webhooks.Switch(r.Context(), m, param(r, "webhook_id"), *body.Active)
 	if err != nil {
 		return err
 	}
 	return reply(w, http.StatusOK, newWebhookJSON(hook))
 }
 
-func (s *Server) deleteWebhook(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
-	return replyGone(w, s.Webhooks.Delete(r.Context(), param(r, "id"), param(r, "webhook_id")))
+func (s *Server) deleteWebhook(w http.ResponseWriter, r *http.Request, m webhook.Manager) error {
+	return replyGone(w, s.Webhooks.Delete(r.Context(), m, param(r, "webhook_id")))
 }
 
 type attemptJSON struct {
@@ -115,14 +138,14 @@ func newAttemptJSON(a webhook.Attempt) attemptJSON {
 	}
 }
 
-func (s *Server) listAttempts(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+func (s *Server) listAttempts(w http.ResponseWriter, r *http.Request, m webhook.Manager) error {
 	params := queryOf(r)
 	after := params.cursor()
 	perPage := params.perPage()
 	if err := params.check(); err != nil {
 		return err
 	}
-	page, err := s.Webhooks.Attempts(r.Context(), param(r, "id"), param(r, "webhook_id"), after, perPage)
+	page, err := s.Webhooks.Attempts(r.Context(), m, param(r, "webhook_id"), after, perPage)
 	if err != nil {
 		return err
 	}
@@ -134,9 +157,9 @@ type resentJSON struct {
 	EventID   string `json:"event_id"`
 }
 
-func (s *Server) resendEvent(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {
+func (s *Server) resendEvent(w http.ResponseWriter, r *http.Request, m webhook.Manager) error {
 	d := event.Delivery{WebhookID: param(r, "webhook_id"), EventID: param(r, "event_id")}
-	if err := s.Webhooks.Resend(r.Context(), param(r, "id"), d); err != nil {
+	if err := s.Webhooks.Resend(r.Context(), m, d); err != nil {
 		return err
 	}
 	return reply(w, http.StatusAccepted, resentJSON{WebhookID: d.WebhookID, EventID: d.EventID})

@@ -29,13 +29,14 @@ func (d Dashboard) Routes(r chi.Router) {
 	r.Post(ui.ConsumerRoute+"/operations", d.Show(ui.Reader, search))
 	r.Post(ui.ConsumerRoute+"/operations/{operation}/cancel", d.Act(ui.Writer, d.cancelOperation, ui.IfReader(d.listOperations)))
 
-	r.Get(ui.ConsumerRoute+"/webhooks", d.Show(ui.Admin, d.listWebhooks))
-	r.Post(ui.ConsumerRoute+"/webhooks", d.Act(ui.Admin, d.addWebhook, d.listWebhooks))
-	r.Get(ui.ConsumerRoute+"/webhooks/{webhook}", d.Show(ui.Admin, d.listAttempts))
-	r.Post(ui.ConsumerRoute+"/webhooks/{webhook}/enable", d.Act(ui.Admin, d.enableWebhook, d.listWebhooks))
-	r.Post(ui.ConsumerRoute+"/webhooks/{webhook}/disable", d.Act(ui.Admin, d.disableWebhook, d.listWebhooks))
-	r.Post(ui.ConsumerRoute+"/webhooks/{webhook}/delete", d.Act(ui.Admin, d.deleteWebhook, d.listWebhooks))
-	r.Post(ui.ConsumerRoute+"/webhooks/{webhook}/resend", d.Act(ui.Admin, d.resend, d.listAttempts))
+	// webhookManager checks the abilities for these routes.
+	r.Get(ui.ConsumerRoute+"/webhooks", d.Show(ui.Anyone, showWebhooks(d.listWebhooks)))
+	r.Post(ui.ConsumerRoute+"/webhooks", d.Act(ui.Anyone, onWebhooks(d.addWebhook), showWebhooks(d.listWebhooks)))
+	r.Get(ui.ConsumerRoute+"/webhooks/{webhook}", d.Show(ui.Anyone, showWebhooks(d.listAttempts)))
+	r.Post(ui.ConsumerRoute+"/webhooks/{webhook}/enable", d.Act(ui.Anyone, onWebhooks(d.enableWebhook), showWebhooks(d.listWebhooks)))
+	r.Post(ui.ConsumerRoute+"/webhooks/{webhook}/disable", d.Act(ui.Anyone, onWebhooks(d.disableWebhook), showWebhooks(d.listWebhooks)))
+	r.Post(ui.ConsumerRoute+"/webhooks/{webhook}/delete", d.Act(ui.Anyone, onWebhooks(d.deleteWebhook), showWebhooks(d.listWebhooks)))
+	r.Post(ui.ConsumerRoute+"/webhooks/{webhook}/resend", d.Act(ui.Anyone, onWebhooks(d.resend), showWebhooks(d.listAttempts)))
 }
 
 func (d Dashboard) consumerRoutes(r chi.Router) {

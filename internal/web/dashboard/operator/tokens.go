@@ -25,7 +25,7 @@ func (d Dashboard) createToken(v *ui.Visit) (ui.Outcome, error) {
 func (d Dashboard) revokeToken(v *ui.Visit) (ui.Outcome, error) {
 	id := v.Param("token")
 	if !v.Confirmed() {
-		detail := "Whatever uses " + id + " is refused from then on. This cannot be undone."
+		detail := "Whatever uses " + id + " is refused from then on. This cannot be undone. Any webhooks that it added keep running."
 		if id == v.Grant.Token.ID {
 			detail += " You signed in with it, so your session ends."
 		}

@@ -22,14 +22,14 @@ type attemptsPage struct {
 	Hook hook
 }
 
-func (d Dashboard) listAttempts(v *ui.Visit) error {
+func (d Dashboard) listAttempts(v *ui.Visit, m webhook.Manager) error {
 	var p attemptsPage
-	w, err := d.Webhooks.Get(v.Context(), v.Consumer.ID, v.Param("webhook"))
+	w, err := d.Webhooks.Get(v.Context(), m, v.Param("webhook"))
 	if err == nil {
-		p.Hook, err = d.webhookStatus(v, w)
+		p.Hook, err = d.webhookStatus(v, m, w)
 	}
 	if err == nil {
-		p.Listing, err = d.readAttempts(v, w.ID)
+		p.Listing, err = d.readAttempts(v, m, w.ID)
 	}
 	if err != nil {
 		return err
@@ -37,12 +37,12 @@ func (d Dashboard) listAttempts(v *ui.Visit) error {
 	return ui.Render(v, templates, "attempts", "Webhook attempts", p)
 }
 
-func (d Dashboard) readAttempts(v *ui.Visit, webhookID string) (l ui.Listing[attempt], _ error) {
+func (d Dashboard) readAttempts(v *ui.Visit, m webhook.Manager, webhookID string) (l ui.Listing[attempt], _ error) {
 	from, err := v.Cursor()
 	if err != nil {
 		return l, err
 	}
-	page, err := d.Webhooks.Attempts(v.Context(), v.Consumer.ID, webhookID, from, ui.PerPage)
+	page, err := d.Webhooks.Attempts(v.Context(), m, webhookID, from, ui.PerPage)
 	if err != nil {
 		return l, err
 	}
@@ -59,10 +59,10 @@ func (d Dashboard) readAttempts(v *ui.Visit, webhookID string) (l ui.Listing[att
 	return l, err
 }
 
-func (d Dashboard) resend(v *ui.Visit) (ui.Outcome, error) {
-	w, err := d.Webhooks.Get(v.Context(), v.Consumer.ID, v.Param("webhook"))
+func (d Dashboard) resend(v *ui.Visit, m webhook.Manager) (ui.Outcome, error) {
+	w, err := d.Webhooks.Get(v.Context(), m, v.Param("webhook"))
 	if err == nil {
-		err = d.Webhooks.Resend(v.Context(), v.Consumer.ID, event.Delivery{WebhookID: w.ID, EventID: v.Posted("event_id")})
+		err = d.Webhooks.Resend(v.Context(), m, event.Delivery{WebhookID: w.ID, EventID: v.Posted("event_id")})
 	}
 	goes := "in a moment: reload to see how it went"
 	if w.PausedUntil != nil {

@@ -11,6 +11,34 @@ import (
 	"keyward/internal/web/dashboard/ui"
 )
 
+// webhookManager returns as whom the visitor works on the webhooks of the visit's consumer.
+func webhookManager(v *ui.Visit) (webhook.Manager, error) {
+	if v.Can(ui.Admin) {
+		return webhook.AsAdmin(v.Consumer.ID), nil
+	}
+	return webhook.AsOwner(v.Grant)
+}
+
+func showWebhooks(show func(*ui.Visit, webhook.Manager) error) ui.Page {
+	return func(v *ui.Visit) error {
+		m, err := webhookManager(v)
+		if err != nil {
+			return err
+		}
+		return show(v, m)
+	}
+}
+
+func onWebhooks(do func(*ui.Visit, webhook.Manager) (ui.Outcome, error)) ui.Action {
+	return func(v *ui.Visit) (ui.Outcome, error) {
+		m, err := webhookManager(v)
+		if err != nil {
+			return ui.Outcome{}, err
+		}
+		return do(v, m)
+	}
+}
+
 // hook is a webhook together with the state of its deliveries.
 type hook struct {
 	webhook.Webhook
@@ -38,10 +66,10 @@ func (h hook) Backlog() string {
 	return fmt.Sprintf("Deliveries waiting: %s. Next try: %s.", n, ui.Timestamp(next))
 }
 
-func (d Dashboard) webhookStatus(v *ui.Visit, w webhook.Webhook) (h hook, err error) {
+func (d Dashboard) webhookStatus(v *ui.Visit, m webhook.Manager, w webhook.Webhook) (h hook, err error) {
 	h.Webhook = w
-	h.Stopped = !w.Active || !v.Consumer.Active
-	h.Health, err = d.Webhooks.Health(v.Context(), v.Consumer.ID, w.ID)
+	h.Health, err = d.Webhooks.Health(v.Context(), m, w.ID)
+	h.Stopped = !w.Active || !v.Consumer.Active || h.Barred
 	var last string
 	if h.Last != nil {
 		last = fmt.Sprintf("Last attempt, at %s: %s", ui.Timestamp(h.Last.CreatedAt), cmp.Or(h.Last.Error, "delivered")+".")
@@ -55,6 +83,10 @@ func (d Dashboard) webhookStatus(v *ui.Visit, w webhook.Webhook) (h hook, err er
 		h.Tone = bad
 		h.State = "stopped"
 		h.Why = "It is sent nothing while its consumer is locked out. " + last
+	case h.Barred:
+		h.Tone = bad
+		h.State = "stopped"
+		h.Why = "It is sent nothing while its consumer lacks licenses:read. " + last
 	case w.PausedUntil != nil:
 		h.Tone = warn
 		h.State = "paused"
@@ -84,13 +116,13 @@ type webhooksPage struct {
 	Types []string
 }
 
-func (d Dashboard) listWebhooks(v *ui.Visit) (err error) {
+func (d Dashboard) listWebhooks(v *ui.Visit, m webhook.Manager) (err error) {
 	var p webhooksPage
 	p.Listing, err = ui.ByOffset(v, "from", func(offset, limit int) ([]hook, int, error) {
-		webhooks, total, err := d.Webhooks.List(v.Context(), v.Consumer.ID, offset, limit)
+		webhooks, total, err := d.Webhooks.List(v.Context(), m, offset, limit)
 		hooks := make([]hook, len(webhooks))
 		for i := 0; i < len(hooks) && err == nil; i++ {
-			hooks[i], err = d.webhookStatus(v, webhooks[i])
+			hooks[i], err = d.webhookStatus(v, m, webhooks[i])
 		}
 		return hooks, total, err
 	})
@@ -103,7 +135,7 @@ func (d Dashboard) listWebhooks(v *ui.Visit) (err error) {
 	return ui.Render(v, templates, "webhooks", "Webhooks", p)
 }
 
-func (d Dashboard) addWebhook(v *ui.Visit) (ui.Outcome, error) {
+func (d Dashboard) addWebhook(v *ui.Visit, m webhook.Manager) (ui.Outcome, error) {
 	in := webhook.Input{URL: v.Posted("url"), Events: strings.Fields(v.Posted("events")), Headers: map[string]string{}}
 	for line := range strings.Lines(v.Posted("headers")) {
 		name, value, ok := strings.Cut(line, ":")
@@ -113,17 +145,17 @@ func (d Dashboard) addWebhook(v *ui.Visit) (ui.Outcome, error) {
 			return ui.Outcome{}, fault.Invalid("headers", "must each be on one line, once, as Name: value")
 		}
 	}
-	w, secret, err := d.Webhooks.Create(v.Context(), v.Consumer.ID, in)
+	w, secret, err := d.Webhooks.Create(v.Context(), m, in)
 	return ui.Done(v.Base()+"/webhooks", "Added the webhook for %.200s. Copy its signing secret now: it is not shown again.", w.URL).WithSecret(secret), err
 }
 
-func (d Dashboard) enableWebhook(v *ui.Visit) (ui.Outcome, error) {
-	w, err := d.Webhooks.Switch(v.Context(), v.Consumer.ID, v.Param("webhook"), true)
+func (d Dashboard) enableWebhook(v *ui.Visit, m webhook.Manager) (ui.Outcome, error) {
+	w, err := d.Webhooks.Switch(v.Context(), m, v.Param("webhook"), true)
 	return ui.Done(v.Base()+"/webhooks", "The webhook for %.200s is on. Events from a time when it was off are not sent.", w.URL), err
 }
 
-func (d Dashboard) disableWebhook(v *ui.Visit) (ui.Outcome, error) {
-	w, err := d.Webhooks.Get(v.Context(), v.Consumer.ID, v.Param("webhook"))
+func (d Dashboard) disableWebhook(v *ui.Visit, m webhook.Manager) (ui.Outcome, error) {
+	w, err := d.Webhooks.Get(v.Context(), m, v.Param("webhook"))
 	if err == nil && !v.Confirmed() {
 		err = ui.Confirmation{
 			Title:  "Switch off this webhook?",
@@ -132,13 +164,13 @@ func (d Dashboard) disableWebhook(v *ui.Visit) (ui.Outcome, error) {
 		}
 	}
 	if err == nil {
-		_, err = d.Webhooks.Switch(v.Context(), v.Consumer.ID, w.ID, false)
+		_, err = d.Webhooks.Switch(v.Context(), m, w.ID, false)
 	}
 	return ui.Done(v.Base()+"/webhooks", "The webhook for %.200s is off.", w.URL), err
 }
 
-func (d Dashboard) deleteWebhook(v *ui.Visit) (ui.Outcome, error) {
-	w, err := d.Webhooks.Get(v.Context(), v.Consumer.ID, v.Param("webhook"))
+func (d Dashboard) deleteWebhook(v *ui.Visit, m webhook.Manager) (ui.Outcome, error) {
+	w, err := d.Webhooks.Get(v.Context(), m, v.Param("webhook"))
 	if err == nil && !v.Confirmed() {
 		err = ui.Confirmation{
 			Title:  "Delete this webhook?",
@@ -147,7 +179,7 @@ func (d Dashboard) deleteWebhook(v *ui.Visit) (ui.Outcome, error) {
 		}
 	}
 	if err == nil {
-		err = d.Webhooks.Delete(v.Context(), v.Consumer.ID, w.ID)
+		err = d.Webhooks.Delete(v.Context(), m, w.ID)
 	}
 	return ui.Done(v.Base()+"/webhooks", "Deleted the webhook for %.200s.", w.URL), err
 }

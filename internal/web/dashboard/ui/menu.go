@@ -32,7 +32,7 @@ func (f frame[Page]) ConsumerMenu() []Link {
 	add("Export", "/files", f.CanRead && f.Outside)
 	add("Operations", "/operations", f.CanRead && f.Outside)
 	add("History", "/events", f.CanRead)
-	add("Webhooks", "/webhooks", f.Admin)
+	add("Webhooks", "/webhooks", f.CanRead && f.CanWrite)
 	add("Signing keys", "/signing-keys", f.CanRead && !f.Outside)
 	add("Provider", "/provider", f.Admin && f.Outside)
 	add("Settings", "", f.Admin)
