@@ -76,6 +76,12 @@ linters:
           allow: [keyward/internal/fault, keyward/internal/field, keyward/internal/platform, keyward/internal/idempotency, keyward/internal/event$, keyward/internal/consumer$, keyward/internal/license$]
           deny:
             - {pkg: keyward/, desc: see the layers in docs/architecture.md}
+        stripe:
+          list-mode: lax
+          files: ["**/internal/stripe/**", "!$test"]
+          allow: [keyward/internal/fault, keyward/internal/field, keyward/internal/platform, keyward/internal/idempotency$, keyward/internal/event$, keyward/internal/consumer$, keyward/internal/license$]
+          deny:
+            - {pkg: keyward/, desc: see the layers in docs/architecture.md}
         cache:
           list-mode: lax
           files: ["**/internal/cache/**", "!$test"]

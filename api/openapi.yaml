@@ -70,6 +70,8 @@ tags:
     description: The caller's own licenses, whichever provider holds them.
   - name: Plans
     description: The ways in which a vendor sells. Built-in provider only.
+  - name: Stripe
+    description: Turns the events of a vendor's Stripe account into payments. Built-in provider only.
   - name: Activations
     description: The seats of a license at the built-in provider, as its vendor manages them.
   - name: Moving
@@ -960,6 +962,238 @@ paths:
         '403': {$ref: '#/components/responses/Forbidden'}
         '409': {$ref: '#/components/responses/SellingConflict'}
         '412': {$ref: '#/components/responses/PreconditionFailed'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/stripe:
+    get:
+      tags: [Stripe]
+      operationId: getStripe
+      summary: Get the Stripe setup
+      description: It is 404 while there is no signing secret. The secret is never shown. Needs `licenses:read`.
+      responses:
+        '200':
+          description: The setup.
+          headers: *headers
+          content: &stripeContent
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {$ref: '#/components/schemas/StripeEndpoint'}
+              example:
+                data:
+                  path: /api/stripe/con_7h2n5r8t4w6y9a1e
+                  events: [charge.refunded, invoice.paid]
+                  livemode: true
+                  updated_at: '2026-03-01T08:30:00Z'
+                  last_event_at: null
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    put:
+      tags: [Stripe]
+      operationId: putStripe
+      summary: Set the signing secret
+      description: Replaces the secret and the mode, and has the kept events tried again. Needs `licenses:write`.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [signing_secret]
+              properties:
+                signing_secret: {type: string, description: 'That of the endpoint at Stripe, which starts with `whsec_`.'}
+                livemode: {type: boolean, default: true, description: 'False for a secret of test mode or a sandbox. An event of the other mode is kept, and not applied.'}
+            example: {signing_secret: whsec_example}
+      responses:
+        '200':
+          description: The setup as it now is.
+          headers: *headers
+          content: *stripeContent
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      tags: [Stripe]
+      operationId: deleteStripe
+      summary: Remove the signing secret
+      description: Stripe's events are then refused. Kept events stay. Safe to repeat. Needs `licenses:delete`.
+      responses:
+        '204':
+          description: The secret is gone, or already was.
+          headers: *headers
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/stripe/events:
+    get:
+      tags: [Stripe]
+      operationId: listKeptEvents
+      summary: List kept events
+      description: The events that could not be used yet, newest first. Each is applied by itself once its cause is mended. Needs `licenses:read`.
+      parameters:
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/PerPage'
+      responses:
+        '200':
+          description: A page of kept events.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, meta]
+                properties:
+                  data: {type: array, items: {$ref: '#/components/schemas/KeptEvent'}}
+                  meta: {$ref: '#/components/schemas/CursorMeta'}
+              example:
+                data:
+                  - id: evt_1Qx7Lm
+                    type: invoice.paid
+                    object_id: in_1Qx7Lk
+                    livemode: true
+                    reference: sub_1Qx7Lj
+                    email: ann@example.com
+                    prices: [price_1Mo9aB]
+                    reason: no plan has the price price_1Mo9aB; add it to a plan's Stripe prices
+                    received_at: '2026-03-02T11:15:00Z'
+                meta: {next_cursor: null, per_page: 100}
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/stripe/events/{event_id}:
+    parameters:
+      - &keptEventId
+        name: event_id
+        in: path
+        required: true
+        description: The `id` of a kept event.
+        schema: {type: string}
+        example: evt_1Qx7Lm
+    delete:
+      tags: [Stripe]
+      operationId: dismissKeptEvent
+      summary: Dismiss a kept event
+      description: It is dropped, and changes no license. Safe to repeat. Needs `licenses:delete`.
+      responses:
+        '204':
+          description: The event is no longer kept.
+          headers: *headers
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/stripe/events/{event_id}/apply:
+    parameters:
+      - *keptEventId
+    post:
+      tags: [Stripe]
+      operationId: applyKeptEvent
+      summary: Apply a kept event now
+      description: |
+        The fields of the body take the place of what an invoice or a Checkout says. If the event still cannot be used,
+        it stays kept, and a 422 gives the reason. Needs `licenses:write`.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                plan: {type: string, description: A plan's code or id.}
+                email: {type: string}
+            example: {plan: pro}
+      responses:
+        '204':
+          description: The event was applied.
+          headers: *headers
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/stripe/{consumer}:
+    post:
+      tags: [Stripe]
+      operationId: receiveStripeEvent
+      summary: Receive an event from Stripe
+      description: |
+        Stripe calls this. Events may come in any order, and more than once. A signature that is wrong, or more than 5
+        minutes old, is 400, and counts against the address's `PUBLIC_RATE`. A consumer may get 6,000 signed events a
+        minute, from any addresses, each of up to 256 KiB.
+      security: []
+      parameters:
+        - {name: consumer, in: path, required: true, description: The vendor's consumer id., schema: {type: string}, example: con_7h2n5r8t4w6y9a1e}
+        - {name: Stripe-Signature, in: header, required: true, description: The time and the signatures., schema: {type: string}, example: 't=1772450100,v1=5257a869'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, additionalProperties: true, description: A snapshot event.}
+            example: {id: evt_1Qx7Lm, type: charge.refunded, livemode: true, data: {object: {id: ch_3Qx7Ln, payment_intent: pi_3Qx7Ln, refunded: true}}}
+      responses:
+        '200':
+          description: Stripe need not send the event again.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data:
+                    type: object
+                    required: [outcome]
+                    properties:
+                      outcome: {type: string, description: '`applied` (now or before), `ignored` or `kept`.'}
+                      reason: {type: string, description: Why it was kept.}
+              example: {data: {outcome: applied}}
+        '409':
+          description: '`quota_exceeded`: the event cannot be used yet, and 10,000 are already kept. Stripe will send it again.'
+          headers: *headers
+          content:
+            application/problem+json:
+              schema: {$ref: '#/components/schemas/Problem'}
+              example:
+                type: 'about:blank'
+                title: Conflict
+                status: 409
+                code: quota_exceeded
+                detail: Keyward already keeps 10000 events that it cannot use; mend or dismiss those on its Stripe page
+                request_id: 0195a3c2-7b1e-7c4d-9f20-3a5b6c7d8e9f
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/RateLimited'}
         '503': {$ref: '#/components/responses/Unavailable'}
@@ -3330,6 +3564,28 @@ components:
             id: {type: string, pattern: '^pln_'}
             created_at: {type: string, format: date-time}
         - $ref: '#/components/schemas/PlanFields'
+    StripeEndpoint:
+      type: object
+      required: [path, events, livemode, updated_at, last_event_at]
+      properties:
+        path: {type: string, description: 'The endpoint''s address at Stripe is this server''s, followed by this path.'}
+        events: {type: array, items: {type: string}, description: The types of event to select at Stripe.}
+        livemode: {type: boolean}
+        updated_at: {type: string, format: date-time}
+        last_event_at: {type: string, format: date-time, nullable: true, description: Null until an event has come since `updated_at`.}
+    KeptEvent:
+      type: object
+      required: [id, type, object_id, livemode, reference, email, prices, reason, received_at]
+      properties:
+        id: {type: string, description: Stripe's id of the event.}
+        type: {type: string}
+        object_id: {type: string, description: 'Stripe''s id of the invoice, Checkout or other object.'}
+        livemode: {type: boolean}
+        reference: {type: string, nullable: true, description: That of the license that the event is for.}
+        email: {type: string, nullable: true}
+        prices: {type: array, items: {type: string}, description: Those that a subscription's invoice bills.}
+        reason: {type: string, description: 'Why the last try failed, for people.'}
+        received_at: {type: string, format: date-time}
     ImportFields:
       type: object
       description: |
@@ -3708,7 +3964,8 @@ components:
             `vanished`; `plan.` with `created`, `updated` or
             `deleted`; `operation.` with `failed`, `needs_review` or `canceled`; `consumer.` with `created`,
             `updated`, `deleted`, `exported` or `cap_reached`; `token.` with `created` or `revoked`; `webhook.` with `created`, `disabled`,
-            `enabled` or `deleted`; `breaker.` with `opened`, `closed`, `held` or `reset`; or `signing_key.` with `rotated` or `withdrawn`.
+            `enabled` or `deleted`; `stripe.` with `configured`, `removed`, `event_kept` or `event_dismissed`;
+            `breaker.` with `opened`, `closed`, `held` or `reset`; or `signing_key.` with `rotated` or `withdrawn`.
         consumer_id:
           type: string
           description: |
@@ -3733,6 +3990,7 @@ components:
                 - `provider`: someone at an outside provider.
                 - `other_consumer`: another consumer of a shared account. The event has no tag, token or operation of
                   that consumer.
+                - `stripe`: an event from the vendor's Stripe account.
                 - `system`: Keyward itself.
             consumer_id: {type: string, description: The token's owner.}
             consumer_name: {type: string, description: As it was then.}
@@ -3752,6 +4010,7 @@ components:
             - A consumer's has `name`, `provider` and `abilities`, but `cap_reached` has `max_licenses` and
               `operation_id`.
             - A token's has `name`, and `abilities` when it is created.
+            - That of a kept Stripe event has the id of its object as `name`, its type as `kind`, `reference` and `reason`.
             - A breaker's has `provider`. An opening adds `cause`, `consumers` and `consumer_count`.
           properties:
             name: {type: string}
@@ -3771,7 +4030,7 @@ components:
             skipped: {type: integer}
             failed: {type: integer, description: 'With `imported`, those that were refused.'}
             meter: {type: string, description: The meter that ran out.}
-            reason: {type: string, description: Why it was suspended or reinstated.}
+            reason: {type: string, description: 'Why it was suspended, reinstated or kept.'}
             changed: {type: array, items: {type: string}, description: The fields that an update set.}
             before:
               type: object
@@ -3806,7 +4065,8 @@ components:
             activation_id: {type: string}
             fingerprint: {type: string}
             operation_id: {type: string, description: The operation that made the change at an outside provider.}
-            kind: {type: string, description: The kind of the operation that stopped.}
+            kind: {type: string, description: 'The kind of the operation that stopped, or the type of a Stripe event.'}
+            livemode: {type: boolean, description: With `stripe.configured`.}
             forced: {type: boolean, description: An admin ruled against the evidence.}
             license_id: {type: string}
             code: {type: string, description: Why the operation stopped.}

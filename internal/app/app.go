@@ -35,6 +35,7 @@ import (
 	"keyward/internal/provider/operation"
 	"keyward/internal/provider/tags"
 	"keyward/internal/provider/tuning"
+	"keyward/internal/stripe"
 	"keyward/internal/web/dashboard"
 	"keyward/internal/web/httpapi"
 	"keyward/internal/web/session"
@@ -65,6 +66,7 @@ type App struct {
 	events    event.Trail
 	webhooks  *webhook.Store
 	sender    *webhook.Sender
+	stripe    *stripe.Service
 	requests  *requestlog.Log
 	sessions  session.Store
 	tallies   local.Tallies
@@ -103,6 +105,7 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	a.webhooks = webhook.NewStore(a.db, cfg.Keys)
 	a.requests = requestlog.New(a.db)
 	a.registry = local.NewRegistry(a.db, cfg.TrialRate)
+	a.stripe = stripe.NewService(a.db, cfg.Keys, a.consumers, a.licenses)
 	signer := certificate.NewSigner(a.db, cfg.Keys)
 	// A replica must also start while only the standby answers.
 	if err := signer.StoreEncryptionSample(ctx); err != nil {
@@ -110,7 +113,7 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	}
 	a.api = httpapi.New(httpapi.Deps{
 		Log: log, Auth: a.auth, Consumers: a.consumers, Licenses: a.licenses, Journal: a.journal, Requests: a.requests,
-		Licensees: license.LicenseeService{Registry: a.registry}, Signer: signer,
+		Licensees: license.LicenseeService{Registry: a.registry}, Signer: signer, Stripe: a.stripe,
 		Events: a.events, Webhooks: a.webhooks, Limiter: limiter, PublicRate: cfg.PublicRate,
 		Breakers: a.breakers, Tuning: a.tuning, Reports: drift.NewReports(a.db), Metrics: a.metrics, Tracer: traces.Tracer(),
 		Health: a.health, Standby: a.standbyHealth, Deadline: budget.Request(), TrustedProxies: cfg.TrustedProxies,
@@ -118,7 +121,7 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	a.sessions = session.NewStore(a.db, a.redis)
 	a.tallies = local.NewTallies(a.db)
 	pages := dashboard.Deps{
-		Host: a.api, Keys: cfg.Keys, Consumers: a.consumers, Providers: OutsideProviders(), Licenses: a.licenses,
+		Host: a.api, Stripe: a.stripe, Keys: cfg.Keys, Consumers: a.consumers, Providers: OutsideProviders(), Licenses: a.licenses,
 		Journal: a.journal, Breakers: a.breakers, Requests: a.requests, Events: a.events, Webhooks: a.webhooks, Health: a.health,
 		Sessions: a.sessions, Licensees: a.api.Licensees, Signer: signer, Tallies: a.tallies, Reports: a.api.Reports, Tuning: a.tuning,
 	}

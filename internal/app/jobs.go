@@ -17,6 +17,7 @@ import (
 	"keyward/internal/provider/local"
 	"keyward/internal/provider/operation"
 	"keyward/internal/provider/tuning"
+	"keyward/internal/stripe"
 )
 
 const (
@@ -56,6 +57,7 @@ func (a *App) jobs() []job {
 		{"number events", event.NumberEvery, a.events.Number},
 		{"deliver webhooks", webhook.PollEvery, a.sender.Poll},
 		{"renew webhook leases", webhook.RenewEvery, a.sender.RenewLeases},
+		{"retry kept Stripe events", stripe.RetryEvery, a.stripe.Retry},
 		{"mark expired licenses", local.MarkExpiredEvery, func(ctx context.Context) error { return local.MarkExpired(ctx, a.db) }},
 		{"notice expiries", local.NoticeEvery, a.registry.Notice},
 		{"add up tallies", local.AddUpEvery, a.tallies.AddUp},

@@ -64,12 +64,12 @@ func TestEveryRouteNeedsItsAbility(t *testing.T) {
 		_, holders[ability] = c.AddToken(t, shop, `{"abilities": ["`+ability+`"]}`)
 	}
 	onLicenses := map[string]string{
-		"GET": "licenses:read", "POST": "licenses:write", "PATCH": "licenses:write", "DELETE": "licenses:delete",
+		"GET": "licenses:read", "POST": "licenses:write", "PATCH": "licenses:write", "PUT": "licenses:write", "DELETE": "licenses:delete",
 	}
 
 	for _, route := range apitest.Routes() {
 		method, path, _ := strings.Cut(strings.NewReplacer("{", "", "}", "").Replace(route), " ")
-		if !strings.HasPrefix(path, "/api/") || slices.Contains(apptest.TokenlessPaths, path) {
+		if !strings.HasPrefix(path, "/api/") || path == "/api/stripe/consumer" || slices.Contains(apptest.TokenlessPaths, path) {
 			continue
 		}
 		c.Client("").Do(method, path, "").Fails(t, 401, "unauthenticated")
@@ -85,7 +85,7 @@ func TestEveryRouteNeedsItsAbility(t *testing.T) {
 			enough = []string{"licenses:read"}
 		case strings.HasSuffix(path, "/activations/id"), method == http.MethodDelete && strings.HasSuffix(path, "/outstanding-certificates"), path == "/api/imports":
 			enough = []string{"licenses:write"}
-		case strings.HasPrefix(path, operations), strings.HasPrefix(path, licenses), strings.HasPrefix(path, "/api/plans"):
+		case strings.HasPrefix(path, operations), strings.HasPrefix(path, licenses), strings.HasPrefix(path, "/api/stripe"), strings.HasPrefix(path, "/api/plans"):
 			enough = []string{onLicenses[method]}
 		}
 		for ability, holder := range holders {

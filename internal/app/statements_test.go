@@ -7,16 +7,20 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"keyward/api/apitest"
 	"keyward/internal/provider/statamicsim"
+	"keyward/internal/stripe/stripesim"
 	"keyward/internal/testkit/apptest"
 )
 
 const installation = `{"consumer": "{consumer}", "key": "seated-key", "fingerprint": "new"}`
+
+var stripeAccount = stripesim.Account{Secret: "whsec_pinned", Livemode: true}
 
 // pinned is what each route sends to Postgres for a cached token, BEGIN and
 // COMMIT included. The rows run in order, so deletes come last.
@@ -60,6 +64,15 @@ var pinned = []struct {
 	{"managed", "POST /api/webhooks", `{"url": "{endpoint}", "events": ["license.rotated"]}`, 6},
 	{"managed", "PATCH /api/webhooks/{webhook_id}", `{"active": false}`, 5},
 	{"managed", "DELETE /api/webhooks/{webhook_id}", "", 4},
+
+	{"local", "PUT /api/stripe", `{"signing_secret": "` + stripeAccount.Secret + `"}`, 5},
+	{"local", "GET /api/stripe", "", 1},
+	{"local", "POST /api/stripe/{consumer}", string(stripeAccount.CheckoutCompleted(stripesim.Checkout{ID: "cs_1", Plan: "pro", Email: "a@example.com"})), 15},
+	{"local", "POST /api/stripe/{consumer}", `{"id": "evt_1", "type": "invoice.paid", "livemode": true, "data": {"object": {"id": "in_1"}}}`, 11}, // kept
+	{"local", "GET /api/stripe/events", "", 1},
+	{"local", "POST /api/stripe/events/{event_id}/apply", `{"plan": "pro", "email": "a@example.com"}`, 15},
+	{"local", "DELETE /api/stripe/events/{event_id}", "", 3},
+	{"local", "DELETE /api/stripe", "", 4},
 
 	{"empty", "GET /api/export", "", 4}, // and two for each 500 licenses, and one for each 500 entries of history
 
@@ -167,6 +180,7 @@ func TestStatementCountsDoNotGrowWithTheData(t *testing.T) {
 			outside := callers["statamic"].ID
 			for _, pin := range pinned {
 				route := strings.NewReplacer("{license}", license[pin.caller], "{id}/settle", "op_1/settle", "{provider}", "statamic",
+					"stripe/{consumer}", "stripe/"+callers["local"].ID,
 					"{id}/signing-keys/rotate", managed.ID+"/signing-keys/rotate?force=true", "{kid}", kid+"?force=true", jwks, jwks+"?consumer="+callers["local"].ID,
 					"{id}/check", outside+"/check", "{id}/provider-", outside+"/provider-", "{id}/breaker", outside+"/breaker",
 					"/api/operations/{id}", "/api/operations/op_2", "{id}", managed.ID, "{token_id}", token.ID,
@@ -175,7 +189,8 @@ func TestStatementCountsDoNotGrowWithTheData(t *testing.T) {
 				method, path, _ := strings.Cut(route, " ")
 				body := strings.NewReplacer("{consumer}", callers[pin.caller].ID, "{endpoint}", endpoint.URL).Replace(pin.body)
 				var answer apptest.Answer
-				sql := c.Replica.Statements(func() { answer = callers[pin.caller].Do(method, path, body) })
+				caller := callers[pin.caller].With("Stripe-Signature", stripeAccount.Signature(stripesim.Event(body), time.Now()))
+				sql := c.Replica.Statements(func() { answer = caller.Do(method, path, body) })
 				require.NoError(t, answer.Err)
 				require.Less(t, answer.Status, 300, "%s: %s", pin.route, answer.Body)
 				assert.Len(t, sql, pin.statements, "%s as %s", pin.route, pin.caller)

@@ -41,6 +41,11 @@ const (
 	PlanUpdated Type = "plan.updated"
 	PlanDeleted Type = "plan.deleted"
 
+	StripeConfigured     Type = "stripe.configured"
+	StripeRemoved        Type = "stripe.removed"
+	StripeEventKept      Type = "stripe.event_kept"
+	StripeEventDismissed Type = "stripe.event_dismissed"
+
 	OperationFailed      Type = "operation.failed"
 	OperationNeedsReview Type = "operation.needs_review"
 	OperationCanceled    Type = "operation.canceled"
@@ -76,6 +81,7 @@ func Types() []Type {
 		PlanCreated, PlanUpdated, PlanDeleted, OperationFailed, OperationNeedsReview, OperationCanceled,
 		ConsumerCreated, ConsumerUpdated, ConsumerDeleted, ConsumerExported, TokenCreated, TokenRevoked,
 		WebhookCreated, WebhookDisabled, WebhookEnabled, WebhookDeleted,
+		StripeConfigured, StripeRemoved, StripeEventKept, StripeEventDismissed,
 		BreakerOpened, BreakerClosed, BreakerHeld, BreakerReset, SigningKeyRotated, SigningKeyWithdrawn,
 	}
 }
@@ -126,6 +132,8 @@ type Details struct {
 	Provider     string   `json:"provider,omitempty"`
 	Abilities    []string `json:"abilities,omitempty"`
 	MaxLicenses  *int     `json:"max_licenses,omitzero"`
+	// Livemode is the mode of a Stripe endpoint.
+	Livemode *bool `json:"livemode,omitzero"`
 	// These count the licenses of an import.
 	Created  *int `json:"created,omitzero"`
 	Existing *int `json:"existing,omitzero"`
@@ -180,6 +188,7 @@ const (
 	ByCommand  ActorType = "command"
 	BySystem   ActorType = "system"
 	ByProvider ActorType = "provider"
+	ByStripe   ActorType = "stripe"
 	// ByOtherConsumer is a consumer that shares the account, and stays unnamed.
 	ByOtherConsumer ActorType = "other_consumer"
 )

@@ -115,6 +115,7 @@ type Cashier interface {
 	MarkPayment(ctx context.Context, req idempotency.Request, id string, state PaymentState) (PaymentReceipt, error)
 	LinkPayment(ctx context.Context, req idempotency.Request, otherID, id string) (PaymentReceipt, error)
 	SetRenews(ctx context.Context, req idempotency.Request, reference string, renews bool) (Receipt, error)
+	HasPayment(ctx context.Context, id string) (bool, error)
 	// Payments returns a license's payments, newest first.
 	Payments(ctx context.Context, ref string, after cursor.Cursor, limit int) (cursor.Page[PaymentRecord], error)
 }

@@ -25,6 +25,7 @@ import (
 	"keyward/internal/provider/local"
 	"keyward/internal/provider/operation"
 	"keyward/internal/provider/tuning"
+	"keyward/internal/stripe"
 	"keyward/internal/web/dashboard/operator"
 	"keyward/internal/web/dashboard/portal"
 	"keyward/internal/web/dashboard/seller"
@@ -51,6 +52,7 @@ type Deps struct {
 	Requests  *requestlog.Log
 	Events    event.Trail
 	Webhooks  *webhook.Store
+	Stripe    *stripe.Service
 	Health    func(context.Context) (postgres.State, redisconn.State)
 }
 
@@ -70,7 +72,7 @@ func New(d Deps) http.Handler {
 	r.MethodNotAllowed(func(w http.ResponseWriter, req *http.Request) { leadToPage(r, w, req) })
 	r.Get("/static/{file}", ui.ServeStatic)
 	shared.SessionRoutes(r)
-	seller.Dashboard{Dashboard: shared, Licensees: d.Licensees, Tallies: d.Tallies, Reports: d.Reports}.Routes(r)
+	seller.Dashboard{Dashboard: shared, Licensees: d.Licensees, Tallies: d.Tallies, Stripe: d.Stripe, Reports: d.Reports}.Routes(r)
 	operator.Dashboard{
 		Dashboard: shared, Providers: d.Providers, Reports: d.Reports, Tuning: d.Tuning, Journal: d.Journal,
 		Breakers: d.Breakers, Requests: d.Requests, Webhooks: d.Webhooks, Health: d.Health,

@@ -18,7 +18,8 @@ const (
 	// A body of up to smallBody bytes takes no more memory than its connection's buffer, so no
 	// concurrency limit applies to it.
 	smallBody = 4 << 10
-	// These bound how many larger bodies are read at once. 512 bodies take at most 32 MiB.
+	// These bound how many larger bodies are read at once. 512 bodies take at most 32 MiB, or 128 MiB
+	// if they are Stripe's events.
 	maxUploads          = 512
 	maxUploadsPerSender = 128
 )
@@ -30,10 +31,11 @@ type uploadLimits struct {
 	anonymous     concurrencyLimit
 }
 
-var (
-	errTooLarge       = fault.New(fault.RequestTooLarge, "the body is larger than 64 KiB")
-	errTooManyUploads = fault.New(fault.RateLimited, "too many bodies of over 4 KiB are arriving at once")
-)
+var errTooManyUploads = fault.New(fault.RateLimited, "too many bodies of over 4 KiB are arriving at once")
+
+func tooLarge(limit int64) error {
+	return fault.New(fault.RequestTooLarge, "the body is larger than %d KiB", limit>>10)
+}
 
 // ReadBody returns a request's whole body, for the pages that are mounted in the API.
 func (*Server) ReadBody(r *http.Request) ([]byte, error) { return readBody(r) }
@@ -42,15 +44,15 @@ func (*Server) ReadBody(r *http.Request) ([]byte, error) { return readBody(r) }
 func readBody(r *http.Request) ([]byte, error) {
 	x := exchangeOf(r)
 	if x.body == nil && x.bodyErr == nil {
-		x.body, x.bodyErr = receive(x, r)
+		x.body, x.bodyErr = receive(x, r, maxBody)
 	}
 	return x.body, x.bodyErr
 }
 
 // receive reads the body from the connection. A large body needs a slot of the upload limit.
-func receive(x *exchange, r *http.Request) ([]byte, error) {
-	if r.ContentLength > maxBody {
-		return nil, errTooLarge
+func receive(x *exchange, r *http.Request, maxBytes int64) ([]byte, error) {
+	if r.ContentLength > maxBytes {
+		return nil, tooLarge(maxBytes)
 	}
 	start, err := readAtMost(r.Body, smallBody+1)
 	if err != nil || len(start) <= smallBody {
@@ -70,9 +72,9 @@ func receive(x *exchange, r *http.Request) ([]byte, error) {
 		return nil, errTooManyUploads
 	}
 	defer release()
-	whole, err := readAtMost(io.MultiReader(bytes.NewReader(start), r.Body), maxBody+1)
-	if len(whole) > maxBody {
-		return nil, errTooLarge
+	whole, err := readAtMost(io.MultiReader(bytes.NewReader(start), r.Body), maxBytes+1)
+	if int64(len(whole)) > maxBytes {
+		return nil, tooLarge(maxBytes)
 	}
 	return whole, err
 }

@@ -29,6 +29,7 @@ import (
 	"keyward/internal/provider/drift"
 	"keyward/internal/provider/operation"
 	"keyward/internal/provider/tuning"
+	"keyward/internal/stripe"
 	"keyward/internal/web/apidocs"
 )
 
@@ -47,6 +48,7 @@ type Deps struct {
 	Journal    *operation.Journal
 	Events     event.Trail
 	Webhooks   *webhook.Store
+	Stripe     *stripe.Service
 	Requests   *requestlog.Log
 	Breakers   *breaker.Coordinator
 	Tuning     *tuning.Store
@@ -137,6 +139,14 @@ func New(deps Deps) *Server {
 	r.Delete("/api/webhooks/{webhook_id}", s.with(asOwner(s.deleteWebhook), write))
 	r.Get("/api/webhooks/{webhook_id}/attempts", s.withQuery(asOwner(s.listAttempts), write))
 	r.Post("/api/webhooks/{webhook_id}/events/{event_id}/resend", s.with(withoutBody(asOwner(s.resendEvent)), write))
+
+	r.Get("/api/stripe", s.with(s.getStripe, read))
+	r.Put("/api/stripe", s.with(s.putStripe, write))
+	r.Delete("/api/stripe", s.with(s.deleteStripe, remove))
+	r.Get("/api/stripe/events", s.withQuery(s.listKeptEvents, read))
+	r.Post("/api/stripe/events/{event_id}/apply", s.with(s.applyKeptEvent, write))
+	r.Delete("/api/stripe/events/{event_id}", s.with(s.dismissKeptEvent, remove))
+	r.Post("/api/stripe/{consumer}", s.open(s.receiveStripeEvent))
 
 	r.Get("/api/consumers", s.withQuery(s.listConsumers, admin))
 	r.Post("/api/consumers", s.with(s.createConsumer, admin))

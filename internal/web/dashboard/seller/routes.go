@@ -40,6 +40,13 @@ func (d Dashboard) Routes(r chi.Router) {
 	r.Post(plan, d.Act(ui.Writer, d.updatePlan, showPlan))
 	r.Post(plan+"/delete", d.Act(ui.Deleter, d.deletePlan, showPlan))
 
+	showStripe := ui.IfReader(d.showStripe)
+	r.Get(ui.ConsumerRoute+"/stripe", d.Show(ui.Reader, d.showStripe))
+	r.Post(ui.ConsumerRoute+"/stripe", d.Act(ui.Writer, d.configureStripe, showStripe))
+	r.Post(ui.ConsumerRoute+"/stripe/remove", d.Act(ui.Deleter, d.removeStripe, showStripe))
+	r.Post(ui.ConsumerRoute+"/stripe/{event}/apply", d.Act(ui.Writer, d.applyKeptEvent, showStripe))
+	r.Post(ui.ConsumerRoute+"/stripe/{event}/dismiss", d.Act(ui.Deleter, d.dismissKeptEvent, showStripe))
+
 	r.Get(ui.ConsumerRoute+"/files", d.Show(ui.Anyone, showFiles))
 	r.Get(ui.ConsumerRoute+"/files/export", d.Show(ui.Reader, d.export))
 	r.Post(ui.ConsumerRoute+"/files/upload", d.SignedIn(ui.Writer, d.upload))

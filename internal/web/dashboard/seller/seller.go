@@ -5,10 +5,12 @@ package seller
 import (
 	"embed"
 	"html/template"
+	"net/url"
 
 	"keyward/internal/license"
 	"keyward/internal/provider/drift"
 	"keyward/internal/provider/local"
+	"keyward/internal/stripe"
 	"keyward/internal/web/dashboard/ui"
 )
 
@@ -18,6 +20,7 @@ type Dashboard struct {
 	Licensees license.LicenseeService
 	Tallies   local.Tallies
 	Reports   drift.Reports
+	Stripe    *stripe.Service
 }
 
 //go:embed templates
@@ -28,4 +31,5 @@ var templates = ui.NewTemplates(files, template.FuncMap{
 	"metadata":     metadataText,
 	"entitlements": entitlementsText,
 	"meters":       metersText,
+	"pathEscape":   url.PathEscape,
 })

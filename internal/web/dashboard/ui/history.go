@@ -48,6 +48,8 @@ func (h History) Subject(e event.Event) Link {
 		e.Type == event.PlanDeleted, e.Type == event.WebhookDeleted:
 	case kind == "license", kind == "plan", kind == "webhook" && h.Admin:
 		subject.Href = base + "/" + kind + "s/" + e.SubjectID
+	case kind == "stripe":
+		subject.Href = base + "/stripe"
 	case kind == "operation":
 		subject.Href = base + "/operations?id=" + e.SubjectID
 	case kind == "breaker" && h.Admin:

@@ -42,6 +42,10 @@ var sentences = map[event.Type]string{
 	event.PlanCreated:           "Added the plan *",
 	event.PlanUpdated:           "Changed the plan *",
 	event.PlanDeleted:           "Deleted the plan *",
+	event.StripeConfigured:      "Set the Stripe signing secret of *",
+	event.StripeRemoved:         "Removed the Stripe signing secret of *",
+	event.StripeEventKept:       "Could not yet use the Stripe event for *",
+	event.StripeEventDismissed:  "Dismissed the Stripe event for *",
 	event.OperationFailed:       "The * failed",
 	event.OperationNeedsReview:  "The * needs an admin's review",
 	event.OperationCanceled:     "Canceled the *",
@@ -66,7 +70,7 @@ var sentences = map[event.Type]string{
 
 var actors = map[event.ActorType]string{
 	event.ByLicensee: "The customer", event.ByCommand: "A command on the server", event.BySystem: "Keyward", event.ByProvider: "Someone at the provider",
-	event.ByOtherConsumer: "Another consumer of the account",
+	event.ByOtherConsumer: "Another consumer of the account", event.ByStripe: "Stripe",
 }
 
 func kindOf(e event.Event) string {

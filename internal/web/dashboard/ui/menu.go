@@ -28,6 +28,7 @@ func (f frame[Page]) ConsumerMenu() []Link {
 	add("Licenses", "/licenses", f.CanRead)
 	add("Issue", "/issue", f.CanWrite)
 	add("Plans", "/plans", f.CanRead && !f.Outside)
+	add("Stripe", "/stripe", f.CanRead && !f.Outside)
 	add("Import and export", "/files", (f.CanRead || f.CanWrite) && !f.Outside)
 	add("Export", "/files", f.CanRead && f.Outside)
 	add("Operations", "/operations", f.CanRead && f.Outside)

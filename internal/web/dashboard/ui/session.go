@@ -30,7 +30,7 @@ const (
 func (v *Visit) setCookie(name, path string, value []byte, life time.Duration) {
 	http.SetCookie(v.Writer, &http.Cookie{ //nolint:gosec // Secure would lock out plain HTTP on a private network
 		Name: name, Value: base64.RawURLEncoding.EncodeToString(value), Path: path, MaxAge: int(life.Seconds()), HttpOnly: true,
-		SameSite: http.SameSiteLaxMode, Secure: v.TLS != nil || v.Header.Get("X-Forwarded-Proto") == "https",
+		SameSite: http.SameSiteLaxMode, Secure: v.isSecure(),
 	})
 }
 

@@ -52,6 +52,16 @@ func (v *Visit) Base() string { return BaseOf(v.Consumer.ID) }
 // BaseOf returns the path that a consumer's pages start with.
 func BaseOf(consumerID string) string { return "/admin/consumers/" + consumerID }
 
+// Origin returns the scheme and host by which the visitor reached this server.
+func (v *Visit) Origin() string {
+	if v.isSecure() {
+		return "https://" + v.Host
+	}
+	return "http://" + v.Host
+}
+
+func (v *Visit) isSecure() bool { return v.TLS != nil || v.Header.Get("X-Forwarded-Proto") == "https" }
+
 // HasOutsideProvider reports whether the visit's consumer buys its licenses from an outside provider.
 func (v *Visit) HasOutsideProvider() bool { return v.Consumer.Account.Provider != consumer.Local }
 
