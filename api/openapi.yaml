@@ -70,6 +70,8 @@ tags:
     description: The caller's own licenses, whichever provider holds them.
   - name: Plans
     description: The ways in which a vendor sells. Built-in provider only.
+  - name: Payments
+    description: What a payment service reports, and the licenses that follow from it. Built-in provider only.
   - name: Stripe
     description: Turns the events of a vendor's Stripe account into payments. Built-in provider only.
   - name: Activations
@@ -962,6 +964,153 @@ paths:
         '403': {$ref: '#/components/responses/Forbidden'}
         '409': {$ref: '#/components/responses/SellingConflict'}
         '412': {$ref: '#/components/responses/PreconditionFailed'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/payments:
+    post:
+      tags: [Payments]
+      operationId: createPayment
+      summary: Report a payment
+      description: |
+        The first payment of a `reference` issues its license, and later ones extend it. A license that already has the
+        reference is extended. If several have it, the payment is 422. Needs `licenses:write`.
+
+        Payments and refunds may come in any order, and any number of times. A known `id` with another `reference`,
+        `plan`, `paid_until` or `quantity` is 422. A license takes up to 4,000 payments.
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [id, reference, plan, email]
+              properties:
+                id: {type: string, maxLength: 255, description: The payment's id at the payment service.}
+                reference: {type: string, maxLength: 255, description: The subscription or the order.}
+                plan: {type: string, description: A plan's id or code.}
+                email: {type: string, description: The customer's address.}
+                name: {type: string, nullable: true, description: The customer's name. The default is the address.}
+                paid_until:
+                  type: string
+                  format: date-time
+                  nullable: true
+                  description: |
+                    The end of the paid time. On a plan that has `updates` and no `duration`, it is the end of the updates.
+                    Without it, the payment adds one term of the plan.
+                quantity: {type: integer, nullable: true, minimum: 1, maximum: 1000000, description: Multiplies the plan's seats.}
+                paid_at:
+                  type: string
+                  format: date-time
+                  nullable: true
+                  description: |
+                    Of two payments that end together, the later decides the plan and the quantity. Without `paid_at`, the
+                    greater `id` does. A payment without `paid_until` counts from this time, or else from its arrival.
+                trial: {type: boolean, description: 'Nothing was paid, so the license expires at `paid_until` on any plan.'}
+                replaces_earlier: {type: boolean, description: 'The unused time of the payments before `paid_at` was credited. They do not count while this payment stands.'}
+                renews: {type: boolean, nullable: true, description: 'A subscription will pay again, so the customer gets no reminder. The default is true with `paid_until`.'}
+            example: {id: pay-1001, reference: sub-7, plan: pro, email: ann@example.com, paid_until: '2040-03-02T00:00:00Z'}
+      responses:
+        '201':
+          description: The payment, and its license.
+          headers: *writeHeaders
+          content: &paymentContent
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data:
+                    allOf:
+                      - $ref: '#/components/schemas/Payment'
+                      - type: object
+                        required: [license]
+                        properties:
+                          license:
+                            nullable: true
+                            type: object
+                            description: The license as it now is. It is null before the payment arrives, and once the license is deleted.
+                            allOf: [{$ref: '#/components/schemas/License'}]
+              example:
+                data: {id: pay-1001, state: refunded, received_at: null, reference: null, renews: false, plan: null, email: null,
+                  name: null, paid_until: null, paid_at: null, quantity: null, license: null}
+        '200':
+          description: A repeat, which changed nothing.
+          headers: *writeHeaders
+          content: *paymentContent
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '409': {$ref: '#/components/responses/OperationConflict'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/payments/{payment}/refund:
+    parameters:
+      - {name: payment, in: path, required: true, description: The payment's id., schema: {type: string}, example: pay-1001}
+    post:
+      tags: [Payments]
+      operationId: refundPayment
+      summary: Report a refund
+      description: |
+        Takes back what the payment gave. With every payment refunded, the license is suspended. The payment need not have
+        arrived yet. Report a chargeback in the same way, and do not report a partial refund. Needs `licenses:write`.
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      responses:
+        '200':
+          description: The payment, and its license.
+          headers: *writeHeaders
+          content: *paymentContent
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '409': {$ref: '#/components/responses/OperationConflict'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/licenses/{license}/payments:
+    parameters:
+      - $ref: '#/components/parameters/License'
+    get:
+      tags: [Payments]
+      operationId: listPayments
+      summary: List a license's payments
+      description: Newest first. Needs `licenses:read`.
+      parameters:
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/PerPage'
+      responses:
+        '200':
+          description: A page of payments.
+          headers: *headers
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, meta]
+                properties:
+                  data: {type: array, items: {$ref: '#/components/schemas/Payment'}}
+                  meta: {allOf: [{$ref: '#/components/schemas/CursorMeta'}, {$ref: '#/components/schemas/Freshness'}]}
+              example:
+                data:
+                  - {id: pay-1001, state: paid, received_at: '2039-03-02T11:15:00Z', reference: sub-7, renews: true, plan: pro,
+                    email: ann@example.com, name: null, paid_until: '2040-03-02T00:00:00Z', paid_at: null, quantity: 1}
+                meta: {next_cursor: null, per_page: 100}
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/RateLimited'}
         '503': {$ref: '#/components/responses/Unavailable'}
@@ -3586,6 +3735,22 @@ components:
         prices: {type: array, items: {type: string}, description: Those that a subscription's invoice bills.}
         reason: {type: string, description: 'Why the last try failed, for people.'}
         received_at: {type: string, format: date-time}
+    Payment:
+      type: object
+      description: The fields from `plan` on are null unless the payment has a license.
+      required: [id, state, received_at, reference, renews, plan, email, name, paid_until, paid_at, quantity]
+      properties:
+        id: {type: string}
+        state: {type: string, description: '`paid` or `dispute_won`, which count, or `disputed` or `refunded`, which do not.'}
+        received_at: {type: string, format: date-time, nullable: true, description: Null if only its refund has arrived.}
+        reference: {type: string, nullable: true}
+        renews: {type: boolean, description: Whether a subscription is expected to renew the license.}
+        plan: {type: string, nullable: true, description: The code that the plan had then.}
+        email: {type: string, nullable: true}
+        name: {type: string, nullable: true}
+        paid_until: {type: string, format: date-time, nullable: true}
+        paid_at: {type: string, format: date-time, nullable: true}
+        quantity: {type: integer, nullable: true}
     ImportFields:
       type: object
       description: |
@@ -3605,6 +3770,7 @@ components:
         - type: object
           required: [key]
           properties:
+            key: {type: string}
             activations:
               type: array
               items:
@@ -3640,6 +3806,7 @@ components:
                   description: A Period, or `plan` for the period of the row's plan. The row fails if the plan has none.
                 updates: *waitingPeriod
             activated: {type: boolean, description: The license has been activated. The row fails if its term would wait for a first activation.}
+            unpaid: {type: boolean, description: 'The license is `suspended` because no payment stands, and a new payment reinstates it.'}
             trial_of: {type: string, description: The installation whose trial it is.}
             duration:
               description: Gives the expiry as a period from `created_at`, which it needs. It goes with no other expiry.
@@ -3674,6 +3841,21 @@ components:
               product: {type: string}
               fingerprint: {type: string}
               license_key: {type: string, description: 'The trial''s key, unless it was converted or deleted.'}
+        payments:
+          type: array
+          description: Payments as an export writes them. With `update`, a stored payment also takes a later state from here.
+          items:
+            type: object
+            required: [id, state]
+            properties:
+              id: {type: string}
+              state: {type: string}
+              same_as: {type: string, description: The payment for which this id is another name.}
+              received_at: {type: string, format: date-time}
+              reference: {type: string}
+              renews: {type: boolean}
+              purchase: {type: object, additionalProperties: true, description: 'What it bought, with the plan''s terms of that time.'}
+              license_key: {type: string, description: The key of its license. It goes together with `purchase`.}
     ImportReport:
       type: object
       description: The counts are of licenses. A dry run reports what would have happened.
@@ -3961,7 +4143,7 @@ components:
           description: >-
             `license.` with `created`, `updated`, `deleted`, `suspended`, `reinstated`, `rotated`, `activated`,
             `deactivated`, `renewed`, `expiring`, `expired`, `meter_exhausted`, `revealed`, `imported`, `appeared`, `changed` or
-            `vanished`; `plan.` with `created`, `updated` or
+            `vanished`; `payment.` with `received`, `refunded`, `disputed` or `dispute_won`; `plan.` with `created`, `updated` or
             `deleted`; `operation.` with `failed`, `needs_review` or `canceled`; `consumer.` with `created`,
             `updated`, `deleted`, `exported` or `cap_reached`; `token.` with `created` or `revoked`; `webhook.` with `created`, `disabled`,
             `enabled` or `deleted`; `stripe.` with `configured`, `removed`, `event_kept` or `event_dismissed`;
@@ -3974,7 +4156,7 @@ components:
 
             `breaker.opened` and `breaker.closed` are written just after the change, and are lost if the replica is
             killed first. Each replica records its own `breaker.closed`.
-        subject_id: {type: string, description: 'The id of what changed. It is the license for a seat, the provider or account for a breaker, and the retired or withdrawn key for a signing key.'}
+        subject_id: {type: string, description: 'The id of what changed. It is the license for a seat or a payment, the provider or account for a breaker, and the retired or withdrawn key for a signing key.'}
         actor:
           type: object
           required: [type]
@@ -4029,6 +4211,8 @@ components:
             updated: {type: integer}
             skipped: {type: integer}
             failed: {type: integer, description: 'With `imported`, those that were refused.'}
+            payment_id: {type: string, description: 'The payment, in its own events and in those of the change that it made to its license.'}
+            paid_until: {type: string, format: date-time, description: That of the payment.}
             meter: {type: string, description: The meter that ran out.}
             reason: {type: string, description: 'Why it was suspended, reinstated or kept.'}
             changed: {type: array, items: {type: string}, description: The fields that an update set.}

@@ -48,6 +48,7 @@ var pinned = []struct {
 	{"local", "POST /api/licenses/{license}/reinstate", "", 5},
 	{"local", "POST /api/licenses/{license}/rotate", "", 6},
 	{"local", "POST /api/licenses/{license}/activations", `{"fingerprint": "new"}`, 5},
+	{"local", "GET /api/licenses/{license}/payments", "", 2},
 	{"local", "GET /api/licenses/{license}/activations", "", 2},
 	{"local", "DELETE /api/licenses/{license}/activations/{id}", "", 4},
 	{"local", "POST /api/licenses/{license}/activations", `{"fingerprint": "newer"}`, 5},
@@ -55,6 +56,10 @@ var pinned = []struct {
 	{"local", "DELETE /api/licenses/{license}", "", 5},
 	{"local", "DELETE /api/plans/{plan}", "", 4},
 	{"local", "POST /api/imports", `{"licenses": [{"key": "moved-1", "plan": "pro", "activations": [{"fingerprint": "pc"}]}, {"key": "moved-2"}]}`, 13},
+	{"local", "POST /api/payments", `{"id": "pay-1", "reference": "sub-1", "plan": "pro", "email": "ann@example.com"}`, 10},
+	{"local", "POST /api/payments", `{"id": "pay-1", "reference": "sub-1", "plan": "pro", "email": "ann@example.com"}`, 6},
+	{"local", "POST /api/payments", `{"id": "pay-2", "reference": "sub-1", "plan": "pro", "email": "ann@example.com"}`, 12},
+	{"local", "POST /api/payments/{payment}/refund", "", 10},
 	{"local", "GET /api/events", "", 2},
 	{"local", "GET /api/me", "", 0},
 
@@ -75,6 +80,7 @@ var pinned = []struct {
 	{"local", "DELETE /api/stripe", "", 4},
 
 	{"empty", "GET /api/export", "", 4}, // and two for each 500 licenses, and one for each 500 entries of history
+	{"empty", "GET /api/export", "", 5}, // and two for each 500 licenses, and one for each 500 entries of history
 
 	{"statamic", "GET /api/licenses", "", 1}, // its tags
 	{"statamic", "GET /api/licenses", "", 0},
@@ -186,6 +192,7 @@ func TestStatementCountsDoNotGrowWithTheData(t *testing.T) {
 					"/api/operations/{id}", "/api/operations/op_2", "{id}", managed.ID, "{token_id}", token.ID,
 					"DELETE /api/plans/{plan}", "DELETE /api/plans/spare", "{plan}", "pro", "{webhook_id}", hook.ID, "{event_id}", "evt_1",
 					"/api/webhooks/{webhook_id}", ownHook.Path).Replace(pin.route)
+					"DELETE /api/plans/{plan}", "DELETE /api/plans/spare", "{plan}", "pro", "{payment}", "pay-2", "{webhook_id}", hook.ID, "{event_id}", "evt_1").Replace(pin.route)
 				method, path, _ := strings.Cut(route, " ")
 				body := strings.NewReplacer("{consumer}", callers[pin.caller].ID, "{endpoint}", endpoint.URL).Replace(pin.body)
 				var answer apptest.Answer

@@ -62,6 +62,7 @@ func (im *Imported) Amend(stored License, plan *Plan, inUse bool, now time.Time)
 	if c.Terms.Suspended.Or(old.Status == Suspended) {
 		l.Terms.Status = Suspended
 	}
+	l.Terms.Unpaid = l.Terms.Unpaid || im.Unpaid
 	return l, err
 }
 

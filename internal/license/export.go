@@ -16,8 +16,8 @@ type Record struct {
 	Continued bool
 }
 
-// ExportHistory visits the retired keys and the used trials. They name licenses by key, so an export has them
-// after the licenses. An outside provider has none.
+// ExportHistory visits the retired keys, the used trials and the payments. They name licenses by key, so an
+// export has them after the licenses. An outside provider has none.
 func (s Service) ExportHistory(ctx context.Context, visit func(History) error) error {
 	if a, ok := s.Provider.(Authority); ok {
 		return a.ExportHistory(ctx, visit)

@@ -18,8 +18,9 @@ const (
 // History is a part of what a consumer remembers even after a license is gone. The JSON names are those of
 // the API and of an export.
 type History struct {
-	RetiredKeys []RetiredKey `json:"retired_keys,omitempty"`
-	UsedTrials  []UsedTrial  `json:"used_trials,omitempty"`
+	RetiredKeys []RetiredKey      `json:"retired_keys,omitempty"`
+	UsedTrials  []UsedTrial       `json:"used_trials,omitempty"`
+	Payments    []ExportedPayment `json:"payments,omitempty"`
 }
 
 // RetiredKey is a key that was rotated or deleted.
@@ -42,14 +43,14 @@ type UsedTrial struct {
 }
 
 // Len returns the number of entries.
-func (h History) Len() int { return len(h.RetiredKeys) + len(h.UsedTrials) }
+func (h History) Len() int { return len(h.RetiredKeys) + len(h.UsedTrials) + len(h.Payments) }
 
 var keyHash = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
 // check normalises the entries in place.
 func (h History) check() error {
 	if h.Len() > HistoryPerRow {
-		return fault.Invalid("retired_keys", fmt.Sprintf("must have at most %d entries, together with used_trials", HistoryPerRow))
+		return fault.Invalid("retired_keys", fmt.Sprintf("must have at most %d entries, together with used_trials and payments", HistoryPerRow))
 	}
 	faults := fault.Fields{}
 	for i, retired := range h.RetiredKeys {
@@ -62,6 +63,11 @@ func (h History) check() error {
 		trial.Product = field.Fold(trial.Product)
 		faults.AddIf(err != nil || len(trial.Product) > maxFoldedProduct, "used_trials",
 			fmt.Sprintf("entry %d needs a fingerprint, and may have a product, of up to 255 characters", i+1))
+	}
+	for i, payment := range h.Payments {
+		if err := payment.check(); err != nil {
+			faults.Add("payments", fmt.Sprintf("entry %d: %s", i+1, err))
+		}
 	}
 	return faults.Err()
 }

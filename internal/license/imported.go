@@ -39,6 +39,8 @@ type Imported struct {
 	Duration Period `json:",omitzero"`
 	// Activated says that the license has been activated, even if the row lists no seat.
 	Activated bool `json:",omitzero"`
+	// Unpaid says that a suspended license is so because none of its payments stands.
+	Unpaid bool `json:",omitzero"`
 	// History is set for a row that holds history and no license.
 	History *History `json:",omitzero"`
 	// Exported marks a row that Keyward wrote.
@@ -70,7 +72,7 @@ func (im *Imported) check() error {
 	faults.AddIf(!c.Terms.Key.Set, "key", "is required")
 	if im.Continued {
 		alone := slices.Equal(c.Fields(), []string{"created_at", "key"}) && len(im.Counts) == 0 && im.Duration == "" && im.Unstarted == nil && im.TrialOf == "" && !im.Unlimited &&
-			im.BillingDay == nil && im.Outstanding == nil && !im.Activated
+			im.BillingDay == nil && im.Outstanding == nil && !im.Activated && !im.Unpaid
 		faults.AddIf(!alone, "continued", "goes with key, created_at and activations alone")
 	}
 	// A row without a name gets one from its other fields. The key is never used, because names are shown
@@ -98,6 +100,7 @@ func (im *Imported) check() error {
 			break
 		}
 	}
+	faults.AddIf(im.Unpaid && !c.Terms.Suspended.Value, "unpaid", "goes with suspended")
 	faults.AddIf(c.Terms.RestartDates.Set, "restart_dates", onlyWithPlanChange)
 	faults.AddIf(im.BillingDay != nil && (*im.BillingDay < 1 || *im.BillingDay > 31), "billing_day", "must be from 1 to 31")
 	if o := im.Outstanding; o != nil {
@@ -128,6 +131,7 @@ func (im *Imported) Record(plan *Plan, now time.Time) (Record, error) {
 	// An export sorts licenses of the same age by id. Rising ids make it keep the order of the imported rows.
 	r.ID = field.NextID(IDPrefix)
 	r.Terms.TrialOf = im.TrialOf
+	r.Terms.Unpaid = im.Unpaid
 	taken := make(map[string]bool, len(im.Seats))
 	for _, a := range im.Seats {
 		if a.Fingerprint == "" || (a.ID == "" && a.Domain != "") {

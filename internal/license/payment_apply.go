@@ -97,12 +97,7 @@ func (s Settlement) Apply(l License, plan *Plan, now time.Time) License {
 	old := l
 	t := new(*l.Terms)
 	l.Terms = t
-	if plan != nil {
-		if t.Grace == t.Follows().Grace {
-			t.Grace = plan.Grace
-		}
-		t.join(plan)
-	}
+	s.movePlan(t, plan)
 	if l.Name == s.from.Name {
 		l.Name = s.to.Name
 	}
@@ -123,6 +118,24 @@ func (s Settlement) Apply(l License, plan *Plan, now time.Time) License {
 		t.Unpaid = false
 	}
 	return l
+}
+
+// movePlan follows a change of plan. A license that had no plan before its payments leaves theirs when they
+// are all refunded.
+func (s Settlement) movePlan(t *Terms, plan *Plan) {
+	leaves := s.to.Plan == "" && s.from.Plan != "" && t.Follows().ID == s.from.Plan
+	if plan == nil && !leaves {
+		return
+	}
+	ownGrace := t.Grace != t.Follows().Grace
+	if leaves {
+		t.Plan = nil
+	} else {
+		t.join(plan)
+	}
+	if !ownGrace {
+		t.Grace = t.Follows().Grace
+	}
 }
 
 // moveSeats follows a change of quantity. A limit that the vendor has set is only ever raised.

@@ -40,6 +40,15 @@ type Term struct {
 
 // Grant returns what the payments add up to. The ledger must not be empty.
 func (ledger Ledger) Grant() Grant {
+	g := ledger.total()
+	if !ledger.waitsForActivation() {
+		g.Expiry.Waits = ""
+		g.Updates.Waits = ""
+	}
+	return g
+}
+
+func (ledger Ledger) total() Grant {
 	before := ledger.before()
 	if standing := ledger.where(func(r PaymentRecord) bool { return r.State.Stands() }); len(standing) > 0 {
 		return ledger.sum(standing)
@@ -125,11 +134,8 @@ func (ledger Ledger) sum(counted Ledger) Grant {
 	if limitsUpdates {
 		g.Updates = counted.updates(held)
 	}
-	if ledger.waitsForActivation() && g.Expiry.Until != nil {
+	if g.Expiry.Until != nil {
 		g.Expiry.Waits = stacked.Waits
-	}
-	if !ledger.waitsForActivation() {
-		g.Updates.Waits = ""
 	}
 	return g
 }

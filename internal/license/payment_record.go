@@ -41,7 +41,7 @@ type Purchase struct {
 	Trial           bool       `json:"trial,omitzero"`
 	ReplacesEarlier bool       `json:"replaces_earlier,omitzero"`
 
-	// Plan is the plan's id. In an export it is the plan's present code, or empty if the plan was deleted.
+	// Plan is the plan's id. In an export it is the plan's present code, unless the plan was deleted.
 	Plan     string `json:"plan,omitzero"`
 	PlanCode string `json:"plan_code"`
 	Duration Period `json:"duration,omitzero"`

@@ -13,6 +13,7 @@ import (
 )
 
 // This file keeps what outlives a license, and moves it with an export: retired keys and used trials.
+// Payments outlive a license too, and move in payments_move.go.
 
 // retireKey remembers the key that a license is about to lose.
 func (p Provider) retireKey(ctx context.Context, tx pgx.Tx, l license.License) error {
@@ -34,7 +35,10 @@ func (p Provider) ExportHistory(ctx context.Context, visit func(license.History)
 	if err := p.exportRetiredKeys(ctx, visit); err != nil {
 		return err
 	}
-	return p.exportUsedTrials(ctx, visit)
+	if err := p.exportUsedTrials(ctx, visit); err != nil {
+		return err
+	}
+	return p.exportPayments(ctx, visit)
 }
 
 func (p Provider) exportRetiredKeys(ctx context.Context, visit func(license.History) error) error {
@@ -140,6 +144,7 @@ func (im *importer) holdersOfRetiredKeys(ctx context.Context) (map[string]string
 // retired key that one of the holders still has is left out, and fails the row.
 func addHistory(history *license.History, row license.History, holders map[string]string) license.Row {
 	history.UsedTrials = append(history.UsedTrials, row.UsedTrials...)
+	history.Payments = append(history.Payments, row.Payments...)
 	var ids []string
 	for _, key := range row.RetiredKeys {
 		if id, live := holders[key.Hash]; live {
@@ -182,5 +187,8 @@ func (im *importer) storeHistory(ctx context.Context, h license.History) error {
 		INSERT INTO trials SELECT $1, product, fingerprint, `+idOfLicenseKey+`
 		FROM unnest($4::text[], $5::text[], $6::text[]) entry (product, fingerprint, license_key) ON CONFLICT DO NOTHING`,
 		im.consumerID, hashes, holderKeys, products, fingerprints, trialKeys)
-	return err
+	if err != nil {
+		return err
+	}
+	return im.storePayments(ctx, h.Payments)
 }

@@ -92,6 +92,7 @@ func (im *importer) addPlans(ctx context.Context) error {
 	}
 	for i := range im.Licenses {
 		refs = append(refs, strings.ToLower(im.Licenses[i].Change.Terms.Plan.Value))
+		refs = append(refs, paymentPlans(im.Licenses[i])...)
 	}
 	slices.Sort(refs)
 	rows, _ := im.tx.Query(ctx, `SELECT terms FROM plans WHERE consumer_id = $1 AND (lower(code) = ANY($2) OR id = ANY($2)) FOR KEY SHARE`,

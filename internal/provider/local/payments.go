@@ -125,16 +125,21 @@ func (c cashier) extend(ctx context.Context, received license.PaymentRecord, lic
 // MarkPayment implements license.Cashier.
 func (p Provider) MarkPayment(ctx context.Context, req idempotency.Request, id string, state license.PaymentState) (license.PaymentReceipt, error) {
 	return p.withCashier(ctx, req, func(c cashier) (license.PaymentReceipt, error) {
-		receipt, err := c.mark(ctx, id, state)
-		if err != nil || receipt.Payment.SameAs == "" {
-			return receipt, err
-		}
-		named, err := c.mark(ctx, receipt.Payment.SameAs, state)
-		if receipt.Payment.ReceivedAt != nil {
-			return receipt, err
-		}
-		return named, err
+		return c.markWithOtherName(ctx, id, state)
 	})
+}
+
+// markWithOtherName is mark for an id that may be another name for a payment.
+func (c cashier) markWithOtherName(ctx context.Context, id string, state license.PaymentState) (license.PaymentReceipt, error) {
+	receipt, err := c.mark(ctx, id, state)
+	if err != nil || receipt.Payment.SameAs == "" {
+		return receipt, err
+	}
+	named, err := c.mark(ctx, receipt.Payment.SameAs, state)
+	if receipt.Payment.ReceivedAt != nil {
+		return receipt, err
+	}
+	return named, err
 }
 
 // LinkPayment implements license.Cashier.

@@ -120,6 +120,9 @@ func New(deps Deps) *Server {
 	r.Post("/api/licenses/{license}/top-up", s.with(s.changeMeter(license.Service.TopUp), write))
 	r.Get("/api/licenses/{license}/outstanding-certificates", s.with(s.getOutstandingCertificates, read))
 	r.Delete("/api/licenses/{license}/outstanding-certificates", s.with(s.clearOutstandingCertificates, write))
+	r.Get("/api/licenses/{license}/payments", s.withQuery(s.listPayments, read))
+	r.Post("/api/payments", s.with(s.createPayment, write))
+	r.Post("/api/payments/{payment}/refund", s.with(withoutBody(s.refundPayment), write))
 	r.Post("/api/imports", s.withQuery(s.importLicenses, write))
 	r.Get("/api/export", s.withQuery(s.exportLicenses, read))
 

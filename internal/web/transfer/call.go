@@ -83,6 +83,7 @@ type (
 		// Duration counts from created_at. A term that waits for the first activation is in Unstarted.
 		Duration    license.Period       `json:"duration,omitzero"`
 		Activated   bool                 `json:"activated,omitzero"`
+		Unpaid      bool                 `json:"unpaid,omitzero"`
 		BillingDay  *int                 `json:"billing_day,omitzero"`
 		Outstanding *license.Outstanding `json:"outstanding_certificates,omitzero"`
 	}
@@ -147,8 +148,9 @@ func isHistory(raw jsontext.Value) bool {
 	var row struct {
 		RetiredKeys jsontext.Value `json:"retired_keys"`
 		UsedTrials  jsontext.Value `json:"used_trials"`
+		Payments    jsontext.Value `json:"payments"`
 	}
-	return json.Unmarshal(raw, &row) == nil && (row.RetiredKeys != nil || row.UsedTrials != nil)
+	return json.Unmarshal(raw, &row) == nil && (row.RetiredKeys != nil || row.UsedTrials != nil || row.Payments != nil)
 }
 
 func decodeRow[In any](raw jsontext.Value) (in In, _ *fault.Error) {
@@ -174,6 +176,7 @@ func (in licenseIn) imported(bad *fault.Error) license.Imported {
 		Continued:   in.Continued,
 		Duration:    in.Duration,
 		Activated:   in.Activated,
+		Unpaid:      in.Unpaid,
 		BillingDay:  in.BillingDay,
 		Outstanding: in.Outstanding,
 		Exported:    in.Type == typeLicense && in.ID != "",

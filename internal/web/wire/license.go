@@ -136,6 +136,7 @@ type ExportedLicense struct {
 	Metadata  jsontext.Value `json:"metadata,omitempty"`
 	Plan      string         `json:"plan,omitzero"`
 	Suspended bool           `json:"suspended,omitzero"`
+	Unpaid    bool           `json:"unpaid,omitzero"`
 	// These three are written even as null. If they were left out, an import would set them anew from the plan.
 	ExpiresAt    *time.Time      `json:"expires_at"`
 	Grace        *license.Period `json:"grace"`
@@ -165,6 +166,7 @@ func NewExportedLicense(l license.License) ExportedLicense {
 		Metadata:       t.Metadata,
 		Plan:           t.Follows().Code,
 		Suspended:      t.Status == license.Suspended,
+		Unpaid:         t.Unpaid,
 		ExpiresAt:      t.ExpiresAt,
 		Grace:          OrNull(t.Grace),
 		UpdatesUntil:   t.UpdatesUntil,

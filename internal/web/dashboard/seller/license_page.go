@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"keyward/internal/event"
+	"keyward/internal/field/cursor"
 	"keyward/internal/license"
 	"keyward/internal/web/dashboard/ui"
 )
@@ -21,6 +22,7 @@ type licensePage struct {
 	Seats       ui.Listing[license.Activation]
 	SeatsUsed   int
 	Outstanding license.Outstanding
+	Payments    cursor.Page[license.PaymentRecord]
 	Readings    map[string]license.Reading
 	// Check is nil unless the form that checks the license was sent.
 	Check *check
@@ -78,6 +80,10 @@ func (d Dashboard) showLicense(v *ui.Visit) error {
 	}
 	if l.Terms != nil {
 		if err := d.addUse(v, &p); err != nil {
+			return err
+		}
+		p.Payments, err = v.Licenses.Payments(v.Context(), l.ID, cursor.Cursor{}, ui.PerPage)
+		if err != nil {
 			return err
 		}
 	}

@@ -50,6 +50,8 @@ func (h History) Subject(e event.Event) Link {
 		subject.Href = base + "/" + kind + "s/" + e.SubjectID
 	case kind == "stripe":
 		subject.Href = base + "/stripe"
+	case kind == "payment":
+		subject.Href = base + "/licenses/" + e.SubjectID
 	case kind == "operation":
 		subject.Href = base + "/operations?id=" + e.SubjectID
 	case kind == "breaker" && h.Admin:
