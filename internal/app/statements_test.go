@@ -56,7 +56,7 @@ var pinned = []struct {
 	{"local", "DELETE /api/licenses/{license}", "", 5},
 	{"local", "DELETE /api/plans/{plan}", "", 4},
 	{"local", "POST /api/imports", `{"licenses": [{"key": "moved-1", "plan": "pro", "activations": [{"fingerprint": "pc"}]}, {"key": "moved-2"}]}`, 13},
-	{"local", "POST /api/payments", `{"id": "pay-1", "reference": "sub-1", "plan": "pro", "email": "ann@example.com"}`, 10},
+	{"local", "POST /api/payments", `{"id": "pay-1", "reference": "sub-1", "plan": "pro", "email": "ann@example.com"}`, 11},
 	{"local", "POST /api/payments", `{"id": "pay-1", "reference": "sub-1", "plan": "pro", "email": "ann@example.com"}`, 6},
 	{"local", "POST /api/payments", `{"id": "pay-2", "reference": "sub-1", "plan": "pro", "email": "ann@example.com"}`, 12},
 	{"local", "POST /api/payments/{payment}/refund", "", 10},
@@ -79,7 +79,6 @@ var pinned = []struct {
 	{"local", "DELETE /api/stripe/events/{event_id}", "", 3},
 	{"local", "DELETE /api/stripe", "", 4},
 
-	{"empty", "GET /api/export", "", 4}, // and two for each 500 licenses, and one for each 500 entries of history
 	{"empty", "GET /api/export", "", 5}, // and two for each 500 licenses, and one for each 500 entries of history
 
 	{"statamic", "GET /api/licenses", "", 1}, // its tags
@@ -190,9 +189,8 @@ func TestStatementCountsDoNotGrowWithTheData(t *testing.T) {
 					"{id}/signing-keys/rotate", managed.ID+"/signing-keys/rotate?force=true", "{kid}", kid+"?force=true", jwks, jwks+"?consumer="+callers["local"].ID,
 					"{id}/check", outside+"/check", "{id}/provider-", outside+"/provider-", "{id}/breaker", outside+"/breaker",
 					"/api/operations/{id}", "/api/operations/op_2", "{id}", managed.ID, "{token_id}", token.ID,
-					"DELETE /api/plans/{plan}", "DELETE /api/plans/spare", "{plan}", "pro", "{webhook_id}", hook.ID, "{event_id}", "evt_1",
+					"DELETE /api/plans/{plan}", "DELETE /api/plans/spare", "{plan}", "pro", "{payment}", "pay-2", "{webhook_id}", hook.ID, "{event_id}", "evt_1",
 					"/api/webhooks/{webhook_id}", ownHook.Path).Replace(pin.route)
-					"DELETE /api/plans/{plan}", "DELETE /api/plans/spare", "{plan}", "pro", "{payment}", "pay-2", "{webhook_id}", hook.ID, "{event_id}", "evt_1").Replace(pin.route)
 				method, path, _ := strings.Cut(route, " ")
 				body := strings.NewReplacer("{consumer}", callers[pin.caller].ID, "{endpoint}", endpoint.URL).Replace(pin.body)
 				var answer apptest.Answer

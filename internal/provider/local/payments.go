@@ -11,6 +11,7 @@ import (
 	"keyward/internal/idempotency"
 	"keyward/internal/idempotency/keystore"
 	"keyward/internal/license"
+	"keyward/internal/mail"
 )
 
 // cashier is one transaction on a consumer's payments. It holds keysLock, so those transactions run one after
@@ -95,14 +96,9 @@ func (c cashier) issue(ctx context.Context, received license.PaymentRecord, plan
 		return license.PaymentReceipt{}, err
 	}
 	if received.State.Stands() {
-		err = c.announce(ctx, l)
+		err = mail.QueueKey(ctx, c.tx, c.consumerID, l.ID)
 	}
 	return license.PaymentReceipt{Payment: received, License: &l, New: true}, err
-}
-
-// announce tells the customer of a license that a payment has issued.
-func (c cashier) announce(_ context.Context, _ license.License) error {
-	return nil
 }
 
 // extend adds a payment to a license that exists.
@@ -209,8 +205,8 @@ func (c cashier) settle(ctx context.Context, old locked, s license.Settlement) (
 	}
 	l, err = c.saveChange(ctx, c.tx, old, l, e)
 	if err == nil && e.Type == event.LicenseReinstated {
-		// The license may have been issued suspended, because its first payment's refund came first.
-		err = c.announce(ctx, l)
+		// The customer may not have the key yet, because a license whose refund comes first is issued without a mail.
+		err = mail.QueueKey(ctx, c.tx, c.consumerID, l.ID)
 	}
 	return l, err
 }
