@@ -1,7 +1,6 @@
 package stripe
 
 import (
-	"cmp"
 	"time"
 
 	"keyward/internal/field"
@@ -35,7 +34,7 @@ func (e Event) changesNothing() bool {
 func (e Event) Reference() string {
 	switch {
 	case e.Order != nil:
-		return cmp.Or(e.Order.Subscription, e.Order.PaymentID)
+		return e.Order.Reference
 	case e.Subscription != nil:
 		return e.ObjectID
 	}
@@ -44,8 +43,9 @@ func (e Event) Reference() string {
 
 // Order is a paid invoice or Checkout.
 type Order struct {
-	// PaymentID is the invoice's id, or the Checkout's if it made no invoice.
+	// PaymentID is the invoice's id if there is an invoice, so that a Checkout and its invoice are one payment.
 	PaymentID string `json:"payment_id"`
+	Reference string `json:"reference"`
 	// Intent is the id under which refunds and disputes will come, if the event has it.
 	Intent string    `json:"intent,omitzero"`
 	PaidAt time.Time `json:"paid_at"`

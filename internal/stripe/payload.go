@@ -53,11 +53,12 @@ type object interface{ describe(e *Event) }
 // readEvent returns an event that changes nothing for a type that Keyward does not use.
 func readEvent(body []byte) (Event, error) {
 	var sent eventJSON[struct{}]
-	if err := json.Unmarshal(body, &sent); err != nil {
-		return Event{}, unreadable(err)
-	}
+	err := json.Unmarshal(body, &sent)
 	if sent.Object == "v2.core.event" {
 		return Event{}, fault.New(fault.MalformedRequest, "this is a thin event; give the endpoint the payload style Snapshot")
+	}
+	if err != nil {
+		return Event{}, unreadable(err)
 	}
 	if sent.ID == "" || sent.Type == "" {
 		return Event{}, fault.New(fault.MalformedRequest, "the body is not a Stripe event, which has an id and a type")
@@ -160,7 +161,8 @@ func (c checkoutJSON) describe(e *Event) {
 		return
 	}
 	e.Order = &Order{
-		PaymentID: string(cmp.Or(c.Invoice, c.ID)),
+		PaymentID: string(cmp.Or(c.Invoice, c.PaymentIntent, c.ID)),
+		Reference: string(cmp.Or(c.Invoice, c.ID)),
 		Intent:    string(c.PaymentIntent),
 		PaidAt:    e.At,
 		Email:     string(cmp.Or(c.CustomerDetails.Email, c.CustomerEmail)),

@@ -37,6 +37,7 @@ func (in invoiceJSON) describe(e *Event) {
 		Name:         string(in.CustomerName),
 		Subscription: string(cmp.Or(in.Parent.SubscriptionDetails.Subscription, in.Subscription)),
 	}
+	order.Reference = cmp.Or(order.Subscription, order.PaymentID)
 	if order.Subscription == "" {
 		order.Plan = string(in.Metadata.Plan)
 		if len(in.Lines.Data) == 1 {

@@ -38,7 +38,7 @@ func (v vendor) apply(ctx context.Context, e Event, m Mend) (err error) {
 
 func (v vendor) applyOrder(ctx context.Context, o Order, m Mend) error {
 	// The link comes first, so that a refund that has already arrived holds from the start.
-	if o.Intent != "" {
+	if o.Intent != "" && o.Intent != o.PaymentID {
 		if _, err := v.licenses.LinkPayment(ctx, v.request(), o.Intent, o.PaymentID); err != nil {
 			return err
 		}
@@ -57,7 +57,7 @@ func (v vendor) applyOrder(ctx context.Context, o Order, m Mend) error {
 func (v vendor) pay(ctx context.Context, o Order, m Mend) (err error) {
 	p := license.Payment{
 		ID:        o.PaymentID,
-		Reference: cmp.Or(o.Subscription, o.PaymentID),
+		Reference: o.Reference,
 		Plan:      cmp.Or(m.Plan, o.Plan),
 		Email:     cmp.Or(m.Email, o.Email),
 		Name:      o.Name,

@@ -49,6 +49,10 @@ func (d Dashboard) vendorHome(v *ui.Visit) error {
 	if err != nil {
 		return err
 	}
+	kept, err := d.Stripe.CountKept(v.Context(), v.Consumer.ID)
+	if err != nil {
+		return err
+	}
 	var sum local.Day
 	for _, day := range days {
 		sum.Issued += day.Issued
@@ -60,6 +64,7 @@ func (d Dashboard) vendorHome(v *ui.Visit) error {
 		Charts   []ui.Chart
 		Expiring []license.License
 		More     bool
+		Kept     int
 	}{
 		Charts: []ui.Chart{
 			ui.Bars(byDay("Active licenses", days[homeDays-1].Active, "at the end of today"), days, wholeNumber,
@@ -73,6 +78,7 @@ func (d Dashboard) vendorHome(v *ui.Visit) error {
 		},
 		Expiring: expiring.Items,
 		More:     !expiring.Next.IsZero(),
+		Kept:     kept,
 	})
 }
 
