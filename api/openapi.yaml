@@ -587,6 +587,41 @@ paths:
         '503': {$ref: '#/components/responses/Unavailable'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /api/licenses/{license}/send-key:
+    parameters:
+      - $ref: '#/components/parameters/License'
+    post:
+      tags: [Licenses]
+      operationId: sendLicenseKey
+      summary: Mail a license's key to its email
+      description: |
+        Queues the mail, and records `license.mail_queued`. A license gets at most 10 an hour, and one without an `email`
+        is 422. The dashboard shows what became of the mail. Needs `licenses:write`.
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/IfMatch'
+      responses:
+        '202':
+          description: The mail is queued.
+          headers: *writeHeaders
+          content: &mailQueuedContent
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: {type: object, description: It is empty.}
+              example: {data: {}}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/MailOff'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+
   /api/licenses/{license}/renew:
     parameters:
       - $ref: '#/components/parameters/License'
@@ -1887,6 +1922,52 @@ paths:
     options:
       tags: [Validation]
       operationId: preflightTrial
+      summary: Allow a call from a browser
+      description: The CORS preflight. It is not rate limited.
+      security: []
+      responses:
+        '204': {$ref: '#/components/responses/Preflight'}
+        '4XX': {$ref: '#/components/responses/Problem'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /api/recover:
+    post:
+      tags: [Validation]
+      operationId: recoverKeys
+      summary: Mail an address its keys
+      description: |
+        Queues a mail with the keys of all the consumer's licenses that have this `email`. The answer is the same whether
+        or not there are any, and an address without a license gets no mail.
+
+        An address may be asked about 5 times a day. A caller may ask 30 times an hour, unless it sends the consumer's
+        `licenses:read` token. An unknown consumer is `mail_off`.
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [consumer, email]
+              properties:
+                consumer: {type: string, description: The vendor's consumer id.}
+                email: {type: string}
+            example: {consumer: $KEYWARD_CONSUMER, email: ada@example.com}
+      responses:
+        '202':
+          description: The request is queued.
+          headers: *corsHeaders
+          content: *mailQueuedContent
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '409': {$ref: '#/components/responses/MailOff'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    options:
+      tags: [Validation]
+      operationId: preflightRecover
       summary: Allow a call from a browser
       description: The CORS preflight. It is not rate limited.
       security: []
@@ -4089,6 +4170,12 @@ components:
             fails.
 
             `consumer.cap_reached` is recorded once, and again only after a place has come free or the cap has changed.
+        mail_from: &mailFrom
+          type: string
+          nullable: true
+          description: >-
+            The sender of its mail to customers, such as `Acme <licenses@example.com>`. With null it sends none. Built-in
+            provider only.
         active: {type: boolean, description: An inactive consumer's tokens are refused.}
         created_at: {type: string, format: date-time}
         updated_at: {type: string, format: date-time}
@@ -4118,6 +4205,7 @@ components:
           items: {$ref: '#/components/schemas/Ability'}
         rate_limit_per_minute: {type: integer, minimum: 1, maximum: 100000000, description: 'From 1 to 100,000,000.'}
         max_licenses: *maxLicenses
+        mail_from: *mailFrom
     Token:
       type: object
       required: [id, name, abilities, expires_at, last_used_at, created_at]
@@ -4142,8 +4230,8 @@ components:
           type: string
           description: >-
             `license.` with `created`, `updated`, `deleted`, `suspended`, `reinstated`, `rotated`, `activated`,
-            `deactivated`, `renewed`, `expiring`, `expired`, `meter_exhausted`, `revealed`, `imported`, `appeared`, `changed` or
-            `vanished`; `payment.` with `received`, `refunded`, `disputed` or `dispute_won`; `plan.` with `created`, `updated` or
+            `deactivated`, `renewed`, `expiring`, `expired`, `meter_exhausted`, `revealed`, `mail_queued`, `imported`, `appeared`, `changed` or
+            `vanished`; `mail_text.updated`; `payment.` with `received`, `refunded`, `disputed` or `dispute_won`; `plan.` with `created`, `updated` or
             `deleted`; `operation.` with `failed`, `needs_review` or `canceled`; `consumer.` with `created`,
             `updated`, `deleted`, `exported` or `cap_reached`; `token.` with `created` or `revoked`; `webhook.` with `created`, `disabled`,
             `enabled` or `deleted`; `stripe.` with `configured`, `removed`, `event_kept` or `event_dismissed`;
@@ -4561,6 +4649,21 @@ components:
             status: 409
             code: code_taken
             detail: Another plan of this consumer has that code.
+            request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
+    MailOff:
+      description: >-
+        `mail_off`: Keyward has no `SMTP_URL`, or the consumer has no `mail_from`. `operation_pending`: the license
+        was changed meanwhile.
+      headers: *conflictHeaders
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+          example:
+            type: 'about:blank'
+            title: Conflict
+            status: 409
+            code: mail_off
+            detail: Mail is off, because this Keyward has no SMTP_URL.
             request_id: 019cade3-7a20-7c41-9b6e-5d2f8a1c3e70
     PreconditionFailed:
       description: '`precondition_failed`: it has changed since it had the version in `If-Match`.'

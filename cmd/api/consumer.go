@@ -25,6 +25,7 @@ func createConsumerCommand(environ []string) *cobra.Command {
 	var (
 		name      string
 		from      string
+		mailFrom  string
 		abilities []string
 		asJSON    bool
 	)
@@ -40,6 +41,7 @@ func createConsumerCommand(environ []string) *cobra.Command {
 			in := consumer.Input{
 				Name:      field.Optional[string]{Value: name, Set: flags.Changed("name")},
 				Abilities: field.Optional[[]string]{Value: abilities, Set: flags.Changed("abilities")},
+				MailFrom:  field.Some(mailFrom),
 			}
 			var c consumer.Consumer
 			var token consumer.Issued
@@ -68,6 +70,7 @@ func createConsumerCommand(environ []string) *cobra.Command {
 	create.Flags().StringVar(&from, "from", "", "take the id and signing keys from a `FILE` that keyward consumer export wrote; - is standard input")
 	create.Flags().StringSliceVar(&abilities, "abilities", nil,
 		"some of "+commaList(consumer.AllAbilities())+" (default: the three for licenses)")
+	create.Flags().StringVar(&mailFrom, "mail-from", "", "the `SENDER` of its mail to customers, such as 'Acme <licenses@example.com>' (default: it sends none)")
 	create.Flags().BoolVar(&asJSON, "json", false, "print what POST /api/consumers answers")
 	return create
 }

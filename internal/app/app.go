@@ -20,6 +20,7 @@ import (
 	"keyward/internal/idempotency/keystore"
 	"keyward/internal/license"
 	"keyward/internal/license/certificate"
+	"keyward/internal/mail"
 	"keyward/internal/observe/metrics"
 	"keyward/internal/observe/requestlog"
 	"keyward/internal/observe/tracing"
@@ -67,6 +68,7 @@ type App struct {
 	webhooks  *webhook.Store
 	sender    *webhook.Sender
 	stripe    *stripe.Service
+	mail      *mail.Service
 	requests  *requestlog.Log
 	sessions  session.Store
 	tallies   local.Tallies
@@ -103,6 +105,7 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	a.keys = keystore.New(a.db, a.journal)
 	a.events = event.NewTrail(a.db)
 	a.webhooks = webhook.NewStore(a.db, cfg.Keys)
+	a.mail = mail.NewService(a.db, cfg.SMTP, limiter, log)
 	a.requests = requestlog.New(a.db)
 	a.registry = local.NewRegistry(a.db, cfg.TrialRate)
 	a.stripe = stripe.NewService(a.db, cfg.Keys, a.consumers, a.licenses)
@@ -114,7 +117,7 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	a.api = httpapi.New(httpapi.Deps{
 		Log: log, Auth: a.auth, Consumers: a.consumers, Licenses: a.licenses, Journal: a.journal, Requests: a.requests,
 		Licensees: license.LicenseeService{Registry: a.registry}, Signer: signer, Stripe: a.stripe,
-		Events: a.events, Webhooks: a.webhooks, Limiter: limiter, PublicRate: cfg.PublicRate,
+		Events: a.events, Webhooks: a.webhooks, Mail: a.mail, Limiter: limiter, PublicRate: cfg.PublicRate,
 		Breakers: a.breakers, Tuning: a.tuning, Reports: drift.NewReports(a.db), Metrics: a.metrics, Tracer: traces.Tracer(),
 		Health: a.health, Standby: a.standbyHealth, Deadline: budget.Request(), TrustedProxies: cfg.TrustedProxies,
 	})
@@ -122,7 +125,7 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	a.tallies = local.NewTallies(a.db)
 	pages := dashboard.Deps{
 		Host: a.api, Stripe: a.stripe, Keys: cfg.Keys, Consumers: a.consumers, Providers: OutsideProviders(), Licenses: a.licenses,
-		Journal: a.journal, Breakers: a.breakers, Requests: a.requests, Events: a.events, Webhooks: a.webhooks, Health: a.health,
+		Journal: a.journal, Breakers: a.breakers, Requests: a.requests, Events: a.events, Webhooks: a.webhooks, Mail: a.mail, Health: a.health,
 		Sessions: a.sessions, Licensees: a.api.Licensees, Signer: signer, Tallies: a.tallies, Reports: a.api.Reports, Tuning: a.tuning,
 	}
 	a.api.Router.Mount("/admin", dashboard.New(pages))

@@ -7,6 +7,7 @@ import (
 
 	"keyward/internal/event"
 	"keyward/internal/event/webhook"
+	"keyward/internal/mail"
 	"keyward/internal/observe/requestlog"
 	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/pulse"
@@ -60,6 +61,8 @@ func (a *App) jobs() []job {
 		{"retry kept Stripe events", stripe.RetryEvery, a.stripe.Retry},
 		{"mark expired licenses", local.MarkExpiredEvery, func(ctx context.Context) error { return local.MarkExpired(ctx, a.db) }},
 		{"notice expiries", local.NoticeEvery, a.registry.Notice},
+		{"queue reminders", mail.RemindEvery, a.mail.Remind},
+		{"deliver mail", mail.DeliverEvery, a.mail.Deliver},
 		{"add up tallies", local.AddUpEvery, a.tallies.AddUp},
 		{"prune sessions", pruneEvery, a.sessions.Prune},
 		{"prune trial starts", pruneEvery, a.registry.PruneTrials},
@@ -70,6 +73,7 @@ func (a *App) jobs() []job {
 			return a.events.Prune(ctx, time.Now().Add(-a.cfg.EventsFor))
 		}},
 		{"prune webhook attempts", pruneEvery, a.webhooks.Prune},
+		{"prune mail", pruneEvery, a.mail.Prune},
 		{"prune idempotency keys", pruneEvery, a.keys.Prune},
 		{"prune operations", pruneEvery, func(ctx context.Context) error {
 			// The cache patches a stale list with the writes since, so they must outlast it.

@@ -44,6 +44,8 @@ var pinned = []struct {
 	{"local", "POST /api/licenses/{license}/top-up", `{"meter": "calls", "amount": 1}`, 5},
 	{"local", "GET /api/licenses/{license}/outstanding-certificates", "", 2},
 	{"local", "DELETE /api/licenses/{license}/outstanding-certificates", "", 4},
+	{"local", "PATCH /api/licenses/{license}", `{"email": "ada@example.com"}`, 5},
+	{"local", "POST /api/licenses/{license}/send-key", "", 5},
 	{"local", "POST /api/licenses/{license}/suspend", "", 5},
 	{"local", "POST /api/licenses/{license}/reinstate", "", 5},
 	{"local", "POST /api/licenses/{license}/rotate", "", 6},
@@ -133,6 +135,8 @@ var pinned = []struct {
 	{"local", "POST /api/deactivate", installation, 6},
 	{"local", "GET /.well-known/jwks.json", "", 1},
 	{"local", "OPTIONS /api/heartbeat", "", 0},
+	{"local", "POST /api/recover", `{"consumer": "{consumer}", "email": "ada@example.com"}`, 4},
+	{"local", "OPTIONS /api/recover", "", 0},
 	{"local", "OPTIONS /api/trials", "", 0},
 	{"local", "OPTIONS /api/activate", "", 0},
 	{"local", "OPTIONS /api/validate", "", 0},
@@ -159,8 +163,8 @@ func TestStatementCountsDoNotGrowWithTheData(t *testing.T) {
 	for _, rows := range []int{20, 2000} {
 		t.Run(strconv.Itoa(rows), func(t *testing.T) {
 			t.Parallel()
-			c := apptest.Start(t)
-			callers := map[string]apptest.Consumer{"local": c.Local(), "statamic": c.Statamic(), "admin": c.Admin}
+			c := apptest.Start(t, "SMTP_URL="+apptest.Mailbox(t).URL())
+			callers := map[string]apptest.Consumer{"local": c.Mailer(), "statamic": c.Statamic(), "admin": c.Admin}
 			managed := c.Local()
 			token, _ := c.AddToken(t, managed, "{}")
 			endpoint := apptest.Listen(t, nil)

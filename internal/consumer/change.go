@@ -48,9 +48,9 @@ func (s *Service) Update(ctx context.Context, id string, in Input) (Consumer, er
 					AND NOT EXISTS (SELECT FROM consumers WHERE account = $4 AND provider <> 'local') ON CONFLICT DO NOTHING)
 			UPDATE consumers c SET name = $2, provider = $3, account = $4, credential = $5, abilities = $6,
 				rate_limit_per_minute = $7, active = $8, max_licenses = $9, cap_reached_at = CASE WHEN max_licenses = $9 THEN cap_reached_at END,
-				revision = revision + 1, updated_at = now()
+				mail_from = $10, revision = revision + 1, updated_at = now()
 			WHERE id = $1 RETURNING `+columns,
-			id, c.Name, c.Account.Provider, c.Account.ID, c.Account.sealed, c.Abilities, c.RateLimit, c.Active, c.MaxLicenses))
+			id, c.Name, c.Account.Provider, c.Account.ID, c.Account.sealed, c.Abilities, c.RateLimit, c.Active, c.MaxLicenses, c.MailFrom))
 		if err != nil {
 			return err
 		}

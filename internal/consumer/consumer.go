@@ -28,10 +28,12 @@ type Consumer struct {
 	// MaxLicenses caps an outside account: the consumer cannot create a site beyond this many. It
 	// is nil for no cap.
 	MaxLicenses *int
-	Active      bool
-	Revision    int64
-	CreatedAt   time.Time
-	UpdatedAt   time.Time
+	// MailFrom is the sender of the mail to its customers. It is empty for a consumer that sends none.
+	MailFrom  string
+	Active    bool
+	Revision  int64
+	CreatedAt time.Time
+	UpdatedAt time.Time
 }
 
 // Defaults returns a new consumer before any input.

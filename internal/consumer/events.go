@@ -18,6 +18,7 @@ func (t Token) event(what event.Type, consumerID string) event.Event {
 type audited struct {
 	Abilities   []string        `json:"abilities"`
 	Active      bool            `json:"active"`
+	MailFrom    string          `json:"mail_from"`
 	MaxLicenses *int            `json:"max_licenses"`
 	Name        string          `json:"name"`
 	Provider    auditedProvider `json:"provider"`
@@ -32,7 +33,7 @@ type auditedProvider struct {
 
 func (c Consumer) audited() audited {
 	return audited{
-		Abilities: c.Abilities.Names(), Active: c.Active, MaxLicenses: c.MaxLicenses, Name: c.Name, RateLimit: c.RateLimit,
+		Abilities: c.Abilities.Names(), Active: c.Active, MailFrom: c.MailFrom, MaxLicenses: c.MaxLicenses, Name: c.Name, RateLimit: c.RateLimit,
 		Provider: auditedProvider{Name: c.Account.Provider, Account: c.Account.ID},
 	}
 }

@@ -25,6 +25,7 @@ type Input struct {
 	Abilities   field.Optional[[]string]
 	RateLimit   field.Optional[int]
 	MaxLicenses field.Optional[*int]
+	MailFrom    field.Optional[string]
 	Active      field.Optional[bool]
 	// IfMatch makes an update fail unless the consumer is still as it was read.
 	IfMatch field.Precondition
@@ -60,7 +61,25 @@ func (s *Service) apply(c Consumer, in Input) (Consumer, error) {
 	case c.Account.Provider == Local:
 		c.MaxLicenses = nil
 	}
+	c.MailFrom = mailFrom(c, in.MailFrom, faults)
 	return c, faults.Err()
+}
+
+// mailFrom returns the sender that c is to have. A consumer loses its sender when it leaves the built-in provider.
+func mailFrom(c Consumer, typed field.Optional[string], faults fault.Fields) string {
+	sender := field.Trim(typed.Or(c.MailFrom))
+	switch {
+	case sender == "":
+		return ""
+	case c.Account.Provider != Local:
+		faults.AddIf(typed.Set, "mail_from", "is only for the built-in provider")
+		return ""
+	case !typed.Set:
+		return sender
+	}
+	sender, err := field.Sender(sender)
+	faults.Check("mail_from", err)
+	return sender
 }
 
 func (s *Service) account(c Consumer, in ProviderInput, faults fault.Fields) Account {

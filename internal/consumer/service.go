@@ -76,12 +76,12 @@ func (s *Service) commit(ctx context.Context, write func(context.Context, pgx.Tx
 }
 
 const columns = `c.id, c.name, c.provider, c.account, c.credential, c.abilities,
-	c.rate_limit_per_minute, c.max_licenses, c.active, c.revision, c.created_at, c.updated_at`
+	c.rate_limit_per_minute, c.max_licenses, c.mail_from, c.active, c.revision, c.created_at, c.updated_at`
 
 func (c *Consumer) fields() []any {
 	return []any{
 		&c.ID, &c.Name, &c.Account.Provider, &c.Account.ID, &c.Account.sealed, &c.Abilities,
-		&c.RateLimit, &c.MaxLicenses, &c.Active, &c.Revision, &c.CreatedAt, &c.UpdatedAt,
+		&c.RateLimit, &c.MaxLicenses, &c.MailFrom, &c.Active, &c.Revision, &c.CreatedAt, &c.UpdatedAt,
 	}
 }
 
@@ -115,9 +115,9 @@ func (s *Service) CreateAs(ctx context.Context, id string, in Input, store func(
 	var token Issued
 	err = s.commit(ctx, func(ctx context.Context, tx pgx.Tx) (affected, error) {
 		c, err = scan(tx.QueryRow(ctx, `
-			INSERT INTO consumers AS c (id, name, provider, account, credential, abilities, rate_limit_per_minute, active, max_licenses)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING `+columns,
-			c.ID, c.Name, c.Account.Provider, c.Account.ID, c.Account.sealed, c.Abilities, c.RateLimit, c.Active, c.MaxLicenses))
+			INSERT INTO consumers AS c (id, name, provider, account, credential, abilities, rate_limit_per_minute, active, max_licenses, mail_from)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING `+columns,
+			c.ID, c.Name, c.Account.Provider, c.Account.ID, c.Account.sealed, c.Abilities, c.RateLimit, c.Active, c.MaxLicenses, c.MailFrom))
 		if postgres.Violates(err, "consumers_pkey") {
 			err = fault.New(fault.NameTaken, "this server already has the consumer %s", id)
 		}

@@ -28,6 +28,7 @@ const (
 	LicenseMeterExhausted Type = "license.meter_exhausted"
 	LicenseImported       Type = "license.imported"
 	LicenseRevealed       Type = "license.revealed"
+	LicenseMailQueued     Type = "license.mail_queued"
 	LicenseAppeared       Type = "license.appeared"
 	LicenseChanged        Type = "license.changed"
 	LicenseVanished       Type = "license.vanished"
@@ -45,6 +46,8 @@ const (
 	StripeRemoved        Type = "stripe.removed"
 	StripeEventKept      Type = "stripe.event_kept"
 	StripeEventDismissed Type = "stripe.event_dismissed"
+
+	MailTextUpdated Type = "mail_text.updated"
 
 	OperationFailed      Type = "operation.failed"
 	OperationNeedsReview Type = "operation.needs_review"
@@ -79,6 +82,7 @@ func Types() []Type {
 		LicenseImported, LicenseRevealed, LicenseAppeared, LicenseChanged, LicenseVanished, ConsumerCapReached,
 		PaymentReceived, PaymentRefunded, PaymentDisputed, PaymentDisputeWon,
 		PlanCreated, PlanUpdated, PlanDeleted, OperationFailed, OperationNeedsReview, OperationCanceled,
+		LicenseMailQueued, MailTextUpdated,
 		ConsumerCreated, ConsumerUpdated, ConsumerDeleted, ConsumerExported, TokenCreated, TokenRevoked,
 		WebhookCreated, WebhookDisabled, WebhookEnabled, WebhookDeleted,
 		StripeConfigured, StripeRemoved, StripeEventKept, StripeEventDismissed,

@@ -30,6 +30,7 @@ const (
 	TrialUsed             Code = "trial_used"
 	MeterExhausted        Code = "meter_exhausted"
 	QuotaExceeded         Code = "quota_exceeded"
+	MailOff               Code = "mail_off"
 	PreconditionFailed    Code = "precondition_failed"
 	RulingRefused         Code = "ruling_refused"
 	LocksOutBuilds        Code = "locks_out_builds"

@@ -81,6 +81,36 @@ func Email(s string) (string, error) {
 	return quoteAddress(address), nil
 }
 
+var errSender = errors.New("must be one e-mail address, with or without a name, such as Acme <licenses@example.com>")
+
+// Sender returns the address in s together with its name, if it has one. The name is in quotes only if it needs them.
+func Sender(s string) (string, error) {
+	s, err := Name(s)
+	if err != nil {
+		return "", err
+	}
+	parsed, err := mail.ParseAddress(s)
+	if name, address, ok := strings.Cut(s, "<"); err != nil && ok && !strings.ContainsAny(name, `"@`) {
+		// A name such as Acme, Inc. is usually typed without the quotes that it needs.
+		parsed, err = mail.ParseAddress(quoteName(Trim(name)) + " <" + address)
+	}
+	if err != nil || strings.ContainsFunc(parsed.Name, unicode.IsControl) {
+		return "", errSender
+	}
+	address := quoteAddress(parsed.Address)
+	switch {
+	case parsed.Name == "":
+		return address, nil
+	case strings.ContainsAny(parsed.Name, `()<>[]:;@\,."=`):
+		return quoteName(parsed.Name) + " <" + address + ">", nil
+	}
+	return parsed.Name + " <" + address + ">", nil
+}
+
+func quoteName(name string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name) + `"`
+}
+
 // ExportedEmail is Email for an address from an export, which may lack the quotes that it needs.
 func ExportedEmail(s string) (string, error) {
 	if address, err := Email(s); err == nil && address == s {

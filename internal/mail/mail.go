@@ -3,23 +3,69 @@
 package mail
 
 import (
-	"context"
+	"log/slog"
 
-	"github.com/jackc/pgx/v5"
+	"keyward/internal/consumer"
+	"keyward/internal/fault"
+	"keyward/internal/platform/postgres"
+	"keyward/internal/platform/ratelimit"
+	"keyward/internal/platform/smtp"
 )
+
+// Kind is what a mail is for.
+type Kind string
+
+// The kinds.
+const (
+	// Key gives a customer the key of one license.
+	Key Kind = "key"
+	// Expiry reminds a customer that a license is about to expire.
+	Expiry Kind = "expiry"
+	// Updates reminds a customer that a license's updates are about to end.
+	Updates Kind = "updates"
+	// Recovery gives an address all of its keys.
+	Recovery Kind = "recovery"
+)
+
+// State is what has become of a mail.
+type State string
+
+// The states.
+const (
+	Waiting State = "waiting"
+	// Sent means that the mail server has accepted the mail.
+	Sent   State = "sent"
+	Failed State = "failed"
+)
+
+// Service is the use cases of mail, and its background work.
+type Service struct {
+	db      *postgres.DB
+	server  smtp.Server
+	limiter *ratelimit.Limiter
+	log     *slog.Logger
+}
+
+// NewService returns a service that sends through a server. With the zero server it sends nothing.
+func NewService(db *postgres.DB, server smtp.Server, limiter *ratelimit.Limiter, log *slog.Logger) *Service {
+	return &Service{db: db, server: server, limiter: limiter, log: log}
+}
+
+// HasServer reports whether SMTP_URL is set.
+func (s *Service) HasServer() bool { return !s.server.IsZero() }
 
 // sendsMail is the condition under which the consumer c sends mail. Locking a consumer out stops its mail too.
 const sendsMail = `(c.mail_from <> '' AND c.active)`
 
-// QueueKey queues a mail with a license's key, in one statement. It does nothing if the consumer sends no
-// mail, or the license has no address. A mail with that key that is still waiting is replaced.
-func QueueKey(ctx context.Context, tx pgx.Tx, consumerID, licenseID string) error {
-	_, err := tx.Exec(ctx, `
-		INSERT INTO mails (consumer_id, kind, license_id, recipient)
-		SELECT c.id, 'key', l.id, l.email FROM licenses l JOIN consumers c ON c.id = l.consumer_id
-		WHERE c.id = $1 AND l.id = $2 AND l.email <> '' AND `+sendsMail+`
-		ON CONFLICT (license_id) WHERE kind = 'key' AND state = 'waiting' DO UPDATE
-		SET id = DEFAULT, recipient = excluded.recipient, attempts = 0, error = '', server_fault = false,
-			due_at = now(), created_at = now(), updated_at = now()`, consumerID, licenseID)
-	return err
+// CheckOn returns why a consumer's mail is off, or nil if it is on.
+func (s *Service) CheckOn(c consumer.Consumer) error {
+	switch {
+	case !s.HasServer():
+		return fault.New(fault.MailOff, "mail is off, because this Keyward has no SMTP_URL")
+	case c.MailFrom == "":
+		return fault.New(fault.MailOff, "mail is off until an admin gives this consumer a sender (mail_from)")
+	case !c.Active:
+		return fault.New(fault.MailOff, "mail is off while this consumer is locked out")
+	}
+	return nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"keyward/internal/field"
 	"keyward/internal/platform/secret"
+	"keyward/internal/platform/smtp"
 	"keyward/internal/provider/policy"
 )
 
@@ -39,6 +40,7 @@ type Config struct {
 	TrialRate       int            `env:"TRIAL_RATE" envDefault:"20"`
 	WebhookAllow    Networks       `env:"WEBHOOK_ALLOW"`
 	WebhookAllowOwn Networks       `env:"WEBHOOK_ALLOW_OWN"`
+	SMTP            smtp.Server    `env:"SMTP_URL"`
 	StatamicURL     url.URL        `env:"STATAMIC_URL" envDefault:"https://statamic.com/api/v1"`
 
 	ConnectTimeout time.Duration `env:"PROVIDER_CONNECT_TIMEOUT" envDefault:"3s"`

@@ -16,6 +16,7 @@ import (
 type envFile struct {
 	url, consumerID, simulatorURL          string
 	adminToken, localToken, simulatorToken string
+	mailURL                                string
 }
 
 // readEnvFile returns the tokens of the last run, if there was one.
@@ -34,8 +35,8 @@ func readEnvFile(path string) (envFile, error) {
 
 func (f envFile) write(path string) error {
 	return writePrivate(path, fmt.Sprintf(
-		"KEYWARD_URL=%s\nKEYWARD_CONSUMER=%s\nKEYWARD_ADMIN_TOKEN=%s\nKEYWARD_TOKEN=%s\nKEYWARD_SIMULATOR_TOKEN=%s\nKEYWARD_SIMULATOR_URL=%s\n",
-		f.url, f.consumerID, f.adminToken, f.localToken, f.simulatorToken, f.simulatorURL))
+		"KEYWARD_URL=%s\nKEYWARD_CONSUMER=%s\nKEYWARD_ADMIN_TOKEN=%s\nKEYWARD_TOKEN=%s\nKEYWARD_SIMULATOR_TOKEN=%s\nKEYWARD_SIMULATOR_URL=%s\nKEYWARD_MAIL_URL=%s\n",
+		f.url, f.consumerID, f.adminToken, f.localToken, f.simulatorToken, f.simulatorURL, f.mailURL))
 }
 
 // loadOrCreateKey returns the encryption key in the file at path, which it creates if need be.

@@ -73,6 +73,9 @@ func (s *Stack) seedLicenses(ctx context.Context, db *postgres.DB, first bool) e
 	if vendor.Consumer.Account.Provider != consumer.Local {
 		return nil
 	}
+	if err := s.seedSender(ctx, db, vendor.Consumer); err != nil {
+		return err
+	}
 	licenses := license.Service{Provider: local.New(db, id), Keys: keystore.New(db, nil)}
 	if first {
 		if err := seedPlans(ctx, licenses, id); err != nil {

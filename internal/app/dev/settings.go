@@ -29,7 +29,7 @@ func LoadSettings(environ []string) (Settings, error) {
 	if simulate {
 		defaults = append(defaults, "SYNC_EVERY=10s")
 	}
-	overrides := []string{config.DatabaseURL + "=", config.RedisURL + "=", config.EncryptionKeys + "=", "REDIS_MODE=single", "DATABASE_STANDBY_URL="}
+	overrides := []string{config.DatabaseURL + "=", config.RedisURL + "=", config.EncryptionKeys + "=", "REDIS_MODE=single", "DATABASE_STANDBY_URL=", "SMTP_URL="}
 	cfg, err := config.Load(slices.Concat(defaults, environ, overrides))
 	return Settings{Config: cfg, Simulate: simulate}, err
 }

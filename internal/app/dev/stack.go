@@ -79,6 +79,9 @@ func (s *Stack) start(ctx context.Context, apiURL string) error {
 	}
 	s.env = saved
 	s.env.url = apiURL
+	if err := s.startMailbox(); err != nil {
+		return err
+	}
 	if err := s.seed(ctx); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"keyward/internal/event"
 	"keyward/internal/field"
 	"keyward/internal/license"
+	"keyward/internal/mail"
 )
 
 func (im *importer) copyInto(ctx context.Context, table, columns string, rows [][]any) error {
@@ -42,17 +43,21 @@ func (im *importer) store(ctx context.Context, records []license.Record) error {
 	return im.storeTrials(ctx, records)
 }
 
+// remindersAfter is the column reminders_after of an imported license. An import sends no mail, so a date
+// whose reminder would be due at once gets none.
+func (im *importer) remindersAfter() time.Time { return im.now.Add(mail.RemindBefore) }
+
 func (im *importer) storeLicenses(ctx context.Context, records []license.Record) error {
 	rows := make([][]any, len(records))
 	for i, r := range records {
-		row := append(make([]any, 0, 4+len(writtenNames)), im.consumerID, r.ID, r.CreatedAt, len(r.Seats))
+		row := append(make([]any, 0, 5+len(writtenNames)), im.consumerID, r.ID, r.CreatedAt, len(r.Seats), im.remindersAfter())
 		values := columnValues(r.License)
 		for _, name := range writtenNames {
 			row = append(row, values[name])
 		}
 		rows[i] = row
 	}
-	return im.copyInto(ctx, "licenses", "consumer_id, id, created_at, seats, "+writtenColumns, rows)
+	return im.copyInto(ctx, "licenses", "consumer_id, id, created_at, seats, reminders_after, "+writtenColumns, rows)
 }
 
 // storeSeats writes the seats of new licenses. Those licenses were stored with their count

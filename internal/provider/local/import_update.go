@@ -113,6 +113,7 @@ func (im *importer) amend(imported *license.Imported, stored locked) (license.Li
 // updateLicenses applies the rows that are reported as updated. The comparison took no locks, so each license
 // is locked and compared again.
 func (im *importer) updateLicenses(ctx context.Context) error {
+	var saved []string
 	for i, row := range im.report.Licenses {
 		if im.DryRun || row.Outcome != license.RowUpdated {
 			continue
@@ -132,8 +133,13 @@ func (im *importer) updateLicenses(ctx context.Context) error {
 		if err := im.saveAmended(ctx, old, l); err != nil {
 			return err
 		}
+		saved = append(saved, l.ID)
 	}
-	return nil
+	if len(saved) == 0 {
+		return nil
+	}
+	_, err := im.tx.Exec(ctx, `UPDATE licenses SET reminders_after = $2 WHERE id = ANY($1)`, saved, im.remindersAfter())
+	return err
 }
 
 // saveAmended records the events that an update, and then a suspension or a reinstatement, would record.

@@ -104,8 +104,11 @@ func (p Provider) SetRenews(ctx context.Context, req idempotency.Request, refere
 		if _, err := p.lockKeys(ctx, tx); err != nil {
 			return license.Receipt{}, err
 		}
-		_, err := tx.Exec(ctx, `UPDATE payments SET renews = $3 WHERE license_id = ANY(ARRAY(
-			SELECT id FROM licenses WHERE consumer_id = $1 AND reference = $2 AND reference <> '' FOR KEY SHARE))`, p.consumerID, reference, renews)
+		// A subscription that ends within its last week is owed the reminder that it was spared.
+		_, err := tx.Exec(ctx, `
+			WITH held AS (UPDATE licenses SET reminders_after = CASE WHEN $3 THEN reminders_after ELSE now() END
+				WHERE consumer_id = $1 AND reference = $2 AND reference <> '' RETURNING id)
+			UPDATE payments SET renews = $3 WHERE license_id = ANY(ARRAY(SELECT id FROM held))`, p.consumerID, reference, renews)
 		return license.Receipt{}, err
 	})
 }

@@ -47,13 +47,14 @@ func insert(ctx context.Context, tx pgx.Tx, consumerID string, l license.License
 // save replaces a locked license. An expiry before notices_after causes no event, which keeps
 // imported licenses quiet. A license that was in force until this write should get its event
 // even if the new expiry is far in the past, so the write clears notices_after for such a license.
+// Any change may call for a reminder, so the write also has mail.Service.Remind look at the license again.
 func save(ctx context.Context, tx pgx.Tx, consumerID string, l license.License) (license.License, error) {
 	args := columnValues(l)
 	args["consumer_id"] = consumerID
 	args["id"] = l.ID
 	return scan(tx.QueryRow(ctx, `
 		UPDATE licenses l SET (`+writtenColumns+`) = (`+writtenParameters+`),
-			notices_after = CASE WHEN `+endsAt+` <= now() THEN notices_after ELSE '-infinity' END
+			notices_after = CASE WHEN `+endsAt+` <= now() THEN notices_after ELSE '-infinity' END, reminders_after = now()
 		WHERE consumer_id = @consumer_id AND id = @id RETURNING `+columns, args))
 }
 

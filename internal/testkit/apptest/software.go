@@ -83,4 +83,4 @@ func (s Software) Verdict(t testing.TB) string {
 }
 
 // TokenlessPaths are the routes that a licensee's software calls without a token.
-var TokenlessPaths = []string{"/api/validate", "/api/activate", "/api/deactivate", "/api/certificate", "/api/heartbeat", "/api/trials"}
+var TokenlessPaths = []string{"/api/validate", "/api/activate", "/api/deactivate", "/api/certificate", "/api/heartbeat", "/api/trials", "/api/recover"}

@@ -16,6 +16,7 @@ import (
 	"keyward/internal/event/webhook"
 	"keyward/internal/license"
 	"keyward/internal/license/certificate"
+	"keyward/internal/mail"
 	"keyward/internal/observe/requestlog"
 	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/redisconn"
@@ -53,13 +54,14 @@ type Deps struct {
 	Events    event.Trail
 	Webhooks  *webhook.Store
 	Stripe    *stripe.Service
+	Mail      *mail.Service
 	Health    func(context.Context) (postgres.State, redisconn.State)
 }
 
 func (d Deps) shared() ui.Dashboard {
 	return ui.Dashboard{
 		Host: d.Host, Keys: d.Keys, Sessions: d.Sessions, Consumers: d.Consumers,
-		Licenses: d.Licenses, Events: d.Events, Signer: d.Signer,
+		Licenses: d.Licenses, Events: d.Events, Signer: d.Signer, Mail: d.Mail,
 	}
 }
 

@@ -15,10 +15,11 @@ type consumerFields struct {
 		Name  string `json:"name"`
 		Token string `json:"token"`
 	} `json:"provider"`
-	Abilities   *[]string            `json:"abilities"`
-	RateLimit   *int                 `json:"rate_limit_per_minute"`
-	MaxLicenses field.Optional[*int] `json:"max_licenses"`
-	Active      *bool                `json:"active"`
+	Abilities   *[]string              `json:"abilities"`
+	RateLimit   *int                   `json:"rate_limit_per_minute"`
+	MaxLicenses field.Optional[*int]   `json:"max_licenses"`
+	MailFrom    field.Optional[string] `json:"mail_from"`
+	Active      *bool                  `json:"active"`
 }
 
 func (f consumerFields) input() consumer.Input {
@@ -27,6 +28,7 @@ func (f consumerFields) input() consumer.Input {
 		Abilities:   wire.Sent(f.Abilities),
 		RateLimit:   wire.Sent(f.RateLimit),
 		MaxLicenses: f.MaxLicenses,
+		MailFrom:    f.MailFrom,
 		Active:      wire.Sent(f.Active),
 	}
 	if f.Provider != nil {

@@ -31,6 +31,7 @@ var statuses = map[fault.Code]int{
 	fault.QuotaExceeded:         http.StatusConflict,
 	fault.TrialUsed:             http.StatusConflict,
 	fault.MeterExhausted:        http.StatusConflict,
+	fault.MailOff:               http.StatusConflict,
 	fault.PreconditionFailed:    http.StatusPreconditionFailed,
 	fault.RulingRefused:         http.StatusConflict,
 	fault.LocksOutBuilds:        http.StatusConflict,

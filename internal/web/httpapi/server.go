@@ -20,6 +20,7 @@ import (
 	"keyward/internal/event/webhook"
 	"keyward/internal/license"
 	"keyward/internal/license/certificate"
+	"keyward/internal/mail"
 	"keyward/internal/observe/metrics"
 	"keyward/internal/observe/requestlog"
 	"keyward/internal/platform/memo"
@@ -49,6 +50,7 @@ type Deps struct {
 	Events     event.Trail
 	Webhooks   *webhook.Store
 	Stripe     *stripe.Service
+	Mail       *mail.Service
 	Requests   *requestlog.Log
 	Breakers   *breaker.Coordinator
 	Tuning     *tuning.Store
@@ -112,6 +114,7 @@ func New(deps Deps) *Server {
 	r.Post("/api/licenses/{license}/suspend", s.with(s.setSuspended(true), write))
 	r.Post("/api/licenses/{license}/reinstate", s.with(s.setSuspended(false), write))
 	r.Post("/api/licenses/{license}/rotate", s.with(withoutBody(s.rotateLicense), write))
+	r.Post("/api/licenses/{license}/send-key", s.with(withoutBody(s.sendKey), write))
 	r.Post("/api/licenses/{license}/renew", s.with(s.renewLicense, write))
 	r.Post("/api/licenses/{license}/usage", s.with(s.changeMeter(license.Service.Use), write))
 	r.Get("/api/licenses/{license}/activations", s.withQuery(s.listActivations, read))
@@ -195,6 +198,8 @@ func New(deps Deps) *Server {
 	}
 	r.Post("/api/trials", s.public(withoutQuery(s.startTrial)))
 	r.Options("/api/trials", preflight)
+	r.Post("/api/recover", s.public(withoutQuery(s.recoverKeys)))
+	r.Options("/api/recover", preflight)
 	r.Get("/.well-known/jwks.json", s.public(s.publicKeys))
 
 	r.Get("/healthz", s.open(alive))

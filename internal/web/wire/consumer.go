@@ -16,6 +16,7 @@ type Consumer struct {
 	Abilities   consumer.Abilities `json:"abilities"`
 	RateLimit   int                `json:"rate_limit_per_minute"`
 	MaxLicenses *int               `json:"max_licenses"`
+	MailFrom    *string            `json:"mail_from"`
 	Active      bool               `json:"active"`
 	CreatedAt   time.Time          `json:"created_at"`
 	UpdatedAt   time.Time          `json:"updated_at"`
@@ -30,6 +31,7 @@ func NewConsumer(c consumer.Consumer) Consumer {
 		Active: c.Active, CreatedAt: c.CreatedAt, UpdatedAt: c.UpdatedAt,
 	}
 	j.Provider.Name = c.Account.Provider
+	j.MailFrom = OrNull(c.MailFrom)
 	return j
 }
 

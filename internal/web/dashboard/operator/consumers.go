@@ -26,6 +26,7 @@ func readConsumer(v *ui.Visit) (consumer.Input, error) {
 		Abilities:   ui.IfChanged(v, "abilities", faults, ui.ParseList),
 		RateLimit:   ui.IfChanged(v, "rate_limit_per_minute", faults, ui.ParseNumber),
 		MaxLicenses: ui.IfChanged(v, "max_licenses", faults, ui.OrNone(ui.ParseNumber)),
+		MailFrom:    ui.IfChanged(v, "mail_from", faults, ui.ParseText[string]),
 	}
 	// The stored token is never shown, so an empty field keeps it.
 	if token := v.Posted("provider.token"); token != "" || v.Changed("provider.name") {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"keyward/internal/consumer"
+	"keyward/internal/mail"
 	"keyward/internal/observe/requestlog"
 	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/redisconn"
@@ -72,6 +73,9 @@ type signals struct {
 	backlog  []operation.Backlog
 	setbacks []operation.Setback
 	writers  ui.Names
+
+	hasMailServer bool
+	mailTroubles  []mail.Trouble
 }
 
 func (s *signals) count(t *requestlog.Traffic) {
@@ -100,6 +104,9 @@ func (s *signals) diagnose() diagnosis {
 	}
 	d.add("Provider tokens", known("None rejected"), s.diagnoseTokens())
 	d.add("Writes", known("None stuck"), s.diagnoseWrites())
+	if s.hasMailServer || len(s.mailTroubles) > 0 {
+		d.add("Mail", known("No failures"), s.diagnoseMail())
+	}
 	slices.SortStableFunc(d.Findings, worstFirst)
 	if len(d.Findings) == 0 {
 		d.Findings = []finding{{Tone: good, Headline: "Everything is healthy", Detail: "Both stores are up, no write is stuck, and nothing has failed " + lately + "."}}

@@ -57,7 +57,7 @@ func (d Dashboard) overview(v *ui.Visit) error {
 		steps = 96
 		step = 15 * time.Minute
 	}
-	o.signals = signals{now: time.Now(), breakers: o.Breakers, routes: map[string]*requestlog.Sum{}}
+	o.signals = signals{now: time.Now(), breakers: o.Breakers, routes: map[string]*requestlog.Sum{}, hasMailServer: d.Mail.HasServer()}
 	o.signals.db, o.signals.redis = d.Health(ctx)
 	if o.signals.db != postgres.Down {
 		err := d.readStored(ctx, &o, steps, step)
@@ -80,6 +80,11 @@ func (d Dashboard) readStored(ctx context.Context, o *overview, steps int, step 
 	if err := d.readJournal(ctx, o); err != nil {
 		return err
 	}
+	troubles, err := d.Mail.Troubles(ctx)
+	if err != nil {
+		return err
+	}
+	o.signals.mailTroubles = troubles
 	return d.readAccounts(ctx, o)
 }
 

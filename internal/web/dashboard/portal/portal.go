@@ -31,11 +31,13 @@ func (p Portal) Handler() http.Handler {
 	r.Use(p.Protect)
 	r.NotFound(p.Public(func(*ui.Visit) error { return ui.ErrNoSuchPage }))
 	r.Get("/static/{file}", ui.ServeStatic)
-	r.Get("/{consumer}", p.Public(askForKey))
+	r.Get("/{consumer}", p.Public(p.askForKey))
 	r.Post("/{consumer}", p.forCustomer(showLicense))
 	r.Post("/{consumer}/free", p.forCustomer(p.freeSeat))
 	r.Post("/{consumer}/certificate", p.forCustomer(p.downloadCertificate))
-	r.Get("/{consumer}/{form:free|certificate}", p.Public(askForKey))
+	r.Get("/{consumer}/recover", p.Public(p.askForAddress))
+	r.Post("/{consumer}/recover", p.Public(p.recoverKeys))
+	r.Get("/{consumer}/{form:free|certificate}", p.Public(p.askForKey))
 	return r
 }
 
@@ -43,8 +45,11 @@ func portalPath(v *ui.Visit) string { return "/portal/" + url.PathEscape(v.Param
 
 // askForKey shows the form for a license key. It is the same for any consumer id, so it does not reveal which
 // consumers exist.
-func askForKey(v *ui.Visit) error {
-	return ui.Render(v, templates, "portal_key", "Your license", portalPath(v))
+func (p Portal) askForKey(v *ui.Visit) error {
+	return ui.Render(v, templates, "portal_key", "Your license", struct {
+		Path       string
+		CanRecover bool
+	}{Path: portalPath(v), CanRecover: p.Mail.HasServer()})
 }
 
 // forCustomer returns the handler of a page that needs a license key in the posted form.
@@ -57,7 +62,7 @@ func (p Portal) forCustomer(next func(*ui.Visit, license.SelfService) error) htt
 		own, err := p.selfService(v)
 		if err != nil {
 			p.ShowError(v, err)
-			return askForKey(v)
+			return p.askForKey(v)
 		}
 		return next(v, own)
 	})

@@ -24,6 +24,7 @@ type licensePage struct {
 	Outstanding license.Outstanding
 	Payments    cursor.Page[license.PaymentRecord]
 	Readings    map[string]license.Reading
+	Mail        licenseMail
 	// Check is nil unless the form that checks the license was sent.
 	Check *check
 }
@@ -79,6 +80,10 @@ func (d Dashboard) showLicense(v *ui.Visit) error {
 		return err
 	}
 	if l.Terms != nil {
+		p.Mail, err = d.readLicenseMail(v, l)
+		if err != nil {
+			return err
+		}
 		if err := d.addUse(v, &p); err != nil {
 			return err
 		}

@@ -26,7 +26,7 @@ func (d Dashboard) Routes(r chi.Router) {
 	for suffix, do := range map[string]func(*ui.Visit, license.License) (ui.Outcome, error){
 		"/suspend": suspend, "/reinstate": reinstate, "/rotate": rotate, "/renew": renew,
 		"/usage": useMeter, "/top-up": topUp, "/certificates/clear": clearCertificates,
-		"/seats": addSeat, "/seats/{seat}/free": freeSeat,
+		"/send-key": d.sendKey, "/seats": addSeat, "/seats/{seat}/free": freeSeat,
 	} {
 		r.Post(one+suffix, d.Act(ui.Writer, onLicense(do), showLicense))
 	}
@@ -46,6 +46,9 @@ func (d Dashboard) Routes(r chi.Router) {
 	r.Post(ui.ConsumerRoute+"/stripe/remove", d.Act(ui.Deleter, d.removeStripe, showStripe))
 	r.Post(ui.ConsumerRoute+"/stripe/{event}/apply", d.Act(ui.Writer, d.applyKeptEvent, showStripe))
 	r.Post(ui.ConsumerRoute+"/stripe/{event}/dismiss", d.Act(ui.Deleter, d.dismissKeptEvent, showStripe))
+
+	r.Get(ui.ConsumerRoute+"/mail", d.Show(ui.Reader, d.showMail))
+	r.Post(ui.ConsumerRoute+"/mail/{kind}", d.Act(ui.Writer, d.saveMailText, ui.IfReader(d.showMail)))
 
 	r.Get(ui.ConsumerRoute+"/files", d.Show(ui.Anyone, showFiles))
 	r.Get(ui.ConsumerRoute+"/files/export", d.Show(ui.Reader, d.export))

@@ -30,6 +30,7 @@ var templates = ui.NewTemplates(files, template.FuncMap{
 	"terms":        license.License.TermsOrTags,
 	"metadata":     metadataText,
 	"entitlements": entitlementsText,
+	"mailResult":   newMailResult,
 	"meters":       metersText,
 	"pathEscape":   url.PathEscape,
 })

@@ -32,6 +32,8 @@ var sentences = map[event.Type]string{
 	event.LicenseMeterExhausted: "Used up a meter of *",
 	event.LicenseImported:       "Imported *",
 	event.LicenseRevealed:       "Showed the key of *",
+	event.LicenseMailQueued:     "Queued a mail with the key of *",
+	event.MailTextUpdated:       "Changed the text of the * mail",
 	event.LicenseAppeared:       "* appeared at the provider",
 	event.LicenseChanged:        "* was changed at the provider",
 	event.LicenseVanished:       "* vanished from the provider",

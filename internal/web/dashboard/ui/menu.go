@@ -29,6 +29,7 @@ func (f frame[Page]) ConsumerMenu() []Link {
 	add("Issue", "/issue", f.CanWrite)
 	add("Plans", "/plans", f.CanRead && !f.Outside)
 	add("Stripe", "/stripe", f.CanRead && !f.Outside)
+	add("Mail", "/mail", f.CanRead && !f.Outside)
 	add("Import and export", "/files", (f.CanRead || f.CanWrite) && !f.Outside)
 	add("Export", "/files", f.CanRead && f.Outside)
 	add("Operations", "/operations", f.CanRead && f.Outside)

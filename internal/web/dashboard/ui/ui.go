@@ -11,6 +11,7 @@ import (
 	"keyward/internal/fault"
 	"keyward/internal/license"
 	"keyward/internal/license/certificate"
+	"keyward/internal/mail"
 	"keyward/internal/platform/secret"
 	"keyward/internal/web/session"
 	"keyward/internal/web/transfer"
@@ -22,6 +23,8 @@ type Host interface {
 	Identify(r *http.Request, token consumer.Hash) (auth.Caller, *http.Request, error)
 	// AdmitLicensee returns r under the rate limits for a customer, who has a key and no token.
 	AdmitLicensee(r *http.Request, consumerID string) *http.Request
+	// ClientOf names the network address of a request, for a rate limit.
+	ClientOf(r *http.Request) string
 	ReadBody(r *http.Request) ([]byte, error)
 	BeginImport(r *http.Request) (end func(), err error)
 	Export(w http.ResponseWriter, r *http.Request, licenses license.Service, format transfer.Format) error
@@ -38,6 +41,7 @@ type Dashboard struct {
 	Licenses  func(c consumer.Consumer) (license.Service, error)
 	Events    event.Trail
 	Signer    *certificate.Signer
+	Mail      *mail.Service
 }
 
 // These are the abilities that a page can require of the token that signed in. An admin's token may do everything.
