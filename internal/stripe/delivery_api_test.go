@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"keyward/internal/app"
+	"keyward/internal/platform/secret"
 	"keyward/internal/stripe"
 	"keyward/internal/stripe/stripesim"
 	"keyward/internal/testkit/apptest"
@@ -71,10 +72,22 @@ func TestTheSecretIsCheckedEncryptedAndNeverShown(t *testing.T) {
 		assert.NotContains(t, string(shown), "0123456789")
 	}
 	assert.Zero(t, c.Count(t, "stripe_endpoints WHERE position('whsec_' IN signing_secret) > 0"))
-	assert.Contains(t, app.Secrets(), stripe.Secrets, "or `keys rotate` would leave it under the old key")
 
 	s.Delete("/api/stripe").Is(t, 204)
 	s.deliver(s.Refunded("pi_1")).Fails(t, 404, "not_found")
+}
+
+func TestTheSecretOutlivesTheEncryptionKey(t *testing.T) {
+	t.Parallel()
+	old, fresh := secret.GenerateKey(), secret.GenerateKey()
+	c := apptest.Start(t, "ENCRYPTION_KEYS="+old)
+	s := newShop(t, c)
+	ring, err := secret.ParseKeyring(fresh + "," + old)
+	require.NoError(t, err)
+	_, err = ring.Rotate(t.Context(), c.DB, app.Secrets()...)
+	require.NoError(t, err)
+
+	assert.NoError(t, s.Send(t.Context(), c.AddReplica("ENCRYPTION_KEYS="+fresh).URL+stripe.Path(s.ID), s.Refunded("pi_1")))
 }
 
 func TestWhatIsNotAPaidOrderIssuesNothing(t *testing.T) {
