@@ -48,6 +48,13 @@ func TestDevKeepsItsDataAndTokens(t *testing.T) {
 	simulated := data[resource](t, call(t, http.StatusCreated, http.MethodPost, curl[1], before["KEYWARD_SIMULATOR_TOKEN"], curl[3]))
 	assert.Contains(t, testServer.fails(t, "dev", "--data-dir", dir), "in use by another keyward process")
 
+	assert.Contains(t, s.stdout.String(), "Read it at "+before["KEYWARD_MAIL_URL"])
+	call(t, http.StatusCreated, http.MethodPost, api+"/licenses", before["KEYWARD_TOKEN"], `{"name": "Ada", "key": "mailed-key", "email": "ada@example.com"}`)
+	call(t, http.StatusAccepted, http.MethodPost, api+"/licenses/mailed-key/send-key", before["KEYWARD_TOKEN"], "")
+	s.waitUntil(t, func() bool {
+		return strings.Contains(call(t, http.StatusOK, http.MethodGet, before["KEYWARD_MAIL_URL"], "", ""), "mailed-key")
+	})
+
 	consumers := data[[]resource](t, call(t, http.StatusOK, http.MethodGet, api+"/consumers", admin, ""))
 	require.Equal(t, "local", consumers[1].Name)
 	tokens := api + "/consumers/" + consumers[1].ID + "/tokens"

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"regexp"
 	"strings"
 	"time"
 
@@ -75,22 +76,26 @@ func (s Server) converse(ctx context.Context, msg *gomail.Msg) error {
 	return client.DialAndSendWithContext(ctx, msg)
 }
 
-// refusesRecipient reports whether the server has refused the address itself. A server also answers RCPT with
-// 530, 554 or the class 5.7 if it wants a login or does not relay, and an operator can mend that.
+// policyRefusal matches the answers of a server that wants a login, or does not relay for Keyward.
+var policyRefusal = regexp.MustCompile(`(?i)\b(530|554|5\.7\.\d+)[ -]|relay(ing)? (access )?(not|denied)|authenticat`)
+
+// refusesRecipient reports whether the server has refused the address itself, and not for a reason that an
+// operator can mend.
 func refusesRecipient(err error) bool {
 	e, ok := errors.AsType[*gomail.SendError](err)
-	if !ok || e.Reason != gomail.ErrSMTPRcptTo {
-		return false
-	}
-	code := e.ErrorCode()
-	return code >= 500 && code != 530 && code != 554 && !strings.HasPrefix(e.EnhancedStatusCode(), "5.7.")
+	return ok && e.Reason == gomail.ErrSMTPRcptTo && e.ErrorCode() >= 500 && !policyRefusal.MatchString(serverWords(e))
 }
 
-// explain returns the server's words without the library's notes on the message, and without the password.
-func (s Server) explain(err error) string {
+// serverWords returns an error without the library's notes on the message.
+func serverWords(err error) string {
 	text, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "send failed: "), ", affected ")
+	return text
+}
+
+// explain returns the server's words without the password.
+func (s Server) explain(err error) string {
 	if s.password == "" {
-		return text
+		return serverWords(err)
 	}
-	return strings.ReplaceAll(text, s.password, "[password]")
+	return strings.ReplaceAll(serverWords(err), s.password, "[password]")
 }

@@ -89,11 +89,23 @@ func TestTextStaysText(t *testing.T) {
 func TestOnlyARefusedAddressIsFinal(t *testing.T) {
 	t.Parallel()
 	box, server := startMailbox(t)
-	for code, final := range map[int]bool{550: true, 553: true, 450: false, 530: false, 554: false} {
-		box.RefuseRecipients(code, "no")
+	for _, answer := range []struct {
+		code  int
+		text  string
+		final bool
+	}{
+		{550, "no such user", true},
+		{553, "bad syntax", true},
+		{450, "greylisted", false},
+		{530, "log in first", false},
+		{554, "denied", false},
+		{550, "5.7.1 not from your address", false},
+		{550, "relay not permitted", false},
+	} {
+		box.RefuseRecipients(answer.code, answer.text)
 		err := server.Send(t.Context(), hello)
 		require.Error(t, err)
-		assert.Equal(t, final, errors.Is(err, ErrBadRecipient), "%d: %s", code, err)
+		assert.Equal(t, answer.final, errors.Is(err, ErrBadRecipient), "%s", err)
 	}
 }
 
