@@ -107,6 +107,8 @@ func TestConsumersAndTokens(t *testing.T) {
 	narrow := data[resource](t, sh.ok(t, "token", "create", "--consumer", admin.ID, "--abilities", "licenses:read", "--json"))
 	assert.Equal(t, "licenses:read", abilitiesOf(narrow.Token))
 
+	assert.Contains(t, sh.ok(t, "consumer", "create", "--name", "mailer", "--mail-from", "a@example.com", "--json"), `"a@example.com"`)
+	assert.Contains(t, sh.fails(t, "consumer", "create", "--name", "b", "--mail-from", "Acme"), "must be one e-mail address")
 	assert.Contains(t, sh.fails(t, "consumer", "create", "--name", "shop"), "another consumer has that name")
 	assert.Contains(t, sh.fails(t, "consumer", "create", "--name", "b", "--abilities", "root"), `"root" is not one of`)
 	assert.Contains(t, sh.fails(t, "token", "create", "--consumer", "b"), "no such consumer")

@@ -85,7 +85,8 @@ func TestEveryRouteNeedsItsAbility(t *testing.T) {
 			enough = []string{"licenses:read"}
 		case strings.HasSuffix(path, "/activations/id"), method == http.MethodDelete && strings.HasSuffix(path, "/outstanding-certificates"), path == "/api/imports":
 			enough = []string{"licenses:write"}
-		case strings.HasPrefix(path, operations), strings.HasPrefix(path, licenses), strings.HasPrefix(path, "/api/stripe"), strings.HasPrefix(path, "/api/plans"):
+		case strings.HasPrefix(path, operations), strings.HasPrefix(path, licenses), strings.HasPrefix(path, "/api/stripe"), strings.HasPrefix(path, "/api/plans"),
+			strings.HasPrefix(path, "/api/payments"):
 			enough = []string{onLicenses[method]}
 		}
 		for ability, holder := range holders {
