@@ -55,7 +55,10 @@ func (c Client) Operation(ctx context.Context, id string) (Operation, error) {
 // them if it is "". It is for the admin.
 func (c Client) Journal(ctx context.Context, status string) ([]Operation, error) {
 	var all []Operation
-	query := url.Values{"per_page": {"500"}, "status": {status}}
+	query := url.Values{"per_page": {"500"}}
+	if status != "" {
+		query.Set("status", status)
+	}
 	for {
 		page, err := call[[]Operation](ctx, c, Request{Path: "/api/admin/operations?" + query.Encode()})
 		all = append(all, page.Data...)
