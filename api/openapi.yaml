@@ -1045,9 +1045,10 @@ paths:
                   description: |
                     Of two payments that end together, the later decides the plan and the quantity. Without `paid_at`, the
                     greater `id` does. A payment without `paid_until` counts from this time, or else from its arrival.
-                trial: {type: boolean, description: 'Nothing was paid, so the license expires at `paid_until` on any plan.'}
+                trial: {type: boolean, description: 'Nothing was paid, so the license expires at `paid_until` on any plan. The next real payment ends the trial.'}
                 replaces_earlier: {type: boolean, description: 'The unused time of the payments before `paid_at` was credited. They do not count while this payment stands.'}
-                renews: {type: boolean, nullable: true, description: 'A subscription will pay again, so the customer gets no reminder. The default is true with `paid_until`.'}
+                from_credit: {type: boolean, description: 'Only the unused time of earlier payments paid for it, so it counts only while one of them does. Needs `paid_at`.'}
+                renews: {type: boolean, nullable: true, description: 'A subscription will pay again, so the customer gets no reminder. The default is true with `paid_until`. A repeat can turn it off, and never on.'}
             example: {id: pay-1001, reference: sub-7, plan: pro, email: ann@example.com, paid_until: '2040-03-02T00:00:00Z'}
       responses:
         '201':
@@ -1074,7 +1075,7 @@ paths:
                 data: {id: pay-1001, state: refunded, received_at: null, reference: null, renews: false, plan: null, email: null,
                   name: null, paid_until: null, paid_at: null, quantity: null, license: null}
         '200':
-          description: A repeat, which changed nothing.
+          description: A repeat.
           headers: *writeHeaders
           content: *paymentContent
         '400': {$ref: '#/components/responses/MalformedRequest'}
@@ -3825,7 +3826,7 @@ components:
         state: {type: string, description: '`paid` or `dispute_won`, which count, or `disputed` or `refunded`, which do not.'}
         received_at: {type: string, format: date-time, nullable: true, description: Null if only its refund has arrived.}
         reference: {type: string, nullable: true}
-        renews: {type: boolean, description: Whether a subscription is expected to renew the license.}
+        renews: {type: boolean, description: Whether it said that its subscription would pay again.}
         plan: {type: string, nullable: true, description: The code that the plan had then.}
         email: {type: string, nullable: true}
         name: {type: string, nullable: true}
@@ -3887,6 +3888,7 @@ components:
                   description: A Period, or `plan` for the period of the row's plan. The row fails if the plan has none.
                 updates: *waitingPeriod
             activated: {type: boolean, description: The license has been activated. The row fails if its term would wait for a first activation.}
+            renews: {type: boolean, description: 'Whether a subscription will renew it, so that it needs no reminder.'}
             unpaid: {type: boolean, description: 'The license is `suspended` because no payment stands, and a new payment reinstates it.'}
             trial_of: {type: string, description: The installation whose trial it is.}
             duration:

@@ -17,7 +17,7 @@ CREATE TABLE payments (
     license_id  text COLLATE "C" REFERENCES licenses ON DELETE SET NULL,
     -- This is a license.Purchase.
     purchase    jsonb,
-    -- Whether a subscription is expected to pay again.
+    -- Whether the payment said that its subscription would pay again.
     renews      boolean NOT NULL DEFAULT false,
     PRIMARY KEY (consumer_id, id)
 );
@@ -38,9 +38,11 @@ CREATE TRIGGER forget_purchase BEFORE INSERT OR UPDATE ON payments
 
 -- Set while a license is suspended because none of its payments stands, and not by the vendor's hand.
 ALTER TABLE licenses ADD COLUMN unpaid boolean NOT NULL DEFAULT false;
+-- Whether a subscription will pay for the license again, or null if nothing has said so.
+ALTER TABLE licenses ADD COLUMN renews boolean;
 
 -- +goose Down
-ALTER TABLE licenses DROP COLUMN unpaid;
+ALTER TABLE licenses DROP COLUMN unpaid, DROP COLUMN renews;
 DROP TABLE payments;
 DROP FUNCTION forget_purchase;
 DROP TYPE payment_state;

@@ -63,6 +63,7 @@ func (im *Imported) Amend(stored License, plan *Plan, inUse bool, now time.Time)
 		l.Terms.Status = Suspended
 	}
 	l.Terms.Unpaid = l.Terms.Unpaid || im.Unpaid
+	l.Terms.Renews = cmp.Or(im.Renews, old.Renews)
 	return l, err
 }
 

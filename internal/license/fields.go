@@ -48,6 +48,8 @@ type Terms struct {
 	// Unpaid is set while the license is suspended because none of its payments stands. A payment lifts only
 	// such a suspension.
 	Unpaid bool `json:"unpaid,omitzero"`
+	// Renews says whether a subscription will pay for the license again. It is nil if nothing has said so.
+	Renews *bool `json:"renews,omitzero"`
 }
 
 // TermsChange is the part of a create or an update that sets Terms. An outside provider's
@@ -120,6 +122,7 @@ type ownFields struct {
 	Name           string         `json:"name"`
 	Domains        []string       `json:"domains"`
 	Suspended      bool           `json:"suspended,omitzero"`
+	Unpaid         bool           `json:"unpaid,omitzero"`
 	Plan           string         `json:"plan,omitzero"`
 	Email          string         `json:"email,omitzero"`
 	Reference      string         `json:"reference,omitzero"`
@@ -141,6 +144,7 @@ func (l License) ownFields() ownFields {
 		Name:           l.Name,
 		Domains:        l.Domains,
 		Suspended:      t.Status == Suspended,
+		Unpaid:         t.Status == Suspended && t.Unpaid,
 		Plan:           t.Follows().ID,
 		Email:          t.Email,
 		Reference:      t.Reference,

@@ -40,7 +40,8 @@ type Imported struct {
 	// Activated says that the license has been activated, even if the row lists no seat.
 	Activated bool `json:",omitzero"`
 	// Unpaid says that a suspended license is so because none of its payments stands.
-	Unpaid bool `json:",omitzero"`
+	Unpaid bool  `json:",omitzero"`
+	Renews *bool `json:",omitzero"`
 	// History is set for a row that holds history and no license.
 	History *History `json:",omitzero"`
 	// Exported marks a row that Keyward wrote.
@@ -72,7 +73,7 @@ func (im *Imported) check() error {
 	faults.AddIf(!c.Terms.Key.Set, "key", "is required")
 	if im.Continued {
 		alone := slices.Equal(c.Fields(), []string{"created_at", "key"}) && len(im.Counts) == 0 && im.Duration == "" && im.Unstarted == nil && im.TrialOf == "" && !im.Unlimited &&
-			im.BillingDay == nil && im.Outstanding == nil && !im.Activated && !im.Unpaid
+			im.BillingDay == nil && im.Outstanding == nil && !im.Activated && !im.Unpaid && im.Renews == nil
 		faults.AddIf(!alone, "continued", "goes with key, created_at and activations alone")
 	}
 	// A row without a name gets one from its other fields. The key is never used, because names are shown
@@ -132,6 +133,7 @@ func (im *Imported) Record(plan *Plan, now time.Time) (Record, error) {
 	r.ID = field.NextID(IDPrefix)
 	r.Terms.TrialOf = im.TrialOf
 	r.Terms.Unpaid = im.Unpaid
+	r.Terms.Renews = im.Renews
 	taken := make(map[string]bool, len(im.Seats))
 	for _, a := range im.Seats {
 		if a.Fingerprint == "" || (a.ID == "" && a.Domain != "") {

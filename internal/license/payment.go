@@ -48,6 +48,9 @@ type Payment struct {
 	// ReplacesEarlier says that the unused time of the payments before PaidAt was credited, as in a change
 	// from yearly to monthly billing. Those payments do not count while this one stands.
 	ReplacesEarlier bool `json:"replaces_earlier,omitzero"`
+	// FromCredit says that only the unused time of earlier payments paid for it, as in a downgrade. It counts
+	// only while one of those does.
+	FromCredit bool `json:"from_credit,omitzero"`
 	// Renews says whether a subscription will pay again. By default, a payment with PaidUntil renews.
 	Renews *bool `json:"renews,omitzero"`
 }
@@ -63,6 +66,7 @@ func (p Payment) check(faults fault.Fields) Payment {
 	faults.AddIf(*p.Quantity < 1 || *p.Quantity > maxQuantity, "quantity", fmt.Sprintf("must be from 1 to %d", maxQuantity))
 	faults.AddIf(p.Trial && p.PaidUntil == nil, "paid_until", "is required for a trial")
 	faults.AddIf(p.ReplacesEarlier && p.PaidAt == nil, "paid_at", "is required with replaces_earlier")
+	faults.AddIf(p.FromCredit && p.PaidAt == nil, "paid_at", "is required with from_credit")
 	// The day allows for another server's clock.
 	faults.AddIf(p.PaidAt != nil && time.Until(*p.PaidAt) > day, "paid_at", "must not be in the future")
 	return p
@@ -150,7 +154,7 @@ func (s Service) LinkPayment(ctx context.Context, req idempotency.Request, other
 }
 
 // SetRenews says whether the subscription with this reference will pay again, which decides whether its
-// customer is reminded of the expiry. It does nothing before the subscription's first payment.
+// customer is reminded of the expiry. It does nothing while no license has the reference.
 func (s Service) SetRenews(ctx context.Context, req idempotency.Request, reference string, renews bool) (Outcome, error) {
 	faults := fault.Fields{}
 	reference = required(field.Name, "reference", reference, faults)

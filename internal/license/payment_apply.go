@@ -16,6 +16,8 @@ type Settlement struct {
 	// Payment is the payment as it is to be stored.
 	Payment  PaymentRecord
 	from, to Grant
+	// arrives is set for a new payment, and isLatest if no other payment of the license comes after it.
+	arrives, isLatest bool
 }
 
 // Issue returns the license that a first payment issues.
@@ -26,6 +28,7 @@ func (r PaymentRecord) Issue(plan *Plan, now time.Time) License {
 	t.MaxActivations = g.Seats
 	t.setTerms(g.Expiry.unstarted(), g.Updates.unstarted())
 	t.BillingDay = 0
+	t.Renews = &r.Renews
 	if g.Unpaid {
 		t.Status = Suspended
 		t.Unpaid = true
@@ -42,18 +45,32 @@ func (ledger Ledger) Add(r PaymentRecord, l License, now time.Time) Settlement {
 		r.Purchase.Before = &from
 	} else {
 		from = ledger.Grant()
-		// The latest payment says whether the subscription goes on.
-		if slices.ContainsFunc(ledger, func(other PaymentRecord) bool { return comparePayments(other, r) > 0 }) {
-			r.Renews = ledger[0].Renews
-		}
+		r.Purchase.ByHand = setByHand(l.Terms, from)
 	}
-	if compareEnds(l.Terms.ExpiresAt, from.Expiry.Until) > 0 {
-		r.Purchase.KeepsExpiry = l.Terms.ExpiresAt
+	return Settlement{Payment: r, from: from, to: append(slices.Clone(ledger), r).Grant(), arrives: true, isLatest: ledger.EndsWith(r)}
+}
+
+// EndsWith reports whether no payment in the ledger comes after r. The latest payment says whether the
+// subscription goes on.
+func (ledger Ledger) EndsWith(r PaymentRecord) bool {
+	return !slices.ContainsFunc(ledger, func(other PaymentRecord) bool { return comparePayments(other, r) > 0 })
+}
+
+// setByHand returns what the terms have that the payments did not give them.
+func setByHand(t *Terms, paid Grant) (own Grant) {
+	if t.Follows().ID != paid.Plan {
+		own.Plan = t.Follows().ID
 	}
-	if compareEnds(l.Terms.UpdatesUntil, from.Updates.Until) > 0 {
-		r.Purchase.KeepsUpdates = l.Terms.UpdatesUntil
+	if !sameLimit(t.MaxActivations, paid.Seats) {
+		own.Seats = t.MaxActivations
 	}
-	return Settlement{Payment: r, from: from, to: append(slices.Clone(ledger), r).Grant()}
+	if compareEnds(t.ExpiresAt, paid.Expiry.Until) > 0 {
+		own.Expiry.Until = t.ExpiresAt
+	}
+	if compareEnds(t.UpdatesUntil, paid.Updates.Until) > 0 {
+		own.Updates.Until = t.UpdatesUntil
+	}
+	return own
 }
 
 // Replace returns the settlement of a payment in the ledger whose state has changed.
@@ -83,13 +100,25 @@ func grantOf(l License, now time.Time) Grant {
 	return g
 }
 
+// restored returns what the vendor had set by hand before a payment that has now fallen.
+func (s Settlement) restored() Grant {
+	if s.Payment.State.Stands() {
+		return Grant{}
+	}
+	return s.Payment.Purchase.ByHand
+}
+
 // NewPlan returns the id of the plan that the license moves to, or "" if it stays on its plan.
 func (s Settlement) NewPlan() string {
 	if s.to.Plan == s.from.Plan {
 		return ""
 	}
-	return s.to.Plan
+	return cmp.Or(s.restored().Plan, s.to.Plan)
 }
+
+// IsFirstPaid reports whether the license was a trial or unpaid, and is now paid for. Its customer may not have
+// been mailed the key yet.
+func (s Settlement) IsFirstPaid() bool { return (s.from.Trial || s.from.Unpaid) && !s.to.Unpaid }
 
 // Apply returns the license after the settlement. The plan is the one that NewPlan names. It is nil if there is
 // none, or if that plan has been deleted.
@@ -103,6 +132,9 @@ func (s Settlement) Apply(l License, plan *Plan, now time.Time) License {
 	}
 	if t.Email == s.from.Email {
 		t.Email = s.to.Email
+	}
+	if s.isLatest {
+		t.Renews = &s.Payment.Renews
 	}
 	s.moveSeats(t)
 	s.moveTerms(t, now)
@@ -121,10 +153,11 @@ func (s Settlement) Apply(l License, plan *Plan, now time.Time) License {
 }
 
 // movePlan follows a change of plan. A license that had no plan before its payments leaves theirs when they
-// are all refunded.
+// are all refunded. A refund does not undo a plan that the vendor has chosen since its payment.
 func (s Settlement) movePlan(t *Terms, plan *Plan) {
 	leaves := s.to.Plan == "" && s.from.Plan != "" && t.Follows().ID == s.from.Plan
-	if plan == nil && !leaves {
+	chosenSince := !s.arrives && !s.Payment.State.Stands() && t.Follows().ID != s.from.Plan
+	if (plan == nil && !leaves) || chosenSince {
 		return
 	}
 	ownGrace := t.Grace != t.Follows().Grace
@@ -138,13 +171,23 @@ func (s Settlement) movePlan(t *Terms, plan *Plan) {
 	}
 }
 
-// moveSeats follows a change of quantity. A limit that the vendor has set is only ever raised.
+// moveSeats follows a change of quantity. A limit that the vendor has set, by a number or by a plan, is only
+// ever raised.
 func (s Settlement) moveSeats(t *Terms) {
-	own := t.MaxActivations
-	switch {
-	case t.UnlimitedActivations, sameLimit(s.from.Seats, s.to.Seats):
-	case own == nil, sameLimit(own, s.from.Seats), s.to.Seats != nil && *s.to.Seats > *own:
-		t.MaxActivations = s.to.Seats
+	if t.UnlimitedActivations || sameLimit(s.from.Seats, s.to.Seats) {
+		return
+	}
+	byHand := t.MaxActivations
+	if sameLimit(byHand, s.from.Seats) {
+		byHand = s.restored().Seats
+	}
+	paid := s.to.Seats
+	if plan := t.Follows(); paid != nil && plan.ID != s.to.Plan && (plan.MaxActivations == nil || *plan.MaxActivations > *paid) {
+		paid = nil
+	}
+	t.MaxActivations = paid
+	if byHand != nil && (paid == nil || *byHand > *paid) {
+		t.MaxActivations = byHand
 	}
 }
 
@@ -152,8 +195,8 @@ func sameLimit(a, b *int) bool { return a == b || (a != nil && b != nil && *a ==
 
 func (s Settlement) moveTerms(t *Terms, now time.Time) {
 	bought := s.Payment.Purchase
-	expiry := termMove{from: s.from.Expiry, to: s.to.Expiry, keeps: bought.KeepsExpiry}
-	updates := termMove{from: s.from.Updates, to: s.to.Updates, keeps: bought.KeepsUpdates}
+	expiry := termMove{from: s.from.Expiry, to: s.to.Expiry, keeps: bought.ByHand.Expiry.Until, arrives: s.arrives}
+	updates := termMove{from: s.from.Updates, to: s.to.Updates, keeps: bought.ByHand.Updates.Until, arrives: s.arrives}
 	if bought.PaidUntil == nil {
 		expiry.period = bought.Duration
 		updates.period = bought.updatesPeriod()
@@ -186,6 +229,8 @@ type termMove struct {
 	period Period
 	// keeps is the date that the license had by the vendor's hand when the payment arrived.
 	keeps *time.Time
+	// arrives is unset if only the state of the payment changes.
+	arrives bool
 }
 
 // apply makes the change to the term that the license really has.
@@ -208,6 +253,9 @@ func (m termMove) extend(date *time.Time, now time.Time) *time.Time {
 	switch {
 	case date == nil, m.to.Until == nil:
 		return nil
+	case !m.arrives && date.After(*m.from.Until) && !sameTime(date, m.keeps):
+		// A dispute was won, which gives back what shorten took.
+		return new(m.to.Until.Add(date.Sub(*m.from.Until)))
 	case m.period == "", sameTime(date, m.from.Until):
 		return atLeast(date, *m.to.Until)
 	}

@@ -21,8 +21,8 @@ type Grant struct {
 	Email string `json:"email,omitzero"`
 	// Seats is the license's own limit, or nil to follow the plan.
 	Seats      *int `json:"seats,omitzero"`
-	Expiry     Term `json:"expiry"`
-	Updates    Term `json:"updates"`
+	Expiry     Term `json:"expiry,omitzero"`
+	Updates    Term `json:"updates,omitzero"`
 	BillingDay int  `json:"billing_day,omitzero"`
 	// Trial marks a license that had no paid time before its payments.
 	Trial bool `json:"trial,omitzero"`
@@ -50,19 +50,35 @@ func (ledger Ledger) Grant() Grant {
 
 func (ledger Ledger) total() Grant {
 	before := ledger.before()
-	if standing := ledger.where(func(r PaymentRecord) bool { return r.State.Stands() }); len(standing) > 0 {
-		return ledger.sum(standing)
+	if standing := ledger.standing(); len(standing) > 0 {
+		return standing.sum(before)
 	}
 	// What a license had before its payments is not refunded with them, unless they only paid for that.
-	if before != nil && !before.Trial && ledger.sum(ledger).exceeds(*before) {
+	if before != nil && !before.Trial && ledger.sum(before).exceeds(*before) {
 		return *before
 	}
 	// If the vendor reinstates the license, it has the least that was paid for.
-	g := ledger.sum(Ledger{slices.MinFunc(ledger, comparePayments)})
+	g := Ledger{slices.MinFunc(ledger, comparePayments)}.sum(before)
 	g.Unpaid = true
 	return g
 }
 
+// standing returns the payments whose money the vendor has. A payment from credit falls once all the
+// payments that it may have drawn on have fallen.
+func (ledger Ledger) standing() Ledger {
+	return ledger.where(func(r PaymentRecord) bool {
+		if !r.State.Stands() || !r.Purchase.FromCredit {
+			return r.State.Stands()
+		}
+		sources := ledger.where(func(source PaymentRecord) bool {
+			bought := source.Purchase
+			return !bought.FromCredit && compareTimes(bought.PaidAt, r.Purchase.PaidAt) <= 0 && compareEnds(bought.PaidUntil, r.Purchase.PaidAt) > 0
+		})
+		return len(sources) == 0 || slices.ContainsFunc(sources, func(source PaymentRecord) bool { return source.State.Stands() })
+	})
+}
+
+// exceeds reports whether g has more time than before, or another plan.
 func (g Grant) exceeds(before Grant) bool {
 	return compareEnds(g.Expiry.Until, before.Expiry.Until) > 0 ||
 		(g.Updates.Until != nil && compareEnds(g.Updates.Until, before.Updates.Until) > 0) ||
@@ -83,72 +99,97 @@ func (ledger Ledger) where(keep func(PaymentRecord) bool) Ledger {
 	return slices.DeleteFunc(slices.Clone(ledger), func(r PaymentRecord) bool { return !keep(r) })
 }
 
-// sum returns what some of the ledger's payments give, together with what the license had before them.
-func (ledger Ledger) sum(counted Ledger) Grant {
-	before := ledger.before()
-	counted, replaced := counted.withoutReplaced()
-	// held is the time that the license has apart from its payments.
+// sum returns what payments give, on top of what the license had before them. That may be nil.
+func (ledger Ledger) sum(before *Grant) Grant {
+	// held is the paid time that the license has apart from its payments.
 	held := before
-	if before != nil && (before.Trial || (replaced && before.Expiry.Until != nil)) {
+	if before != nil && (before.Trial || (before.Expiry.Until != nil && ledger.replacedBefore() != nil)) {
 		held = nil
 	}
+	counted := ledger.withoutReplaced()
+	expiry := counted.sortByExpiry(held)
+	latest := counted[0].Purchase
 
-	stacked := counted.stack(held, func(g Grant) Term { return g.Expiry }, func(p *Purchase) Period { return p.Duration })
+	g := Grant{Plan: latest.Plan, Expiry: expiry, Seats: latest.seatsOver(held)}
+	g.Name, g.Email = counted.customer(before)
+	limitsUpdates := latest.Updates != ""
+	if held != nil && compareEnds(held.Expiry.Until, expiry.Until) > 0 {
+		// The payments are for time that the license already had, so they do not change its plan.
+		g.Expiry.Until = held.Expiry.Until
+		limitsUpdates = held.Updates.Until != nil
+		if held.Plan != "" {
+			g.Plan = held.Plan
+			g.Seats = held.Seats
+		}
+	}
+	if g.Expiry.Until == nil {
+		g.Expiry.Waits = ""
+	}
+	if limitsUpdates {
+		g.Updates = counted.updates(held)
+	}
+	return g
+}
+
+// replacedBefore returns the time of the last payment that replaces earlier ones, or nil if none does.
+func (ledger Ledger) replacedBefore() (since *time.Time) {
+	for _, r := range ledger {
+		if r.Purchase.ReplacesEarlier && compareTimes(r.Purchase.PaidAt, since) > 0 {
+			since = r.Purchase.PaidAt
+		}
+	}
+	return since
+}
+
+// withoutReplaced leaves out the payments that a later one replaces. A trial ends with the next real payment.
+func (ledger Ledger) withoutReplaced() Ledger {
+	since := ledger.replacedBefore()
+	current := ledger.where(func(r PaymentRecord) bool { return compareTimes(r.Purchase.PaidAt, since) >= 0 })
+	return current.where(func(r PaymentRecord) bool {
+		return !r.Purchase.Trial || !slices.ContainsFunc(current, func(later PaymentRecord) bool {
+			return !later.Purchase.Trial && compareTimes(later.Purchase.PaidAt, r.Purchase.PaidAt) >= 0
+		})
+	})
+}
+
+// sortByExpiry puts the payment first that lasts the longest, and returns its term.
+func (ledger Ledger) sortByExpiry(held *Grant) Term {
+	stacked := ledger.stack(held, func(g Grant) Term { return g.Expiry }, func(p *Purchase) Period { return p.Duration })
 	expiryOf := func(r PaymentRecord) *time.Time {
 		if r.Purchase.isPerpetual() {
 			return nil
 		}
 		return cmp.Or(r.Purchase.PaidUntil, stacked.Until)
 	}
-	slices.SortFunc(counted, func(a, b PaymentRecord) int {
+	slices.SortFunc(ledger, func(a, b PaymentRecord) int {
 		return cmp.Or(compareEnds(expiryOf(b), expiryOf(a)), comparePayments(b, a))
 	})
-	latest := counted[0].Purchase
-
-	g := Grant{Plan: latest.Plan, Email: latest.Email, Expiry: Term{Until: expiryOf(counted[0])}}
-	for _, r := range counted {
-		g.Name = cmp.Or(g.Name, r.Purchase.Name)
-	}
-	g.Name = cmp.Or(g.Name, g.Email)
-	if latest.Quantity > 1 {
-		g.Seats = latest.Seats
-	}
-	limitsUpdates := latest.Updates != ""
-	if before != nil {
-		g.Name = before.Name
-		g.Email = cmp.Or(before.Email, g.Email)
-	}
-	if held != nil {
-		if latest.Quantity == 1 && held.Seats != nil && (latest.Seats == nil || *held.Seats > *latest.Seats) {
-			g.Seats = held.Seats
-		}
-		if compareEnds(held.Expiry.Until, g.Expiry.Until) > 0 {
-			g.Expiry.Until = held.Expiry.Until
-			limitsUpdates = held.Updates.Until != nil
-			if held.Plan != "" {
-				g.Plan = held.Plan
-				g.Seats = held.Seats
-			}
-		}
-	}
-	if limitsUpdates {
-		g.Updates = counted.updates(held)
-	}
-	if g.Expiry.Until != nil {
-		g.Expiry.Waits = stacked.Waits
-	}
-	return g
+	return Term{Until: expiryOf(ledger[0]), Waits: stacked.Waits}
 }
 
-// withoutReplaced leaves out the payments that a later one replaces, and reports whether one does.
-func (ledger Ledger) withoutReplaced() (Ledger, bool) {
-	var since *time.Time
-	for _, r := range ledger {
-		if r.Purchase.ReplacesEarlier && compareTimes(r.Purchase.PaidAt, since) > 0 {
-			since = r.Purchase.PaidAt
-		}
+// customer returns the first name and address in the ledger. A license keeps those that it had before its
+// payments, unless it was a trial, whose address nobody has verified.
+func (ledger Ledger) customer(before *Grant) (name, email string) {
+	if before != nil && !before.Trial {
+		name = before.Name
+		email = before.Email
 	}
-	return ledger.where(func(r PaymentRecord) bool { return compareTimes(r.Purchase.PaidAt, since) >= 0 }), since != nil
+	for _, r := range ledger {
+		name = cmp.Or(name, r.Purchase.Name)
+		email = cmp.Or(email, r.Purchase.Email)
+	}
+	return cmp.Or(name, email), email
+}
+
+// seatsOver returns the license's own limit, or nil to follow the plan. A higher limit that is held stays.
+func (p *Purchase) seatsOver(held *Grant) *int {
+	switch {
+	case held != nil && held.Seats != nil && (p.Seats == nil || *held.Seats > *p.Seats):
+		return held.Seats
+	case p.Quantity > 1:
+		return p.Seats
+	}
+	return nil
 }
 
 // isPerpetual reports whether the purchase buys a license without an expiry. On a plan that limits only

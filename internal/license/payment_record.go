@@ -40,6 +40,7 @@ type Purchase struct {
 	Quantity        int        `json:"quantity"`
 	Trial           bool       `json:"trial,omitzero"`
 	ReplacesEarlier bool       `json:"replaces_earlier,omitzero"`
+	FromCredit      bool       `json:"from_credit,omitzero"`
 
 	// Plan is the plan's id. In an export it is the plan's present code, unless the plan was deleted.
 	Plan     string `json:"plan,omitzero"`
@@ -53,10 +54,9 @@ type Purchase struct {
 
 	// Before is set in the first payment for a license that no payment issued, such as an imported one.
 	Before *Grant `json:"before,omitzero"`
-	// These are set if the vendor had given the license a later date than its payments did. A refund of this
-	// payment leaves that date.
-	KeepsExpiry  *time.Time `json:"keeps_expiry,omitzero"`
-	KeepsUpdates *time.Time `json:"keeps_updates,omitzero"`
+	// ByHand has the plan, the seats and the later dates that the vendor had given the license when this payment
+	// arrived. A refund of this payment leaves those.
+	ByHand Grant `json:"by_hand,omitzero"`
 }
 
 // Receive returns the record of a checked payment that arrives now. The known record may hold a refund that
@@ -73,6 +73,7 @@ func (p Payment) Receive(known PaymentRecord, plan Plan, now time.Time) PaymentR
 		Quantity:        *p.Quantity,
 		Trial:           p.Trial,
 		ReplacesEarlier: p.ReplacesEarlier,
+		FromCredit:      p.FromCredit,
 		Plan:            plan.ID,
 		PlanCode:        plan.Code,
 		Duration:        plan.Duration,
@@ -106,13 +107,21 @@ type ExportedPayment struct {
 
 // PlanRefs returns the fields in which the payment names a plan, so that an export and an import can translate them.
 func (p ExportedPayment) PlanRefs() []*string {
-	switch {
-	case p.Purchase == nil:
+	if p.Purchase == nil {
 		return nil
-	case p.Purchase.Before == nil:
-		return []*string{&p.Purchase.Plan}
 	}
-	return []*string{&p.Purchase.Plan, &p.Purchase.Before.Plan}
+	refs := []*string{&p.Purchase.Plan}
+	for _, g := range p.Purchase.grants() {
+		refs = append(refs, &g.Plan)
+	}
+	return refs
+}
+
+func (p *Purchase) grants() []*Grant {
+	if p.Before == nil {
+		return []*Grant{&p.ByHand}
+	}
+	return []*Grant{&p.ByHand, p.Before}
 }
 
 // check refuses what no export holds, because a Ledger trusts its payments.
@@ -132,15 +141,15 @@ func (p ExportedPayment) check() error {
 	}
 	faults.AddIf(p.ReceivedAt == nil, "received_at", "is required with a purchase")
 	faults.AddIf(!couldBeKey(p.LicenseKey), "license_key", "is not a license key")
-	faults.AddIf(bought.ReplacesEarlier && bought.PaidAt == nil, "paid_at", "is required with replaces_earlier")
+	faults.AddIf((bought.ReplacesEarlier || bought.FromCredit) && bought.PaidAt == nil, "paid_at", "is required with replaces_earlier or from_credit")
 	checkSeatLimit(bought.Seats, faults)
 	periods := []*Period{&bought.Duration, &bought.Updates, &bought.Grace}
 	texts := []string{bought.Name, bought.Email, bought.Plan, bought.PlanCode, string(bought.Starts)}
-	if before := bought.Before; before != nil {
-		checkSeatLimit(before.Seats, faults)
-		faults.AddIf(before.BillingDay < 0 || before.BillingDay > 31, "billing_day", "must be from 1 to 31")
-		periods = append(periods, &before.Expiry.Waits, &before.Updates.Waits)
-		texts = append(texts, before.Name, before.Email, before.Plan)
+	for _, g := range bought.grants() {
+		checkSeatLimit(g.Seats, faults)
+		faults.AddIf(g.BillingDay < 0 || g.BillingDay > 31, "billing_day", "must be from 1 to 31")
+		periods = append(periods, &g.Expiry.Waits, &g.Updates.Waits)
+		texts = append(texts, g.Name, g.Email, g.Plan)
 	}
 	for _, period := range periods {
 		checkPeriod(period, "purchase", 0, maxPeriod, faults)

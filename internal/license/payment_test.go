@@ -66,9 +66,13 @@ func (s *till) buy(id, plan, until string) {
 
 func (s *till) refund(id string) {
 	s.refunded[id] = true
+	s.mark(id, license.PaymentRefunded)
+}
+
+func (s *till) mark(id string, state license.PaymentState) {
 	if i := slices.IndexFunc(s.ledger, func(r license.PaymentRecord) bool { return r.ID == id }); i >= 0 {
 		marked := s.ledger[i]
-		marked.State = license.PaymentRefunded
+		marked.State = state
 		s.settle(s.ledger.Replace(marked))
 		s.ledger[i] = marked
 	}
@@ -169,7 +173,9 @@ func TestPaymentsDecideTheLicense(t *testing.T) {
 		}},
 		{"a trial is converted", "monthly active 2030-02-28 - 2", func(s *till) {
 			s.bring("trial", "")
+			s.license.Terms.Email = "unverified@example.com"
 			s.buy("1", "monthly", "")
+			assert.Equal(t, "ann@example.com", s.license.Terms.Email)
 		}},
 		{"time given by hand outlasts a payment and its refund", "yearly active 2035-01-01 - 2", func(s *till) {
 			s.buy("1", "yearly", "2031-01-01")
@@ -188,6 +194,47 @@ func TestPaymentsDecideTheLicense(t *testing.T) {
 			s.license.Terms.Plan = paidPlans["pro"]
 			s.license.Terms.MaxActivations = new(9)
 			s.pay(license.Payment{ID: "2", Plan: "yearly", PaidUntil: date("2032-01-01"), Quantity: new(2)})
+		}},
+		{"a dispute that is won gives back a date set by hand", "yearly active 2032-01-08 - 2", func(s *till) {
+			s.buy("1", "yearly", "2031-01-01")
+			s.buy("2", "yearly", "2032-01-01")
+			s.license.Terms.ExpiresAt = date("2032-01-08")
+			s.mark("2", license.PaymentDisputed)
+			s.mark("2", license.PaymentDisputeWon)
+		}},
+		{"a quantity does not lower the seats of a plan set by hand", "pro active 2032-01-01 - 5", func(s *till) {
+			s.buy("1", "yearly", "2031-01-01")
+			s.license.Terms.Plan = paidPlans["pro"]
+			s.pay(license.Payment{ID: "2", Plan: "yearly", PaidUntil: date("2032-01-01"), Quantity: new(2)})
+		}},
+		{"a refund goes back to the plan and seats set by hand", "unlimited active 2031-01-01 - 10", func(s *till) {
+			s.buy("1", "yearly", "2031-01-01")
+			s.license.Terms.Plan = paidPlans["unlimited"]
+			s.license.Terms.MaxActivations = new(10)
+			s.pay(license.Payment{ID: "2", Plan: "pro", PaidUntil: date("2032-01-01"), Quantity: new(10)})
+			assert.Equal(t, "pro active 2032-01-01 - 50", s.String())
+			s.refund("2")
+		}},
+		{"a refund leaves a plan chosen since", "unlimited active 2031-01-01 - 0", func(s *till) {
+			s.buy("1", "yearly", "2031-01-01")
+			s.buy("2", "pro", "2032-01-01")
+			s.license.Terms.Plan = paidPlans["unlimited"]
+			s.refund("2")
+		}},
+		{"an import keeps its seats", "yearly active 2031-01-01 - 10", func(s *till) {
+			s.bring("yearly", "2030-06-01")
+			s.license.Terms.MaxActivations = new(10)
+			s.pay(license.Payment{ID: "1", Plan: "yearly", PaidUntil: date("2031-01-01"), Quantity: new(2)})
+		}},
+		{"a payment ends a trial early", "pro active 2030-03-01 - 5", func(s *till) {
+			s.pay(license.Payment{ID: "1", Plan: "monthly", PaidUntil: date("2030-04-01"), PaidAt: date("2030-01-01"), Trial: true})
+			s.pay(license.Payment{ID: "2", Plan: "pro", PaidUntil: date("2030-03-01"), PaidAt: date("2030-01-30")})
+		}},
+		{"a downgrade falls with the payment that it drew on", "pro suspended 2031-01-01 - 5", func(s *till) {
+			s.pay(license.Payment{ID: "1", Plan: "pro", PaidUntil: date("2031-01-01"), PaidAt: date("2030-01-01")})
+			s.pay(license.Payment{ID: "2", Plan: "yearly", PaidUntil: date("2031-01-01"), PaidAt: date("2030-01-20"), FromCredit: true})
+			assert.Equal(t, "yearly active 2031-01-01 - 2", s.String())
+			s.refund("1")
 		}},
 		{"no payment lifts a suspension by hand", "yearly suspended 2032-01-01 - 2", func(s *till) {
 			s.buy("1", "yearly", "2031-01-01")
@@ -219,6 +266,7 @@ func TestTheOrderOfPaymentsAndRefundsDoesNotMatter(t *testing.T) {
 			}
 			p.Trial = p.PaidUntil != nil && rapid.Bool().Draw(t, "trial")
 			p.ReplacesEarlier = p.PaidAt != nil && rapid.Bool().Draw(t, "replaces")
+			p.FromCredit = p.PaidAt != nil && rapid.Bool().Draw(t, "credit")
 			steps = append(steps, func(s *till) { s.pay(p) })
 			if rapid.Bool().Draw(t, "refunded") {
 				steps = append(steps, func(s *till) { s.refund(p.ID) })
@@ -234,7 +282,7 @@ func TestTheOrderOfPaymentsAndRefundsDoesNotMatter(t *testing.T) {
 			for _, step := range steps {
 				step(s)
 			}
-			return fmt.Sprint(s, s.license.Name, s.license.Terms.Email, s.license.Terms.Grace)
+			return fmt.Sprint(s, s.license.Name, s.license.Terms.Email, s.license.Terms.Grace, *s.license.Terms.Renews)
 		}
 		require.Equal(t, play(steps), play(rapid.Permutation(steps).Draw(t, "order")))
 	})

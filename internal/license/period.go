@@ -123,16 +123,16 @@ func (p Period) plus(other Period) Period {
 	months = min(months+moreMonths, int64(12*(maxPeriod/year)))
 	seconds = min(seconds+moreSeconds, int64(maxPeriod/time.Second))
 	const secondsADay = int64(day / time.Second)
-	sum := "P"
+	parts := []string{"P"}
 	for _, part := range []struct {
 		count  int64
 		format string
 	}{{months / 12, "%dY"}, {months % 12, "%dM"}, {seconds / secondsADay, "%dD"}, {seconds % secondsADay, "T%dS"}} {
 		if part.count > 0 {
-			sum += fmt.Sprintf(part.format, part.count)
+			parts = append(parts, fmt.Sprintf(part.format, part.count))
 		}
 	}
-	return Period(sum)
+	return Period(strings.Join(parts, ""))
 }
 
 // from returns the time that is p after t, or nil if p is empty.

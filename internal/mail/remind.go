@@ -22,10 +22,11 @@ const (
 
 // needsReminder is the condition under which the license l should get the reminder m. It is checked when the
 // mail is queued, and again when it is sent. Nobody has verified the address of a license that has trial_of.
+// A payment service says nothing of an imported subscription before it renews, so its id is the only sign of it.
 const needsReminder = `(m.ends_at > now() AND l.email <> '' AND NOT l.suspended AND l.trial_of = ''
 	AND CASE m.kind WHEN 'expiry' THEN l.expires_at = m.ends_at
 		ELSE l.updates_until = m.ends_at AND (l.expires_at IS NULL OR l.expires_at > m.ends_at) END
-	AND NOT EXISTS (SELECT FROM payments WHERE license_id = l.id AND renews))`
+	AND NOT coalesce(l.renews, starts_with(l.reference, 'sub_')))`
 
 // Remind queues a reminder for each expiry, and each end of updates, that has come within RemindBefore.
 // Replicas that run it at the same time take different licenses.

@@ -114,7 +114,7 @@ func (s shop) bought(t *testing.T, email string) (b bought) {
 	var until *time.Time
 	require.NoError(t, s.cluster.DB.QueryRow(t.Context(), `
 		SELECT p.code, expires_at, coalesce(l.max_activations, (terms->>'max_activations')::int), unpaid,
-			(SELECT bool_or(renews) FROM payments WHERE license_id = l.id)
+			l.renews
 		FROM licenses l JOIN plans p ON p.id = plan_id WHERE l.consumer_id = $1 AND email = $2`, s.ID, email).
 		Scan(&b.Plan, &until, &b.Seats, &b.Suspended, &b.Renews))
 	if until != nil {

@@ -48,6 +48,7 @@ var ownColumns = slices.Concat(verdictColumns, columnList{
 	{"l.email", func(l *license.License) any { return &l.Terms.Email }},
 	{"l.reference", func(l *license.License) any { return &l.Terms.Reference }},
 	{"l.unpaid", func(l *license.License) any { return &l.Terms.Unpaid }},
+	{"l.renews", func(l *license.License) any { return &l.Terms.Renews }},
 	{"l.metadata", func(l *license.License) any { return (*[]byte)(&l.Terms.Metadata) }},
 })
 
@@ -61,6 +62,7 @@ func columnValues(l license.License) pgx.StrictNamedArgs {
 		"domains":         l.Domains,
 		"suspended":       t.Status == license.Suspended,
 		"unpaid":          t.Status == license.Suspended && t.Unpaid,
+		"renews":          t.Renews,
 		"expires_at":      t.ExpiresAt,
 		"grace":           string(t.Grace),
 		"grace_until":     t.GraceUntil(),

@@ -63,7 +63,8 @@ func (p Provider) Pay(ctx context.Context, req idempotency.Request, payment lice
 	})
 }
 
-// repeat answers a payment that has arrived before, and changes nothing. The plan may be nil.
+// repeat answers a payment that has arrived before, and changes nothing, unless it says that the subscription
+// no longer renews. The plan may be nil.
 func (c cashier) repeat(ctx context.Context, payment license.Payment, known storedPayment, plan *license.Plan) (license.PaymentReceipt, error) {
 	planID := ""
 	if plan != nil {
@@ -71,6 +72,12 @@ func (c cashier) repeat(ctx context.Context, payment license.Payment, known stor
 	}
 	if !payment.Repeats(known.PaymentRecord, planID) {
 		return license.PaymentReceipt{}, license.ErrPaymentDiffers
+	}
+	if known.Renews && !*payment.Renews {
+		known.Renews = false
+		if err := c.cancel(ctx, known); err != nil {
+			return license.PaymentReceipt{}, err
+		}
 	}
 	return c.receipt(ctx, known)
 }
@@ -188,8 +195,9 @@ func (c cashier) settle(ctx context.Context, old locked, s license.Settlement) (
 	}
 	l := s.Apply(old.License, plan, c.now)
 	changed := l.Changes(old.License)
-	if len(changed) == 0 && l.Terms.Waiting() == old.Terms.Waiting() {
-		return old.License, nil
+	if len(changed) == 0 {
+		// Only a period that waits for the first activation may have changed, or whether the license renews.
+		return save(ctx, c.tx, c.consumerID, l)
 	}
 	e := event.Event{Details: event.Details{PaymentID: s.Payment.ID, Difference: event.Compare(old.Audited(), l.Audited())}}
 	switch {
@@ -204,8 +212,7 @@ func (c cashier) settle(ctx context.Context, old locked, s license.Settlement) (
 		e.Details.Changed = changed
 	}
 	l, err = c.saveChange(ctx, c.tx, old, l, e)
-	if err == nil && e.Type == event.LicenseReinstated {
-		// The customer may not have the key yet, because a license whose refund comes first is issued without a mail.
+	if err == nil && s.IsFirstPaid() && l.Terms.Status != license.Suspended {
 		err = mail.QueueKey(ctx, c.tx, c.consumerID, l.ID)
 	}
 	return l, err

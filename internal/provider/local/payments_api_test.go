@@ -93,10 +93,11 @@ func TestPayments(t *testing.T) {
 			v.change(t, l, `{"plan": "pro", "expires_at": "2039-01-01T00:00:00Z"}`)
 			assert.Equal(t, "pro active 2039", v.pay(t, payment("1", "BASIC", 2041)).standing())
 			v.refund(t, "1")
-			v.Post(l.Path()+"/reinstate", "").Is(t, 200)
-			assert.Equal(t, "active", v.refund(t, "1").License.Status)
 			v.Post(l.Path()+"/suspend", "").Is(t, 200)
 			assert.Equal(t, "suspended", v.pay(t, payment("2", "basic", 2042)).Status)
+			v.refund(t, "2")
+			v.Post(l.Path()+"/reinstate", "").Is(t, 200)
+			assert.Equal(t, "active", v.refund(t, "2").License.Status)
 
 			v.Delete(l.Path()).Is(t, 204)
 			assert.Nil(t, apptest.Data[paid](t, v.Post(payments, payment("2", "basic", 2042)).Is(t, 200)).License)
@@ -112,6 +113,18 @@ func TestPayments(t *testing.T) {
 			assert.Equal(t, l.ID, v.pay(t, payment("2", "basic", 2042)).ID)
 			v.refund(t, "1")
 			assert.Equal(t, "basic active 2040", v.refund(t, "2").License.standing())
+		},
+		"a repeat can cancel a subscription, and cannot resume it": func(t *testing.T, v vendor) {
+			v.tiers(t)
+			l := v.pay(t, payment("1", "basic", 2041))
+			v.pay(t, payment("2", "basic", 2042))
+			cancel := strings.NewReplacer("}", `, "renews": false}`)
+			renewing := func() bool { return v.cluster.Count(t, `licenses WHERE id = $1 AND renews`, l.ID) == 1 }
+			v.pay(t, cancel.Replace(payment("1", "basic", 2041)))
+			assert.True(t, renewing())
+			v.pay(t, cancel.Replace(payment("2", "basic", 2042)))
+			assert.False(t, apptest.Data[paid](t, v.Post(payments, payment("2", "basic", 2042))).Renews)
+			assert.False(t, renewing())
 		},
 		"quantity multiplies the seats": func(t *testing.T, v vendor) {
 			v.tiers(t)

@@ -18,8 +18,8 @@ func (p Provider) exportPayments(ctx context.Context, visit func(license.History
 	for {
 		rows, _ := p.db.Query(ctx, `SELECT `+paymentColumns+`,
 				coalesce((SELECT key FROM licenses WHERE id = license_id), ''),
-				ARRAY[coalesce((SELECT code FROM plans WHERE id = purchase->>'plan'), ''),
-					coalesce((SELECT code FROM plans WHERE id = purchase->'before'->>'plan'), '')]
+				(SELECT jsonb_object_agg(id, code) FROM plans
+					WHERE id IN (purchase->>'plan', purchase->'before'->>'plan', purchase->'by_hand'->>'plan'))
 			FROM payments WHERE consumer_id = $1 AND id > $2 ORDER BY id LIMIT $3`, p.consumerID, after, exportRows)
 		payments, err := pgx.CollectRows(rows, scanExportedPayment)
 		if err != nil || len(payments) == 0 {
@@ -36,12 +36,12 @@ func (p Provider) exportPayments(ctx context.Context, visit func(license.History
 
 func scanExportedPayment(row pgx.CollectableRow) (license.ExportedPayment, error) {
 	var payment license.ExportedPayment
-	var codes []string
+	var codes map[string]string
 	if err := row.Scan(append(paymentFields(&payment.PaymentRecord), &payment.LicenseKey, &codes)...); err != nil {
 		return payment, err
 	}
-	for i, ref := range payment.PlanRefs() {
-		*ref = cmp.Or(codes[i], *ref)
+	for _, ref := range payment.PlanRefs() {
+		*ref = cmp.Or(codes[*ref], *ref)
 	}
 	return payment, nil
 }

@@ -77,11 +77,9 @@ func (c cashier) lockWithLedger(ctx context.Context, licenseID string) (locked, 
 	return l, ledger, err
 }
 
-// storeArrival stores a payment that has arrived for the license l, and records its events. All payments of a
-// license agree on whether it renews.
+// storeArrival stores a payment that has arrived for the license l, and records its events.
 func (c cashier) storeArrival(ctx context.Context, r license.PaymentRecord, l license.License) error {
 	_, err := c.tx.Exec(ctx, `
-		WITH others AS (UPDATE payments SET renews = $7 WHERE license_id = $5 AND renews <> $7)
 		UPDATE payments SET received_at = $3, reference = $4, license_id = $5, purchase = $6, renews = $7 WHERE consumer_id = $1 AND id = $2`,
 		c.consumerID, r.ID, r.ReceivedAt, r.Reference, l.ID, r.Purchase, r.Renews)
 	if err != nil {
@@ -101,16 +99,29 @@ func (c cashier) storeState(ctx context.Context, r license.PaymentRecord) error 
 // SetRenews implements license.Cashier. It leaves a license alone that has moved on to another subscription.
 func (p Provider) SetRenews(ctx context.Context, req idempotency.Request, reference string, renews bool) (license.Receipt, error) {
 	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
-		if _, err := p.lockKeys(ctx, tx); err != nil {
-			return license.Receipt{}, err
-		}
-		// A subscription that ends within its last week is owed the reminder that it was spared.
-		_, err := tx.Exec(ctx, `
-			WITH held AS (UPDATE licenses SET reminders_after = CASE WHEN $3 THEN reminders_after ELSE now() END
-				WHERE consumer_id = $1 AND reference = $2 AND reference <> '' RETURNING id)
-			UPDATE payments SET renews = $3 WHERE license_id = ANY(ARRAY(SELECT id FROM held))`, p.consumerID, reference, renews)
+		_, err := tx.Exec(ctx, setRenews+`consumer_id = $2 AND reference = $3 AND reference <> ''`, renews, p.consumerID, reference)
 		return license.Receipt{}, err
 	})
+}
+
+// setRenews starts a statement that sets whether licenses renew. A subscription that ends within its last week
+// is owed the reminder that it was spared.
+const setRenews = `UPDATE licenses SET renews = $1, reminders_after = CASE WHEN $1 THEN reminders_after ELSE now() END
+	WHERE renews IS DISTINCT FROM $1 AND `
+
+// cancel notes that a payment's subscription will not pay again.
+func (c cashier) cancel(ctx context.Context, known storedPayment) error {
+	_, ledger, err := c.lockWithLedger(ctx, known.licenseID)
+	if err != nil {
+		return err
+	}
+	if _, err := c.tx.Exec(ctx, `UPDATE payments SET renews = false WHERE consumer_id = $1 AND id = $2`, c.consumerID, known.ID); err != nil {
+		return err
+	}
+	if ledger.EndsWith(known.PaymentRecord) {
+		_, err = c.tx.Exec(ctx, setRenews+`id = $2`, false, known.licenseID)
+	}
+	return err
 }
 
 // Payments implements license.Cashier.

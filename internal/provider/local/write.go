@@ -129,6 +129,7 @@ func (p Provider) SetSuspended(ctx context.Context, req idempotency.Request, ref
 	return p.edit(ctx, req, ref, e, func(_ pgx.Tx, l locked) (license.License, error) {
 		l.Terms = new(*l.Terms)
 		l.Terms.Status = status
+		l.Terms.Unpaid = false
 		return l.License, nil
 	})
 }

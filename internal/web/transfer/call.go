@@ -84,6 +84,7 @@ type (
 		Duration    license.Period       `json:"duration,omitzero"`
 		Activated   bool                 `json:"activated,omitzero"`
 		Unpaid      bool                 `json:"unpaid,omitzero"`
+		Renews      *bool                `json:"renews,omitzero"`
 		BillingDay  *int                 `json:"billing_day,omitzero"`
 		Outstanding *license.Outstanding `json:"outstanding_certificates,omitzero"`
 	}
@@ -177,6 +178,7 @@ func (in licenseIn) imported(bad *fault.Error) license.Imported {
 		Duration:    in.Duration,
 		Activated:   in.Activated,
 		Unpaid:      in.Unpaid,
+		Renews:      in.Renews,
 		BillingDay:  in.BillingDay,
 		Outstanding: in.Outstanding,
 		Exported:    in.Type == typeLicense && in.ID != "",

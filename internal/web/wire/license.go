@@ -137,6 +137,7 @@ type ExportedLicense struct {
 	Plan      string         `json:"plan,omitzero"`
 	Suspended bool           `json:"suspended,omitzero"`
 	Unpaid    bool           `json:"unpaid,omitzero"`
+	Renews    *bool          `json:"renews,omitzero"`
 	// These three are written even as null. If they were left out, an import would set them anew from the plan.
 	ExpiresAt    *time.Time      `json:"expires_at"`
 	Grace        *license.Period `json:"grace"`
@@ -167,6 +168,7 @@ func NewExportedLicense(l license.License) ExportedLicense {
 		Plan:           t.Follows().Code,
 		Suspended:      t.Status == license.Suspended,
 		Unpaid:         t.Unpaid,
+		Renews:         t.Renews,
 		ExpiresAt:      t.ExpiresAt,
 		Grace:          OrNull(t.Grace),
 		UpdatesUntil:   t.UpdatesUntil,

@@ -35,6 +35,9 @@ type check struct {
 	Why     string
 }
 
+// Renews reports whether a subscription is expected to pay for the license again.
+func (p licensePage) Renews() bool { return p.Terms.Renews != nil && *p.Terms.Renews }
+
 // MeterNames returns the names of the license's meters, sorted.
 func (p licensePage) MeterNames() []string { return slices.Sorted(maps.Keys(p.Readings)) }
 
