@@ -30,10 +30,11 @@ func TestExportsOfAReleaseImportWhole(t *testing.T) {
 	ndjson := regexp.MustCompile(`"last_seen_at":"[^"]+"`).ReplaceAllString(read("export.ndjson"), seenNow)
 	sh := shellOf(c, c.Local())
 	require.Contains(t, sh.ok(t, "import", fileOf(t, ndjson)), "Plans: 8 created, 0 already there, 0 failed\nLicenses: 15 created, 0 already there")
-	// Today's export has a field for unlimited seats, and a line for the trial that the file's license used.
+	// Today's export has fields for unlimited seats and Stripe's prices, and a line for the trial that the file's license used.
 	today := strings.Replace(ndjson, `"max_activations":2147483647`, `"unlimited_activations":true`, 1) +
 		`{"type":"history","used_trials":[{"product":"editor","fingerprint":"6f9619ff-8b86-d011-b42d-00c04fc964ff","license_key":"6RYAS-JHU2Z-MRIBD-OT4VB-YDKXQ"}]}` + "\n"
-	require.ElementsMatch(t, comparableLines(today), comparableLines(sh.ok(t, "export")))
+	exported := strings.ReplaceAll(sh.ok(t, "export"), `,"stripe_prices":[]`, "")
+	require.ElementsMatch(t, comparableLines(today), comparableLines(exported))
 
 	// A CSV file names plans but does not define them, so they come from the other export.
 	sh = shellOf(c, c.Local())
