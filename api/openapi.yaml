@@ -1312,6 +1312,8 @@ paths:
               properties:
                 plan: {type: string, description: A plan's code or id.}
                 email: {type: string}
+                paid_until: {type: string, format: date-time, description: The end of the time that was paid for.}
+                quantity: {type: integer, minimum: 1, maximum: 1000000, description: It multiplies the plan's seats.}
             example: {plan: pro}
       responses:
         '204':
@@ -1335,7 +1337,7 @@ paths:
       description: |
         Stripe calls this. Events may come in any order, and more than once. A signature that is wrong, or more than 5
         minutes old, is 400, and counts against the address's `PUBLIC_RATE`. A consumer may get 6,000 signed events a
-        minute, from any addresses, each of up to 256 KiB.
+        minute, from any addresses, each of up to 2 MiB.
       security: []
       parameters:
         - {name: consumer, in: path, required: true, description: The vendor's consumer id., schema: {type: string}, example: con_7h2n5r8t4w6y9a1e}

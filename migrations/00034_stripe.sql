@@ -26,8 +26,16 @@ CREATE TABLE stripe_subscriptions (
     id          text COLLATE "C" NOT NULL,
     as_of       timestamptz NOT NULL,
     renews      boolean NOT NULL,
-    items       json NOT NULL,
     PRIMARY KEY (consumer_id, id)
+);
+
+-- What each subscription was for, at each of its latest changes.
+CREATE TABLE stripe_subscription_items (
+    consumer_id     text COLLATE "C" NOT NULL REFERENCES consumers ON DELETE CASCADE,
+    subscription_id text COLLATE "C" NOT NULL,
+    as_of           timestamptz NOT NULL,
+    items           json NOT NULL,
+    PRIMARY KEY (consumer_id, subscription_id, as_of)
 );
 
 -- The events that could not be used yet.
@@ -66,4 +74,4 @@ CREATE TRIGGER changed_plans_retry_stripe_events AFTER UPDATE ON plans
 
 -- +goose Down
 DROP FUNCTION retry_stripe_events CASCADE;
-DROP TABLE stripe_kept_events, stripe_subscriptions, stripe_endpoints, stripe_prices;
+DROP TABLE stripe_kept_events, stripe_subscription_items, stripe_subscriptions, stripe_endpoints, stripe_prices;

@@ -75,7 +75,7 @@ var pinned = []struct {
 	{"local", "PUT /api/stripe", `{"signing_secret": "` + stripeAccount.Secret + `"}`, 5},
 	{"local", "GET /api/stripe", "", 1},
 	{"local", "POST /api/stripe/{consumer}", string(stripeAccount.CheckoutCompleted(stripesim.Checkout{ID: "cs_1", Plan: "pro", Email: "a@example.com"})), 17},
-	{"local", "POST /api/stripe/{consumer}", `{"id": "evt_1", "type": "invoice.paid", "livemode": true, "data": {"object": {"id": "in_1"}}}`, 11}, // kept
+	{"local", "POST /api/stripe/{consumer}", `{"id": "evt_1", "type": "invoice.paid", "livemode": true, "data": {"object": {"id": "in_1"}}}`, 12}, // kept
 	{"local", "GET /api/stripe/events", "", 1},
 	{"local", "POST /api/stripe/events/{event_id}/apply", `{"plan": "pro", "email": "a@example.com"}`, 17},
 	{"local", "DELETE /api/stripe/events/{event_id}", "", 3},

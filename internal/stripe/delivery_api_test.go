@@ -107,7 +107,7 @@ func TestWhatIsNotAPaidOrderIssuesNothing(t *testing.T) {
 	} {
 		assert.Contains(t, s.deliver([]byte(body)).Fails(t, 400, "malformed_request").Detail, cause)
 	}
-	s.deliver(bytes.Repeat([]byte(" "), 256<<10+1)).Fails(t, 413, "request_too_large")
+	s.deliver(bytes.Repeat([]byte(" "), 2<<20+1)).Fails(t, 413, "request_too_large")
 	assert.Empty(t, s.Licenses(t))
 	assert.Empty(t, s.kept(t))
 }
@@ -127,7 +127,7 @@ func TestALargeInvoiceWithAFeeAndAnOddName(t *testing.T) {
 			{"amount": 900, "quantity": 1, "period": {"start": %[1]d, "end": %[2]d}, "pricing": {"price_details": {"price": "price_basic"}},
 				"parent": {"type": "subscription_item_details", "invoice_item_details": null,
 					"subscription_item_details": {"proration": false, "proration_details": {"credited_items": null}}}}]}}}}`,
-		day(30).Unix(), day(60).Unix(), strings.Repeat("x", 100_000)))
+		day(30).Unix(), day(60).Unix(), strings.Repeat("x", 600_000)))
 
 	assert.Equal(t, twoMonths, s.bought(t, ann))
 	assert.Equal(t, "Ann Lee", s.Licenses(t)[0].Name)

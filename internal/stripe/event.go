@@ -55,6 +55,8 @@ type Order struct {
 	// Plan and Quantity are those of a one-off order. Plan is as the vendor wrote it.
 	Plan     string `json:"plan,omitzero"`
 	Quantity int    `json:"quantity,omitzero"`
+	// AwaitsInvoice is set for a Checkout that makes an invoice.
+	AwaitsInvoice bool `json:"awaits_invoice,omitzero"`
 
 	// The remaining fields are those of a subscription's invoice.
 	Subscription string `json:"subscription,omitzero"`
@@ -75,6 +77,8 @@ type line struct {
 	Quantity int       `json:"quantity"`
 	Start    time.Time `json:"start"`
 	End      time.Time `json:"end"`
+	// Amount is nil if the event does not give it.
+	Amount *int64 `json:"amount,omitzero"`
 	// Free is set for a trial. A line that a coupon pays for still has its amount.
 	Free bool `json:"free,omitzero"`
 	// Proration is set for part of a period, after a change. A Credit gives back unused time.

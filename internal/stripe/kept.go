@@ -119,8 +119,10 @@ func (s *Service) CountKept(ctx context.Context, consumerID string) (n int, err 
 // of the API.
 type Mend struct {
 	// Plan is an id or a code.
-	Plan  string `json:"plan"`
-	Email string `json:"email"`
+	Plan      string     `json:"plan"`
+	Email     string     `json:"email"`
+	PaidUntil *time.Time `json:"paid_until"`
+	Quantity  *int       `json:"quantity"`
 }
 
 // Apply tries a kept event now. If that fails, the event stays kept and the error gives the reason.
@@ -129,10 +131,13 @@ func (s *Service) Apply(ctx context.Context, c consumer.Consumer, id string, m M
 	if err != nil {
 		return err
 	}
-	m = Mend{Plan: field.Trim(m.Plan), Email: field.Trim(m.Email)}
+	m.Plan, m.Email = field.Trim(m.Plan), field.Trim(m.Email)
+	const onlyForOrders = "can only be given for an invoice or a Checkout"
 	faults := fault.Fields{}
-	faults.AddIf(k.Order == nil && m.Plan != "", "plan", "can only be given for an invoice or a Checkout")
-	faults.AddIf(k.Order == nil && m.Email != "", "email", "can only be given for an invoice or a Checkout")
+	faults.AddIf(k.Order == nil && m.Plan != "", "plan", onlyForOrders)
+	faults.AddIf(k.Order == nil && m.Email != "", "email", onlyForOrders)
+	faults.AddIf(k.Order == nil && m.PaidUntil != nil, "paid_until", onlyForOrders)
+	faults.AddIf(k.Order == nil && m.Quantity != nil, "quantity", onlyForOrders)
 	if err := faults.Err(); err != nil {
 		return err
 	}

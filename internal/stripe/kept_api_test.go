@@ -1,7 +1,9 @@
 package stripe_test
 
 import (
+	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -75,6 +77,40 @@ func TestTheVendorMendsOrDismissesAnOrder(t *testing.T) {
 	apptest.OnlyEvent(t, trail, "stripe.event_dismissed")
 	assert.Empty(t, s.kept(t))
 	assert.Len(t, s.Licenses(t), 2)
+}
+
+func TestTheVendorCompletesAnInvoiceThatWasCutShort(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, apptest.Start(t))
+	buyer := &customer{Account: s.Account, name: "ann"}
+	buyer.pays(30, cutOff...)
+	s.expect(t, stripe.Kept, buyer.events[0])
+	apply := keptEvents + "/" + s.kept(t)[0].ID + "/apply"
+	assert.Contains(t, s.Post(apply, `{"plan": "pro"}`).Fails(t, 422, "validation_failed").Detail, "paid_until")
+	mend := `{"plan": "pro", "paid_until": %q, "quantity": %d}`
+	assert.Contains(t, s.Post(apply, fmt.Sprintf(mend, day(60).Format(time.RFC3339), 0)).Fails(t, 422, "validation_failed").Errors, "quantity")
+	s.Post(apply, fmt.Sprintf(mend, day(60).Format(time.RFC3339), 2)).Is(t, 204)
+	assert.Equal(t, bought{Plan: "pro", Until: day(60), Seats: 10, Renews: true}, s.bought(t, ann))
+}
+
+func TestASubscriptionsEventReachesALicenseWithoutPayments(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	s := newShop(t, c)
+	s.Post("/api/licenses", `{"name": "Ann", "plan": "basic", "reference": "sub_1"}`).Is(t, 201)
+	c.Exec(t, `INSERT INTO stripe_subscription_items SELECT $1, 'sub_1', to_timestamp(i), '[]' FROM generate_series(1, 100) i`, s.ID)
+	s.expect(t, stripe.Applied, s.SubscriptionUpdated(stripesim.Subscription{ID: "sub_1", Price: "price_basic", End: day(60)}, day(31)))
+	assert.Equal(t, 1, c.Count(t, "licenses WHERE renews"))
+	assert.Equal(t, 100, c.Count(t, "stripe_subscription_items"), "the oldest change is dropped")
+}
+
+func TestAConsumerThatMayNotWriteIssuesNothing(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	s := newShop(t, c)
+	c.Admin.Patch(s.Path(), `{"abilities": ["licenses:read"]}`).Is(t, 200)
+	assert.Contains(t, s.expect(t, stripe.Kept, s.invoice("sub_1", "price_basic")), "licenses:write")
+	assert.Empty(t, s.Licenses(t))
 }
 
 func TestAnEventOfTheOtherModeIssuesNothing(t *testing.T) {

@@ -22,19 +22,38 @@ func latest(lines []line, timeOf func(line) time.Time) []line {
 }
 
 // candidates returns the lines that bill a whole period. Prorations beside those settle the period before. An
-// invoice that has only prorations is for a change that was billed at once, and its latest debits count.
+// invoice that has only prorations is for a change that was billed at once, and the debits that are still in force count.
 func (o Order) candidates() []line {
 	debits := where(o.Lines, func(l line) bool { return !l.Credit })
 	whole := where(debits, func(l line) bool { return !l.Proration })
 	if len(whole) > 0 || o.Truncated {
 		return whole
 	}
-	debits = latest(debits, func(l line) time.Time { return l.Start })
-	// A line of no amount beside a charge is the credit for a free price.
-	if charged := where(debits, func(l line) bool { return !l.Free }); len(charged) > 0 {
-		return charged
+	return where(debits, func(l line) bool { return !slices.ContainsFunc(o.Lines, l.yieldsTo) })
+}
+
+// yieldsTo reports whether another proration shows that l is not what the subscription has now. Either a later
+// change credits it, or it has no amount beside a charge, and so is the credit for a free price.
+func (l line) yieldsTo(other line) bool {
+	if other.Credit {
+		return other.Price == l.Price && other.Start.After(l.Start)
 	}
-	return debits
+	return l.Free && !other.Free && other.Start.Equal(l.Start)
+}
+
+// mayBeCredit reports whether the event leaves open which way a proration goes.
+func (l line) mayBeCredit() bool { return l.Proration && l.Amount == nil }
+
+// paidFromCredit reports whether the invoice's credits for unused time cover all that it charges.
+func (o Order) paidFromCredit() bool {
+	var net int64
+	for _, l := range o.Lines {
+		if l.Amount == nil {
+			return false
+		}
+		net += *l.Amount
+	}
+	return !o.Truncated && net <= 0 && slices.ContainsFunc(o.Lines, func(l line) bool { return l.Proration })
 }
 
 // creditsBeyond reports whether the invoice gives back time after the given end, as when a yearly subscription
@@ -60,10 +79,14 @@ func (o Order) Prices() []string { return pricesOf(o.candidates()) }
 func choose(lines []line, plans map[string]string, chosen string) (line, error) {
 	known := where(lines, func(l line) bool { return plans[l.Price] != "" && (chosen == "" || plans[l.Price] == chosen) })
 	if len(known) == 0 && chosen == "" {
-		return line{}, unusable("no plan has the price %s; add it to a plan's Stripe prices", strings.Join(pricesOf(lines), " or "))
+		return line{}, unusable("no plan has the price %s; if it buys a license, add it to a plan's Stripe prices, "+
+			"and if it is an add-on, dismiss the event", strings.Join(pricesOf(lines), " or "))
 	}
 	if len(known) == 0 {
 		known = lines
+	}
+	if known[0].Proration {
+		known = latest(known, func(l line) time.Time { return l.Start })
 	}
 	// Usage is billed for the period that has just ended, so it loses to a fee for the next.
 	known = latest(known, func(l line) time.Time { return l.End })
@@ -74,12 +97,12 @@ func choose(lines []line, plans map[string]string, chosen string) (line, error) 
 	// A graduated price has a line for each tier.
 	tiers := where(known, func(l line) bool { return l.Price == prices[0] })
 	sum := tiers[0]
+	if sum.mayBeCredit() {
+		return tiers[len(tiers)-1], nil
+	}
 	for _, tier := range tiers[1:] {
 		sum.Quantity += tier.Quantity
 		sum.Free = sum.Free && tier.Free
-	}
-	if sum.End.IsZero() {
-		return line{}, unusable("the invoice does not say until when it pays")
 	}
 	return sum, nil
 }

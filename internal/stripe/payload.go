@@ -168,6 +168,8 @@ func (c checkoutJSON) describe(e *Event) {
 		Email:     string(cmp.Or(c.CustomerDetails.Email, c.CustomerEmail)),
 		Name:      string(c.CustomerDetails.Name),
 		Plan:      string(c.Metadata.Plan),
+
+		AwaitsInvoice: c.Invoice != "",
 	}
 }
 
@@ -198,10 +200,10 @@ func (d disputeJSON) describe(e *Event) {
 	e.ObjectID = string(d.ID)
 	state := license.PaymentDisputed
 	switch d.Status {
-	case "warning_needs_response", "warning_under_review":
-		// An inquiry takes no money. If it becomes a dispute, charge.dispute.updated says so.
+	case "warning_needs_response", "warning_under_review", "warning_closed", "prevented":
+		// These take no money, and a real dispute may still follow.
 		return
-	case "won", "warning_closed", "prevented":
+	case "won":
 		state = license.PaymentDisputeWon
 	case "lost":
 		state = license.PaymentRefunded

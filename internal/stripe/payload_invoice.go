@@ -109,6 +109,7 @@ func (l lineJSON) line() line {
 		Quantity:  l.Quantity,
 		Start:     l.Period.Start.Time,
 		End:       l.Period.End.Time,
+		Amount:    l.Amount,
 		Free:      l.Amount != nil && *l.Amount == 0,
 		Proration: p.Proration,
 		Credit:    (l.Amount != nil && *l.Amount < 0) || p.ProrationDetails.CreditedItems != nil,

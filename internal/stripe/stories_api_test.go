@@ -1,6 +1,7 @@
 package stripe_test
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -36,6 +37,14 @@ func (c *customer) checkout() stripesim.Checkout {
 	return stripesim.Checkout{ID: "cs_" + c.name, PaymentIntent: "pi_" + c.name, Plan: "forever", Email: c.email()}
 }
 
+// buysThree adds a Checkout and its invoice, which has the given plan in its metadata.
+func (c *customer) buysThree(plan string) {
+	order := c.checkout()
+	order.Invoice = "in_" + c.name
+	c.add(c.CheckoutCompleted(order))
+	c.add(c.InvoicePaid(stripesim.Invoice{ID: order.Invoice, Plan: plan, Email: c.email(), Lines: []stripesim.Line{{Quantity: 3}}})...)
+}
+
 // changes adds a change to the subscription, during its second month.
 func (c *customer) changes(on int, price string, cancels bool) {
 	s := stripesim.Subscription{ID: "sub_" + c.name, Price: price, Start: day(30), End: day(60), CancelAtPeriodEnd: cancels}
@@ -53,6 +62,7 @@ func prorated(price string, amount, from, to int) stripesim.Line {
 var (
 	firstMonth  = period("price_basic", 0, 30)
 	secondMonth = period("price_basic", 30, 60)
+	cutOff      = slices.Repeat([]stripesim.Line{prorated("price_basic", 10, 15, 30)}, 11)
 	twoMonths   = bought{Plan: "basic", Until: day(60), Seats: 2, Renews: true}
 	upgraded    = bought{Plan: "pro", Until: day(60), Seats: 5, Renews: true}
 	forever     = bought{Plan: "forever", Seats: 1}
@@ -97,6 +107,39 @@ var stories = []struct {
 		c.changes(30, "price_pro", false)
 		c.pays(30, append(slices.Repeat([]stripesim.Line{prorated("price_basic", 10, 15, 30)}, 10), period("price_pro", 30, 60))...)
 	}, upgraded},
+	{"a cut-off renewal, and then an upgrade that is not paid yet", func(c *customer) {
+		c.changes(30, "price_basic", false)
+		c.pays(30, cutOff...)
+		c.changes(31, "price_pro", false)
+	}, twoMonths},
+	{"a cut-off invoice of the period before", func(c *customer) {
+		c.add(c.SubscriptionUpdated(stripesim.Subscription{ID: "sub_" + c.name, Price: "price_basic", Start: day(0), End: day(30)}, day(0)))
+		c.changes(30, "price_pro", false)
+		c.pays(0, cutOff...)
+	}, bought{Plan: "basic", Until: day(30), Seats: 2, Renews: true}},
+	{"a downgrade whose credit is refunded", func(c *customer) {
+		c.add(c.Refunded(c.pays(30, period("price_pro", 30, 60))))
+		c.pays(31, prorated("price_pro", -1800, 31, 60), prorated("price_basic", 870, 31, 60))
+	}, bought{Plan: "pro", Until: day(60), Seats: 5, Suspended: true, Renews: true}},
+	{"an upgrade, and then an add-on, on one invoice", func(c *customer) {
+		c.pays(29, period("price_basic", 29, 60))
+		c.pays(31, prorated("price_basic", -870, 30, 60), prorated("price_pro", 1800, 30, 60), prorated("price_support", 100, 31, 60))
+	}, upgraded},
+	{"an invoice for an add-on", func(c *customer) {
+		c.pays(30, secondMonth)
+		c.pays(31, prorated("price_support", 100, 31, 90))
+		c.changes(31, "price_basic", false)
+	}, twoMonths},
+	{"an upgrade without amounts", func(c *customer) {
+		c.pays(31, prorated("price_basic", 7, 31, 60), prorated("price_pro", 7, 31, 60))
+		c.events[0] = bytes.ReplaceAll(c.events[0], []byte(`"amount":7,`), nil)
+		c.changes(31, "price_pro", false)
+	}, upgraded},
+	{"a dispute after a closed inquiry", func(c *customer) {
+		c.add(c.CheckoutCompleted(c.checkout()), c.Disputed("pi_"+c.name, "warning_closed"), c.Disputed("pi_"+c.name, "needs_response"))
+	}, takenBack},
+	{"a Checkout for three, whose invoice names the plan", func(c *customer) { c.buysThree("forever") }, bought{Plan: "forever", Seats: 3}},
+	{"a Checkout for three, whose invoice names no plan", func(c *customer) { c.buysThree("") }, bought{Plan: "forever", Seats: 3}},
 	{"a cancellation with a credit", func(c *customer) {
 		c.changes(30, "price_basic", false)
 		c.pays(30, secondMonth)

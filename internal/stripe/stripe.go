@@ -137,6 +137,8 @@ func (s *Service) vendorFor(ctx context.Context, consumerID string, e Event) (ve
 		return vendor{}, unusable("it is a live event, and the signing secret is set for test mode")
 	case !c.Active:
 		return vendor{}, unusable("an admin has locked this consumer out")
+	case !c.Abilities.Has(consumer.WriteLicenses):
+		return vendor{}, unusable("this consumer lacks the ability %s; ask an admin for it", consumer.WriteLicenses)
 	case c.Account.Provider != consumer.Local:
 		return vendor{}, unusable("this consumer is not on the built-in provider")
 	}

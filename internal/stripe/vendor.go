@@ -55,6 +55,11 @@ func (v vendor) applyOrder(ctx context.Context, o Order, m Mend) error {
 }
 
 func (v vendor) pay(ctx context.Context, o Order, m Mend) (err error) {
+	if o.Subscription == "" {
+		if o, err = v.joinCheckout(ctx, o, m); err != nil {
+			return err
+		}
+	}
 	p := license.Payment{
 		ID:        o.PaymentID,
 		Reference: o.Reference,
@@ -62,11 +67,17 @@ func (v vendor) pay(ctx context.Context, o Order, m Mend) (err error) {
 		Email:     cmp.Or(m.Email, o.Email),
 		Name:      o.Name,
 		// An invoice on one of Stripe's test clocks is dated in the future.
-		PaidAt:   new(slices.MinFunc([]time.Time{o.PaidAt, time.Now()}, time.Time.Compare)),
-		Quantity: new(max(o.Quantity, 1)),
+		PaidAt:    new(slices.MinFunc([]time.Time{o.PaidAt, time.Now()}, time.Time.Compare)),
+		PaidUntil: m.PaidUntil,
+		Quantity:  cmp.Or(m.Quantity, new(max(o.Quantity, 1))),
+		Renews:    new(o.Subscription != ""),
 	}
 	if o.Subscription != "" {
-		if p, err = v.withPeriod(ctx, p, o); err != nil {
+		p, err = v.withPeriod(ctx, p, o, m)
+		if errors.Is(err, errOnlyAddOns) {
+			return nil
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -85,36 +96,4 @@ func (v vendor) pay(ctx context.Context, o Order, m Mend) (err error) {
 		return unusable("no plan has the code %q; create that plan, or choose another", p.Plan)
 	}
 	return err
-}
-
-// withPeriod completes the payment of a subscription's invoice. If p has a plan, the vendor has picked it.
-func (v vendor) withPeriod(ctx context.Context, p license.Payment, o Order) (license.Payment, error) {
-	lines := o.candidates()
-	plans, err := v.licenses.PlansByStripePrice(ctx, pricesOf(lines))
-	if err != nil {
-		return p, err
-	}
-	if len(plans) == 0 && (o.Truncated || len(lines) == 0) {
-		lines, err = v.itemsBilled(ctx, o)
-		if err != nil {
-			return p, err
-		}
-		plans, err = v.licenses.PlansByStripePrice(ctx, pricesOf(lines))
-		if err != nil {
-			return p, err
-		}
-	}
-	if len(lines) == 0 {
-		return p, unusable("Stripe left out some of the invoice's lines, so it waits for the customer.subscription.updated of its period")
-	}
-	bought, err := choose(lines, plans, p.Plan)
-	if err != nil {
-		return p, err
-	}
-	p.Plan = cmp.Or(p.Plan, plans[bought.Price])
-	p.PaidUntil = &bought.End
-	p.Quantity = new(max(bought.Quantity, 1))
-	p.Trial = bought.Free && !bought.Proration
-	p.ReplacesEarlier = o.creditsBeyond(bought.End)
-	return p, nil
 }

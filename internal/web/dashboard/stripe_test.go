@@ -33,8 +33,14 @@ func TestAVendorSetsUpStripeAndMendsWhatWasKept(t *testing.T) {
 	assert.Contains(t, p.text("#kept"), "<b>Ann</b>")
 	assert.Contains(t, v.submit(t, p, "/apply").text(".notice.bad"), "names no plan")
 
-	p = v.submit(t, p, "/apply", "plan", "pro")
+	p = v.submit(t, p, "/apply", "plan", "pro", "quantity", "3")
 	assert.Equal(t, 1, c.Count(t, "licenses WHERE reference = 'cs_order'"))
+	assert.Equal(t, 1, c.Count(t, "payments WHERE purchase->>'quantity' = '3'"))
+
+	lineless := stripesim.Invoice{ID: "in_1", Subscription: "sub_1", Email: "bob@example.com"}
+	require.NoError(t, account.Send(t.Context(), p.text("#url"), account.InvoicePaid(lineless)...))
+	p = v.submit(t, v.get(t, s.base+"/stripe"), "/apply", "plan", "pro", "paid_until", "2090-01-31T12:00")
+	assert.Equal(t, 1, c.Count(t, "licenses WHERE reference = 'sub_1' AND expires_at = '2090-01-31T12:00Z'"))
 	p = v.confirm(t, v.submit(t, p, "/dismiss"))
 	assert.Empty(t, p.text("#kept"))
 	assert.Contains(t, v.confirm(t, v.submit(t, p, "/remove")).text("#state"), "Not set up")

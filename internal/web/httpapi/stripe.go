@@ -13,8 +13,8 @@ import (
 	"keyward/internal/web/wire"
 )
 
-// maxStripeEvent allows for an invoice whose ten lines each repeat a subscription's metadata.
-const maxStripeEvent = 256 << 10
+// maxStripeEvent allows for a subscription's twenty items, each with full metadata on itself, its price and its plan.
+const maxStripeEvent = 2 << 20
 
 // stripeRate limits each consumer's signed events, which its vendor could also sign. Stripe sends a refused
 // event again.

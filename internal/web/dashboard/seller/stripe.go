@@ -74,7 +74,17 @@ func (d Dashboard) removeStripe(v *ui.Visit) (ui.Outcome, error) {
 }
 
 func (d Dashboard) applyKeptEvent(v *ui.Visit) (ui.Outcome, error) {
-	err := d.Stripe.Apply(v.Context(), v.Consumer, v.Param("event"), stripe.Mend{Plan: v.Posted("plan"), Email: v.Posted("email")})
+	faults := fault.Fields{}
+	mend := stripe.Mend{
+		Plan:      v.Posted("plan"),
+		Email:     v.Posted("email"),
+		PaidUntil: ui.IfChanged(v, "paid_until", faults, ui.OrNone(ui.ParseMoment)).Value,
+		Quantity:  ui.IfChanged(v, "quantity", faults, ui.OrNone(ui.ParseNumber)).Value,
+	}
+	if err := faults.Err(); err != nil {
+		return ui.Outcome{}, err
+	}
+	err := d.Stripe.Apply(v.Context(), v.Consumer, v.Param("event"), mend)
 	return ui.Done(stripePath(v), "The event was applied."), err
 }
 
