@@ -71,6 +71,12 @@ func pricesOf(lines []line) (prices []string) {
 	return prices
 }
 
+// allAmong reports whether the price of each line is that of an item.
+func allAmong(lines, items []line) bool {
+	prices := pricesOf(items)
+	return !slices.ContainsFunc(lines, func(l line) bool { return !slices.Contains(prices, l.Price) })
+}
+
 // Prices returns the prices that the order may be for. A one-off order has none.
 func (o Order) Prices() []string { return pricesOf(o.candidates()) }
 

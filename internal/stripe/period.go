@@ -61,7 +61,7 @@ func (v vendor) lineBought(ctx context.Context, o Order, m Mend) (line, string, 
 		return line{}, "", errCutShort
 	case noAmounts && m.Plan == "":
 		return line{}, "", errNoAmounts
-	case len(known) == 0 && m.Plan == "" && slices.ContainsFunc(items, inPlan):
+	case len(known) == 0 && m.Plan == "" && slices.ContainsFunc(items, inPlan) && allAmong(lines, items):
 		return line{}, "", errOnlyAddOns
 	}
 	bought, err := choose(lines, plans, m.Plan)

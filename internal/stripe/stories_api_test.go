@@ -128,7 +128,8 @@ var stories = []struct {
 	{"an invoice for an add-on", func(c *customer) {
 		c.pays(30, secondMonth)
 		c.pays(31, prorated("price_support", 100, 31, 90))
-		c.changes(31, "price_basic", false)
+		both := stripesim.Subscription{ID: "sub_" + c.name, Price: "price_basic", AddOn: "price_support", Start: day(30), End: day(60)}
+		c.add(c.SubscriptionUpdated(both, day(31)))
 	}, twoMonths},
 	{"an upgrade without amounts", func(c *customer) {
 		c.pays(31, prorated("price_basic", 7, 31, 60), prorated("price_pro", 7, 31, 60))

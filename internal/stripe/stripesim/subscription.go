@@ -5,9 +5,11 @@ import (
 	"time"
 )
 
-// Subscription is an active subscription to one price.
+// Subscription is an active subscription.
 type Subscription struct {
 	ID, Price string
+	// AddOn is the price of a second item, if there is one.
+	AddOn string
 	// Quantity is 1 by default.
 	Quantity int
 	// Start and End are those of the current period. Start is now by default.
@@ -56,5 +58,9 @@ func (a Account) subscription(s Subscription, status string) subscriptionJSON {
 		item.periodJSON = period
 	}
 	object.Items.Data = []itemJSON{item}
+	if s.AddOn != "" {
+		item.Price.ID = s.AddOn
+		object.Items.Data = append(object.Items.Data, item)
+	}
 	return object
 }
