@@ -25,8 +25,8 @@ import (
 )
 
 // drivers has one line for each outside provider.
-func drivers(cfg config.Config) map[string]provider.Connect {
-	return map[string]provider.Connect{
+func drivers(cfg config.Config) map[string]provider.Connector {
+	return map[string]provider.Connector{
 		statamic.Name: statamic.At(&cfg.StatamicURL),
 	}
 }
@@ -38,8 +38,8 @@ func OutsideProviders() []string { return slices.Sorted(maps.Keys(drivers(config
 const maxDrivers = 10_000
 
 type outside struct {
-	guard   *provider.Guard
-	connect provider.Connect
+	guard     *provider.Guard
+	connector provider.Connector
 }
 
 func (a *App) guardProviders(limiter *ratelimit.Limiter) {
@@ -50,7 +50,7 @@ func (a *App) guardProviders(limiter *ratelimit.Limiter) {
 	for _, name := range OutsideProviders() {
 		group := breaker.NewGroup(name, a.cfg.Breakers(), a.breakerChanged)
 		guard := provider.NewGuard(name, a.cfg.Budget(), a.cfg.Limits(), a.tuning.For, group, limiter, a.metrics)
-		a.outside[name] = outside{guard: guard, connect: drivers(a.cfg)[name]}
+		a.outside[name] = outside{guard: guard, connector: drivers(a.cfg)[name]}
 		groups = append(groups, group)
 		a.metrics.Expect(name)
 	}
@@ -81,7 +81,7 @@ func (a *App) driver(c consumer.Consumer) (license.Driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.drivers.GetOrSet(c.Account.ID, p.connect(p.guard, c.Account.ID, credential), 1), nil
+	return a.drivers.GetOrSet(c.Account.ID, p.connector.Connect(p.guard, c.Account.ID, license.Access{Token: credential}), 1), nil
 }
 
 func (a *App) licenses(c consumer.Consumer) (license.Service, error) {

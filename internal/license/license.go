@@ -52,14 +52,6 @@ func DeriveID(key string) string {
 	return IDPrefix + strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:26])
 }
 
-// IDOf returns the id of the outside provider's license with the given id or key.
-func IDOf(ref string) string {
-	if IsID(ref) {
-		return ref
-	}
-	return DeriveID(ref)
-}
-
 func first(domains []string) string {
 	if len(domains) == 0 {
 		return ""

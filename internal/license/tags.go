@@ -21,7 +21,9 @@ func isTag(name string) bool { return name == "reference" || name == "email" || 
 func (c Change) HasTags() bool { return slices.ContainsFunc(c.Terms.fields(), isTag) }
 
 // OnlyTags reports whether c leaves an outside provider nothing to do.
-func (c Change) OnlyTags() bool { return !c.Name.Set && !c.Domains.Set }
+func (c Change) OnlyTags() bool {
+	return !slices.ContainsFunc(c.Fields(), func(name string) bool { return !isTag(name) })
+}
 
 // TermsOrTags lets callers read the fields of any provider's license in one way. For an
 // outside provider's license, it returns terms that hold only the tags. It never returns nil.

@@ -32,6 +32,14 @@ type Request struct {
 	URL    string
 	Header http.Header
 	Body   []byte
+	// Repeatable is set for a write that does no harm if it arrives twice. The guard then retries it
+	// as it does a GET, whatever its method.
+	Repeatable bool
+	// Patience is how long the request may wait for a rate limit to let it through, as Retry-After
+	// asks. Without it, a wait that the call's budget has no room for fails with provider_busy.
+	Patience time.Duration
+	// OnHeader, if it is set, gets the header of every response, even of a 429 or a 5xx.
+	OnHeader func(http.Header)
 	// Read decodes a 2xx or 4xx response. It is not called for a 429 or for an HTML page. It
 	// returns a *fault.Error if the provider refused the request. Any other error means that the
 	// body was not the provider's JSON.
@@ -97,6 +105,9 @@ func (g *Guard) exchange(ctx context.Context, r Request) result {
 		return g.interrupted(ctx)
 	}
 	defer resp.Body.Close()
+	if r.OnHeader != nil {
+		r.OnHeader(resp.Header)
+	}
 	body := &watchedBody{Reader: io.LimitReader(resp.Body, maxResponseBytes)}
 	res := g.classify(resp, bufio.NewReader(body), r.Read)
 	if res.outcome == Broken && body.broke {

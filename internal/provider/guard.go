@@ -5,6 +5,7 @@ package provider
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -22,9 +23,6 @@ type Observer interface {
 	Retried(provider string)
 	Rejected(provider, by string)
 }
-
-// Connect makes the driver of an outside provider for one account.
-type Connect func(guard *Guard, account, credential string) license.Driver
 
 // Policies returns the settings of an account. They fit within the deployment's call budget.
 type Policies func(account string) policy.Account
@@ -81,21 +79,42 @@ func (g *Guard) Ready(account string) error {
 	return err
 }
 
-// Call returns a context with the deadline of one provider call. A call may take several Sends,
-// such as one for each page of a list.
+// Call returns a context with the deadline of one provider call. A driver uses it to make several
+// Sends share that deadline.
 func (g *Guard) Call(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(ctx, g.budget.Call())
 }
 
-// Send makes a request for an account. ctx must come from Call. The request passes through these
-// layers, outermost first: retry, breakers, rate limit, attempt timeout and bulkhead.
+// leastRest is how long a patient request waits if it was turned away without a Retry-After.
+const leastRest = 250 * time.Millisecond
+
+// Send makes a request for an account. Each Send has the time of one provider call, besides the
+// request's Patience, so a long list can be read with a Send for each page.
 func (g *Guard) Send(ctx context.Context, account string, r Request) error {
+	patientUntil := time.Now().Add(r.Patience)
+	for {
+		err := g.call(ctx, account, r)
+		if !fault.Is(err, fault.ProviderBusy) || errors.Is(err, license.ErrOutcomeUnknown) {
+			return err
+		}
+		rest := max(fault.From(err).RetryAfter, leastRest)
+		if rest > time.Until(patientUntil) || !backOff(ctx, rest) {
+			return err
+		}
+	}
+}
+
+// call passes a request through these layers, outermost first: retry, breakers, rate limit, attempt
+// timeout and bulkhead.
+func (g *Guard) call(ctx context.Context, account string, r Request) error {
+	ctx, cancel := g.Call(ctx)
+	defer cancel()
 	settings := g.policies(account)
 	// last is the latest attempt that shows how the account is doing. An attempt that an open
 	// breaker refused, for example, shows nothing new.
 	var last result
 	defer func() { g.recordOutcome(account, settings, last) }()
-	return g.retry(ctx, settings.Budget, r.Method, func() (res result) {
+	return g.retry(ctx, settings.Budget, r, func() (res result) {
 		call, err := g.breakers.Begin(account)
 		if err != nil {
 			return g.refuse("breaker", err)

@@ -16,7 +16,7 @@ import (
 
 // retry repeats attempt while that is safe and the budget allows. If a write
 // may have taken effect although it failed, the error says so.
-func (g *Guard) retry(ctx context.Context, budget policy.Budget, method string, attempt func() result) error {
+func (g *Guard) retry(ctx context.Context, budget policy.Budget, r Request, attempt func() result) error {
 	pauses := &backoff.ExponentialBackOff{
 		InitialInterval: min(200*time.Millisecond, budget.MaxWait), MaxInterval: budget.MaxWait,
 		Multiplier: 2, RandomizationFactor: 0.5,
@@ -28,32 +28,32 @@ func (g *Guard) retry(ctx context.Context, budget policy.Budget, method string, 
 		// worked. Any other refusal does not show what became of an earlier attempt.
 		notFound := errors.Is(res.err, license.ErrNotFound)
 		switch {
-		case notFound && uncertain && method == http.MethodDelete:
+		case notFound && uncertain && r.Method == http.MethodDelete:
 			return nil
 		case notFound, res.err == nil:
 			return res.err
 		}
 		uncertain = uncertain || res.uncertain
 		pause := max(min(pauses.NextBackOff(), budget.MaxWait), res.retryAfter)
-		if n < budget.Attempts && retryable(method, res.outcome) && pause <= budget.MaxWait && backOff(ctx, pause) {
+		if n < budget.Attempts && r.retryable(res.outcome) && pause <= budget.MaxWait && backOff(ctx, pause) {
 			g.observer.Retried(g.name)
 			continue
 		}
-		if uncertain && method != http.MethodGet {
+		if uncertain && r.Method != http.MethodGet {
 			return fmt.Errorf("%w: %w", license.ErrOutcomeUnknown, res.err)
 		}
 		return res.err
 	}
 }
 
-// retryable reports whether a request may be sent again. A POST buys a license, so it is repeated
-// only if the provider certainly did not act on it.
-func retryable(method string, o Outcome) bool {
+// retryable reports whether r may be sent again after an outcome. A write that is not repeatable
+// is sent again only if the provider certainly did not act on it.
+func (r Request) retryable(o Outcome) bool {
 	switch o {
 	case Unreachable, Throttled:
 		return true
 	case Interrupted, Overloaded:
-		return method != http.MethodPost
+		return r.Repeatable || r.Method == http.MethodGet
 	default:
 		return false
 	}

@@ -4,11 +4,13 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"net/url"
 	"slices"
 	"sync"
 
 	"keyward/internal/fault"
 	"keyward/internal/license"
+	"keyward/internal/provider/statamic"
 )
 
 var (
@@ -33,6 +35,8 @@ func meanwhile(f func()) reply {
 
 // driver is one account at a provider that follows a script.
 type driver struct {
+	// ClaimingDriver supplies Statamic's rules. Every call is overridden.
+	license.ClaimingDriver
 	id string
 
 	mu      sync.Mutex
@@ -44,7 +48,8 @@ type driver struct {
 }
 
 func newDriver() *driver {
-	return &driver{id: rand.Text(), scripts: map[string][]reply{}, calls: map[string]int{}}
+	statamicRules := statamic.At(&url.URL{}).Connect(nil, "", license.Access{}).(license.ClaimingDriver)
+	return &driver{ClaimingDriver: statamicRules, id: rand.Text(), scripts: map[string][]reply{}, calls: map[string]int{}}
 }
 
 // script queues replies for the next calls of one kind: list, create, update or delete.
@@ -98,22 +103,22 @@ func (d *driver) Each(_ context.Context, visit func(license.License)) (pages int
 	return pages, err
 }
 
-func (d *driver) Create(_ context.Context, c license.Change) (l license.License, err error) {
+func (d *driver) Create(_ context.Context, _ string, c license.Change) (l license.License, err error) {
 	err = d.play("create", func() { l = d.add(c) })
 	return l, err
 }
 
-func (d *driver) Update(_ context.Context, key string, c license.Change) (l license.License, err error) {
+func (d *driver) Update(_ context.Context, h license.Handle, c license.Change) (l license.License, err error) {
 	err = d.play("update", func() {
-		site := &d.sites[slices.IndexFunc(d.sites, hasKey(key))]
+		site := &d.sites[slices.IndexFunc(d.sites, hasKey(h.Key))]
 		site.Name, site.Domains = c.Name.Or(site.Name), c.Domains.Or(site.Domains)
 		l = *site
 	})
 	return l, err
 }
 
-func (d *driver) Delete(_ context.Context, key string) error {
-	return d.play("delete", func() { d.sites = slices.DeleteFunc(d.sites, hasKey(key)) })
+func (d *driver) Delete(_ context.Context, h license.Handle) error {
+	return d.play("delete", func() { d.sites = slices.DeleteFunc(d.sites, hasKey(h.Key)) })
 }
 
 func hasKey(key string) func(license.License) bool {

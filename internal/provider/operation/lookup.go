@@ -102,10 +102,10 @@ func (a Account) Find(ctx context.Context, ref string) (found license.License, e
 
 // Search calls visit for each site in the provider's list. If a site is deleted while the pages
 // are read, another site can shift to an earlier page and be skipped. So if the list has several
-// pages and missing reports true, Search reads the list a second time.
+// pages, the driver says that it may skip, and missing reports true, Search reads it a second time.
 func (a Account) Search(ctx context.Context, missing func() bool, visit func(license.License)) error {
 	pages, err := a.Driver.Each(ctx, visit)
-	if err == nil && pages > 1 && missing() {
+	if err == nil && pages > 1 && a.Driver.Traits().ListMaySkip && missing() {
 		_, err = a.Driver.Each(ctx, visit)
 	}
 	return err

@@ -114,7 +114,7 @@ func (j *Journal) check(ctx context.Context, op Operation, a Account) (seen *lis
 			return nil, err
 		}
 		if holder, taken := seen.otherHolder(op); taken {
-			return nil, license.ErrDomainTaken(holder)
+			return nil, a.Driver.(license.ClaimingDriver).ErrTaken(holder)
 		}
 	}
 	if deadline, _ := ctx.Deadline(); ctx.Err() != nil || time.Until(deadline) < j.settings.Budget.Attempt/2 {
@@ -129,11 +129,11 @@ func send(ctx context.Context, op Operation, driver license.Driver) (*license.Li
 	var err error
 	switch op.Kind {
 	case Create:
-		l, err = driver.Create(ctx, op.Change)
+		l, err = driver.Create(ctx, op.ID, op.Change)
 	case Update:
-		l, err = driver.Update(ctx, op.before.Key, op.Change)
+		l, err = driver.Update(ctx, op.before.Handle(), op.Change)
 	case Delete:
-		return nil, driver.Delete(ctx, op.before.Key)
+		return nil, driver.Delete(ctx, op.before.Handle())
 	}
 	return &l, err
 }

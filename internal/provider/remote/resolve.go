@@ -12,15 +12,15 @@ import (
 // changes, so any copy that Keyward has will do. The provider's list is read only for an id that
 // Keyward has never seen.
 func (p Provider) resolve(ctx context.Context, ref string) (license.License, error) {
-	id := license.IDOf(ref)
-	if l, seen, err := p.Journal.Seen(ctx, p.Account.ID, id); seen || err != nil {
+	h := p.Account.Driver.Identify(ref)
+	if l, seen, err := p.Journal.Seen(ctx, p.Account.ID, h.ID); seen || err != nil {
 		return l, err
 	}
-	if l, seen := p.Cache.Seen(ctx, p.Account.ID, id); seen {
+	if l, seen := p.Cache.Seen(ctx, p.Account.ID, h.ID); seen {
 		return l, nil
 	}
-	if !license.IsID(ref) && license.Sendable(ref) {
-		return license.License{ID: id, Key: ref}, nil
+	if h.ID != "" && h.Key != "" {
+		return license.License{ID: h.ID, Key: h.Key}, nil
 	}
 	return p.current(ctx, ref)
 }
@@ -65,7 +65,7 @@ func (p Provider) lastKnown(ctx context.Context, ref string) (license.License, e
 		}
 		return p.Account.Find(ctx, ref)
 	}
-	if l, seen, _ := p.Journal.Seen(ctx, p.Account.ID, license.IDOf(ref)); seen {
+	if l, seen, _ := p.Journal.Seen(ctx, p.Account.ID, p.Account.Driver.Identify(ref).ID); seen {
 		return l, nil
 	}
 	return license.License{}, err

@@ -4,19 +4,16 @@ import (
 	"context"
 	"errors"
 
-	"keyward/internal/fault"
 	"keyward/internal/field"
 	"keyward/internal/idempotency"
 	"keyward/internal/license"
 	"keyward/internal/provider/operation"
 )
 
-var errNoDomain = fault.Invalid("domain", "is required by this provider: it is how Keyward recognises a license whose reply was lost")
-
 // Create implements license.Provider.
 func (p Provider) Create(ctx context.Context, req idempotency.Request, c license.Change, async bool) (license.Receipt, error) {
-	if c.ProductionDomain() == "" {
-		return license.Receipt{}, errNoDomain
+	if err := p.Account.Driver.CheckCreate(c); err != nil {
+		return license.Receipt{}, err
 	}
 	w := operation.Write{Request: req, Kind: operation.Create, Change: c}
 	if async {
@@ -27,8 +24,8 @@ func (p Provider) Create(ctx context.Context, req idempotency.Request, c license
 
 // Update implements license.Provider.
 func (p Provider) Update(ctx context.Context, req idempotency.Request, ref string, c license.Change) (license.Receipt, error) {
-	if c.Domains.Set && c.ProductionDomain() == "" {
-		return license.Receipt{}, errNoDomain
+	if err := p.Account.Driver.CheckUpdate(c); err != nil {
+		return license.Receipt{}, err
 	}
 	if !c.OnlyTags() {
 		return p.write(ctx, ref, operation.Write{Request: req, Kind: operation.Update, Change: c})

@@ -42,9 +42,9 @@ func TestContract(t *testing.T) {
 
 	sim := statamicsim.New()
 	sim.SetPageSize(3)
-	driver, guard := statamic.At(serve(t, sim)), newGuard(t, patient)
+	connector, guard := statamic.At(serve(t, sim)), newGuard(t, patient)
 	account := func(consumerID string) operation.Account {
-		return operation.Account{ID: consumerID, Driver: driver(guard, consumerID, tokenOf(consumerID))}
+		return operation.Account{ID: consumerID, Driver: connector.Connect(guard, consumerID, license.Access{Token: tokenOf(consumerID)})}
 	}
 
 	tagged := tags.NewStore(db, redis, time.Hour)

@@ -26,40 +26,49 @@ type driver struct {
 	token   string
 }
 
-// At returns a function that makes drivers for the Statamic API at base.
-func At(base *url.URL) provider.Connect {
-	sites := base.JoinPath("sites")
-	return func(guard *provider.Guard, account, token string) license.Driver {
-		return &driver{guard: guard, sites: sites, account: account, token: token}
+// connector is a provider.Connector for the Sites API at one address.
+type connector struct{ sites *url.URL }
+
+// At returns the connector for the Statamic API at base.
+func At(base *url.URL) provider.Connector { return connector{sites: base.JoinPath("sites")} }
+
+// Check implements provider.Connector.
+func (connector) Check(access license.Access) (license.Access, error) {
+	if access.Account != "" {
+		return access, fault.Invalid("provider.account", "is not taken by statamic, where the token alone names the account")
 	}
+	return access, nil
+}
+
+// Connect implements provider.Connector.
+func (c connector) Connect(guard *provider.Guard, accountID string, access license.Access) license.Driver {
+	return &driver{guard: guard, sites: c.sites, account: accountID, token: access.Token}
 }
 
 // Ready implements license.Driver.
 func (d *driver) Ready() error { return d.guard.Ready(d.account) }
 
 // Create buys a site.
-func (d *driver) Create(ctx context.Context, c license.Change) (license.License, error) {
+func (d *driver) Create(ctx context.Context, _ string, c license.Change) (license.License, error) {
 	return d.write(ctx, http.MethodPost, d.sites, c)
 }
 
 // Update changes a site.
-func (d *driver) Update(ctx context.Context, key string, c license.Change) (license.License, error) {
-	if !license.Sendable(key) {
+func (d *driver) Update(ctx context.Context, h license.Handle, c license.Change) (license.License, error) {
+	if !sendable(h.Key) {
 		return license.License{}, errUnsafeKey
 	}
-	return d.write(ctx, http.MethodPatch, d.sites.JoinPath(key), c)
+	return d.write(ctx, http.MethodPatch, d.sites.JoinPath(h.Key), c)
 }
 
 var errUnsafeKey = fault.New(fault.ProviderError, "statamic lists this site under a key that cannot be sent back to it")
 
 // Delete removes a site.
-func (d *driver) Delete(ctx context.Context, key string) error {
-	if !license.Sendable(key) {
+func (d *driver) Delete(ctx context.Context, h license.Handle) error {
+	if !sendable(h.Key) {
 		return errUnsafeKey
 	}
-	ctx, cancel := d.guard.Call(ctx)
-	defer cancel()
-	return d.send(ctx, http.MethodDelete, d.sites.JoinPath(key), nil, func(body io.Reader) error {
+	return d.send(ctx, http.MethodDelete, d.sites.JoinPath(h.Key), nil, func(body io.Reader) error {
 		_, err := io.Copy(io.Discard, body)
 		return err
 	})
@@ -70,8 +79,6 @@ func (d *driver) write(ctx context.Context, method string, to *url.URL, c licens
 	if err != nil {
 		return license.License{}, err
 	}
-	ctx, cancel := d.guard.Call(ctx)
-	defer cancel()
 	var written license.License
 	err = d.send(ctx, method, to, body, func(body io.Reader) (err error) {
 		var answer struct {
@@ -93,6 +100,8 @@ func (d *driver) send(ctx context.Context, method string, to *url.URL, body []by
 	}
 	return d.guard.Send(ctx, d.account, provider.Request{
 		Method: method, URL: to.String(), Header: header, Body: body,
+		// A POST buys a site each time that it arrives.
+		Repeatable: method != http.MethodPost,
 		Read: func(status int, body io.Reader) error {
 			if status < http.StatusBadRequest {
 				return read(body)

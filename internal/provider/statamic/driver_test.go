@@ -15,10 +15,10 @@ import (
 func TestWritesShowInTheProvidersRecords(t *testing.T) {
 	t.Parallel()
 	d, sim := simulate(t, patient)
-	require.NoError(t, d.Delete(t.Context(), key))
+	require.NoError(t, d.Delete(t.Context(), license.Handle{Key: key}))
 	require.Empty(t, sim.Sites(token))
 
-	created, err := d.Create(t.Context(), shop)
+	created, err := d.Create(t.Context(), "op_1", shop)
 	require.NoError(t, err)
 	site := sim.Sites(token)[0]
 	want := license.License{
@@ -27,7 +27,7 @@ func TestWritesShowInTheProvidersRecords(t *testing.T) {
 	assert.Equal(t, want, created)
 
 	want.Domains = []string{"b.example", "a.example"}
-	updated, err := d.Update(t.Context(), site.Key, license.Change{Domains: field.Some(want.Domains)})
+	updated, err := d.Update(t.Context(), license.Handle{Key: site.Key}, license.Change{Domains: field.Some(want.Domains)})
 	require.NoError(t, err)
 	assert.Equal(t, want, updated)
 	assert.Equal(t, want.Domains, sim.Sites(token)[0].Domains)
@@ -58,7 +58,7 @@ func TestARejectionIsPassedOnWithoutKeyOrToken(t *testing.T) {
 func TestAnUnreadableSuccessLeavesACreateUnknown(t *testing.T) {
 	t.Parallel()
 	for _, body := range []string{``, `{}`, `{"data":{"name":"Shop"}}`, `{"data":{"key":"` + key} {
-		_, err := answering(t, http.StatusCreated, body).Create(t.Context(), shop)
+		_, err := answering(t, http.StatusCreated, body).Create(t.Context(), "op_1", shop)
 		assertFault(t, err, fault.ProviderError)
 		assert.ErrorIs(t, err, license.ErrOutcomeUnknown, body)
 	}
@@ -68,9 +68,9 @@ func TestAKeyThatWouldChangeTheURLIsNotSent(t *testing.T) {
 	t.Parallel()
 	d, sim := simulate(t, patient)
 	for _, odd := range []string{"", "..", "a/b", "a?b"} {
-		_, err := d.Update(t.Context(), odd, shop)
+		_, err := d.Update(t.Context(), license.Handle{Key: odd}, shop)
 		assertFault(t, err, fault.ProviderError)
-		assertFault(t, d.Delete(t.Context(), odd), fault.ProviderError)
+		assertFault(t, d.Delete(t.Context(), license.Handle{Key: odd}), fault.ProviderError)
 	}
 	assert.Zero(t, sim.Calls(""))
 }
@@ -78,7 +78,7 @@ func TestAKeyThatWouldChangeTheURLIsNotSent(t *testing.T) {
 func TestADateThatCannotBeSpelledInUTCCountsAsNone(t *testing.T) {
 	t.Parallel()
 	for _, date := range []string{"9999-12-31T23:59:59-05:00", "0000-01-01T00:00:00+05:00", "10000-01-01 00:00:00"} {
-		made, err := answering(t, http.StatusCreated, `{"data":{"key":"`+key+`","created_at":"`+date+`"}}`).Create(t.Context(), shop)
+		made, err := answering(t, http.StatusCreated, `{"data":{"key":"`+key+`","created_at":"`+date+`"}}`).Create(t.Context(), "op_1", shop)
 		require.NoError(t, err)
 		assert.Zero(t, made.CreatedAt, date)
 	}

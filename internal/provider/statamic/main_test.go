@@ -58,7 +58,7 @@ func serve(t *testing.T, api http.Handler) *url.URL {
 
 func connect(t *testing.T, base *url.URL, budget policy.Budget) license.Driver {
 	t.Helper()
-	return statamic.At(base)(newGuard(t, budget), "account", token)
+	return statamic.At(base).Connect(newGuard(t, budget), "account", license.Access{Token: token})
 }
 
 // simulate returns the driver of an account that has one site, under key.
@@ -92,11 +92,11 @@ func call(ctx context.Context, d license.Driver, method string) (err error) {
 	case http.MethodGet:
 		_, _, err = list(ctx, d)
 	case http.MethodPost:
-		_, err = d.Create(ctx, shop)
+		_, err = d.Create(ctx, "op_1", shop)
 	case http.MethodPatch:
-		_, err = d.Update(ctx, key, shop)
+		_, err = d.Update(ctx, license.Handle{Key: key}, shop)
 	case http.MethodDelete:
-		err = d.Delete(ctx, key)
+		err = d.Delete(ctx, license.Handle{Key: key})
 	}
 	return err
 }

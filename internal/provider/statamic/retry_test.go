@@ -79,7 +79,7 @@ func TestACreateWhoseReplyIsLostOnAReusedConnectionBuysOnce(t *testing.T) {
 
 	var reused atomic.Bool
 	trace := &httptrace.ClientTrace{GotConn: func(c httptrace.GotConnInfo) { reused.Store(c.Reused) }}
-	_, err := d.Create(httptrace.WithClientTrace(t.Context(), trace), shop)
+	_, err := d.Create(httptrace.WithClientTrace(t.Context(), trace), "op_1", shop)
 	assert.ErrorIs(t, err, license.ErrOutcomeUnknown)
 	assert.True(t, reused.Load())
 	assert.Equal(t, 1, sim.Calls(http.MethodPost))
@@ -97,7 +97,7 @@ func TestATimeoutIsRetriedExceptForACreate(t *testing.T) {
 	assert.NoError(t, call(t.Context(), d, http.MethodGet))
 	assert.Equal(t, 2, sim.Calls(http.MethodGet))
 
-	_, err := d.Create(t.Context(), shop)
+	_, err := d.Create(t.Context(), "op_1", shop)
 	assertFault(t, err, fault.ProviderUnavailable)
 	assert.ErrorIs(t, err, license.ErrOutcomeUnknown)
 	assert.Equal(t, 1, sim.Calls(http.MethodPost))
@@ -111,7 +111,7 @@ func TestACreateThatNeverLeftIsRetriedAndKnownToHaveFailed(t *testing.T) {
 
 	var tries atomic.Int64
 	trace := &httptrace.ClientTrace{GetConn: func(string) { tries.Add(1) }}
-	_, err := connect(t, base, patient).Create(httptrace.WithClientTrace(t.Context(), trace), shop)
+	_, err := connect(t, base, patient).Create(httptrace.WithClientTrace(t.Context(), trace), "op_1", shop)
 	assertFault(t, err, fault.ProviderUnavailable)
 	assert.NotErrorIs(t, err, license.ErrOutcomeUnknown)
 	assert.EqualValues(t, 3, tries.Load())
