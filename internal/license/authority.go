@@ -2,35 +2,25 @@ package license
 
 import (
 	"context"
-	"strings"
 
 	"keyward/internal/fault"
-	"keyward/internal/field"
-	"keyward/internal/field/cursor"
 	"keyward/internal/idempotency"
 )
 
-// Authority is a Provider that is itself the license server. Only an Authority is given Terms to write or
-// to filter by.
+// Authority is what only a provider that is itself the license server can do.
 type Authority interface {
-	Provider
-	Catalog
+	PlanWriter
 	Archive
 	Cashier
 	PreviewUpdate(ctx context.Context, req idempotency.Request, ref string, c Change) (Preview, error)
-	// SetSuspended puts the reason, if there is one, in the audit trail.
-	SetSuspended(ctx context.Context, req idempotency.Request, ref string, suspended bool, reason string) (Receipt, error)
 	// Rotate replaces the key, and keeps the id and the activations.
 	Rotate(ctx context.Context, req idempotency.Request, ref string) (Receipt, error)
-	Renew(ctx context.Context, req idempotency.Request, ref string, r Renewal) (Receipt, error)
 	// Use takes the whole amount from a meter, or fails and takes nothing.
 	Use(ctx context.Context, req idempotency.Request, ref string, u Usage) (Reading, error)
 	// TopUp adds the amount to a meter's limit, until the meter next resets.
 	TopUp(ctx context.Context, req idempotency.Request, ref string, u Usage) (Reading, error)
 	OutstandingCertificates(ctx context.Context, ref string) (Outstanding, error)
 	ClearOutstandingCertificates(ctx context.Context, req idempotency.Request, ref string) (Receipt, error)
-	// Activations returns the seats in use, newest first.
-	Activations(ctx context.Context, ref string, after cursor.Cursor, limit int) (cursor.Page[Activation], error)
 	// SeatedAt returns the licenses on which a fingerprint has a seat. It ignores the case of the fingerprint.
 	SeatedAt(ctx context.Context, fingerprint string, limit int) ([]License, error)
 	// FormerHolder returns the license that had a key until it was rotated, or else ErrNotFound.
@@ -41,9 +31,35 @@ type Authority interface {
 	RemoveActivation(ctx context.Context, req idempotency.Request, ref, id string) (SeatReceipt, error)
 }
 
-const onlyBuiltIn = "is only offered by the built-in provider"
+// Complete is a provider that has every feature.
+type Complete interface {
+	Suspender
+	Renewer
+	PlanReader
+	SeatReader
+	Exporter
+	Authority
+}
 
-var errUnsupported = fault.New(fault.UnsupportedByProvider, "this route "+onlyBuiltIn)
+var (
+	allFields  = append([]string{"name", "domains"}, termsFields()...)
+	allFilters = []string{"domain", "production_domain", "status", "plan", "expires_before", "expires_after"}
+)
+
+// AllFeatures returns the Features of a provider that lacks nothing.
+func AllFeatures(p Complete) Features {
+	return Features{Fields: allFields, Filters: allFilters, Suspender: p, Renewer: p, Plans: p, Seats: p, Exporter: p, Authority: p}
+}
+
+var errOnlyBuiltIn = fault.New(fault.UnsupportedByProvider, "this route is only offered by the built-in provider")
+
+// authority returns the provider as an Authority, or the error for a provider that is none.
+func (s Service) authority() (Authority, error) {
+	if a := s.Features().Authority; a != nil {
+		return a, nil
+	}
+	return nil, errOnlyBuiltIn
+}
 
 func write[Body any](action, ref string, body Body) idempotency.Write[Body] {
 	return idempotency.Write[Body]{Action: action, Ref: ref, Body: body}
@@ -54,23 +70,14 @@ func write[Body any](action, ref string, body Body) idempotency.Write[Body] {
 func asAuthority[Body, Result any](ctx context.Context, s Service, req idempotency.Request, w idempotency.Write[Body], faults fault.Fields,
 	do func(Authority, idempotency.Request) (Result, error),
 ) (idempotency.Outcome[Result], error) {
-	a, ok := s.Provider.(Authority)
-	if !ok {
-		return idempotency.Outcome[Result]{}, errUnsupported
+	a, err := s.authority()
+	if err != nil {
+		return idempotency.Outcome[Result]{}, err
 	}
 	if err := faults.Err(); err != nil {
 		return idempotency.Outcome[Result]{}, err
 	}
 	return idempotency.Once(ctx, s.Keys, req, w, func(req idempotency.Request) (Result, error) { return do(a, req) })
-}
-
-// SetSuspended suspends or reinstates a license. A retry may give another reason.
-func (s Service) SetSuspended(ctx context.Context, req idempotency.Request, ref string, suspended bool, reason string) (Outcome, error) {
-	faults := fault.Fields{}
-	reason = optional(field.Name, "reason", strings.Join(strings.Fields(reason), " "), faults)
-	return asAuthority(ctx, s, req, write("suspend", ref, suspended), faults, func(a Authority, req idempotency.Request) (Receipt, error) {
-		return a.SetSuspended(ctx, req, ref, suspended, reason)
-	})
 }
 
 // Rotate gives a license a new key.

@@ -19,7 +19,7 @@ type Record struct {
 // ExportHistory visits the retired keys, the used trials and the payments. They name licenses by key, so an
 // export has them after the licenses. An outside provider has none.
 func (s Service) ExportHistory(ctx context.Context, visit func(History) error) error {
-	if a, ok := s.Provider.(Authority); ok {
+	if a := s.Features().Authority; a != nil {
 		return a.ExportHistory(ctx, visit)
 	}
 	return nil
@@ -28,8 +28,8 @@ func (s Service) ExportHistory(ctx context.Context, visit func(History) error) e
 // Export visits every plan, and then every license. It is not a snapshot, but a license that exists
 // throughout is visited exactly once. An outside provider's licenses are fetched anew.
 func (s Service) Export(ctx context.Context, plan func(Plan) error, record func(Record) error) error {
-	if a, ok := s.Provider.(Authority); ok {
-		return a.Export(ctx, plan, record)
+	if e := s.Features().Exporter; e != nil {
+		return e.Export(ctx, plan, record)
 	}
 	q := Query{Limit: 500, MaxBytes: 256 << 10, Fresh: true}
 	for {

@@ -12,7 +12,7 @@ import (
 // This file lists a license's fields: as they are held (Terms), as a request sets them
 // (TermsChange), and as they are compared (ownFields). No other file of this package lists them.
 
-// Terms are what an Authority keeps besides a license's name and domains. The
+// Terms are what a provider keeps besides a license's name and domains. The
 // JSON names are a stored format.
 type Terms struct {
 	Status Status `json:"status"`

@@ -16,8 +16,6 @@ type Archive interface {
 	// Import stores the batch in one transaction. The report that it is given has the rows
 	// that failed their checks, and Import fills in the outcomes of the others.
 	Import(ctx context.Context, req idempotency.Request, b Batch, report Report) (Report, error)
-	// Export visits the plans and then the licenses, oldest first. It holds no connection during a visit.
-	Export(ctx context.Context, plan func(Plan) error, record func(Record) error) error
 	// ExportHistory visits the history in parts of up to HistoryPerRow entries.
 	ExportHistory(ctx context.Context, visit func(History) error) error
 }

@@ -28,6 +28,11 @@ type Input struct {
 	exported bool
 }
 
+// fields returns the names of the fields that were sent, except for the shorthand domain.
+func (in Input) fields() []string {
+	return slices.Concat(ifSent(in.Name, "name"), ifSent(in.Domains, "domains"), in.Terms.fields())
+}
+
 // Change is checked and normalised Input. A field that is set is replaced
 // whole; a create is a change to a blank license. The JSON names are a stored
 // format.
@@ -61,13 +66,14 @@ func (c Change) ShowsIn(l License) bool {
 	return c.Name.Or(l.Name) == l.Name && (!c.Domains.Set || slices.EqualFunc(c.Domains.Value, l.Domains, same))
 }
 
-func (in Input) forCreate() (Change, error) {
+func (in Input) forCreate(features Features) (Change, error) {
 	faults := fault.Fields{}
 	c := in.check(faults)
 	c.Terms.Entitlements.Value.checkStrings(faults)
 	if !in.Name.Set {
 		faults.Add("name", "is required")
 	}
+	faults.AddIf(features.NeedsPlan && field.Trim(in.Terms.Plan.Value) == "" && faults["plan"] == nil, "plan", "is required by this consumer's provider")
 	faults.AddIf(in.Terms.RestartDates.Set, "restart_dates", onlyWithPlanChange)
 	return c, faults.Err()
 }

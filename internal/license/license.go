@@ -30,7 +30,7 @@ type License struct {
 	// Domains starts with the production domain.
 	Domains   []string  `json:"domains"`
 	CreatedAt time.Time `json:"created_at"`
-	// Terms is nil unless the provider is an Authority.
+	// Terms is nil if the provider's licenses have no lifecycle. Features says which of the terms it has.
 	Terms *Terms `json:"terms,omitzero"`
 	// Tags is nil for an Authority's license, and for a license that has no tags. A cached list that several
 	// consumers share never holds tags.

@@ -63,9 +63,9 @@ func (t *Terms) certificateEnd(now, seen time.Time) time.Time {
 
 // OutstandingCertificates counts a license's outstanding certificates.
 func (s Service) OutstandingCertificates(ctx context.Context, ref string) (Outstanding, error) {
-	a, ok := s.Provider.(Authority)
-	if !ok {
-		return Outstanding{}, errUnsupported
+	a, err := s.authority()
+	if err != nil {
+		return Outstanding{}, err
 	}
 	return a.OutstandingCertificates(ctx, ref)
 }

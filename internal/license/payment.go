@@ -165,9 +165,9 @@ func (s Service) SetRenews(ctx context.Context, req idempotency.Request, referen
 
 // Payments returns a page of a license's payments, newest first.
 func (s Service) Payments(ctx context.Context, ref string, after cursor.Cursor, limit int) (cursor.Page[PaymentRecord], error) {
-	a, ok := s.Provider.(Authority)
-	if !ok {
-		return cursor.Page[PaymentRecord]{}, errUnsupported
+	a, err := s.authority()
+	if err != nil {
+		return cursor.Page[PaymentRecord]{}, err
 	}
 	return a.Payments(ctx, ref, after, limit)
 }

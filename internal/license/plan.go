@@ -18,6 +18,8 @@ var ErrNoSuchPlan = fault.New(fault.NotFound, "there is no such plan")
 // ErrUnknownPlan is the fault of a license that names no plan of its consumer.
 var ErrUnknownPlan = fault.Invalid("plan", "is not the id or code of one of your plans")
 
+var errNoPlans = Unsupported("reading plans")
+
 // Start is the moment from which a plan's periods count.
 type Start string
 
@@ -80,11 +82,8 @@ func (p Plan) Version() string { return version(p) }
 // Changes names the fields in which p differs from old.
 func (p Plan) Changes(old Plan) []string { return differences(old, p) }
 
-// Catalog holds the plans of one consumer. A ref is a plan's id or its code.
-type Catalog interface {
-	// Plans returns the newest first.
-	Plans(ctx context.Context, after cursor.Cursor, limit int) (cursor.Page[Plan], error)
-	Plan(ctx context.Context, ref string) (Plan, error)
+// PlanWriter keeps the plans of one consumer. A ref is a plan's id or its code.
+type PlanWriter interface {
 	PlansByStripePrice(ctx context.Context, prices []string) (map[string]string, error)
 	CreatePlan(ctx context.Context, req idempotency.Request, p Plan) (Plan, error)
 	UpdatePlan(ctx context.Context, req idempotency.Request, ref string, c PlanChange) (Plan, error)
@@ -94,20 +93,20 @@ type Catalog interface {
 
 // Plans returns a page of the consumer's plans.
 func (s Service) Plans(ctx context.Context, after cursor.Cursor, limit int) (cursor.Page[Plan], error) {
-	a, ok := s.Provider.(Authority)
-	if !ok {
-		return cursor.Page[Plan]{}, errUnsupported
+	plans := s.Features().Plans
+	if plans == nil {
+		return cursor.Page[Plan]{}, errNoPlans
 	}
-	return a.Plans(ctx, after, limit)
+	return plans.Plans(ctx, after, limit)
 }
 
 // Plan returns the plan with the given id or code.
 func (s Service) Plan(ctx context.Context, ref string) (Plan, error) {
-	a, ok := s.Provider.(Authority)
-	if !ok {
-		return Plan{}, errUnsupported
+	plans := s.Features().Plans
+	if plans == nil {
+		return Plan{}, errNoPlans
 	}
-	return a.Plan(ctx, ref)
+	return plans.Plan(ctx, ref)
 }
 
 // CreatePlan adds a plan.

@@ -12,6 +12,7 @@ import (
 // Provider holds the licenses of one account. A ref is a license's id or its
 // key. The suite in provider/providertest is the rest of this contract.
 type Provider interface {
+	Features() Features
 	// List returns the licenses that match, in the order of the query.
 	List(ctx context.Context, q Query) (Page, error)
 	// Get returns one license or ErrNotFound. If fresh is set, it does not use a cached copy.

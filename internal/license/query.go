@@ -9,7 +9,8 @@ import (
 	"keyward/internal/field/cursor"
 )
 
-// Query selects a page of licenses. An empty filter matches all.
+// Query selects a page of licenses. An empty filter matches all. A provider is given only the filters that
+// its Features have.
 type Query struct {
 	Domain           string
 	ProductionDomain string
@@ -18,9 +19,9 @@ type Query struct {
 	// a part of the reference or the email. At an Authority, it also matches a key that the license had until it
 	// was rotated.
 	Email, Search string
-	// Only an Authority is given the filters from here on. Plan is an id or a code.
-	Status Status
-	Plan   string
+	Status        Status
+	// Plan is an id or a code.
+	Plan string
 	// If either of these is set, the list is sorted by expiry, soonest first.
 	ExpiresBefore, ExpiresAfter *time.Time
 
@@ -53,14 +54,20 @@ func (q Query) Position() cursor.Cursor {
 	return cursor.Cursor{Micros: q.After.Micros, ID: strings.TrimPrefix(q.After.ID, byExpiry)}
 }
 
-// checkOutside refuses the filters that an outside provider cannot apply.
-func (q Query) checkOutside() error {
-	faults := fault.Fields{}
-	faults.AddIf(q.Status != "", "status", onlyBuiltIn)
-	faults.AddIf(q.Plan != "", "plan", onlyBuiltIn)
-	faults.AddIf(q.ExpiresBefore != nil, "expires_before", onlyBuiltIn)
-	faults.AddIf(q.ExpiresAfter != nil, "expires_after", onlyBuiltIn)
-	return faults.As(fault.UnsupportedByProvider)
+// filters returns the names of the filters that q uses, out of those that a provider may lack.
+func (q Query) filters() (names []string) {
+	add := func(used bool, name string) {
+		if used {
+			names = append(names, name)
+		}
+	}
+	add(q.Domain != "", "domain")
+	add(q.ProductionDomain != "", "production_domain")
+	add(q.Status != "", "status")
+	add(q.Plan != "", "plan")
+	add(q.ExpiresBefore != nil, "expires_before")
+	add(q.ExpiresAfter != nil, "expires_after")
+	return names
 }
 
 // check returns q normalised.

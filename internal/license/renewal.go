@@ -19,12 +19,18 @@ type Renewal struct {
 // Renew extends a license's expiry and the end of its updates. A date that the license does not have stays
 // unset.
 func (s Service) Renew(ctx context.Context, req idempotency.Request, ref string, r Renewal) (Outcome, error) {
+	renewer := s.Features().Renewer
+	if renewer == nil {
+		return Outcome{}, Unsupported("renewal")
+	}
 	faults := fault.Fields{}
 	checkPeriod(&r.By, "by", time.Second, maxPeriod, faults)
 	faults.AddIf(r.Until != nil && r.By != "", "by", "cannot be sent together with until")
-	return asAuthority(ctx, s, req, write("renew", ref, r), faults, func(a Authority, req idempotency.Request) (Receipt, error) {
-		return a.Renew(ctx, req, ref, r)
-	})
+	if err := faults.Err(); err != nil {
+		return Outcome{}, err
+	}
+	return idempotency.Once(ctx, s.Keys, req, write("renew", ref, r),
+		func(req idempotency.Request) (Receipt, error) { return renewer.Renew(ctx, req, ref, r) })
 }
 
 // Apply returns l renewed. It shortens nothing.

@@ -46,7 +46,8 @@ func (s Service) Search(ctx context.Context, typed string, limit int) (f Found, 
 			return Found{Matches: []Match{{License: l, By: ByKey}}, Source: source}, err
 		}
 	}
-	if a, ok := s.Provider.(Authority); ok {
+	features := s.Features()
+	if a := features.Authority; a != nil {
 		for _, key := range possibleRefs(typed) {
 			if l, err := a.FormerHolder(ctx, key); !errors.Is(err, ErrNotFound) {
 				return Found{Matches: []Match{{License: l, By: "replaced key"}}}, err
@@ -57,6 +58,9 @@ func (s Service) Search(ctx context.Context, typed string, limit int) (f Found, 
 		}
 	}
 	for _, q := range searchQueries(typed, bare) {
+		if features.checkFilters(q.Query) != nil {
+			continue
+		}
 		if q.fallback && len(f.Matches) > 0 {
 			if q.Search == typed {
 				f.More = append(f.More, q.Query)

@@ -119,11 +119,11 @@ func (a Activation) Cursor() cursor.Cursor { return cursor.At(a.CreatedAt, a.ID)
 
 // Activations returns a page of a license's seats.
 func (s Service) Activations(ctx context.Context, ref string, after cursor.Cursor, limit int) (cursor.Page[Activation], error) {
-	a, ok := s.Provider.(Authority)
-	if !ok {
-		return cursor.Page[Activation]{}, errUnsupported
+	seats := s.Features().Seats
+	if seats == nil {
+		return cursor.Page[Activation]{}, Unsupported("listing activations")
 	}
-	return a.Activations(ctx, ref, after, limit)
+	return seats.Activations(ctx, ref, after, limit)
 }
 
 // AddActivation imports a seat.

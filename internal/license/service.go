@@ -2,8 +2,10 @@ package license
 
 import (
 	"context"
+	"strings"
 
 	"keyward/internal/fault"
+	"keyward/internal/field"
 	"keyward/internal/idempotency"
 )
 
@@ -14,30 +16,19 @@ type Service struct {
 	Keys     idempotency.Keys
 }
 
+// Features returns what the account's provider offers.
+func (s Service) Features() Features { return s.Provider.Features() }
+
 // List returns a page of licenses. The filters may be in any spelling.
 func (s Service) List(ctx context.Context, q Query) (Page, error) {
-	if _, ok := s.Provider.(Authority); !ok {
-		if err := q.checkOutside(); err != nil {
-			return Page{}, err
-		}
+	if err := s.Features().checkFilters(q); err != nil {
+		return Page{}, err
 	}
 	q, err := q.check()
 	if err != nil {
 		return Page{}, err
 	}
 	return s.Provider.List(ctx, q)
-}
-
-// checkSupported refuses terms that the provider would not keep.
-func (s Service) checkSupported(t TermsChange) error {
-	if _, ok := s.Provider.(Authority); ok {
-		return nil
-	}
-	faults := fault.Fields{}
-	for _, name := range t.fields() {
-		faults.AddIf(!isTag(name), name, onlyBuiltIn)
-	}
-	return faults.As(fault.UnsupportedByProvider)
 }
 
 // Get returns the license with the given id or key.
@@ -47,10 +38,11 @@ func (s Service) Get(ctx context.Context, ref string, fresh bool) (License, Sour
 
 // Create issues a license. With async, the provider may queue it instead.
 func (s Service) Create(ctx context.Context, req idempotency.Request, in Input, async bool) (Outcome, error) {
-	if err := s.checkSupported(in.Terms); err != nil {
+	features := s.Features()
+	if err := features.checkCreate(in); err != nil {
 		return Outcome{}, err
 	}
-	c, err := in.forCreate()
+	c, err := in.forCreate(features)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -60,7 +52,7 @@ func (s Service) Create(ctx context.Context, req idempotency.Request, in Input, 
 
 // Update replaces the fields that were sent.
 func (s Service) Update(ctx context.Context, req idempotency.Request, ref string, in Input) (Outcome, error) {
-	if err := s.checkSupported(in.Terms); err != nil {
+	if err := s.Features().checkUpdate(in); err != nil {
 		return Outcome{}, err
 	}
 	c, err := in.forUpdate()
@@ -80,15 +72,32 @@ type Preview struct {
 
 // PreviewUpdate works out what Update would do, or why it would fail. It changes nothing.
 func (s Service) PreviewUpdate(ctx context.Context, req idempotency.Request, ref string, in Input) (Preview, error) {
-	a, ok := s.Provider.(Authority)
-	if !ok {
-		return Preview{}, errUnsupported
+	a, err := s.authority()
+	if err != nil {
+		return Preview{}, err
 	}
 	c, err := in.forUpdate()
 	if err != nil {
 		return Preview{}, err
 	}
 	return a.PreviewUpdate(ctx, req, ref, c)
+}
+
+// SetSuspended suspends or reinstates a license. A retry may give another reason.
+func (s Service) SetSuspended(ctx context.Context, req idempotency.Request, ref string, suspended bool, reason string) (Outcome, error) {
+	suspender := s.Features().Suspender
+	if suspender == nil {
+		return Outcome{}, Unsupported("suspension")
+	}
+	faults := fault.Fields{}
+	reason = optional(field.Name, "reason", strings.Join(strings.Fields(reason), " "), faults)
+	if err := faults.Err(); err != nil {
+		return Outcome{}, err
+	}
+	return idempotency.Once(ctx, s.Keys, req, write("suspend", ref, suspended),
+		func(req idempotency.Request) (Receipt, error) {
+			return suspender.SetSuspended(ctx, req, ref, suspended, reason)
+		})
 }
 
 // Delete removes a license, if it exists.

@@ -21,6 +21,10 @@ type recorder struct {
 	queries []license.Query
 }
 
+func (*recorder) Features() license.Features {
+	return license.Features{Fields: []string{"name", "domains"}, Filters: []string{"domain", "production_domain"}}
+}
+
 func (r *recorder) Create(_ context.Context, _ idempotency.Request, c license.Change, _ bool) (license.Receipt, error) {
 	r.changes = append(r.changes, c)
 	return license.Receipt{}, nil

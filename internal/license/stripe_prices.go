@@ -35,9 +35,9 @@ func checkStripePrices(typed []string, faults fault.Fields) (prices []string) {
 
 // PlansByStripePrice returns the id of the plan that names each price. It leaves out a price that no plan names.
 func (s Service) PlansByStripePrice(ctx context.Context, prices []string) (map[string]string, error) {
-	a, ok := s.Provider.(Authority)
-	if !ok {
-		return nil, errUnsupported
+	a, err := s.authority()
+	if err != nil {
+		return nil, err
 	}
 	return a.PlansByStripePrice(ctx, prices)
 }

@@ -24,11 +24,24 @@ func (t TermsChange) fields() []string {
 	var names []string
 	for declared, value := range reflect.ValueOf(t).Fields() {
 		if value.FieldByName("Set").Bool() {
-			name, _, _ := strings.Cut(declared.Tag.Get("json"), ",")
-			names = append(names, name)
+			names = append(names, jsonName(declared))
 		}
 	}
 	return names
+}
+
+// termsFields returns the JSON names of all fields of a TermsChange.
+func termsFields() []string {
+	var names []string
+	for declared := range reflect.TypeFor[TermsChange]().Fields() {
+		names = append(names, jsonName(declared))
+	}
+	return names
+}
+
+func jsonName(declared reflect.StructField) string {
+	name, _, _ := strings.Cut(declared.Tag.Get("json"), ",")
+	return name
 }
 
 // createOnlyFields returns the names of the fields that were sent and that an update does not take.

@@ -18,7 +18,7 @@ const (
 	exportBytes = 512 << 10
 )
 
-// Export implements license.Archive. It never reads the standby, which may lack the last changes.
+// Export implements license.Exporter. It never reads the standby, which may lack the last changes.
 func (p Provider) Export(ctx context.Context, plan func(license.Plan) error, record func(license.Record) error) error {
 	if err := p.exportPlans(ctx, plan); err != nil {
 		return err

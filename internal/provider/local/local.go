@@ -7,14 +7,15 @@ import (
 	"keyward/internal/platform/postgres"
 )
 
-// Provider is the license.Authority of one consumer.
+// Provider is the license.Provider of one consumer.
 type Provider struct {
 	db         *postgres.DB
 	batches    *batches
 	consumerID string
 }
 
-var _ license.Authority = Provider{}
+// Features implements license.Provider.
+func (p Provider) Features() license.Features { return license.AllFeatures(p) }
 
 // New returns the provider for a consumer's licenses. A server uses Registry.Provider instead.
 func New(db *postgres.DB, consumerID string) Provider {

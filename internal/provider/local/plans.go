@@ -54,14 +54,14 @@ func (p Provider) planToJoin(ctx context.Context, tx pgx.Tx, c license.Change) (
 	return &plan, now, err
 }
 
-// Plan implements license.Catalog.
+// Plan implements license.PlanReader.
 func (p Provider) Plan(ctx context.Context, ref string) (license.Plan, error) {
 	return postgres.Read(ctx, p.db.Pool, func(ctx context.Context, db postgres.Querier) (license.Plan, error) {
 		return scanPlan(db.QueryRow(ctx, `SELECT terms FROM plans WHERE`+namedPlan(ref), p.consumerID, ref))
 	})
 }
 
-// Plans implements license.Catalog.
+// Plans implements license.PlanReader.
 func (p Provider) Plans(ctx context.Context, after cursor.Cursor, limit int) (cursor.Page[license.Plan], error) {
 	var w postgres.Where
 	w.Seek("consumer_id", p.consumerID)
@@ -87,7 +87,7 @@ func (p Provider) recordPlan(ctx context.Context, tx pgx.Tx, t event.Type, plan 
 	})
 }
 
-// CreatePlan implements license.Catalog.
+// CreatePlan implements license.PlanWriter.
 func (p Provider) CreatePlan(ctx context.Context, req idempotency.Request, plan license.Plan) (license.Plan, error) {
 	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Plan, error) {
 		plan, err := scanPlan(tx.QueryRow(ctx, `
@@ -106,7 +106,7 @@ func (p Provider) CreatePlan(ctx context.Context, req idempotency.Request, plan 
 	})
 }
 
-// UpdatePlan implements license.Catalog.
+// UpdatePlan implements license.PlanWriter.
 func (p Provider) UpdatePlan(ctx context.Context, req idempotency.Request, ref string, c license.PlanChange) (license.Plan, error) {
 	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Plan, error) {
 		return p.updatePlan(ctx, tx, req.IfMatch, ref, c)
@@ -138,7 +138,7 @@ func (p Provider) updatePlan(ctx context.Context, tx pgx.Tx, ifMatch field.Preco
 	return plan, p.recordPlan(ctx, tx, event.PlanUpdated, plan, difference)
 }
 
-// DeletePlan implements license.Catalog.
+// DeletePlan implements license.PlanWriter.
 func (p Provider) DeletePlan(ctx context.Context, req idempotency.Request, ref string) (license.Receipt, error) {
 	return keystore.Atomically(ctx, p.db, req, func(tx pgx.Tx) (license.Receipt, error) {
 		plan, err := scanPlan(tx.QueryRow(ctx, `DELETE FROM plans WHERE`+namedPlan(ref)+`RETURNING terms`, p.consumerID, ref))

@@ -199,7 +199,7 @@ func seatEvent(t event.Type, a license.Activation) event.Event {
 	return event.Event{Type: t, Details: event.Details{ActivationID: a.ID, Fingerprint: a.Fingerprint}}
 }
 
-// Activations implements license.Authority.
+// Activations implements license.SeatReader.
 func (p Provider) Activations(ctx context.Context, ref string, after cursor.Cursor, limit int) (cursor.Page[license.Activation], error) {
 	l, _, err := p.Get(ctx, ref, true)
 	if err != nil {

@@ -17,7 +17,7 @@ func priceTaken(price string) error {
 	return fault.Invalid("stripe_prices", fmt.Sprintf("has %s, which belongs to another plan", price))
 }
 
-// PlansByStripePrice implements license.Catalog.
+// PlansByStripePrice implements license.PlanWriter.
 func (p Provider) PlansByStripePrice(ctx context.Context, prices []string) (map[string]string, error) {
 	return p.priceOwners(ctx, p.db, prices)
 }

@@ -118,7 +118,7 @@ func (p Provider) PreviewUpdate(ctx context.Context, req idempotency.Request, re
 	return preview, err
 }
 
-// SetSuspended implements license.Authority.
+// SetSuspended implements license.Suspender.
 func (p Provider) SetSuspended(ctx context.Context, req idempotency.Request, ref string, suspended bool, reason string) (license.Receipt, error) {
 	e := event.Event{Type: event.LicenseReinstated, Details: event.Details{Reason: reason}}
 	status := license.Active
@@ -143,7 +143,7 @@ func (p Provider) Rotate(ctx context.Context, req idempotency.Request, ref strin
 	})
 }
 
-// Renew implements license.Authority.
+// Renew implements license.Renewer.
 func (p Provider) Renew(ctx context.Context, req idempotency.Request, ref string, r license.Renewal) (license.Receipt, error) {
 	return p.edit(ctx, req, ref, event.Event{Type: event.LicenseRenewed}, func(_ pgx.Tx, l locked) (license.License, error) {
 		return r.Apply(l.License, l.now)
