@@ -123,6 +123,10 @@ paths:
           in: query
           description: Only licenses with exactly this reference.
           schema: {type: string}
+        - name: has_reference
+          in: query
+          description: Only licenses without a reference if `false`, and only those with one if `true`.
+          schema: {type: boolean}
         - name: plan
           in: query
           description: Only licenses on the plan with this id or code. Built-in provider only.

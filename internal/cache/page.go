@@ -13,8 +13,8 @@ import (
 type Narrowing struct {
 	// IDs, if not nil, limits the result to the licenses with these ids.
 	IDs []string
-	// Keep, if not nil, limits the result to the licenses for which it returns true.
-	Keep func(license.License) bool
+	// Keep limits the result to the licenses for which each function returns true.
+	Keep []func(license.License) bool
 }
 
 // Page answers a query. The caller must not change the licenses.
@@ -64,10 +64,10 @@ func (l *List) matching(q license.Query, n Narrowing) (positions []int, all bool
 	if n.IDs != nil {
 		narrow(l.positionsOf(n.IDs))
 	}
-	if n.Keep != nil {
+	for _, keep := range n.Keep {
 		var kept []int
 		for position, one := range l.licenses {
-			if n.Keep(one) {
+			if keep(one) {
 				kept = append(kept, position)
 			}
 		}

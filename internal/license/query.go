@@ -15,6 +15,8 @@ type Query struct {
 	Domain           string
 	ProductionDomain string
 	Reference        string
+	// HasReference, unless it is nil, keeps the licenses that have a reference, or those that have none.
+	HasReference *bool
 	// Email and Search ignore case. Search matches a part of the name. At an outside provider, it also matches
 	// a part of the reference or the email. At an Authority, it also matches a key that the license had until it
 	// was rotated.

@@ -3,6 +3,7 @@ package local
 import (
 	"context"
 	"errors"
+	"strconv"
 
 	"github.com/jackc/pgx/v5"
 
@@ -10,6 +11,9 @@ import (
 	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
 )
+
+// hasReference is "true" or "false". An index has this expression.
+const hasReference = `(l.reference <> '')::text`
 
 // List implements license.Provider.
 func (p Provider) List(ctx context.Context, q license.Query) (license.Page, error) {
@@ -70,6 +74,9 @@ func (p Provider) page(q license.Query) (sql string, args []any) {
 		q.Plan = ""
 	case q.Status != "":
 		return p.pageOfStatus(q)
+	case q.HasReference != nil:
+		seek(hasReference, strconv.FormatBool(*q.HasReference))
+		q.HasReference = nil
 	default:
 		w.Seek("l.consumer_id", p.consumerID)
 	}
@@ -133,6 +140,9 @@ func (p Provider) addFilters(w *postgres.Where, q license.Query) {
 	w.Filter("l.reference = %s", q.Reference)
 	w.Filter("l.folded_email = %s", field.Fold(q.Email))
 	w.Filter("l.plan_id = %s", q.Plan)
+	if q.HasReference != nil {
+		w.And("(l.reference <> '') = %s", *q.HasReference)
+	}
 	if q.Search != "" {
 		w.And("(strpos(l.folded_name, %s) > 0 OR l.id = (SELECT license_id FROM retired_keys WHERE consumer_id = %s AND hash = %s))",
 			field.Fold(q.Search), p.consumerID, license.HashKey(q.Search))

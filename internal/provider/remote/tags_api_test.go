@@ -75,3 +75,27 @@ func TestMetadataPastTheCacheIsStillServedWhole(t *testing.T) {
 		assert.Len(t, l.Metadata.Tier, 16000)
 	}
 }
+
+func TestLicensesWithoutAReferenceCanBeListed(t *testing.T) {
+	t.Parallel()
+	apptest.OnBothProviders(t, func(t *testing.T, _ *apptest.Cluster, newConsumer func() apptest.Consumer) {
+		shop := newConsumer()
+		names := func(query string) (found []string) {
+			for _, l := range apptest.Data[[]apptest.License](t, shop.Get(licenses+query)) {
+				found = append(found, l.Name)
+			}
+			return found
+		}
+		shop.Create(t, `{"name": "Paid", "domain": "paid.example.com", "reference": "client-1"}`)
+		shop.Create(t, `{"name": "Bare", "domain": "bare.example.com"}`)
+		left := shop.Create(t, `{"name": "Left", "domain": "left.example.com", "reference": "client-2", "email": "left@example.com"}`)
+		shop.Patch(left.Path(), `{"reference": null}`).Is(t, 200)
+
+		assert.ElementsMatch(t, []string{"Bare", "Left"}, names("?has_reference=false"))
+		assert.Equal(t, []string{"Paid"}, names("?has_reference=true"))
+		assert.Equal(t, []string{"Bare"}, names("?has_reference=false&q=a&domain=bare.example.com"))
+		assert.Equal(t, []string{"Left"}, names("?has_reference=false&email=left@example.com"))
+		assert.Empty(t, names("?has_reference=false&reference=client-1"))
+		assert.Contains(t, shop.Get(licenses+"?has_reference=maybe").Fails(t, 422, "validation_failed").Errors, "has_reference")
+	})
+}

@@ -78,10 +78,16 @@ func (s *Set) Narrow(q license.Query) (n cache.Narrowing) {
 	}
 	if search != "" {
 		has := func(text string) bool { return strings.Contains(field.Fold(text), search) }
-		n.Keep = func(l license.License) bool {
+		n.Keep = append(n.Keep, func(l license.License) bool {
 			e, tagged := s.byID[l.ID]
 			return has(l.Name) || (tagged && (has(e.Reference) || has(e.Email)))
-		}
+		})
+	}
+	if q.HasReference != nil {
+		n.Keep = append(n.Keep, func(l license.License) bool {
+			e, tagged := s.byID[l.ID]
+			return (tagged && e.Reference != "") == *q.HasReference
+		})
 	}
 	return n
 }

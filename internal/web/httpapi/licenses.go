@@ -17,6 +17,7 @@ func (s *Server) listLicenses(w http.ResponseWriter, r *http.Request, c auth.Cal
 		ProductionDomain: params.text("production_domain"),
 		Status:           license.Status(strings.ToLower(params.text("status"))),
 		Reference:        params.text("reference"),
+		HasReference:     params.optionalFlag("has_reference"),
 		Search:           params.text("q"),
 		Plan:             params.text("plan"),
 		Email:            params.text("email"),

@@ -127,6 +127,15 @@ func (q *query) flag(name string) bool {
 	return on
 }
 
+// optionalFlag is like flag, but returns nil if the parameter is left out.
+func (q *query) optionalFlag(name string) *bool {
+	on := q.flag(name)
+	if !q.values.Has(name) {
+		return nil
+	}
+	return &on
+}
+
 // time reads a timestamp. A + that the client did not escape arrives as a space, so a space before the
 // zone offset is read as +.
 func (q *query) time(name string) *time.Time {

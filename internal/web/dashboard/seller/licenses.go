@@ -3,6 +3,7 @@ package seller
 import (
 	"net/url"
 
+	"keyward/internal/fault"
 	"keyward/internal/license"
 	"keyward/internal/web/dashboard/ui"
 )
@@ -52,6 +53,10 @@ func (d Dashboard) listLicenses(v *ui.Visit) (err error) {
 		q.Status = ""
 		q = expiringSoon(q)
 	}
+	q.HasReference, err = yesOrNo(v, "has_reference")
+	if err != nil {
+		return err
+	}
 	q.After, err = v.Cursor()
 	if err != nil {
 		return err
@@ -72,4 +77,17 @@ func (d Dashboard) listLicenses(v *ui.Visit) (err error) {
 		return err
 	}
 	return ui.Render(v, templates, "licenses", "Licenses", list)
+}
+
+// yesOrNo reads a filter that has those two choices. It returns nil if neither is chosen.
+func yesOrNo(v *ui.Visit, name string) (*bool, error) {
+	switch v.Filter(name) {
+	case "":
+		return nil, nil
+	case "yes":
+		return new(true), nil
+	case "no":
+		return new(false), nil
+	}
+	return nil, fault.Invalid(name, "must be yes or no")
 }
