@@ -99,8 +99,9 @@ linters:
           deny:
             - {pkg: keyward/internal/platform/postgres, desc: config must not bring in the migrations}
         drivers:
-          files: ["**/internal/provider/**", "!**/internal/provider/statamic*/**", "!$test"]
+          files: ["**/internal/provider/**", "!**/internal/provider/statamic*/**", "!**/internal/provider/keygen*/**", "!$test"]
           deny:
+            - {pkg: keyward/internal/provider/keygen, desc: only app names a driver}
             - {pkg: keyward/internal/provider/statamic, desc: only app names a driver}
         config:
           list-mode: lax

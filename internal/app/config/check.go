@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/url"
+	"path"
 	"time"
 )
 
@@ -39,8 +41,8 @@ func (c Config) check() error {
 	is.span("STANDBY_MAX_LAG", c.StandbyMaxLag, 0, year)
 	is.address("HTTP_ADDR", c.HTTPAddr)
 	is.address("OPS_ADDR", c.OpsAddr)
-	u := c.StatamicURL
-	is.that((u.Scheme == "https" || u.Scheme == "http") && u.Host != "", "STATAMIC_URL", "be an http or https URL")
+	is.that(isWebURL(c.StatamicURL), "STATAMIC_URL", "be an http or https URL")
+	is.that(isWebURL(c.KeygenURL) && path.Base(c.KeygenURL.Path) == "v1", "KEYGEN_URL", "be an http or https URL that ends in /v1")
 
 	is.span("PROVIDER_CONNECT_TIMEOUT", c.ConnectTimeout, ms, time.Hour)
 	is.span("PROVIDER_TIMEOUT", c.AttemptTimeout, ms, time.Hour)
@@ -75,3 +77,5 @@ func (c Config) check() error {
 	is.span("SHUTDOWN_DELAY", c.ShutdownDelay, 0, time.Hour)
 	return errors.Join(is...)
 }
+
+func isWebURL(u url.URL) bool { return (u.Scheme == "https" || u.Scheme == "http") && u.Host != "" }

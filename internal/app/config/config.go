@@ -42,6 +42,7 @@ type Config struct {
 	WebhookAllowOwn Networks       `env:"WEBHOOK_ALLOW_OWN"`
 	SMTP            smtp.Server    `env:"SMTP_URL"`
 	StatamicURL     url.URL        `env:"STATAMIC_URL" envDefault:"https://statamic.com/api/v1"`
+	KeygenURL       url.URL        `env:"KEYGEN_URL" envDefault:"https://api.keygen.sh/v1"`
 
 	ConnectTimeout time.Duration `env:"PROVIDER_CONNECT_TIMEOUT" envDefault:"3s"`
 	AttemptTimeout time.Duration `env:"PROVIDER_TIMEOUT" envDefault:"10s"`

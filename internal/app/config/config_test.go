@@ -54,6 +54,7 @@ func TestABadSettingIsNamed(t *testing.T) {
 		"OPS_ADDR=:70000":             "host and port",
 		"TRUSTED_PROXIES=10.0.0.0/33": "not a CIDR",
 		"STATAMIC_URL=sites.example":  "http or https",
+		"KEYGEN_URL=https://kg.test":  "ends in /v1",
 		"PROVIDER_CONNECT_TIMEOUT=0s": "from 1ms",
 		"PROVIDER_TIMEOUT=10":         "with its unit",
 		"PROVIDER_TIMEOUT=2h":         "to 1h",

@@ -1,12 +1,10 @@
 package statamicsim
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
-	"os"
+
+	"keyward/internal/provider/simulator"
 )
 
 // Open is like [New], but keeps the sites in the file at path, which it creates
@@ -38,15 +36,8 @@ func (s *Simulator) commit(token string, records []record) {
 }
 
 func (s *Simulator) load() error {
-	data, err := os.ReadFile(s.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
 	var accounts map[string][]Site
-	if err := json.Unmarshal(data, &accounts); err != nil {
+	if err := simulator.Load(s.path, &accounts); err != nil {
 		return err
 	}
 	for token, sites := range accounts {
@@ -57,19 +48,10 @@ func (s *Simulator) load() error {
 	return nil
 }
 
-// save writes a temporary file and renames it, so a killed process never leaves a partial file.
 func (s *Simulator) save() error {
 	accounts := make(map[string][]Site, len(s.accounts))
 	for token, records := range s.accounts {
 		accounts[token] = sitesOf(records)
 	}
-	data, err := json.Marshal(accounts)
-	if err != nil {
-		return err
-	}
-	draft := s.path + ".tmp"
-	if err := os.WriteFile(draft, data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(draft, s.path)
+	return simulator.Save(s.path, accounts)
 }

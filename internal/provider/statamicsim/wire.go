@@ -3,9 +3,9 @@ package statamicsim
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
-	"strconv"
+
+	"keyward/internal/provider/simulator"
 )
 
 type wireSite struct {
@@ -23,22 +23,10 @@ type wireMessage struct {
 // fieldErrors holds validation messages by field name.
 type fieldErrors map[string][]string
 
-// reply is a finished answer, which a fault may hold back or discard.
-type reply struct {
-	status int
-	header http.Header
-	body   []byte
-}
-
-func (a reply) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
-	maps.Copy(w.Header(), a.header)
-	w.Header().Set("Content-Length", strconv.Itoa(len(a.body)))
-	w.WriteHeader(a.status)
-	_, _ = w.Write(a.body) // the client may have gone after a delay, which is expected
-}
+type reply = simulator.Reply
 
 func jsonReply(status int, body []byte) reply {
-	return reply{status: status, header: http.Header{"Content-Type": {"application/json"}}, body: body}
+	return reply{Status: status, Header: http.Header{"Content-Type": {"application/json"}}, Body: body}
 }
 
 func siteReply(status int, r record) reply {

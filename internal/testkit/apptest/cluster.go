@@ -11,6 +11,7 @@
 package apptest
 
 import (
+	"net/http"
 	"net/http/httptest"
 	"slices"
 	"testing"
@@ -22,6 +23,7 @@ import (
 	"keyward/internal/app/config"
 	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/secret"
+	"keyward/internal/provider/keygensim"
 	"keyward/internal/provider/statamicsim"
 	"keyward/internal/testkit/faultproxy"
 	"keyward/internal/testkit/testenv"
@@ -54,6 +56,8 @@ type Cluster struct {
 	Admin Consumer
 	// Sim stands in for Statamic.
 	Sim *statamicsim.Simulator
+	// KeygenSim stands in for Keygen.
+	KeygenSim *keygensim.Simulator
 	// DB reaches Postgres whatever the state of the replicas' proxy.
 	DB *postgres.DB
 	// DatabaseURL is the URL that DB connects to.
@@ -88,7 +92,7 @@ func StartOn(t testing.TB, database string, settings ...string) *Cluster {
 
 func start(t testing.TB, database string, proxy *faultproxy.Proxy, viaPostgres string, settings []string) *Cluster {
 	t.Helper()
-	c := &Cluster{t: t, Sim: statamicsim.New(), DB: testenv.Pool(t, database), DatabaseURL: database, Postgres: proxy}
+	c := &Cluster{t: t, Sim: statamicsim.New(), KeygenSim: keygensim.New(), DB: testenv.Pool(t, database), DatabaseURL: database, Postgres: proxy}
 	t.Cleanup(func() { c.logs.check(t) })
 
 	c.redisURL = testenv.WarmRedis(t)
@@ -97,9 +101,13 @@ func start(t testing.TB, database string, proxy *faultproxy.Proxy, viaPostgres s
 	c.KV = redis.NewClient(options)
 	t.Cleanup(func() { _ = c.KV.Close() })
 
-	provider := httptest.NewServer(c.Sim)
+	providers := http.NewServeMux()
+	providers.Handle("/", c.Sim)
+	providers.Handle("/v1/", http.StripPrefix("/v1", c.KeygenSim))
+	provider := httptest.NewServer(providers)
 	t.Cleanup(provider.Close)
 	t.Cleanup(c.Sim.Close)
+	t.Cleanup(c.KeygenSim.Close)
 
 	var viaRedis, viaProvider string
 	c.Redis, viaRedis = testenv.Proxy(t, c.redisURL)
@@ -108,6 +116,7 @@ func start(t testing.TB, database string, proxy *faultproxy.Proxy, viaPostgres s
 		"DATABASE_URL=" + viaPostgres + "&pool_max_conns=8", // Postgres starts a process for each connection.
 		"REDIS_URL=" + viaRedis,
 		"STATAMIC_URL=" + viaProvider,
+		"KEYGEN_URL=" + viaProvider + "/v1",
 		"ENCRYPTION_KEYS=" + secret.GenerateKey(),
 	}, settings)
 	c.Replica = c.AddReplica()

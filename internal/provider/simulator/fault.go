@@ -1,4 +1,4 @@
-package statamicsim
+package simulator
 
 import (
 	"cmp"
@@ -16,7 +16,7 @@ import (
 // is how a provider commits after the caller's timeout.
 type Fault struct {
 	// AfterCommit moves the fault point from before the request takes effect to after it. A list
-	// has then already been read, so a delayed list shows the sites as they were before the delay.
+	// has then already been read, so a delayed list shows the licenses as they were before the delay.
 	AfterCommit bool
 
 	Arrived chan<- struct{} // is sent to without blocking, so give it a buffer
@@ -31,7 +31,7 @@ type Fault struct {
 }
 
 // Script queues one fault for each of the next requests with method.
-func (s *Simulator) Script(method string, faults ...Fault) {
+func (s *Server) Script(method string, faults ...Fault) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.scripts[method] = append(s.scripts[method], faults...)
@@ -39,13 +39,13 @@ func (s *Simulator) Script(method string, faults ...Fault) {
 
 // SetFaults sets the rule that chooses the fault of each request that has no scripted one. A nil
 // rule means no faults. The rule is called concurrently, and may use the simulator.
-func (s *Simulator) SetFaults(rule func(Request) Fault) {
+func (s *Server) SetFaults(rule func(Request) Fault) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.rule = rule
 }
 
-func (s *Simulator) nextFault(req Request) Fault {
+func (s *Server) nextFault(req Request) Fault {
 	s.mu.Lock()
 	script := s.scripts[req.Method]
 	rule := s.rule
@@ -66,7 +66,7 @@ func (s *Simulator) nextFault(req Request) Fault {
 
 // inject carries out the fault. It returns the handler to serve instead of the real response, or
 // nil if the request should continue.
-func (f Fault) inject(client context.Context, closed <-chan struct{}) http.Handler {
+func (s *Server) inject(client context.Context, f Fault) http.Handler {
 	select {
 	case f.Arrived <- struct{}{}:
 	default:
@@ -74,13 +74,13 @@ func (f Fault) inject(client context.Context, closed <-chan struct{}) http.Handl
 	if f.Delay > 0 {
 		select {
 		case <-time.After(f.Delay):
-		case <-closed:
+		case <-s.closed:
 		}
 	}
 	if f.Hold != nil {
 		select {
 		case <-f.Hold:
-		case <-closed:
+		case <-s.closed:
 		}
 	}
 
@@ -88,13 +88,13 @@ func (f Fault) inject(client context.Context, closed <-chan struct{}) http.Handl
 	case f.Hang:
 		select {
 		case <-client.Done():
-		case <-closed:
+		case <-s.closed:
 		}
 		return http.HandlerFunc(reset)
 	case f.Reset:
 		return http.HandlerFunc(reset)
 	case f.HTML || f.Status != 0:
-		return f.errorReply()
+		return s.errorReply(f)
 	default:
 		return nil
 	}
@@ -104,20 +104,20 @@ const challengePage = `<!DOCTYPE html>
 <html lang="en"><title>One moment</title><p>Checking your browser.</p></html>
 `
 
-func (f Fault) errorReply() reply {
+func (s *Server) errorReply(f Fault) Reply {
 	status := cmp.Or(f.Status, http.StatusForbidden)
-	answer := message(status, http.StatusText(status))
+	answer := s.api.Refuse(status, http.StatusText(status))
 	if f.HTML {
-		answer.header.Set("Content-Type", "text/html; charset=utf-8")
-		answer.body = []byte(challengePage)
+		answer.Header.Set("Content-Type", "text/html; charset=utf-8")
+		answer.Body = []byte(challengePage)
 	}
 	if status/100 == 3 {
 		// The location is relative, so a client that wrongly follows the redirect shows up in
 		// Calls.
-		answer.header.Set("Location", "/login")
+		answer.Header.Set("Location", "/login")
 	}
 	if f.RetryAfter != "" {
-		answer.header.Set("Retry-After", f.RetryAfter)
+		answer.Header.Set("Retry-After", f.RetryAfter)
 	}
 	return answer
 }
