@@ -7,6 +7,8 @@ set -euo pipefail
 
 dir=$(mktemp -d)
 trap 'rm -rf "$dir"' EXIT
+# The pages run the example apps from the repository's root.
+ln -s "$PWD/clients" "$dir/clients"
 
 awk '
   /^```/ { inside = ($0 == "```sh"); next }
@@ -17,7 +19,7 @@ awk '
   inside' "$@" >"$dir/lines.sh"
 
 (cd "$dir" && bash -euo pipefail lines.sh >output)
-if grep '"request_id"' "$dir/output" >&2; then
+if grep -e '"request_id"' -e '^That did not work' "$dir/output" >&2; then
   echo "FAIL a line of the manual was refused" >&2
   exit 1
 fi

@@ -16,7 +16,7 @@ import (
 type envFile struct {
 	url, consumerID, simulatorURL          string
 	adminToken, localToken, simulatorToken string
-	mailURL                                string
+	mailURL, stripeURL, stripeSecret       string
 }
 
 // readEnvFile returns the tokens of the last run, if there was one.
@@ -30,13 +30,23 @@ func readEnvFile(path string) (envFile, error) {
 		adminToken:     values["KEYWARD_ADMIN_TOKEN"],
 		localToken:     values["KEYWARD_TOKEN"],
 		simulatorToken: values["KEYWARD_SIMULATOR_TOKEN"],
+		stripeSecret:   values["KEYWARD_STRIPE_SECRET"],
 	}, nil
 }
 
 func (f envFile) write(path string) error {
-	return writePrivate(path, fmt.Sprintf(
-		"KEYWARD_URL=%s\nKEYWARD_CONSUMER=%s\nKEYWARD_ADMIN_TOKEN=%s\nKEYWARD_TOKEN=%s\nKEYWARD_SIMULATOR_TOKEN=%s\nKEYWARD_SIMULATOR_URL=%s\nKEYWARD_MAIL_URL=%s\n",
-		f.url, f.consumerID, f.adminToken, f.localToken, f.simulatorToken, f.simulatorURL, f.mailURL))
+	lines := []string{
+		"KEYWARD_URL=" + f.url,
+		"KEYWARD_CONSUMER=" + f.consumerID,
+		"KEYWARD_ADMIN_TOKEN=" + f.adminToken,
+		"KEYWARD_TOKEN=" + f.localToken,
+		"KEYWARD_SIMULATOR_TOKEN=" + f.simulatorToken,
+		"KEYWARD_SIMULATOR_URL=" + f.simulatorURL,
+		"KEYWARD_MAIL_URL=" + f.mailURL,
+		"KEYWARD_STRIPE_URL=" + f.stripeURL,
+		"KEYWARD_STRIPE_SECRET=" + f.stripeSecret,
+	}
+	return writePrivate(path, strings.Join(lines, "\n")+"\n")
 }
 
 // loadOrCreateKey returns the encryption key in the file at path, which it creates if need be.

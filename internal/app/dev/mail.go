@@ -2,12 +2,9 @@ package dev
 
 import (
 	"context"
-	"errors"
 	"html/template"
-	"net"
 	"net/http"
 	"slices"
-	"time"
 
 	"keyward/internal/consumer"
 	"keyward/internal/field"
@@ -56,10 +53,7 @@ func (s *Stack) startMailbox() error {
 		return err
 	}
 
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return err
-	}
+	s.mailbox = box
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
 		messages := box.Messages()
@@ -67,18 +61,8 @@ func (s *Stack) startMailbox() error {
 		w.Header().Set("Cache-Control", "no-store")
 		_ = mailPage.Execute(w, messages)
 	})
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
-	served := make(chan error, 1)
-	go func() { served <- server.Serve(l) }()
-	s.stops = append(s.stops, func() error {
-		closeErr := server.Close()
-		if err := <-served; !errors.Is(err, http.ErrServerClosed) {
-			return err
-		}
-		return closeErr
-	})
-	s.env.mailURL = "http://" + l.Addr().String()
-	return nil
+	s.env.mailURL, err = s.serve(mux)
+	return err
 }
 
 // seedSender gives the vendor a sender, unless an admin has changed the vendor since it was made.

@@ -1,5 +1,5 @@
-// Package dev prepares what `keyward dev` serves from: private servers, a
-// Statamic simulator and three consumers, all kept in one directory.
+// Package dev prepares what `keyward dev` serves from: private servers, a mailbox,
+// simulators of Statamic and Stripe, and three consumers, all kept in one directory.
 package dev
 
 import (
@@ -7,7 +7,6 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"keyward/internal/app/config"
 	"keyward/internal/app/devstack"
 	"keyward/internal/platform/postgres"
+	"keyward/internal/platform/smtp/mailbox"
 	"keyward/internal/provider/statamicsim"
 )
 
@@ -28,6 +28,7 @@ type Stack struct {
 	dir             string
 	simulated, demo bool
 	sim             *statamicsim.Simulator
+	mailbox         *mailbox.Mailbox
 	inProcessRedis  bool
 	env             envFile
 	outage          outage
@@ -85,6 +86,9 @@ func (s *Stack) start(ctx context.Context, apiURL string) error {
 	if err := s.seed(ctx); err != nil {
 		return err
 	}
+	if err := s.startShop(); err != nil {
+		return err
+	}
 	if s.simulated {
 		s.env.simulatorURL = strings.TrimSuffix(s.Config.StatamicURL.String(), "/")
 		s.inBackground(ctx, func(ctx context.Context) { s.outage.callDuringOutages(ctx, s.env.url, s.env.simulatorToken) })
@@ -125,24 +129,32 @@ func (s *Stack) startSimulator() error {
 	if err != nil {
 		return err
 	}
-	l, err := net.Listen("tcp", "127.0.0.1:0")
+	simulatorURL, err := s.serve(s.outage.control(sim))
+	s.stops = append(s.stops, func() error { sim.Close(); return nil })
 	if err != nil {
 		return err
 	}
-	server := &http.Server{Handler: s.outage.control(sim), ReadHeaderTimeout: 10 * time.Second}
+	s.sim = sim
+	return s.Config.StatamicURL.UnmarshalBinary([]byte(simulatorURL + "/"))
+}
+
+// serve runs a handler on a free loopback port until the stack stops, and returns its URL.
+func (s *Stack) serve(handler http.Handler) (string, error) {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(l) }()
 	s.stops = append(s.stops, func() error {
-		sim.Close()
 		closeErr := server.Close()
 		if err := <-served; !errors.Is(err, http.ErrServerClosed) {
 			return err
 		}
 		return closeErr
 	})
-	s.sim = sim
-	s.Config.StatamicURL = url.URL{Scheme: "http", Host: l.Addr().String(), Path: "/"}
-	return nil
+	return "http://" + l.Addr().String(), nil
 }
 
 func (s *Stack) envPath() string { return filepath.Join(s.dir, "dev.env") }

@@ -40,6 +40,7 @@ It also takes POST /lose (the next create's reply), /meddle (with a site, behind
 func (s *Stack) Welcome() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, welcome, s.env.url, s.env.localToken, s.envPath(), s.env.adminToken, s.env.consumerID)
+	fmt.Fprintf(&b, shopWelcome, s.env.stripeURL)
 	fmt.Fprintf(&b, mailWelcome, s.env.mailURL)
 	if s.simulated {
 		fmt.Fprintf(&b, simulatorWelcome, &s.Config.StatamicURL)
