@@ -3160,7 +3160,7 @@ paths:
                 required: [data]
                 properties:
                   data: {$ref: '#/components/schemas/AccountState'}
-              example: {data: {timeout: 35s, attempts: 1, overrides: {timeout: 35s, attempts: 1}, held: false}}
+              example: {data: {timeout: 20s, attempts: 1, attempts_fitted: true, overrides: {timeout: 20s}, held: false}}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
@@ -3174,13 +3174,14 @@ paths:
       summary: Override an account's settings
       description: |
         Replaces all overrides, so `{}` returns to the defaults. It reaches every replica within a second. All attempts
-        and pauses must fit the deployment's call budget, or a write could outlive its lease. Needs `consumers:manage`.
+        and pauses must fit the deployment's call budget, or a write could outlive its lease. If `attempts` is left out,
+        it is lowered until they fit, and the answer shows the result. Needs `consumers:manage`.
       requestBody:
         required: true
         content:
           application/json:
             schema: {$ref: '#/components/schemas/ProviderSettings'}
-            example: {timeout: 35s, attempts: 1}
+            example: {timeout: 20s}
       responses:
         '200': *providerSettings
         '400': {$ref: '#/components/responses/MalformedRequest'}
@@ -4160,7 +4161,8 @@ components:
           type: object
           required: [name]
           properties:
-            name: {type: string, description: '`local` or `statamic`.'}
+            name: {type: string, description: '`local`, `statamic` or `keygen`.'}
+            account: {type: string, description: Only for a provider that needs one.}
         abilities:
           type: array
           description: What its tokens may do, unless they name abilities of their own.
@@ -4194,11 +4196,18 @@ components:
         provider:
           type: object
           properties:
-            name: {type: string, description: '`local` or `statamic`.'}
+            name: {type: string, description: '`local`, `statamic` or `keygen`. Left out, the provider stays.'}
+            account:
+              type: string
+              description: |
+                The account's id or slug. Keygen requires it, and the other providers refuse it.
+
+                While the provider stays, a change may give only `token` or only `account`, and keeps the other. Another
+                `account` is 409 `consumer_in_use` while the consumer has unresolved operations.
             token:
               type: string
               description: |
-                The Statamic account's API token. It is stored encrypted and never shown.
+                The outside account's API token. It is stored encrypted and never shown.
 
                 Replacing it keeps the tags and the cap. It keeps the account's settings too, unless others already use
                 the new token.
@@ -4469,6 +4478,7 @@ components:
           required: [overrides, held]
           properties:
             overrides: {$ref: '#/components/schemas/ProviderSettings'}
+            attempts_fitted: {type: boolean, description: Present if `attempts` was lowered to fit the call budget.}
             held: {type: boolean}
     CursorMeta:
       type: object

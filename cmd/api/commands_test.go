@@ -130,9 +130,9 @@ func TestKeysRotate(t *testing.T) {
 	consumers := openConsumers(t, url, newKey)
 	c, err = consumers.Get(t.Context(), c.ID)
 	require.NoError(t, err)
-	credential, err := consumers.Credential(c)
+	access, err := consumers.Access(c)
 	require.NoError(t, err)
-	assert.Equal(t, "44|made-up", credential)
+	assert.Equal(t, license.Access{Token: "44|made-up"}, access)
 }
 
 func TestKeysRotateKeepsTheSigningKey(t *testing.T) {

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"keyward/internal/app"
 	"keyward/internal/consumer"
 	"keyward/internal/event"
 	"keyward/internal/field"
@@ -26,13 +29,15 @@ func createConsumerCommand(environ []string) *cobra.Command {
 		name      string
 		from      string
 		mailFrom  string
+		provider  providerFlags
 		abilities []string
 		asJSON    bool
 	)
 	create := &cobra.Command{
 		Use:   "create --name NAME | --from FILE",
-		Short: "Make a consumer on the built-in provider, and print its token",
+		Short: "Make a consumer, and print its token",
 		Example: "  keyward consumer create --name admin --abilities consumers:manage\n" +
+			"  keyward consumer create --name shop --provider keygen --provider-account acme --provider-token-file token.txt\n" +
 			"  keyward consumer create --from shop.json",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -49,6 +54,8 @@ func createConsumerCommand(environ []string) *cobra.Command {
 			switch {
 			case flags.Changed("from"):
 				c, token, err = createFromFile(ctx, environ, from, in)
+			case flags.Changed("name") && provider != (providerFlags{}):
+				c, token, err = createOnProvider(ctx, environ, provider, in)
 			case flags.Changed("name"):
 				err = withConsumers(ctx, environ, func(consumers *consumer.Service) (err error) {
 					c, token, err = consumers.Create(ctx, in)
@@ -71,8 +78,50 @@ func createConsumerCommand(environ []string) *cobra.Command {
 	create.Flags().StringSliceVar(&abilities, "abilities", nil,
 		"some of "+commaList(consumer.AllAbilities())+" (default: the three for licenses)")
 	create.Flags().StringVar(&mailFrom, "mail-from", "", "the `SENDER` of its mail to customers, such as 'Acme <licenses@example.com>' (default: it sends none)")
+	create.Flags().StringVar(&provider.name, "provider", "", "one of "+strings.Join(app.OutsideProviders().Names(), ", ")+" (default: the built-in provider)")
+	create.Flags().StringVar(&provider.account, "provider-account", "", "the account's id or slug, for a provider that needs one besides the token")
+	create.Flags().StringVar(&provider.tokenFile, "provider-token-file", "", "a `FILE` that holds the provider's token; - is standard input")
+	for _, flag := range []string{"provider", "provider-account", "provider-token-file"} {
+		create.MarkFlagsMutuallyExclusive("from", flag)
+	}
 	create.Flags().BoolVar(&asJSON, "json", false, "print what POST /api/consumers answers")
 	return create
+}
+
+// providerFlags choose an account. The token comes from a file, because other users can read a command line.
+type providerFlags struct{ name, account, tokenFile string }
+
+// maxTokenFile leaves room for the longest token and any white space around it.
+const maxTokenFile = 16 << 10
+
+func (f providerFlags) readToken() (string, error) {
+	if f.tokenFile == "" {
+		return "", nil
+	}
+	file := os.Stdin
+	if f.tokenFile != "-" {
+		var err error
+		file, err = os.Open(f.tokenFile)
+		if err != nil {
+			return "", err
+		}
+		defer file.Close()
+	}
+	token, err := io.ReadAll(io.LimitReader(file, maxTokenFile))
+	return string(token), err
+}
+
+func createOnProvider(ctx context.Context, environ []string, flags providerFlags, in consumer.Input) (c consumer.Consumer, token consumer.Issued, err error) {
+	providerToken, err := flags.readToken()
+	if err != nil {
+		return c, token, err
+	}
+	in.Provider = field.Some(consumer.ProviderInput{Name: flags.name, Token: providerToken, Account: flags.account})
+	err = withSigner(ctx, environ, func(consumers *consumer.Service, _ *certificate.Signer) (err error) {
+		c, token, err = consumers.Create(ctx, in)
+		return err
+	})
+	return c, token, err
 }
 
 func createFromFile(ctx context.Context, environ []string, path string, in consumer.Input) (c consumer.Consumer, token consumer.Issued, err error) {

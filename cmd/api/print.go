@@ -19,6 +19,9 @@ func newTable(cmd *cobra.Command) *tabwriter.Writer {
 func printToken(cmd *cobra.Command, c consumer.Consumer, t consumer.Issued) error {
 	table := newTable(cmd)
 	fmt.Fprintf(table, "Consumer\t%s (%s)\n", c.Name, c.ID)
+	if c.Account.Provider != consumer.Local {
+		fmt.Fprintf(table, "Provider\t%s\n", strings.TrimSpace(c.Account.Provider+" "+c.Account.Name))
+	}
 	fmt.Fprintf(table, "Abilities\t%s\n", commaList(t.Abilities))
 	fmt.Fprintf(table, "Token\t%s\n", t.Secret)
 	fmt.Fprintln(table, "\nKeep the token: it cannot be shown again.")

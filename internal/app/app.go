@@ -124,7 +124,7 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	a.sessions = session.NewStore(a.db, a.redis)
 	a.tallies = local.NewTallies(a.db)
 	pages := dashboard.Deps{
-		Host: a.api, Stripe: a.stripe, Keys: cfg.Keys, Consumers: a.consumers, Providers: OutsideProviders(), Licenses: a.licenses,
+		Host: a.api, Stripe: a.stripe, Keys: cfg.Keys, Consumers: a.consumers, Providers: OutsideProviders().Names(), Licenses: a.licenses,
 		Journal: a.journal, Breakers: a.breakers, Requests: a.requests, Events: a.events, Webhooks: a.webhooks, Mail: a.mail, Health: a.health,
 		Sessions: a.sessions, Licensees: a.api.Licensees, Signer: signer, Tallies: a.tallies, Reports: a.api.Reports, Tuning: a.tuning,
 	}

@@ -3,8 +3,6 @@ package app
 import (
 	"context"
 	"log/slog"
-	"maps"
-	"slices"
 
 	"keyward/internal/app/config"
 	"keyward/internal/cache"
@@ -31,8 +29,14 @@ func drivers(cfg config.Config) map[string]provider.Connector {
 	}
 }
 
-// OutsideProviders returns the names that a consumer may choose besides local.
-func OutsideProviders() []string { return slices.Sorted(maps.Keys(drivers(config.Config{}))) }
+// OutsideProviders returns the providers that a consumer may choose besides local.
+func OutsideProviders() consumer.Providers {
+	providers := consumer.Providers{}
+	for name, connector := range drivers(config.Config{}) {
+		providers[name] = connector
+	}
+	return providers
+}
 
 // maxDrivers bounds the credentials that are kept decrypted.
 const maxDrivers = 10_000
@@ -47,7 +51,7 @@ func (a *App) guardProviders(limiter *ratelimit.Limiter) {
 	a.drivers = memo.New[license.Driver](maxDrivers)
 	a.tuning = tuning.NewStore(a.db, a.cfg.Accounts(), func(orders map[string]breaker.Order) { a.breakers.Direct(orders) })
 	var groups []*breaker.Group
-	for _, name := range OutsideProviders() {
+	for _, name := range OutsideProviders().Names() {
 		group := breaker.NewGroup(name, a.cfg.Breakers(), a.breakerChanged)
 		guard := provider.NewGuard(name, a.cfg.Budget(), a.cfg.Limits(), a.tuning.For, group, limiter, a.metrics)
 		a.outside[name] = outside{guard: guard, connector: drivers(a.cfg)[name]}
@@ -77,11 +81,11 @@ func (a *App) driver(c consumer.Consumer) (license.Driver, error) {
 	if !ok {
 		return nil, fault.New(fault.ProviderError, "this build has no driver for the provider %s", c.Account.Provider)
 	}
-	credential, err := a.consumers.Credential(c)
+	access, err := a.consumers.Access(c)
 	if err != nil {
 		return nil, err
 	}
-	return a.drivers.GetOrSet(c.Account.ID, p.connector.Connect(p.guard, c.Account.ID, license.Access{Token: credential}), 1), nil
+	return a.drivers.GetOrSet(c.Account.ID, p.connector.Connect(p.guard, c.Account.ID, access), 1), nil
 }
 
 func (a *App) licenses(c consumer.Consumer) (license.Service, error) {

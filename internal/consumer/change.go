@@ -25,7 +25,7 @@ func (s *Service) Update(ctx context.Context, id string, in Input) (Consumer, er
 		if c, err = s.apply(old, in); err != nil {
 			return err
 		}
-		if c.Account.Provider != old.Account.Provider {
+		if c.Account.Provider != old.Account.Provider || c.Account.Name != old.Account.Name {
 			if err := checkUnused(ctx, tx, id); err != nil {
 				return err
 			}
@@ -48,9 +48,9 @@ func (s *Service) Update(ctx context.Context, id string, in Input) (Consumer, er
 					AND NOT EXISTS (SELECT FROM consumers WHERE account = $4 AND provider <> 'local') ON CONFLICT DO NOTHING)
 			UPDATE consumers c SET name = $2, provider = $3, account = $4, credential = $5, abilities = $6,
 				rate_limit_per_minute = $7, active = $8, max_licenses = $9, cap_reached_at = CASE WHEN max_licenses = $9 THEN cap_reached_at END,
-				mail_from = $10, revision = revision + 1, updated_at = now()
+				mail_from = $10, provider_account = $11, revision = revision + 1, updated_at = now()
 			WHERE id = $1 RETURNING `+columns,
-			id, c.Name, c.Account.Provider, c.Account.ID, c.Account.sealed, c.Abilities, c.RateLimit, c.Active, c.MaxLicenses, c.MailFrom))
+			id, c.Name, c.Account.Provider, c.Account.ID, c.Account.sealed, c.Abilities, c.RateLimit, c.Active, c.MaxLicenses, c.MailFrom, c.Account.Name))
 		if err != nil {
 			return err
 		}
@@ -100,7 +100,7 @@ func (s *Service) change(ctx context.Context, id string, edit func(context.Conte
 }
 
 // checkUnused fails if the consumer has licenses or operations that nobody could reach once it is
-// deleted or changes its provider.
+// deleted, or moves to another provider or to an account of another name.
 func checkUnused(ctx context.Context, tx pgx.Tx, id string) error {
 	var licenses, operations bool
 	err := tx.QueryRow(ctx, `SELECT

@@ -3,8 +3,6 @@
 package consumer
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"time"
 
@@ -25,7 +23,7 @@ type Consumer struct {
 	// Abilities apply to each of the consumer's tokens that was not given abilities of its own.
 	Abilities Abilities
 	RateLimit int
-	// MaxLicenses caps an outside account: the consumer cannot create a site beyond this many. It
+	// MaxLicenses caps an outside account: the consumer cannot create a license beyond this many. It
 	// is nil for no cap.
 	MaxLicenses *int
 	// MailFrom is the sender of the mail to its customers. It is empty for a consumer that sends none.
@@ -39,20 +37,6 @@ type Consumer struct {
 // Defaults returns a new consumer before any input.
 func Defaults() Consumer {
 	return Consumer{Account: Account{Provider: Local}, Abilities: defaultAbilities(), RateLimit: defaultRateLimit, Active: true}
-}
-
-// Account is a provider plus a credential. Consumers with the same account see
-// the same licenses, and share its cache, claims and limits.
-type Account struct {
-	// ID is no secret, and changes with the credential.
-	ID       string
-	Provider string
-	sealed   []byte
-}
-
-func accountID(provider, credential string) string {
-	sum := sha256.Sum256([]byte(credential))
-	return provider + ":" + hex.EncodeToString(sum[:16])
 }
 
 // Ability is one thing that a token may do.

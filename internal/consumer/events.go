@@ -29,11 +29,13 @@ type audited struct {
 type auditedProvider struct {
 	Name    string `json:"name"`
 	Account string `json:"account"`
+	// AccountName is what the API calls provider.account.
+	AccountName string `json:"account_name,omitzero"`
 }
 
 func (c Consumer) audited() audited {
 	return audited{
 		Abilities: c.Abilities.Names(), Active: c.Active, MailFrom: c.MailFrom, MaxLicenses: c.MaxLicenses, Name: c.Name, RateLimit: c.RateLimit,
-		Provider: auditedProvider{Name: c.Account.Provider, Account: c.Account.ID},
+		Provider: auditedProvider{Name: c.Account.Provider, Account: c.Account.ID, AccountName: c.Account.Name},
 	}
 }

@@ -1,7 +1,6 @@
 package consumer
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -15,7 +14,6 @@ import (
 const (
 	defaultRateLimit = 600
 	maxRateLimit     = 100_000_000
-	maxCredential    = 1024
 )
 
 // Input is the fields of a consumer, as an admin gave them.
@@ -30,9 +28,6 @@ type Input struct {
 	// IfMatch makes an update fail unless the consumer is still as it was read.
 	IfMatch field.Precondition
 }
-
-// ProviderInput chooses an account. Without a name it keeps the provider.
-type ProviderInput struct{ Name, Token string }
 
 // apply checks the input and returns c with its fields replaced.
 func (s *Service) apply(c Consumer, in Input) (Consumer, error) {
@@ -80,28 +75,6 @@ func mailFrom(c Consumer, typed field.Optional[string], faults fault.Fields) str
 	sender, err := field.Sender(sender)
 	faults.Check("mail_from", err)
 	return sender
-}
-
-func (s *Service) account(c Consumer, in ProviderInput, faults fault.Fields) Account {
-	name := cmp.Or(strings.ToLower(field.Trim(in.Name)), c.Account.Provider)
-	token := field.Trim(in.Token)
-	switch {
-	case name == Local && token == "":
-		return localAccount(c.ID)
-	case name == Local:
-		faults.Add("provider.token", "is not used by the local provider")
-	case !slices.Contains(s.outside, name):
-		faults.Add("provider.name", "must be one of "+Local+", "+strings.Join(s.outside, ", "))
-	case token == "":
-		faults.Add("provider.token", "is required for "+name)
-	case len(token) > maxCredential || !field.Visible(token):
-		faults.Add("provider.token", "must be at most 1024 visible ASCII characters, without spaces")
-	}
-	return Account{ID: accountID(name, token), Provider: name, sealed: s.keys.Seal(c.ID, []byte(token))}
-}
-
-func localAccount(consumerID string) Account {
-	return Account{ID: accountID(Local, consumerID), Provider: Local}
 }
 
 func parseAbilities(typed []string, faults fault.Fields) Abilities {

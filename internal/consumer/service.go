@@ -38,12 +38,12 @@ func (Unannounced) Changed(context.Context, ...Hash) {}
 type Service struct {
 	db      *postgres.DB
 	keys    secret.Keyring
-	outside []string
+	outside Providers
 	cache   TokenCache
 }
 
-// NewService returns a service that accepts Local and the named outside providers.
-func NewService(db *postgres.DB, keys secret.Keyring, outside []string, cache TokenCache) *Service {
+// NewService returns a service that accepts Local and the given outside providers.
+func NewService(db *postgres.DB, keys secret.Keyring, outside Providers, cache TokenCache) *Service {
 	return &Service{db: db, keys: keys, outside: outside, cache: cache}
 }
 
@@ -75,12 +75,12 @@ func (s *Service) commit(ctx context.Context, write func(context.Context, pgx.Tx
 	return err
 }
 
-const columns = `c.id, c.name, c.provider, c.account, c.credential, c.abilities,
+const columns = `c.id, c.name, c.provider, c.account, c.provider_account, c.credential, c.abilities,
 	c.rate_limit_per_minute, c.max_licenses, c.mail_from, c.active, c.revision, c.created_at, c.updated_at`
 
 func (c *Consumer) fields() []any {
 	return []any{
-		&c.ID, &c.Name, &c.Account.Provider, &c.Account.ID, &c.Account.sealed, &c.Abilities,
+		&c.ID, &c.Name, &c.Account.Provider, &c.Account.ID, &c.Account.Name, &c.Account.sealed, &c.Abilities,
 		&c.RateLimit, &c.MaxLicenses, &c.MailFrom, &c.Active, &c.Revision, &c.CreatedAt, &c.UpdatedAt,
 	}
 }
@@ -115,9 +115,9 @@ func (s *Service) CreateAs(ctx context.Context, id string, in Input, store func(
 	var token Issued
 	err = s.commit(ctx, func(ctx context.Context, tx pgx.Tx) (affected, error) {
 		c, err = scan(tx.QueryRow(ctx, `
-			INSERT INTO consumers AS c (id, name, provider, account, credential, abilities, rate_limit_per_minute, active, max_licenses, mail_from)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING `+columns,
-			c.ID, c.Name, c.Account.Provider, c.Account.ID, c.Account.sealed, c.Abilities, c.RateLimit, c.Active, c.MaxLicenses, c.MailFrom))
+			INSERT INTO consumers AS c (id, name, provider, account, credential, abilities, rate_limit_per_minute, active, max_licenses, mail_from, provider_account)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING `+columns,
+			c.ID, c.Name, c.Account.Provider, c.Account.ID, c.Account.sealed, c.Abilities, c.RateLimit, c.Active, c.MaxLicenses, c.MailFrom, c.Account.Name))
 		if postgres.Violates(err, "consumers_pkey") {
 			err = fault.New(fault.NameTaken, "this server already has the consumer %s", id)
 		}
@@ -185,13 +185,4 @@ func (s *Service) WithIDs(ctx context.Context, ids []string) ([]Consumer, error)
 func (s *Service) find(ctx context.Context, clauses string, args ...any) ([]Consumer, error) {
 	rows, _ := s.db.Query(ctx, `SELECT `+columns+` FROM consumers c `+clauses, args...)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (Consumer, error) { return scan(row) })
-}
-
-// Credential decrypts the consumer's provider token.
-func (s *Service) Credential(c Consumer) (string, error) {
-	plain, err := s.keys.Open(c.ID, c.Account.sealed)
-	if err != nil {
-		return "", fault.New(fault.ProviderAuthFailed, "the stored provider token is unusable: %s", err)
-	}
-	return string(plain), nil
 }

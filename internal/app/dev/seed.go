@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"keyward/internal/app"
 	"keyward/internal/consumer"
 	"keyward/internal/fault"
 	"keyward/internal/field"
@@ -32,7 +33,7 @@ func (s *Stack) seed(ctx context.Context) error {
 		return err
 	}
 	defer db.Close()
-	consumers := consumer.NewService(db, cfg.Keys, []string{statamic.Name}, consumer.Unannounced{})
+	consumers := consumer.NewService(db, cfg.Keys, app.OutsideProviders(), consumer.Unannounced{})
 
 	first := f.localToken == ""
 	for _, want := range []struct {

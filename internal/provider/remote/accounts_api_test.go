@@ -2,6 +2,7 @@ package remote_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -115,7 +116,15 @@ func TestAnAccountHasSettingsOfItsOwn(t *testing.T) {
 	}
 	path := shop.Path() + "/provider-settings"
 	defaults := apptest.Data[settings](t, c.Admin.Get(path))
-	assert.Contains(t, c.Admin.Do("PUT", path, `{"timeout": "35s"}`).Fails(t, 422, "validation_failed").Detail, "115s")
+	assert.Contains(t, c.Admin.Do("PUT", path, `{"timeout": "35s", "attempts": 3}`).Fails(t, 422, "validation_failed").Detail, "115s")
+	assert.Contains(t, c.Admin.Do("PUT", path, `{"timeout": "41s"}`).Fails(t, 422, "validation_failed").Detail, "40s, even with one attempt")
+	for body, attempts := range map[string]int{
+		`{"timeout": "1s"}`: 3, `{"timeout": "17.5s"}`: 2, `{"timeout": "20s"}`: 1, `{"timeout": "40s"}`: 1, `{"max_wait": "20s"}`: 2,
+	} {
+		fitted := c.Admin.Do("PUT", path, body)
+		assert.Equal(t, attempts, apptest.Data[settings](t, fitted).Attempts, body)
+		assert.Equal(t, attempts < 3, strings.Contains(string(fitted.Body), `"attempts_fitted":true`), body)
+	}
 	for body, name := range map[string]string{`{"timeout": 35}`: "timeout", `{"breaker": {"window": 0}}`: "breaker.window", `{"bulkhead": 0}`: "bulkhead"} {
 		assert.Contains(t, c.Admin.Do("PUT", path, body).Fails(t, 422, "validation_failed").Errors, name)
 	}

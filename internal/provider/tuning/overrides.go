@@ -93,13 +93,18 @@ func fieldsOf(a *policy.Account) Overrides {
 	}
 }
 
-// applyTo returns a copy of defaults in which the fields that o sets are replaced.
+// applyTo returns a copy of defaults in which the fields that o sets are replaced. Unless o sets the
+// attempts, they are lowered until they fit the deployment's call budget, or until one is left.
 func (o Overrides) applyTo(defaults policy.Account) policy.Account {
+	a := defaults
 	// A round trip through JSON copies exactly the fields that are set. It cannot fail, because it
 	// decodes the type that it has just encoded.
 	encoded, _ := json.Marshal(o)
-	_ = json.Unmarshal(encoded, new(fieldsOf(&defaults)))
-	return defaults
+	_ = json.Unmarshal(encoded, new(fieldsOf(&a)))
+	for o.Attempts == nil && a.Budget.Attempts > 1 && a.Budget.Call() > defaults.Budget.Call() {
+		a.Budget.Attempts--
+	}
+	return a
 }
 
 // check validates an account's settings. Each must be in its range. Together they must fit the
@@ -117,7 +122,11 @@ func check(a, defaults policy.Account) error {
 	within(faults, "max_wait", a.Budget.MaxWait, 0, time.Hour)
 	sum := a.Budget.Call()
 	budget := defaults.Budget.Call()
-	if len(faults) == 0 && sum > budget {
+	switch {
+	case len(faults) > 0 || sum <= budget:
+	case a.Budget.Attempts == 1:
+		faults.Add("timeout", fmt.Sprintf("%gs is more than this deployment's call budget of %gs, even with one attempt", sum.Seconds(), budget.Seconds()))
+	default:
 		faults.Add("timeout", fmt.Sprintf("%d × %gs and %d × max_wait %gs make %gs, which is more than this deployment's call budget of %gs",
 			a.Budget.Attempts, a.Budget.Attempt.Seconds(), a.Budget.Attempts-1, a.Budget.MaxWait.Seconds(), sum.Seconds(), budget.Seconds()))
 	}

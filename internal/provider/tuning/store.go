@@ -37,7 +37,9 @@ type Settings struct {
 	// InForce has every field set, from the overrides or else from the defaults.
 	InForce   Overrides
 	Overrides Overrides
-	Held      bool
+	// Fitted is set if the attempts in force are fewer than the default, so that they fit the call budget.
+	Fitted bool
+	Held   bool
 }
 
 // Store keeps the accounts' settings in Postgres, and a copy of them in memory.
@@ -108,6 +110,7 @@ func (s *Store) scan(row pgx.Row, more ...any) (settings Settings, err error) {
 		err = nil
 	}
 	settings.InForce = fieldsOf(new(settings.Overrides.applyTo(s.defaults)))
+	settings.Fitted = settings.Overrides.Attempts == nil && *settings.InForce.Attempts < s.defaults.Budget.Attempts
 	return settings, err
 }
 

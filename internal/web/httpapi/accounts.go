@@ -10,8 +10,9 @@ import (
 
 type providerSettingsJSON struct {
 	tuning.Overrides
-	Own  tuning.Overrides `json:"overrides"`
-	Held bool             `json:"held"`
+	Own    tuning.Overrides `json:"overrides"`
+	Fitted bool             `json:"attempts_fitted,omitzero"`
+	Held   bool             `json:"held"`
 }
 
 // withAccount calls do on the provider account of the consumer in the path, and answers with the
@@ -29,7 +30,7 @@ func (s *Server) withAccount(w http.ResponseWriter, r *http.Request, do func(con
 	if err != nil {
 		return err
 	}
-	return reply(w, http.StatusOK, providerSettingsJSON{Overrides: settings.InForce, Own: settings.Overrides, Held: settings.Held})
+	return reply(w, http.StatusOK, providerSettingsJSON{Overrides: settings.InForce, Own: settings.Overrides, Fitted: settings.Fitted, Held: settings.Held})
 }
 
 func (s *Server) getProviderSettings(w http.ResponseWriter, r *http.Request, _ auth.Caller) error {

@@ -12,8 +12,9 @@ import (
 type consumerFields struct {
 	Name     *string `json:"name"`
 	Provider *struct {
-		Name  string `json:"name"`
-		Token string `json:"token"`
+		Name    string `json:"name"`
+		Token   string `json:"token"`
+		Account string `json:"account"`
 	} `json:"provider"`
 	Abilities   *[]string              `json:"abilities"`
 	RateLimit   *int                   `json:"rate_limit_per_minute"`

@@ -11,7 +11,8 @@ type Consumer struct {
 	ID       string `json:"id"`
 	Name     string `json:"name"`
 	Provider struct {
-		Name string `json:"name"`
+		Name    string `json:"name"`
+		Account string `json:"account,omitzero"`
 	} `json:"provider"`
 	Abilities   consumer.Abilities `json:"abilities"`
 	RateLimit   int                `json:"rate_limit_per_minute"`
@@ -31,6 +32,7 @@ func NewConsumer(c consumer.Consumer) Consumer {
 		Active: c.Active, CreatedAt: c.CreatedAt, UpdatedAt: c.UpdatedAt,
 	}
 	j.Provider.Name = c.Account.Provider
+	j.Provider.Account = c.Account.Name
 	j.MailFrom = OrNull(c.MailFrom)
 	return j
 }

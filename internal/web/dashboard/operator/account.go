@@ -85,11 +85,12 @@ func (d Dashboard) showAccount(v *ui.Visit) error {
 	}
 	return ui.Render(v, templates, "account", "Provider", struct {
 		Own, InForce []setting
-		Held         bool
+		Fitted, Held bool
 		Others       int
 	}{
 		Own:     settingsOf(&settings.Overrides),
 		InForce: settingsOf(&settings.InForce),
+		Fitted:  settings.Fitted,
 		Held:    settings.Held,
 		Others:  len(sharing) - 1,
 	})
@@ -111,7 +112,11 @@ func (d Dashboard) tuneAccount(v *ui.Visit) (ui.Outcome, error) {
 	if err := faults.Err(); err != nil {
 		return ui.Outcome{}, err
 	}
-	_, err = d.Tuning.Put(v.Context(), account, settings.Overrides)
+	saved, err := d.Tuning.Put(v.Context(), account, settings.Overrides)
+	if err == nil && saved.Fitted {
+		return ui.Done(v.Base()+"/provider", "The account's settings were saved. A call now makes at most %s, so that it fits the deployment's call budget.",
+			ui.Plural(*saved.InForce.Attempts, "attempt")), nil
+	}
 	return ui.Done(v.Base()+"/provider", "The account's settings were saved."), err
 }
 

@@ -28,9 +28,15 @@ func readConsumer(v *ui.Visit) (consumer.Input, error) {
 		MaxLicenses: ui.IfChanged(v, "max_licenses", faults, ui.OrNone(ui.ParseNumber)),
 		MailFrom:    ui.IfChanged(v, "mail_from", faults, ui.ParseText[string]),
 	}
+	provider := consumer.ProviderInput{Name: v.Posted("provider.name"), Token: v.Posted("provider.token")}
+	if v.Changed("provider.account") {
+		provider.Account = v.Posted("provider.account")
+		faults.AddIf(provider.Account == "" && v.Consumer.Account.Name != "" && !v.Changed("provider.name"),
+			"provider.account", "is required for "+provider.Name)
+	}
 	// The stored token is never shown, so an empty field keeps it.
-	if token := v.Posted("provider.token"); token != "" || v.Changed("provider.name") {
-		in.Provider = field.Some(consumer.ProviderInput{Name: v.Posted("provider.name"), Token: token})
+	if provider.Token != "" || provider.Account != "" || v.Changed("provider.name") {
+		in.Provider = field.Some(provider)
 	}
 	return in, faults.Err()
 }
@@ -94,6 +100,12 @@ func (d Dashboard) updateConsumer(v *ui.Visit) (ui.Outcome, error) {
 	case v.HasOutsideProvider() && in.Provider.Set && in.Provider.Value.Name != v.Consumer.Account.Provider && !v.Confirmed():
 		return ui.Outcome{}, ui.Confirmation{
 			Title:  "Switch " + v.Consumer.Name + " to " + in.Provider.Value.Name + "?",
+			Detail: d.sitesLeftBehind(v),
+			Button: "Switch",
+		}
+	case v.Consumer.Account.Name != "" && in.Provider.Value.Account != "" && !v.Confirmed():
+		return ui.Outcome{}, ui.Confirmation{
+			Title:  "Switch " + v.Consumer.Name + " to the account " + in.Provider.Value.Account + "?",
 			Detail: d.sitesLeftBehind(v),
 			Button: "Switch",
 		}
