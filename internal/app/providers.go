@@ -15,6 +15,7 @@ import (
 	"keyward/internal/platform/redisconn"
 	"keyward/internal/provider"
 	"keyward/internal/provider/breaker"
+	"keyward/internal/provider/keygen"
 	"keyward/internal/provider/operation"
 	"keyward/internal/provider/remote"
 	"keyward/internal/provider/statamic"
@@ -26,6 +27,7 @@ import (
 func drivers(cfg config.Config) map[string]provider.Connector {
 	return map[string]provider.Connector{
 		statamic.Name: statamic.At(&cfg.StatamicURL),
+		keygen.Name:   keygen.At(&cfg.KeygenURL),
 	}
 }
 

@@ -1,0 +1,70 @@
+package keygen
+
+import (
+	"regexp"
+	"time"
+
+	"github.com/google/uuid"
+
+	"keyward/internal/license"
+)
+
+type licenseResource struct {
+	resource
+	Attributes struct {
+		Name      string  `json:"name"`
+		Key       string  `json:"key"`
+		Expiry    *moment `json:"expiry"`
+		Status    string  `json:"status"`
+		Suspended bool    `json:"suspended"`
+		// MaxMachines is the license's own limit, or else its policy's.
+		MaxMachines *int      `json:"maxMachines"`
+		Created     time.Time `json:"created"`
+	} `json:"attributes"`
+	Relationships struct {
+		Policy relationship `json:"policy"`
+	} `json:"relationships"`
+}
+
+func (l licenseResource) policy() uuid.UUID { return l.Relationships.Policy.Data.ID }
+
+// license returns l in Keyward's terms, given the plan of its policy.
+func (l licenseResource) license(plan *license.Plan) license.License {
+	a := l.Attributes
+	terms := &license.Terms{Plan: plan, ExpiresAt: (*time.Time)(a.Expiry), Entitlements: license.Entitlements{}}
+	if a.Expiry == nil && startsLater(plan) {
+		terms.Unstarted = &license.Unstarted{Duration: plan.Duration}
+	}
+
+	// Keygen does not say whose limit it shows, so a limit that equals the policy's counts as the policy's.
+	switch {
+	case a.MaxMachines == nil && plan.MaxActivations != nil:
+		lifted := *plan // since the policy was read
+		lifted.MaxActivations = nil
+		terms.Plan = &lifted
+	case a.MaxMachines != nil && (plan.MaxActivations == nil || *plan.MaxActivations != *a.MaxMachines):
+		terms.MaxActivations = a.MaxMachines
+	}
+
+	// A license whose owner is banned does not validate. The other statuses follow from the dates.
+	if a.Suspended || a.Status == "BANNED" {
+		terms.Status = license.Suspended
+	}
+	terms.Status = terms.StatusAt(time.Now())
+	return license.License{ID: LicenseID(l.ID), Key: a.Key, Name: a.Name, Domains: []string{}, CreatedAt: a.Created.UTC(), Terms: terms}
+}
+
+// moment is a time that a person chose. Keygen takes a year beyond 9999, which RFC 3339 cannot express and
+// which must not make the whole list unreadable. Such a time becomes the last that can be expressed.
+type moment time.Time
+
+var distantYear = regexp.MustCompile(`^\+?\d{5,}-`)
+
+func (m *moment) UnmarshalText(text []byte) error {
+	if distantYear.Match(text) {
+		text = []byte("9999-12-31T23:59:59Z")
+	}
+	at, err := time.Parse(time.RFC3339, string(text))
+	*m = moment(at.UTC())
+	return err
+}
