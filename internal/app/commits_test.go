@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -33,6 +34,15 @@ func configure(t *testing.T, c *apptest.Cluster, setting, value string) {
 func loseStandby(t *testing.T, c *apptest.Cluster) {
 	t.Helper()
 	configure(t, c, "synchronous_standby_names", "gone")
+	// A new session has the setting only once the server has told all of its processes to read it.
+	apptest.Eventually(t, "Postgres has read the setting", func() bool {
+		session, err := pgx.Connect(t.Context(), c.DatabaseURL)
+		require.NoError(t, err)
+		defer session.Close(t.Context())
+		var names string
+		require.NoError(t, session.QueryRow(t.Context(), `SHOW synchronous_standby_names`).Scan(&names))
+		return names == "gone"
+	})
 	c.Exec(t, `CHECKPOINT`)
 }
 
