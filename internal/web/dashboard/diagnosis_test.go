@@ -158,7 +158,7 @@ func TestOnlyAnAdminSeesTheService(t *testing.T) {
 	p := v.get(t, "")
 	assert.Equal(t, "/admin/consumers/"+shop.ID+"/home", p.location)
 	assert.NotContains(t, p.html, "Postgres")
-	for _, path := range []string{"/operations", "/requests", "/events", "/consumers/" + shop.ID + "/webhooks"} {
+	for _, path := range []string{"/operations", "/requests", "/events", "/consumers/" + shop.ID + "/provider"} {
 		assert.Equal(t, 403, v.get(t, path).status, path)
 		assert.Equal(t, 403, v.do(t, http.MethodPost, path, nil).status, path)
 	}
