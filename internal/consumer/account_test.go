@@ -29,7 +29,8 @@ func TestAnAccountIsItsTokenAndItsName(t *testing.T) {
 	require.NoError(t, err)
 	service := consumer.NewService(testenv.Pool(t, testenv.Database(t)), keys, consumer.Providers{"outside": lenient{}}, consumer.Unannounced{})
 	c, _, err := service.Create(t.Context(), consumer.Input{
-		Name: field.Some("shop"), Provider: field.Some(consumer.ProviderInput{Name: "outside", Token: "abc"}),
+		Name: field.Some("shop"), Abilities: field.Some(consumer.AllAbilities().Names()),
+		Provider: field.Some(consumer.ProviderInput{Name: "outside", Token: "abc"}),
 	})
 	require.NoError(t, err)
 	assert.Equal(t, "outside:ba7816bf8f01cfea414140de5dae2223", c.Account.ID, "stored ids are the SHA-256 of the token alone")

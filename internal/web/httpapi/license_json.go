@@ -34,6 +34,15 @@ func newLicenseListMeta(page license.Page, perPage int) *licenseListMeta {
 	return meta
 }
 
-func encodeLicenses(page license.Page, perPage int) ([]byte, error) {
-	return wire.Encode(wire.Envelope[[]wire.License, licenseListMeta]{Data: each(page.Items, wire.NewLicense), Meta: newLicenseListMeta(page, perPage)})
+// licenseView returns the function that shows the licenses of a provider.
+func licenseView(features license.Features) func(license.License) wire.License {
+	if features.Authority == nil {
+		return wire.NewOutsideLicense
+	}
+	return wire.NewLicense
+}
+
+func encodeLicenses(licenses license.Service, page license.Page, perPage int) ([]byte, error) {
+	shown := each(page.Items, licenseView(licenses.Features()))
+	return wire.Encode(wire.Envelope[[]wire.License, licenseListMeta]{Data: shown, Meta: newLicenseListMeta(page, perPage)})
 }

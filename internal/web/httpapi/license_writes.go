@@ -25,8 +25,17 @@ func (s *Server) changeAndShow(w http.ResponseWriter, r *http.Request, c auth.Ca
 	if receipt.Accepted != nil {
 		return replyAccepted(w, r, *receipt.Accepted)
 	}
-	tagVersion(w, receipt.License.Version())
-	return reply(w, http.StatusOK, wire.NewLicense(*receipt.License))
+	return s.replyLicense(w, c, http.StatusOK, *receipt.License)
+}
+
+func (s *Server) replyLicense(w http.ResponseWriter, c auth.Caller, status int, l license.License) error {
+	licenses, err := s.Licenses(c.Consumer)
+	if err != nil {
+		return err
+	}
+	show := licenseView(licenses.Features())
+	tagVersion(w, l.Version())
+	return reply(w, status, show(l))
 }
 
 func replyAccepted(w http.ResponseWriter, r *http.Request, accepted license.Accepted) error {
@@ -61,8 +70,7 @@ func (s *Server) createLicense(w http.ResponseWriter, r *http.Request, c auth.Ca
 		return replyAccepted(w, r, *receipt.Accepted)
 	}
 	w.Header().Set("Location", "/api/licenses/"+receipt.License.ID)
-	tagVersion(w, receipt.License.Version())
-	return reply(w, http.StatusCreated, wire.NewLicense(*receipt.License))
+	return s.replyLicense(w, c, http.StatusCreated, *receipt.License)
 }
 
 func (s *Server) updateLicense(w http.ResponseWriter, r *http.Request, c auth.Caller) error {

@@ -55,7 +55,8 @@ func (s *Server) getLicense(w http.ResponseWriter, r *http.Request, c auth.Calle
 		return err
 	}
 	tagVersion(w, l.Version())
-	return sendJSON(w, http.StatusOK, wire.Envelope[wire.License, freshnessJSON]{Data: wire.NewLicense(l), Meta: newFreshnessJSON(source)})
+	show := licenseView(licenses.Features())
+	return sendJSON(w, http.StatusOK, wire.Envelope[wire.License, freshnessJSON]{Data: show(l), Meta: newFreshnessJSON(source)})
 }
 
 func wantsFresh(r *http.Request) bool {

@@ -37,7 +37,7 @@ func newOperationJSON(op operation.Operation) operationJSON {
 		FinishedAt:     op.FinishedAt,
 	}
 	if op.License != nil {
-		j.License = new(wire.NewLicense(*op.License))
+		j.License = new(wire.NewOutsideLicense(*op.License))
 	}
 	// A consumer takes an error to mean that the operation has stopped, so a pending operation shows none.
 	if op.Error != nil && j.Status != operation.Pending {

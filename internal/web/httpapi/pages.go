@@ -46,7 +46,7 @@ func (s *Server) sendPage(w http.ResponseWriter, r *http.Request, licenses licen
 	key := tag + strconv.FormatInt(page.Source.FetchedAt.UnixMicro(), 36) + "?" + r.URL.RawQuery
 	encoded, ok := s.pages.Get(key)
 	if !ok {
-		plain, err := encodeLicenses(page, q.Limit)
+		plain, err := encodeLicenses(licenses, page, q.Limit)
 		if err != nil {
 			return err
 		}

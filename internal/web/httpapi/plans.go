@@ -35,7 +35,11 @@ func (s *Server) listPlans(w http.ResponseWriter, r *http.Request, c auth.Caller
 	if err != nil {
 		return err
 	}
-	return replyList(w, page.Items, wire.NewPlan, standbyMeta{newCursorMeta(page.Next, perPage), staleness(w)})
+	meta := standbyMeta{newCursorMeta(page.Next, perPage), staleness(w)}
+	if licenses.Features().Authority == nil {
+		return replyList(w, page.Items, wire.NewOutsidePlan, meta)
+	}
+	return replyList(w, page.Items, wire.NewPlan, meta)
 }
 
 func (s *Server) getPlan(w http.ResponseWriter, r *http.Request, c auth.Caller) error {
@@ -44,6 +48,9 @@ func (s *Server) getPlan(w http.ResponseWriter, r *http.Request, c auth.Caller) 
 		return err
 	}
 	plan, err := licenses.Plan(r.Context(), param(r, "plan"))
+	if err == nil && licenses.Features().Authority == nil {
+		return reply(w, http.StatusOK, wire.NewOutsidePlan(plan))
+	}
 	return replyPlan(w, http.StatusOK, plan, err)
 }
 

@@ -111,7 +111,7 @@ func writeParts(w io.Writer, r *http.Request, licenses license.Service, q licens
 		count := len(part.Items)
 		remaining -= count
 		q.After = part.Next
-		list, err := wire.Encode(each(part.Items, wire.NewLicense))
+		list, err := wire.Encode(each(part.Items, licenseView(licenses.Features())))
 		if err != nil {
 			return err
 		}

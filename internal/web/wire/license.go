@@ -52,19 +52,24 @@ type License struct {
 	*Terms
 }
 
-// Terms are the fields that only the built-in provider's licenses have.
+// Terms are the fields of a license that has a lifecycle.
 type Terms struct {
-	Status         license.Status       `json:"status"`
-	ExpiresAt      *time.Time           `json:"expires_at"`
-	MaxActivations *int                 `json:"max_activations"`
-	Entitlements   license.Entitlements `json:"entitlements"`
-	Plan           *string              `json:"plan"`
-	Grace          *license.Period      `json:"grace"`
-	GraceUntil     *time.Time           `json:"grace_until"`
-	InGrace        bool                 `json:"in_grace"`
-	UpdatesUntil   *time.Time           `json:"updates_until"`
-	Meters         license.Meters       `json:"meters"`
-	Effective      Effective            `json:"effective"`
+	Status         license.Status `json:"status"`
+	ExpiresAt      *time.Time     `json:"expires_at"`
+	MaxActivations *int           `json:"max_activations"`
+	Plan           *string        `json:"plan"`
+	*BuiltInTerms
+}
+
+// BuiltInTerms are the fields that only the built-in provider's licenses have.
+type BuiltInTerms struct {
+	Entitlements license.Entitlements `json:"entitlements"`
+	Grace        *license.Period      `json:"grace"`
+	GraceUntil   *time.Time           `json:"grace_until"`
+	InGrace      bool                 `json:"in_grace"`
+	UpdatesUntil *time.Time           `json:"updates_until"`
+	Meters       license.Meters       `json:"meters"`
+	Effective    Effective            `json:"effective"`
 
 	UnlimitedActivations bool `json:"unlimited_activations"`
 }
@@ -77,8 +82,18 @@ type Effective struct {
 	Meters         license.Meters       `json:"meters"`
 }
 
-// NewLicense returns a license as the API shows it.
+// NewLicense returns a license of the built-in provider as the API shows it.
 func NewLicense(l license.License) License {
+	shown := NewOutsideLicense(l)
+	if l.Terms != nil {
+		shown.BuiltInTerms = newBuiltInTerms(l.Terms)
+	}
+	return shown
+}
+
+// NewOutsideLicense returns an outside provider's license as the API shows it. It leaves out the built-in
+// terms, because an empty value would claim that the provider has none, such as no entitlements.
+func NewOutsideLicense(l license.License) License {
 	t := l.TermsOrTags()
 	shown := License{
 		ID:        l.ID,
@@ -94,25 +109,21 @@ func NewLicense(l license.License) License {
 		shown.Metadata = jsontext.Value("{}")
 	}
 	if l.Terms != nil {
-		shown.Terms = newTerms(l.Terms)
+		shown.Terms = &Terms{Status: t.Status, ExpiresAt: t.ExpiresAt, MaxActivations: t.MaxActivations, Plan: OrNull(t.Follows().Code)}
 	}
 	return shown
 }
 
-func newTerms(t *license.Terms) *Terms {
+func newBuiltInTerms(t *license.Terms) *BuiltInTerms {
 	plan := t.Follows()
 	effective := t.Effective()
-	return &Terms{
-		Status:         t.Status,
-		ExpiresAt:      t.ExpiresAt,
-		MaxActivations: t.MaxActivations,
-		Entitlements:   t.Entitlements,
-		Plan:           OrNull(plan.Code),
-		Grace:          OrNull(t.Grace),
-		GraceUntil:     t.GraceUntil(),
-		InGrace:        t.InGrace,
-		UpdatesUntil:   t.UpdatesUntil,
-		Meters:         t.Meters,
+	return &BuiltInTerms{
+		Entitlements: t.Entitlements,
+		Grace:        OrNull(t.Grace),
+		GraceUntil:   t.GraceUntil(),
+		InGrace:      t.InGrace,
+		UpdatesUntil: t.UpdatesUntil,
+		Meters:       t.Meters,
 		Effective: Effective{
 			Product:        OrNull(plan.Product),
 			Entitlements:   effective.Entitlements,

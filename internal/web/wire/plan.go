@@ -53,3 +53,30 @@ func NewPlan(p license.Plan) Plan {
 		CreatedAt:       p.CreatedAt,
 	}
 }
+
+// OutsidePlan is an outside provider's plan as the API shows it. It has only what Keyward reads from the
+// provider.
+type OutsidePlan struct {
+	ID             string          `json:"id"`
+	Code           string          `json:"code"`
+	Name           string          `json:"name"`
+	Product        string          `json:"product,omitzero"`
+	Duration       *license.Period `json:"duration"`
+	Starts         license.Start   `json:"starts"`
+	MaxActivations *int            `json:"max_activations"`
+	CreatedAt      time.Time       `json:"created_at"`
+}
+
+// NewOutsidePlan shows an outside provider's plan.
+func NewOutsidePlan(p license.Plan) OutsidePlan {
+	return OutsidePlan{
+		ID:             p.ID,
+		Code:           p.Code,
+		Name:           p.Name,
+		Product:        p.Product,
+		Duration:       OrNull(p.Duration),
+		Starts:         p.Starts,
+		MaxActivations: p.MaxActivations,
+		CreatedAt:      p.CreatedAt,
+	}
+}

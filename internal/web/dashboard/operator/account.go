@@ -124,11 +124,11 @@ func (d Dashboard) checkAccount(v *ui.Visit) (ui.Outcome, error) {
 	if v.LicensesErr != nil {
 		return ui.Outcome{}, v.LicensesErr
 	}
-	works, sites, err := v.Licenses.Check(v.Context())
+	works, count, err := v.Licenses.Check(v.Context())
 	if err == nil && !works {
 		err = fault.New(fault.ProviderAuthFailed, "%s rejects the token; replace it under Settings", v.Consumer.Account.Provider)
 	}
-	return ui.Done(v.Base()+"/provider", "The token works, and sees %s.", ui.Plural(sites, "site")), err
+	return ui.Done(v.Base()+"/provider", "The token works, and sees %s.", ui.Plural(count, v.LicenseNoun())), err
 }
 
 func (d Dashboard) holdAccount(hold bool) ui.Action {

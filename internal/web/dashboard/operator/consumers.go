@@ -100,13 +100,13 @@ func (d Dashboard) updateConsumer(v *ui.Visit) (ui.Outcome, error) {
 	case v.HasOutsideProvider() && in.Provider.Set && in.Provider.Value.Name != v.Consumer.Account.Provider && !v.Confirmed():
 		return ui.Outcome{}, ui.Confirmation{
 			Title:  "Switch " + v.Consumer.Name + " to " + in.Provider.Value.Name + "?",
-			Detail: d.sitesLeftBehind(v),
+			Detail: d.leftBehind(v),
 			Button: "Switch",
 		}
 	case v.Consumer.Account.Name != "" && in.Provider.Value.Account != "" && !v.Confirmed():
 		return ui.Outcome{}, ui.Confirmation{
 			Title:  "Switch " + v.Consumer.Name + " to the account " + in.Provider.Value.Account + "?",
-			Detail: d.sitesLeftBehind(v),
+			Detail: d.leftBehind(v),
 			Button: "Switch",
 		}
 	}
@@ -137,7 +137,7 @@ func (d Dashboard) deleteConsumer(v *ui.Visit) (ui.Outcome, error) {
 		detail := "Its tokens, plans, signing keys and webhooks go with it, for good. Its events stay. It is not deleted while it has " +
 			"licenses of the built-in provider, or unresolved operations." + ownWarning(v)
 		if v.HasOutsideProvider() {
-			detail = d.sitesLeftBehind(v) + " " + detail
+			detail = d.leftBehind(v) + " " + detail
 		}
 		return ui.Outcome{}, ui.Confirmation{
 			Title:  "Delete " + v.Consumer.Name + "?",
@@ -155,27 +155,31 @@ func ownWarning(v *ui.Visit) string {
 	return " You signed in with one of its tokens, so your session ends; if no other admin would be left, it is refused."
 }
 
-// countWait limits how long a confirmation page waits for the provider to count the sites.
+// countWait limits how long a confirmation page waits for the provider to count the licenses.
 const countWait = 5 * time.Second
 
-// sitesLeftBehind says what becomes of the sites of a consumer that leaves its outside provider.
-func (d Dashboard) sitesLeftBehind(v *ui.Visit) string {
+// leftBehind says what becomes of the licenses of a consumer that leaves its outside account.
+func (d Dashboard) leftBehind(v *ui.Visit) string {
 	provider := ui.Capitalize(v.Consumer.Account.Provider)
-	fate := fmt.Sprintf("Nothing is deleted there, so %s goes on billing for each site, and this consumer can no longer manage any.", provider)
+	noun := v.LicenseNoun()
+	fate := "Nothing is deleted there, and this consumer can no longer manage any."
+	if v.BuysSites() {
+		fate = fmt.Sprintf("Nothing is deleted there, so %s goes on billing for each site, and this consumer can no longer manage any.", provider)
+	}
 	if v.LicensesErr == nil {
 		ctx, cancel := context.WithTimeout(v.Context(), countWait)
 		defer cancel()
 		if page, err := v.Licenses.List(ctx, license.Query{Limit: 1}); err == nil {
-			return fmt.Sprintf("Its account has %s at %s. %s", ui.Plural(page.Total, "site"), provider, fate)
+			return fmt.Sprintf("Its account has %s at %s. %s", ui.Plural(page.Total, noun), provider, fate)
 		}
 	}
 	days, err := d.Reports.Inventory(v.Context(), v.Consumer.ID, time.Time{}, time.Time{})
 	if err != nil || len(days) == 0 {
-		return fmt.Sprintf("Its sites at %s cannot be counted now. %s", provider, fate)
+		return fmt.Sprintf("Its %ss at %s cannot be counted now. %s", noun, provider, fate)
 	}
 	last := days[len(days)-1]
 	return fmt.Sprintf("Its account had %s at %s on %s, when they were last counted. %s",
-		ui.Plural(last.Count, "site"), provider, last.Date.Format(time.DateOnly), fate)
+		ui.Plural(last.Count, noun), provider, last.Date.Format(time.DateOnly), fate)
 }
 
 func newConsumerForm(f ui.Form, c consumer.Consumer, outsideProviders []string) consumerForm {

@@ -20,7 +20,7 @@ func (s *signals) diagnoseWrites() (found []finding) {
 				Tone:     warn,
 				Summary:  "Need review",
 				Headline: headline,
-				Detail:   "Keyward cannot find out whether the provider made the write. Its domain stays blocked until an admin settles it.",
+				Detail:   "Keyward cannot find out whether the provider made the write. It cannot be sent again until an admin settles it.",
 				Links:    []ui.Link{{Name: "Settle", Href: "/admin/operations?status=needs_review"}},
 			})
 		}

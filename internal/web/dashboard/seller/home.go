@@ -107,7 +107,7 @@ func (d Dashboard) platformHome(v *ui.Visit) error {
 		last = day
 	}
 	type part = ui.Series[drift.Day]
-	c := byDay("Sites by day", last.Count, "with no cap")
+	c := byDay(ui.Capitalize(v.LicenseNoun())+"s by day", last.Count, "with no cap")
 	parts := []part{
 		{Name: "at the day's end", Class: "blue", Value: func(d *drift.Day) float64 { return float64(d.Count) }},
 		{Name: "more at its peak", Class: "amber", Value: func(d *drift.Day) float64 { return float64(d.Peak - d.Count) }},

@@ -112,8 +112,12 @@ func freeSeat(v *ui.Visit, l license.License) (ui.Outcome, error) {
 func deleteLicense(v *ui.Visit, l license.License) (ui.Outcome, error) {
 	if !v.Confirmed() {
 		detail := "Its key stops working at once, and its seats and meters go with it. This cannot be undone; a suspension can."
-		if v.HasOutsideProvider() {
-			detail = "The site is deleted at " + ui.Capitalize(v.Consumer.Account.Provider) + ". This cannot be undone, and a new one is billed again."
+		provider := ui.Capitalize(v.Consumer.Account.Provider)
+		switch {
+		case v.BuysSites():
+			detail = "The site is deleted at " + provider + ". This cannot be undone, and a new one is billed again."
+		case v.HasOutsideProvider():
+			detail = "The license is deleted at " + provider + ", and its key stops working. This cannot be undone."
 		}
 		return ui.Outcome{}, ui.Confirmation{
 			Title:  "Delete " + l.Name + "?",

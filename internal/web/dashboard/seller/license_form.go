@@ -18,7 +18,9 @@ import (
 type licenseForm struct {
 	license.License
 	Action, Version string
-	Plans           []string
+	Plans           planMenu
+	// NeedsPlan is set if the provider has no license without a plan.
+	NeedsPlan bool
 }
 
 // noPlan is the choice for a license without a plan. No plan's code has a space.
@@ -34,10 +36,10 @@ func (f licenseForm) PlanChoice() string {
 
 // PlanChoices returns the menu of plans, or nil if the user has to type the code.
 func (f licenseForm) PlanChoices() []string {
-	if len(f.Plans) == 0 {
-		return nil
+	if len(f.Plans.Codes) == 0 || f.NeedsPlan {
+		return f.Plans.Codes
 	}
-	return append(slices.Clone(f.Plans), noPlan)
+	return append(slices.Clone(f.Plans.Codes), noPlan)
 }
 
 var errChoosePlan = errors.New("must be a plan, or “" + noPlan + "” for a license that has only the limits below")
@@ -97,11 +99,16 @@ func readLicense(v *ui.Visit, faults fault.Fields) license.Input {
 }
 
 func newLicense(v *ui.Visit) error {
-	plans, err := planCodes(v)
+	plans, err := readPlanMenu(v)
 	if err != nil {
 		return err
 	}
-	return ui.Render(v, templates, "license_form", "Issue a license", licenseForm{Action: v.Base() + "/issue", Version: rand.Text(), Plans: plans})
+	return ui.Render(v, templates, "license_form", "Issue a license", licenseForm{
+		Action:    v.Base() + "/issue",
+		Version:   rand.Text(),
+		Plans:     plans,
+		NeedsPlan: v.Features().NeedsPlan,
+	})
 }
 
 // issue creates a license. The form's hidden revision is a random value that stays the same when
@@ -110,7 +117,7 @@ func newLicense(v *ui.Visit) error {
 func issue(v *ui.Visit) (ui.Outcome, error) {
 	faults := fault.Fields{}
 	in := readLicense(v, faults)
-	if !v.HasOutsideProvider() && !in.Terms.Plan.Set {
+	if features := v.Features(); features.Has("plan") && !features.NeedsPlan && !in.Terms.Plan.Set {
 		faults.Check("plan", errChoosePlan)
 	}
 	if err := faults.Err(); err != nil {
@@ -141,15 +148,16 @@ func editLicense(v *ui.Visit) error {
 	if err != nil {
 		return err
 	}
-	plans, err := planCodes(v)
+	plans, err := readPlanMenu(v)
 	if err != nil {
 		return err
 	}
 	return ui.Render(v, templates, "license_form", "Edit "+l.Name, licenseForm{
-		License: l,
-		Action:  licensePath(v, l.ID) + "/edit",
-		Version: l.Version(),
-		Plans:   plans,
+		License:   l,
+		Action:    licensePath(v, l.ID) + "/edit",
+		Version:   l.Version(),
+		Plans:     plans,
+		NeedsPlan: v.Features().NeedsPlan,
 	})
 }
 
@@ -159,7 +167,10 @@ func updateLicense(v *ui.Visit, l license.License) (ui.Outcome, error) {
 	if err := faults.Err(); err != nil || v.Unchanged() {
 		return ui.NothingChanged(licensePath(v, l.ID)), err
 	}
-	if l.Terms != nil && !v.Confirmed() {
+	if effects := pastDates(in.Terms, time.Now()); len(effects) > 0 && v.HasOutsideProvider() && !v.Confirmed() {
+		return ui.Outcome{}, confirmEffects("Change "+l.Name+"?", effects)
+	}
+	if v.Features().Authority != nil && !v.Confirmed() {
 		preview, err := v.Licenses.PreviewUpdate(v.Context(), v.EditRequest(), l.ID, in)
 		if err != nil {
 			return ui.Outcome{}, err

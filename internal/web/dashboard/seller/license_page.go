@@ -1,6 +1,7 @@
 package seller
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,15 +12,18 @@ import (
 	"keyward/internal/web/dashboard/ui"
 )
 
-// licensePage is the data of a license's page. For an outside provider's license, the fields from Seats on are
-// empty.
+// licensePage is the data of a license's page. For an outside provider's license, the fields from SeatsUsed on
+// are empty.
 type licensePage struct {
 	license.License
 	Path    string
 	Source  license.Source
 	History ui.History
 
-	Seats       ui.Listing[license.Activation]
+	Seats ui.Listing[license.Activation]
+	// SeatsUnread is set if an outside provider failed to list the seats.
+	SeatsUnread bool
+
 	SeatsUsed   int
 	Outstanding license.Outstanding
 	Payments    cursor.Page[license.PaymentRecord]
@@ -82,7 +86,11 @@ func (d Dashboard) showLicense(v *ui.Visit) error {
 	if err != nil {
 		return err
 	}
-	if l.Terms != nil {
+	if v.HasOutsideProvider() {
+		if err := addOutsideParts(v, &p); err != nil {
+			return err
+		}
+	} else {
 		p.Mail, err = d.readLicenseMail(v, l)
 		if err != nil {
 			return err
@@ -96,6 +104,29 @@ func (d Dashboard) showLicense(v *ui.Visit) error {
 		}
 	}
 	return ui.Render(v, templates, "license", l.Name, p)
+}
+
+// addOutsideParts adds the plan and the seats, if the provider has them. The page opens without them while
+// the provider fails.
+func addOutsideParts(v *ui.Visit, p *licensePage) error {
+	plans, err := readPlanMenu(v)
+	if err != nil {
+		return err
+	}
+	p.License = plans.withPlan(p.License)
+	if v.Features().Seats == nil {
+		return nil
+	}
+	after, err := v.Cursor()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(v.Context(), sideWait)
+	defer cancel()
+	seats, err := v.Licenses.Activations(ctx, p.ID, after, ui.PerPage)
+	p.Seats = ui.ByCursor(v, seats)
+	p.SeatsUnread = err != nil
+	return nil
 }
 
 func validationQuestion(v *ui.Visit, l license.License) license.Question {

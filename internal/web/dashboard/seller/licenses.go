@@ -12,7 +12,7 @@ import (
 type licenseList struct {
 	ui.Listing[license.Match]
 	Source license.Source
-	Plans  []string
+	Plans  planMenu
 	// Typed is what was searched for, and More leads to the matches that did not fit.
 	Typed string
 	More  []ui.Link
@@ -38,7 +38,7 @@ func (d Dashboard) showFound(v *ui.Visit, typed string) error {
 			}
 		}
 	}
-	return ui.Render(v, templates, "licenses", "Licenses", list)
+	return renderLicenses(v, list)
 }
 
 func (d Dashboard) listLicenses(v *ui.Visit) (err error) {
@@ -72,9 +72,19 @@ func (d Dashboard) listLicenses(v *ui.Visit) (err error) {
 	for _, l := range page.Items {
 		list.Rows = append(list.Rows, license.Match{License: l})
 	}
-	list.Plans, err = planCodes(v)
-	if err != nil {
-		return err
+	return renderLicenses(v, list)
+}
+
+func renderLicenses(v *ui.Visit, list licenseList) (err error) {
+	// The results of a search have no filters, so they need the plans only to name those of an outside provider.
+	if list.Typed == "" || v.HasOutsideProvider() {
+		list.Plans, err = readPlanMenu(v)
+		if err != nil {
+			return err
+		}
+	}
+	for i, row := range list.Rows {
+		list.Rows[i].License = list.Plans.withPlan(row.License)
 	}
 	return ui.Render(v, templates, "licenses", "Licenses", list)
 }

@@ -4,30 +4,9 @@ import (
 	"slices"
 
 	"keyward/internal/fault"
-	"keyward/internal/field/cursor"
 	"keyward/internal/license"
 	"keyward/internal/web/dashboard/ui"
 )
-
-// maxMenu is the most plans that a menu offers. With more plans, the user types the code.
-const maxMenu = 100
-
-// planCodes returns the options of a menu of plans. The first option is empty.
-func planCodes(v *ui.Visit) ([]string, error) {
-	if v.HasOutsideProvider() || !v.Can(ui.Reader) {
-		return nil, nil
-	}
-	plans, err := v.Licenses.Plans(v.Context(), cursor.Cursor{}, maxMenu)
-	if err != nil || !plans.Next.IsZero() {
-		return nil, err
-	}
-	codes := []string{""}
-	for _, p := range plans.Items {
-		codes = append(codes, p.Code)
-	}
-	slices.Sort(codes)
-	return codes, nil
-}
 
 func planPath(v *ui.Visit, id string) string { return v.Base() + "/plans/" + id }
 
@@ -39,6 +18,9 @@ func (d Dashboard) listPlans(v *ui.Visit) error {
 	plans, err := v.Licenses.Plans(v.Context(), after, ui.PerPage)
 	if err != nil {
 		return err
+	}
+	if v.HasOutsideProvider() {
+		return ui.Render(v, templates, "plans_outside", "Plans", ui.ByCursor(v, plans))
 	}
 	var ids []string
 	for _, p := range plans.Items {
@@ -118,6 +100,9 @@ func createPlan(v *ui.Visit) (ui.Outcome, error) {
 }
 
 func (d Dashboard) showPlan(v *ui.Visit) error {
+	if v.HasOutsideProvider() {
+		return ui.ErrNoSuchPage
+	}
 	p, err := d.plan(v)
 	if err != nil {
 		return err

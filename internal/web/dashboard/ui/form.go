@@ -30,6 +30,8 @@ type Control struct {
 	// Type is an HTML input type, "textarea", "select", or "checks" for a group of checkboxes.
 	Type    string
 	Options []string
+	// Labels has the text of the options that do not speak for themselves.
+	Labels map[string]string
 	// Was is a digest of the stored value. It lets a save skip the fields that were not edited.
 	Was string
 }
@@ -182,6 +184,11 @@ func among(options []string, c Control) Control {
 			c.Options = append([]string{c.Value}, options...)
 		}
 	}
+	return c
+}
+
+func withLabels(labels map[string]string, c Control) Control {
+	c.Labels = labels
 	return c
 }
 

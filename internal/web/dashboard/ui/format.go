@@ -32,6 +32,7 @@ var formats = template.FuncMap{
 	"hint":    withHint,
 	"as":      withType,
 	"among":   among,
+	"labeled": withLabels,
 	"checked": checkText,
 	"limit":   LimitText,
 	"moment":  momentText,

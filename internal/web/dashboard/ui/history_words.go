@@ -132,7 +132,7 @@ func subjectName(e event.Event) string {
 	case e.Type == event.LicenseImported:
 		return "licenses"
 	case kind == "operation":
-		return d.Kind + " of " + cmp.Or(domain, d.LicenseID, "a license")
+		return d.Kind + " of " + cmp.Or(domain, d.Name, d.LicenseID, "a license")
 	case kind == "breaker":
 		provider, _, oneAccount := strings.Cut(e.SubjectID, ":")
 		if oneAccount {

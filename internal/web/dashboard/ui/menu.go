@@ -27,7 +27,7 @@ func (f frame[Page]) ConsumerMenu() []Link {
 	add("Home", "/home", true)
 	add("Licenses", "/licenses", f.CanRead)
 	add("Issue", "/issue", f.CanWrite)
-	add("Plans", "/plans", f.CanRead && !f.Outside)
+	add("Plans", "/plans", f.CanRead && f.Features().Plans != nil)
 	add("Stripe", "/stripe", f.CanRead && !f.Outside)
 	add("Mail", "/mail", f.CanRead && !f.Outside)
 	add("Import and export", "/files", (f.CanRead || f.CanWrite) && !f.Outside)

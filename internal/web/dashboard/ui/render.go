@@ -14,6 +14,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"keyward/internal/consumer"
+	"keyward/internal/license"
 )
 
 //go:embed templates static
@@ -61,6 +62,15 @@ type frame[Page any] struct {
 
 	visit *Visit
 }
+
+// Features returns what the consumer's provider offers.
+func (f frame[Page]) Features() license.Features { return f.visit.Features() }
+
+// BuysSites reports whether the consumer's licenses are sites, for each of which an outside provider bills.
+func (f frame[Page]) BuysSites() bool { return f.visit.BuysSites() }
+
+// LicenseNoun returns what the consumer's provider calls a license.
+func (f frame[Page]) LicenseNoun() string { return f.visit.LicenseNoun() }
 
 // Render sends the named page of a set of templates. If the template fails, nothing is sent.
 func Render[Page any](v *Visit, set Templates, name, title string, page Page) error {

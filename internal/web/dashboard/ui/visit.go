@@ -65,6 +65,25 @@ func (v *Visit) isSecure() bool { return v.TLS != nil || v.Header.Get("X-Forward
 // HasOutsideProvider reports whether the visit's consumer buys its licenses from an outside provider.
 func (v *Visit) HasOutsideProvider() bool { return v.Consumer.Account.Provider != consumer.Local }
 
+// Features returns what the provider of the visit's consumer offers. It is zero if Licenses cannot be used.
+func (v *Visit) Features() license.Features {
+	if v.Licenses.Provider == nil || v.LicensesErr != nil {
+		return license.Features{}
+	}
+	return v.Licenses.Features()
+}
+
+// BuysSites reports whether the consumer's licenses are sites, for each of which an outside provider bills.
+func (v *Visit) BuysSites() bool { return v.HasOutsideProvider() && v.Features().Has("domains") }
+
+// LicenseNoun returns what the consumer's provider calls a license.
+func (v *Visit) LicenseNoun() string {
+	if v.BuysSites() {
+		return "site"
+	}
+	return "license"
+}
+
 // Param returns a parameter of the route, unescaped.
 func (v *Visit) Param(name string) string {
 	value, _ := url.PathUnescape(chi.URLParam(v.Request, name))

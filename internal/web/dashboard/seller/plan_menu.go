@@ -1,0 +1,100 @@
+package seller
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"keyward/internal/field/cursor"
+	"keyward/internal/license"
+	"keyward/internal/web/dashboard/ui"
+)
+
+const (
+	// maxMenu is the most plans that a menu offers. With more plans, the user types the code.
+	maxMenu = 100
+	// sideWait limits how long a page waits for an outside provider to add something that it can do without.
+	sideWait = 3 * time.Second
+)
+
+// planMenu is the plans that a page offers. It is empty if the user has to type the code.
+type planMenu struct {
+	// Codes starts with an empty option.
+	Codes []string
+	// Labels names an outside provider's plans, whose codes are ids that nobody knows by heart.
+	Labels map[string]string
+	// outside has an outside provider's plans by code.
+	outside map[string]license.Plan
+}
+
+func readPlanMenu(v *ui.Visit) (planMenu, error) {
+	switch {
+	case v.Features().Plans == nil || !v.Can(ui.Reader):
+		return planMenu{}, nil
+	case v.HasOutsideProvider():
+		return outsidePlanMenu(v), nil
+	}
+	plans, err := v.Licenses.Plans(v.Context(), cursor.Cursor{}, maxMenu)
+	if err != nil || !plans.Next.IsZero() {
+		return planMenu{}, err
+	}
+	codes := []string{""}
+	for _, p := range plans.Items {
+		codes = append(codes, p.Code)
+	}
+	slices.Sort(codes)
+	return planMenu{Codes: codes}, nil
+}
+
+// planCodes returns the options of a menu on a page that only the built-in provider has.
+func planCodes(v *ui.Visit) ([]string, error) {
+	menu, err := readPlanMenu(v)
+	return menu.Codes, err
+}
+
+// outsidePlanMenu is empty while the provider fails, so that the pages with cached licenses still open.
+func outsidePlanMenu(v *ui.Visit) planMenu {
+	ctx, cancel := context.WithTimeout(v.Context(), sideWait)
+	defer cancel()
+	plans, err := v.Licenses.Plans(ctx, cursor.Cursor{}, maxMenu)
+	if err != nil {
+		return planMenu{}
+	}
+	menu := planMenu{Codes: []string{""}, Labels: map[string]string{}, outside: map[string]license.Plan{}}
+	namesakes := map[string]int{}
+	for _, p := range plans.Items {
+		namesakes[p.Name]++
+	}
+	for _, p := range plans.Items {
+		menu.Codes = append(menu.Codes, p.Code)
+		menu.outside[p.Code] = p
+		menu.Labels[p.Code] = p.Name
+		if namesakes[p.Name] > 1 {
+			menu.Labels[p.Code] = p.Name + " (" + p.Code + ")"
+		}
+	}
+	slices.SortFunc(menu.Codes, func(a, b string) int { return cmp.Compare(menu.Labels[a], menu.Labels[b]) })
+	if !plans.Next.IsZero() {
+		menu.Codes = nil
+	}
+	return menu
+}
+
+// Label returns what a table calls a plan.
+func (m planMenu) Label(code string) string { return cmp.Or(m.Labels[code], code) }
+
+// withPlan returns an outside provider's license with its whole plan, of which it carries only the id. The
+// plan also tells a term that has not started from one that never ends.
+func (m planMenu) withPlan(l license.License) license.License {
+	plan, ok := m.outside[l.TermsOrTags().Follows().Code]
+	if !ok {
+		return l
+	}
+	l.Terms = new(*l.Terms)
+	l.Terms.Plan = &plan
+	if l.Terms.ExpiresAt == nil && plan.Starts == license.AtFirstActivation && plan.Duration != "" {
+		l.Terms.Unstarted = &license.Unstarted{Duration: plan.Duration}
+	}
+	return l
+}
