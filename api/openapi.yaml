@@ -4,7 +4,8 @@ info:
   version: 1.0.0
   description: |
     Keyward issues and manages software licenses. Each consumer keeps its licenses with one provider,
-    the built-in `local` or its own `statamic` account, and uses the same routes for either.
+    the built-in `local`, or its own account at `statamic` or `keygen`. It uses the same routes for each, and a field,
+    filter or route that its provider lacks is 422 `unsupported_by_provider`.
 
     Send a token as `Authorization: Bearer <token>`. A request body is JSON whatever its `Content-Type`,
     and at most 64 KiB, or 8 MiB for an import. An unknown or mistyped field is a 422 that names it, and so is an
@@ -69,13 +70,13 @@ tags:
   - name: Licenses
     description: The caller's own licenses, whichever provider holds them.
   - name: Plans
-    description: The ways in which a vendor sells. Built-in provider only.
+    description: The ways in which a vendor sells. At Keygen they are its policies, and can only be read. Statamic has none.
   - name: Payments
     description: What a payment service reports, and the licenses that follow from it. Built-in provider only.
   - name: Stripe
     description: Turns the events of a vendor's Stripe account into payments. Built-in provider only.
   - name: Activations
-    description: The seats of a license at the built-in provider, as its vendor manages them.
+    description: The seats of a license, as its vendor manages them. At Keygen they are its machines, and can only be listed. Statamic has none.
   - name: Moving
     description: Licenses in and out in bulk. `keyward import` and `keyward export` call these.
   - name: Validation
@@ -113,11 +114,11 @@ paths:
           schema: {type: string}
         - name: production_domain
           in: query
-          description: Only licenses with this as their first domain, once normalised. At an outside provider a leading `www.` is ignored.
+          description: Only licenses with this as their first domain, once normalised. At Statamic a leading `www.` is ignored. Not at Keygen.
           schema: {type: string}
         - name: status
           in: query
-          description: Only licenses that are `active`, `suspended` or `expired`. Built-in provider only.
+          description: Only licenses that are `active`, `suspended` or `expired`. Not at Statamic.
           schema: {type: string}
         - name: reference
           in: query
@@ -129,7 +130,7 @@ paths:
           schema: {type: boolean}
         - name: plan
           in: query
-          description: Only licenses on the plan with this id or code. Built-in provider only.
+          description: Only licenses on the plan with this id or code. Not at Statamic.
           schema: {type: string}
         - name: email
           in: query
@@ -137,11 +138,11 @@ paths:
           schema: {type: string}
         - name: expires_before
           in: query
-          description: Only licenses that expire before this time, the soonest first. Built-in provider only.
+          description: Only licenses that expire before this time, the soonest first. Not at Statamic.
           schema: {type: string, format: date-time}
         - name: expires_after
           in: query
-          description: Only licenses that expire after this time, the soonest first. Built-in provider only.
+          description: Only licenses that expire after this time, the soonest first. Not at Statamic.
           schema: {type: string, format: date-time}
         - name: q
           in: query
@@ -207,7 +208,7 @@ paths:
       operationId: createLicense
       summary: Create a license
       description: |
-        Send `name`, and one of `domain` and `domains`. An outside provider may bill for each license,
+        Send `name`. Statamic also needs one of `domain` and `domains`, and Keygen needs `plan`. An outside provider may bill for each license,
         so send an `Idempotency-Key`, and repeat the same request until its answer is final. Needs `licenses:write`.
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
@@ -477,7 +478,7 @@ paths:
       tags: [Licenses]
       operationId: suspendLicense
       summary: Suspend a license
-      description: It fails validation until it is reinstated. Safe to repeat. Built-in provider only. Needs `licenses:write`.
+      description: It fails validation until it is reinstated. Safe to repeat. Not at Statamic. Needs `licenses:write`.
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/IfMatch'
@@ -529,7 +530,7 @@ paths:
       tags: [Licenses]
       operationId: reinstateLicense
       summary: Reinstate a license
-      description: Ends a suspension, and leaves the expiry as it is. Safe to repeat. Built-in provider only. Needs `licenses:write`.
+      description: Ends a suspension, and leaves the expiry as it is. Safe to repeat. Not at Statamic. Needs `licenses:write`.
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/IfMatch'
@@ -636,7 +637,7 @@ paths:
       description: |
         Extends `expires_at` and `updates_until`, whichever the license has. `until` never shortens, so it is safe to
         repeat without a key. `by`, or `{}` for the plan's period, counts from the old date unless that has passed and
-        is out of grace, and then from now. Built-in provider only. Needs `licenses:write`.
+        is out of grace, and then from now. Not at Statamic. Needs `licenses:write`.
 
         Months end on the license's *billing day*, which is the day of the month of its expiry. A month that is too short
         ends on its last day, and the billing day stays. Each request without `until` adds its period, so send the
@@ -3087,8 +3088,8 @@ paths:
     get:
       tags: [Licenses]
       operationId: getInventory
-      summary: Count sites by day
-      description: The sites of an outside account on each day in UTC, oldest first, as its syncs found them. Needs `licenses:read`.
+      summary: Count licenses by day
+      description: The licenses of an outside account on each day in UTC, oldest first, as its syncs found them. Needs `licenses:read`.
       parameters:
         - {name: from, in: query, description: 'The first day. By default there are 31, and at most 1,000.', schema: {type: string, format: date}}
         - {name: to, in: query, description: 'The last day, by default today.', schema: {type: string, format: date}}
@@ -3641,15 +3642,17 @@ components:
       description: '`licenses:read`, `licenses:write`, `licenses:delete` or `consumers:manage`.'
     License: &licenseSchema
       type: object
-      description: Only the built-in provider has `status` and the fields after it, except `reference`, `metadata` and `email`.
+      description: |
+        Every license has the required fields, `reference`, `metadata` and `email`. Keygen's also have `status`,
+        `expires_at`, `max_activations`, `plan` and `effective.max_activations`. Only the built-in provider has the rest.
       required: [id, key, name, domains, created_at]
       properties:
-        id: {type: string, pattern: '^lic_', description: Names the license without giving away its key. For an outside site it is a hash of the key.}
+        id: {type: string, pattern: '^lic_', description: "Names the license without giving away its key. At Statamic it is a hash of the key. At Keygen it is `lic_` and Keygen's id without hyphens."}
         key: {type: string, description: What the licensee is given. Treat it as a secret.}
         name: {type: string}
         domains:
           type: array
-          description: The first is production. A license made at the provider by hand may have none.
+          description: The first is production. A license made at the provider by hand may have none, and at Keygen the list is always empty.
           items: {type: string}
         created_at: {type: string, format: date-time}
         status: {type: string, description: '`active`, `suspended` or `expired`. A suspension outranks an expiry.'}
@@ -3682,7 +3685,7 @@ components:
           description: |
             What holds for the license, which is its own values over its plan's. Entitlements and meters are overlaid
             name by name.
-          required: [product, entitlements, max_activations, meters]
+          required: [max_activations]
           properties:
             product: &product {type: string, nullable: true, description: The product that the plan is for.}
             entitlements: {$ref: '#/components/schemas/Entitlements'}
@@ -3691,13 +3694,13 @@ components:
     LicenseFields:
       type: object
       description: |
-        Only the built-in provider takes `expires_at` and the fields after it, except `reference`, `metadata` and
-        `email`.
+        The built-in provider takes every field. Statamic takes `name` and the domains. Keygen takes `name`,
+        `expires_at` and `max_activations`, and a create needs `plan`, which is a policy's id.
 
-        At an outside provider those three are tags. Keyward stores them for the consumer that wrote them, and never
-        sends them on.
+        An outside provider's license also takes `reference`, `metadata` and `email`, as tags. Keyward stores them for
+        the consumer that wrote them, and never sends them on.
 
-        A license needs no plan. A field that is left out takes the plan's value, or else sets no limit. A time needs
+        A built-in license needs no plan. A field that is left out takes the plan's value, or else sets no limit. A time needs
         its zone, as in RFC 3339 or `+0000`.
       properties:
         name: {$ref: '#/components/schemas/Name'}
@@ -3706,7 +3709,7 @@ components:
           type: array
           maxItems: 50
           description: |
-            At most 50, which are normalised. The first is production and the rest are for testing. An outside license
+            At most 50, which are normalised. The first is production and the rest are for testing. A Statamic site
             needs one.
 
             Each covers its subdomains, so `www.example.com` does not cover `example.com`. A license without domains is
@@ -3795,11 +3798,12 @@ components:
           description: The ids of the Stripe prices whose subscriptions get this plan. A price belongs to one plan.
           items: {type: string}
     Plan:
+      description: A policy of Keygen has only the required fields, `duration`, `starts` and `max_activations`.
       allOf:
         - type: object
           required: [id, code, name, created_at]
           properties:
-            id: {type: string, pattern: '^pln_'}
+            id: {type: string, description: "Starts with `pln_`. At Keygen it is the policy's id, and so is `code`."}
             created_at: {type: string, format: date-time}
         - $ref: '#/components/schemas/PlanFields'
     StripeEndpoint:
@@ -4124,7 +4128,7 @@ components:
         id: {type: string, pattern: '^op_'}
         kind: {type: string, description: '`create`, `update` or `delete`.'}
         status: {type: string, description: '`pending`, `succeeded`, `failed`, `canceled`, or `needs_review` by an admin.'}
-        domain: {type: string, nullable: true, description: 'The production domain that the license is to have, or had.'}
+        domain: {type: string, nullable: true, description: 'The production domain that the license is to have, or had. Null at a provider without domains.'}
         idempotency_key: {type: string, nullable: true}
         license_id: {type: string, nullable: true, description: Null for a create until it succeeds.}
         license:
@@ -4173,9 +4177,9 @@ components:
           minimum: 0
           nullable: true
           description: |
-            The most sites that its creates may take an outside account to. Null is no cap.
+            The most licenses that its creates may take an outside account to. Null is no cap.
 
-            It counts every site in the account, and the unresolved creates that were sent or are ahead in the queue. It
+            It counts every license in the account, and the unresolved creates that were sent or are ahead in the queue. It
             binds only this consumer, so give one to each consumer of a shared account. A queued create that meets it
             fails.
 
@@ -4425,14 +4429,14 @@ components:
       required: [date, count, peak]
       properties:
         date: {type: string, format: date}
-        count: {type: integer, description: The last number of sites that was seen.}
-        peak: {type: integer, description: 'The highest, including sites that Keyward bought and deleted between two syncs.'}
+        count: {type: integer, description: The last number of licenses that was seen.}
+        peak: {type: integer, description: 'The highest, including licenses that Keyward created and deleted between two syncs.'}
     Check:
       type: object
       required: [ok, sites]
       properties:
         ok: {type: boolean, description: False if the provider rejects the token.}
-        sites: {type: integer, description: How many the token sees.}
+        sites: {type: integer, description: How many licenses the token sees.}
     Duplicate:
       type: object
       required: [domain, licenses]

@@ -58,6 +58,7 @@ type Terms struct {
 	ExpiresAt      *time.Time     `json:"expires_at"`
 	MaxActivations *int           `json:"max_activations"`
 	Plan           *string        `json:"plan"`
+	Effective      Effective      `json:"effective"`
 	*BuiltInTerms
 }
 
@@ -69,24 +70,34 @@ type BuiltInTerms struct {
 	InGrace      bool                 `json:"in_grace"`
 	UpdatesUntil *time.Time           `json:"updates_until"`
 	Meters       license.Meters       `json:"meters"`
-	Effective    Effective            `json:"effective"`
 
 	UnlimitedActivations bool `json:"unlimited_activations"`
 }
 
 // Effective is what holds for a license once its own values are laid over its plan's.
 type Effective struct {
-	Product        *string              `json:"product"`
-	Entitlements   license.Entitlements `json:"entitlements"`
-	MaxActivations *int                 `json:"max_activations"`
-	Meters         license.Meters       `json:"meters"`
+	MaxActivations *int `json:"max_activations"`
+	*BuiltInEffective
+}
+
+// BuiltInEffective is the part of Effective that only the built-in provider's licenses have.
+type BuiltInEffective struct {
+	Product      *string              `json:"product"`
+	Entitlements license.Entitlements `json:"entitlements"`
+	Meters       license.Meters       `json:"meters"`
 }
 
 // NewLicense returns a license of the built-in provider as the API shows it.
 func NewLicense(l license.License) License {
 	shown := NewOutsideLicense(l)
-	if l.Terms != nil {
-		shown.BuiltInTerms = newBuiltInTerms(l.Terms)
+	if t := l.Terms; t != nil {
+		effective := t.Effective()
+		shown.Effective.BuiltInEffective = &BuiltInEffective{
+			Product:      OrNull(t.Follows().Product),
+			Entitlements: effective.Entitlements,
+			Meters:       effective.Meters,
+		}
+		shown.BuiltInTerms = newBuiltInTerms(t)
 	}
 	return shown
 }
@@ -109,14 +120,18 @@ func NewOutsideLicense(l license.License) License {
 		shown.Metadata = jsontext.Value("{}")
 	}
 	if l.Terms != nil {
-		shown.Terms = &Terms{Status: t.Status, ExpiresAt: t.ExpiresAt, MaxActivations: t.MaxActivations, Plan: OrNull(t.Follows().Code)}
+		shown.Terms = &Terms{
+			Status:         t.Status,
+			ExpiresAt:      t.ExpiresAt,
+			MaxActivations: t.MaxActivations,
+			Plan:           OrNull(t.Follows().Code),
+			Effective:      Effective{MaxActivations: t.SeatLimit()},
+		}
 	}
 	return shown
 }
 
 func newBuiltInTerms(t *license.Terms) *BuiltInTerms {
-	plan := t.Follows()
-	effective := t.Effective()
 	return &BuiltInTerms{
 		Entitlements: t.Entitlements,
 		Grace:        OrNull(t.Grace),
@@ -124,12 +139,7 @@ func newBuiltInTerms(t *license.Terms) *BuiltInTerms {
 		InGrace:      t.InGrace,
 		UpdatesUntil: t.UpdatesUntil,
 		Meters:       t.Meters,
-		Effective: Effective{
-			Product:        OrNull(plan.Product),
-			Entitlements:   effective.Entitlements,
-			MaxActivations: effective.MaxActivations,
-			Meters:         effective.Meters,
-		},
+
 		UnlimitedActivations: t.UnlimitedActivations,
 	}
 }

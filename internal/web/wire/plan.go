@@ -60,7 +60,6 @@ type OutsidePlan struct {
 	ID             string          `json:"id"`
 	Code           string          `json:"code"`
 	Name           string          `json:"name"`
-	Product        string          `json:"product,omitzero"`
 	Duration       *license.Period `json:"duration"`
 	Starts         license.Start   `json:"starts"`
 	MaxActivations *int            `json:"max_activations"`
@@ -73,7 +72,6 @@ func NewOutsidePlan(p license.Plan) OutsidePlan {
 		ID:             p.ID,
 		Code:           p.Code,
 		Name:           p.Name,
-		Product:        p.Product,
 		Duration:       OrNull(p.Duration),
 		Starts:         p.Starts,
 		MaxActivations: p.MaxActivations,

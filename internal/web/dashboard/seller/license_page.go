@@ -87,7 +87,7 @@ func (d Dashboard) showLicense(v *ui.Visit) error {
 		return err
 	}
 	if v.HasOutsideProvider() {
-		if err := addOutsideParts(v, &p); err != nil {
+		if err := addOutsideSeats(v, &p); err != nil {
 			return err
 		}
 	} else {
@@ -106,14 +106,9 @@ func (d Dashboard) showLicense(v *ui.Visit) error {
 	return ui.Render(v, templates, "license", l.Name, p)
 }
 
-// addOutsideParts adds the plan and the seats, if the provider has them. The page opens without them while
-// the provider fails.
-func addOutsideParts(v *ui.Visit, p *licensePage) error {
-	plans, err := readPlanMenu(v)
-	if err != nil {
-		return err
-	}
-	p.License = plans.withPlan(p.License)
+// addOutsideSeats adds the seats, if the provider has them. The page opens without them while the provider
+// fails.
+func addOutsideSeats(v *ui.Visit, p *licensePage) error {
 	if v.Features().Seats == nil {
 		return nil
 	}

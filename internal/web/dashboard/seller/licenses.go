@@ -38,7 +38,7 @@ func (d Dashboard) showFound(v *ui.Visit, typed string) error {
 			}
 		}
 	}
-	return renderLicenses(v, list)
+	return ui.Render(v, templates, "licenses", "Licenses", list)
 }
 
 func (d Dashboard) listLicenses(v *ui.Visit) (err error) {
@@ -72,32 +72,9 @@ func (d Dashboard) listLicenses(v *ui.Visit) (err error) {
 	for _, l := range page.Items {
 		list.Rows = append(list.Rows, license.Match{License: l})
 	}
-	return renderLicenses(v, list)
-}
-
-func renderLicenses(v *ui.Visit, list licenseList) (err error) {
-	// The results of a search have no filters, so they need the plans only to name those of an outside provider.
-	if list.Typed == "" || v.HasOutsideProvider() {
-		list.Plans, err = readPlanMenu(v)
-		if err != nil {
-			return err
-		}
-	}
-	for i, row := range list.Rows {
-		list.Rows[i].License = list.Plans.withPlan(row.License)
+	list.Plans, err = readPlanMenu(v)
+	if err != nil {
+		return err
 	}
 	return ui.Render(v, templates, "licenses", "Licenses", list)
-}
-
-// yesOrNo reads a filter that has those two choices. It returns nil if neither is chosen.
-func yesOrNo(v *ui.Visit, name string) (*bool, error) {
-	switch v.Filter(name) {
-	case "":
-		return nil, nil
-	case "yes":
-		return new(true), nil
-	case "no":
-		return new(false), nil
-	}
-	return nil, fault.Invalid(name, "must be yes or no")
 }

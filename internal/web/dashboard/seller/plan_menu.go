@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"keyward/internal/field/cursor"
-	"keyward/internal/license"
 	"keyward/internal/web/dashboard/ui"
 )
 
@@ -24,8 +23,6 @@ type planMenu struct {
 	Codes []string
 	// Labels names an outside provider's plans, whose codes are ids that nobody knows by heart.
 	Labels map[string]string
-	// outside has an outside provider's plans by code.
-	outside map[string]license.Plan
 }
 
 func readPlanMenu(v *ui.Visit) (planMenu, error) {
@@ -58,43 +55,21 @@ func outsidePlanMenu(v *ui.Visit) planMenu {
 	ctx, cancel := context.WithTimeout(v.Context(), sideWait)
 	defer cancel()
 	plans, err := v.Licenses.Plans(ctx, cursor.Cursor{}, maxMenu)
-	if err != nil {
+	if err != nil || !plans.Next.IsZero() {
 		return planMenu{}
 	}
-	menu := planMenu{Codes: []string{""}, Labels: map[string]string{}, outside: map[string]license.Plan{}}
+	menu := planMenu{Codes: []string{""}, Labels: map[string]string{}}
 	namesakes := map[string]int{}
 	for _, p := range plans.Items {
 		namesakes[p.Name]++
 	}
 	for _, p := range plans.Items {
 		menu.Codes = append(menu.Codes, p.Code)
-		menu.outside[p.Code] = p
 		menu.Labels[p.Code] = p.Name
 		if namesakes[p.Name] > 1 {
 			menu.Labels[p.Code] = p.Name + " (" + p.Code + ")"
 		}
 	}
 	slices.SortFunc(menu.Codes, func(a, b string) int { return cmp.Compare(menu.Labels[a], menu.Labels[b]) })
-	if !plans.Next.IsZero() {
-		menu.Codes = nil
-	}
 	return menu
-}
-
-// Label returns what a table calls a plan.
-func (m planMenu) Label(code string) string { return cmp.Or(m.Labels[code], code) }
-
-// withPlan returns an outside provider's license with its whole plan, of which it carries only the id. The
-// plan also tells a term that has not started from one that never ends.
-func (m planMenu) withPlan(l license.License) license.License {
-	plan, ok := m.outside[l.TermsOrTags().Follows().Code]
-	if !ok {
-		return l
-	}
-	l.Terms = new(*l.Terms)
-	l.Terms.Plan = &plan
-	if l.Terms.ExpiresAt == nil && plan.Starts == license.AtFirstActivation && plan.Duration != "" {
-		l.Terms.Unstarted = &license.Unstarted{Duration: plan.Duration}
-	}
-	return l
 }
