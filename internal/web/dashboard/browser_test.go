@@ -62,12 +62,12 @@ func (a admin) signIn(t *testing.T, token string) {
 func (a admin) holdsAndResets(t *testing.T) {
 	t.Helper()
 	shop := a.c.Statamic()
-	a.press(t, "[action$=hold] button")
+	a.press(t, "[action$='statamic/hold'] button")
 	a.press(t, "[name=confirmed]")
 	assert.Equal(t, "An admin has stopped all calls to Statamic", a.text(t, "h1"))
 	shop.Get("/api/licenses").Fails(t, http.StatusGatewayTimeout, "provider_unavailable")
 
-	a.press(t, "[action$=reset] button")
+	a.press(t, "[action$='statamic/reset'] button")
 	assert.Equal(t, "closed", a.text(t, ".pair .badge"))
 	shop.Issue(t, "example.com")
 }

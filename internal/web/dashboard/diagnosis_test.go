@@ -173,11 +173,11 @@ func TestAHoldAsksFirst(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
 	v := signedIn(t, c)
-	asked := v.submit(t, v.get(t, ""), "/hold")
+	asked := v.submit(t, v.get(t, ""), "/statamic/hold")
 	assert.Zero(t, c.Count(t, "breakers WHERE held"))
 	held := v.confirm(t, asked)
 	assert.Contains(t, held.text(".notice"), "All calls to Statamic are held")
-	assert.Equal(t, "Everything is healthy", v.submit(t, held, "/reset").text("h1"))
+	assert.Equal(t, "Everything is healthy", v.submit(t, held, "/statamic/reset").text("h1"))
 }
 
 func TestTheOverviewCountsTruly(t *testing.T) {

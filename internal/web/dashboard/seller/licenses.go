@@ -78,3 +78,16 @@ func (d Dashboard) listLicenses(v *ui.Visit) (err error) {
 	}
 	return ui.Render(v, templates, "licenses", "Licenses", list)
 }
+
+// yesOrNo reads a filter that has those two choices. It returns nil if neither is chosen.
+func yesOrNo(v *ui.Visit, name string) (*bool, error) {
+	switch v.Filter(name) {
+	case "":
+		return nil, nil
+	case "yes":
+		return new(true), nil
+	case "no":
+		return new(false), nil
+	}
+	return nil, fault.Invalid(name, "must be yes or no")
+}
