@@ -60,6 +60,10 @@ type Traits struct {
 	// Fields has the API's names of the fields that the provider keeps, such as "name" and "expires_at".
 	// Keyward keeps the tags, so they are not among them.
 	Fields []string
+	// Fixed has those of the Fields that only a create may set.
+	Fixed []string
+	// NeedsPlan is set if every license must be on a plan.
+	NeedsPlan bool
 	// ListMaySkip is set if a delete during Each can move another license to a page that was already read.
 	ListMaySkip bool
 }

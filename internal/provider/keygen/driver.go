@@ -32,7 +32,13 @@ type driver struct {
 
 // Traits implements license.Driver.
 func (*driver) Traits() license.Traits {
-	return license.Traits{Fields: []string{"name", "expires_at", "max_activations", "plan"}}
+	return license.Traits{
+		Fields: []string{"name", "expires_at", "max_activations", "plan"},
+		// Keygen changes a policy in a call of its own, which is not safe to repeat: it may restart the term
+		// each time that it arrives.
+		Fixed:     []string{"plan"},
+		NeedsPlan: true,
+	}
 }
 
 // Ready implements license.Driver.

@@ -59,13 +59,8 @@ func (*driver) CheckCreate(c license.Change) error {
 	return nil
 }
 
-// CheckUpdate refuses a change of policy. Keygen does that in a call of its own, which is not safe to
-// repeat: it may restart the term each time that it arrives.
-func (*driver) CheckUpdate(c license.Change) error {
-	faults := fault.Fields{}
-	faults.AddIf(c.Terms.Plan.Set, "plan", "cannot be changed at this consumer's provider")
-	return faults.As(fault.UnsupportedByProvider)
-}
+// CheckUpdate has nothing to add to the Traits.
+func (*driver) CheckUpdate(license.Change) error { return nil }
 
 // Create makes the license whose id the operation decides, or returns it if it exists.
 func (d *driver) Create(ctx context.Context, operationID string, c license.Change) (license.License, error) {

@@ -4,5 +4,17 @@ import "keyward/internal/license"
 
 // Features implements license.Provider. It offers what the account's driver has.
 func (p Provider) Features() license.Features {
-	return license.Features{Fields: []string{"name", "domains"}, Filters: []string{"domain", "production_domain"}}
+	traits := p.Account.Driver.Traits()
+	f := license.Features{Fields: traits.Fields, Fixed: traits.Fixed, NeedsPlan: traits.NeedsPlan}
+	for _, name := range traits.Fields {
+		f.Filters = append(f.Filters, filtersOn[name]...)
+	}
+	return f
+}
+
+// filtersOn has the filters that the cache can apply to each field.
+var filtersOn = map[string][]string{
+	"domains":    {"domain", "production_domain"},
+	"plan":       {"plan"},
+	"expires_at": {"status", "expires_before", "expires_after"},
 }
