@@ -17,6 +17,7 @@ type envFile struct {
 	url, consumerID, simulatorURL          string
 	adminToken, localToken, simulatorToken string
 	mailURL, stripeURL, stripeSecret       string
+	keygenURL, keygenToken                 string
 }
 
 // readEnvFile returns the tokens of the last run, if there was one.
@@ -30,6 +31,7 @@ func readEnvFile(path string) (envFile, error) {
 		adminToken:     values["KEYWARD_ADMIN_TOKEN"],
 		localToken:     values["KEYWARD_TOKEN"],
 		simulatorToken: values["KEYWARD_SIMULATOR_TOKEN"],
+		keygenToken:    values["KEYWARD_KEYGEN_TOKEN"],
 		stripeSecret:   values["KEYWARD_STRIPE_SECRET"],
 	}, nil
 }
@@ -42,6 +44,8 @@ func (f envFile) write(path string) error {
 		"KEYWARD_TOKEN=" + f.localToken,
 		"KEYWARD_SIMULATOR_TOKEN=" + f.simulatorToken,
 		"KEYWARD_SIMULATOR_URL=" + f.simulatorURL,
+		"KEYWARD_KEYGEN_TOKEN=" + f.keygenToken,
+		"KEYWARD_KEYGEN_URL=" + f.keygenURL,
 		"KEYWARD_MAIL_URL=" + f.mailURL,
 		"KEYWARD_STRIPE_URL=" + f.stripeURL,
 		"KEYWARD_STRIPE_SECRET=" + f.stripeSecret,

@@ -7,12 +7,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"keyward/internal/provider/simulator"
 	"keyward/internal/provider/statamicsim"
 )
 
 const callEvery = time.Second
 
-// outage lets a newcomer break the simulator. A breaker changes state only when calls go through it,
+// outage lets a newcomer break a simulator. A breaker changes state only when calls go through it,
 // so outage also makes those calls.
 type outage struct {
 	broken, rejecting atomic.Bool
@@ -20,16 +21,17 @@ type outage struct {
 	recovering atomic.Bool
 }
 
-// control puts its own routes in front of sim.
-func (o *outage) control(sim *statamicsim.Simulator) http.Handler {
-	sim.SetFaults(func(statamicsim.Request) statamicsim.Fault {
+// control puts its own routes in front of sim, which it serves below prefix. meddle changes a license behind
+// Keyward's back, and says what it did.
+func (o *outage) control(sim *simulator.Server, prefix string, meddle func() string) http.Handler {
+	sim.SetFaults(func(simulator.Request) simulator.Fault {
 		if o.rejecting.Load() {
-			return statamicsim.Fault{Status: http.StatusUnauthorized}
+			return simulator.Fault{Status: http.StatusUnauthorized}
 		}
-		return statamicsim.Fault{Reset: o.broken.Load()}
+		return simulator.Fault{Reset: o.broken.Load()}
 	})
 	mux := http.NewServeMux()
-	mux.Handle("/", sim)
+	mux.Handle(prefix+"/", http.StripPrefix(prefix, sim))
 	mux.HandleFunc("POST /break", func(w http.ResponseWriter, _ *http.Request) {
 		o.broken.Store(true)
 		o.recovering.Store(true)
@@ -40,10 +42,12 @@ func (o *outage) control(sim *statamicsim.Simulator) http.Handler {
 		fmt.Fprintln(w, "The simulator rejects every token until POST /heal.")
 	})
 	mux.HandleFunc("POST /lose", func(w http.ResponseWriter, _ *http.Request) {
-		sim.Script(http.MethodPost, statamicsim.Fault{AfterCommit: true, Reset: true})
-		fmt.Fprintln(w, "The next create buys its site, and its reply is lost.")
+		sim.Script(http.MethodPost, simulator.Fault{AfterCommit: true, Reset: true})
+		fmt.Fprintln(w, "The next create makes its license, and its reply is lost.")
 	})
-	mux.HandleFunc("POST /meddle", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, meddle(sim)) })
+	mux.HandleFunc("POST /meddle", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintln(w, meddle(), "Keyward reports it at its next sync.")
+	})
 	mux.HandleFunc("POST /heal", func(w http.ResponseWriter, _ *http.Request) {
 		o.broken.Store(false)
 		o.rejecting.Store(false)
@@ -54,16 +58,15 @@ func (o *outage) control(sim *statamicsim.Simulator) http.Handler {
 
 // meddle changes a site as a person on statamic.com might, and returns a description of the change.
 func meddle(sim *statamicsim.Simulator) string {
-	const notice = " Keyward reports it at its next sync."
 	sites := sim.Sites(simulatorCredential)
 	if len(sites) == 0 {
 		sim.Add(simulatorCredential, statamicsim.Site{Name: "Made by hand", Domains: []string{"by-hand.example.com"}})
-		return "A site was added behind Keyward's back." + notice
+		return "A site was added behind Keyward's back."
 	}
 	site := sites[0]
 	site.Name = "Renamed by hand at " + time.Now().Format(time.TimeOnly)
 	sim.Replace(simulatorCredential, site)
-	return "A site was renamed behind Keyward's back." + notice
+	return "A site was renamed behind Keyward's back."
 }
 
 // callDuringOutages calls the API during each outage, until ctx ends.

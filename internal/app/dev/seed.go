@@ -23,7 +23,7 @@ import (
 // simulatorCredential is made up: the simulator takes any token as an account.
 const simulatorCredential = "keyward-dev-simulator"
 
-// seed creates the three consumers and a token for each, where they are missing. The first run also
+// seed creates the consumers and a token for each, where they are missing. The first run also
 // adds two plans.
 func (s *Stack) seed(ctx context.Context) error {
 	cfg := s.Config
@@ -55,6 +55,13 @@ func (s *Stack) seed(ctx context.Context) error {
 			return fmt.Errorf("seed the consumer %q: %w", want.Name.Value, err)
 		}
 		*want.token = token
+	}
+	if s.simulatesKeygen {
+		token, err := ensureToken(ctx, consumers, consumer.NewGrants(db), f.keygenToken, keygenConsumer)
+		if err != nil {
+			return fmt.Errorf("seed the Keygen consumer: %w", err)
+		}
+		f.keygenToken = token
 	}
 	adminToken, err := ensureAdmin(ctx, consumers, consumer.NewGrants(db), f.adminToken)
 	if err != nil {

@@ -1,6 +1,7 @@
 package dev_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,15 +13,20 @@ import (
 func TestOnlyANamedURLReplacesTheSimulator(t *testing.T) {
 	t.Parallel()
 	for setting, simulate := range map[string]bool{
-		"OTHER=1":                          true,
-		"STATAMIC_URL=":                    true,
-		"STATAMIC_URL=\r":                  true,
-		`STATAMIC_URL=""`:                  true,
-		"STATAMIC_URL=http://sites.test/v": false,
+		"OTHER=1":                           true,
+		"STATAMIC_URL=":                     true,
+		"STATAMIC_URL=\r":                   true,
+		`STATAMIC_URL=""`:                   true,
+		"STATAMIC_URL=http://sites.test/v1": false,
 	} {
 		settings, err := dev.LoadSettings([]string{setting})
 		require.NoError(t, err, setting)
 		assert.Equal(t, simulate, settings.Simulate, setting)
+		assert.True(t, settings.SimulateKeygen, setting)
+
+		settings, err = dev.LoadSettings([]string{strings.Replace(setting, "STATAMIC", "KEYGEN", 1)})
+		require.NoError(t, err, setting)
+		assert.Equal(t, simulate, settings.SimulateKeygen, setting)
 	}
 }
 

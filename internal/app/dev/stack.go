@@ -1,5 +1,5 @@
 // Package dev prepares what `keyward dev` serves from: private servers, a mailbox,
-// simulators of Statamic and Stripe, and three consumers, all kept in one directory.
+// simulators of Statamic, Keygen and Stripe, and four consumers, all kept in one directory.
 package dev
 
 import (
@@ -32,13 +32,15 @@ type Stack struct {
 	inProcessRedis  bool
 	env             envFile
 	outage          outage
+	simulatesKeygen bool
+	keygenOutage    outage
 	stops           []func() error
 }
 
 // Start brings up the stack that is kept in dir, or a new one, for an API that
 // will be served at apiURL. The caller stops it.
 func Start(ctx context.Context, dir, apiURL string, settings Settings) (*Stack, error) {
-	s := &Stack{Config: settings.Config, dir: dir, simulated: settings.Simulate, demo: settings.Demo}
+	s := &Stack{Config: settings.Config, dir: dir, simulated: settings.Simulate, simulatesKeygen: settings.SimulateKeygen, demo: settings.Demo}
 	if err := s.start(ctx, apiURL); err != nil {
 		return nil, errors.Join(err, s.Stop())
 	}
@@ -83,6 +85,11 @@ func (s *Stack) start(ctx context.Context, apiURL string) error {
 	if err := s.startMailbox(); err != nil {
 		return err
 	}
+	if s.simulatesKeygen {
+		if err := s.startKeygen(); err != nil {
+			return err
+		}
+	}
 	if err := s.seed(ctx); err != nil {
 		return err
 	}
@@ -92,6 +99,9 @@ func (s *Stack) start(ctx context.Context, apiURL string) error {
 	if s.simulated {
 		s.env.simulatorURL = strings.TrimSuffix(s.Config.StatamicURL.String(), "/")
 		s.inBackground(ctx, func(ctx context.Context) { s.outage.callDuringOutages(ctx, s.env.url, s.env.simulatorToken) })
+	}
+	if s.simulatesKeygen {
+		s.inBackground(ctx, func(ctx context.Context) { s.keygenOutage.callDuringOutages(ctx, s.env.url, s.env.keygenToken) })
 	}
 	if s.demo {
 		s.inBackground(ctx, s.generateTraffic)
@@ -129,7 +139,7 @@ func (s *Stack) startSimulator() error {
 	if err != nil {
 		return err
 	}
-	simulatorURL, err := s.serve(s.outage.control(sim))
+	simulatorURL, err := s.serve(s.outage.control(sim.Server, "", func() string { return meddle(sim) }))
 	s.stops = append(s.stops, func() error { sim.Close(); return nil })
 	if err != nil {
 		return err

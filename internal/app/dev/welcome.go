@@ -18,10 +18,11 @@ Sign in to the dashboard at %[1]s/admin with this token:
 
 The public keys to build into a product are at %[1]s/.well-known/jwks.json?consumer=%[5]s
 
-%[3]s holds KEYWARD_URL, the id of the first token's consumer as KEYWARD_CONSUMER, and three tokens:
+%[3]s holds KEYWARD_URL, the id of the first token's consumer as KEYWARD_CONSUMER, and these tokens:
 
   KEYWARD_TOKEN            licenses from the built-in provider, as above
   KEYWARD_SIMULATOR_TOKEN  licenses through the Statamic driver
+  KEYWARD_KEYGEN_TOKEN     licenses through the Keygen driver
   KEYWARD_ADMIN_TOKEN      consumers, tokens and the request log
 
 `
@@ -47,6 +48,11 @@ func (s *Stack) Welcome() string {
 	} else {
 		fmt.Fprintf(&b, "STATAMIC_URL is set, so no simulator was started: Statamic consumers call %s\n"+
 			"The seeded one has a made-up provider token, which the admin can replace.\n", s.Config.StatamicURL.Redacted())
+	}
+	if s.simulatesKeygen {
+		fmt.Fprintf(&b, "The Keygen consumer has a simulator of its own, which takes the same POSTs at %s\n\n", s.env.keygenURL)
+	} else {
+		fmt.Fprintf(&b, "KEYGEN_URL is set, so no Keygen consumer was seeded, and any that exists calls %s\n", s.Config.KeygenURL.Redacted())
 	}
 	if s.inProcessRedis {
 		b.WriteString("redis-server is not on PATH, so an in-process imitation stands in for it.\n")

@@ -24,14 +24,21 @@ type Operation struct {
 // Order is a request to create a license.
 type Order struct {
 	Domain string
+	// Plan is for a provider that has no domains. Domain is then only the license's name.
+	Plan string
 	// Key is the Idempotency-Key, or "" for none.
 	Key string
 	// Async asks for 202 and an operation.
 	Async bool
 }
 
-// Body returns the order as JSON that both Keyward and the provider accept.
-func (o Order) Body() string { return fmt.Sprintf(`{"name": %[1]q, "domain": %[1]q}`, o.Domain) }
+// Body returns the order as JSON for Keyward. Statamic accepts it too.
+func (o Order) Body() string {
+	if o.Plan != "" {
+		return fmt.Sprintf(`{"name": %q, "plan": %q}`, o.Domain, o.Plan)
+	}
+	return fmt.Sprintf(`{"name": %[1]q, "domain": %[1]q}`, o.Domain)
+}
 
 // Create sends an order once.
 func (c Client) Create(ctx context.Context, o Order) (Answer, error) {

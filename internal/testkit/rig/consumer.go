@@ -14,7 +14,7 @@ const unlimited = 100_000_000
 type Consumer struct {
 	ID    string `json:"id"`
 	Token string `json:"token"`
-	// Account is its Statamic token, which names its account in the simulator.
+	// Account names its account in the simulator: a Statamic token, or a Keygen slug.
 	Account string `json:"-"`
 }
 
@@ -24,21 +24,31 @@ func (c Consumer) On(replica *Replica) Client { return Client{replica: replica, 
 // AddConsumer makes a consumer with an empty Statamic account of its own. Like
 // AddLocalConsumer, it needs the first replica to be up.
 func (r *Rig) AddConsumer(ctx context.Context, name string) (Consumer, error) {
-	return r.addConsumer(ctx, name, "statamic", rand.Text())
+	token := rand.Text()
+	c, err := r.addConsumer(ctx, name, fmt.Sprintf(`{"name": "statamic", "token": %q}`, token))
+	c.Account = token
+	return c, err
+}
+
+// AddKeygenConsumer makes a consumer with a Keygen account of its own, whose slug is name.
+func (r *Rig) AddKeygenConsumer(ctx context.Context, name string) (Consumer, error) {
+	account := r.Provider.AddKeygenAccount(name)
+	c, err := r.addConsumer(ctx, name, fmt.Sprintf(`{"name": "keygen", "token": %q, "account": %q}`, account.Token, account.Slug))
+	c.Account = account.Slug
+	return c, err
 }
 
 // AddLocalConsumer makes a consumer of the built-in provider.
 func (r *Rig) AddLocalConsumer(ctx context.Context, name string) (Consumer, error) {
-	return r.addConsumer(ctx, name, "local", "")
+	return r.addConsumer(ctx, name, `{"name": "local"}`)
 }
 
-func (r *Rig) addConsumer(ctx context.Context, name, provider, account string) (Consumer, error) {
+// addConsumer takes the provider as JSON.
+func (r *Rig) addConsumer(ctx context.Context, name, provider string) (Consumer, error) {
 	c, err := call[Consumer](ctx, r.Admin.On(r.Replicas[0]), Request{
 		Method: http.MethodPost, Path: "/api/consumers",
-		Body: fmt.Sprintf(`{"name": %q, "provider": {"name": %q, "token": %q}, "rate_limit_per_minute": %d}`,
-			name, provider, account, unlimited),
+		Body: fmt.Sprintf(`{"name": %q, "provider": %s, "rate_limit_per_minute": %d}`, name, provider, unlimited),
 	})
-	c.Data.Account = account
 	return c.Data, err
 }
 

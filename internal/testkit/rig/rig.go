@@ -74,6 +74,7 @@ func (r *Rig) start(ctx context.Context, layout Layout, settings []string) error
 		"DATABASE_URL=" + databaseURL,
 		"REDIS_URL=" + r.Redis.URL(),
 		"STATAMIC_URL=" + r.Provider.URL(),
+		"KEYGEN_URL=" + r.Provider.KeygenURL(),
 		"ENCRYPTION_KEYS=" + secret.GenerateKey(),
 		"HTTP_ADDR=127.0.0.1:0",
 		"OPS_ADDR=127.0.0.1:0",
