@@ -100,7 +100,7 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	})
 	a.tags = tags.NewStore(a.db, a.redis, max(cfg.CacheTTL, time.Minute))
 	a.journal = operation.NewJournal(a.db, a.cache, a.tags, a.account, log, operation.Settings{
-		Budget: budget, SettleWindow: cfg.SettleWindow, ReconcileEvery: cfg.ReconcileEvery,
+		Budget: budget, SettleWindow: cfg.SettleWindow, ReconcileEvery: cfg.ReconcileEvery, Identify: a.identify,
 	})
 	a.keys = keystore.New(a.db, a.journal)
 	a.events = event.NewTrail(a.db)

@@ -90,6 +90,15 @@ func (a *App) driver(c consumer.Consumer) (license.Driver, error) {
 	return a.drivers.GetOrSet(c.Account.ID, p.connector.Connect(p.guard, c.Account.ID, access), 1), nil
 }
 
+// identify returns what an id or a key tells of a license at a provider. That takes no account.
+func (a *App) identify(providerName, ref string) license.Handle {
+	p, ok := a.outside[providerName]
+	if !ok {
+		return license.Handle{}
+	}
+	return p.connector.Connect(p.guard, "", license.Access{}).Identify(ref)
+}
+
 func (a *App) licenses(c consumer.Consumer) (license.Service, error) {
 	if c.Account.Provider == consumer.Local {
 		return license.Service{Provider: a.registry.Provider(c.ID), Keys: a.keys}, nil

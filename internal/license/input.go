@@ -60,12 +60,6 @@ func ifSent[T any](f field.Optional[T], name string) []string {
 	return []string{name}
 }
 
-// ShowsIn reports whether l has the name and domains that c sets.
-func (c Change) ShowsIn(l License) bool {
-	same := func(ours, theirs string) bool { return ours == Comparable(theirs) }
-	return c.Name.Or(l.Name) == l.Name && (!c.Domains.Set || slices.EqualFunc(c.Domains.Value, l.Domains, same))
-}
-
 func (in Input) forCreate(features Features) (Change, error) {
 	faults := fault.Fields{}
 	c := in.check(faults)

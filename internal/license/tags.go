@@ -25,14 +25,26 @@ func (c Change) OnlyTags() bool {
 	return !slices.ContainsFunc(c.Fields(), func(name string) bool { return !isTag(name) })
 }
 
+// WithTags returns l with one consumer's tags, which may be nil.
+func (l License) WithTags(tags *Tags) License {
+	l.Tags = tags
+	return l
+}
+
 // TermsOrTags lets callers read the fields of any provider's license in one way. For an
-// outside provider's license, it returns terms that hold only the tags. It never returns nil.
+// outside provider's license, it lays the tags into a copy of the terms. It never returns nil.
 func (l License) TermsOrTags() *Terms {
-	switch {
-	case l.Terms != nil:
+	if l.Terms != nil && l.Tags == nil {
 		return l.Terms
-	case l.Tags != nil:
-		return &Terms{Email: l.Tags.Email, Reference: l.Tags.Reference, Metadata: l.Tags.Metadata}
 	}
-	return &Terms{}
+	var t Terms
+	if l.Terms != nil {
+		t = *l.Terms
+	}
+	if l.Tags != nil {
+		t.Email = l.Tags.Email
+		t.Reference = l.Tags.Reference
+		t.Metadata = l.Tags.Metadata
+	}
+	return &t
 }

@@ -51,10 +51,10 @@ func (p *capacity) taken(ctx context.Context, tx pgx.Tx, op Operation) (int, err
 	var kind Kind
 	var id, claim string
 	var bought, claims []string
-	count := len(p.domains)
+	count := len(p.licenses)
 	deleted := map[string]bool{}
 	_, err := pgx.ForEachRow(rows, []any{&kind, &id, &claim}, func() error {
-		_, listed := p.domains[id]
+		_, listed := p.licenses[id]
 		switch {
 		case kind == Delete:
 			if listed && !deleted[id] {

@@ -20,7 +20,7 @@ func TestSQLAndGoAgreeOnADomainsClaim(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		domain := strings.Join(labels.Draw(rt, "labels"), ".")
 		var claim string
-		require.NoError(rt, db.QueryRow(t.Context(), `SELECT `+operation.ClaimOf("$1::text"), domain).Scan(&claim))
+		require.NoError(rt, db.QueryRow(t.Context(), `SELECT `+operation.SiteOf("$1::text"), domain).Scan(&claim))
 		assert.Equal(rt, license.Claim(domain), claim)
 	})
 }

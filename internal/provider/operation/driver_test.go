@@ -47,8 +47,9 @@ type driver struct {
 	slipped string
 }
 
+var statamicRules = statamic.At(&url.URL{}).Connect(nil, "", license.Access{}).(license.ClaimingDriver)
+
 func newDriver() *driver {
-	statamicRules := statamic.At(&url.URL{}).Connect(nil, "", license.Access{}).(license.ClaimingDriver)
 	return &driver{ClaimingDriver: statamicRules, id: rand.Text(), scripts: map[string][]reply{}, calls: map[string]int{}}
 }
 

@@ -11,15 +11,30 @@ import (
 	"keyward/internal/provider/tags"
 )
 
-var (
-	successes = map[Kind]event.Type{Create: event.LicenseCreated, Update: event.LicenseUpdated, Delete: event.LicenseDeleted}
-	stops     = map[State]event.Type{
-		Failed: event.OperationFailed, Canceled: event.OperationCanceled, NeedsReview: event.OperationNeedsReview,
+var stops = map[State]event.Type{
+	Failed: event.OperationFailed, Canceled: event.OperationCanceled, NeedsReview: event.OperationNeedsReview,
+}
+
+// success returns the type of the event that op records if it succeeds.
+func (op Operation) success() event.Type {
+	switch suspended := op.Change.Terms.Suspended; {
+	case op.Kind == Create:
+		return event.LicenseCreated
+	case op.Kind == Delete:
+		return event.LicenseDeleted
+	case op.intent.Renewal != nil:
+		return event.LicenseRenewed
+	case suspended.Value:
+		return event.LicenseSuspended
+	case suspended.Set:
+		return event.LicenseReinstated
 	}
-)
+	return event.LicenseUpdated
+}
 
 // announce records the events of an operation that has just stopped.
-func announce(ctx context.Context, tx pgx.Tx, op Operation, was prior, tagged *license.Tags, s step) error {
+func announce(ctx context.Context, tx pgx.Tx, op Operation, was prior, tagsAfter *license.Tags, s step) error {
+	tagged := tagsAfter
 	if tagged == nil {
 		tagged = &license.Tags{Reference: op.Change.Terms.Reference.Value, Email: op.Change.Terms.Email.Value}
 	}
@@ -35,15 +50,21 @@ func announce(ctx context.Context, tx pgx.Tx, op Operation, was prior, tagged *l
 		}
 		return event.Record(ctx, tx, e)
 	}
-	e.Type = successes[op.Kind]
+	e.Type = op.success()
 	e.SubjectID = op.LicenseID
 	e.Details.OperationID = op.ID
 	switch {
 	case s.alreadyGone:
 		return announceLostTags(ctx, tx, e, was.tags)
-	case op.Kind == Update:
+	case e.Type == event.LicenseUpdated:
 		e.Details.Changed = op.Change.Fields()
-		e.Details.Difference = was.difference(op, was.tags, op.License.Tags)
+		e.Details.Difference = was.difference(op, was.tags, tagsAfter)
+	case op.Kind == Update:
+		e.Details.Reason = op.intent.Reason
+		e.Details.Difference = was.difference(op, nil, nil)
+		if len(e.Details.Difference.Fields()) == 0 {
+			return nil // The license was already as the action would have left it.
+		}
 	}
 	others := neighbourEvents(op, was)
 	if len(others) == 0 {
@@ -54,14 +75,14 @@ func announce(ctx context.Context, tx pgx.Tx, op Operation, was prior, tagged *l
 
 // describe returns the details of op's license, with one consumer's tags.
 func describe(op Operation, was prior, tagged *license.Tags) event.Details {
-	l := license.License{Tags: tagged}
-	if site := cmp.Or(op.License, was.site); site != nil {
-		l.Name = site.Name
-		l.Domains = site.Domains
-	} else if op.Domain != "" {
-		l.Domains = []string{op.Domain}
+	l := *cmp.Or(op.License, was.site, new(op.sketch()))
+	l.Tags = tagged
+	d := tags.Describe(l)
+	d.Plan = l.TermsOrTags().Follows().Code
+	if op.State == Succeeded && op.intent.Renewal != nil {
+		d.ExpiresAt = l.TermsOrTags().ExpiresAt
 	}
-	return tags.Describe(l)
+	return d
 }
 
 // announceLostTags is for a delete that found its license gone. Such a delete
@@ -95,7 +116,7 @@ func neighbourEvents(op Operation, was prior) (events []event.Event) {
 		details.Changed = changed
 		details.Difference = site
 		events = append(events, event.Event{
-			Type: successes[op.Kind], ConsumerID: n.id, SubjectID: op.LicenseID, Actor: event.Actor{Type: event.ByOtherConsumer}, Details: details,
+			Type: op.success(), ConsumerID: n.id, SubjectID: op.LicenseID, Actor: event.Actor{Type: event.ByOtherConsumer}, Details: details,
 		})
 	}
 	return events

@@ -11,5 +11,5 @@ func (j *Journal) WorkOnce(ctx context.Context) bool {
 	return err == nil
 }
 
-// ClaimOf is claimOf.
-var ClaimOf = claimOf
+// SiteOf is siteOf.
+var SiteOf = siteOf

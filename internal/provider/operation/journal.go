@@ -12,7 +12,7 @@ import (
 	"keyward/internal/provider/tags"
 )
 
-// Settings are the journal's times.
+// Settings are the journal's times, and what it knows of providers.
 type Settings struct {
 	Budget policy.Budget
 	// SettleWindow is how long a provider may take to act on a request after
@@ -20,19 +20,10 @@ type Settings struct {
 	SettleWindow time.Duration
 	// ReconcileEvery is how often Reconcile runs, and queued work is tried again.
 	ReconcileEvery time.Duration
+	// Identify is Driver.Identify for the named provider. An admin may rule on a write whose
+	// consumer has left that provider, and so has no driver for it.
+	Identify func(provider, ref string) license.Handle
 }
-
-// Account is a provider under one credential.
-type Account struct {
-	ID     string
-	Driver license.Driver
-	// Cap is the consumer's max_licenses, or nil if it has no cap.
-	Cap *int
-}
-
-// Accounts returns a consumer's current account. The account has no Driver if the consumer now
-// uses the built-in provider.
-type Accounts func(ctx context.Context, consumerID string) (Account, error)
 
 // Lists is the cache of providers' lists. The journal invalidates it after every write that may
 // have reached the provider.

@@ -23,36 +23,36 @@ const (
 	listingGap = 500 * time.Millisecond
 	// listingLife is how long a listing is used for the creates that were queued when it began.
 	listingLife = 10 * time.Second
-	// maxListedSites bounds the sites in all listings that a replica keeps.
-	maxListedSites = 100_000
+	// maxListed bounds the licenses in all listings that a replica keeps.
+	maxListed = 100_000
 	// maxCovered bounds the queued creates that one list serves.
 	maxCovered = 1000
 )
 
-// listing is one reading of an account's list, made to check that a domain is free. Several writes
+// listing is one reading of an account's list, made to check that a claim is free. Several writes
 // can share it. It is good for any write that took its claim before the reading began, because
-// from then on no other write could buy that domain.
+// from then on no other write could buy a license with that claim.
 type listing struct {
 	done chan struct{}
 	// The rest is set before done is closed.
 	began time.Time
-	// domains has each site's production domain by its id, and holders the ids by claim.
-	domains map[string]string
-	holders map[string][]string
+	// licenses has each license by its id, and holders the ids by claim.
+	licenses map[string]license.License
+	holders  map[string][]string
 	// covers has the ids of the creates that were queued, with their claims, when the reading
 	// began.
 	covers []string
 	err    error
 }
 
-// otherHolder returns another site that has the domain which op claims. If op's own site has that
-// domain already, op makes no new duplicate, so there is no conflict.
+// otherHolder returns another license that has op's claim. If op's own license has that
+// claim already, op makes no new duplicate, so there is no conflict.
 func (s *listing) otherHolder(op Operation) (license.License, bool) {
 	ids := s.holders[op.claim]
 	if len(ids) == 0 || slices.Contains(ids, op.LicenseID) {
 		return license.License{}, false
 	}
-	return license.License{ID: ids[0], Domains: []string{s.domains[ids[0]]}}, true
+	return s.licenses[ids[0]], true
 }
 
 // listings holds a replica's listings, by account.
@@ -65,7 +65,7 @@ type listings struct {
 }
 
 func newListings() *listings {
-	return &listings{next: map[string]*listing{}, last: map[string]*listing{}, recent: memo.New[*listing](maxListedSites)}
+	return &listings{next: map[string]*listing{}, last: map[string]*listing{}, recent: memo.New[*listing](maxListed)}
 }
 
 // listAfterClaim returns a listing that began after op took its claim.
@@ -73,7 +73,7 @@ func (j *Journal) listAfterClaim(ctx context.Context, op Operation, a Account) (
 	all := j.listings
 	recent, _ := all.recent.Get(a.ID)
 	if recent != nil && time.Since(recent.began) < listingLife && !op.wasSent && op.Error == nil && slices.Contains(recent.covers, op.ID) {
-		// If the domain looks taken, ask again: that site may have been deleted since.
+		// If the claim looks taken, ask again: its license may have been deleted since.
 		if _, taken := recent.otherHolder(op); !taken {
 			return recent, nil
 		}
@@ -123,17 +123,17 @@ func (j *Journal) fetchListing(ctx context.Context, s, previous *listing, a Acco
 	all.mu.Unlock()
 
 	s.began = time.Now()
-	s.domains = map[string]string{}
+	s.licenses = map[string]license.License{}
 	s.holders = map[string][]string{}
 	s.err = a.Search(ctx, func() bool { return true }, func(l license.License) {
-		if known, again := s.domains[l.ID]; !again || known != l.ProductionDomain() {
-			claim := license.Claim(l.ProductionDomain())
-			s.domains[l.ID] = l.ProductionDomain()
+		claim := a.ClaimOf(l)
+		if known, again := s.licenses[l.ID]; !again || a.ClaimOf(known) != claim {
+			s.licenses[l.ID] = l
 			s.holders[claim] = append(s.holders[claim], l.ID)
 		}
 	})
 	if forQueue && s.err == nil {
-		all.recent.Set(a.ID, s, len(s.domains)+len(s.covers)+1)
+		all.recent.Set(a.ID, s, len(s.licenses)+len(s.covers)+1)
 	}
 	all.mu.Lock()
 	defer all.mu.Unlock()

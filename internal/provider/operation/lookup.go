@@ -39,19 +39,35 @@ func (j *Journal) lookUpOne(ctx context.Context, op Operation) Operation {
 	return ops[0]
 }
 
-// lookUp reads the provider's list, and finishes each of one consumer's unknown operations that
-// the list decides. It updates ops in place.
+// lookUp finishes each of one consumer's unknown operations whose outcome the provider shows. It
+// updates ops in place.
 //
-// The operations must have been read from Postgres before the call. A missing site proves a
-// failure only in a list that began after the settle window had ended.
+// The operations must have been read from Postgres before the call. A missing license proves a
+// failure only in a read that began after the settle window had ended.
 func (j *Journal) lookUp(ctx context.Context, ops []Operation) error {
 	account, err := j.accounts(ctx, ops[0].ConsumerID)
 	if err != nil {
 		return err
 	}
-	var sites []*license.License
-	if slices.ContainsFunc(ops, func(op Operation) bool { return op.account == account.ID }) {
-		if sites, err = search(ctx, account, ops); err != nil && !fault.Is(err, fault.ProviderAuthFailed) {
+	if !account.repeats() {
+		return j.lookUpTogether(ctx, ops, account)
+	}
+	failures := make([]error, len(ops))
+	for i := range ops {
+		failures[i] = j.getOrRepeat(ctx, &ops[i], account)
+	}
+	return errors.Join(failures...)
+}
+
+// lookUpTogether decides operations that cannot be repeated, by one reading of the list.
+func (j *Journal) lookUpTogether(ctx context.Context, ops []Operation, a Account) (err error) {
+	var found []*license.License
+	if slices.ContainsFunc(ops, func(op Operation) bool { return op.account == a.ID }) {
+		clues := make([]clue, len(ops))
+		for i, op := range ops {
+			clues[i] = a.clueTo(op)
+		}
+		if found, err = a.locate(ctx, clues...); err != nil && !fault.Is(err, fault.ProviderAuthFailed) {
 			return err
 		}
 	}
@@ -60,10 +76,10 @@ func (j *Journal) lookUp(ctx context.Context, ops []Operation) error {
 		s := step{to: NeedsReview, cause: err}
 		decided := true
 		switch {
-		case ops[i].account != account.ID:
+		case ops[i].account != a.ID:
 			s.cause = errCredential
 		case err == nil:
-			s, decided = outcomeOf(ops[i], sites[i])
+			s, decided = outcomeOf(ops[i], found[i])
 		}
 		if decided {
 			failures = append(failures, j.move(ctx, &ops[i], s))
@@ -72,54 +88,27 @@ func (j *Journal) lookUp(ctx context.Context, ops []Operation) error {
 	return errors.Join(failures...)
 }
 
-// search returns, for each operation, the site that it is about, or nil.
-func search(ctx context.Context, a Account, ops []Operation) ([]*license.License, error) {
-	sites := make([]*license.License, len(ops))
-	err := a.Search(ctx, func() bool { return slices.Contains(sites, nil) }, func(l license.License) {
-		claim := license.Claim(l.ProductionDomain())
-		for i, op := range ops {
-			if op.LicenseID == l.ID || (op.Kind == Create && op.claim == claim) {
-				sites[i] = new(l)
-			}
-		}
-	})
-	return sites, err
-}
-
-// Find asks the provider for the license with the given id or key.
-func (a Account) Find(ctx context.Context, ref string) (found license.License, err error) {
-	derived := license.DeriveID(ref)
-	err = a.Search(ctx, func() bool { return found.ID == "" }, func(l license.License) {
-		if l.ID == ref || l.ID == derived {
-			found = l
-		}
-	})
-	if err == nil && found.ID == "" {
-		err = license.ErrNotFound
+// outcomeOf returns the step that an unknown operation should take, given its license at the
+// provider (nil if it is not there). decided is false while the provider may still act on the write.
+func outcomeOf(op Operation, found *license.License) (s step, decided bool) {
+	if op.showsIn(found) {
+		return step{to: Succeeded, license: found}, true
 	}
-	return found, err
-}
-
-// Search calls visit for each site in the provider's list. If a site is deleted while the pages
-// are read, another site can shift to an earlier page and be skipped. So if the list has several
-// pages, the driver says that it may skip, and missing reports true, Search reads it a second time.
-func (a Account) Search(ctx context.Context, missing func() bool, visit func(license.License)) error {
-	pages, err := a.Driver.Each(ctx, visit)
-	if err == nil && pages > 1 && a.Driver.Traits().ListMaySkip && missing() {
-		_, err = a.Driver.Each(ctx, visit)
+	cause := errNoEffect
+	if op.Error != nil && op.Error.Code == fault.ProviderRejected {
+		cause = op.Error
 	}
-	return err
+	return afterFailure(op, cause), op.unsettled == 0
 }
 
-// outcomeOf returns the step that an unknown operation should take, given its site in the
-// provider's list (nil if it is not there). decided is false while the provider may still act on
-// the write.
-func outcomeOf(op Operation, site *license.License) (s step, decided bool) {
+// showsIn reports whether op has taken effect, given its license at the provider or nil.
+func (op Operation) showsIn(l *license.License) bool {
 	switch {
-	case op.Kind == Delete && site == nil:
-		return step{to: Succeeded}, true
-	case op.Kind == Create && site != nil, op.Kind == Update && site != nil && op.Change.ShowsIn(*site):
-		return step{to: Succeeded, license: site}, true
+	case l == nil || op.Kind == Delete:
+		return l == nil && op.Kind == Delete
+	case op.intent.Renewal != nil:
+		// A later date also counts, because a repeat would shorten it.
+		return !op.Change.LaidOver(*l).TermsOrTags().Outlasts(l.TermsOrTags())
 	}
-	return afterFailure(op, errNoEffect), op.unsettled == 0
+	return op.Kind == Create || op.Change.ShowsIn(*l)
 }

@@ -75,7 +75,10 @@ func check(t *testing.T, rules rules) {
 		func(_ context.Context, consumerID string) (operation.Account, error) {
 			return b.account(consumerID), nil
 		},
-		log, operation.Settings{Budget: policy.Budget{Attempt: time.Minute, Attempts: 1}, SettleWindow: time.Hour, ReconcileEvery: time.Hour})
+		log, operation.Settings{
+			Budget: policy.Budget{Attempt: time.Minute, Attempts: 1}, SettleWindow: time.Hour, ReconcileEvery: time.Hour,
+			Identify: func(_, ref string) license.Handle { return statamicRules.Identify(ref) },
+		})
 	b.keys = keystore.New(b.db, b.journal)
 
 	for name, rule := range rules {
@@ -146,7 +149,7 @@ func (s shop) submit(t *testing.T, w operation.Write, async bool) (license.Outco
 	named := idempotency.Write[license.Change]{Action: string(w.Kind), Ref: w.Target.ID, Body: w.Change}
 	return idempotency.Once(t.Context(), s.keys, s.req, named, func(req idempotency.Request) (license.Receipt, error) {
 		if w.Request = req; async {
-			return s.journal.Enqueue(t.Context(), s.id, w)
+			return s.journal.Enqueue(t.Context(), operation.Account{ID: s.id, Driver: s.driver}, w)
 		}
 		return s.journal.Run(t.Context(), operation.Account{ID: s.id, Driver: s.driver}, w)
 	})

@@ -35,6 +35,8 @@ type step struct {
 	capacity *capacity
 	// settleAfter starts the settle window anew, unless it is zero.
 	settleAfter time.Duration
+	// settleAt puts the end of the settle window back to an earlier value, unless it is nil.
+	settleAt *time.Time
 }
 
 // dueAfter is how long the reconciler leaves an operation in a state alone.
@@ -155,6 +157,8 @@ func (j *Journal) accept(ctx context.Context, tx pgx.Tx, op Operation, s step) (
 	return accepted, err
 }
 
+// update changes op's row. A write that goes back to the queue gives up a claim on its own license,
+// because the queue keeps the order of that license's writes.
 func (j *Journal) update(ctx context.Context, db postgres.Querier, op Operation, s step) (Operation, error) {
 	var cause *fault.Error
 	if s.cause != nil {
@@ -167,13 +171,14 @@ func (j *Journal) update(ctx context.Context, db postgres.Querier, op Operation,
 	}
 	moved, err := scan(db.QueryRow(ctx, `
 		UPDATE operations SET state = $3, lease = $4, due_at = now() + $5, license_id = $6, license = $7, error = $8,
-			settle_at = coalesce(now() + nullif($9, interval '0'), settle_at), finished_at = CASE WHEN $10 THEN now() END,
-			async = $11, needless = $12, change = $13
+			settle_at = coalesce($14, now() + nullif($9, interval '0'), settle_at), finished_at = CASE WHEN $10 THEN now() END,
+			async = $11, needless = $12, change = $13, holds = $15,
+			claim = CASE WHEN $3 <> 'queued' OR claim <> license_id THEN claim END
 		WHERE id = $1 AND lease = $2
 			AND ($3 <> 'sent' OR account = (SELECT c.account FROM consumers c WHERE c.id = consumer_id))
 		RETURNING `+columns,
 		op.ID, op.lease, s.to, rand.Text(), j.dueAfter(s.to), op.LicenseID, s.license, cause, s.settleAfter, s.to.Finished(), op.Async, s.alreadyGone,
-		storedChange{op.Change, op.before}))
+		op.stored(), s.settleAt, op.holds))
 	if errors.Is(err, errNotFound) {
 		err = errOvertaken
 	}
@@ -197,7 +202,8 @@ const queueLife = 24 * time.Hour
 
 // IsTransient reports whether a failure may be gone on a later try.
 func IsTransient(err error) bool {
-	return err != nil && !fault.Is(err, fault.DomainTaken, fault.QuotaExceeded, fault.NotFound, fault.ProviderRejected, fault.ProviderAuthFailed)
+	return err != nil && !fault.Is(err, fault.DomainTaken, fault.QuotaExceeded, fault.NotFound, fault.ProviderRejected, fault.ProviderAuthFailed,
+		fault.KeyTaken, fault.PreconditionFailed, fault.ValidationFailed, fault.UnsupportedByProvider)
 }
 
 // afterFailure returns the step for a failure that changed nothing at the provider. A write that

@@ -1,11 +1,12 @@
 // Package operation is the journal of writes to outside providers, which bill
 // for each license and cannot tell a retry from a new order. A write is stored
-// before it is sent, and claims its production domain until its outcome is known.
+// before it is sent, and holds a claim until its outcome is known. The driver
+// says what a write claims, and whether a write whose answer was lost may be sent again.
 //
 //	queued ──► checking ──► sent ──► succeeded
 //	              │           ├────► failed
 //	              ▼           └────► unknown ──► succeeded | failed | needs_review
-//	            failed
+//	            failed                 └───────► sent, if it is safe to repeat
 //
 // docs/at-most-once.md has the reasoning, and what it assumes.
 package operation
@@ -70,7 +71,7 @@ type Operation struct {
 	// Key is the caller's idempotency key, or "".
 	Key    string
 	Change license.Change
-	// Domain is the production domain that the license is to have, or had.
+	// Domain is the production domain that the license is to have, or had, or "".
 	Domain string
 	// LicenseID is "" for a create until it succeeds.
 	LicenseID string
@@ -95,9 +96,12 @@ type Operation struct {
 	// before is the license to update or delete, as Keyward last knew it. Any of its fields may be
 	// missing, and it is zero for a create.
 	before  license.License
+	intent  intent
 	account string
-	claim   string
-	lease   string
+	// claim is what no other unresolved operation of the account may claim, or "". wants is the
+	// claim that the operation takes when it starts, and holds is the claim of before.
+	claim, wants, holds string
+	lease               string
 	// wasSent is set if the provider may ever have received it.
 	wasSent bool
 	// unsettled is what was left of the settle window when the row was read.
@@ -111,9 +115,19 @@ func (op Operation) request() idempotency.Request {
 	return idempotency.Request{ConsumerID: op.ConsumerID, Key: op.Key}
 }
 
-// holds reports whether l has the production domain that op claims.
-func (op Operation) holds(l license.License) bool {
-	return license.Claim(l.ProductionDomain()) == op.claim
+// Claim returns what the operation has claimed, or "". Account.ClaimOf gives the same for the
+// license that a create makes.
+func (op Operation) Claim() string { return op.claim }
+
+// intent is what an update needs besides its Change. The JSON names are a stored format.
+type intent struct {
+	// Renewal becomes a date in the Change just before the update is sent.
+	Renewal *license.Renewal `json:"renewal,omitzero"`
+	Reason  string           `json:"reason,omitzero"`
+	// Conditional is set if the request had If-Match, so the license must still be as it was then.
+	Conditional bool `json:"conditional,omitzero"`
+	// Reread is set once the license was read from the provider, just before the write.
+	Reread bool `json:"reread,omitzero"`
 }
 
 // Write is an operation that is asked for.
@@ -122,34 +136,31 @@ type Write struct {
 	Kind Kind
 	// Target is the license to update or delete.
 	Target license.License
+	// Change of an update that sets Terms.Suspended must set nothing else. It needs a
+	// license.SuspendingDriver, and Reason goes into its event.
 	Change license.Change
+	Reason string
+	// Renewal makes an update with an empty Change a renewal. It needs a license.RepeatingDriver.
+	Renewal *license.Renewal
 }
 
-// operation returns the operation for w, in its first state. An update claims its production
-// domain even if the license seems to have that domain already, because another write may have
-// changed the license since it was read.
-func (w Write) operation(account string, state State) Operation {
+// operation returns the operation for w, in its first state. An update takes its claim even if the
+// license seems to hold it already, because another write may have changed the license since it was read.
+func (w Write) operation(a Account, state State) Operation {
 	op := Operation{
 		ID: field.NewID("op_"), ConsumerID: w.ConsumerID, Kind: w.Kind, Async: state == Queued, Key: w.Key,
-		Change: w.Change, Domain: w.Change.ProductionDomain(), LicenseID: w.Target.ID, State: state, account: account,
+		Change: w.Change, Domain: domainOf(w), LicenseID: w.Target.ID, State: state, account: a.ID,
 		mayQueue: w.MayQueue && w.Kind != Create,
+		before:   w.Target,
+		intent:   intent{Renewal: w.Renewal, Reason: w.Reason, Conditional: w.IfMatch != nil},
+		holds:    a.ClaimOf(w.Target),
 	}
-	op.before = w.Target
-	// A queued update takes its claim later, because an earlier write to the license may hold the same claim.
-	if w.Kind != Update || state != Queued {
-		op.claim = license.Claim(op.Domain)
-	}
-	if op.Domain == "" {
-		op.Domain = op.targetDomain()
+	op.wants = a.wantedBy(op)
+	// A queued write to a license takes its claim later, because an earlier write may hold the same claim.
+	if w.Kind == Create || state != Queued {
+		op.claim = op.wants
 	}
 	return op
-}
-
-// targetDomain returns the production domain that the license had before the write. It is
-// "" for a create, and for a site that was made by hand with a domain that is not valid.
-func (op Operation) targetDomain() string {
-	domain, _ := license.Host(op.before.ProductionDomain())
-	return domain
 }
 
 // accepted returns the receipt of an operation that was queued.

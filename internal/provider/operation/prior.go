@@ -69,7 +69,7 @@ func readPrior(ctx context.Context, tx pgx.Tx, op Operation, alreadyGone bool) (
 		}
 		return nil
 	})
-	if was.site == nil && op.knewTarget() {
+	if op.intent.Reread || (was.site == nil && !op.before.IsBare()) {
 		was.site = &op.before
 	}
 	return was, err
@@ -78,24 +78,16 @@ func readPrior(ctx context.Context, tx pgx.Tx, op Operation, alreadyGone bool) (
 // difference returns what an update did to the site and to one consumer's tags. It takes only
 // the fields that the update set, because the provider's answer may show someone else's change as well.
 func (p prior) difference(op Operation, oldTags, newTags *license.Tags) event.Difference {
-	before := license.License{Tags: oldTags}
-	after := license.License{Tags: newTags}
+	var before license.License
 	if p.site != nil {
-		before.Name = p.site.Name
-		before.Domains = p.site.Domains
-		after.Name = p.site.Name
-		after.Domains = p.site.Domains
+		before = *p.site
 	}
-	if op.Change.Name.Set {
-		after.Name = op.License.Name
-	}
-	if op.Change.Domains.Set {
-		after.Domains = op.License.Domains
-	}
-	d := event.Compare(before.Audited(), after.Audited())
+	after := op.Change.AsIn(*op.License).LaidOver(before)
+	d := event.Compare(before.WithTags(oldTags).Audited(), after.WithTags(newTags).Audited())
 	if p.site == nil {
-		delete(d.Before, "name")
-		delete(d.Before, "domains")
+		for _, unknown := range after.Changes(before) {
+			delete(d.Before, unknown)
+		}
 	}
 	return d
 }

@@ -17,8 +17,8 @@ import (
 const maxWaiting = 10_000
 
 // Enqueue accepts a write for the workers, whatever the provider's state.
-func (j *Journal) Enqueue(ctx context.Context, account string, w Write) (license.Receipt, error) {
-	op := w.operation(account, Queued)
+func (j *Journal) Enqueue(ctx context.Context, a Account, w Write) (license.Receipt, error) {
+	op := w.operation(a, Queued)
 	var receipt license.Receipt
 	err := pgx.BeginFunc(ctx, j.db, func(tx pgx.Tx) error {
 		if err := j.insert(ctx, tx, &op, w); err != nil {
@@ -65,8 +65,8 @@ func (j *Journal) checkQueueLength(ctx context.Context, tx pgx.Tx, consumerID st
 // the account `after` and leaving out those in skip.
 //
 // A write waits for three kinds of earlier write, which are the three NOT EXISTS below: a write to
-// the same license, a delete of a site with the same domain, and (for a create) a write that frees
-// its domain or makes room under the cap. The writes of a consumer that is locked out wait too,
+// the same license, a delete of a license with the same claim, and (for a create) a write that frees
+// its claim or makes room under the cap. The writes of a consumer that is locked out wait too,
 // until they are old enough to be given up.
 func (j *Journal) take(ctx context.Context, after string, skip []string) (Operation, error) {
 	return scan(j.db.QueryRow(ctx, `
@@ -76,11 +76,11 @@ func (j *Journal) take(ctx context.Context, after string, skip []string) (Operat
 				AND NOT EXISTS (SELECT FROM operations e WHERE e.finished_at IS NULL AND e.license_id = o.license_id AND e.license_id <> ''
 					AND (e.account = o.account OR e.consumer_id = o.consumer_id) AND (e.created_at, e.id) < (o.created_at, o.id))
 				AND NOT EXISTS (SELECT FROM operations e WHERE e.finished_at IS NULL AND e.kind = 'delete' AND e.account = o.account
-					AND `+claimOf("e.domain")+` = `+claimOf("o.domain")+` AND e.domain <> '' AND e.created_at < o.created_at)
+					AND e.holds = coalesce(nullif(o.wants, ''), o.holds) AND e.holds <> '' AND e.created_at < o.created_at)
 				AND NOT (kind = 'create' AND EXISTS (SELECT FROM operations e WHERE e.finished_at IS NULL AND e.license_id <> ''
 					AND e.consumer_id = o.consumer_id AND e.created_at < o.created_at AND e.state IN ('queued', 'checking', 'sent')
 					AND CASE e.kind WHEN 'delete' THEN (SELECT max_licenses IS NOT NULL FROM consumers WHERE id = e.consumer_id)
-						ELSE `+claimOf("e.change->'before'->'domains'->>0")+` = o.claim END))
+						ELSE e.holds = o.claim END))
 			ORDER BY account, due_at LIMIT 1 FOR UPDATE SKIP LOCKED)
 		RETURNING `+columns, after, skip, rand.Text(), j.dueAfter(Checking), queueLife))
 }
@@ -88,20 +88,20 @@ func (j *Journal) take(ctx context.Context, after string, skip []string) (Operat
 // claimOnAccount takes the claim of a queued write, on the account that its consumer has now. The
 // provider token may have been replaced since the write was queued. That is safe, because a write
 // is only queued again once it is known to have had no effect on the old account.
-func (j *Journal) claimOnAccount(ctx context.Context, op *Operation, account string) error {
-	claim := license.Claim(op.Change.ProductionDomain())
-	if op.Kind == Create && account == op.account {
+func (j *Journal) claimOnAccount(ctx context.Context, op *Operation, a Account) error {
+	if op.Kind == Create && a.ID == op.account {
 		return nil
 	}
 	// A write that still waits in the queue has bought nothing, so it does not block this write.
 	claimed, err := scan(j.db.QueryRow(ctx, `
-		UPDATE operations SET account = $1, claim = nullif($7, ''), settle_at = CASE WHEN account = $1 THEN settle_at END
+		UPDATE operations SET account = $1, claim = nullif($7, ''), wants = $7,
+			settle_at = CASE WHEN account = $1 THEN settle_at END
 		WHERE id = $5 AND lease = $6
 			AND ($4 = '' OR NOT EXISTS (SELECT FROM operations WHERE id <> $5 AND state <> 'queued' AND `+inTheWay+`))
 		RETURNING `+columns,
-		account, op.ConsumerID, []string{license.Claim(op.targetDomain())}, op.LicenseID, op.ID, op.lease, claim))
+		a.ID, op.ConsumerID, []string{op.holds}, op.LicenseID, op.ID, op.lease, a.wantedBy(*op)))
 	if err != nil {
-		return fault.New(fault.OperationPending, "another write for this site or its domain is not resolved yet")
+		return fault.New(fault.OperationPending, "another write for this license, or with the same claim, is not resolved yet")
 	}
 	*op = claimed
 	return nil

@@ -1,6 +1,7 @@
 package operation
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -35,12 +36,17 @@ func (j *Journal) Settle(ctx context.Context, id string, r Ruling) (Operation, e
 		return Operation{}, fault.Invalid("status", "must be succeeded or failed")
 	}
 	op, err := j.get(ctx, id)
-	switch {
-	case err != nil:
+	if err != nil {
 		return op, err
-	case key != "" && !op.couldHave(key):
-		return op, fault.Invalid("key", "must be the site's key, as the provider shows it")
-	case op.State == s.to && (s.to == Failed || key == "" || license.DeriveID(key) == op.LicenseID):
+	}
+	var named license.Handle
+	if key != "" {
+		named = j.settings.Identify(op.Provider(), key)
+	}
+	switch {
+	case key != "" && !op.couldHave(named):
+		return op, fault.Invalid("key", "must be the license's key, as the provider shows it")
+	case op.State == s.to && (s.to == Failed || key == "" || op.has(named)):
 		return op, j.db.Confirm(ctx)
 	case op.State.Finished() && (op.State == Canceled || !op.wasSent):
 		return op, fault.Invalid("status", "cannot be changed: the operation is already "+string(op.State))
@@ -52,7 +58,7 @@ func (j *Journal) Settle(ctx context.Context, id string, r Ruling) (Operation, e
 	if err := op.objection(s.to); err != nil && !r.Force {
 		return op, err
 	}
-	seen, err := j.gather(ctx, op, key)
+	seen, err := j.gather(ctx, op, named)
 	if err == nil {
 		err = seen.objection(op, s.to, key)
 	}
@@ -62,7 +68,7 @@ func (j *Journal) Settle(ctx context.Context, id string, r Ruling) (Operation, e
 	case s.to == Failed:
 		s.cause = errRuledOut
 	case op.Kind != Delete:
-		s.license, err = seen.result(op, key)
+		s.license, err = seen.result(op, named)
 		if err != nil {
 			return op, err
 		}
@@ -71,9 +77,17 @@ func (j *Journal) Settle(ctx context.Context, id string, r Ruling) (Operation, e
 	return op, err
 }
 
-// couldHave reports whether op's license could have the key.
-func (op Operation) couldHave(key string) bool {
-	return len(key) <= 128 && field.Visible(key) && !license.IsID(key) && (op.Kind == Create || license.DeriveID(key) == op.LicenseID)
+// couldHave reports whether op's license could have the key in h.
+func (op Operation) couldHave(h license.Handle) bool {
+	return h.Key != "" && field.Visible(h.Key) && (op.Kind == Create || op.has(h))
+}
+
+// has reports whether op's license is known to have the key in h.
+func (op Operation) has(h license.Handle) bool {
+	if h.ID != "" {
+		return h.ID == op.LicenseID
+	}
+	return h.Key == cmp.Or(op.License, &op.before).Key
 }
 
 // objection returns an error if the operation's own state forbids the ruling, whatever the

@@ -50,7 +50,7 @@ func TestRulings(t *testing.T) {
 		"a new token's list counts for what it shows": func(t *testing.T, s shop) {
 			other := s.add(create("other.example.com").Change)
 			id := s.inReview(t, order, committed)
-			rotated := s.switchTo(t, &driver{id: "rotated", sites: slices.Clone(s.sites), scripts: map[string][]reply{}, calls: map[string]int{}})
+			rotated := s.switchTo(t, &driver{ClaimingDriver: statamicRules, id: "rotated", sites: slices.Clone(s.sites), scripts: map[string][]reply{}, calls: map[string]int{}})
 			s.endSettleWindows(t)
 
 			rotated.slipped = s.sites[1].ID

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"keyward/internal/event"
 	"keyward/internal/fault"
 	"keyward/internal/idempotency"
 	"keyward/internal/idempotency/keystore"
@@ -19,14 +20,14 @@ var errAbandoned = fault.New(fault.ProviderUnavailable, "the write was given up 
 // Run makes a write and waits for its outcome. If that stays unknown, the error
 // names the operation.
 func (j *Journal) Run(ctx context.Context, a Account, w Write) (license.Receipt, error) {
-	op := w.operation(a.ID, Checking)
+	op := w.operation(a, Checking)
 	err := a.Driver.Ready()
 	if err == nil {
 		err = j.claim(ctx, &op, w)
 	}
 	switch {
 	case op.mayQueue && fault.Is(err, fault.ProviderUnavailable, fault.OperationPending):
-		return j.Enqueue(ctx, a.ID, w)
+		return j.Enqueue(ctx, a, w)
 	case err != nil:
 		return license.Receipt{}, err
 	}
@@ -36,6 +37,8 @@ func (j *Journal) Run(ctx context.Context, a Account, w Write) (license.Receipt,
 		return op.accepted(), nil
 	case op.State == Succeeded:
 		return license.Receipt{License: op.License}, nil
+	case op.State == Failed && errors.Is(err, license.ErrOutcomeUnknown):
+		return license.Receipt{}, op.Error
 	case op.State.Finished():
 		return license.Receipt{}, err
 	}
@@ -68,20 +71,18 @@ func (j *Journal) RecordNoOp(ctx context.Context, req idempotency.Request) (lice
 func (j *Journal) execute(ctx context.Context, op *Operation, a Account) error {
 	ctx, cancel := context.WithTimeout(ctx, j.settings.Budget.Create())
 	defer cancel()
-	seen, err := j.check(ctx, *op, a)
+	seen, err := j.check(ctx, op, a)
 	if err != nil {
 		return j.conclude(ctx, op, afterFailure(*op, err))
 	}
-	sent := step{to: Sent, settleAfter: j.dueAfter(Sent) + j.settings.SettleWindow}
+	if op.isAction() && op.showsIn(&op.before) {
+		return j.conclude(ctx, op, step{to: Succeeded, license: &op.before})
+	}
+	sent := j.sentStep()
 	if op.Kind == Create && a.Cap != nil {
 		sent.capacity = &capacity{listing: seen, limit: *a.Cap}
 	}
-
-	// The deadline for sending is fixed before the step to Sent renews the lease, so it always
-	// falls before the lease ends. Even if this process freezes, it starts no attempt after
-	// another replica may have taken over.
-	deadline, _ := ctx.Deadline()
-	sending, cancel := context.WithTimeout(context.WithoutCancel(ctx), min(time.Until(deadline), j.settings.Budget.Call()))
+	sending, cancel := j.sendingContext(ctx)
 	defer cancel()
 	switch err := j.move(ctx, op, sent); {
 	case errors.Is(err, errOvertaken):
@@ -99,47 +100,58 @@ func (j *Journal) execute(ctx context.Context, op *Operation, a Account) error {
 	case !errors.Is(err, license.ErrOutcomeUnknown):
 		return j.conclude(ctx, op, afterFailure(*op, err))
 	}
-	err = j.conclude(ctx, op, step{to: Unknown, cause: err, settleAfter: j.settings.SettleWindow})
+	err = j.conclude(ctx, op, j.lostStep(err))
 	if ctx.Err() == nil {
 		*op = j.lookUpOne(ctx, *op)
 	}
 	return err
 }
 
-// check asks the provider, never the cache, whether another site has the claimed
-// domain. It fails if op must not be sent.
-func (j *Journal) check(ctx context.Context, op Operation, a Account) (seen *listing, err error) {
-	if op.claim != "" {
-		if seen, err = j.listAfterClaim(ctx, op, a); err != nil {
-			return nil, err
-		}
-		if holder, taken := seen.otherHolder(op); taken {
-			return nil, a.Driver.(license.ClaimingDriver).ErrTaken(holder)
-		}
+// isAction reports whether op suspends, reinstates or renews a license that was just read. Such a
+// write is not sent if it would change nothing.
+func (op Operation) isAction() bool {
+	return op.intent.Reread && op.success() != event.LicenseUpdated && op.Kind == Update
+}
+
+// sendingContext must be called before the step to Sent renews the lease, so that the deadline for
+// sending falls before the lease ends. Even if this process freezes, it then starts no attempt
+// after another replica may have taken over.
+func (j *Journal) sendingContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	limit := j.settings.Budget.Call()
+	if deadline, ok := ctx.Deadline(); ok {
+		limit = min(limit, time.Until(deadline))
 	}
-	if deadline, _ := ctx.Deadline(); ctx.Err() != nil || time.Until(deadline) < j.settings.Budget.Attempt/2 {
-		// A write that ran out of time halfway would block its domain for the whole settle window.
-		return nil, errAbandoned
-	}
-	return seen, nil
+	return context.WithTimeout(context.WithoutCancel(ctx), limit)
+}
+
+// sentStep counts the settle window from the end of the lease, in case the replica dies.
+func (j *Journal) sentStep() step {
+	return step{to: Sent, settleAfter: j.dueAfter(Sent) + j.settings.SettleWindow}
+}
+
+// lostStep is for a write that got no clear answer.
+func (j *Journal) lostStep(cause error) step {
+	return step{to: Unknown, cause: cause, settleAfter: j.settings.SettleWindow}
 }
 
 func send(ctx context.Context, op Operation, driver license.Driver) (*license.License, error) {
 	var l license.License
 	var err error
-	switch op.Kind {
-	case Create:
-		l, err = driver.Create(ctx, op.ID, op.Change)
-	case Update:
-		l, err = driver.Update(ctx, op.before.Handle(), op.Change)
-	case Delete:
+	switch suspended := op.Change.Terms.Suspended; {
+	case op.Kind == Delete:
 		return nil, driver.Delete(ctx, op.before.Handle())
+	case op.Kind == Create:
+		l, err = driver.Create(ctx, op.ID, op.Change)
+	case suspended.Set:
+		l, err = driver.(license.SuspendingDriver).SetSuspended(ctx, op.before.Handle(), suspended.Value)
+	default:
+		l, err = driver.Update(ctx, op.before.Handle(), op.Change)
 	}
 	return &l, err
 }
 
-// conclude stores a step, and returns the step's cause. If the step were lost, the domain would
-// stay claimed until the lease ends, so conclude tries again after a broken connection.
+// conclude stores a step, and returns the step's cause. If the step were lost, the claim would
+// be held until the lease ends, so conclude tries again after a broken connection.
 func (j *Journal) conclude(ctx context.Context, op *Operation, s step) error {
 	err := j.move(ctx, op, s)
 	if postgres.Unavailable(err) && !errors.Is(err, context.DeadlineExceeded) {

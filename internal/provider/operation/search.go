@@ -62,7 +62,7 @@ func (q Query) page(w *postgres.Where, status string) string {
 		w.Seek("consumer_id", q.ConsumerID)
 	}
 	if claim != "" {
-		w.Seek(claimOf("domain"), claim)
+		w.Seek(siteOf("domain"), claim)
 		w.Filter(shownStatus+" = %s", status)
 	} else if status != "" {
 		w.Seek(shownStatus, status)

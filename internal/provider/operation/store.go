@@ -19,22 +19,29 @@ const Retention = 30 * 24 * time.Hour
 var errNotFound = fault.New(fault.NotFound, "there is no such operation")
 
 const columns = `id, coalesce(consumer_id, ''), kind, async, idempotency_key, change, domain, license_id, state,
-	license, error, created_at, finished_at, actor, account, coalesce(claim, ''), lease,
+	license, error, created_at, finished_at, actor, account, coalesce(claim, ''), wants, holds, lease,
 	settle_at, greatest(settle_at - now(), '0'), needless`
 
 // storedChange is the JSON in the column operations.change.
 type storedChange struct {
 	license.Change
 	Before license.License `json:"before,omitzero"`
+	Intent intent          `json:"intent,omitzero"`
+}
+
+func (op Operation) stored() storedChange {
+	return storedChange{Change: op.Change, Before: op.before, Intent: op.intent}
 }
 
 func scan(row pgx.Row) (Operation, error) {
 	var op Operation
 	var change storedChange
 	err := row.Scan(&op.ID, &op.ConsumerID, &op.Kind, &op.Async, &op.Key, &change, &op.Domain, &op.LicenseID, &op.State,
-		&op.License, &op.Error, &op.CreatedAt, &op.FinishedAt, &op.actor, &op.account, &op.claim, &op.lease, &op.SettleAt, &op.unsettled, &op.AlreadyGone)
+		&op.License, &op.Error, &op.CreatedAt, &op.FinishedAt, &op.actor, &op.account, &op.claim, &op.wants, &op.holds, &op.lease,
+		&op.SettleAt, &op.unsettled, &op.AlreadyGone)
 	op.Change = change.Change
 	op.before = change.Before
+	op.intent = change.Intent
 	op.wasSent = op.SettleAt != nil
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = errNotFound

@@ -117,16 +117,17 @@ func (j *Journal) work(ctx context.Context, op Operation) bool {
 		// The cause may lie with this replica alone, such as a missing encryption key. So the
 		// error is made a transient one, and another replica can try.
 		err = fault.New(fault.ServiceUnavailable, "the consumer's provider token could not be read")
-	case account.Driver == nil:
+	case !op.suits(account.Driver):
 		err = errLeft
 	default:
-		err = j.claimOnAccount(ctx, &op, account.ID)
+		err = j.claimOnAccount(ctx, &op, account)
 	}
 	if err == nil && op.Kind != Create && op.before.Key == "" {
 		// The write was queued by the license's id while the provider was down.
 		var found license.License
 		if found, err = account.Find(ctx, op.LicenseID); err == nil {
 			op.before = found
+			op.holds = account.ClaimOf(found)
 		}
 	}
 	if time.Since(op.CreatedAt) >= queueLife {
@@ -141,4 +142,22 @@ func (j *Journal) work(ctx context.Context, op Operation) bool {
 		j.log.Error("an operation's state was not stored", "operation_id", op.ID, "error", err)
 	}
 	return op.State == Queued
+}
+
+// suits reports whether a driver can take op. It may not, if the consumer was given another
+// provider after op was queued.
+func (op Operation) suits(d license.Driver) bool {
+	_, suspends := d.(license.SuspendingDriver)
+	_, repeats := d.(license.RepeatingDriver)
+	switch {
+	case d == nil:
+		return false
+	case op.Kind == Create:
+		return d.CheckCreate(op.Change) == nil
+	case op.intent.Renewal != nil:
+		return repeats
+	case op.Change.Terms.Suspended.Set:
+		return suspends
+	}
+	return op.Kind == Delete || d.CheckUpdate(op.Change) == nil
 }

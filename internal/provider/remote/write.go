@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -17,7 +18,7 @@ func (p Provider) Create(ctx context.Context, req idempotency.Request, c license
 	}
 	w := operation.Write{Request: req, Kind: operation.Create, Change: c}
 	if async {
-		return p.Journal.Enqueue(ctx, p.Account.ID, w)
+		return p.Journal.Enqueue(ctx, p.Account, w)
 	}
 	return p.Journal.Run(ctx, p.Account, w)
 }
@@ -35,6 +36,17 @@ func (p Provider) Update(ctx context.Context, req idempotency.Request, ref strin
 		return license.Receipt{}, err
 	}
 	return p.Tags.Update(ctx, req, l, c.Terms)
+}
+
+// SetSuspended implements license.Suspender.
+func (p Provider) SetSuspended(ctx context.Context, req idempotency.Request, ref string, suspended bool, reason string) (license.Receipt, error) {
+	c := license.Change{Terms: license.TermsChange{Suspended: field.Some(suspended)}}
+	return p.write(ctx, ref, operation.Write{Request: req, Kind: operation.Update, Change: c, Reason: reason})
+}
+
+// Renew implements license.Renewer.
+func (p Provider) Renew(ctx context.Context, req idempotency.Request, ref string, r license.Renewal) (license.Receipt, error) {
+	return p.write(ctx, ref, operation.Write{Request: req, Kind: operation.Update, Renewal: &r})
 }
 
 // Delete implements license.Provider.
@@ -60,8 +72,8 @@ func (p Provider) write(ctx context.Context, ref string, w operation.Write) (lic
 		return p.Journal.Run(ctx, p.Account, w)
 	case w.IfMatch == nil && w.MayQueue && license.IsID(ref) && operation.IsTransient(err):
 		// The worker will look the key up once the provider is back.
-		w.Target = license.License{ID: ref}
-		return p.Journal.Enqueue(ctx, p.Account.ID, w)
+		w.Target = license.License{ID: cmp.Or(p.Account.Driver.Identify(ref).ID, ref)}
+		return p.Journal.Enqueue(ctx, p.Account, w)
 	}
 	return license.Receipt{}, err
 }
