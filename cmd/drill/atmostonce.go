@@ -29,31 +29,31 @@ var shortSettings = []string{
 	"PROVIDER_RATE=0",
 }
 
-// atMostOnceOn returns a scenario that runs atMostOnce on the given layout.
-func atMostOnceOn(layout rig.Layout) func(context.Context, drill) error {
-	return func(ctx context.Context, d drill) error { return atMostOnce(ctx, d, layout) }
+// atMostOnceOn returns a scenario that runs atMostOnce on the given market and layout.
+func atMostOnceOn(m market, layout rig.Layout) func(context.Context, drill) error {
+	return func(ctx context.Context, d drill) error { return atMostOnce(ctx, d, m, layout) }
 }
 
 // atMostOnce buys licenses through a faulty provider while every part of the
 // deployment crashes, and then compares the provider's records with the
 // journal and with what clients were told.
-func atMostOnce(ctx context.Context, d drill, layout rig.Layout) (err error) {
+func atMostOnce(ctx context.Context, d drill, m market, layout rig.Layout) (err error) {
 	r, err := rig.StartWith(ctx, layout, d.binary, d.dir, shortSettings...)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.Close()) }()
-	b, err := setUpBuyers(ctx, r, d.accounts())
+	b, err := setUpBuyers(ctx, r, m, d.accounts())
 	if err != nil {
 		return err
 	}
 	injector := newFaultInjector(d)
-	r.Provider.SetFaults(injector.nextFault)
+	m.server(r.Provider).SetFaults(injector.nextFault)
 	c, err := newChaos(ctx, d, r, layout)
 	if err != nil {
 		return err
 	}
-	orders := d.orders()
+	orders := m.orders(d)
 	if err := buyUnderChaos(ctx, b, c, orders); err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func atMostOnce(ctx context.Context, d drill, layout rig.Layout) (err error) {
 	records := purchaseRecords{journal: journal, orders: len(orders), confirmed: b.answers()}
 	r.Provider.Close()
 	for _, consumer := range b.consumers {
-		records.sites = append(records.sites, r.Provider.Sites(consumer.Account)...)
+		records.sold = append(records.sold, m.sold(r.Provider, consumer.Account)...)
 	}
 
 	fmt.Println()
@@ -79,7 +79,7 @@ func atMostOnce(ctx context.Context, d drill, layout rig.Layout) (err error) {
 }
 
 // setUpBuyers adds the other replicas, and a consumer for each account.
-func setUpBuyers(ctx context.Context, r *rig.Rig, accounts int) (*buyers, error) {
+func setUpBuyers(ctx context.Context, r *rig.Rig, m market, accounts int) (*buyers, error) {
 	for len(r.Replicas) < replicas {
 		if _, err := r.AddReplica(ctx); err != nil {
 			return nil, err
@@ -87,7 +87,7 @@ func setUpBuyers(ctx context.Context, r *rig.Rig, accounts int) (*buyers, error)
 	}
 	b := &buyers{replicas: r.Replicas, confirmed: map[string]string{}}
 	for i := range accounts {
-		consumer, err := r.AddConsumer(ctx, fmt.Sprintf("shop-%d", i))
+		consumer, err := m.addConsumer(ctx, r, fmt.Sprintf("shop-%d", i))
 		if err != nil {
 			return nil, err
 		}

@@ -19,7 +19,7 @@ func capped(ctx context.Context, d drill) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.Close()) }()
-	b, err := setUpBuyers(ctx, r, accounts)
+	b, err := setUpBuyers(ctx, r, statamicMarket{}, accounts)
 	if err != nil {
 		return err
 	}

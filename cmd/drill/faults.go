@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"keyward/internal/provider/statamicsim"
+	"keyward/internal/provider/simulator"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 	faultOneIn     = 5
 )
 
-var faults = []statamicsim.Fault{
+var faults = []simulator.Fault{
 	{Hang: true},
 	{Hang: true, AfterCommit: true},
 	{Reset: true},
@@ -44,13 +44,13 @@ func newFaultInjector(d drill) *faultInjector {
 	return &faultInjector{random: d.random(faultStream), injected: map[string]int{}}
 }
 
-func (d *faultInjector) nextFault(req statamicsim.Request) statamicsim.Fault {
+func (d *faultInjector) nextFault(req simulator.Request) simulator.Fault {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.calls++
 	if d.random.IntN(faultOneIn) > 0 {
 		// Delay a healthy call before or after its commit, so that a replica can be killed during the call.
-		return statamicsim.Fault{Delay: between(d.random, 5*time.Millisecond, 50*time.Millisecond), AfterCommit: d.random.IntN(2) == 0}
+		return simulator.Fault{Delay: between(d.random, 5*time.Millisecond, 50*time.Millisecond), AfterCommit: d.random.IntN(2) == 0}
 	}
 	d.injected[req.Method]++
 	return faults[d.injected[req.Method]%len(faults)]

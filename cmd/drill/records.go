@@ -1,20 +1,19 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"keyward/internal/license"
-	"keyward/internal/provider/statamicsim"
 	"keyward/internal/testkit/rig"
 )
 
-// purchaseRecords holds three views of one run: the provider's sites, Keyward's journal, and what
-// clients were told. The provider's sites are the truth.
+// purchaseRecords holds three views of one run: the provider's licenses, Keyward's journal, and what
+// clients were told. The provider's licenses are the truth.
 type purchaseRecords struct {
-	sites   []statamicsim.Site
+	sold    []purchase
 	journal []rig.Operation
 	orders  int
 	// confirmed holds, by domain, the id of the license that its client was told of.
@@ -35,25 +34,29 @@ type violations struct {
 type purchase struct{ domain, licenseID string }
 
 func (b purchaseRecords) findViolations() violations {
-	v := violations{boughtTwice: duplicates(b.sites)}
+	v := violations{boughtTwice: duplicates(b.sold)}
+	// An operation has no domain at a provider without domains, and is then known by its license.
+	domainOf := map[string]string{}
+	for _, p := range b.sold {
+		domainOf[p.licenseID] = p.domain
+	}
 	recorded := map[purchase]bool{}
 	confirmed := map[purchase]bool{}
 	for domain, id := range b.confirmed {
 		confirmed[purchase{domain, id}] = true
 	}
 	for _, op := range b.journal {
-		p := purchase{op.Domain, op.LicenseID}
+		p := purchase{cmp.Or(op.Domain, domainOf[op.LicenseID], op.ID), op.LicenseID}
 		switch op.Status {
 		case "succeeded":
 			recorded[p] = true
 			confirmed[p] = true
 		case "failed", "canceled":
 		default:
-			v.unresolved = append(v.unresolved, op.Domain)
+			v.unresolved = append(v.unresolved, p.domain)
 		}
 	}
-	for _, site := range b.sites {
-		p := purchase{site.Domains[0], license.DeriveID(site.Key)}
+	for _, p := range b.sold {
 		delete(confirmed, p)
 		if !recorded[p] {
 			v.unrecorded = append(v.unrecorded, p.domain)
@@ -65,22 +68,21 @@ func (b purchaseRecords) findViolations() violations {
 	return v
 }
 
-// duplicates returns the domain of every site that is not the first for its domain.
-func duplicates(sites []statamicsim.Site) (domains []string) {
+// duplicates returns the domain of every purchase that is not the first for its domain.
+func duplicates(sold []purchase) (domains []string) {
 	seen := map[string]bool{}
-	for _, site := range sites {
-		domain := site.Domains[0]
-		if seen[domain] {
-			domains = append(domains, domain)
+	for _, p := range sold {
+		if seen[p.domain] {
+			domains = append(domains, p.domain)
 		}
-		seen[domain] = true
+		seen[p.domain] = true
 	}
 	return domains
 }
 
 // report prints the figures. It fails unless every order was answered and the three views agree.
 func (b purchaseRecords) report() error {
-	printFigure("sites bought", len(b.sites))
+	printFigure("licenses bought", len(b.sold))
 	printFigure("clients left without an answer", b.orders-len(b.confirmed))
 	var unanswered error
 	if len(b.confirmed) < b.orders {

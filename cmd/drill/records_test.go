@@ -5,8 +5,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"keyward/internal/license"
-	"keyward/internal/provider/statamicsim"
 	"keyward/internal/testkit/rig"
 )
 
@@ -18,12 +16,13 @@ func TestJudgeFindsEachBrokenPromise(t *testing.T) {
 		spoil func(*purchaseRecords)
 		want  violations
 	}{
-		"records that agree": {func(*purchaseRecords) {}, violations{}},
+		"records that agree":            {func(*purchaseRecords) {}, violations{}},
+		"an operation without a domain": {func(b *purchaseRecords) { b.journal[0].Domain = "" }, violations{}},
 		"a second site": {
-			func(b *purchaseRecords) { b.sites = append(b.sites, statamicsim.Site{Key: "second", Domains: named}) },
+			func(b *purchaseRecords) { b.sold = append(b.sold, purchase{domain, "lic_second"}) },
 			violations{boughtTwice: named, unrecorded: named},
 		},
-		"no site":                      {func(b *purchaseRecords) { b.sites = nil }, violations{missing: named}},
+		"no site":                      {func(b *purchaseRecords) { b.sold = nil }, violations{missing: named}},
 		"a client told of another id":  {func(b *purchaseRecords) { b.confirmed[domain] = "lic_other" }, violations{missing: named}},
 		"a purchase counted as failed": {func(b *purchaseRecords) { b.journal[0].Status = "failed" }, violations{unrecorded: named}},
 		"an operation that needs review": {
@@ -36,9 +35,9 @@ func TestJudgeFindsEachBrokenPromise(t *testing.T) {
 	for name, tt := range tests {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			id := license.DeriveID("first")
+			const id = "lic_first"
 			b := purchaseRecords{
-				sites:     []statamicsim.Site{{Key: "first", Domains: named}},
+				sold:      []purchase{{domain, id}},
 				journal:   []rig.Operation{{Domain: domain, Status: "succeeded", LicenseID: id}},
 				confirmed: map[string]string{domain: id},
 			}

@@ -18,11 +18,13 @@ type scenario struct {
 
 var (
 	standalone = []scenario{
-		{name: "once", title: "At most once, through Keyward", run: atMostOnceOn(rig.Paired)},
-		{name: "control", title: "Control: a plain retrying client, without Keyward", run: control},
+		{name: "once", title: "At most once, through Keyward", run: atMostOnceOn(statamicMarket{}, rig.Paired)},
+		{name: "control", title: "Control: a plain retrying client, without Keyward", run: controlOn(statamicMarket{})},
+		{name: "keygen", title: "At most once at Keygen, through Keyward", run: atMostOnceOn(keygenMarket{}, rig.Direct)},
+		{name: "keygen-control", title: "Control: a plain retrying client of Keygen, without Keyward", run: controlOn(keygenMarket{})},
 		{name: "cap", title: "Twice as many creates as the caps allow, under the same faults", run: capped},
 		{name: "pooled-flows", title: "The main flows, behind PgBouncer", run: pooledFlows},
-		{name: "pooled-once", title: "At most once, behind PgBouncer", run: atMostOnceOn(rig.Pooled)},
+		{name: "pooled-once", title: "At most once, behind PgBouncer", run: atMostOnceOn(statamicMarket{}, rig.Pooled)},
 		{name: "standby", title: "The primary is killed, and later frozen, while software validates", run: primaryFails},
 	}
 	containment = []scenario{
