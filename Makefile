@@ -65,7 +65,7 @@ examples: build ## Lint the OpenAPI file and the example, and run it and the man
 	@scripts/need.sh postgres node curl jq
 	cd examples && npm ci --no-audit --no-fund --ignore-scripts && REDOCLY_SUPPRESS_UPDATE_NOTICE=true npm run lint
 	scripts/with-dev.sh "$(CURDIR)/keyward" npm --prefix examples run --silent lifecycle
-	scripts/with-dev.sh "$(CURDIR)/keyward" scripts/manual.sh docs/licensing.md docs/plans.md docs/stripe.md docs/statamic.md
+	scripts/with-dev.sh "$(CURDIR)/keyward" scripts/manual.sh docs/licensing.md docs/plans.md docs/stripe.md docs/statamic.md docs/keygen.md
 	scripts/with-dev.sh "$(CURDIR)/keyward" scripts/manual.sh docs/first-sale.md
 
 fuzz: ## Fuzz the domain and cursor parsers, for FUZZTIME each

@@ -3644,7 +3644,7 @@ components:
       type: object
       description: |
         Every license has the required fields, `reference`, `metadata` and `email`. Keygen's also have `status`,
-        `expires_at`, `max_activations`, `plan` and `effective.max_activations`. Only the built-in provider has the rest.
+        `expires_at`, `waiting_term`, `max_activations`, `plan` and `effective.max_activations`. Only the built-in provider has the rest.
       required: [id, key, name, domains, created_at]
       properties:
         id: {type: string, pattern: '^lic_', description: "Names the license without giving away its key. At Statamic it is a hash of the key. At Keygen it is `lic_` and Keygen's id without hyphens."}
@@ -3656,7 +3656,8 @@ components:
           items: {type: string}
         created_at: {type: string, format: date-time}
         status: {type: string, description: '`active`, `suspended` or `expired`. A suspension outranks an expiry.'}
-        expires_at: &expiresAt {type: string, format: date-time, nullable: true, description: Null is never.}
+        expires_at: &expiresAt {type: string, format: date-time, nullable: true, description: 'Null is never, unless the license has a `waiting_term`.'}
+        waiting_term: {type: string, description: 'Present only while the term has not started: how long it will last, such as `P14D`.'}
         max_activations: &maxActivations
           type: integer
           minimum: 1

@@ -59,6 +59,8 @@ type Terms struct {
 	MaxActivations *int           `json:"max_activations"`
 	Plan           *string        `json:"plan"`
 	Effective      Effective      `json:"effective"`
+	// WaitingTerm tells a term that has not started from one that never ends.
+	WaitingTerm license.Period `json:"waiting_term,omitzero"`
 	*BuiltInTerms
 }
 
@@ -123,6 +125,7 @@ func NewOutsideLicense(l license.License) License {
 		shown.Terms = &Terms{
 			Status:         t.Status,
 			ExpiresAt:      t.ExpiresAt,
+			WaitingTerm:    t.Waiting().Duration,
 			MaxActivations: t.MaxActivations,
 			Plan:           OrNull(t.Follows().Code),
 			Effective:      Effective{MaxActivations: t.SeatLimit()},
