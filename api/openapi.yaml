@@ -4127,8 +4127,9 @@ components:
       required: [id, kind, status, domain, idempotency_key, license_id, license, error, created_at, finished_at]
       properties:
         id: {type: string, pattern: '^op_'}
-        kind: {type: string, description: '`create`, `update` or `delete`.'}
+        kind: {type: string, description: '`create`, `update` or `delete`. A renewal, a suspension and a reinstatement are updates.'}
         status: {type: string, description: '`pending`, `succeeded`, `failed`, `canceled`, or `needs_review` by an admin.'}
+        name: {type: string, nullable: true, description: 'The name that the license is to have, or had. Null if Keyward has not read it.'}
         domain: {type: string, nullable: true, description: 'The production domain that the license is to have, or had. Null at a provider without domains.'}
         idempotency_key: {type: string, nullable: true}
         license_id: {type: string, nullable: true, description: Null for a create until it succeeds.}

@@ -3,6 +3,8 @@ package main
 import (
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -133,6 +135,28 @@ func TestKeysRotate(t *testing.T) {
 	access, err := consumers.Access(c)
 	require.NoError(t, err)
 	assert.Equal(t, license.Access{Token: "44|made-up"}, access)
+}
+
+func TestAConsumerOnAnOutsideProviderSurvivesKeyRotation(t *testing.T) {
+	t.Parallel()
+	url := testenv.Database(t)
+	sh := shell{"DATABASE_URL=" + url}
+	oldKey, newKey := sh.ok(t, "keys", "generate"), sh.ok(t, "keys", "generate")
+	tokenFile := filepath.Join(t.TempDir(), "token")
+	require.NoError(t, os.WriteFile(tokenFile, []byte("\ufeffprod-made-up\r\n"), 0o600))
+	create := []string{"consumer", "create", "--name", "shop", "--provider", "keygen", "--provider-token-file", tokenFile}
+
+	assert.Contains(t, sh.fails(t, create...), "ENCRYPTION_KEYS")
+	assert.Contains(t, sh.with("ENCRYPTION_KEYS="+oldKey).fails(t, create...), "provider.account: is required")
+	assert.Contains(t, sh.with("ENCRYPTION_KEYS="+oldKey).ok(t, append(create, "--provider-account", "Acme")...), "keygen acme")
+	sh.with("ENCRYPTION_KEYS="+newKey+","+oldKey).ok(t, "keys", "rotate")
+
+	consumers := openConsumers(t, url, newKey)
+	c, err := consumers.Named(t.Context(), "shop")
+	require.NoError(t, err)
+	access, err := consumers.Access(c)
+	require.NoError(t, err)
+	assert.Equal(t, license.Access{Token: "prod-made-up", Account: "acme"}, access)
 }
 
 func TestKeysRotateKeepsTheSigningKey(t *testing.T) {

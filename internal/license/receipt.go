@@ -20,6 +20,7 @@ type Outcome = idempotency.Outcome[Receipt]
 type Accepted struct {
 	OperationID string    `json:"operation_id"`
 	Domain      string    `json:"domain"`
+	Name        string    `json:"name,omitzero"`
 	At          time.Time `json:"at"`
 	// Kind and LicenseID are empty for a create.
 	Kind      string `json:"kind,omitzero"`

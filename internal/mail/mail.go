@@ -7,6 +7,7 @@ import (
 
 	"keyward/internal/consumer"
 	"keyward/internal/fault"
+	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/ratelimit"
 	"keyward/internal/platform/smtp"
@@ -60,6 +61,8 @@ const sendsMail = `(c.mail_from <> '' AND c.active)`
 // CheckOn returns why a consumer's mail is off, or nil if it is on.
 func (s *Service) CheckOn(c consumer.Consumer) error {
 	switch {
+	case c.Account.Provider != consumer.Local:
+		return license.Unsupported("mail")
 	case !s.HasServer():
 		return fault.New(fault.MailOff, "mail is off, because this Keyward has no SMTP_URL")
 	case c.MailFrom == "":

@@ -14,6 +14,7 @@ import (
 	"keyward/internal/event"
 	"keyward/internal/fault"
 	"keyward/internal/field"
+	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/secret"
 )
@@ -23,8 +24,6 @@ var Secrets = secret.Column{Table: "stripe_endpoints", Name: "signing_secret"}
 
 // ErrNoEndpoint is the answer for a consumer without a signing secret, and for an unknown consumer.
 var ErrNoEndpoint = fault.New(fault.NotFound, "Stripe is not set up for this consumer; give its signing secret with PUT /api/stripe")
-
-var errOnlyBuiltIn = fault.New(fault.UnsupportedByProvider, "Stripe is only offered with the built-in provider")
 
 // Path returns the path that Stripe sends a consumer's events to.
 func Path(consumerID string) string { return "/api/stripe/" + consumerID }
@@ -59,12 +58,12 @@ func checkSecret(typed string) (string, error) {
 
 // Configure replaces the consumer's signing secret and mode, and has its kept events tried again.
 func (s *Service) Configure(ctx context.Context, c consumer.Consumer, in Settings) (Endpoint, error) {
+	if c.Account.Provider != consumer.Local {
+		return Endpoint{}, license.Unsupported("Stripe")
+	}
 	key, err := checkSecret(in.SigningSecret)
 	if err != nil {
 		return Endpoint{}, err
-	}
-	if c.Account.Provider != consumer.Local {
-		return Endpoint{}, errOnlyBuiltIn
 	}
 	e := Endpoint{Livemode: *cmp.Or(in.Livemode, new(true))}
 	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {

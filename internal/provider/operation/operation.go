@@ -165,7 +165,7 @@ func (w Write) operation(a Account, state State) Operation {
 
 // accepted returns the receipt of an operation that was queued.
 func (op Operation) accepted() license.Receipt {
-	a := license.Accepted{OperationID: op.ID, Domain: op.Domain, At: op.CreatedAt}
+	a := license.Accepted{OperationID: op.ID, Domain: op.Domain, Name: op.Name(), At: op.CreatedAt}
 	if op.Kind != Create {
 		a.Kind = string(op.Kind)
 		a.LicenseID = op.LicenseID

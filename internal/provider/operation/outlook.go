@@ -25,6 +25,23 @@ func (op Operation) Before() (name string, domains []string) {
 	return op.before.Name, op.before.Domains
 }
 
+// Name returns the name that the license is to have, or had, or "" if Keyward does not know it.
+func (op Operation) Name() string { return op.Change.Name.Or(op.before.Name) }
+
+// Verb is like Kind, but it tells a renewal, a suspension and a reinstatement from other updates.
+func (op Operation) Verb() string {
+	suspended := op.Change.Terms.Suspended
+	switch {
+	case op.intent.Renewal != nil:
+		return "renew"
+	case op.Kind == Update && suspended.Value:
+		return "suspend"
+	case op.Kind == Update && suspended.Set:
+		return "reinstate"
+	}
+	return string(op.Kind)
+}
+
 // Unsettled reports whether the provider may still act on a write that it has not answered.
 func (op Operation) Unsettled() bool { return op.unsettled > 0 }
 

@@ -16,6 +16,7 @@ type operationJSON struct {
 	ID             string         `json:"id"`
 	Kind           operation.Kind `json:"kind"`
 	Status         string         `json:"status"`
+	Name           *string        `json:"name"`
 	Domain         *string        `json:"domain"`
 	IdempotencyKey *string        `json:"idempotency_key"`
 	LicenseID      *string        `json:"license_id"`
@@ -30,6 +31,7 @@ func newOperationJSON(op operation.Operation) operationJSON {
 		ID:             op.ID,
 		Kind:           op.Kind,
 		Status:         op.State.Status(),
+		Name:           wire.OrNull(op.Name()),
 		Domain:         wire.OrNull(op.Domain),
 		IdempotencyKey: wire.OrNull(op.Key),
 		LicenseID:      wire.OrNull(op.LicenseID),
@@ -47,7 +49,7 @@ func newOperationJSON(op operation.Operation) operationJSON {
 }
 
 func acceptedJSON(a license.Accepted, key string) operationJSON {
-	return newOperationJSON(operation.Operation{
+	j := newOperationJSON(operation.Operation{
 		ID:        a.OperationID,
 		Kind:      cmp.Or(operation.Kind(a.Kind), operation.Create),
 		LicenseID: a.LicenseID,
@@ -56,6 +58,8 @@ func acceptedJSON(a license.Accepted, key string) operationJSON {
 		Key:       key,
 		CreatedAt: a.At,
 	})
+	j.Name = wire.OrNull(a.Name)
+	return j
 }
 
 // adminOperationJSON is an operation as an admin sees it. It adds the consumer and the exact state,

@@ -40,6 +40,16 @@ func (operationsPage) Differences(op operation.Operation) (all []difference) {
 			To:    strings.Join(c.Value, ", "),
 		})
 	}
+	if c := op.Change.Terms.ExpiresAt; c.Set {
+		expiry := difference{Field: "Expires", To: "never"}
+		if c.Value != nil {
+			expiry.To = ui.Timestamp(*c.Value)
+		}
+		all = append(all, expiry)
+	}
+	if c := op.Change.Terms.MaxActivations; c.Set {
+		all = append(all, difference{Field: "Seats", To: cmp.Or(ui.LimitText(c.Value), "the plan's")})
+	}
 	return all
 }
 
@@ -88,12 +98,12 @@ func (d Dashboard) settle(v *ui.Visit) (ui.Outcome, error) {
 	ruling := operation.Ruling{Status: v.Posted("status"), Key: v.Posted("key"), Force: v.Posted("force") != "", First: true}
 	op, err := d.Journal.Settle(v.Context(), v.Param("operation"), ruling)
 	if op.State == operation.Failed {
-		return ui.Done(operationPath(v), "Settled: the %s of %s had no effect. It can be sent again.", op.Kind, cmp.Or(op.Domain, op.LicenseID)), err
+		return ui.Done(operationPath(v), "Settled: the %s of %s had no effect. It can be sent again.", op.Kind, op.Subject()), err
 	}
-	return ui.Done(operationPath(v), "Settled: the %s of %s took effect.", op.Kind, cmp.Or(op.Domain, op.LicenseID)), err
+	return ui.Done(operationPath(v), "Settled: the %s of %s took effect.", op.Kind, op.Subject()), err
 }
 
 func (d Dashboard) cancelOperation(v *ui.Visit) (ui.Outcome, error) {
 	op, err := d.Journal.Cancel(v.Context(), v.Consumer.ID, v.Param("operation"))
-	return ui.Done(operationPath(v), "The %s of %s is canceled, and will not be sent.", op.Kind, cmp.Or(op.Domain, op.LicenseID)), err
+	return ui.Done(operationPath(v), "The %s of %s is canceled, and will not be sent.", op.Kind, op.Subject()), err
 }
