@@ -1,6 +1,7 @@
 package operation_test
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"keyward/internal/fault"
 	"keyward/internal/license"
+	"keyward/internal/provider/operation"
 	"keyward/internal/provider/statamic"
 )
 
@@ -38,6 +40,9 @@ type driver struct {
 	// ClaimingDriver supplies Statamic's rules. Every call is overridden.
 	license.ClaimingDriver
 	id string
+	// repeats makes the account a repeater's. shares makes it a second token for another's licenses.
+	repeats bool
+	shares  *driver
 
 	mu      sync.Mutex
 	sites   []license.License
@@ -53,7 +58,22 @@ func newDriver() *driver {
 	return &driver{ClaimingDriver: statamicRules, id: rand.Text(), scripts: map[string][]reply{}, calls: map[string]int{}}
 }
 
-// script queues replies for the next calls of one kind: list, create, update or delete.
+func (d *driver) asAccount() operation.Account {
+	if d.repeats {
+		return operation.Account{ID: d.id, Driver: repeater{books: cmp.Or(d.shares, d)}}
+	}
+	return operation.Account{ID: d.id, Driver: d}
+}
+
+// read names the call by which the journal looks a write up.
+func (d *driver) read() string {
+	if d.repeats {
+		return "get"
+	}
+	return "list"
+}
+
+// script queues replies for the next calls of one kind: list, get, create, update or delete.
 func (d *driver) script(call string, replies ...reply) {
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -3,6 +3,7 @@ package operation_test
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"testing"
 	"time"
 
@@ -49,12 +50,13 @@ func remove(l license.License) operation.Write {
 
 // fixture is a journal where no time passes and nothing runs unasked.
 type fixture struct {
-	db      *postgres.DB
-	journal *operation.Journal
-	lists   *cache.Cache
-	tags    *tags.Store
-	keys    *keystore.Store
-	drivers map[string]*driver // by consumer
+	db        *postgres.DB
+	journal   *operation.Journal
+	lists     *cache.Cache
+	tags      *tags.Store
+	keys      *keystore.Store
+	driversMu sync.Mutex
+	drivers   map[string]*driver // by consumer
 }
 
 type rules map[string]func(*testing.T, shop)
@@ -62,6 +64,22 @@ type rules map[string]func(*testing.T, shop)
 // check runs the rules on one database, and so in turn: the reconciler and the
 // workers take any consumer's operations.
 func check(t *testing.T, rules rules) {
+	t.Helper()
+	checkOn(t, newDriver, rules)
+}
+
+func checkOn(t *testing.T, account func() *driver, rules rules) {
+	t.Helper()
+	b := newFixture(t)
+	for name, rule := range rules {
+		t.Run(name, func(t *testing.T) {
+			b.exec(t, `DELETE FROM operations`)
+			rule(t, b.shopOn(t, account()))
+		})
+	}
+}
+
+func newFixture(t *testing.T) *fixture {
 	t.Helper()
 	log := slog.New(slog.DiscardHandler)
 	redis, err := redisconn.Open(testenv.Redis(t).URL(), false, time.Minute, log)
@@ -77,21 +95,22 @@ func check(t *testing.T, rules rules) {
 		},
 		log, operation.Settings{
 			Budget: policy.Budget{Attempt: time.Minute, Attempts: 1}, SettleWindow: time.Hour, ReconcileEvery: time.Hour,
-			Identify: func(_, ref string) license.Handle { return statamicRules.Identify(ref) },
+			Identify: func(provider, ref string) license.Handle {
+				if provider == "repeater" {
+					return repeater{}.Identify(ref)
+				}
+				return statamicRules.Identify(ref)
+			},
 		})
 	b.keys = keystore.New(b.db, b.journal)
-
-	for name, rule := range rules {
-		t.Run(name, func(t *testing.T) {
-			b.exec(t, `DELETE FROM operations`)
-			rule(t, b.shopOn(t, newDriver()))
-		})
-	}
+	return b
 }
 
 func (b *fixture) account(consumerID string) operation.Account {
+	b.driversMu.Lock()
+	defer b.driversMu.Unlock()
 	if d := b.drivers[consumerID]; d != nil {
-		return operation.Account{ID: d.id, Driver: d}
+		return d.asAccount()
 	}
 	return operation.Account{ID: consumer.Local}
 }
@@ -135,6 +154,8 @@ func (b *fixture) shopOn(t *testing.T, d *driver) shop {
 func (s shop) switchTo(t *testing.T, d *driver) shop {
 	t.Helper()
 	s.exec(t, `UPDATE consumers SET account = $2 WHERE id = $1`, s.req.ConsumerID, d.id)
+	s.driversMu.Lock()
+	defer s.driversMu.Unlock()
 	s.driver, s.drivers[s.req.ConsumerID] = d, d
 	return s
 }
@@ -149,9 +170,9 @@ func (s shop) submit(t *testing.T, w operation.Write, async bool) (license.Outco
 	named := idempotency.Write[license.Change]{Action: string(w.Kind), Ref: w.Target.ID, Body: w.Change}
 	return idempotency.Once(t.Context(), s.keys, s.req, named, func(req idempotency.Request) (license.Receipt, error) {
 		if w.Request = req; async {
-			return s.journal.Enqueue(t.Context(), operation.Account{ID: s.id, Driver: s.driver}, w)
+			return s.journal.Enqueue(t.Context(), s.asAccount(), w)
 		}
-		return s.journal.Run(t.Context(), operation.Account{ID: s.id, Driver: s.driver}, w)
+		return s.journal.Run(t.Context(), s.asAccount(), w)
 	})
 }
 
@@ -174,7 +195,7 @@ func (s shop) enqueue(t *testing.T, domain string) (id string) {
 func (s shop) unknown(t *testing.T, w operation.Write, lost reply) (id string) {
 	t.Helper()
 	s.script(string(w.Kind), func(act func()) error {
-		s.script("list", down)
+		s.script(s.read(), down)
 		return lost(act)
 	})
 	_, err := s.submit(t, w, false)

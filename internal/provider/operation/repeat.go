@@ -22,9 +22,9 @@ func (j *Journal) getOrRepeat(ctx context.Context, op *Operation, a Account) err
 		if err == nil && found[0] != nil && op.showsIn(found[0]) {
 			return j.move(ctx, op, step{to: Succeeded, license: found[0]})
 		}
-		return j.move(ctx, op, step{to: NeedsReview, cause: errCredential})
+		return j.move(ctx, op, reviewStep(*op, errCredential))
 	case fault.Is(err, fault.ProviderAuthFailed):
-		return j.move(ctx, op, step{to: NeedsReview, cause: err})
+		return j.move(ctx, op, reviewStep(*op, err))
 	case err != nil:
 		return err
 	case op.Kind == Update && found[0] == nil:
@@ -38,6 +38,13 @@ func (j *Journal) getOrRepeat(ctx context.Context, op *Operation, a Account) err
 		return nil
 	}
 	return j.repeat(ctx, op, a)
+}
+
+// reviewStep hands op to an admin. It tells them the license's id, because names can repeat.
+func reviewStep(op Operation, cause error) step {
+	review := fault.New(fault.ProviderAuthFailed, "%s; the write is for the license with the id %s", fault.From(cause).Detail, op.claim)
+	review.LicenseID = op.claim
+	return step{to: NeedsReview, cause: review}
 }
 
 // repeat sends op again. A repeat that is refused says nothing of the earlier copy, which may still

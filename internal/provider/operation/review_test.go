@@ -125,7 +125,7 @@ func contradicted(write func(license.License) operation.Write, lost reply, r ope
 func (s shop) inReview(t *testing.T, w operation.Write, lost reply) (id string) {
 	t.Helper()
 	id = s.unknown(t, w, lost)
-	s.script("list", func(func()) error { return fault.New(fault.ProviderAuthFailed, "the token is refused") })
+	s.script(s.read(), func(func()) error { return fault.New(fault.ProviderAuthFailed, "the token is refused") })
 	s.reconcile(t)
 	return s.is(t, id, operation.NeedsReview).ID
 }

@@ -17,7 +17,9 @@ func createAndGet(a account) {
 	assert.False(a.t, license.IsID(l.Key))
 	assert.NotContains(a.t, l.ID, l.Key)
 	assert.Equal(a.t, "Café 店", l.Name)
-	assert.Equal(a.t, []string{"b.example", "a.example"}, l.Domains)
+	if a.hasDomains() {
+		assert.Equal(a.t, []string{"b.example", "a.example"}, l.Domains)
+	}
 	assert.WithinDuration(a.t, time.Now(), l.CreatedAt, 10*time.Minute)
 	assert.Equal(a.t, time.UTC, l.CreatedAt.Location())
 
@@ -25,7 +27,7 @@ func createAndGet(a account) {
 	assert.Equal(a.t, l, a.get(l.Key))
 	fresh, _, err := a.provider.Get(a.t.Context(), l.ID, true)
 	assert.NoError(a.t, err)
-	assert.Equal(a.t, l, fresh)
+	assert.Equal(a.t, l, a.asStored(fresh))
 }
 
 func update(a account) {
@@ -36,8 +38,13 @@ func update(a account) {
 	assert.Equal(a.t, want, a.update(want.ID, rename))
 	assert.Equal(a.t, want, a.get(want.Key))
 
-	want.Domains = []string{"c.example"}
-	assert.Equal(a.t, want, a.update(want.Key, license.Change{Domains: field.Some(want.Domains)}))
+	second := license.Change{Name: field.Some("Renamed again")}
+	if a.hasDomains() {
+		second = license.Change{Domains: field.Some([]string{"c.example"})}
+	}
+	want.Name = second.Name.Or(want.Name)
+	want.Domains = second.Domains.Or(want.Domains)
+	assert.Equal(a.t, want, a.update(want.Key, second))
 	assert.Equal(a.t, want, a.get(want.ID))
 	assert.Equal(a.t, bystander, a.get(bystander.ID))
 }
@@ -66,7 +73,10 @@ func isolation(a, stranger account) {
 
 	assertAbsent(stranger, mine.ID)
 	assertAbsent(stranger, mine.Key)
-	assert.Equal(a.t, []license.License{theirs}, stranger.list(license.Query{Domain: "same.example", Limit: 10}).Items)
+	assert.Equal(a.t, []license.License{theirs}, stranger.all().Items)
+	if a.hasDomains() {
+		assert.Equal(a.t, []license.License{theirs}, stranger.list(license.Query{Domain: "same.example", Limit: 10}).Items)
+	}
 	assert.Equal(a.t, []license.License{mine}, a.list(license.Query{Fresh: true, Limit: 10}).Items)
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -36,6 +35,7 @@ func newestFirst(a account) {
 func paging(a account) {
 	want := fill(a, 7)
 	var seen []license.License
+	late := map[string]bool{}
 	q := license.Query{Limit: 2}
 	for n := 0; ; n++ {
 		require.Less(a.t, n, 20, "the list never ends")
@@ -46,13 +46,13 @@ func paging(a account) {
 			break
 		}
 		require.Len(a.t, page.Items, q.Limit)
-		a.create(fmt.Sprintf("late%d.example", n))
+		late[a.create(fmt.Sprintf("late%d.example", n)).ID] = true
 		if n == 1 {
 			a.delete(q.After.ID)
 		}
 	}
 	// A license that was created during the walk may have the same time as the cursor, and so may show up.
-	seen = slices.DeleteFunc(seen, func(l license.License) bool { return strings.HasPrefix(l.ProductionDomain(), "late") })
+	seen = slices.DeleteFunc(seen, func(l license.License) bool { return late[l.ID] })
 	assert.Equal(a.t, want, seen)
 }
 

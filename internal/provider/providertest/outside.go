@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"keyward/internal/fault"
-	"keyward/internal/field"
 	"keyward/internal/idempotency"
 	"keyward/internal/license"
 )
@@ -32,7 +31,10 @@ func RunLostReply(t *testing.T, o Outside) {
 	require.Equal(t, 1, o.Bought(), "licenses bought by one create")
 	assert.Equal(t, []license.License{made}, a.all().Items)
 
-	_, err := o.Provider.Create(t.Context(), o.Request, license.Change{Name: field.Some(made.Name), Domains: field.Some(made.Domains)}, false)
+	if !a.hasDomains() {
+		return // Only an idempotency key tells such a provider's retry from a new order.
+	}
+	_, err := o.Provider.Create(t.Context(), o.Request, a.order(made.Domains...), false)
 	assert.True(t, fault.Is(err, fault.DomainTaken), err)
 	assert.Equal(t, 1, o.Bought(), "licenses bought after the client's retry")
 }

@@ -2,6 +2,7 @@ package remote_test
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 )
 
 type breakerStatus struct {
+	Provider string `json:"provider"`
 	State    string `json:"state"`
 	Accounts []struct {
 		ConsumerIDs []string `json:"consumer_ids"`
@@ -21,7 +23,8 @@ type breakerStatus struct {
 
 func breakerOn(t *testing.T, c *apptest.Cluster, r *apptest.Replica) breakerStatus {
 	t.Helper()
-	return apptest.Data[[]breakerStatus](t, c.Admin.On(r).Get(breakers))[0]
+	all := apptest.Data[[]breakerStatus](t, c.Admin.On(r).Get(breakers))
+	return all[slices.IndexFunc(all, func(b breakerStatus) bool { return b.Provider == "statamic" })]
 }
 
 func TestAnOpenBreakerStopsEveryReplicaUntilAReset(t *testing.T) {

@@ -9,6 +9,13 @@ func (p Provider) Features() license.Features {
 	for _, name := range traits.Fields {
 		f.Filters = append(f.Filters, filtersOn[name]...)
 	}
+	if _, ok := p.Account.Driver.(license.SuspendingDriver); ok {
+		f.Suspender = p
+	}
+	// Only on a RepeatingDriver does a write claim its license, which keeps two renewals apart.
+	if _, ok := p.Account.Driver.(license.RepeatingDriver); ok && traits.Has("expires_at") {
+		f.Renewer = p
+	}
 	return f
 }
 
