@@ -482,6 +482,7 @@ paths:
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/IfMatch'
+        - $ref: '#/components/parameters/Prefer'
       requestBody:
         content:
           application/json:
@@ -513,6 +514,7 @@ paths:
                     reference: order-1042
                     metadata: {plan: yearly}
                   status: suspended
+        '202': *queued
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
@@ -520,7 +522,9 @@ paths:
         '412': {$ref: '#/components/responses/PreconditionFailed'}
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/RateLimited'}
+        '502': {$ref: '#/components/responses/ProviderFailed'}
         '503': {$ref: '#/components/responses/Unavailable'}
+        '504': {$ref: '#/components/responses/ProviderUnavailable'}
         default: {$ref: '#/components/responses/Problem'}
 
   /api/licenses/{license}/reinstate:
@@ -534,6 +538,7 @@ paths:
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/IfMatch'
+        - $ref: '#/components/parameters/Prefer'
       requestBody:
         content:
           application/json:
@@ -554,6 +559,7 @@ paths:
                 properties:
                   data: {$ref: '#/components/schemas/License'}
               example: {data: *builtIn}
+        '202': *queued
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
@@ -561,7 +567,9 @@ paths:
         '412': {$ref: '#/components/responses/PreconditionFailed'}
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/RateLimited'}
+        '502': {$ref: '#/components/responses/ProviderFailed'}
         '503': {$ref: '#/components/responses/Unavailable'}
+        '504': {$ref: '#/components/responses/ProviderUnavailable'}
         default: {$ref: '#/components/responses/Problem'}
 
   /api/licenses/{license}/rotate:
@@ -645,6 +653,7 @@ paths:
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/IfMatch'
+        - $ref: '#/components/parameters/Prefer'
       requestBody:
         content:
           application/json:
@@ -659,6 +668,7 @@ paths:
           description: The license as it now is.
           headers: *writeHeaders
           content: *builtInContent
+        '202': *queued
         '400': {$ref: '#/components/responses/MalformedRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -668,7 +678,9 @@ paths:
         '413': {$ref: '#/components/responses/RequestTooLarge'}
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/RateLimited'}
+        '502': {$ref: '#/components/responses/ProviderFailed'}
         '503': {$ref: '#/components/responses/Unavailable'}
+        '504': {$ref: '#/components/responses/ProviderUnavailable'}
         default: {$ref: '#/components/responses/Problem'}
 
   /api/licenses/{license}/usage:
