@@ -68,6 +68,9 @@ func (im *Imported) check() error {
 	if field.Trim(im.Input.Name.Value) == "" {
 		im.Input.Name.Set = false
 	}
+	if im.Exported || im.Continued {
+		im.Input.Terms.Key.Value = StoredKey(im.Input.Terms.Key.Value)
+	}
 	im.Change = im.Input.check(faults)
 	c := &im.Change
 	faults.AddIf(!c.Terms.Key.Set, "key", "is required")

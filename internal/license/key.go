@@ -25,6 +25,27 @@ func group(t string) string {
 
 func couldBeKey(s string) bool { return minKey <= len(s) && len(s) <= maxKey && field.Visible(s) }
 
+// maxForeignKey leaves room for a signed key with 16 KiB of data.
+const maxForeignKey = 32 << 10
+
+// StoredKey returns the form in which a key is stored and looked up. Another server may have issued a key
+// that is too long for an index, is not ASCII, or looks like an id. Its digest stands in for such a key.
+func StoredKey(key string) string {
+	key = field.Unwrap(key)
+	if (couldBeKey(key) && !IsID(key)) || len(key) < minKey || len(key) > maxForeignKey {
+		return key
+	}
+	return digest(key)
+}
+
+// CanImportKey reports whether a key in an export will be accepted.
+func CanImportKey(key string) bool { return couldBeKey(StoredKey(key)) }
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return "sha256:" + hex.EncodeToString(sum[:])
+}
+
 // CorrectedKey returns the form that all spellings of a key share. A key that could be a generated
 // one, however mistyped, gets the form of a generated key. Any other key is put in upper case, without
 // hyphens. The SQL function corrected_key repeats this rule.
@@ -70,6 +91,9 @@ func KeyEnd(key string) string { return key[len(key)-min(4, len(key)/2):] }
 // Spellings returns the two texts by which an id or a key is looked up: the text itself, and its CorrectedKey.
 func Spellings(ref string) []string {
 	ref = field.Unwrap(ref)
+	if !IsID(ref) {
+		ref = StoredKey(ref)
+	}
 	return []string{ref, CorrectedKey(ref)}
 }
 

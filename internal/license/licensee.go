@@ -20,7 +20,7 @@ func (c Credential) check(faults fault.Fields) Credential {
 	c = Credential{ConsumerID: ConsumerID(c.ConsumerID), Key: field.Unwrap(c.Key)}
 	faults.AddIf(c.ConsumerID == "", "consumer", "is required")
 	faults.AddIf(c.Key == "", "key", "is required")
-	if !couldBeKey(c.Key) || !field.Visible(c.ConsumerID) {
+	if !couldBeKey(StoredKey(c.Key)) || !field.Visible(c.ConsumerID) {
 		return Credential{} // The empty credential matches no license.
 	}
 	return c
@@ -115,7 +115,7 @@ func (s LicenseeService) Validate(ctx context.Context, q Question) (Answer, erro
 	faults := fault.Fields{}
 	q.Credential = q.check(faults)
 	q.Domain = optional(Host, "domain", q.Domain, faults)
-	q.Fingerprint = optional(field.Name, "fingerprint", q.Fingerprint, faults)
+	q.Fingerprint = optional(Fingerprint, "fingerprint", q.Fingerprint, faults)
 	refuseBlank("product", q.Product, faults)
 	q.Product = field.Trim(q.Product)
 	faults.AddIf(len(q.Nonce) > field.MaxName || !field.Visible(q.Nonce), "nonce", "must be at most 255 visible ASCII characters")
@@ -125,8 +125,22 @@ func (s LicenseeService) Validate(ctx context.Context, q Question) (Answer, erro
 	if err := faults.Err(); err != nil {
 		return Answer{}, err
 	}
-	m, err := s.find(ctx, q.Credential, Seat{Fingerprint: q.Fingerprint, Domain: q.Domain})
+	seat := Seat{Fingerprint: q.Fingerprint, Domain: q.Domain}
+	m, err := s.find(ctx, q.Credential, seat)
+	if err == nil && m.startsOn(q) {
+		_, m, err = s.Activate(ctx, q.Credential, seat, q.Product)
+	}
 	return Answer{Question: q, Verdict: m.verdict(q), KeyMatch: m}, err
+}
+
+// startsOn reports whether a question starts the license's term. An import can bring seats for a term that
+// has not started. Those installations will not activate again, so their first validation counts instead.
+func (m KeyMatch) startsOn(q Question) bool {
+	if m.Terms == nil || m.Terms.Unstarted == nil || !m.seated() {
+		return false
+	}
+	m.License = m.Start(m.At)
+	return m.verdict(q) == VerdictValid
 }
 
 // Activate takes a seat on a license in good standing, and returns it with the

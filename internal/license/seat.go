@@ -2,9 +2,12 @@ package license
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"keyward/internal/fault"
 	"keyward/internal/field"
@@ -28,18 +31,35 @@ var errNoFingerprint = fault.Invalid("fingerprint", "must not be empty")
 // plan, whether that is enough.
 func (s Seat) check(faults fault.Fields) Seat {
 	faults.AddIf(field.Trim(s.Fingerprint) == "" && field.Trim(s.Domain) == "", "fingerprint", "must not be empty")
-	s.Fingerprint = optional(field.Name, "fingerprint", s.Fingerprint, faults)
+	s.Fingerprint = optional(Fingerprint, "fingerprint", s.Fingerprint, faults)
 	s.Domain = optional(Host, "domain", s.Domain, faults)
 	s.Label = optional(field.Name, "label", s.Label, faults)
 	return s
 }
 
+const maxFingerprint = 4096
+
+// Fingerprint trims a fingerprint, and checks that it is one line of text.
+func Fingerprint(s string) (string, error) {
+	s = field.Trim(s)
+	switch length := utf8.RuneCountInString(s); {
+	case length > maxFingerprint:
+		return "", errors.New("must be at most 4,096 characters")
+	case length > field.MaxName && utf8.ValidString(s) && !strings.ContainsFunc(s, unicode.IsControl):
+		return s, nil
+	}
+	return field.Name(s)
+}
+
 var machineUUID = regexp.MustCompile(`^\{?([[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12})\}?$`)
 
 // SeatName returns the form in which a fingerprint is stored and compared. Tools print one
-// UUID in several ways, so a UUID is put in lower case and loses its braces. Any other text
-// stays as it is, because its case may matter.
+// UUID in several ways, so a UUID is put in lower case and loses its braces. A long
+// fingerprint is stored as its digest. Any other text stays as it is, because its case may matter.
 func SeatName(fingerprint string) string {
+	if utf8.RuneCountInString(fingerprint) > field.MaxName {
+		return digest(fingerprint)
+	}
 	if uuid := machineUUID.FindStringSubmatch(fingerprint); uuid != nil {
 		return strings.ToLower(uuid[1])
 	}

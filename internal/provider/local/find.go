@@ -55,8 +55,9 @@ func (b *batches) findAll(ctx context.Context, asked []batch.Entry[lookUp]) ([]f
 	for _, entry := range asked {
 		q := entry.Key
 		consumers = append(consumers, q.ConsumerID)
-		keys = append(keys, q.Key)
-		corrected = append(corrected, license.CorrectedKey(q.Key))
+		key := license.StoredKey(q.Key)
+		keys = append(keys, key)
+		corrected = append(corrected, license.CorrectedKey(key))
 		fingerprints = append(fingerprints, q.fingerprint)
 		sites = append(sites, q.site)
 	}
@@ -69,7 +70,7 @@ func (b *batches) findAll(ctx context.Context, asked []batch.Entry[lookUp]) ([]f
 			if err != nil {
 				return nil, err
 			}
-			m.Key = license.KeyAsKnown(keys[i], m.Key)
+			m.Key = license.KeyAsKnown(asked[i].Key.Key, m.Key)
 			matches[i].KeyMatch = m
 		}
 		return matches, rows.Err()

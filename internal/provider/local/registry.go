@@ -38,7 +38,7 @@ func forLicensees(ctx context.Context, consumerID string) context.Context {
 func (r Registry) withLock(ctx context.Context, c license.Credential, write func(pgx.Tx, locked) error) error {
 	// Writes queue by the corrected key, so that all spellings of one key share a queue.
 	return r.db.InTurn(forLicensees(ctx, c.ConsumerID), c.ConsumerID+" "+license.CorrectedKey(c.Key), func(tx pgx.Tx) error {
-		l, err := lock(ctx, tx, byKey, c.ConsumerID, c.Key)
+		l, err := lock(ctx, tx, byKey, c.ConsumerID, license.StoredKey(c.Key))
 		if errors.Is(err, license.ErrNotFound) {
 			return license.VerdictNotFound.Err()
 		} else if err != nil {
