@@ -20,12 +20,18 @@ type Account struct {
 	sim    *Simulator
 	quirks Quirks
 	usage  usage
+	// machineCounts is by license id. It is nil until it is needed, and after a change.
+	machineCounts map[string]int
 }
 
 type data struct {
 	Policies table[Policy]
 	Licenses table[License]
 	Machines table[Machine]
+
+	Products     table[Product]
+	Entitlements table[Entitlement]
+	Users        table[User]
 }
 
 // Quirks are the ways in which one account, or the server that it is on, differs from the usual.
@@ -70,6 +76,7 @@ func (a *Account) change(edit func()) {
 	a.sim.mu.Lock()
 	defer a.sim.mu.Unlock()
 	edit()
+	a.machineCounts = nil
 	a.sim.commit()
 }
 

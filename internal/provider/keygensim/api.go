@@ -22,6 +22,11 @@ var routes = map[string]func(call) reply{
 	"GET /machines":                         listMachines,
 	"GET /policies":                         listPolicies,
 	"GET /policies/{id}":                    showPolicy,
+	"GET /policies/{id}/entitlements":       listPolicyEntitlements,
+	"GET /licenses/{id}/entitlements":       onLicense(listLicenseEntitlements),
+	"GET /entitlements":                     listEntitlements,
+	"GET /products":                         listProducts,
+	"GET /users":                            listUsers,
 }
 
 // call is an authenticated request. Its handler runs under the simulator's lock.

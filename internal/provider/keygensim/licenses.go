@@ -22,6 +22,9 @@ type License struct {
 	Banned bool
 	Uses   int
 	Limits
+	// Entitlements are the codes that the license has besides its policy's.
+	Entitlements []string
+	Owner        string // a user's id
 	// Metadata is shown as it is, so write its keys in lowerCamelCase.
 	Metadata map[string]json.RawMessage
 	Created  time.Time
@@ -39,6 +42,7 @@ func (a *Account) Licenses() []License { return all(a, &a.Data.Licenses) }
 
 func (a *Account) remove(id string) {
 	a.Data.Licenses.remove(id)
+	delete(a.machineCounts, id)
 	a.Data.Machines = *a.Data.Machines.where(func(m Machine) bool { return m.License != id })
 }
 
@@ -111,7 +115,8 @@ func (l License) resource(a *Account) resource {
 			"account":  related("accounts", a.ID),
 			"product":  related("products", policy.Product),
 			"policy":   related("policies", l.Policy),
-			"machines": {Meta: &count{len(a.machinesOf(l).Rows)}},
+			"machines": {Meta: &count{a.countMachines(l)}},
+			"owner":    related("users", l.Owner),
 		},
 	}
 }

@@ -1,6 +1,9 @@
 package keygensim
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Machine is one activation of a license.
 type Machine struct {
@@ -27,25 +30,54 @@ func (m Machine) filled() Machine {
 }
 
 type machineAttributes struct {
-	Fingerprint   string    `json:"fingerprint"`
-	Name          *string   `json:"name"`
-	Hostname      *string   `json:"hostname"`
-	LastHeartbeat timestamp `json:"lastHeartbeat"`
-	Created       timestamp `json:"created"`
+	Fingerprint     string    `json:"fingerprint"`
+	Name            *string   `json:"name"`
+	Hostname        *string   `json:"hostname"`
+	LastHeartbeat   timestamp `json:"lastHeartbeat"`
+	HeartbeatStatus string    `json:"heartbeatStatus"`
+	Created         timestamp `json:"created"`
 }
 
 func (m Machine) resource(a *Account) resource {
 	return resource{
 		ID: m.ID, Type: "machines",
 		Attributes: machineAttributes{
-			Fingerprint:   m.Fingerprint,
-			Name:          orNull(m.Name),
-			Hostname:      orNull(m.Hostname),
-			LastHeartbeat: timestamp(m.LastHeartbeat),
-			Created:       timestamp(m.Created),
+			Fingerprint:     m.Fingerprint,
+			Name:            orNull(m.Name),
+			Hostname:        orNull(m.Hostname),
+			LastHeartbeat:   timestamp(m.LastHeartbeat),
+			HeartbeatStatus: m.heartbeatStatus(a),
+			Created:         timestamp(m.Created),
 		},
 		Relationships: map[string]relationship{"account": related("accounts", a.ID), "license": related("licenses", m.License)},
 	}
+}
+
+// heartbeatStatus counts from the machine's creation if its policy requires a heartbeat and it has sent none.
+func (m Machine) heartbeatStatus(a *Account) string {
+	l, _ := a.Data.Licenses.get(m.License)
+	p, _ := a.Data.Policies.get(l.Policy)
+	started := !m.LastHeartbeat.IsZero()
+	silent := time.Since(cmp.Or(m.LastHeartbeat, m.Created)) > cmp.Or(p.HeartbeatDuration, 10*time.Minute)
+	switch {
+	case silent && (started || p.RequireHeartbeat):
+		return "DEAD"
+	case started:
+		return "ALIVE"
+	default:
+		return "NOT_STARTED"
+	}
+}
+
+// countMachines needs no scan for each license, so that a large account can be listed.
+func (a *Account) countMachines(l License) int {
+	if a.machineCounts == nil {
+		a.machineCounts = map[string]int{}
+		for _, m := range a.Data.Machines.Rows {
+			a.machineCounts[m.License]++
+		}
+	}
+	return a.machineCounts[l.ID]
 }
 
 func (a *Account) machinesOf(l License) *table[Machine] {

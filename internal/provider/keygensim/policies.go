@@ -29,6 +29,8 @@ type Policy struct {
 	RequireHeartbeat  bool
 	HeartbeatDuration time.Duration
 	Limits
+	// Entitlements are the codes of some of the account's entitlements.
+	Entitlements []string
 }
 
 // Limits are what a policy allows each license, or what a license has in place of its policy's.

@@ -34,6 +34,9 @@ type count struct {
 }
 
 func related(kind, id string) relationship {
+	if id == "" {
+		return relationship{}
+	}
 	return relationship{Data: &identifier{Type: kind, ID: id}}
 }
 
