@@ -1554,7 +1554,7 @@ paths:
           application/json:
             schema:
               type: object
-              description: An export's `plan`, `license` and `history` lines are such rows. Their `type` and ids are not kept.
+              description: An export's `plan`, `license` and `history` lines are such rows. Their `type`, ids and `caveats` are not kept.
               properties:
                 plans:
                   type: array
@@ -1629,7 +1629,7 @@ paths:
       parameters:
         - name: format
           in: query
-          description: '`ndjson`, which has everything, or `csv`, which has no plans, seats, meter readings or history.'
+          description: '`ndjson`, which has everything, or `csv`, which has no plans, seats, meter readings or history. A Keygen consumer has no `csv`.'
           schema: {type: string, default: ndjson}
       responses:
         '200':
@@ -1646,6 +1646,9 @@ paths:
                   ImportedLicense, then `history` for each ImportedHistory, then `end`.
                   A file without that last line was cut short. A license has up to 20
                   `activations`, and further seats follow in rows marked `continued`.
+                  An export from Keygen has `converted` in its first line, and a line may start with spaces. Before `end`, a
+                  `caveat` line for each thing that does not carry over has its `code`, `text`, the number of `plans` and
+                  `licenses`, and `examples` of their ids. A `failure` line in place of `end` has the cause in `detail`.
               example: |
                 {"type":"export","version":1}
                 {"type":"license","id":"lic_4k9d2m7q1x8c5v3b","key":"OLD-1234-5678","name":"Ada","domains":[],"created_at":"2026-03-01T08:30:00Z","expires_at":null,"grace":null,"updates_until":null}
@@ -3869,7 +3872,8 @@ components:
     ImportedLicense:
       description: |
         Without a name, it gets its email, or else its reference, or else `Imported license`. A row of an export, which
-        has `type` and `id`, may have `metadata` of any depth.
+        has `type` and `id`, may have `metadata` of any depth. Its `key` may be any text of up to 32 KiB: a key that a create
+        would refuse is stored as its digest, and still validates.
       allOf:
         - $ref: '#/components/schemas/LicenseFields'
         - $ref: '#/components/schemas/ImportFields'
@@ -3877,6 +3881,7 @@ components:
           required: [key]
           properties:
             key: {type: string}
+            caveats: {type: array, items: {type: string}, description: The codes of an export's caveats. They are not stored.}
             activations:
               type: array
               items:
@@ -4086,7 +4091,7 @@ components:
     Seat:
       type: object
       properties:
-        fingerprint: {type: string, nullable: true, description: '1 to 255 characters that identify the installation. Required, except where seats go by domain: there it is the site. A UUID may be in any case, with or without braces.'}
+        fingerprint: {type: string, nullable: true, description: '1 to 4,096 characters that identify the installation. One of more than 255 is stored and listed as its digest. Required, except where seats go by domain: there it is the site. A UUID may be in any case, with or without braces.'}
         domain: {type: string, nullable: true, description: Where it runs.}
         label: {type: string, nullable: true, description: A name for people.}
     Activation:

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+	"io"
 	"net/http"
 
 	"github.com/spf13/cobra"
@@ -28,9 +30,21 @@ func exportCommand(environ []string) *cobra.Command {
 				return err
 			}
 			defer export.Close()
-			return transfer.Receive(cmd.OutOrStdout(), export, format)
+			caveats, err := transfer.Receive(cmd.OutOrStdout(), export, format)
+			printCaveats(cmd.ErrOrStderr(), caveats)
+			return err
 		},
 	}
 	cmd.Flags().StringVar(&formatName, "format", "ndjson", "ndjson, which has everything, or csv, for a spreadsheet")
 	return cmd
+}
+
+func printCaveats(w io.Writer, caveats []transfer.Caveat) {
+	if len(caveats) == 0 {
+		return
+	}
+	fmt.Fprintln(w, `Not everything carries over as it was. In the file, each row lists its codes under "caveats".`)
+	for _, c := range caveats {
+		fmt.Fprintf(w, "  %s: %s\n    %s\n", c.Code, c.Text, c.Rows())
+	}
 }

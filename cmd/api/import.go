@@ -44,6 +44,7 @@ func importCommand(environ []string) *cobra.Command {
 				return fmt.Errorf("nothing was stored: %w", err)
 			}
 			printMapping(cmd.OutOrStdout(), file)
+			printCaveats(cmd.ErrOrStderr(), file.Caveats)
 			return c.importFile(cmd, file, run)
 		},
 	}

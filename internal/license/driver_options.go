@@ -38,3 +38,10 @@ type CountingDriver interface {
 	Driver
 	Count(ctx context.Context) (int, error)
 }
+
+// ExportingDriver can translate an account into plans and licenses for the built-in provider.
+type ExportingDriver interface {
+	Driver
+	// Every record has Terms. Export fails unless it has read the whole account.
+	Exporter
+}

@@ -57,8 +57,8 @@ type SeatReader interface {
 
 // Exporter gives out more than a list of licenses holds.
 type Exporter interface {
-	// Export visits the plans and then the licenses, oldest first. It holds no connection during a visit.
-	Export(ctx context.Context, plan func(Plan) error, record func(Record) error) error
+	// Export visits the plans and then the licenses. It holds no connection during a visit.
+	Export(ctx context.Context, plan func(PlanRecord) error, record func(Record) error) error
 }
 
 // Has reports whether the provider's licenses have a field.

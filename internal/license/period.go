@@ -26,6 +26,14 @@ var (
 	lastMoment = time.Date(9999, 12, 31, 23, 59, 59, 0, time.UTC)
 )
 
+// PeriodOfSeconds returns a number of seconds in days and seconds, or the empty Period for 0.
+func PeriodOfSeconds(seconds int64) Period {
+	if seconds <= 0 {
+		return ""
+	}
+	return Period("PT0S").plus(Period(fmt.Sprintf("PT%dS", seconds)))
+}
+
 // check returns p normalised. The shortest length is either 0 or one second.
 func (p Period) check(shortest, longest time.Duration) (Period, error) {
 	if p == "" {

@@ -38,8 +38,8 @@ const (
 	ByDomain      SeatBy = "domain"
 )
 
-// defaultCertificateLife bounds how long a suspension can go unnoticed by software that is offline.
-const defaultCertificateLife Period = "P30D"
+// DefaultCertificateLife bounds how long a suspension can go unnoticed by software that is offline.
+const DefaultCertificateLife Period = "P30D"
 
 // Plan is a way of selling. Duration, Starts, Grace and Updates are copied to a license when it joins the
 // plan. A change to any other field applies at once to all licenses on the plan. The JSON names are a
@@ -71,7 +71,7 @@ type Plan struct {
 }
 
 // noPlan is what a license without a plan follows.
-var noPlan = Plan{Starts: AtIssue, SeatBy: ByFingerprint, CertificateLife: defaultCertificateLife}
+var noPlan = Plan{Starts: AtIssue, SeatBy: ByFingerprint, CertificateLife: DefaultCertificateLife}
 
 // Cursor returns the plan's position in a list.
 func (p Plan) Cursor() cursor.Cursor { return cursor.At(p.CreatedAt, p.ID) }

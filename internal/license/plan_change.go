@@ -92,7 +92,7 @@ func (c PlanChange) check(faults fault.Fields) PlanChange {
 	checkPeriod(&c.Updates.Value, "updates", time.Second, maxPeriod, faults)
 	checkPeriod(&c.SeatLease.Value, "seat_lease", time.Second, maxPeriod, faults)
 	checkPeriod(&c.CertificateLife.Value, "certificate_life", time.Second, maxCertificateLife, faults)
-	c.CertificateLife.Value = cmp.Or(c.CertificateLife.Value, defaultCertificateLife)
+	c.CertificateLife.Value = cmp.Or(c.CertificateLife.Value, DefaultCertificateLife)
 
 	c.Starts.Value = oneOf("starts", c.Starts.Value, faults, AtIssue, AtFirstActivation)
 	c.SeatBy.Value = oneOf("seat_by", c.SeatBy.Value, faults, ByFingerprint, ByDomain)

@@ -15,8 +15,9 @@ import (
 
 const (
 	// MaxMetadata is the largest size of a license's metadata, in bytes.
-	MaxMetadata     = 16 << 10
-	maxEntitlements = 200
+	MaxMetadata = 16 << 10
+	// MaxEntitlements is the most entitlements that a plan, or a license by itself, may have.
+	MaxEntitlements = 200
 )
 
 // fields returns the JSON names of the fields that were sent.
@@ -79,8 +80,8 @@ func (t TermsChange) copySeatLimitTo(terms *Terms) {
 }
 
 func checkEntitlements(typed Entitlements, faults fault.Fields) Entitlements {
-	if len(typed) > maxEntitlements {
-		faults.Add("entitlements", fmt.Sprintf("must have at most %d entries", maxEntitlements))
+	if len(typed) > MaxEntitlements {
+		faults.Add("entitlements", fmt.Sprintf("must have at most %d entries", MaxEntitlements))
 		return nil
 	}
 	checked := Entitlements{}

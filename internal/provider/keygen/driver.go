@@ -16,6 +16,7 @@ var (
 	_ license.SeatDriver       = (*driver)(nil)
 	_ license.PlanDriver       = (*driver)(nil)
 	_ license.CountingDriver   = (*driver)(nil)
+	_ license.ExportingDriver  = (*driver)(nil)
 )
 
 // driver is a license.Driver for one account and token.

@@ -1,22 +1,22 @@
 package keygen
 
 import (
-	"regexp"
 	"time"
 
 	"github.com/google/uuid"
 
 	"keyward/internal/license"
+	"keyward/internal/provider/keygen/convert"
 )
 
 type licenseResource struct {
 	resource
 	Attributes struct {
-		Name      string  `json:"name"`
-		Key       string  `json:"key"`
-		Expiry    *moment `json:"expiry"`
-		Status    string  `json:"status"`
-		Suspended bool    `json:"suspended"`
+		Name      string          `json:"name"`
+		Key       string          `json:"key"`
+		Expiry    *convert.Moment `json:"expiry"`
+		Status    string          `json:"status"`
+		Suspended bool            `json:"suspended"`
 		// MaxMachines is the license's own limit, or else its policy's.
 		MaxMachines *int      `json:"maxMachines"`
 		Created     time.Time `json:"created"`
@@ -52,19 +52,4 @@ func (l licenseResource) license(plan *license.Plan) license.License {
 	}
 	terms.Status = terms.StatusAt(time.Now())
 	return license.License{ID: LicenseID(l.ID), Key: a.Key, Name: a.Name, Domains: []string{}, CreatedAt: a.Created.UTC(), Terms: terms}
-}
-
-// moment is a time that a person chose. Keygen takes a year beyond 9999, which RFC 3339 cannot express and
-// which must not make the whole list unreadable. Such a time becomes the last that can be expressed.
-type moment time.Time
-
-var distantYear = regexp.MustCompile(`^\+?\d{5,}-`)
-
-func (m *moment) UnmarshalText(text []byte) error {
-	if distantYear.Match(text) {
-		text = []byte("9999-12-31T23:59:59Z")
-	}
-	at, err := time.Parse(time.RFC3339, string(text))
-	*m = moment(at.UTC())
-	return err
 }

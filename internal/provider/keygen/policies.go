@@ -3,7 +3,6 @@ package keygen
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"sync"
 	"time"
@@ -30,7 +29,7 @@ func (p policyResource) plan() *license.Plan {
 	a := p.Attributes
 	plan := &license.Plan{
 		ID: p.ID.String(), Code: p.ID.String(), Name: a.Name, CreatedAt: a.Created.UTC(),
-		Duration: period(a.Duration), Starts: license.AtIssue,
+		Duration: license.PeriodOfSeconds(a.Duration), Starts: license.AtIssue,
 		MaxActivations: a.MaxMachines, SeatBy: license.ByFingerprint,
 		Entitlements: license.Entitlements{}, FreeHosts: []string{}, Meters: license.Meters{},
 	}
@@ -39,21 +38,6 @@ func (p policyResource) plan() *license.Plan {
 		plan.Starts = license.AtFirstActivation
 	}
 	return plan
-}
-
-// period returns a number of seconds as a period, which is empty for 0.
-func period(seconds int64) license.Period {
-	const day = 24 * 60 * 60
-	switch {
-	case seconds <= 0:
-		return ""
-	case seconds%day == 0:
-		return license.Period(fmt.Sprintf("P%dD", seconds/day))
-	case seconds < day:
-		return license.Period(fmt.Sprintf("PT%dS", seconds))
-	default:
-		return license.Period(fmt.Sprintf("P%dDT%dS", seconds/day, seconds%day))
-	}
 }
 
 // startsLater reports whether a license without an expiry is waiting for its term to start.

@@ -19,7 +19,7 @@ const (
 )
 
 // Export implements license.Exporter. It never reads the standby, which may lack the last changes.
-func (p Provider) Export(ctx context.Context, plan func(license.Plan) error, record func(license.Record) error) error {
+func (p Provider) Export(ctx context.Context, plan func(license.PlanRecord) error, record func(license.Record) error) error {
 	if err := p.exportPlans(ctx, plan); err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func (p Provider) Export(ctx context.Context, plan func(license.Plan) error, rec
 	}
 }
 
-func (p Provider) exportPlans(ctx context.Context, visit func(license.Plan) error) error {
+func (p Provider) exportPlans(ctx context.Context, visit func(license.PlanRecord) error) error {
 	var after cursor.Cursor
 	for {
 		var w postgres.Where
@@ -57,7 +57,7 @@ func (p Provider) exportPlans(ctx context.Context, visit func(license.Plan) erro
 			return err
 		}
 		for _, plan := range plans {
-			if err := visit(plan); err != nil {
+			if err := visit(license.PlanRecord{Plan: plan}); err != nil {
 				return err
 			}
 			after = plan.Cursor()

@@ -69,7 +69,7 @@ func fingerprints(seats []license.Activation) (names []string) {
 
 func (f floating) exportedSeats(t *testing.T, db *postgres.DB) (names []string, _ error) {
 	t.Helper()
-	err := local.New(db, f.credential.ConsumerID).Export(t.Context(), func(license.Plan) error { return nil }, func(r license.Record) error {
+	err := local.New(db, f.credential.ConsumerID).Export(t.Context(), func(license.PlanRecord) error { return nil }, func(r license.Record) error {
 		names = append(names, fingerprints(r.Seats)...)
 		return nil
 	})

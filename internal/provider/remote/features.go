@@ -16,6 +16,9 @@ func (p Provider) Features() license.Features {
 	if _, ok := p.Account.Driver.(license.RepeatingDriver); ok && traits.Has("expires_at") {
 		f.Renewer = p
 	}
+	if driver, ok := p.Account.Driver.(license.ExportingDriver); ok {
+		f.Exporter = exporter{Provider: p, driver: driver}
+	}
 	return f
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"keyward/internal/provider/keygensim"
 	"keyward/internal/testkit/apptest"
 )
 
@@ -90,4 +91,20 @@ func TestTheFormForALicenseTakesUnlimitedSeats(t *testing.T) {
 	v.confirm(t, v.submit(t, v.get(t, edit), "/edit", "max_activations", "Unlimited"))
 	assert.Equal(t, 1, c.Count(t, "licenses WHERE unlimited_activations AND max_activations IS NULL"))
 	assert.Equal(t, "unlimited", v.get(t, edit).find("[name=max_activations]").AttrOr("value", ""))
+}
+
+func TestAPreviewSaysWhatKeygenHadThatDoesNotCarryOver(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	old := c.Keygen()
+	old.Sim.Add(keygensim.License{Policy: old.Policy.ID, Limits: keygensim.Limits{MaxCores: 8}})
+	there := signedInWith(t, c, old.Token)
+	assert.NotContains(t, there.get(t, "/consumers/"+old.ID+"/files").text("main"), "CSV")
+	export := there.get(t, "/consumers/"+old.ID+"/files/export").html
+
+	shop := c.Local()
+	v := signedInWith(t, c, shop.Token)
+	preview := v.follow(t, v.upload(t, "/consumers/"+shop.ID, export))
+	assert.Contains(t, preview.text("main"), "1 license would be created")
+	assert.Contains(t, preview.text("#caveats"), "no limit on cores")
 }

@@ -89,6 +89,16 @@ func (s *streamWriter) Write(part []byte) (int, error) {
 	return n, err
 }
 
+// Flush sends what has been written without waiting for more.
+func (s *streamWriter) Flush() error {
+	if s.compressor != nil {
+		if err := s.compressor.Flush(); err != nil {
+			return err
+		}
+	}
+	return http.NewResponseController(s.w).Flush()
+}
+
 func (s *streamWriter) sendHeaders() {
 	s.w.Header().Set("Content-Type", s.contentType)
 	s.out = s.w

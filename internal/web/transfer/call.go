@@ -60,18 +60,20 @@ func (r *rows) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	return err
 }
 
-// These are the rows of an import. A plan or a license may have the type and id that an export
-// writes, so that an export can be imported unchanged. Neither value is stored.
+// These are the rows of an import. A plan or a license may have the type, id and caveats that an export
+// writes, so that an export can be imported unchanged. None of them is stored.
 type (
 	planIn struct {
-		Type string `json:"type"`
-		ID   string `json:"id"`
+		Type    string   `json:"type"`
+		ID      string   `json:"id"`
+		Caveats []string `json:"caveats"`
 		license.PlanChange
 		CreatedAt wire.Time `json:"created_at"`
 	}
 	licenseIn struct {
-		Type string `json:"type,omitzero"`
-		ID   string `json:"id,omitzero"`
+		Type    string   `json:"type,omitzero"`
+		ID      string   `json:"id,omitzero"`
+		Caveats []string `json:"caveats,omitzero"`
 		wire.LicenseFields
 		Seats     []seatIn           `json:"activations,omitzero"`
 		Readings  map[string]countIn `json:"readings,omitzero"`

@@ -1,15 +1,11 @@
 package transfer
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"io"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"keyward/internal/fault"
 	"keyward/internal/license"
@@ -48,7 +44,10 @@ const (
 	typePlan    = "plan"
 	typeLicense = "license"
 	typeHistory = "history"
+	typeCaveat  = "caveat"
 	typeEnd     = "end"
+	// typeFailure stands in place of typeEnd, and says why a converted export stopped.
+	typeFailure = "failure"
 )
 
 // formatVersion changes only if an older import would misread a line.
@@ -59,12 +58,17 @@ type (
 	frameOut struct {
 		Type    string `json:"type"`
 		Version int    `json:"version,omitzero"`
+		// Converted is set in the first line, if the file was translated from an outside provider's model.
+		Converted bool `json:"converted,omitzero"`
+		// Detail is set in a failure.
+		Detail string `json:"detail,omitzero"`
 		// Licenses is set in the last line, to the number of licenses in the file.
 		Licenses *int `json:"licenses,omitzero"`
 	}
 	planOut struct {
 		Type string `json:"type"`
 		wire.Plan
+		Caveats []string `json:"caveats,omitzero"`
 	}
 	licenseOut struct {
 		Type string `json:"type"`
@@ -72,6 +76,7 @@ type (
 		Seats       []seatOut                `json:"activations,omitzero"`
 		Readings    map[string]license.Count `json:"readings,omitzero"`
 		Outstanding *license.Outstanding     `json:"outstanding_certificates,omitzero"`
+		Caveats     []string                 `json:"caveats,omitzero"`
 	}
 	continuedOut struct {
 		Type      string    `json:"type"`
@@ -112,43 +117,71 @@ func newLicenseOut(r license.Record) *licenseOut {
 	return l
 }
 
+// writeBuffer is how much of an export is held back, in bytes.
+const writeBuffer = 64 << 10
+
+// errConvertedCSV refuses a file whose import would free every seat and reset every meter.
+var errConvertedCSV = fault.New(fault.UnsupportedByProvider,
+	"CSV has no room for this provider's plans and seats, or for what cannot be carried over; export NDJSON")
+
 // Export writes a consumer's licenses. It writes nothing before it has read some, so an early failure leaves w untouched.
 func Export(ctx context.Context, w io.Writer, licenses license.Service, f Format) error {
-	buffered := bufio.NewWriterSize(w, 64<<10)
-	write := exportNDJSON
-	if f == CSV {
-		write = exportCSV
+	converts := licenses.Features().ConvertsExport()
+	switch {
+	case f == CSV && converts:
+		return errConvertedCSV
+	case f == CSV:
+		return exportCSV(ctx, w, licenses)
+	case converts:
+		return exportConverted(ctx, newLineWriter(w), licenses)
 	}
-	if err := write(ctx, buffered, licenses); err != nil {
-		return err
-	}
-	return buffered.Flush()
+	return exportNDJSON(ctx, newLineWriter(w), licenses)
 }
 
-func exportNDJSON(ctx context.Context, w io.Writer, licenses license.Service) error {
-	enc := jsontext.NewEncoder(w, json.Deterministic(true))
-	count := 0
-	if err := json.MarshalEncode(enc, frameOut{Type: typeStart, Version: formatVersion}); err != nil {
+// exportConverted writes an export that may take hours, so it keeps the connection busy, and gives the cause
+// of a failure that comes too late for a status code.
+func exportConverted(ctx context.Context, w *lineWriter, licenses license.Service) error {
+	ctx, stop := w.keepAlive(ctx)
+	err := exportNDJSON(ctx, w, licenses)
+	stop()
+	if err != nil && w.out.written > 0 {
+		// If these fail, the reader still sees that the file was cut short.
+		_ = writeLine(w, frameOut{Type: typeFailure, Detail: fault.From(err).Detail})
+		_ = w.push()
+	}
+	return err
+}
+
+func exportNDJSON(ctx context.Context, w *lineWriter, licenses license.Service) error {
+	if err := writeLine(w, frameOut{Type: typeStart, Version: formatVersion, Converted: licenses.Features().ConvertsExport()}); err != nil {
 		return err
 	}
-	err := licenses.Export(ctx, func(p license.Plan) error {
-		return json.MarshalEncode(enc, planOut{typePlan, wire.NewPlan(p)})
+	count := 0
+	var found caveats
+	err := licenses.Export(ctx, func(p license.PlanRecord) error {
+		return writeLine(w, planOut{Type: typePlan, Plan: wire.NewPlan(p.Plan), Caveats: found.count(typePlan, p.ID, p.Caveats)})
 	}, func(r license.Record) error {
 		l := newLicenseOut(r)
 		if r.Continued {
-			return json.MarshalEncode(enc, continuedOut{Type: typeLicense, Continued: true, Key: l.Key, CreatedAt: l.CreatedAt, Seats: l.Seats})
+			return writeLine(w, continuedOut{Type: typeLicense, Continued: true, Key: l.Key, CreatedAt: l.CreatedAt, Seats: l.Seats})
 		}
 		count++
-		return json.MarshalEncode(enc, l)
+		l.Caveats = found.count(typeLicense, r.ID, r.Caveats)
+		return writeLine(w, l)
 	})
 	if err != nil {
 		return err
 	}
 	err = licenses.ExportHistory(ctx, func(h license.History) error {
-		return json.MarshalEncode(enc, historyOut{Type: typeHistory, History: h})
+		return writeLine(w, historyOut{Type: typeHistory, History: h})
 	})
 	if err != nil {
 		return err
 	}
-	return json.MarshalEncode(enc, frameOut{Type: typeEnd, Licenses: &count})
+	for _, caveat := range found {
+		if err := writeLine(w, caveat); err != nil {
+			return err
+		}
+	}
+	return w.end(frameOut{Type: typeEnd, Licenses: &count})
 }

@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"bufio"
 	"context"
 	"encoding/csv"
 	"io"
@@ -122,8 +123,9 @@ func objectCell[T any](v T) string {
 }
 
 func exportCSV(ctx context.Context, w io.Writer, licenses license.Service) error {
-	s := newSheet(w)
-	err := licenses.Export(ctx, func(license.Plan) error { return nil }, func(r license.Record) error {
+	buffered := bufio.NewWriterSize(w, writeBuffer)
+	s := newSheet(buffered)
+	err := licenses.Export(ctx, func(license.PlanRecord) error { return nil }, func(r license.Record) error {
 		if r.Continued {
 			return nil
 		}
@@ -132,7 +134,10 @@ func exportCSV(ctx context.Context, w io.Writer, licenses license.Service) error
 	if err != nil {
 		return err
 	}
-	return s.close()
+	if err := s.close(); err != nil {
+		return err
+	}
+	return buffered.Flush()
 }
 
 // domainsCell ends a lone word with a dot, which tells an import that it is a host.

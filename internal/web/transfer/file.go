@@ -71,6 +71,8 @@ type File struct {
 	// Tool is the known tool that wrote the file, or "".
 	Tool string
 	Rows int
+	// Caveats say what the export that wrote the file could not carry over.
+	Caveats []Caveat
 
 	content io.ReadSeeker
 	source  source
@@ -108,6 +110,9 @@ func Open(ctx context.Context, content io.ReadSeeker, o Options) (*File, error) 
 	f.source = format
 	if err := f.firstPass(ctx, r); err != nil {
 		return nil, err
+	}
+	if l, ok := f.source.(*lines); ok {
+		f.Caveats = l.caveats
 	}
 	t, isTable := f.source.(*table)
 	if !isTable {

@@ -68,10 +68,12 @@ func TestAnExportCutAnywhereFailsAndCannotBeImported(t *testing.T) {
 {"type":"license","id":"lic_1","key":"KEY-ONE","name":"One","domains":[],"created_at":"2024-01-01T00:00:00Z"}
 {"type":"end","licenses":1}`
 	for _, format := range []transfer.Format{transfer.NDJSON, transfer.CSV} {
-		require.NoError(t, transfer.Receive(io.Discard, strings.NewReader(whole), format))
+		_, err := transfer.Receive(io.Discard, strings.NewReader(whole), format)
+		require.NoError(t, err)
 		for cut := range len(whole) {
 			var file strings.Builder
-			require.ErrorContains(t, transfer.Receive(&file, strings.NewReader(whole[:cut]), format), "cut short")
+			_, err := transfer.Receive(&file, strings.NewReader(whole[:cut]), format)
+			require.ErrorContains(t, err, "cut short")
 			if opened, err := transfer.Open(t.Context(), strings.NewReader(file.String()), transfer.Options{}); err == nil {
 				require.Equal(t, license.Tally{Failed: opened.Rows}, read(t, file.String(), transfer.Options{}).totals.Licenses, file.String())
 				require.NotZero(t, opened.Rows)

@@ -22,6 +22,8 @@ type lines struct {
 	plan string
 	// keyHashes holds the start of the license.HashKey of each key in the file. The first pass fills and sorts it.
 	keyHashes []uint64
+	// caveats is filled by the first pass.
+	caveats caveats
 }
 
 // outline holds the few fields of a line that are needed to put it into a call. The server decodes the
@@ -67,7 +69,15 @@ func (l *lines) each(r *bufio.Reader, firstPass bool, visit func(row) error) err
 		if !firstPass && o.Type == typeHistory {
 			row.body, row.fault = l.markRevived(row.body)
 		}
+		if firstPass && o.Type == typeCaveat {
+			if err := l.caveats.read(row.body); err != nil {
+				return fmt.Errorf("line %d: %w", number, err)
+			}
+		}
 		switch {
+		case o.Type == typeCaveat:
+		case o.Type == typeFailure:
+			return fmt.Errorf("%w: %s", errCutShort, failureIn(row.body))
 		case o.Type == typeStart && o.Version > formatVersion:
 			return errors.New("the export is from a later release of Keyward; import it with that one")
 		case o.Type == typeStart && inExport:
@@ -109,7 +119,7 @@ func (l *lines) read(r *row) (o outline, err error) {
 	r.seats = len(o.Seats)
 	r.continued = o.Continued
 	switch o.Type {
-	case typeStart, typeEnd:
+	case typeStart, typeCaveat, typeFailure, typeEnd:
 	case typePlan:
 		r.isPlan = true
 		r.plan = o.Code

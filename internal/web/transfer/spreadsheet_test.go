@@ -52,7 +52,8 @@ func csvExportOf(t *testing.T, names ...string) string {
 	for i, name := range names {
 		fmt.Fprintf(&lines, `{"type":"license","id":"lic_1","key":"KEY-%04d","name":%q,"created_at":"2024-01-01T00:00:00Z"}`+"\n", i, name)
 	}
-	require.NoError(t, transfer.Receive(&file, strings.NewReader(lines.String()+`{"type":"end"}`), transfer.CSV))
+	_, err := transfer.Receive(&file, strings.NewReader(lines.String()+`{"type":"end"}`), transfer.CSV)
+	require.NoError(t, err)
 	return file.String()
 }
 
