@@ -96,7 +96,7 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 	a.guardProviders(limiter)
 	a.cache = cache.New(a.redis, operation.NewHistory(a.db), cache.Settings{
 		TTL:      func(account string) time.Duration { return a.tuning.For(account).CacheTTL },
-		StaleFor: cfg.CacheStaleFor, StaleWait: cfg.CacheStaleWait, PeerWait: budget.Call(),
+		StaleFor: cfg.CacheStaleFor, StaleWait: cfg.CacheStaleWait, PeerWait: budget.Call(), FirstWait: budget.Attempt,
 	})
 	a.tags = tags.NewStore(a.db, a.redis, max(cfg.CacheTTL, time.Minute))
 	a.journal = operation.NewJournal(a.db, a.cache, a.tags, a.account, log, operation.Settings{

@@ -4,6 +4,9 @@
 // Every account has a generation, which is a random value in Redis that each write through Keyward
 // replaces. A list is fresh if it was fetched under the current generation and is younger than the
 // account's TTL.
+//
+// If a driver can get a single license, its list is kept as a mirror instead. A mirror outlives a
+// write, because the journal's writes are laid over it.
 package cache
 
 import (
@@ -35,6 +38,8 @@ type Settings struct {
 	StaleWait time.Duration
 	// PeerWait is how long to wait for another replica's fetch.
 	PeerWait time.Duration
+	// FirstWait is how long reads wait for a mirror's fetch if they have nothing to fall back on.
+	FirstWait time.Duration
 }
 
 // Account identifies an outside account, and holds the driver that fetches its list.
@@ -56,6 +61,12 @@ type Cache struct {
 	// down.
 	localGenerations memo.Cache[string]
 
+	mirrors  memo.Cache[kept]
+	failures memo.Cache[failure]
+	singles  memo.Cache[single]
+	plans    memo.Cache[planList]
+	getting  singleflight.Group
+
 	// Many requests share a refresh, so it runs under lifetime and not under a request's context.
 	lifetime context.Context
 	stop     context.CancelFunc
@@ -75,6 +86,10 @@ func New(redis *redisconn.Client, history History, settings Settings) *Cache {
 		history:          history,
 		fallbacks:        memo.New[fallback](maxFallbackBytes),
 		localGenerations: memo.New[string](10_000),
+		mirrors:          memo.New[kept](maxMirrorBytes),
+		failures:         memo.New[failure](10_000),
+		singles:          memo.New[single](maxSingleBytes),
+		plans:            memo.New[planList](maxPlans),
 		lifetime:         lifetime,
 		stop:             stop,
 		refreshes:        map[refreshKey]*refresh{},
@@ -130,7 +145,16 @@ func (c *Cache) fetch(ctx context.Context, a Account, generation string) (*List,
 	l := newList(s, all)
 	c.lists.Set(a.ID, l, l.bytes)
 	c.push(ctx, a.ID, l)
+	c.noteListed(ctx, a.ID, l)
 	return l, nil
+}
+
+// noteListed tells the journal what an account has listed. A read must work without Postgres, so a
+// failure is ignored. The next listing tells the journal again.
+func (c *Cache) noteListed(ctx context.Context, account string, l *List) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	_ = c.history.Listed(ctx, account, l.All())
 }
 
 func (c *Cache) fresh(account string, s stamp, generation string) bool {

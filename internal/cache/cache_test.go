@@ -3,6 +3,7 @@ package cache_test
 import (
 	"context"
 	"crypto/rand"
+	"iter"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -29,10 +30,12 @@ var (
 // account is a provider's list and its journal. It starts with one license, lic_first.
 type account struct {
 	license.Driver
+	cache.History
 	id    string
 	redis *redisconn.Client
 
 	sites      []license.License
+	morePages  int
 	err        error
 	meanwhile  func() // runs after a list is read, and before it is returned
 	fetches    atomic.Int64
@@ -51,12 +54,14 @@ func (a *account) Each(_ context.Context, visit func(license.License)) (int, err
 		a.meanwhile = nil
 		f()
 	}
-	return 1, a.err
+	return 1 + a.morePages, a.err
 }
 
 func (a *account) Since(context.Context, string, time.Time) ([]license.Written, error) {
 	return a.written, a.historyErr
 }
+
+func (a *account) Listed(context.Context, string, iter.Seq[license.License]) error { return nil }
 
 func (a *account) ref() cache.Account { return cache.Account{ID: a.id, Driver: a} }
 

@@ -15,12 +15,6 @@ import (
 // long another replica's write stays unseen while Redis is down.
 const fallbackTTL = time.Second
 
-// History reads the writes that providers have confirmed from the operation journal.
-type History interface {
-	// Since returns an account's writes since the given time, oldest first.
-	Since(ctx context.Context, account string, t time.Time) ([]license.Written, error)
-}
-
 // fallback is the last list that was fetched successfully, patched with the writes that Keyward has
 // made since.
 type fallback struct {
@@ -159,15 +153,9 @@ func (c *Cache) lastGood(ctx context.Context, account string) *List {
 	return cached
 }
 
-// withWrites returns a copy of l with the writes applied. A deleted license stays deleted, even if
-// another write to it comes later in writes.
+// withWrites returns a copy of l with the writes applied.
 func (l *List) withWrites(writes []license.Written) *List {
-	latest := map[string]*license.License{}
-	for _, w := range writes {
-		if before, seen := latest[w.ID]; !seen || before != nil {
-			latest[w.ID] = w.License
-		}
-	}
+	latest := latestOf(writes)
 	licenses := slices.DeleteFunc(slices.Clone(l.licenses), func(one license.License) bool {
 		_, written := latest[one.ID]
 		return written

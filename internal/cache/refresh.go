@@ -22,6 +22,7 @@ const (
 
 var errTooSlow = fault.New(fault.ProviderUnavailable, "the provider's list did not arrive in time")
 
+// refreshKey has no generation for a mirror, whose fetch is of use whatever is written meanwhile.
 type refreshKey struct{ account, generation string }
 
 // refresh is one load of an account's list. All requests on a replica that miss the cache under the
@@ -33,12 +34,25 @@ type refresh struct {
 	list   *List
 	shared bool // another replica had fetched the list already
 	err    error
+	// asOf is set only for a mirror.
+	asOf time.Time
 }
 
 // refresh returns the running refresh for an account and generation, and starts one if there is
 // none.
 func (c *Cache) refresh(ctx context.Context, a Account, generation string) *refresh {
-	key := refreshKey{a.ID, generation}
+	return c.start(ctx, refreshKey{a.ID, generation}, func(ctx context.Context, r *refresh) {
+		r.list, r.err = c.load(ctx, a, generation)
+	})
+}
+
+// detach returns the context for work that several requests share. It keeps the trace of ctx.
+func (c *Cache) detach(ctx context.Context) context.Context {
+	return trace.ContextWithSpan(c.lifetime, trace.SpanFromContext(ctx))
+}
+
+// start returns the running refresh with a key. If there is none, it starts one that load fills in.
+func (c *Cache) start(ctx context.Context, key refreshKey, load func(context.Context, *refresh)) *refresh {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if r, ok := c.refreshes[key]; ok {
@@ -51,9 +65,8 @@ func (c *Cache) refresh(ctx context.Context, a Account, generation string) *refr
 		return r
 	}
 	c.refreshes[key] = r
-	detached := trace.ContextWithSpan(c.lifetime, trace.SpanFromContext(ctx))
 	c.running.Go(func() {
-		r.list, r.err = c.load(detached, a, generation)
+		load(c.detach(ctx), r)
 		r.shared = r.err == nil && r.list.fetchedAt.Before(r.began.Truncate(time.Microsecond))
 		c.mu.Lock()
 		delete(c.refreshes, key)

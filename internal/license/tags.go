@@ -2,6 +2,7 @@ package license
 
 import (
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -47,4 +48,14 @@ func (l License) TermsOrTags() *Terms {
 		t.Metadata = l.Tags.Metadata
 	}
 	return &t
+}
+
+// ShownAt returns a cached license with the status that it has at the given moment. It does not change the
+// Terms that l shares with the cache.
+func (l License) ShownAt(now time.Time) License {
+	if l.Terms != nil {
+		l.Terms = new(*l.Terms)
+		l.Terms.Status = l.Terms.StatusAt(now)
+	}
+	return l
 }

@@ -18,7 +18,24 @@ const maxChanges = 1000
 // sites holds an account's licenses by id.
 type sites map[string]license.License
 
-func same(a, b license.License) bool { return a.Name == b.Name && slices.Equal(a.Domains, b.Domains) }
+func same(a, b license.License) bool {
+	return a.Name == b.Name && slices.Equal(a.Domains, b.Domains) && sameTerms(a.TermsOrTags(), b.TermsOrTags())
+}
+
+// sameTerms ignores what the clock or a change to a plan does to a license. A provider may not say
+// whether a limit on seats is the license's own or its plan's, so either may stay the same.
+func sameTerms(a, b *license.Terms) bool {
+	return (a.Status == license.Suspended) == (b.Status == license.Suspended) &&
+		a.Follows().ID == b.Follows().ID &&
+		equalOrNil(a.ExpiresAt, b.ExpiresAt, time.Time.Equal) &&
+		(sameLimit(a.MaxActivations, b.MaxActivations) || sameLimit(a.SeatLimit(), b.SeatLimit()))
+}
+
+func sameLimit(a, b *int) bool { return equalOrNil(a, b, func(x, y int) bool { return x == y }) }
+
+func equalOrNil[T any](a, b *T, equal func(T, T) bool) bool {
+	return a == b || (a != nil && b != nil && equal(*a, *b))
+}
 
 // differing returns the sorted ids of the licenses that differ between s and other, or are in only
 // one of them.
@@ -70,7 +87,7 @@ type count struct {
 //
 // began is when the listing began. The list may or may not show a write that had not finished by
 // then, so the site of such a write is left for the next sync.
-func compare(before, listed sites, began time.Time, writes []operation.Operation) comparison {
+func compare(driver license.Driver, before, listed sites, began time.Time, writes []operation.Operation) comparison {
 	c := comparison{sites: maps.Clone(before), pending: []string{}}
 	busyIDs := map[string]bool{}
 	busyClaims := map[string]bool{}
@@ -79,7 +96,12 @@ func compare(before, listed sites, began time.Time, writes []operation.Operation
 		case w.FinishedAt == nil:
 			c.pending = append(c.pending, w.ID)
 			busyIDs[w.LicenseID] = true
-			if w.Kind == operation.Create {
+			if w.Kind != operation.Create {
+				continue
+			}
+			if repeating, ok := driver.(license.RepeatingDriver); ok {
+				busyIDs[repeating.IDFor(w.ID)] = true
+			} else {
 				busyClaims[license.Claim(w.Domain)] = true
 			}
 		case !w.FinishedAt.Before(began):
@@ -129,12 +151,6 @@ func (s sites) apply(w operation.Operation) {
 		l.Tags = nil
 		s[l.ID] = l
 	case known:
-		if w.Change.Name.Set {
-			l.Name = w.License.Name
-		}
-		if w.Change.Domains.Set {
-			l.Domains = w.License.Domains
-		}
-		s[l.ID] = l
+		s[l.ID] = w.Change.AsIn(*w.License).LaidOver(l)
 	}
 }

@@ -19,6 +19,7 @@ const maxHolders = 100
 // every sync calls findDuplicates as its last step, and the table lock makes them run one after
 // another.
 func findDuplicates(ctx context.Context, tx pgx.Tx, claims []string) error {
+	claims = slices.DeleteFunc(claims, func(claim string) bool { return claim == "" })
 	if len(claims) == 0 {
 		return nil
 	}
@@ -29,7 +30,7 @@ func findDuplicates(ctx context.Context, tx pgx.Tx, claims []string) error {
 	_, err := tx.Exec(ctx, `
 		WITH checked AS (
 			SELECT asked, (SELECT min(license_id) <> max(license_id) FROM sites WHERE claim = asked) IS TRUE AS twice
-			FROM unnest($1::text[]) asked WHERE asked <> ''),
+			FROM unnest($1::text[]) asked),
 		resolved AS (DELETE FROM duplicates USING checked WHERE claim = asked AND NOT twice)
 		INSERT INTO duplicates SELECT asked FROM checked WHERE twice ON CONFLICT DO NOTHING`, slices.Compact(claims))
 	return err

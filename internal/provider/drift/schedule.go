@@ -5,11 +5,13 @@ import (
 	"crypto/rand"
 	"errors"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
+	"keyward/internal/cache"
 	"keyward/internal/platform/postgres"
 	"keyward/internal/provider/operation"
 )
@@ -23,21 +25,23 @@ const maxConcurrentSyncs = 4
 type Syncer struct {
 	db       *postgres.DB
 	accounts operation.Accounts
-	lists    operation.Lists
+	lists    *cache.Cache
 	log      *slog.Logger
-	// every is the time between two syncs of an account, and lease is how long a sync may take.
+	// every is the time between two syncs of an account, and lease is how long a sync may go without
+	// renewing its lease.
 	every, lease time.Duration
 }
 
 // NewSyncer returns a Syncer that lists each account once in every period.
-func NewSyncer(db *postgres.DB, accounts operation.Accounts, lists operation.Lists, log *slog.Logger, every, lease time.Duration) *Syncer {
+func NewSyncer(db *postgres.DB, accounts operation.Accounts, lists *cache.Cache, log *slog.Logger, every, lease time.Duration) *Syncer {
 	return &Syncer{db: db, accounts: accounts, lists: lists, log: log, every: every, lease: lease}
 }
 
 // job is one sync of an account, for which this replica holds the lease.
 type job struct {
 	account, lease string
-	// began is when the job was leased, by the database's clock.
+	// began is when the job was leased or, once it is known, when its list began. It is by the
+	// database's clock.
 	began time.Time
 	// since is when the previous sync began. It is nil for the account's first sync.
 	since *time.Time
@@ -100,7 +104,12 @@ func (s *Syncer) leaseNext(ctx context.Context) (job, error) {
 }
 
 func (s *Syncer) runJob(ctx context.Context, j job) {
+	renewing, stop := context.WithCancel(ctx)
+	var renewals sync.WaitGroup
+	renewals.Go(func() { s.keepLease(renewing, j) })
 	err := s.sync(ctx, j)
+	stop()
+	renewals.Wait()
 	if err == nil {
 		return
 	}
@@ -109,4 +118,17 @@ func (s *Syncer) runJob(ctx context.Context, j job) {
 	}
 	// Release the lease. If that fails too, the lease expires by itself.
 	_, _ = s.db.Exec(context.WithoutCancel(ctx), `UPDATE syncs SET lease_until = '-infinity' WHERE account = $1 AND lease = $2`, j.account, j.lease)
+}
+
+// keepLease renews a job's lease until ctx ends, because a large account's list can outlast a lease.
+func (s *Syncer) keepLease(ctx context.Context, j job) {
+	for tick := time.Tick(s.lease / 3); ; {
+		select {
+		case <-tick:
+			// If a renewal fails, the next may work, and store finds out if the lease was lost.
+			_, _ = s.db.Exec(ctx, `UPDATE syncs SET lease_until = now() + $3 WHERE account = $1 AND lease = $2 AND lease_until > now()`, j.account, j.lease, s.lease)
+		case <-ctx.Done():
+			return
+		}
+	}
 }

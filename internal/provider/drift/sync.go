@@ -1,12 +1,16 @@
 package drift
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
+	"keyward/internal/cache"
 	"keyward/internal/event"
 	"keyward/internal/fault"
 	"keyward/internal/license"
@@ -32,26 +36,12 @@ func (s *Syncer) sync(ctx context.Context, j job) error {
 	if account.ID != j.account {
 		return fault.ErrConsumerChanged
 	}
-	since := j.began
-	if j.since != nil {
-		since = *j.since
+	var listed sites
+	if _, ok := account.Driver.(license.GettingDriver); ok && !account.Driver.Traits().ListMaySkip {
+		listed, j.began, err = s.listWithCache(ctx, j, account)
+	} else {
+		listed, err = s.list(ctx, j, account, before)
 	}
-	// A site can be skipped between two pages, so Search lists again if a site seems to be missing.
-	// Keyward's own writes are loaded first, so that a site that it has just created is expected too.
-	scope := operation.Scope{Account: j.account, Since: since, Pending: j.pending}
-	writes, err := operation.Within(ctx, s.db, scope)
-	if err != nil {
-		return err
-	}
-	listed := sites{}
-	mayBeIncomplete := func() bool {
-		if j.since == nil {
-			return true // the first sync has no baseline to check the list against
-		}
-		changes := compare(before, listed, j.began, writes).changes
-		return slices.ContainsFunc(changes, func(c change) bool { return c.what == event.LicenseVanished })
-	}
-	err = account.Search(ctx, mayBeIncomplete, func(l license.License) { listed[l.ID] = l })
 	if err != nil {
 		return err
 	}
@@ -61,20 +51,68 @@ func (s *Syncer) sync(ctx context.Context, j job) error {
 	if j.since == nil {
 		known = listed
 	}
+	scope := j.scope()
 	scope.LicenseIDs = known.differing(listed)
 	for _, id := range scope.LicenseIDs {
 		scope.Claims = append(scope.Claims, license.Claim(listed[id].ProductionDomain()))
 	}
-	if writes, err = operation.Within(ctx, s.db, scope); err != nil {
+	writes, err := operation.Within(ctx, s.db, scope)
+	if err != nil {
 		return err
 	}
-	c := compare(known, listed, j.began, writes)
+	c := compare(account.Driver, known, listed, j.began, writes)
 	if len(c.changes) > 0 {
 		// Drop the cached list first, so that whoever receives an event can read the change.
 		s.lists.Invalidate(ctx, j.account)
 	}
 	c.counts = append(c.counts, count{j.began, len(listed)})
 	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error { return store(ctx, tx, j, before, c) })
+}
+
+// scope selects the writes since the previous sync.
+func (j job) scope() operation.Scope {
+	return operation.Scope{Account: j.account, Since: *cmp.Or(j.since, &j.began), Pending: j.pending}
+}
+
+// list reads the account's list from the provider. A site can be skipped between two pages, so
+// Search lists again if a site seems to be missing.
+func (s *Syncer) list(ctx context.Context, j job, account operation.Account, before sites) (sites, error) {
+	// Keyward's own writes are loaded first, so that a site that it has just created is expected too.
+	writes, err := operation.Within(ctx, s.db, j.scope())
+	if err != nil {
+		return nil, err
+	}
+	listed := sites{}
+	mayBeIncomplete := func() bool {
+		if j.since == nil {
+			return true // the first sync has no baseline to check the list against
+		}
+		changes := compare(account.Driver, before, listed, j.began, writes).changes
+		return slices.ContainsFunc(changes, func(c change) bool { return c.what == event.LicenseVanished })
+	}
+	err = account.Search(ctx, mayBeIncomplete, func(l license.License) { listed[l.ID] = l })
+	if err != nil {
+		return nil, err
+	}
+	return listed, operation.NewHistory(s.db).Listed(ctx, j.account, maps.Values(listed))
+}
+
+// listWithCache shares one fetch with the cache, and returns when that fetch began. A list from the
+// last half of the period will do, if it is newer than the previous sync's.
+func (s *Syncer) listWithCache(ctx context.Context, j job, account operation.Account) (sites, time.Time, error) {
+	after := j.began.Add(-s.every / 2)
+	if j.since != nil && j.since.After(after) {
+		after = *j.since
+	}
+	list, began, err := s.lists.MirrorAfter(ctx, cache.Account{ID: account.ID, Driver: account.Driver}, after)
+	if err != nil {
+		return nil, time.Time{}, err
+	}
+	listed := make(sites, list.Len())
+	for l := range list.All() {
+		listed[l.ID] = l
+	}
+	return listed, began, nil
 }
 
 func (s *Syncer) baseline(ctx context.Context, account string) (sites, error) {
@@ -94,7 +132,7 @@ func (s *Syncer) forget(ctx context.Context, j job, before sites) error {
 		if err != nil {
 			return err
 		}
-		if _, err := tx.Exec(ctx, `DELETE FROM syncs WHERE account = $1`, j.account); err != nil {
+		if _, err := tx.Exec(ctx, `WITH sample AS (DELETE FROM account_samples WHERE account = $1) DELETE FROM syncs WHERE account = $1`, j.account); err != nil {
 			return err
 		}
 		return findDuplicates(ctx, tx, claims)

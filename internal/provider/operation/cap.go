@@ -11,21 +11,54 @@ import (
 	"keyward/internal/fault"
 )
 
-// capacity holds an account's cap (max_licenses), and the list against which the cap is checked.
+// createsAhead matches the unresolved creates that may have bought a license, or are ahead in the
+// queue. $1 is the account, $2 the consumer, and $3 and $4 the id and the time of the create that asks.
+const createsAhead = `(account = ANY(` + sameAccount + `) OR consumer_id = $2) AND finished_at IS NULL AND kind = 'create' AND id <> $3
+	AND (state NOT IN ('queued', 'checking') OR (created_at, id) < ($4, $3))`
+
+// capacity holds an account's cap (max_licenses), and what the cap is checked against. That is the
+// listing if the create needed one for its claim, and otherwise the headcount.
 type capacity struct {
 	*listing
-	limit int
+	headcount headcount
+	limit     int
 	// full is set once a create has reached the cap, or was refused because of it.
 	full bool
 }
 
-// admit moves a create to Sent if the account is under its cap. An advisory lock admits an
-// account's creates one at a time, so each create counts all that were sent before it.
+// capacityFor returns nil unless op is a create under a cap. seen is nil if op claims nothing.
+func (j *Journal) capacityFor(ctx context.Context, op Operation, a Account, seen *listing) (*capacity, error) {
+	switch {
+	case op.Kind != Create || a.Cap == nil:
+		return nil, nil
+	case seen != nil:
+		return &capacity{listing: seen, limit: *a.Cap}, nil
+	}
+	counted, err := j.count(ctx, a)
+	return &capacity{headcount: counted, limit: *a.Cap}, err
+}
+
+// admit moves a write to Sent if no joined account has its claim, and if the account is under its
+// cap. A lock admits the creates under a cap one at a time, so each counts all that were sent before it.
 func (j *Journal) admit(ctx context.Context, tx pgx.Tx, op Operation, s step) (Operation, error) {
-	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, op.account); err != nil {
+	if s.seen != nil {
+		if err := checkJoinedClaims(ctx, tx, op, s.seen.began); err != nil {
+			return op, err
+		}
+	}
+	if s.capacity == nil {
+		return j.update(ctx, tx, op, s)
+	}
+	if err := lockAccount(ctx, tx, op.account); err != nil {
 		return op, err
 	}
-	taken, err := s.capacity.taken(ctx, tx, op)
+	var taken int
+	var err error
+	if s.capacity.listing != nil {
+		taken, err = s.capacity.taken(ctx, tx, op)
+	} else {
+		taken, err = j.takenByCount(ctx, tx, op, s.capacity)
+	}
 	if err != nil {
 		return op, err
 	}
@@ -42,11 +75,9 @@ func (j *Journal) admit(ctx context.Context, tx pgx.Tx, op Operation, s step) (O
 func (p *capacity) taken(ctx context.Context, tx pgx.Tx, op Operation) (int, error) {
 	rows, _ := tx.Query(ctx, `
 		SELECT kind, license_id, '' FROM operations
-		WHERE account = $1 AND state = 'succeeded' AND kind <> 'update' AND finished_at >= clock_timestamp() - $5::interval
+		WHERE account = ANY(`+sameAccount+`) AND state = 'succeeded' AND kind <> 'update' AND finished_at >= clock_timestamp() - $5::interval
 		UNION ALL
-		SELECT kind, '', claim FROM operations
-		WHERE (account = $1 OR consumer_id = $2) AND finished_at IS NULL AND kind = 'create' AND id <> $3
-			AND (state NOT IN ('queued', 'checking') OR (created_at, id) < ($4, $3))`,
+		SELECT kind, '', coalesce(claim, '') FROM operations WHERE `+createsAhead,
 		op.account, op.ConsumerID, op.ID, op.CreatedAt, time.Since(p.began)+skew)
 	var kind Kind
 	var id, claim string
@@ -78,9 +109,9 @@ func (p *capacity) taken(ctx context.Context, tx pgx.Tx, op Operation) (int, err
 // reportFull records the event consumer.cap_reached. It records the event again only after a
 // delete has taken the account below its cap.
 func (p *capacity) reportFull(ctx context.Context, tx pgx.Tx, op Operation) error {
-	tag, err := tx.Exec(ctx, `UPDATE consumers SET cap_reached_at = clock_timestamp() WHERE id = $1 AND (cap_reached_at IS NULL OR EXISTS (
-		SELECT FROM operations WHERE account = $2 AND state = 'succeeded' AND kind = 'delete' AND NOT needless AND finished_at > cap_reached_at))`,
-		op.ConsumerID, op.account)
+	tag, err := tx.Exec(ctx, `UPDATE consumers SET cap_reached_at = clock_timestamp() WHERE id = $2 AND (cap_reached_at IS NULL OR EXISTS (
+		SELECT FROM operations WHERE account = ANY(`+sameAccount+`) AND state = 'succeeded' AND kind = 'delete' AND NOT needless AND finished_at > cap_reached_at))`,
+		op.account, op.ConsumerID)
 	if err != nil || tag.RowsAffected() == 0 {
 		return err
 	}

@@ -24,11 +24,6 @@ func (j *Journal) check(ctx context.Context, op *Operation, a Account) (seen *li
 			return nil, d.ErrTaken(holder)
 		}
 	}
-	if seen == nil && op.Kind == Create && a.Cap != nil {
-		if seen, err = j.listAfterClaim(ctx, *op, a); err != nil {
-			return nil, err
-		}
-	}
 	if !j.hasTimeToSend(ctx) {
 		return nil, errAbandoned
 	}

@@ -20,8 +20,8 @@ var errBlocked = errors.New("blocked by a claim")
 // operation that has one of the claims in $3, and an operation on license $4 that has any claim or
 // is queued. $1 is the account, and $2 the consumer.
 const inTheWay = `finished_at IS NULL AND (
-	(account = $1 AND claim = ANY($3)) OR (consumer_id = $2 AND claim = ANY($3)) OR
-	(license_id = $4 AND license_id <> '' AND (claim IS NOT NULL OR async) AND (account = $1 OR consumer_id = $2)))`
+	(account = ANY(` + sameAccount + `) AND claim = ANY($3)) OR (consumer_id = $2 AND claim = ANY($3)) OR
+	(license_id = $4 AND license_id <> '' AND (claim IS NOT NULL OR async) AND (account = ANY(` + sameAccount + `) OR consumer_id = $2)))`
 
 // queuedMove matches the queued updates that have yet to take the claim that they want. Such an
 // update takes it only when a worker starts it. A later create must not take that claim first, or

@@ -27,6 +27,44 @@ func (h History) Since(ctx context.Context, account string, t time.Time) ([]lice
 		SELECT license_id, license FROM operations
 		WHERE account = $1 AND state = 'succeeded' AND finished_at >= now() - $2::interval ORDER BY finished_at`,
 		account, time.Since(t)+skew)
+	return collectWritten(rows)
+}
+
+// Now reads the journal's clock. If Postgres does not answer, it returns a time that is surely not
+// later.
+func (h History) Now(ctx context.Context) time.Time {
+	now := time.Now().Add(-skew).Truncate(time.Microsecond)
+	_ = h.db.QueryRow(ctx, `SELECT now()`).Scan(&now)
+	return now
+}
+
+// After returns an account's writes since a time on the journal's clock, oldest first.
+func (h History) After(ctx context.Context, account string, t time.Time) ([]license.Written, error) {
+	rows, _ := h.db.Query(ctx, `
+		SELECT license_id, license FROM operations
+		WHERE account = $1 AND state = 'succeeded' AND finished_at >= $2 ORDER BY finished_at`, account, t)
+	return collectWritten(rows)
+}
+
+// Last returns a license as an account's last write left it, or nil if that write deleted it. The
+// time is on this replica's clock, and is zero if there was no write.
+func (h History) Last(ctx context.Context, account, id string) (l *license.License, at time.Time, err error) {
+	var age time.Duration
+	err = h.db.QueryRow(ctx, `
+		SELECT license, clock_timestamp() - finished_at FROM operations
+		WHERE license_id = $2 AND account = $1 AND state = 'succeeded' ORDER BY finished_at DESC LIMIT 1`, account, id).Scan(&l, &age)
+	switch {
+	case errors.Is(err, pgx.ErrNoRows):
+		return nil, time.Time{}, nil
+	case err != nil:
+		return nil, time.Time{}, err
+	case l != nil:
+		l.Tags = nil
+	}
+	return l, time.Now().Add(-age), nil
+}
+
+func collectWritten(rows pgx.Rows) ([]license.Written, error) {
 	writes, err := pgx.CollectRows(rows, pgx.RowToStructByPos[license.Written])
 	for _, w := range writes {
 		if w.License != nil {
@@ -72,7 +110,7 @@ func Within(ctx context.Context, db postgres.Querier, s Scope) ([]Operation, err
 			UNION SELECT id FROM operations WHERE state = 'succeeded' AND license_id = ANY($4) AND finished_at >= $2
 			UNION SELECT id FROM operations WHERE state = 'succeeded' AND id = ANY($3)
 			UNION SELECT id FROM operations WHERE finished_at IS NULL AND state IN ('sent', 'unknown', 'needs_review')
-				AND (account = $1 OR license_id = ANY($4) OR claim = ANY($5))))
+				AND (account = ANY(`+sameAccount+`) OR license_id = ANY($4) OR claim = ANY($5))))
 		AND NOT needless ORDER BY finished_at`, pgx.QueryExecModeCacheDescribe, s.Account, s.Since, s.Pending, s.LicenseIDs, s.Claims)
 	return collect(rows)
 }

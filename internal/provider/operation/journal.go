@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
 	"keyward/internal/provider/policy"
@@ -37,6 +39,7 @@ type Journal struct {
 	lists    Lists
 	tags     *tags.Store
 	listings *listings
+	counting singleflight.Group
 	accounts Accounts
 	log      *slog.Logger
 	settings Settings

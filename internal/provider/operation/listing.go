@@ -125,13 +125,18 @@ func (j *Journal) fetchListing(ctx context.Context, s, previous *listing, a Acco
 	s.began = time.Now()
 	s.licenses = map[string]license.License{}
 	s.holders = map[string][]string{}
+	var listed []license.License
 	s.err = a.Search(ctx, func() bool { return true }, func(l license.License) {
 		claim := a.ClaimOf(l)
 		if known, again := s.licenses[l.ID]; !again || a.ClaimOf(known) != claim {
 			s.licenses[l.ID] = l
 			s.holders[claim] = append(s.holders[claim], l.ID)
+			listed = append(listed, license.License{ID: l.ID, CreatedAt: l.CreatedAt})
 		}
 	})
+	if s.err == nil {
+		s.err = NewHistory(j.db).Listed(ctx, a.ID, slices.Values(listed))
+	}
 	if forQueue && s.err == nil {
 		all.recent.Set(a.ID, s, len(s.licenses)+len(s.covers)+1)
 	}

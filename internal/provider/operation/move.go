@@ -33,6 +33,8 @@ type step struct {
 	forced bool
 	// capacity is set for a create whose consumer has a cap.
 	capacity *capacity
+	// seen is set for a step to Sent if the write has a claim. It is the listing that showed the claim free.
+	seen *listing
 	// settleAfter starts the settle window anew, unless it is zero.
 	settleAfter time.Duration
 	// settleAt puts the end of the settle window back to an earlier value, unless it is nil.
@@ -76,7 +78,7 @@ func (j *Journal) move(ctx context.Context, op *Operation, s step) error {
 	switch {
 	case s.to.Status() != Pending:
 		err = inTransaction(j.stop)
-	case s.capacity != nil:
+	case s.capacity != nil, s.seen != nil:
 		err = inTransaction(j.admit)
 	case op.mayQueue && s.to != Sent:
 		err = inTransaction(j.accept)

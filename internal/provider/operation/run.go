@@ -79,8 +79,10 @@ func (j *Journal) execute(ctx context.Context, op *Operation, a Account) error {
 		return j.conclude(ctx, op, step{to: Succeeded, license: &op.before})
 	}
 	sent := j.sentStep()
-	if op.Kind == Create && a.Cap != nil {
-		sent.capacity = &capacity{listing: seen, limit: *a.Cap}
+	sent.seen = seen
+	sent.capacity, err = j.capacityFor(ctx, *op, a, seen)
+	if err != nil {
+		return j.conclude(ctx, op, afterFailure(*op, err))
 	}
 	sending, cancel := j.sendingContext(ctx)
 	defer cancel()
@@ -88,6 +90,11 @@ func (j *Journal) execute(ctx context.Context, op *Operation, a Account) error {
 	case errors.Is(err, errOvertaken):
 		// If op still has its lease, the credential was replaced during the check.
 		return j.conclude(ctx, op, afterFailure(*op, fault.ErrConsumerChanged))
+	case errors.Is(err, errRecount):
+		time.Sleep(recountAfter)
+		return j.execute(ctx, op, a)
+	case fault.Is(err, fault.OperationPending):
+		return j.conclude(ctx, op, afterFailure(*op, err))
 	case fault.Is(err, fault.QuotaExceeded):
 		return j.conclude(ctx, op, step{to: Failed, cause: err, capacity: sent.capacity})
 	case err != nil:

@@ -25,7 +25,7 @@ func (e exporter) Export(ctx context.Context, plan func(license.PlanRecord) erro
 		}
 		// A license without terms gets the tags alone, so they can be told from what the provider has.
 		bare := cursor.Page[license.License]{Items: []license.License{{ID: r.ID}}}
-		tagged, err := set.Tag(ctx, license.Page{Page: bare}, 0)
+		tagged, err := set.Tag(ctx, license.Page{Page: bare}, license.Query{})
 		if err != nil {
 			return err
 		}

@@ -19,6 +19,12 @@ func (p Provider) Features() license.Features {
 	if driver, ok := p.Account.Driver.(license.ExportingDriver); ok {
 		f.Exporter = exporter{Provider: p, driver: driver}
 	}
+	if driver, ok := p.Account.Driver.(license.PlanDriver); ok {
+		f.Plans = planReader{Provider: p, driver: driver}
+	}
+	if driver, ok := p.Account.Driver.(license.SeatDriver); ok {
+		f.Seats = seatReader{Provider: p, driver: driver}
+	}
 	return f
 }
 

@@ -56,7 +56,7 @@ func (p Provider) matching(ctx context.Context, ref string, versions field.Preco
 	if err != nil {
 		return l, err
 	}
-	tagged, err := set.Tag(ctx, license.Page{Page: cursor.Page[license.License]{Items: []license.License{l}}}, 0)
+	tagged, err := set.Tag(ctx, license.Page{Page: cursor.Page[license.License]{Items: []license.License{l}}}, license.Query{})
 	if err != nil {
 		return l, err
 	}
@@ -65,10 +65,10 @@ func (p Provider) matching(ctx context.Context, ref string, versions field.Preco
 
 // lastKnown finds a license even while the provider is down, from the cache or from the journal.
 func (p Provider) lastKnown(ctx context.Context, ref string) (license.License, error) {
-	l, _, err := p.Get(ctx, ref, false)
+	l, _, err := p.untagged(ctx, ref, false)
 	switch {
 	case err == nil:
-		return l.WithTags(nil), nil
+		return l, nil
 	case errors.Is(err, license.ErrNotFound):
 		return p.Account.Find(ctx, ref)
 	}

@@ -18,6 +18,10 @@ func (s *Simulator) apply(r *http.Request, token string, body []byte) reply {
 		return message(http.StatusUnauthorized, "Unauthenticated.")
 	}
 
+	if account, ok := s.aliases[token]; ok {
+		token = account
+	}
+
 	all := r.URL.Path == "/sites"
 	key, one := strings.CutPrefix(r.URL.Path, "/sites/")
 	switch {

@@ -19,7 +19,8 @@ type Fault = simulator.Fault
 type Request = simulator.Request
 
 // Simulator is an HTTP handler that serves /sites and /sites/{key}. Every
-// non-empty bearer token is an account of its own. It is safe for concurrent use.
+// non-empty bearer token is an account of its own, unless AddToken says otherwise. It is
+// safe for concurrent use.
 type Simulator struct {
 	*simulator.Server
 	path string // of the file that keeps the sites; empty for none
@@ -27,12 +28,13 @@ type Simulator struct {
 	mu       sync.Mutex
 	accounts map[string][]record // by token, oldest first
 	revoked  map[string]bool
+	aliases  map[string]string // the account that each further token opens
 	pageSize int
 }
 
 // New returns a healthy simulator that has no sites and keeps them in memory.
 func New() *Simulator {
-	s := &Simulator{accounts: make(map[string][]record), revoked: make(map[string]bool)}
+	s := &Simulator{accounts: make(map[string][]record), revoked: make(map[string]bool), aliases: make(map[string]string)}
 	s.Server = simulator.NewServer(simulator.API{Apply: s.apply, Refuse: message})
 	return s
 }
@@ -42,4 +44,11 @@ func (s *Simulator) Revoke(token string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.revoked[token] = true
+}
+
+// AddToken gives an account a further token, as a user can on statamic.com.
+func (s *Simulator) AddToken(account, token string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.aliases[token] = account
 }

@@ -95,9 +95,9 @@ func (s *Set) Narrow(q license.Query) (n cache.Narrowing) {
 // Tag returns a copy of a page with the consumer's tags added to its licenses. The page itself is
 // not changed, because other consumers may share the cached list.
 //
-// Once the metadata on the page reaches maxBytes, Tag cuts the page short and marks it Partial. A
-// maxBytes of 0 means no limit.
-func (s *Set) Tag(ctx context.Context, page license.Page, maxBytes int) (license.Page, error) {
+// Once the metadata on the page reaches the query's MaxBytes, Tag cuts the page short and marks it
+// Partial.
+func (s *Set) Tag(ctx context.Context, page license.Page, q license.Query) (license.Page, error) {
 	page.Version += s.digest
 	if len(s.byID) == 0 {
 		return page, nil
@@ -106,8 +106,8 @@ func (s *Set) Tag(ctx context.Context, page license.Page, maxBytes int) (license
 	var missing map[string]*license.Tags
 	size := 0
 	for i := range page.Items {
-		if maxBytes > 0 && size >= maxBytes {
-			page.Next = page.Items[i-1].Cursor()
+		if q.MaxBytes > 0 && size >= q.MaxBytes {
+			page.Next = q.CursorOf(page.Items[i-1])
 			page.Items = page.Items[:i]
 			page.Partial = true
 			break

@@ -20,7 +20,7 @@ type Moment struct {
 // Before is the moment when an operation's move to state is about to be stored.
 func Before(state operation.State) Moment { return Moment{state: state} }
 
-// After is the moment when Postgres has answered an operation's move to state.
+// After is the moment when Postgres has committed an operation's move to state.
 func After(state operation.State) Moment { return Moment{state: state, stored: true} }
 
 // Stall freezes the next operation on this replica that reaches the given moment, until wake is called
@@ -45,13 +45,25 @@ func (s *stall) wait() {
 
 // stalls is a pgx tracer that blocks the statement that changes an operation's state. It recognizes
 // the statement by the new state among its arguments.
-type stalls struct{ next atomic.Pointer[stall] }
+type stalls struct {
+	next atomic.Pointer[stall]
+	// atCommit holds the stall of each connection whose transaction has stored the state.
+	atCommit sync.Map
+}
 
 type stallKey struct{}
 
-func (s *stalls) TraceQueryStart(ctx context.Context, _ *pgx.Conn, d pgx.TraceQueryStartData) context.Context {
+func (s *stalls) TraceQueryStart(ctx context.Context, conn *pgx.Conn, d pgx.TraceQueryStartData) context.Context {
+	if due, ok := s.atCommit.Load(conn); ok && d.SQL == "commit" {
+		s.atCommit.Delete(conn)
+		return context.WithValue(ctx, stallKey{}, due)
+	}
 	next := s.next.Load()
 	if next == nil || !slices.Contains(d.Args, any(next.at.state)) || !s.next.CompareAndSwap(next, nil) {
+		return ctx
+	}
+	if next.at.stored && conn.PgConn().TxStatus() == 'T' {
+		s.atCommit.Store(conn, next)
 		return ctx
 	}
 	if next.at.stored {
