@@ -73,7 +73,7 @@ func (c *Cache) ReadMirror(ctx context.Context, a Account) (*Patched, license.So
 	ended := r.endsWithin(ctx, patience)
 	switch {
 	case ended && r.err == nil:
-		return c.justFetched(ctx, a.ID, r.shared)
+		return c.justFetched(ctx, a.ID, r.mirror, r.shared)
 	case v.patched != nil && !r.rejected():
 		return v.patched, source, nil
 	case ended:
@@ -93,41 +93,44 @@ func (c *Cache) FetchMirror(ctx context.Context, a Account) (*Patched, license.S
 	}
 	waiting, cancel := context.WithTimeout(ctx, c.settings.PeerWait)
 	defer cancel()
-	if _, _, err := c.MirrorAfter(waiting, a, c.history.Now(ctx)); err != nil {
+	m, err := c.awaitMirror(waiting, a, c.history.Now(ctx))
+	if err != nil {
 		return nil, license.Source{}, err
 	}
-	return c.justFetched(ctx, a.ID, false)
+	return c.justFetched(ctx, a.ID, m, false)
 }
 
 // MirrorAfter returns the provider's list from a fetch that began after t, and when that fetch
 // began. Both times are by the journal's clock. It shares the fetch with all readers on all
 // replicas, and waits for as long as ctx allows.
 func (c *Cache) MirrorAfter(ctx context.Context, a Account, t time.Time) (*List, time.Time, error) {
+	m, err := c.awaitMirror(ctx, a, t)
+	if err != nil {
+		return nil, time.Time{}, err
+	}
+	return m.List, m.asOf, nil
+}
+
+func (c *Cache) awaitMirror(ctx context.Context, a Account, t time.Time) (*mirror, error) {
 	for {
 		r := c.refreshMirror(ctx, a, t)
 		if _, _, err := r.wait(ctx); err != nil {
 			if ctx.Err() != nil {
 				err = errStillFetching
 			}
-			return nil, time.Time{}, err
+			return nil, err
 		}
 		// A refresh that was under way may have begun too early.
-		if r.asOf.After(t) {
-			return r.list, r.asOf, nil
+		if r.mirror.asOf.After(t) {
+			return r.mirror, nil
 		}
 	}
 }
 
-// justFetched answers with the mirror that a refresh has just stored.
-func (c *Cache) justFetched(ctx context.Context, account string, hit bool) (*Patched, license.Source, error) {
-	v, err := c.view(ctx, account, c.generation(ctx, account))
-	switch {
-	case err != nil:
-		return nil, license.Source{}, err
-	case v.patched == nil:
-		return nil, license.Source{}, errStillFetching
-	}
-	return v.patched, license.Source{FetchedAt: v.fetchedAt(), Hit: hit}, nil
+// justFetched answers with the mirror of a refresh that has just ended.
+func (c *Cache) justFetched(ctx context.Context, account string, m *mirror, hit bool) (*Patched, license.Source, error) {
+	v, err := c.viewOf(ctx, account, m, c.generation(ctx, account))
+	return v.patched, license.Source{FetchedAt: m.fetchedAt, Hit: hit}, err
 }
 
 // view returns the account's mirror with the writes since its fetch. The view is zero if there is no
@@ -144,7 +147,11 @@ func (c *Cache) view(ctx context.Context, account, generation string) (view, err
 		return last.view, nil
 	}
 	made, err, _ := c.patching.Do("mirror:"+account+generation, func() (any, error) {
-		return c.makeView(context.WithoutCancel(ctx), account, generation)
+		ctx := context.WithoutCancel(ctx)
+		if m := c.lastMirror(ctx, account); m != nil {
+			return c.viewOf(ctx, account, m, generation)
+		}
+		return view{}, nil
 	})
 	if err != nil && last.view.generation == generation {
 		return last.view, nil
@@ -152,11 +159,8 @@ func (c *Cache) view(ctx context.Context, account, generation string) (view, err
 	return made.(view), err
 }
 
-func (c *Cache) makeView(ctx context.Context, account, generation string) (view, error) {
-	m := c.lastMirror(ctx, account)
-	if m == nil {
-		return view{}, nil
-	}
+// viewOf lays the journal's writes over m, and keeps the result. The caller has read generation before.
+func (c *Cache) viewOf(ctx context.Context, account string, m *mirror, generation string) (view, error) {
 	writes, err := c.history.After(ctx, account, m.asOf)
 	if err != nil {
 		// Without the writes the list could show a deleted license, which is worse than an error.

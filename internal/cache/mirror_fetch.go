@@ -36,7 +36,7 @@ func (c *Cache) refreshMirror(ctx context.Context, a Account, t time.Time) *refr
 		m, err := c.loadMirror(ctx, a, t)
 		if r.err = err; err == nil {
 			r.list = m.List
-			r.asOf = m.asOf
+			r.mirror = m
 		}
 	})
 }

@@ -34,8 +34,8 @@ type refresh struct {
 	list   *List
 	shared bool // another replica had fetched the list already
 	err    error
-	// asOf is set only for a mirror.
-	asOf time.Time
+	// mirror holds list, and is nil unless the refresh was for a mirror.
+	mirror *mirror
 }
 
 // refresh returns the running refresh for an account and generation, and starts one if there is

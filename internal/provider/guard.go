@@ -127,7 +127,7 @@ func (g *Guard) call(ctx context.Context, account string, r Request) error {
 			}
 		}()
 
-		if err := g.waitForRateLimit(ctx, account, settings.Rate); err != nil {
+		if err := g.waitForRateLimit(ctx, account, settings.Rate, r.Patience > 0); err != nil {
 			return g.refuse("rate_limit", err)
 		}
 
@@ -178,16 +178,25 @@ func (g *Guard) recordOutcome(account string, settings policy.Account, last resu
 }
 
 // waitForRateLimit waits until the account's rate limit allows one more call, or fails if the wait
-// would be too long. A rate of 0 means no limit.
-func (g *Guard) waitForRateLimit(ctx context.Context, account string, rate int) error {
+// would be too long. A rate of 0 means no limit. Patient calls get only half of the rate, so that a
+// long list leaves room for the calls that someone waits for.
+func (g *Guard) waitForRateLimit(ctx context.Context, account string, rate int, patient bool) error {
+	take := func(bucket string, period time.Duration) error {
+		decision := g.limiter.Take(ctx, bucket, ratelimit.Rule{Limit: rate, Period: period, Queue: g.limits.QueueWait})
+		if !decision.Allowed || (decision.Wait > 0 && !sleep(ctx, decision.Wait)) {
+			return fault.Withhold(fault.ProviderBusy, "this account has used up its %d calls a second to %s", rate, g.name).After(decision.Wait)
+		}
+		return nil
+	}
 	if rate == 0 {
 		return nil
 	}
-	decision := g.limiter.Take(ctx, account, ratelimit.Rule{Limit: rate, Period: time.Second, Queue: g.limits.QueueWait})
-	if !decision.Allowed || (decision.Wait > 0 && !sleep(ctx, decision.Wait)) {
-		return fault.Withhold(fault.ProviderBusy, "this account has used up its %d calls a second to %s", rate, g.name).After(decision.Wait)
+	if patient {
+		if err := take(account+":patient", 2*time.Second); err != nil {
+			return err
+		}
 	}
-	return nil
+	return take(account, time.Second)
 }
 
 // attemptContext returns the context of one attempt, which ends after timeout or at the call's

@@ -3,6 +3,7 @@ package apptest
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -54,7 +55,7 @@ type stalls struct {
 type stallKey struct{}
 
 func (s *stalls) TraceQueryStart(ctx context.Context, conn *pgx.Conn, d pgx.TraceQueryStartData) context.Context {
-	if due, ok := s.atCommit.Load(conn); ok && d.SQL == "commit" {
+	if due, ok := s.atCommit.Load(conn); ok && strings.HasSuffix(d.SQL, "COMMIT") {
 		s.atCommit.Delete(conn)
 		return context.WithValue(ctx, stallKey{}, due)
 	}
