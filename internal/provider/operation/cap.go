@@ -38,35 +38,40 @@ func (j *Journal) capacityFor(ctx context.Context, op Operation, a Account, seen
 	return &capacity{headcount: counted, limit: *a.Cap}, err
 }
 
-// admit moves a write to Sent if no joined account has its claim, and if the account is under its
-// cap. A lock admits the creates under a cap one at a time, so each counts all that were sent before it.
+// admit moves a write to Sent. It fails, and so rolls the step back, if a joined account has the
+// write's claim or if the account is at its cap.
 func (j *Journal) admit(ctx context.Context, tx pgx.Tx, op Operation, s step) (Operation, error) {
-	if s.seen != nil {
-		if err := checkJoinedClaims(ctx, tx, op, s.seen.began); err != nil {
-			return op, err
-		}
+	sent, err := j.update(ctx, tx, op, s)
+	if err == nil && s.seen != nil {
+		err = checkJoinedClaims(ctx, tx, op, s.seen.began)
 	}
-	if s.capacity == nil {
-		return j.update(ctx, tx, op, s)
+	if err == nil && s.capacity != nil {
+		err = j.checkCap(ctx, tx, op, s.capacity)
 	}
+	return sent, err
+}
+
+// checkCap refuses a create if the account is at its cap. A lock lets the creates pass one at a
+// time, so each counts all that were sent before it.
+func (j *Journal) checkCap(ctx context.Context, tx pgx.Tx, op Operation, p *capacity) error {
 	if err := lockAccount(ctx, tx, op.account); err != nil {
-		return op, err
+		return err
 	}
 	var taken int
 	var err error
-	if s.capacity.listing != nil {
-		taken, err = s.capacity.taken(ctx, tx, op)
+	if p.listing != nil {
+		taken, err = p.taken(ctx, tx, op)
 	} else {
-		taken, err = j.takenByCount(ctx, tx, op, s.capacity)
+		taken, err = j.takenByCount(ctx, tx, op, p)
 	}
 	if err != nil {
-		return op, err
+		return err
 	}
-	s.capacity.full = taken+1 >= s.capacity.limit
-	if taken >= s.capacity.limit {
-		return op, fault.New(fault.QuotaExceeded, "the account has %d licenses, counting unresolved creates, and max_licenses is %d", taken, s.capacity.limit)
+	p.full = taken+1 >= p.limit
+	if taken >= p.limit {
+		return fault.New(fault.QuotaExceeded, "the account has %d licenses, counting unresolved creates, and max_licenses is %d", taken, p.limit)
 	}
-	return j.update(ctx, tx, op, s)
+	return nil
 }
 
 // taken returns how many sites count against the cap. It starts from the provider's list, and
