@@ -21,6 +21,8 @@ const (
 	pageSize = 100
 	// lastNumberedPage is as far as Keygen goes without a cursor.
 	lastNumberedPage = 100
+	// spareReads is how often one walk asks again for a page that was broken.
+	spareReads = 5
 )
 
 type page[R identified] struct {
@@ -62,10 +64,16 @@ func walkByCursor[R identified](ctx context.Context, d *driver, path string, p p
 		cursor string
 		recent []uuid.UUID // the last resources that were visited, up to a page of them
 		back   int         // how many of them follow the cursor
+		spare  = spareReads
 	)
 	for pages := 1; ; pages++ {
 		query := url.Values{"page[cursor]": {cursor}, "page[size]": {strconv.Itoa(pageSize)}}
-		current, err := readPage[R](ctx, d, request{method: http.MethodGet, path: path, query: query, pace: p})
+		r := request{method: http.MethodGet, path: path, query: query, pace: p}
+		current, err := readPage[R](ctx, d, r)
+		// The guard does not retry a 500 or a web page. But one such answer should not waste hundreds of pages.
+		for ; pages > 1 && spare > 0 && fault.Is(err, fault.ProviderError); spare-- {
+			current, err = readPage[R](ctx, d, r)
+		}
 		switch {
 		case pages == 1 && lacksCursors(current, err):
 			return pages, errNoCursors

@@ -69,6 +69,24 @@ func TestListResumesPastADeletedCursor(t *testing.T) {
 	}
 }
 
+func TestListOutlastsAFewBrokenPages(t *testing.T) {
+	t.Parallel()
+	v := newVendor(t)
+	want := newestFirst(v.add(150))
+	v.onPage(2, func() {
+		v.sim.Script(http.MethodGet, simulator.Fault{Status: http.StatusInternalServerError}, simulator.Fault{HTML: true})
+	})
+	keys, _, err := listKeys(t.Context(), v)
+	require.NoError(t, err)
+	assert.Equal(t, want, keys)
+
+	v.onPage(2, func() {
+		v.sim.SetFaults(func(simulator.Request) simulator.Fault { return simulator.Fault{HTML: true} })
+	})
+	_, _, err = listKeys(t.Context(), v)
+	assertFault(t, err, fault.ProviderError)
+}
+
 func TestListFailsRatherThanEndEarly(t *testing.T) {
 	t.Parallel()
 	t.Run("the whole page before the cursor is deleted", func(t *testing.T) {

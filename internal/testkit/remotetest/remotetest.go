@@ -35,8 +35,10 @@ func Opener(t *testing.T, budget policy.Budget, connect func(consumerID string) 
 	db, err := postgres.Open(t.Context(), testenv.Database(t), time.Minute)
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
-	lists := cache.New(redis, operation.NewHistory(db),
-		cache.Settings{TTL: func(string) time.Duration { return time.Hour }, StaleFor: time.Hour, StaleWait: budget.Call(), PeerWait: budget.Call()})
+	lists := cache.New(redis, operation.NewHistory(db), cache.Settings{
+		TTL: func(string) time.Duration { return time.Hour }, StaleFor: time.Hour,
+		StaleWait: budget.Call(), PeerWait: budget.Call(), FirstWait: budget.Call(),
+	})
 	t.Cleanup(lists.Close)
 
 	account := func(consumerID string) operation.Account {
