@@ -1,6 +1,7 @@
 package keygen_test
 
 import (
+	"encoding/json"
 	"net/http"
 	"net/url"
 	"testing"
@@ -27,6 +28,15 @@ func TestThroughTheAPI(t *testing.T) {
 		assert.Equal(t, terms{"P14D"}, apptest.Data[terms](t, vendor.Get(made.Path())))
 		assert.Equal(t, []terms{{"P14D"}}, apptest.Data[[]terms](t, vendor.Get("/api/licenses")))
 		assert.Equal(t, terms{}, apptest.Data[terms](t, vendor.Patch(made.Path(), `{"expires_at": "2090-01-01T00:00:00Z"}`)))
+	})
+
+	t.Run("a write and its replay show a license as a get does", func(t *testing.T) {
+		vendor := c.Keygen()
+		made := vendor.Issue(t, "Ada")
+		for range 2 {
+			written := apptest.Data[json.RawMessage](t, vendor.Keyed("rename").Patch(made.Path(), `{"name": "Grace"}`))
+			assert.JSONEq(t, string(apptest.Data[json.RawMessage](t, apptest.Uncached(vendor.Client).Get(made.Path()))), string(written))
+		}
 	})
 
 	t.Run("a signed key finds its license, and reaches no log", func(t *testing.T) {

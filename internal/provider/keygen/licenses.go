@@ -3,11 +3,15 @@ package keygen
 import (
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
 	"keyward/internal/license"
 	"keyward/internal/provider/keygen/convert"
 )
+
+// noMetadata stands in for Keygen's own, which is not shown. A nil value would be stored as null.
+var noMetadata = jsontext.Value("{}")
 
 type licenseResource struct {
 	resource
@@ -31,7 +35,7 @@ func (l licenseResource) policy() uuid.UUID { return l.Relationships.Policy.Data
 // license returns l in Keyward's terms, given the plan of its policy.
 func (l licenseResource) license(plan *license.Plan) license.License {
 	a := l.Attributes
-	terms := &license.Terms{Plan: plan, ExpiresAt: (*time.Time)(a.Expiry), Entitlements: license.Entitlements{}}
+	terms := &license.Terms{Plan: plan, ExpiresAt: (*time.Time)(a.Expiry), Entitlements: license.Entitlements{}, Metadata: noMetadata}
 	if a.Expiry == nil && startsLater(plan) {
 		terms.Unstarted = &license.Unstarted{Duration: plan.Duration}
 	}
