@@ -75,7 +75,7 @@ func announce(ctx context.Context, tx pgx.Tx, op Operation, was prior, tagsAfter
 
 // describe returns the details of op's license, with one consumer's tags.
 func describe(op Operation, was prior, tagged *license.Tags) event.Details {
-	l := *cmp.Or(op.License, was.site, new(op.sketch()))
+	l := *cmp.Or(op.License, was.known, new(op.sketch()))
 	l.Tags = tagged
 	d := tags.Describe(l)
 	d.Plan = l.TermsOrTags().Follows().Code
@@ -99,14 +99,14 @@ func announceLostTags(ctx context.Context, tx pgx.Tx, e event.Event, lost *licen
 	return event.Record(ctx, tx, e)
 }
 
-// neighbourEvents tell the other consumers of a site what op did to it. Each
+// neighbourEvents tell the other consumers of a license what op did to it. Each
 // event has its own consumer's tags, and nothing of the consumer that wrote.
 func neighbourEvents(op Operation, was prior) (events []event.Event) {
-	var site event.Difference
+	var difference event.Difference
 	var changed []string
 	if op.Kind == Update {
-		site = was.difference(op, nil, nil)
-		changed = site.Fields()
+		difference = was.difference(op, nil, nil)
+		changed = difference.Fields()
 		if len(changed) == 0 {
 			return nil
 		}
@@ -114,7 +114,7 @@ func neighbourEvents(op Operation, was prior) (events []event.Event) {
 	for _, n := range was.neighbours {
 		details := describe(op, was, n.tags)
 		details.Changed = changed
-		details.Difference = site
+		details.Difference = difference
 		events = append(events, event.Event{
 			Type: op.success(), ConsumerID: n.id, SubjectID: op.LicenseID, Actor: event.Actor{Type: event.ByOtherConsumer}, Details: details,
 		})

@@ -98,7 +98,7 @@ type Scope struct {
 	Since   time.Time
 	Pending []string
 	// LicenseIDs and Claims also select writes that were made through other accounts. Another
-	// account may be a second token for the same sites.
+	// account may be a second token for the same licenses.
 	LicenseIDs, Claims []string
 }
 

@@ -9,22 +9,22 @@ import (
 	"keyward/internal/license"
 )
 
-// prior is what Keyward had on a site just before an update or a delete succeeded.
+// prior is what Keyward had on a license just before an update or a delete succeeded.
 type prior struct {
-	// site is nil if Keyward knew the site only by its key.
-	site *license.License
+	// known is nil if Keyward knew the license only by its key.
+	known *license.License
 	// tags are those of the consumer that wrote.
 	tags       *license.Tags
 	neighbours []neighbour
 }
 
-// neighbour is another consumer of the account that has bought or tagged the site.
+// neighbour is another consumer of the account that has bought or tagged the license.
 type neighbour struct {
 	id   string
 	tags *license.Tags
 }
 
-// lastSeen selects site $2 of account $1 from Keyward's last write to it or from the last sync,
+// lastSeen selects license $2 of account $1 from Keyward's last write to it or from the last sync,
 // whichever is newer. The copy in the operation itself may be older, because a queued operation
 // can wait behind other writes.
 const lastSeen = `(SELECT license FROM (
@@ -33,13 +33,13 @@ const lastSeen = `(SELECT license FROM (
 	UNION ALL SELECT license, listed_at FROM sites JOIN syncs USING (account) WHERE account = $1 AND license_id = $2
 	) seen ORDER BY at DESC NULLS LAST LIMIT 1)`
 
-// buyers selects the consumer that created site $2. It needs two sources: the journal forgets a
+// buyers selects the consumer that created license $2. It needs two sources: the journal forgets a
 // create after Retention, and the index on events has an event only after about a second.
 const buyers = `SELECT consumer_id FROM operations WHERE license_id = $2 AND state = 'succeeded' AND kind = 'create'
 	UNION SELECT consumer_id FROM events WHERE subject_id = $2 AND position IS NOT NULL AND type = 'license.created'`
 
-// readPrior also removes the tags on a site that op has deleted. The neighbours' tags go only if the
-// site was deleted for sure, because the provider answers "not found" for another account's site, too.
+// readPrior also removes the tags on a license that op has deleted. The neighbours' tags go only if the
+// license was deleted for sure, because the provider answers "not found" for another account's license, too.
 func readPrior(ctx context.Context, tx pgx.Tx, op Operation, alreadyGone bool) (was prior, _ error) {
 	const sharing = `(consumer_id = $3 OR ($4 AND (SELECT account FROM consumers WHERE id = consumer_id) = $1))`
 	tagRows := `SELECT * FROM tags WHERE license_id = $2 AND ` + sharing
@@ -57,7 +57,7 @@ func readPrior(ctx context.Context, tx pgx.Tx, op Operation, alreadyGone bool) (
 		hasTags bool
 		row     license.Tags
 	)
-	_, err := pgx.ForEachRow(rows, []any{&id, &hasTags, &row.Reference, &row.Email, (*[]byte)(&row.Metadata), &was.site}, func() error {
+	_, err := pgx.ForEachRow(rows, []any{&id, &hasTags, &row.Reference, &row.Email, (*[]byte)(&row.Metadata), &was.known}, func() error {
 		n := neighbour{id: id}
 		if hasTags {
 			n.tags = new(row)
@@ -69,22 +69,22 @@ func readPrior(ctx context.Context, tx pgx.Tx, op Operation, alreadyGone bool) (
 		}
 		return nil
 	})
-	if op.intent.Reread || (was.site == nil && !op.before.IsBare()) {
-		was.site = &op.before
+	if op.intent.Reread || (was.known == nil && !op.before.IsBare()) {
+		was.known = &op.before
 	}
 	return was, err
 }
 
-// difference returns what an update did to the site and to one consumer's tags. It takes only
+// difference returns what an update did to the license and to one consumer's tags. It takes only
 // the fields that the update set, because the provider's answer may show someone else's change as well.
 func (p prior) difference(op Operation, oldTags, newTags *license.Tags) event.Difference {
 	var before license.License
-	if p.site != nil {
-		before = *p.site
+	if p.known != nil {
+		before = *p.known
 	}
 	after := op.Change.AsIn(*op.License).LaidOver(before)
 	d := event.Compare(before.WithTags(oldTags).Audited(), after.WithTags(newTags).Audited())
-	if p.site == nil {
+	if p.known == nil {
 		for _, unknown := range after.Changes(before) {
 			delete(d.Before, unknown)
 		}
