@@ -86,7 +86,9 @@ func newFixture(t *testing.T) *fixture {
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, redis.Close()) })
 	b := &fixture{db: testenv.Pool(t, testenv.Database(t)), drivers: map[string]*driver{}}
-	b.lists = cache.New(redis, operation.NewHistory(b.db), cache.Settings{TTL: func(string) time.Duration { return 0 }})
+	b.lists = cache.New(redis, operation.NewHistory(b.db), cache.Settings{
+		TTL: func(string) time.Duration { return 0 }, StaleWait: time.Minute, PeerWait: time.Minute, FirstWait: time.Minute,
+	})
 	b.tags = tags.NewStore(b.db, redis, time.Hour)
 	t.Cleanup(b.lists.Close)
 	b.journal = operation.NewJournal(b.db, b.lists, b.tags,
