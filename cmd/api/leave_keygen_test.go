@@ -42,7 +42,7 @@ func TestKeysFromKeygenValidateOnTheSameMachines(t *testing.T) {
 	sell := func(l keygensim.License, fingerprints ...string) string {
 		id := sim.Add(l)[0].ID
 		for _, fingerprint := range fingerprints {
-			sim.AddMachines(keygensim.Machine{License: id, Fingerprint: fingerprint})
+			sim.AddMachines(keygensim.Machine{License: id, Fingerprint: fingerprint, Created: time.Now().Add(-90 * day)})
 		}
 		return id
 	}
@@ -115,9 +115,12 @@ func TestKeysFromKeygenValidateOnTheSameMachines(t *testing.T) {
 		AND reference = 'client-1' AND metadata::jsonb = '{"order": 7, "tier": "gold"}'`))
 
 	const waiting = `licenses WHERE key LIKE 'WAITING%' AND expires_at IS NULL`
+	longer := fileOf(t, strings.ReplaceAll(export.String(), `"P30D"}`, `"P31D"}`))
+	assert.Contains(t, shellOf(c, vendor).ok(t, "import", longer, "--update"), "2 updated")
+	shellOf(c, vendor).ok(t, "import", file, "--update")
 	assert.Equal(t, 2, c.Count(t, waiting))
 	assert.Equal(t, "valid", c.Software(vendor, "WAITING-SEATED").As("pc").Verdict(t))
-	assert.Equal(t, 1, c.Count(t, waiting))
+	assert.Equal(t, 1, c.Count(t, `licenses WHERE key = 'WAITING-SEATED' AND expires_at > now() + interval '29 days'`))
 
 	assert.Contains(t, shellOf(c, vendor).ok(t, "import", file), "Licenses: 0 created, 13 already there, 0 failed")
 }

@@ -47,7 +47,8 @@ func (im *Imported) Amend(stored License, plan *Plan, inUse bool, now time.Time)
 	}
 	l, err := c.Apply(l, plan, inUse, now)
 	im.wait(l.Terms, waiting)
-	if inUse && l.Terms.Waiting() != old.Waiting() {
+	stillWaits := im.Exported && len(im.Seats) > 0 && waiting != Unstarted{}
+	if inUse && !stillWaits && l.Terms.Waiting() != old.Waiting() {
 		l = l.Start(im.firstActivation(now))
 	}
 	if c.Terms.CreatedAt.Set && l.Terms.BillingDay != old.BillingDay {

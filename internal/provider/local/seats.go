@@ -95,7 +95,12 @@ func takeSeat(ctx context.Context, tx pgx.Tx, consumerID string, l locked, asked
 		}
 	}
 	if l.Terms.Unstarted != nil {
-		_, err = save(ctx, tx, consumerID, l.Start(taken.CreatedAt))
+		// An imported seat may be much older than the activation that starts the term.
+		start := l.now
+		if !asked.CreatedAt.IsZero() {
+			start = taken.CreatedAt
+		}
+		_, err = save(ctx, tx, consumerID, l.Start(start))
 	}
 	return taken, err
 }
