@@ -1527,7 +1527,8 @@ paths:
 
         A row whose key or code is stored is compared in the fields that it gives. Seats, readings, outstanding
         certificates, `trial_of` and a plan's `created_at` are neither compared nor updated. A term that has started
-        since is no difference.
+        since is no difference. A license of an export, which has `type` and `id`, also gives `suspended`,
+        `max_activations`, `entitlements` and `meters` by leaving them out: it has none.
 
         No event is recorded for single licenses, seats or plans that are added, or for a dry run. Imported licenses get
         expiry notices as usual.

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"keyward/internal/field"
 )
 
 // This file decides what a row of an import changes in the stored license that has its key.
@@ -25,6 +27,9 @@ func (im *Imported) Amend(stored License, plan *Plan, inUse bool, now time.Time)
 	}
 	c := im.changeOn(follows)
 	c.Name.Set = im.Input.Name.Set // A name that was made up for the row is not one that it gives.
+	if im.Exported {
+		c.Terms = c.Terms.withAllRights()
+	}
 	l.CreatedAt = c.Terms.CreatedAt.Or(l.CreatedAt)
 
 	// A period that waits in the row may have started since. Then the stored date is right.
@@ -66,6 +71,16 @@ func (im *Imported) Amend(stored License, plan *Plan, inUse bool, now time.Time)
 	l.Terms.Unpaid = l.Terms.Unpaid || im.Unpaid
 	l.Terms.Renews = cmp.Or(im.Renews, old.Renews)
 	return l, err
+}
+
+// withAllRights is for a row of an export, which leaves out a suspension, a seat limit, entitlements and meters
+// only if the license has none.
+func (t TermsChange) withAllRights() TermsChange {
+	t.Suspended.Set = true
+	t.MaxActivations.Set = true
+	t.Entitlements = field.Some(t.Entitlements.Or(Entitlements{}))
+	t.Meters = field.Some(t.Meters.Or(Meters{}))
+	return t
 }
 
 // recountDates is for a row that corrects the plan or the creation, and leaves a date to the plan. The license

@@ -57,6 +57,36 @@ func TestAnOldFileRevivesNoKey(t *testing.T) {
 	assert.Equal(t, license.RowCreated, importRow(t, c.Local(), "", `{"key": "`+leaked+`"}`).Outcome, "another consumer remembers nothing")
 }
 
+func TestALaterExportAlsoTakesAway(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	old, moved := c.Local(), c.Local()
+	old.Post("/api/plans", `{"code": "pro", "name": "Pro", "max_activations": 2}`).Is(t, http.StatusCreated)
+	importRow(t, old, "", `{"key": "limited", "plan": "pro", "suspended": true, "max_activations": 50,
+		"entitlements": {"sso": true}, "meters": {"calls": {"limit": 5, "resets": "day"}}}`)
+	importRow(t, old, "", `{"key": "unlimited", "plan": "pro", "unlimited_activations": true}`)
+	importExport(t, moved, exportOf(t, old))
+	old.Post("/api/licenses/limited/reinstate", "").Is(t, http.StatusOK)
+
+	for key, fields := range map[string][]string{
+		"limited":   {"entitlements", "max_activations", "meters", "suspended"},
+		"unlimited": {"unlimited_activations"},
+	} {
+		old.Patch("/api/licenses/"+key, `{"max_activations": null, "entitlements": null, "meters": null}`).Is(t, http.StatusOK)
+		moved.Patch("/api/licenses/"+key, `{"reference": "added since"}`).Is(t, http.StatusOK)
+		var row string
+		for line := range strings.Lines(string(old.Get("/api/export").Body)) {
+			if strings.Contains(line, `"key":"`+key+`"`) {
+				row = line
+			}
+		}
+		assert.Equal(t, license.RowExisting, importRow(t, moved, "", `{"key": "`+key+`"}`).Outcome, "only an export's row is whole")
+		assert.Equal(t, fields, importRow(t, moved, "?update=true", row).Fields)
+		assert.Equal(t, license.RowExisting, importRow(t, moved, "", row).Outcome)
+		assert.Equal(t, storedLicense(t, old, key).Terms, storedLicense(t, moved, key).Terms)
+	}
+}
+
 func TestAnUpdateMendsAMissingPlanAndAWrongZone(t *testing.T) {
 	t.Parallel()
 	vendor := apptest.Start(t).Local()
