@@ -26,14 +26,17 @@ func TestKeysFromKeygenValidateOnTheSameMachines(t *testing.T) {
 	old := c.Keygen()
 	sim := old.Sim
 	sim.AddEntitlements("SYNC", "SSO")
+	editor := sim.AddProduct(keygensim.Product{Name: "Editor"}).ID
 	pro := sim.AddPolicy(keygensim.Policy{
-		Name: "Yearly", Product: sim.AddProduct(keygensim.Product{Name: "Editor"}).ID, Duration: 365 * day, Floating: true,
+		Name: "Yearly", Product: editor, Duration: 365 * day, Floating: true,
 		Limits: keygensim.Limits{MaxMachines: 2, MaxUses: 10, MaxCores: 8}, Entitlements: []string{"SYNC"},
 	}).ID
-	later := sim.AddPolicy(keygensim.Policy{Name: "Later", Duration: 30 * day, ExpirationBasis: "FROM_FIRST_USE"}).ID
-	maintained := sim.AddPolicy(keygensim.Policy{Name: "Perpetual", Duration: day, ExpirationStrategy: "MAINTAIN_ACCESS"}).ID
-	allowed := sim.AddPolicy(keygensim.Policy{Name: "Honour", Duration: day, ExpirationStrategy: "ALLOW_ACCESS"}).ID
-	floating := sim.AddPolicy(keygensim.Policy{Name: "Floating", Floating: true, Strict: true, RequireHeartbeat: true}).ID
+	later := sim.AddPolicy(keygensim.Policy{Name: "Later", Product: editor, Duration: 30 * day, ExpirationBasis: "FROM_FIRST_USE"}).ID
+	maintained := sim.AddPolicy(keygensim.Policy{Name: "Perpetual", Product: editor, Duration: day, ExpirationStrategy: "MAINTAIN_ACCESS"}).ID
+	allowed := sim.AddPolicy(keygensim.Policy{Name: "Honour", Product: editor, Duration: day, ExpirationStrategy: "ALLOW_ACCESS"}).ID
+	floating := sim.AddPolicy(keygensim.Policy{Name: "Floating", Product: editor, Floating: true, Strict: true, RequireHeartbeat: true}).ID
+
+	byKey := sim.AddPolicy(keygensim.Policy{Name: "By key", Product: sim.AddProduct(keygensim.Product{Name: "Plugin"}).ID}).ID
 
 	past := time.Now().Add(-day)
 	longKey := "key/" + strings.Repeat("Ab9", 5400)
@@ -51,6 +54,7 @@ func TestKeysFromKeygenValidateOnTheSameMachines(t *testing.T) {
 		Expiry: time.Date(2090, 1, 2, 3, 4, 5, 0, time.UTC), Metadata: map[string]json.RawMessage{"order": []byte("7")},
 	}, "pc", "PC")
 	old.Patch("/api/licenses/IN-USE", `{"reference": "client-1", "metadata": {"tier": "gold"}}`).Is(t, http.StatusOK)
+	sell(keygensim.License{Key: "KEY-ALONE", Policy: byKey})
 	sell(keygensim.License{Key: "EXPIRED", Policy: pro, Expiry: past}, "pc")
 	sell(keygensim.License{Key: "SUSPENDED", Policy: pro, Suspended: true}, "pc")
 	sell(keygensim.License{Key: "BANNED", Policy: pro, Banned: true}, "pc")
@@ -80,13 +84,14 @@ func TestKeysFromKeygenValidateOnTheSameMachines(t *testing.T) {
 	file := fileOf(t, export.String())
 	var tally, repeated output
 	require.Zero(t, run(t.Context(), []string{"import", file}, shellOf(c, vendor), &tally, &repeated), &repeated)
-	assert.Contains(t, tally.String(), "Plans: 6 created, 0 already there, 0 failed\nLicenses: 13 created")
+	assert.Contains(t, tally.String(), "Plans: 7 created, 0 already there, 0 failed\nLicenses: 14 created")
 	assert.Equal(t, report.String(), repeated.String())
 
 	for _, asked := range []struct{ key, fingerprint, verdict string }{
 		{"IN-USE", "pc", "valid"},
 		{"IN-USE", "PC", "valid"},
 		{"IN-USE", "other", "not_activated"},
+		{"KEY-ALONE", "any", "valid"},
 		{"EXPIRED", "pc", "expired"},
 		{"SUSPENDED", "pc", "suspended"},
 		{"BANNED", "pc", "suspended"},
@@ -122,7 +127,7 @@ func TestKeysFromKeygenValidateOnTheSameMachines(t *testing.T) {
 	assert.Equal(t, "valid", c.Software(vendor, "WAITING-SEATED").As("pc").Verdict(t))
 	assert.Equal(t, 1, c.Count(t, `licenses WHERE key = 'WAITING-SEATED' AND expires_at > now() + interval '29 days'`))
 
-	assert.Contains(t, shellOf(c, vendor).ok(t, "import", file), "Licenses: 0 created, 13 already there, 0 failed")
+	assert.Contains(t, shellOf(c, vendor).ok(t, "import", file), "Licenses: 0 created, 14 already there, 0 failed")
 }
 
 // certified returns the claims of the software's certificate.
@@ -151,9 +156,6 @@ func TestAnExportFromKeygenIsWholeOrFails(t *testing.T) {
 	const calls = 3 + 4 + 4 // policies, products and entitlements; then the pages of machines and of licenses
 	assert.Equal(t, calls, c.KeygenSim.CallsBy(old.Account, "")-before)
 
-	assert.Contains(t, sh.fails(t, "export", "--format", "csv"), "export NDJSON")
-	old.Get("/api/export?format=csv").Fails(t, http.StatusUnprocessableEntity, "unsupported_by_provider")
-
 	// The last page fails, by which time a part of the file has been sent.
 	var seen atomic.Int32
 	c.KeygenSim.SetFaults(func(simulator.Request) simulator.Fault {
@@ -166,4 +168,9 @@ func TestAnExportFromKeygenIsWholeOrFails(t *testing.T) {
 	require.Equal(t, 1, run(t.Context(), []string{"export"}, sh, &export, &report))
 	assert.Contains(t, report.String(), "the export was cut short: keygen answered 402")
 	assert.Contains(t, next.fails(t, "import", fileOf(t, export.String())), "cut short")
+
+	// This is last, because the server still calls Keygen for a moment after the command has hung up.
+	c.KeygenSim.SetFaults(func(simulator.Request) simulator.Fault { return simulator.Fault{} })
+	assert.Contains(t, sh.fails(t, "export", "--format", "csv"), "export NDJSON")
+	old.Get("/api/export?format=csv").Fails(t, http.StatusUnprocessableEntity, "unsupported_by_provider")
 }

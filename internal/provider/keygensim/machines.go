@@ -39,6 +39,8 @@ type machineAttributes struct {
 }
 
 func (m Machine) resource(a *Account) resource {
+	l, _ := a.Data.Licenses.get(m.License)
+	p, _ := a.Data.Policies.get(l.Policy)
 	return resource{
 		ID: m.ID, Type: "machines",
 		Attributes: machineAttributes{
@@ -46,17 +48,19 @@ func (m Machine) resource(a *Account) resource {
 			Name:            orNull(m.Name),
 			Hostname:        orNull(m.Hostname),
 			LastHeartbeat:   timestamp(m.LastHeartbeat),
-			HeartbeatStatus: m.heartbeatStatus(a),
+			HeartbeatStatus: m.heartbeatStatus(p),
 			Created:         timestamp(m.Created),
 		},
-		Relationships: map[string]relationship{"account": related("accounts", a.ID), "license": related("licenses", m.License)},
+		Relationships: map[string]relationship{
+			"account": related("accounts", a.ID),
+			"product": related("products", p.Product),
+			"license": related("licenses", m.License),
+		},
 	}
 }
 
 // heartbeatStatus counts from the machine's creation if its policy requires a heartbeat and it has sent none.
-func (m Machine) heartbeatStatus(a *Account) string {
-	l, _ := a.Data.Licenses.get(m.License)
-	p, _ := a.Data.Policies.get(l.Policy)
+func (m Machine) heartbeatStatus(p Policy) string {
 	started := !m.LastHeartbeat.IsZero()
 	silent := time.Since(cmp.Or(m.LastHeartbeat, m.Created)) > cmp.Or(p.HeartbeatDuration, 10*time.Minute)
 	switch {

@@ -28,6 +28,8 @@ var (
 		"The limit on machines now holds for the whole license, and not for each user.")
 	caveatAnyNumber = caveat("any_number_of_machines",
 		"Keygen required a machine, and set no limit. A limit of 1,000,000 keeps activation required.")
+	caveatKeyAlone = caveat("no_seat_limit",
+		"Keygen has no machine of this product, and validated its keys without one. So the plan has no seat limit; give it one if your software activates.")
 	caveatUniqueness = caveat("machine_uniqueness",
 		"One fingerprint may now have a seat on several licenses.")
 	caveatMatching = caveat("machine_matching",
@@ -75,13 +77,15 @@ var (
 	caveatFingerprint = caveat("fingerprint_unusable",
 		"A machine was left out, because its fingerprint has control characters or over 4,096 characters.")
 	caveatMachineDetails = caveat("machine_details",
-		"A seat keeps only its machine's name, or else its hostname. The address, platform, cores and metadata were left out.")
+		"A seat keeps only its machine's name, or else its hostname. The address, platform, hardware and metadata were left out.")
 )
 
 // The caveats of either.
 var (
 	caveatName = caveat("name_shortened",
 		"A name was cut to one line of 255 characters.")
+	caveatCatalogMetadata = caveat("catalog_metadata",
+		"The metadata of a product or an entitlement was left out.")
 	caveatEntitlements = caveat("entitlements",
 		"Entitlements past the first 200, or with a code that is not one line of up to 255 characters, were left out.")
 )

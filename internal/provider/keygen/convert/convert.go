@@ -30,11 +30,11 @@ type Account interface {
 
 // Export visits the account's policies as plans, and then its licenses.
 func Export(ctx context.Context, a Account, plan func(license.PlanRecord) error, record func(license.Record) error) error {
-	e := &export{Account: a}
-	if err := e.readPolicies(ctx, plan); err != nil {
+	e := &export{Account: a, activated: map[uuid.UUID]bool{}, annotated: map[string]bool{}}
+	if err := e.readMachines(ctx); err != nil {
 		return err
 	}
-	if err := e.readMachines(ctx); err != nil {
+	if err := e.readPolicies(ctx, plan); err != nil {
 		return err
 	}
 	return each(ctx, a, "/licenses", func(l sold) error {
@@ -56,6 +56,10 @@ type export struct {
 	offers   map[uuid.UUID]offer
 	machines map[uuid.UUID][]machine
 	emails   map[uuid.UUID]string
+	// activated has the ids of the products that have a machine. uuid.Nil stands for any product.
+	activated map[uuid.UUID]bool
+	// annotated has the ids of the products, and the codes of the entitlements, that have metadata.
+	annotated map[string]bool
 }
 
 // offer is a policy and its plan.
@@ -76,6 +80,9 @@ func (e *export) readPolicies(ctx context.Context, visit func(license.PlanRecord
 	if err != nil {
 		return err
 	}
+	for _, p := range products {
+		e.annotated[p.ID.String()] = hasEntries(p.Attributes.Metadata)
+	}
 	existing, err := e.codes(ctx, "/entitlements")
 	if err != nil {
 		return err
@@ -91,7 +98,11 @@ func (e *export) readPolicies(ctx context.Context, visit func(license.PlanRecord
 			}
 		}
 		productID := p.Relationships.Product.Data.ID
+		p.Attributes.neverActivated = !e.activated[productID] && !e.activated[uuid.Nil]
 		r := newPlan(p, cmp.Or(names[productID], productID.String()), granted)
+		if e.annotated[productID.String()] || e.anyAnnotated(granted) {
+			r.Caveats = append(r.Caveats, caveatCatalogMetadata)
+		}
 		e.offers[p.ID] = offer{policy: p.Attributes, plan: &r.Plan, entitlements: granted, grantsAll: len(without(existing, granted)) == 0}
 		if err := visit(r); err != nil {
 			return err
@@ -109,8 +120,10 @@ func (e *export) readMachines(ctx context.Context) error {
 		a := m.Attributes
 		held += structure + len(a.Fingerprint) + len(a.Name) + len(a.Hostname) + len(a.Platform) + len(a.Metadata)
 		if held > maxHeld {
+			e.activated[uuid.Nil] = true
 			return errFull
 		}
+		e.activated[m.Relationships.Product.Data.ID] = true
 		id := m.Relationships.License.Data.ID
 		e.machines[id] = append(e.machines[id], m)
 		return nil
@@ -146,6 +159,7 @@ func (e *export) gather(ctx context.Context, l sold) (holding, error) {
 			return h, err
 		}
 		h.entitlements = without(codes, o.entitlements)
+		h.annotated = e.anyAnnotated(h.entitlements)
 	}
 	email, err := e.emailOf(ctx, l.Relationships.Owner.Data.ID)
 	h.ownerEmail = email
@@ -165,14 +179,19 @@ func (e *export) emailOf(ctx context.Context, userID uuid.UUID) (string, error) 
 	return e.emails[userID], err
 }
 
-// codes returns the codes in a list of entitlements.
+// codes returns the codes in a list of entitlements, and notes those that have metadata.
 func (e *export) codes(ctx context.Context, path string) ([]string, error) {
 	var codes []string
 	err := each(ctx, e, path, func(found entitlement) error {
 		codes = append(codes, found.Attributes.Code)
+		e.annotated[found.Attributes.Code] = hasEntries(found.Attributes.Metadata)
 		return nil
 	})
 	return codes, err
+}
+
+func (e *export) anyAnnotated(codes []string) bool {
+	return slices.ContainsFunc(codes, func(code string) bool { return e.annotated[code] })
 }
 
 func without(codes, others []string) []string {

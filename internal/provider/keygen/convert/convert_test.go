@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -173,6 +174,53 @@ func TestEveryMachineThatValidatedIsWithinTheLimit(t *testing.T) {
 	assert.Nil(t, unlimited.Terms.SeatLimit())
 }
 
+func TestAProductThatNeverActivatesNeedsNoSeat(t *testing.T) {
+	t.Parallel()
+	a := newAccount()
+	plugin := link("product", a.add("/products", `"name": "Plugin"`, ""))
+	editor := link("product", a.add("/products", `"name": "Editor"`, ""))
+	a.add("/machines", `"fingerprint": "pc"`, editor)
+	cases := []struct {
+		product, policy string
+		limit           *int
+		caveats         string
+	}{
+		{product: plugin, caveats: "no_seat_limit"},
+		{product: plugin, policy: `, "duration": 86400, "expirationBasis": "FROM_FIRST_USE"`, caveats: "starts_at_activation no_seat_limit must_activate"},
+		{product: editor, limit: new(1), caveats: "must_activate"},
+		{product: plugin, policy: `, "floating": true`, limit: new(1), caveats: "must_activate"},
+		{product: plugin, policy: `, "requireHeartbeat": true`, limit: new(1), caveats: "must_activate"},
+		{product: plugin, policy: `, "expirationBasis": "FROM_FIRST_ACTIVATION"`, limit: new(1), caveats: "must_activate"},
+		{product: plugin, policy: `, "strict": true`, limit: new(1)},
+		{product: plugin, policy: `, "requireFingerprintScope": true`, limit: new(1)},
+	}
+	for _, c := range cases {
+		a.sell(a.add("/policies", `"maxMachines": 1`+c.policy, c.product), `"maxMachines": 1`)
+	}
+	plans, records, err := a.export(t)
+	require.NoError(t, err)
+	for i, c := range cases {
+		assert.Equal(t, c.limit, records[i].Terms.SeatLimit(), "%+v", c)
+		assert.Equal(t, c.caveats, codes(slices.Concat(plans[i].Caveats, records[i].Caveats)), "%+v", c)
+	}
+}
+
+func TestMetadataOfProductsAndEntitlementsIsNamed(t *testing.T) {
+	t.Parallel()
+	const sso = `"code": "SSO", "metadata": {"users": 5}`
+	a := newAccount()
+	a.add("/entitlements", sso, "")
+	a.add("/policies", `"floating": true`, link("product", a.add("/products", `"metadata": {"a": 1}`, "")))
+	a.add("/policies/"+a.add("/policies", `"floating": true`, "")+"/entitlements", sso, "")
+	a.add("/licenses/"+a.sell(a.add("/policies", `"floating": true`, ""), "")+"/entitlements", sso, "")
+	plans, records, err := a.export(t)
+	require.NoError(t, err)
+	for _, found := range [][]license.Caveat{plans[0].Caveats, plans[1].Caveats, records[0].Caveats} {
+		assert.Equal(t, "catalog_metadata", codes(found))
+	}
+	assert.Empty(t, plans[2].Caveats)
+}
+
 func TestWhatCannotBeCarriedOverIsNamed(t *testing.T) {
 	t.Parallel()
 	for policy, want := range map[string]string{
@@ -185,7 +233,7 @@ func TestWhatCannotBeCarriedOverIsNamed(t *testing.T) {
 		`"protected": true, "requireUserScope": true, "scheme": "ED25519_SIGN"`:              "protected required_scope key_scheme",
 		`"usePool": true, "metadata": {"a": 1}, "name": "` + strings.Repeat("n", 256) + `"`:  "key_pool policy_metadata name_shortened",
 	} {
-		plan, _ := one(t, policy, "")
+		plan, _ := one(t, policy, "", machines(1)...)
 		assert.Equal(t, want, codes(plan.Caveats), policy)
 	}
 	for attributes, want := range map[string]string{
@@ -246,7 +294,7 @@ func TestALicenseCostsACallOnlyIfItMust(t *testing.T) {
 	assert.Contains(t, records[1].Terms.Entitlements, "SSO")
 	assert.Len(t, records[2].Seats, 1)
 	assert.Equal(t, []string{
-		"/policies", "/products", "/entitlements", "/policies/" + full + "/entitlements", "/policies/" + basic + "/entitlements", "/machines", "/licenses",
+		"/machines", "/policies", "/products", "/entitlements", "/policies/" + full + "/entitlements", "/policies/" + basic + "/entitlements", "/licenses",
 		"/licenses/" + addOn + "/entitlements", "/licenses/" + deleted + "/entitlements", "/licenses/" + justActivated + "/machines",
 	}, a.calls)
 

@@ -15,6 +15,8 @@ const (
 	// endlessGrace is the longest period that Keyward takes.
 	endlessGrace license.Period = "P100Y"
 
+	fromFirstActivation = "FROM_FIRST_ACTIVATION"
+
 	// defaultHeartbeat is Keygen's, in seconds.
 	defaultHeartbeat = 600
 	// anyNumber stands for no limit where a machine is required, because a license without a limit validates
@@ -87,9 +89,17 @@ func (a policyAttributes) needsMachine() bool {
 	return a.Strict || a.RequireFingerprintScope || a.RequireMachineScope
 }
 
+// goesByKeyAlone reports whether the limit of one machine is only Keygen's default, which holds for nobody
+// because the software never activates. As a seat limit, it would lock out every customer.
+func (a policyAttributes) goesByKeyAlone() bool {
+	return a.neverActivated && !a.Floating && !a.needsMachine() && !a.RequireHeartbeat && a.ExpirationBasis != fromFirstActivation
+}
+
 // seatLimit translates the maxMachines of the policy, or of one of its licenses.
 func (a policyAttributes) seatLimit(maxMachines *int) *int {
 	switch {
+	case a.goesByKeyAlone():
+		return nil
 	case maxMachines != nil:
 		// Keygen always lets the first machine in. To an import, the largest number would mean no activation.
 		return new(min(max(*maxMachines, 1), anyNumber))
@@ -122,13 +132,14 @@ func (a policyAttributes) validates(machines, limit int) bool {
 func (a policyAttributes) caveats() caveats {
 	var found caveats
 	found.addLimits(a.limits)
-	found.addIf(a.waits() && a.ExpirationBasis != "FROM_FIRST_ACTIVATION", caveatStart)
+	found.addIf(a.waits() && a.ExpirationBasis != fromFirstActivation, caveatStart)
 	found.addIf(a.ExpirationStrategy == maintainAccess, caveatMaintain)
 	found.addIf(a.ExpirationStrategy == allowAccess, caveatAllow)
 	found.addIf(a.Duration > 0 && isSet(a.RenewalBasis, "FROM_EXPIRY"), caveatRenewal)
 	found.addIf(isSet(a.OverageStrategy, "NO_OVERAGE"), caveatOverage)
 	found.addIf(a.LeasingStrategy == "PER_USER", caveatPerUser)
 	found.addIf(a.MaxMachines == nil && a.Floating && a.needsMachine(), caveatAnyNumber)
+	found.addIf(a.goesByKeyAlone(), caveatKeyAlone)
 	found.addIf(isSet(a.Uniqueness, "UNIQUE_PER_LICENSE"), caveatUniqueness)
 	found.addIf(isSet(a.Matching, "MATCH_ANY"), caveatMatching)
 	found.addIf(a.RequireCheckIn, caveatCheckIn)

@@ -18,8 +18,10 @@ type holding struct {
 	plan   *license.Plan
 	// entitlements has the codes that the policy does not grant.
 	entitlements []string
-	machines     []machine
-	ownerEmail   string
+	// annotated is set if one of those has metadata.
+	annotated  bool
+	machines   []machine
+	ownerEmail string
 }
 
 // record translates the license, with all of its seats. The id is Keyward's for it.
@@ -39,6 +41,7 @@ func (h holding) record(id string) license.Record {
 	}
 	h.setDates(t)
 	t.Entitlements = grant(h.entitlements, &found)
+	found.addIf(h.annotated, caveatCatalogMetadata)
 	if hasEntries(a.Metadata) {
 		t.Metadata = a.Metadata.Clone()
 		_ = t.Metadata.Compact() // hasEntries has checked it.
@@ -121,16 +124,17 @@ func (h holding) seats(found *caveats) []license.Activation {
 // hasDetails reports whether a machine has more than a seat can hold.
 func (a machineAttributes) hasDetails() bool {
 	hasTwoNames := a.Name != "" && a.Hostname != "" && a.Name != a.Hostname
-	return hasTwoNames || a.IP != "" || a.Platform != "" || a.Cores > 0 || hasEntries(a.Metadata)
+	return hasTwoNames || a.IP != "" || a.Platform != "" || max(a.Cores, a.Memory, a.Disk) > 0 || hasEntries(a.Metadata)
 }
 
 // ownSeatLimit returns nil if the plan's limit is right for the license, so that the license follows the plan.
 func (h holding) ownSeatLimit(seats int, found *caveats) *int {
 	limit := h.policy.seatLimit(cmp.Or(h.Attributes.MaxMachines, h.policy.MaxMachines))
+	waits := h.Attributes.Expiry == nil && h.policy.waits()
+	found.addIf((limit != nil || waits) && len(h.machines) == 0 && !h.policy.needsMachine(), caveatMustActivate)
 	if limit == nil {
 		return nil
 	}
-	found.addIf(len(h.machines) == 0 && !h.policy.needsMachine(), caveatMustActivate)
 	if seats > *limit {
 		keepsAll := h.policy.validates(len(h.machines), *limit)
 		found.addIf(keepsAll, caveatRaised)

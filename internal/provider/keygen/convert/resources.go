@@ -49,12 +49,14 @@ type relationship struct {
 }
 
 type productAttributes struct {
-	Name string `json:"name"`
-	Code string `json:"code"`
+	Name     string         `json:"name"`
+	Code     string         `json:"code"`
+	Metadata jsontext.Value `json:"metadata"`
 }
 
 type entitlementAttributes struct {
-	Code string `json:"code"`
+	Code     string         `json:"code"`
+	Metadata jsontext.Value `json:"metadata"`
 }
 
 type userAttributes struct {
@@ -106,6 +108,9 @@ type policyAttributes struct {
 	RequireUserScope        bool `json:"requireUserScope"`
 	RequireChecksumScope    bool `json:"requireChecksumScope"`
 	RequireVersionScope     bool `json:"requireVersionScope"`
+
+	// neverActivated is not one of Keygen's attributes. It is set if the policy's product has no machine.
+	neverActivated bool
 }
 
 type licenseAttributes struct {
@@ -130,6 +135,8 @@ type machineAttributes struct {
 	IP              string         `json:"ip"`
 	Platform        string         `json:"platform"`
 	Cores           int64          `json:"cores"`
+	Memory          int64          `json:"memory"`
+	Disk            int64          `json:"disk"`
 	Metadata        jsontext.Value `json:"metadata"`
 }
 
