@@ -21,7 +21,7 @@ var (
 	caveatAllow = caveat("expiry_ends_nothing",
 		"Keygen kept the license valid after its expiry. It now has 100 years of grace.")
 	caveatRenewal = caveat("renewal_basis",
-		"Renewals follow Keyward's rule, and not the policy's renewal basis.")
+		"A renewal no longer follows the policy's basis. It counts from the expiry, or from now once the license is out of grace.")
 	caveatOverage = caveat("overage",
 		"Keyward allows no overage. Machines that have a seat keep it, but none is added past the limit.")
 	caveatPerUser = caveat("machines_per_user",

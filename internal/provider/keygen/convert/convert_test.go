@@ -186,7 +186,7 @@ func TestAProductThatNeverActivatesNeedsNoSeat(t *testing.T) {
 		caveats         string
 	}{
 		{product: plugin, caveats: "no_seat_limit"},
-		{product: plugin, policy: `, "duration": 86400, "expirationBasis": "FROM_FIRST_USE"`, caveats: "starts_at_activation no_seat_limit must_activate"},
+		{product: plugin, policy: `, "duration": 86400, "expirationBasis": "FROM_FIRST_USE"`, caveats: "starts_at_activation renewal_basis no_seat_limit must_activate"},
 		{product: editor, limit: new(1), caveats: "must_activate"},
 		{product: plugin, policy: `, "floating": true`, limit: new(1), caveats: "must_activate"},
 		{product: plugin, policy: `, "requireHeartbeat": true`, limit: new(1), caveats: "must_activate"},
@@ -226,6 +226,9 @@ func TestWhatCannotBeCarriedOverIsNamed(t *testing.T) {
 	for policy, want := range map[string]string{
 		`"overageStrategy": "NO_OVERAGE", "renewalBasis": "FROM_EXPIRY", "metadata": { }, "maxCores": null`: "",
 
+		`"duration": 86400, "renewalBasis": "FROM_NOW_IF_EXPIRED"`:                           "",
+		`"duration": 86400, "renewalBasis": "FROM_EXPIRY"`:                                   "renewal_basis",
+		`"duration": 86400, "expirationStrategy": "ALLOW_ACCESS"`:                            "expiry_ends_nothing",
 		`"maxDisk": 10000000000000, "maxProcesses": 2, "maxUsers": 3`:                        "hardware_limit process_limit user_limit",
 		`"duration": 86400, "expirationBasis": "FROM_FIRST_USE", "renewalBasis": "FROM_NOW"`: "starts_at_activation renewal_basis",
 		`"overageStrategy": "ALLOW_2X_OVERAGE", "machineMatchingStrategy": "MATCH_ALL"`:      "overage machine_matching",

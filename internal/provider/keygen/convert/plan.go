@@ -84,6 +84,15 @@ func (a policyAttributes) grace() license.Period {
 	return ""
 }
 
+// renewsAsKeyward reports whether a renewal counts from the same moment as in Keyward, which counts from the
+// expiry until the grace has ended, and then from now.
+func (a policyAttributes) renewsAsKeyward() bool {
+	if a.grace() == endlessGrace {
+		return !isSet(a.RenewalBasis, "FROM_EXPIRY")
+	}
+	return a.RenewalBasis == "FROM_NOW_IF_EXPIRED"
+}
+
 // needsMachine reports whether Keygen refuses a license that has no machine.
 func (a policyAttributes) needsMachine() bool {
 	return a.Strict || a.RequireFingerprintScope || a.RequireMachineScope
@@ -135,7 +144,7 @@ func (a policyAttributes) caveats() caveats {
 	found.addIf(a.waits() && a.ExpirationBasis != fromFirstActivation, caveatStart)
 	found.addIf(a.ExpirationStrategy == maintainAccess, caveatMaintain)
 	found.addIf(a.ExpirationStrategy == allowAccess, caveatAllow)
-	found.addIf(a.Duration > 0 && isSet(a.RenewalBasis, "FROM_EXPIRY"), caveatRenewal)
+	found.addIf(a.Duration > 0 && !a.renewsAsKeyward(), caveatRenewal)
 	found.addIf(isSet(a.OverageStrategy, "NO_OVERAGE"), caveatOverage)
 	found.addIf(a.LeasingStrategy == "PER_USER", caveatPerUser)
 	found.addIf(a.MaxMachines == nil && a.Floating && a.needsMachine(), caveatAnyNumber)
