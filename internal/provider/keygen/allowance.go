@@ -24,6 +24,8 @@ const (
 const (
 	// briefly outlasts a window of one second.
 	briefly = 1500 * time.Millisecond
+	// askAgainAfter is how long a request waits for the answers to others.
+	askAgainAfter = 50 * time.Millisecond
 	// longestWindow is the longest that Keygen is known to have used.
 	longestWindow = 10 * time.Minute
 )
@@ -43,6 +45,10 @@ type allowance struct {
 	mu               sync.Mutex
 	limit, remaining int
 	resets           time.Time
+	// window is the header that resets was read from.
+	window int64
+	// underWay counts this replica's requests that have no answer yet.
+	underWay int
 }
 
 // note reads the rate-limit headers of an answer.
@@ -64,16 +70,21 @@ func (a *allowance) note(header http.Header) {
 
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if resets.Equal(a.resets) {
+	switch {
+	case reset < a.window && time.Until(resets) <= 0:
+		return // a late answer about a window that has ended
+	case reset == a.window:
 		// The answer does not count requests that were sent after it.
 		remaining = min(remaining, a.remaining)
 	}
 	a.limit = limit
 	a.remaining = remaining
 	a.resets = resets
+	a.window = reset
 }
 
-// take returns once a request may be sent, or fails if that would take too long.
+// take returns once a request may be sent, or fails if that would take too long. Unless it fails, the caller
+// must call done.
 func (a *allowance) take(ctx context.Context, p pace) error {
 	giveUp := time.Now().Add(max(p.patience(), briefly))
 	if deadline, ok := ctx.Deadline(); ok && deadline.Before(giveUp) {
@@ -97,17 +108,33 @@ func (a *allowance) take(ctx context.Context, p pace) error {
 
 var errUsedUp = fault.Withhold(fault.ProviderBusy, "this account has used up its rate limit at keygen")
 
-// tryTake counts a request, or else returns how long it has to wait.
+// tryTake counts a request as under way, or else returns how long it has to wait.
 func (a *allowance) tryTake(p pace) time.Duration {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	reserved := 0
+	left := a.remaining
+	untilReset := time.Until(a.resets)
+	if untilReset <= 0 {
+		left = a.limit
+	}
 	if p == patient {
-		reserved = a.limit / 5
+		left -= a.limit / 5
 	}
-	if a.remaining <= reserved {
-		return time.Until(a.resets)
+	switch {
+	case a.limit == 0 || left > a.underWay:
+		a.underWay++
+		return 0
+	case left > 0:
+		// Keygen may have counted those requests already, which their answers will show.
+		return askAgainAfter
+	default:
+		return untilReset
 	}
-	a.remaining--
-	return 0
+}
+
+// done ends a request that take let through.
+func (a *allowance) done() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.underWay--
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -189,4 +190,25 @@ func TestListWaitsForTheNextWindowAndForRetryAfter(t *testing.T) {
 	assert.Equal(t, want, keys)
 	assert.Equal(t, 4, v.sim.Calls(""))
 	assert.Zero(t, v.account.Throttled())
+}
+
+func TestCallsThatWaitForAWindowDoNotOverrunIt(t *testing.T) {
+	t.Parallel()
+	v := newVendor(t)
+	h := handleOf(v.add(1)[0])
+	v.account.SetQuirks(keygensim.Quirks{RateLimit: 4, RateWindow: time.Second})
+	_, err := v.Get(t.Context(), h)
+	require.NoError(t, err)
+
+	var callers sync.WaitGroup
+	for range 30 {
+		callers.Go(func() {
+			if _, err := v.Get(t.Context(), h); err != nil {
+				assertFault(t, err, fault.ProviderBusy)
+			}
+		})
+	}
+	callers.Wait()
+	assert.Zero(t, v.account.Throttled())
+	assert.Greater(t, v.sim.Calls(""), 4, "a new window lets calls through again")
 }

@@ -68,6 +68,7 @@ func (d *driver) send(ctx context.Context, r request, read func(status int, body
 	if err := d.allowance.take(ctx, r.pace); err != nil {
 		return err
 	}
+	defer d.allowance.done()
 	return d.guard.Send(ctx, d.accountID, out)
 }
 
