@@ -52,6 +52,13 @@ func TestThroughTheAPI(t *testing.T) {
 		assert.NotContains(t, c.Logs(), "eyJhY2NvdW50")
 	})
 
+	t.Run("a suspension outlasts the ban of a license's owner", func(t *testing.T) {
+		vendor := c.Keygen()
+		banned := vendor.Sim.Add(keygensim.License{Policy: vendor.Policy.ID, Banned: true})[0]
+		vendor.Post("/api/licenses/"+banned.Key+"/suspend", "").Is(t, http.StatusOK)
+		assert.True(t, vendor.Sim.Licenses()[0].Suspended)
+	})
+
 	t.Run("an account that is gone does not settle a lost delete", func(t *testing.T) {
 		vendor := c.Keygen()
 		made := vendor.Issue(t, "Ada")

@@ -74,9 +74,9 @@ func (j *Journal) checkCap(ctx context.Context, tx pgx.Tx, op Operation, p *capa
 	return nil
 }
 
-// taken returns how many sites count against the cap. It starts from the provider's list, and
+// taken returns how many licenses count against the cap. It starts from the provider's list, and
 // applies the creates and deletes that have succeeded since the list began. It then adds the
-// unresolved creates that may have bought a site, or are ahead of op in the queue.
+// unresolved creates that may have bought a license, or are ahead of op in the queue.
 func (p *capacity) taken(ctx context.Context, tx pgx.Tx, op Operation) (int, error) {
 	rows, _ := tx.Query(ctx, `
 		SELECT kind, license_id, '' FROM operations
@@ -105,7 +105,7 @@ func (p *capacity) taken(ctx context.Context, tx pgx.Tx, op Operation) (int, err
 		return nil
 	})
 	bought = slices.DeleteFunc(bought, func(id string) bool { return deleted[id] })
-	claims = slices.DeleteFunc(claims, func(claim string) bool { // The list already has this create's site.
+	claims = slices.DeleteFunc(claims, func(claim string) bool { // The list already has this create's license.
 		return slices.ContainsFunc(p.holders[claim], func(id string) bool { return !deleted[id] })
 	})
 	return count + len(bought) + len(claims), err

@@ -98,14 +98,14 @@ func TestLifecycleWrites(t *testing.T) {
 			l := s.sell(t)
 			w := suspend(l, true)
 			w.Reason = "chargeback"
-			for _, w := range []operation.Write{w, w, suspend(l, false)} {
+			for _, w := range []operation.Write{w, w, suspend(l, false), suspend(l, false)} {
 				s.write(t, w)
 			}
 			assert.Equal(t, []string{
 				`license.suspended {"suspended": false} {"suspended": true} chargeback`,
 				`license.reinstated {"suspended": true} {"suspended": false}`,
 			}, s.changes(t))
-			assert.Equal(t, 2, s.count("update"))
+			assert.Equal(t, 3, s.count("update"))
 		},
 		"If-Match is checked again once the write has its turn": func(t *testing.T, s shop) {
 			l := s.sell(t)

@@ -75,7 +75,7 @@ func (j *Journal) execute(ctx context.Context, op *Operation, a Account) error {
 	if err != nil {
 		return j.conclude(ctx, op, afterFailure(*op, err))
 	}
-	if op.isAction() && op.showsIn(&op.before) {
+	if op.changesNothing() {
 		return j.conclude(ctx, op, step{to: Succeeded, license: &op.before})
 	}
 	sent := j.sentStep()
@@ -114,10 +114,12 @@ func (j *Journal) execute(ctx context.Context, op *Operation, a Account) error {
 	return err
 }
 
-// isAction reports whether op suspends, reinstates or renews a license that was just read. Such a
-// write is not sent if it would change nothing.
-func (op Operation) isAction() bool {
-	return op.intent.Reread && op.success() != event.LicenseUpdated && op.Kind == Update
+// changesNothing reports whether op reinstates or renews a license that was just read, and needs
+// neither. A suspension is always sent, because a license may show as suspended for a cause that
+// can end, such as its owner's ban.
+func (op Operation) changesNothing() bool {
+	action := op.success()
+	return op.intent.Reread && (action == event.LicenseReinstated || action == event.LicenseRenewed) && op.showsIn(&op.before)
 }
 
 // sendingContext must be called before the step to Sent renews the lease, so that the deadline for
