@@ -70,12 +70,31 @@ func (c *Cache) Get(ctx context.Context, account string, driver license.GettingD
 	if fault.Is(err, fault.ProviderAuthFailed) {
 		return license.License{}, license.Source{}, err
 	}
-	c.lastMirror(ctx, account) // It may have a copy that this replica lacks.
-	s, hasWrites = c.withLastWrite(ctx, account, c.heldCopy(account, h), h, generation)
+	s, hasWrites = c.lastCopy(ctx, account, h, generation)
 	if !hasWrites || time.Since(s.fetchedAt) > c.settings.TTL(account)+c.settings.StaleFor {
 		return license.License{}, license.Source{}, err
 	}
 	return s.answer(license.Source{Hit: true, Stale: true})
+}
+
+// Held returns the last copy that Keyward has of a license, however old. It never calls the provider.
+func (c *Cache) Held(ctx context.Context, account string, h license.Handle) (license.License, bool) {
+	s, _ := c.lastCopy(ctx, account, h, c.generation(ctx, account))
+	return s.license, s.license.ID != "" && !s.gone
+}
+
+// lastCopy is withLastWrite for the newest copy that this replica or the account's mirror has.
+func (c *Cache) lastCopy(ctx context.Context, account string, h license.Handle, generation string) (_ single, hasWrites bool) {
+	c.lastMirror(ctx, account) // It may have a copy that this replica lacks.
+	if h.ID == "" {
+		// Only the view knows the key of a license that was created since the fetch.
+		if v, _ := c.view(ctx, account, generation); v.patched != nil {
+			if l, ok := v.patched.written.Find(h.Key); ok {
+				h = l.Handle()
+			}
+		}
+	}
+	return c.withLastWrite(ctx, account, c.heldCopy(account, h), h, generation)
 }
 
 // unshared keeps gets apart while Redis is down. There are no generations then, so a get that is

@@ -195,3 +195,28 @@ func TestACapByCountIsExactWhenReplicasRace(t *testing.T) {
 	shop.Issue(t, "Last")
 	shop.Post(licenses, shop.Order("Too many")).Fails(t, 409, "quota_exceeded")
 }
+
+func TestAKeyStillNamesItsLicenseDuringAnOutage(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t, "RECONCILE_EVERY=50ms")
+	shop := c.Keygen()
+	listed := shop.AddLicenses(1)[0]
+	shop.Licenses(t)
+	made := shop.Issue(t, "Made since the list")
+	other := shop.On(c.AddReplica("RECONCILE_EVERY=50ms"))
+
+	c.Admin.Post(breakers+"/keygen/hold", "").Is(t, 200)
+	assert.Equal(t, made.ID, apptest.Data[apptest.License](t, other.Get(licenses+"/"+made.Key).Is(t, 200)).ID)
+	other.Async().Delete(licenses+"/A-KEY-NEVER-SEEN").Fails(t, 504, "provider_unavailable")
+	queued := []apptest.Answer{
+		other.Async().Delete(licenses+"/"+listed.Key).Is(t, 202),
+		other.Async().Post(licenses+"/"+made.Key+"/suspend", "").Is(t, 202),
+	}
+	c.Admin.Post(breakers+"/keygen/reset", "").Is(t, 200)
+
+	for _, answer := range queued {
+		shop.Outcome(t, apptest.Data[apptest.Operation](t, answer), "succeeded")
+	}
+	require.Len(t, shop.Sim.Licenses(), 1)
+	assert.True(t, shop.Sim.Licenses()[0].Suspended)
+}

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -27,6 +28,16 @@ func (p Provider) resolve(ctx context.Context, ref string) (license.License, err
 		return license.License{ID: h.ID, Key: h.Key}, nil
 	}
 	return p.current(ctx, ref)
+}
+
+// resolveOffline finds the license for a write that is queued because resolve could not reach the
+// provider. An id is enough, since the worker looks the key up once the provider is back.
+func (p Provider) resolveOffline(ctx context.Context, ref string) (license.License, bool) {
+	h := p.Account.Driver.Identify(ref)
+	if license.IsID(ref) {
+		return license.License{ID: cmp.Or(h.ID, ref)}, true
+	}
+	return p.Cache.Held(ctx, p.Account.ID, h)
 }
 
 // current finds a license without using a stale copy. Even a fresh list in the cache may lack a

@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -67,13 +66,14 @@ func (p Provider) write(ctx context.Context, ref string, w operation.Write) (lic
 	} else {
 		w.Target, err = p.resolve(ctx, ref)
 	}
-	switch {
-	case err == nil:
+	if err == nil {
 		return p.Journal.Run(ctx, p.Account, w)
-	case w.IfMatch == nil && w.MayQueue && license.IsID(ref) && operation.IsTransient(err):
-		// The worker will look the key up once the provider is back.
-		w.Target = license.License{ID: cmp.Or(p.Account.Driver.Identify(ref).ID, ref)}
-		return p.Journal.Enqueue(ctx, p.Account, w)
+	}
+	if w.IfMatch == nil && w.MayQueue && operation.IsTransient(err) {
+		if target, known := p.resolveOffline(ctx, ref); known {
+			w.Target = target
+			return p.Journal.Enqueue(ctx, p.Account, w)
+		}
 	}
 	return license.Receipt{}, err
 }
