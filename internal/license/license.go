@@ -3,6 +3,7 @@
 package license
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/base32"
 	"strings"
@@ -39,6 +40,9 @@ type License struct {
 
 // ProductionDomain returns the first domain, or "" if there is none.
 func (l License) ProductionDomain() string { return first(l.Domains) }
+
+// Title returns the license's name, or its id if it was made at a provider that needs no name.
+func (l License) Title() string { return cmp.Or(l.Name, l.ID) }
 
 // Cursor returns the license's position in a list.
 func (l License) Cursor() cursor.Cursor { return cursor.At(l.CreatedAt, l.ID) }

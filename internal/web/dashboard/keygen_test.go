@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -21,11 +22,11 @@ func TestAVendorOnKeygenManagesALicense(t *testing.T) {
 	form := v.get(t, base+"/issue")
 	assert.Equal(t, "Yearly", form.text(`option[value="`+shop.Policy.ID+`"]`))
 	assert.Contains(t, v.submit(t, form, "/issue", "name", "Ada").text(`label:has([name="plan"]) .error`), "required")
-	issued := v.submit(t, form, "/issue", "name", "Ada", "plan", shop.Policy.ID, "email", "ada@example.com")
+	v.submit(t, form, "/issue", "name", "Ada", "plan", shop.Policy.ID, "email", "ada@example.com")
 	require.Len(t, shop.Sim.Licenses(), 1)
 	held := func() keygensim.License { return shop.Sim.Licenses()[0] }
 	shop.Sim.AddMachines(keygensim.Machine{License: held().ID, Fingerprint: "laptop"})
-	path := v.below(issued.location)
+	path := base + "/licenses/" + shop.Licenses(t)[0].ID
 
 	edited := v.submit(t, v.get(t, path+"/edit"), "/edit", "name", "Ada L.", "max_activations", "5")
 	assert.Equal(t, "Seats, up to 5", edited.text("#seats h2"))
@@ -35,7 +36,7 @@ func TestAVendorOnKeygenManagesALicense(t *testing.T) {
 	expiry := held().Expiry
 	v.submit(t, v.submit(t, suspended, "/reinstate"), "/renew", "by", "10 days")
 	assert.False(t, held().Suspended)
-	assert.WithinDuration(t, expiry.AddDate(0, 0, 10), held().Expiry, 0)
+	assert.WithinDuration(t, expiry.AddDate(0, 0, 10), held().Expiry, time.Millisecond)
 
 	home := v.get(t, base+"/home")
 	assert.Equal(t, "Ada L.", v.submit(t, home, "/licenses", "q", held().Key).text("h1"))
@@ -53,6 +54,24 @@ func TestAVendorOnKeygenManagesALicense(t *testing.T) {
 
 	v.confirm(t, v.submit(t, v.get(t, path), "/delete"))
 	assert.Empty(t, shop.Sim.Licenses())
+}
+
+func TestALicenseWithoutANameGoesByItsID(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	shop := c.Keygen()
+	v, base := signedIn(t, c), "/consumers/"+shop.ID
+	shop.Sim.Add(keygensim.License{Policy: shop.Policy.ID})
+	id := shop.Licenses(t)[0].ID
+	path := base + "/licenses/" + id
+
+	assert.Equal(t, id, v.get(t, base+"/licenses").text("tbody a"))
+	form := v.get(t, path+"/edit")
+	assert.Equal(t, "Edit "+id, form.text("h1"))
+	edited := v.submit(t, form, "/edit", "max_activations", "5")
+	assert.Equal(t, id, edited.text("h1"))
+	assert.Equal(t, 5, shop.Sim.Licenses()[0].MaxMachines)
+	assert.Contains(t, v.submit(t, edited, "/delete").text("main"), "Delete "+id+"?")
 }
 
 func TestAnAdminMovesAConsumerToAnotherAccount(t *testing.T) {

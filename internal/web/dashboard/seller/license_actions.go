@@ -120,11 +120,11 @@ func deleteLicense(v *ui.Visit, l license.License) (ui.Outcome, error) {
 			detail = "The license is deleted at " + provider + ", and its key stops working. This cannot be undone."
 		}
 		return ui.Outcome{}, ui.Confirmation{
-			Title:  "Delete " + l.Name + "?",
+			Title:  "Delete " + l.Title() + "?",
 			Detail: detail,
 			Button: "Delete for good",
 		}
 	}
 	_, err := v.Licenses.Delete(v.Context(), v.WriteRequest(), l.ID)
-	return ui.Done(v.Base()+"/licenses", "%s was deleted.", l.Name), err
+	return ui.Done(v.Base()+"/licenses", "%s was deleted.", l.Title()), err
 }

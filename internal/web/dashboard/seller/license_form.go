@@ -152,7 +152,7 @@ func editLicense(v *ui.Visit) error {
 	if err != nil {
 		return err
 	}
-	return ui.Render(v, templates, "license_form", "Edit "+l.Name, licenseForm{
+	return ui.Render(v, templates, "license_form", "Edit "+l.Title(), licenseForm{
 		License:   l,
 		Action:    licensePath(v, l.ID) + "/edit",
 		Version:   l.Version(),
@@ -168,7 +168,7 @@ func updateLicense(v *ui.Visit, l license.License) (ui.Outcome, error) {
 		return ui.NothingChanged(licensePath(v, l.ID)), err
 	}
 	if effects := pastDates(in.Terms, time.Now()); len(effects) > 0 && v.HasOutsideProvider() && !v.Confirmed() {
-		return ui.Outcome{}, confirmEffects("Change "+l.Name+"?", effects)
+		return ui.Outcome{}, confirmEffects("Change "+l.Title()+"?", effects)
 	}
 	if v.Features().Authority != nil && !v.Confirmed() {
 		preview, err := v.Licenses.PreviewUpdate(v.Context(), v.EditRequest(), l.ID, in)
@@ -180,7 +180,7 @@ func updateLicense(v *ui.Visit, l license.License) (ui.Outcome, error) {
 				// A token that may not read must not learn the license's terms from the question.
 				effects = []string{"This changes its dates, its seats or its domains."}
 			}
-			return ui.Outcome{}, confirmEffects("Change "+l.Name+"?", effects)
+			return ui.Outcome{}, confirmEffects("Change "+l.Title()+"?", effects)
 		}
 	}
 	_, err := v.Licenses.Update(v.Context(), v.EditRequest(), l.ID, in)

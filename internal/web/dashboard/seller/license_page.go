@@ -103,7 +103,7 @@ func (d Dashboard) showLicense(v *ui.Visit) error {
 			return err
 		}
 	}
-	return ui.Render(v, templates, "license", l.Name, p)
+	return ui.Render(v, templates, "license", l.Title(), p)
 }
 
 // addOutsideSeats adds the seats, if the provider has them. The page opens without them while the provider
