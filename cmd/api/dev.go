@@ -15,8 +15,8 @@ func devCommand(environ []string) *cobra.Command {
 	var demo bool
 	cmd := &cobra.Command{
 		Use:   "dev",
-		Short: "Serve the API with its own Postgres, Redis, mailbox, and simulated Stripe and Statamic",
-		Long: "Serve the API with its own Postgres, Redis, mailbox, and simulated Stripe and Statamic, migrated and seeded.\n" +
+		Short: "Serve the API with its own Postgres, Redis, mailbox, and simulated Stripe, Statamic and Keygen",
+		Long: "Serve the API with its own Postgres, Redis, mailbox, and simulated Stripe, Statamic and Keygen, migrated and seeded.\n" +
 			"The data survives a restart. The URL and tokens are written to dev.env in the data directory.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
