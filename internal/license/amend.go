@@ -134,5 +134,8 @@ func (l License) Amendments(stored License) []string {
 	if bytes.Equal(before, after) {
 		return nil
 	}
+	// Metadata keeps the order that it was sent in, which a CSV file does not. Both values are valid JSON.
+	_ = before.Format(jsontext.ReorderRawObjects(true))
+	_ = after.Format(jsontext.ReorderRawObjects(true))
 	return differences(before, after)
 }

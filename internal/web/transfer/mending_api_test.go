@@ -87,6 +87,14 @@ func TestALaterExportAlsoTakesAway(t *testing.T) {
 	}
 }
 
+func TestTheOrderOfMetadataIsNoDifference(t *testing.T) {
+	t.Parallel()
+	vendor := apptest.Start(t).Local()
+	importRow(t, vendor, "", `{"key": "ordered", "metadata": {"tier": "gold", "order": 7}}`)
+	assert.Equal(t, license.RowExisting, importRow(t, vendor, "", `{"key": "ordered", "metadata": {"order": 7, "tier": "gold"}}`).Outcome)
+	assert.Equal(t, []string{"metadata"}, importRow(t, vendor, "", `{"key": "ordered", "metadata": {"order": 8, "tier": "gold"}}`).Fields)
+}
+
 func TestAnUpdateMendsAMissingPlanAndAWrongZone(t *testing.T) {
 	t.Parallel()
 	vendor := apptest.Start(t).Local()
