@@ -456,15 +456,14 @@ paths:
                   meta: {$ref: '#/components/schemas/Freshness'}
               example:
                 data:
-                  <<: &consumer
-                    id: con_7h2n5r8t4w6y9a1e
-                    name: storefront
-                    provider: {name: local}
-                    abilities: ['licenses:read', 'licenses:write', 'licenses:delete']
-                    rate_limit_per_minute: 600
-                    active: true
-                    created_at: '2026-03-01T08:00:00Z'
-                    updated_at: '2026-03-01T08:00:00Z'
+                  id: con_7h2n5r8t4w6y9a1e
+                  name: storefront
+                  provider: {name: local}
+                  abilities: ['licenses:read', 'licenses:write', 'licenses:delete']
+                  rate_limit_per_minute: 600
+                  active: true
+                  created_at: '2026-03-01T08:00:00Z'
+                  updated_at: '2026-03-01T08:00:00Z'
                   token_id: tok_3f6j9p2s5u8z1c4g
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '429': {$ref: '#/components/responses/RateLimited'}
@@ -504,16 +503,17 @@ paths:
                   data: {$ref: '#/components/schemas/License'}
               example:
                 data:
-                  <<: &builtIn
-                    <<: *license
-                    key: K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE
-                    status: active
-                    expires_at: '2027-03-02T00:00:00Z'
-                    max_activations: 3
-                    entitlements: {pro: true, projects: 5}
-                    reference: order-1042
-                    metadata: {plan: yearly}
+                  id: lic_4k9d2m7q1x8c5v3b
+                  key: K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE
+                  name: Corner Shop
+                  domains: [shop.example.com, staging.example.net]
+                  created_at: '2026-03-02T09:32:52Z'
                   status: suspended
+                  expires_at: '2027-03-02T00:00:00Z'
+                  max_activations: 3
+                  entitlements: {pro: true, projects: 5}
+                  reference: order-1042
+                  metadata: {plan: yearly}
         '202': *queued
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -558,7 +558,19 @@ paths:
                 required: [data]
                 properties:
                   data: {$ref: '#/components/schemas/License'}
-              example: {data: *builtIn}
+              example:
+                data:
+                  id: lic_4k9d2m7q1x8c5v3b
+                  key: K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE
+                  name: Corner Shop
+                  domains: [shop.example.com, staging.example.net]
+                  created_at: '2026-03-02T09:32:52Z'
+                  status: active
+                  expires_at: '2027-03-02T00:00:00Z'
+                  max_activations: 3
+                  entitlements: {pro: true, projects: 5}
+                  reference: order-1042
+                  metadata: {plan: yearly}
         '202': *queued
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -1582,7 +1594,10 @@ paths:
         '200':
           description: What became of each row, in the order sent.
           headers:
-            <<: *headers
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            X-RateLimit-Limit: {$ref: '#/components/headers/RateLimitLimit'}
+            X-RateLimit-Remaining: {$ref: '#/components/headers/RateLimitRemaining'}
+            X-RateLimit-Reset: {$ref: '#/components/headers/RateLimitReset'}
             Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
           content:
             application/json:
@@ -1636,7 +1651,10 @@ paths:
         '200':
           description: The file.
           headers:
-            <<: *headers
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            X-RateLimit-Limit: {$ref: '#/components/headers/RateLimitLimit'}
+            X-RateLimit-Remaining: {$ref: '#/components/headers/RateLimitRemaining'}
+            X-RateLimit-Reset: {$ref: '#/components/headers/RateLimitReset'}
             Content-Disposition: {description: Names the file., required: true, schema: {type: string}}
           content:
             application/x-ndjson:
@@ -1712,7 +1730,7 @@ paths:
                   data: {$ref: '#/components/schemas/Verdict'}
                   meta: {$ref: '#/components/schemas/Freshness'}
               example:
-                data: &verdict
+                data:
                   valid: true
                   code: valid
                   license_id: lic_4k9d2m7q1x8c5v3b
@@ -1794,46 +1812,6 @@ paths:
     options:
       tags: [Validation]
       operationId: preflightActivate
-      summary: Allow a call from a browser
-      description: The CORS preflight. It is not rate limited.
-      security: []
-      responses:
-        '204': {$ref: '#/components/responses/Preflight'}
-        '4XX': {$ref: '#/components/responses/Problem'}
-        default: {$ref: '#/components/responses/Problem'}
-
-  /api/deactivate:
-    post:
-      tags: [Validation]
-      operationId: deactivate
-      summary: Deactivate an installation
-      description: Frees the fingerprint's seat, whatever the license's status. Safe to repeat.
-      security: []
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              allOf:
-                - $ref: '#/components/schemas/Credential'
-                - $ref: '#/components/schemas/Seat'
-            example:
-              consumer: $KEYWARD_CONSUMER
-              key: K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE
-              fingerprint: machine-7f3a
-      responses:
-        '204':
-          description: The seat is free, or already was.
-          headers: *corsHeaders
-        '400': {$ref: '#/components/responses/MalformedRequest'}
-        '413': {$ref: '#/components/responses/RequestTooLarge'}
-        '422': {$ref: '#/components/responses/LicenseInvalid'}
-        '429': {$ref: '#/components/responses/RateLimited'}
-        '503': {$ref: '#/components/responses/Unavailable'}
-        default: {$ref: '#/components/responses/Problem'}
-    options:
-      tags: [Validation]
-      operationId: preflightDeactivate
       summary: Allow a call from a browser
       description: The CORS preflight. It is not rate limited.
       security: []
@@ -1929,7 +1907,19 @@ paths:
                   data: {$ref: '#/components/schemas/Trial'}
               example:
                 data:
-                  <<: *verdict
+                  valid: true
+                  code: valid
+                  license_id: lic_4k9d2m7q1x8c5v3b
+                  status: active
+                  expires_at: '2027-03-02T00:00:00Z'
+                  in_grace: false
+                  grace_until: '2027-03-16T00:00:00Z'
+                  entitlements: {pro: true, projects: 5}
+                  plan: pro
+                  product: editor
+                  updates_until: null
+                  seats: {used: 1, limit: 3}
+                  meters: {api_calls: {used: 1, limit: 1000, resets_at: '2026-04-01T00:00:00Z'}}
                   key: K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE
         '201':
           description: The new trial.
@@ -2061,6 +2051,46 @@ paths:
         '4XX': {$ref: '#/components/responses/Problem'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /api/deactivate:
+    post:
+      tags: [Validation]
+      operationId: deactivate
+      summary: Deactivate an installation
+      description: Frees the fingerprint's seat, whatever the license's status. Safe to repeat.
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - $ref: '#/components/schemas/Credential'
+                - $ref: '#/components/schemas/Seat'
+            example:
+              consumer: $KEYWARD_CONSUMER
+              key: K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE
+              fingerprint: machine-7f3a
+      responses:
+        '204':
+          description: The seat is free, or already was.
+          headers: *corsHeaders
+        '400': {$ref: '#/components/responses/MalformedRequest'}
+        '413': {$ref: '#/components/responses/RequestTooLarge'}
+        '422': {$ref: '#/components/responses/LicenseInvalid'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/Problem'}
+    options:
+      tags: [Validation]
+      operationId: preflightDeactivate
+      summary: Allow a call from a browser
+      description: The CORS preflight. It is not rate limited.
+      security: []
+      responses:
+        '204': {$ref: '#/components/responses/Preflight'}
+        '4XX': {$ref: '#/components/responses/Problem'}
+        default: {$ref: '#/components/responses/Problem'}
+
   /.well-known/jwks.json:
     get:
       tags: [Validation]
@@ -2142,10 +2172,15 @@ paths:
                   data: {$ref: '#/components/schemas/Operation'}
               example:
                 data:
-                  <<: *operation
+                  id: op_5m8q2t6w9z3c7f1h
+                  kind: create
                   status: succeeded
+                  domain: shop.example.com
+                  idempotency_key: order-1042
                   license_id: lic_4k9d2m7q1x8c5v3b
                   license: *license
+                  error: null
+                  created_at: '2026-03-02T09:32:51Z'
                   finished_at: '2026-03-02T09:32:52Z'
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -2175,8 +2210,15 @@ paths:
                   data: {$ref: '#/components/schemas/Operation'}
               example:
                 data:
-                  <<: *operation
+                  id: op_5m8q2t6w9z3c7f1h
+                  kind: create
                   status: canceled
+                  domain: shop.example.com
+                  idempotency_key: order-1042
+                  license_id: null
+                  license: null
+                  error: null
+                  created_at: '2026-03-02T09:32:51Z'
                   finished_at: '2026-03-02T09:32:52Z'
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -2258,7 +2300,16 @@ paths:
                   data: {type: array, items: {$ref: '#/components/schemas/Consumer'}}
                   meta: {$ref: '#/components/schemas/PageMeta'}
               example:
-                data: [*consumer]
+                data:
+                  - &consumer
+                    id: con_7h2n5r8t4w6y9a1e
+                    name: storefront
+                    provider: {name: local}
+                    abilities: ['licenses:read', 'licenses:write', 'licenses:delete']
+                    rate_limit_per_minute: 600
+                    active: true
+                    created_at: '2026-03-01T08:00:00Z'
+                    updated_at: '2026-03-01T08:00:00Z'
                 meta: {page: 1, per_page: 100, total: 1}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -2303,7 +2354,14 @@ paths:
                       - $ref: '#/components/schemas/Secret'
               example:
                 data:
-                  <<: *consumer
+                  id: con_7h2n5r8t4w6y9a1e
+                  name: storefront
+                  provider: {name: local}
+                  abilities: ['licenses:read', 'licenses:write', 'licenses:delete']
+                  rate_limit_per_minute: 600
+                  active: true
+                  created_at: '2026-03-01T08:00:00Z'
+                  updated_at: '2026-03-01T08:00:00Z'
                   token: the-secret-shown-once
         '400': {$ref: '#/components/responses/MalformedRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
@@ -2407,8 +2465,7 @@ paths:
                   meta: {$ref: '#/components/schemas/PageMeta'}
               example:
                 data:
-                  - &token
-                    id: tok_3f6j9p2s5u8z1c4g
+                  - id: tok_3f6j9p2s5u8z1c4g
                     name: reporting
                     abilities: ['licenses:read']
                     expires_at: null
@@ -2457,7 +2514,12 @@ paths:
                       - $ref: '#/components/schemas/Secret'
               example:
                 data:
-                  <<: *token
+                  id: tok_3f6j9p2s5u8z1c4g
+                  name: reporting
+                  abilities: ['licenses:read']
+                  expires_at: null
+                  last_used_at: null
+                  created_at: '2026-03-01T08:05:00Z'
                   token: the-secret-shown-once
         '400': {$ref: '#/components/responses/MalformedRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
@@ -2664,7 +2726,14 @@ paths:
                           secret: {type: string, pattern: '^whsec_', description: It verifies deliveries. It is shown this once.}
               example:
                 data:
-                  <<: *webhook
+                  id: whk_2d5g8k1n4q7t3w6z
+                  url: https://shop.example.com/keyward
+                  events: [license.created, operation.failed]
+                  header_names: []
+                  active: true
+                  paused_until: null
+                  token_id: null
+                  created_at: '2026-03-01T08:10:00Z'
                   secret: whsec_the-secret-shown-once
         '400': {$ref: '#/components/responses/MalformedRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
@@ -3021,7 +3090,16 @@ paths:
                   meta: {$ref: '#/components/schemas/CursorMeta'}
               example:
                 data:
-                  - <<: *operation
+                  - id: op_5m8q2t6w9z3c7f1h
+                    kind: create
+                    status: pending
+                    domain: shop.example.com
+                    idempotency_key: order-1042
+                    license_id: null
+                    license: null
+                    error: null
+                    created_at: '2026-03-02T09:32:51Z'
+                    finished_at: null
                     consumer_id: con_7h2n5r8t4w6y9a1e
                     state: queued
                 meta: {next_cursor: null, per_page: 100}
@@ -3080,10 +3158,15 @@ paths:
                   data: {$ref: '#/components/schemas/AdminOperation'}
               example:
                 data:
-                  <<: *operation
+                  id: op_5m8q2t6w9z3c7f1h
+                  kind: create
                   status: succeeded
+                  domain: shop.example.com
+                  idempotency_key: order-1042
                   license_id: lic_4k9d2m7q1x8c5v3b
                   license: *license
+                  error: null
+                  created_at: '2026-03-02T09:32:51Z'
                   finished_at: '2026-03-02T09:32:52Z'
                   consumer_id: con_7h2n5r8t4w6y9a1e
                   state: succeeded
@@ -3656,13 +3739,13 @@ components:
     Ability:
       type: string
       description: '`licenses:read`, `licenses:write`, `licenses:delete` or `consumers:manage`.'
-    License: &licenseSchema
+    License:
       type: object
       description: |
         Every license has the required fields, `reference`, `metadata` and `email`. Keygen's also have `status`,
         `expires_at`, `waiting_term`, `max_activations`, `plan` and `effective.max_activations`. Only the built-in provider has the rest.
-      required: [id, key, name, domains, created_at]
-      properties:
+      required: &licenseRequired [id, key, name, domains, created_at]
+      properties: &licenseProperties
         id: {type: string, pattern: '^lic_', description: "Names the license without giving away its key. At Statamic it is a hash of the key. At Keygen it is `lic_` and Keygen's id without hyphens."}
         key: {type: string, description: What the licensee is given. Treat it as a secret.}
         name: {type: string}
@@ -4065,18 +4148,17 @@ components:
         entitlements: {$ref: '#/components/schemas/Entitlements'}
         in_grace: *inGrace
         grace_until: *graceUntil
-        <<: &allowance
-          plan: *planCode
-          product: *product
-          updates_until: *updatesUntil
-          seats:
-            type: object
-            nullable: true
-            required: [used, limit]
-            properties:
-              used: {type: integer}
-              limit: {type: integer, nullable: true}
-          meters: {type: object, additionalProperties: {$ref: '#/components/schemas/Reading'}}
+        plan: *planCode
+        product: *product
+        updates_until: *updatesUntil
+        seats: &seats
+          type: object
+          nullable: true
+          required: [used, limit]
+          properties:
+            used: {type: integer}
+            limit: {type: integer, nullable: true}
+        meters: &readings {type: object, additionalProperties: {$ref: '#/components/schemas/Reading'}}
     Trial:
       allOf:
         - $ref: '#/components/schemas/Verdict'
@@ -4088,7 +4170,12 @@ components:
       allOf:
         - $ref: '#/components/schemas/Activation'
         - type: object
-          properties: *allowance
+          properties:
+            plan: *planCode
+            product: *product
+            updates_until: *updatesUntil
+            seats: *seats
+            meters: *readings
     Seat:
       type: object
       properties:
@@ -4152,7 +4239,9 @@ components:
         idempotency_key: {type: string, nullable: true}
         license_id: {type: string, nullable: true, description: Null for a create until it succeeds.}
         license:
-          <<: *licenseSchema # OpenAPI 3.0 cannot make a $ref nullable
+          type: object # OpenAPI 3.0 cannot make a $ref nullable
+          required: *licenseRequired
+          properties: *licenseProperties
           nullable: true
           description: The result of a create or an update that succeeded.
         error:
