@@ -42,6 +42,7 @@ func (d Dashboard) Routes(r chi.Router) {
 func (d Dashboard) consumerRoutes(r chi.Router) {
 	r.Get("/consumers", d.Show(ui.Admin, d.listConsumers))
 	r.Post("/consumers", d.Act(ui.Admin, d.createConsumer, d.listConsumers))
+	r.Get("/consumers/search", d.Show(ui.Admin, d.listConsumers))
 	r.Post("/consumers/search", d.Show(ui.Admin, d.RedirectSearch(func(*ui.Visit) string { return "/admin/consumers" }, maxSearchLength)))
 	r.Get(ui.ConsumerRoute, d.Show(ui.Admin, d.showConsumer))
 	for suffix, do := range map[string]ui.Action{

@@ -52,6 +52,7 @@ func (d Dashboard) Routes(r chi.Router) {
 
 	r.Get(ui.ConsumerRoute+"/files", d.Show(ui.Anyone, showFiles))
 	r.Get(ui.ConsumerRoute+"/files/export", d.Show(ui.Reader, d.export))
+	r.Get(ui.ConsumerRoute+"/files/upload", d.Show(ui.Anyone, showFiles))
 	r.Post(ui.ConsumerRoute+"/files/upload", d.SignedIn(ui.Writer, d.upload))
 	r.Get(ui.ConsumerRoute+"/files/{upload}", d.Show(ui.Writer, d.preview))
 	r.Post(ui.ConsumerRoute+"/files/{upload}", d.Act(ui.Writer, d.importUpload, showFiles))

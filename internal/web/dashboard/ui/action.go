@@ -52,6 +52,16 @@ type Confirmation struct{ Title, Detail, Button string } //nolint:errname // It 
 
 func (q Confirmation) Error() string { return q.Title }
 
+func (q Confirmation) ask(v *Visit) error {
+	return Render(v, templates, "confirm", q.Title, struct {
+		Confirmation
+		Action string
+		Sent   url.Values
+		// Typed is set if the form has edits, which canceling must not lose.
+		Typed bool
+	}{Confirmation: q, Action: v.URL.EscapedPath(), Sent: v.toSendAgain(), Typed: v.hasEdits()})
+}
+
 // Confirmed reports whether the user has agreed to the action's Confirmation.
 func (v *Visit) Confirmed() bool { return v.PostForm.Has("confirmed") }
 
@@ -59,13 +69,13 @@ func (v *Visit) Confirmed() bool { return v.PostForm.Has("confirmed") }
 // formPage is shown again, with what was typed.
 func (d Dashboard) Act(needs consumer.Ability, do Action, formPage Page) http.HandlerFunc {
 	return d.Show(needs, func(v *Visit) error {
+		if v.PostForm.Has("canceled") {
+			v.Outcome.Message = "Nothing was saved. The form still has what you typed."
+			return formPage(v)
+		}
 		outcome, err := d.once(v, do)
 		if q, ok := errors.AsType[Confirmation](err); ok {
-			return Render(v, templates, "confirm", q.Title, struct {
-				Confirmation
-				Action string
-				Sent   url.Values
-			}{Confirmation: q, Action: v.URL.EscapedPath(), Sent: v.PostForm})
+			return q.ask(v)
 		}
 		if err != nil {
 			d.ShowError(v, err)

@@ -34,6 +34,8 @@ type Control struct {
 	Labels map[string]string
 	// Was is a digest of the stored value. It lets a save skip the fields that were not edited.
 	Was string
+	// Kept is the encrypted text that was typed into a secret field, before the form was shown again.
+	Kept string
 }
 
 // Form returns the form that is posted to an address.
@@ -79,14 +81,27 @@ func (f Form) Field(name, label, stored string) Control {
 	return c
 }
 
+// Secret returns a control for a token or the like, whose value no page shows.
+func (f Form) Secret(name, label string) Control {
+	c := Control{Name: name, Label: label, Type: "password", Was: Digest("")}
+	if f.sent != nil {
+		c.Error = f.sent.takeMessages(name)
+		c.Kept = f.sent.sealSecret(name)
+	}
+	return c
+}
+
 // Version returns the version that the form sends as its precondition. After a typing mistake, that is still
 // the version that the user first saw. After a conflict the page shows the new values, so it is the current
 // version.
 func (f Form) Version(current string) string {
-	if f.sent != nil && f.sent.problem != nil && !fault.Is(f.sent.problem, fault.PreconditionFailed, fault.IdempotencyKeyReused) {
-		return f.sent.Posted("revision")
+	switch {
+	case f.sent == nil:
+		return current
+	case f.sent.problem != nil && fault.Is(f.sent.problem, fault.PreconditionFailed, fault.IdempotencyKeyReused):
+		return current
 	}
-	return current
+	return f.sent.Posted("revision")
 }
 
 func normalize(typed string) string { return field.Trim(strings.ReplaceAll(typed, "\r\n", "\n")) }

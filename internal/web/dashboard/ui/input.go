@@ -33,11 +33,22 @@ func (v *Visit) EditConflicts(name, stored string) bool {
 // Unchanged reports whether the user edited no field of the form.
 func (v *Visit) Unchanged() bool {
 	for key := range v.PostForm {
-		if v.Changed(strings.TrimPrefix(key, "was.")) && !slices.Contains([]string{"once", "revision", "confirmed"}, key) {
+		name := strings.TrimPrefix(strings.TrimPrefix(key, "was."), keptPrefix)
+		if v.Changed(name) && !slices.Contains([]string{"once", "revision", "confirmed"}, key) {
 			return false
 		}
 	}
 	return true
+}
+
+// hasEdits reports whether the user edited one of the form's controls. Hidden values do not count.
+func (v *Visit) hasEdits() bool {
+	for key := range v.PostForm {
+		if name, ok := strings.CutPrefix(key, "was."); ok && v.Changed(name) {
+			return true
+		}
+	}
+	return false
 }
 
 // IfChanged parses a field that the user edited, and adds any error to faults. For an unedited field, the

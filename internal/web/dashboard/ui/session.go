@@ -6,8 +6,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"net/http"
-	"net/url"
-	"strings"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -77,11 +75,11 @@ func (d Dashboard) readSession(v *Visit) (token consumer.Hash, why string) {
 func (d Dashboard) resume(v *Visit) (resumed bool, _ error) {
 	token, why := d.readSession(v)
 	if v.session == "" {
-		return false, v.askToSignIn(why)
+		return false, d.askToSignIn(v, why)
 	}
 	isEnded, err := d.Sessions.Ended(v.Context(), v.session)
 	if isEnded {
-		return false, v.askToSignIn(ended)
+		return false, d.askToSignIn(v, ended)
 	}
 	// The overview is needed most in an outage, so a GET goes on while Postgres is unavailable.
 	if err != nil && (v.Method != http.MethodGet || !postgres.Unavailable(err)) {
@@ -89,23 +87,9 @@ func (d Dashboard) resume(v *Visit) (resumed bool, _ error) {
 	}
 	err = d.identify(v, token)
 	if fault.Is(err, fault.Unauthenticated) {
-		return false, v.askToSignIn(refused)
+		return false, d.askToSignIn(v, refused)
 	}
 	return err == nil, err
-}
-
-func (v *Visit) askToSignIn(why string) error {
-	query := url.Values{}
-	if asked := v.URL.RequestURI(); strings.TrimSuffix(asked, "/") != "/admin" {
-		query.Set("next", asked)
-	}
-	if v.Method == http.MethodPost {
-		query.Set("unsent", "1")
-	}
-	if why != "" {
-		query.Set("why", why)
-	}
-	return v.Redirect(strings.TrimSuffix("/admin/login?"+query.Encode(), "?"))
 }
 
 func (d Dashboard) identify(v *Visit, token consumer.Hash) error {
@@ -116,15 +100,6 @@ func (d Dashboard) identify(v *Visit, token consumer.Hash) error {
 	v.Request = r
 	v.Grant = caller.Grant
 	return caller.Authorize()
-}
-
-func showLogin(v *Visit) error {
-	v.Grant = nil
-	why := reasons[v.FormValue("why")]
-	if v.FormValue("unsent") != "" {
-		why += " The form that you sent was not carried out."
-	}
-	return Render(v, templates, "login", "Sign in", struct{ Why, Next string }{Why: why, Next: v.FormValue("next")})
 }
 
 func (d Dashboard) login(v *Visit) error {
@@ -139,12 +114,7 @@ func (d Dashboard) login(v *Visit) error {
 	expiry := time.Now().Add(session.Life).Unix()
 	sealed := d.Keys.Seal(sessionCookie, binary.AppendVarint(token[:], expiry))
 	v.setCookie(sessionCookie, "/admin", sealed, cookieLife)
-	// Return only to a page of the dashboard, so that a crafted link cannot lead elsewhere.
-	next, err := url.ParseRequestURI(v.Posted("next"))
-	if err == nil && strings.HasPrefix(next.Path, "/admin") && !strings.Contains(next.Path, "..") {
-		return v.Redirect(next.RequestURI())
-	}
-	return v.Redirect("/admin")
+	return v.goOn()
 }
 
 func (d Dashboard) logout(v *Visit) error {

@@ -14,6 +14,7 @@ import (
 	"keyward/internal/consumer"
 	"keyward/internal/fault"
 	"keyward/internal/license"
+	"keyward/internal/platform/secret"
 )
 
 // Visit is a request to the dashboard, with what is known about who made it.
@@ -23,6 +24,7 @@ type Visit struct {
 	// Grant is nil before signing in.
 	Grant   *consumer.Grant
 	session string
+	keys    secret.Keyring
 	// Consumer is the consumer that the path names. It is zero if the path names none.
 	Consumer consumer.Consumer
 	Licenses license.Service
@@ -105,7 +107,7 @@ func (v *Visit) Redirect(to string) error {
 // Public returns the handler of a page that needs no session.
 func (d Dashboard) Public(p Page) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		v := &Visit{Request: r, Writer: w}
+		v := &Visit{Request: r, Writer: w, keys: d.Keys}
 		if err := p(v); err != nil {
 			d.fail(v, err)
 		}
@@ -180,7 +182,7 @@ func (d Dashboard) ParseForm(v *Visit) error {
 			return ErrUnreadable
 		}
 	}
-	return nil
+	return v.openSecrets()
 }
 
 var failures = map[int]string{
@@ -198,10 +200,10 @@ func (d Dashboard) fail(v *Visit, err error) {
 	f, status := d.Host.Explain(v.Request, err)
 	// A temporary failure must not cost anyone what they typed, so the page offers to send the form again.
 	var sent url.Values
-	temporary := status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable
+	temporary := status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
 	if temporary && v.Method == http.MethodPost && !strings.HasSuffix(v.URL.Path, "/upload") {
-		if v.PostForm != nil || d.ParseForm(v) == nil {
-			sent = v.PostForm
+		if d.ParseForm(v) == nil {
+			sent = v.toSendAgain()
 		}
 	}
 	v.problem = nil
