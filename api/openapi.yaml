@@ -20,9 +20,11 @@ info:
     stable `code`. Times are RFC 3339 in UTC. Codes and statuses are open sets, and answers may gain
     fields, so a client should accept what it does not know.
 
-    The examples work together: create the license, then activate and validate it. In place of `$KEYWARD_CONSUMER`
-    put your consumer's id, which is the `id` in `GET /api/me`; `keyward dev` writes it to `dev.env`. In a path, put
-    the id that the create answered with.
+    The examples from Licenses to Validation work in order with the built-in provider, which has no inventory. Leave the
+    deletes, `rotate` and Stripe for last. The two that send mail need mail switched on.
+
+    At `/docs`, press Authorize first. The page then replaces `YOUR_CONSUMER_ID` with the `id` from `GET /api/me`, and
+    `YOUR_LICENSE_ID` with the license that you last created there. Other ids are yours to fill in.
 
     ### Rate limits
 
@@ -71,14 +73,14 @@ tags:
     description: The caller's own licenses, whichever provider holds them.
   - name: Plans
     description: The ways in which a vendor sells. At Keygen they are its policies, and can only be read. Statamic has none.
+  - name: Moving
+    description: Licenses in and out in bulk. `keyward import` and `keyward export` call these.
   - name: Payments
     description: What a payment service reports, and the licenses that follow from it. Built-in provider only.
   - name: Stripe
     description: Turns the events of a vendor's Stripe account into payments. Built-in provider only.
   - name: Activations
     description: The seats of a license, as its vendor manages them. At Keygen they are its machines, and can only be listed. Statamic has none.
-  - name: Moving
-    description: Licenses in and out in bulk. `keyward import` and `keyward export` call these.
   - name: Validation
     description: What shipped software calls. These need no token, and allow calls from browsers. They are limited by license, or by consumer if they come with its `licenses:read` token.
   - name: Operations
@@ -228,6 +230,7 @@ paths:
                 value:
                   name: Corner Shop
                   domains: [shop.example.com, staging.example.net]
+                  email: ada@example.com
                   key: K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE
                   expires_at: '2040-01-31T00:00:00Z'
                   max_activations: 3
@@ -919,8 +922,10 @@ paths:
                 - $ref: '#/components/schemas/PlanFields'
                 - required: [code, name]
             examples:
+              trial:
+                value: {code: trial, name: Trial, product: editor, duration: P14D, trial: true}
               subscription:
-                value:
+                value: &proPlan
                   code: pro
                   name: Pro
                   product: editor
@@ -929,8 +934,6 @@ paths:
                   entitlements: {pro: true}
                   max_activations: 3
                   meters: {api_calls: {limit: 1000, resets: month}}
-              trial:
-                value: {code: trial, name: Trial, product: editor, duration: P14D, trial: true}
       responses:
         '201':
           description: The new plan.
@@ -961,7 +964,7 @@ paths:
         required: true
         description: The plan's id, or its code in any case.
         schema: {type: string}
-        example: pro
+        example: trial
     get:
       tags: [Plans]
       operationId: getPlan
@@ -1044,6 +1047,8 @@ paths:
 
         Payments and refunds may come in any order, and any number of times. A known `id` with another `reference`,
         `plan`, `paid_until` or `quantity` is 422. A license takes up to 4,000 payments.
+
+        The example needs the plan `pro`, which the import's example makes, as does the plan example `subscription`.
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
       requestBody:
@@ -1587,6 +1592,7 @@ paths:
                       - $ref: '#/components/schemas/ImportedLicense'
                       - $ref: '#/components/schemas/ImportedHistory'
             example:
+              plans: [*proPlan]
               licenses:
                 - {key: OLD-1234-5678, email: ada@example.com, max_activations: 3, activations: [{fingerprint: old-pc}]}
                 - {key: OLD-8765-4321, plan: gold}
@@ -1707,7 +1713,7 @@ paths:
           application/json:
             schema: {$ref: '#/components/schemas/Question'}
             example: &question
-              consumer: $KEYWARD_CONSUMER
+              consumer: YOUR_CONSUMER_ID
               key: K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE
               fingerprint: machine-7f3a
               domain: shop.example.com
@@ -1785,7 +1791,7 @@ paths:
                   properties:
                     product: {type: string, description: 'The product that asks. The license''s plan must be for it.'}
             example:
-              consumer: $KEYWARD_CONSUMER
+              consumer: YOUR_CONSUMER_ID
               key: K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE
               fingerprint: machine-7f3a
               domain: shop.example.com
@@ -1843,7 +1849,7 @@ paths:
                     fingerprint: {type: string, description: The seat's fingerprint.}
                     domain: {type: string, description: 'The site, where seats go by domain.'}
             example:
-              consumer: $KEYWARD_CONSUMER
+              consumer: YOUR_CONSUMER_ID
               key: K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE
               fingerprint: machine-7f3a
       responses:
@@ -1893,7 +1899,7 @@ paths:
                     plan: {type: string, description: The plan's code or id.}
                     email: {type: string}
                 - $ref: '#/components/schemas/Seat'
-            example: {consumer: $KEYWARD_CONSUMER, plan: trial, fingerprint: machine-7f3a}
+            example: {consumer: YOUR_CONSUMER_ID, plan: trial, fingerprint: machine-7f3a}
       responses:
         '200':
           description: The installation's earlier trial, which may have expired.
@@ -1966,7 +1972,7 @@ paths:
               properties:
                 consumer: {type: string, description: The vendor's consumer id.}
                 email: {type: string}
-            example: {consumer: $KEYWARD_CONSUMER, email: ada@example.com}
+            example: {consumer: YOUR_CONSUMER_ID, email: ada@example.com}
       responses:
         '202':
           description: The request is queued.
@@ -2067,7 +2073,7 @@ paths:
                 - $ref: '#/components/schemas/Credential'
                 - $ref: '#/components/schemas/Seat'
             example:
-              consumer: $KEYWARD_CONSUMER
+              consumer: YOUR_CONSUMER_ID
               key: K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE
               fingerprint: machine-7f3a
       responses:
@@ -2099,7 +2105,7 @@ paths:
       description: A consumer's current key, its next key, and its retired keys from the newest on, as an RFC 7517 key set with no `data` around it. A withdrawn key is not listed.
       security: []
       parameters:
-        - {name: consumer, in: query, required: true, description: The consumer's id., schema: {type: string}, example: con_7h2n5r8t4w6y9a1e}
+        - {name: consumer, in: query, required: true, description: The consumer's id., schema: {type: string}, example: YOUR_CONSUMER_ID}
       responses:
         '200':
           description: The public keys.
@@ -3587,7 +3593,7 @@ components:
       required: true
       description: The license's id, or its key, percent-encoded. Prefer the id, since URLs end up in logs.
       schema: {type: string}
-      example: lic_4k9d2m7q1x8c5v3b
+      example: YOUR_LICENSE_ID
     ConsumerId:
       name: id
       in: path

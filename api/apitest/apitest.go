@@ -4,9 +4,7 @@ package apitest
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -83,28 +81,4 @@ func operation(req *http.Request) *openapi3.Operation {
 
 func segmentMatches(pattern, segment string) bool {
 	return pattern == segment || strings.HasPrefix(pattern, "{") && segment != ""
-}
-
-// Example is a request as the description shows it.
-type Example struct{ Method, Path, Body string }
-
-// Examples returns the requests of an operation, in the order of their names.
-func Examples(operationID string) (examples []Example) {
-	for path, item := range spec().Paths.Map() {
-		for method, op := range item.Operations() {
-			if op.OperationID != operationID {
-				continue
-			}
-			content := op.RequestBody.Value.Content.Get("application/json")
-			if content.Example != nil {
-				body, _ := json.Marshal(content.Example)
-				examples = append(examples, Example{Method: method, Path: path, Body: string(body)})
-			}
-			for _, name := range slices.Sorted(maps.Keys(content.Examples)) {
-				body, _ := json.Marshal(content.Examples[name].Value.Value)
-				examples = append(examples, Example{Method: method, Path: path, Body: string(body)})
-			}
-		}
-	}
-	return examples
 }

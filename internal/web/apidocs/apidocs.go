@@ -3,6 +3,8 @@
 package apidocs
 
 import (
+	_ "embed"
+	"html/template"
 	"net/http"
 
 	"github.com/swaggest/swgui"
@@ -14,11 +16,16 @@ import (
 const policy = "default-src 'self'; script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inline'; " +
 	"img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
+//go:embed examples.js
+var examplesScript string
+
 // Handler serves the reference at path, and its assets below that.
 func Handler(path, specPath string) http.Handler {
 	ui := v5emb.NewHandlerWithConfig(swgui.Config{
 		Title: "Keyward", SwaggerJSON: specPath, BasePath: path,
 		AppendHead: `<meta name="viewport" content="width=device-width, initial-scale=1"><style>.response-col_links{display:none}</style>`,
+		AppendHTML: template.HTML("<script>" + examplesScript + "</script>"), //nolint:gosec // our own file
+		SettingsUI: map[string]string{"requestInterceptor": "fillInIds", "responseInterceptor": "noteNewLicense"},
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", policy)

@@ -10,11 +10,24 @@ import (
 
 // triesTheReference is a step of the browser test, which has the only Chromium.
 func (a admin) triesTheReference(t *testing.T) {
-	const route = "#operations-Service-getReadiness "
-	a.open(t, a.c.Replica.URL+"/docs")
-	for _, button := range []string{".opblock-summary-control", ".try-out__btn", ".execute"} {
-		require.NoError(t, chromedp.Do(a.ctx, chromedp.Click(chromedp.CSS(route+button))))
+	vendor := a.c.Local()
+	execute := func(operation string) (curl, answer string) {
+		t.Helper()
+		route := "#operations-" + operation + " "
+		for _, button := range []string{".opblock-summary-control", ".try-out__btn", ".execute"} {
+			require.NoError(t, chromedp.Do(a.ctx, chromedp.Click(chromedp.CSS(route+button))))
+		}
+		require.NoError(t, chromedp.Do(a.ctx, chromedp.WaitVisible(chromedp.CSS(route+".live-responses-table"))))
+		return a.text(t, route+".curl"), a.text(t, route+".live-responses-table")
 	}
-	require.NoError(t, chromedp.Do(a.ctx, chromedp.WaitVisible(chromedp.CSS(route+".live-responses-table"))))
-	assert.Contains(t, a.text(t, route+".live-responses-table"), `"postgres": "up"`)
+	a.open(t, a.c.Replica.URL+"/docs")
+	require.NoError(t, chromedp.Do(a.ctx, chromedp.WaitVisible(chromedp.CSS(".authorize"))))
+	evaluate[bool](t, a.browser, `ui.preauthorizeApiKey("bearer", "`+vendor.Token+`"), true`)
+
+	execute("Licenses-createLicense")
+	_, answer := execute("Activations-importActivation")
+	assert.Contains(t, answer, `"label": "Front desk"`)
+	curl, answer := execute("Validation-validate")
+	assert.Contains(t, curl, `"consumer": "`+vendor.ID+`"`)
+	assert.Contains(t, answer, `"valid": true`)
 }
