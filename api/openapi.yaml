@@ -2411,7 +2411,7 @@ paths:
                 - $ref: '#/components/schemas/ConsumerFields'
                 - type: object
                   properties:
-                    active: {type: boolean, description: 'Send `false` to lock the consumer out. That stops its tokens and new trials. Its licenses still validate, activate and get certificates.'}
+                    active: {type: boolean, description: 'Send `false` to lock the consumer out. That stops its tokens and new trials, ends its dashboard sessions, and holds its webhook deliveries, mail, Stripe events and queued writes. Its licenses still validate, activate and get certificates.'}
             example: {rate_limit_per_minute: 600, active: true}
       responses:
         '200': {$ref: '#/components/responses/Consumer'}
@@ -4336,8 +4336,8 @@ components:
         abilities:
           type: array
           description: >-
-            The default for tokens that name none, which follow any change. A change also strips the
-            consumer's other tokens of whatever it leaves out.
+            The default for tokens that name none, which follow any change. An ability that a change
+            removes is also taken from the tokens that name it. They keep their other abilities.
           items: {$ref: '#/components/schemas/Ability'}
         rate_limit_per_minute: {type: integer, minimum: 1, maximum: 100000000, description: 'From 1 to 100,000,000.'}
         max_licenses: *maxLicenses

@@ -72,7 +72,7 @@ func (a *App) jobs() []job {
 			}
 			return a.events.Prune(ctx, time.Now().Add(-a.cfg.EventsFor))
 		}},
-		{"prune webhook attempts", pruneEvery, a.webhooks.Prune},
+		{"prune webhook attempts and held deliveries", pruneEvery, a.webhooks.Prune},
 		{"prune mail", pruneEvery, a.mail.Prune},
 		{"prune idempotency keys", pruneEvery, a.keys.Prune},
 		{"prune operations", pruneEvery, func(ctx context.Context) error {

@@ -5,7 +5,6 @@ import (
 	"strconv"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"keyward/internal/event"
 	"keyward/internal/fault"
@@ -15,7 +14,7 @@ import (
 // Version changes with every update.
 func (c Consumer) Version() string { return strconv.FormatInt(c.Revision, 10) }
 
-// Update replaces the fields that were sent.
+// Update replaces the fields that were sent. An ability that it removes is also taken from every token.
 func (s *Service) Update(ctx context.Context, id string, in Input) (Consumer, error) {
 	var c Consumer
 	err := s.change(ctx, id, func(ctx context.Context, tx pgx.Tx, old Consumer) (err error) {
@@ -30,14 +29,8 @@ func (s *Service) Update(ctx context.Context, id string, in Input) (Consumer, er
 				return err
 			}
 		}
-		var stripped pgconn.CommandTag
-		if in.Abilities.Set {
-			stripped, err = tx.Exec(ctx, `
-				UPDATE tokens SET abilities = ARRAY(SELECT a FROM unnest(abilities) a WHERE a = ANY($2))
-				WHERE consumer_id = $1 AND NOT abilities <@ $2`, id, c.Abilities)
-			if err != nil {
-				return err
-			}
+		if err := narrowTokens(ctx, tx, id, old.Abilities.without(c.Abilities)); err != nil {
+			return err
 		}
 		c, err = scan(tx.QueryRow(ctx, `
 			-- A new provider token makes a new account. It inherits the old account's settings,
@@ -48,7 +41,8 @@ func (s *Service) Update(ctx context.Context, id string, in Input) (Consumer, er
 					AND NOT EXISTS (SELECT FROM consumers WHERE account = $4 AND provider <> 'local') ON CONFLICT DO NOTHING)
 			UPDATE consumers c SET name = $2, provider = $3, account = $4, credential = $5, abilities = $6,
 				rate_limit_per_minute = $7, active = $8, max_licenses = $9, cap_reached_at = CASE WHEN max_licenses = $9 THEN cap_reached_at END,
-				mail_from = $10, provider_account = $11, revision = revision + 1, updated_at = now()
+				mail_from = $10, provider_account = $11, let_in_at = CASE WHEN $8 AND NOT active THEN now() ELSE let_in_at END,
+				revision = revision + 1, updated_at = now()
 			WHERE id = $1 RETURNING `+columns,
 			id, c.Name, c.Account.Provider, c.Account.ID, c.Account.sealed, c.Abilities, c.RateLimit, c.Active, c.MaxLicenses, c.MailFrom, c.Account.Name))
 		if err != nil {
@@ -57,7 +51,7 @@ func (s *Service) Update(ctx context.Context, id string, in Input) (Consumer, er
 		e := c.event(event.ConsumerUpdated)
 		e.Details.Difference = event.Compare(old.audited(), c.audited())
 		e.Details.Changed = e.Details.Fields()
-		if len(e.Details.Changed) == 0 && stripped.RowsAffected() == 0 {
+		if len(e.Details.Changed) == 0 {
 			return nil
 		}
 		return event.Record(ctx, tx, e)
@@ -94,6 +88,10 @@ func (s *Service) change(ctx context.Context, id string, edit func(context.Conte
 		tokens.changed, err = pgx.CollectRows(rows, scanHash)
 		if err != nil {
 			return tokens, err
+		}
+		if !c.Active {
+			// The edit may let the consumer in, and its refused requests have made its tokens look like guesses.
+			tokens.issued = tokens.changed
 		}
 		return tokens, edit(ctx, tx, c)
 	})

@@ -27,8 +27,11 @@ type Consumer struct {
 	// is nil for no cap.
 	MaxLicenses *int
 	// MailFrom is the sender of the mail to its customers. It is empty for a consumer that sends none.
-	MailFrom  string
-	Active    bool
+	MailFrom string
+	// Active is false while the consumer is locked out.
+	Active bool
+	// LetInAt is when its latest lock-out ended, or nil if none has.
+	LetInAt   *time.Time
 	Revision  int64
 	CreatedAt time.Time
 	UpdatedAt time.Time

@@ -20,8 +20,8 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 // announcements is a TokenCache that notes what it hears.
 type announcements struct{ issued, changed []consumer.Hash }
 
-func (a *announcements) Issued(_ context.Context, token consumer.Hash) {
-	a.issued = append(a.issued, token)
+func (a *announcements) Issued(_ context.Context, tokens ...consumer.Hash) {
+	a.issued = append(a.issued, tokens...)
 }
 
 func (a *announcements) Changed(_ context.Context, tokens ...consumer.Hash) {
@@ -112,10 +112,18 @@ func TestConsumers(t *testing.T) {
 			assert.Equal(t, s.Abilities, s.grant(t, s.token).Token.Abilities)
 			assert.Equal(t, consumer.Abilities{read, manage}, s.grant(t, named).Token.Abilities, "more than its consumer has")
 
-			for _, as := range []consumer.Abilities{{read}, {read, write}} {
-				s.update(t, consumer.Input{Abilities: abilities(as...)})
-				assert.Equal(t, as, s.grant(t, s.token).Token.Abilities)
-				assert.Equal(t, consumer.Abilities{read}, s.grant(t, named).Token.Abilities)
+			for _, step := range []struct {
+				change          string
+				consumer, named consumer.Abilities
+			}{
+				{"none", s.Abilities, consumer.Abilities{read, manage}},
+				{"remove what the token lacks", consumer.Abilities{read}, consumer.Abilities{read, manage}},
+				{"add", consumer.Abilities{read, write}, consumer.Abilities{read, manage}},
+				{"remove what the token has", consumer.Abilities{write}, consumer.Abilities{manage}},
+			} {
+				s.update(t, consumer.Input{Abilities: abilities(step.consumer...)})
+				assert.Equal(t, step.consumer, s.grant(t, s.token).Token.Abilities, step.change)
+				assert.Equal(t, step.named, s.grant(t, named).Token.Abilities, step.change)
 			}
 		},
 	} {

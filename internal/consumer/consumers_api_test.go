@@ -69,6 +69,17 @@ func TestALockedOutConsumerKeepsItsLicenses(t *testing.T) {
 	assert.Equal(t, []apptest.License{made}, shop.Licenses(t))
 }
 
+func TestAConsumerThatKeptCallingIsLetInAtOnce(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	shop, other := c.Local(), c.AddReplica()
+	c.Admin.Patch(shop.Path(), `{"active": false}`).Is(t, 200)
+	apptest.Eventually(t, "its address is barred", func() bool { return shop.On(other).Get("/api/me").Status == 429 })
+
+	c.Admin.Patch(shop.Path(), `{"active": true}`).Is(t, 200)
+	shop.On(other).Get("/api/me").Is(t, 200)
+}
+
 func TestLocalLicensesAreNeverStranded(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)

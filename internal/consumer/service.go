@@ -18,7 +18,8 @@ var Credentials = secret.Column{Table: "consumers", Name: "credential"}
 
 // TokenCache stands for the replicas' cached copies of tokens. It must be told of every change.
 type TokenCache interface {
-	Issued(ctx context.Context, token Hash)
+	// Issued says that the tokens are real, and no guesses.
+	Issued(ctx context.Context, tokens ...Hash)
 	// Changed returns once no replica will accept its copy of the tokens.
 	Changed(ctx context.Context, tokens ...Hash)
 }
@@ -28,7 +29,7 @@ type TokenCache interface {
 type Unannounced struct{}
 
 // Issued implements TokenCache.
-func (Unannounced) Issued(context.Context, Hash) {}
+func (Unannounced) Issued(context.Context, ...Hash) {}
 
 // Changed implements TokenCache.
 func (Unannounced) Changed(context.Context, ...Hash) {}
@@ -66,9 +67,7 @@ func (s *Service) commit(ctx context.Context, write func(context.Context, pgx.Tx
 	if err != nil && !postgres.InDoubt(err) { // a commit in doubt may have revoked a token
 		return err
 	}
-	for _, hash := range tokens.issued {
-		s.cache.Issued(ctx, hash)
-	}
+	s.cache.Issued(ctx, tokens.issued...)
 	if len(tokens.changed) > 0 {
 		s.cache.Changed(ctx, tokens.changed...)
 	}
@@ -76,12 +75,12 @@ func (s *Service) commit(ctx context.Context, write func(context.Context, pgx.Tx
 }
 
 const columns = `c.id, c.name, c.provider, c.account, c.provider_account, c.credential, c.abilities,
-	c.rate_limit_per_minute, c.max_licenses, c.mail_from, c.active, c.revision, c.created_at, c.updated_at`
+	c.rate_limit_per_minute, c.max_licenses, c.mail_from, c.active, c.let_in_at, c.revision, c.created_at, c.updated_at`
 
 func (c *Consumer) fields() []any {
 	return []any{
 		&c.ID, &c.Name, &c.Account.Provider, &c.Account.ID, &c.Account.Name, &c.Account.sealed, &c.Abilities,
-		&c.RateLimit, &c.MaxLicenses, &c.MailFrom, &c.Active, &c.Revision, &c.CreatedAt, &c.UpdatedAt,
+		&c.RateLimit, &c.MaxLicenses, &c.MailFrom, &c.Active, &c.LetInAt, &c.Revision, &c.CreatedAt, &c.UpdatedAt,
 	}
 }
 

@@ -22,6 +22,9 @@ const maxRecoveredKeys = 500
 // errNotNeeded means that a mail has nothing to say, or no longer has.
 var errNotNeeded = errors.New("the mail is not needed")
 
+// errHeld means that the consumer was locked out after the mail was claimed.
+var errHeld = errors.New("the mail has to wait")
+
 // obstacleError is a reason why a mail cannot be sent, which the vendor is shown.
 type obstacleError string
 
@@ -62,12 +65,15 @@ func (s *Service) compose(ctx context.Context, c claim) (letter, error) {
 		return letter{}, obstacleError("the license no longer has an email")
 	}
 	var from, vendor string
-	err = s.db.QueryRow(ctx, `SELECT mail_from, name FROM consumers c WHERE id = $1 AND `+sendsMail, c.consumerID).Scan(&from, &vendor)
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = obstacleError("an admin switched this consumer's mail off while the mail waited")
-	}
-	if err != nil {
+	var active bool
+	err = s.db.QueryRow(ctx, `SELECT mail_from, name, active FROM consumers c WHERE id = $1 AND `+hasSender, c.consumerID).Scan(&from, &vendor, &active)
+	switch {
+	case errors.Is(err, pgx.ErrNoRows):
+		return letter{}, obstacleError("an admin switched this consumer's mail off while the mail waited")
+	case err != nil:
 		return letter{}, err
+	case !active:
+		return letter{}, errHeld
 	}
 	if sender, err := mail.ParseAddress(from); err == nil && sender.Name != "" {
 		vendor = sender.Name

@@ -52,6 +52,8 @@ func (s *Service) deliver(ctx context.Context, c claim) error {
 	switch {
 	case errors.Is(err, errNotNeeded):
 		return s.drop(detached, c)
+	case errors.Is(err, errHeld):
+		return s.release(detached, c)
 	case blocked:
 		return s.settle(detached, c, outcome{state: Failed, recipient: c.recipient, reason: obstacle.Error()})
 	case err != nil:

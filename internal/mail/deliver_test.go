@@ -34,10 +34,10 @@ func TestAFailedMailIsTriedAgainWithTheKeyAsItIsThen(t *testing.T) {
 	assert.Equal(t, 1, c.Count(t, "mails WHERE state = 'sent' AND error = '' AND recipient = 'ada@example.com'"))
 }
 
-func TestOldMailAndALockedOutConsumersMailNeverGoOut(t *testing.T) {
+func TestOldMailNeverGoesOut(t *testing.T) {
 	t.Parallel()
 	c, box := apptest.Start(t), apptest.Mailbox(t)
-	vendor, lockedOut := c.Mailer(), c.Mailer()
+	vendor := c.Mailer()
 	pay(t, vendor, "first", "pruned@example.com", "")
 	c.Exec(t, `UPDATE mails SET created_at = now() - interval '73 hours'`)
 	require.NoError(t, mail.NewService(c.DB, smtp.Server{}, nil, slog.New(slog.DiscardHandler)).Prune(t.Context()))
@@ -45,15 +45,34 @@ func TestOldMailAndALockedOutConsumersMailNeverGoOut(t *testing.T) {
 
 	pay(t, vendor, "second", "overdue@example.com", "")
 	c.Exec(t, `UPDATE mails SET created_at = now() - interval '31 days' WHERE state = 'waiting'`)
-	pay(t, lockedOut, "first", "locked-out@example.com", "")
-	c.Admin.Patch(lockedOut.Path(), `{"active": false}`).Is(t, http.StatusOK)
 	s := sender(t, c, box)
 	require.NoError(t, s.Deliver(t.Context()))
 	assert.Empty(t, box.Messages())
 
 	require.NoError(t, s.Prune(t.Context()))
-	assert.Equal(t, 2, c.Count(t, "mails"))
-	assert.Equal(t, 2, c.Count(t, "mails WHERE state = 'failed'"))
+	assert.Equal(t, 1, c.Count(t, "mails"))
+	assert.Equal(t, 1, c.Count(t, "mails WHERE state = 'failed'"))
+}
+
+func TestALockedOutConsumersMailWaits(t *testing.T) {
+	t.Parallel()
+	c, box, vendor := start(t)
+	box.RefuseContent(451, "try later")
+	pay(t, vendor, "first", "buyer@example.com", "")
+	expiring := issue(t, vendor, "expiring@example.com", "")
+	c.AwaitCount(t, 1, "mails WHERE error <> ''")
+
+	c.Admin.Patch(vendor.Path(), `{"active": false}`).Is(t, http.StatusOK)
+	box.Accept()
+	c.Exec(t, `UPDATE licenses SET expires_at = now() + interval '6 days' WHERE id = $1`, expiring.ID)
+	c.AwaitReminders(t)
+	c.Exec(t, `UPDATE mails SET due_at = now(), created_at = now() - interval '5 days'`)
+	require.NoError(t, sender(t, c, box).Deliver(t.Context()))
+	assert.Empty(t, box.Messages())
+
+	c.Admin.Patch(vendor.Path(), `{"active": true}`).Is(t, http.StatusOK)
+	c.AwaitMail(t)
+	assert.ElementsMatch(t, []string{"buyer@example.com", "expiring@example.com"}, recipients(box))
 }
 
 func TestReplicasShareABacklogFairly(t *testing.T) {

@@ -18,8 +18,8 @@ import (
 // resendsPerLicense keeps a vendor's runaway script from flooding a customer.
 var resendsPerLicense = ratelimit.Rule{Limit: 10, Period: time.Hour}
 
-// QueueKey queues a mail with a license's key, in one statement. It does nothing if the consumer sends no
-// mail, or the license has no address. A mail with that key that is still waiting is replaced.
+// QueueKey queues a mail with a license's key, in one statement. It does nothing if the consumer has no
+// sender, or the license has no address. A mail with that key that is still waiting is replaced.
 func QueueKey(ctx context.Context, tx pgx.Tx, consumerID, licenseID string) error {
 	_, err := queueKey(ctx, tx, consumerID, licenseID)
 	return err
@@ -29,7 +29,7 @@ func queueKey(ctx context.Context, tx pgx.Tx, consumerID, licenseID string) (que
 	tag, err := tx.Exec(ctx, `
 		INSERT INTO mails (consumer_id, kind, license_id, recipient)
 		SELECT c.id, 'key', l.id, l.email FROM licenses l JOIN consumers c ON c.id = l.consumer_id
-		WHERE c.id = $1 AND l.id = $2 AND l.email <> '' AND `+sendsMail+` FOR KEY SHARE
+		WHERE c.id = $1 AND l.id = $2 AND l.email <> '' AND `+hasSender+` FOR KEY SHARE
 		ON CONFLICT (license_id) WHERE kind = 'key' AND state = 'waiting' DO UPDATE
 		SET id = DEFAULT, recipient = excluded.recipient, attempts = 0, error = '', server_fault = false,
 			due_at = now(), created_at = now(), updated_at = now()`, consumerID, licenseID)

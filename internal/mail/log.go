@@ -78,7 +78,7 @@ func (s *Service) Troubles(ctx context.Context) ([]Trouble, error) {
 		sql = `SELECT c.id, c.name, count(*) FILTER (WHERE state = 'waiting') AS retrying, count(*) FILTER (WHERE state = 'failed') AS failed,
 				(array_agg(error ORDER BY state = 'failed', m.updated_at DESC))[1]
 			FROM mails m JOIN consumers c ON c.id = m.consumer_id
-			WHERE error <> '' AND (state = 'waiting' OR m.updated_at > now() - interval '1 hour')
+			WHERE error <> '' AND c.active AND (state = 'waiting' OR m.updated_at > now() - interval '1 hour')
 			GROUP BY c.id ORDER BY retrying DESC, failed DESC`
 	}
 	rows, _ := s.db.Query(ctx, sql+` LIMIT $1`, maxTroubles)

@@ -55,8 +55,12 @@ func NewService(db *postgres.DB, server smtp.Server, limiter *ratelimit.Limiter,
 // HasServer reports whether SMTP_URL is set.
 func (s *Service) HasServer() bool { return !s.server.IsZero() }
 
-// sendsMail is the condition under which the consumer c sends mail. Locking a consumer out stops its mail too.
-const sendsMail = `(c.mail_from <> '' AND c.active)`
+const (
+	// hasSender is the condition under which mail is queued for the consumer c.
+	hasSender = `c.mail_from <> ''`
+	// sendsMail is the condition under which that mail goes out. It waits while the consumer is locked out.
+	sendsMail = `(` + hasSender + ` AND c.active)`
+)
 
 // CheckOn returns why a consumer's mail is off, or nil if it is on.
 func (s *Service) CheckOn(c consumer.Consumer) error {
@@ -68,7 +72,7 @@ func (s *Service) CheckOn(c consumer.Consumer) error {
 	case c.MailFrom == "":
 		return fault.New(fault.MailOff, "mail is off until an admin gives this consumer a sender (mail_from)")
 	case !c.Active:
-		return fault.New(fault.MailOff, "mail is off while this consumer is locked out")
+		return fault.New(fault.MailOff, "no mail goes out until this consumer is let in again")
 	}
 	return nil
 }

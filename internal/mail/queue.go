@@ -20,9 +20,9 @@ import (
 const (
 	// leaseDuration covers the wait for a free connection, the sending, and the statements around them.
 	leaseDuration = 3 * smtp.Timeout
-	// maxWait is how long a mail is tried. After that it is never sent.
+	// maxWait is how long a mail is tried. After that it is never sent. The time starts again when a lock-out ends.
 	maxWait = 72 * time.Hour
-	// retention is how long a mail stays in the log. It must exceed RemindBefore, or a reminder could be repeated.
+	// retention is how long a mail stays in the log, or is held. It must exceed RemindBefore, or a reminder could be repeated.
 	retention = 30 * 24 * time.Hour
 )
 
@@ -49,6 +49,7 @@ type outcome struct {
 
 // dueLanes finds the lanes that have a mail due. A lane is one consumer's mail of one kind. The recursive query
 // jumps from each lane's earliest mail to the next lane's, so its cost does not grow with a backlog.
+// The mail of a consumer that is locked out is held.
 const dueLanes = `
 	WITH RECURSIVE earliest (consumer_id, kind, due_at) AS (
 		SELECT '' COLLATE "C", '' COLLATE "C", 'infinity'::timestamptz
@@ -56,7 +57,7 @@ const dueLanes = `
 		SELECT next.* FROM earliest e, LATERAL (
 			SELECT consumer_id, kind, due_at FROM mails WHERE state = 'waiting' AND (consumer_id, kind) > (e.consumer_id, e.kind)
 			ORDER BY consumer_id, kind, due_at LIMIT 1) next)
-	SELECT consumer_id, kind FROM earliest WHERE due_at <= now()`
+	SELECT consumer_id, kind FROM earliest WHERE due_at <= now() AND (SELECT active FROM consumers WHERE id = consumer_id)`
 
 // claimNext leases the oldest mail of a lane that it draws by lot. A backlog thus delays neither another
 // consumer's mail, nor its own consumer's mail of another kind. It fails with pgx.ErrNoRows if nothing is due.
@@ -70,7 +71,8 @@ func (s *Service) claimNext(ctx context.Context) (claim, error) {
 			UPDATE mails SET attempts = attempts + 1, due_at = now() + $3::interval
 			WHERE id = (SELECT id FROM mails WHERE state = 'waiting' AND consumer_id = $1 AND kind = $2 AND due_at <= now()
 				ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED)
-			RETURNING id, recipient, ends_at, attempts, created_at < now() - $4::interval`,
+			RETURNING id, recipient, ends_at, attempts,
+				greatest(created_at, (SELECT let_in_at FROM consumers WHERE id = $1)) < now() - $4::interval`,
 			c.consumerID, c.kind, leaseDuration, maxWait).Scan(&c.id, &c.recipient, &c.endsAt, &c.attempt, &c.overdue)
 	})
 	return c, err

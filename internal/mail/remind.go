@@ -61,7 +61,7 @@ func (s *Service) remind(ctx context.Context, column string) (count int, err err
 				SELECT c.id, m.kind, l.id, l.email, m.ends_at
 				FROM seen l JOIN near USING (id) JOIN consumers c ON c.id = l.consumer_id,
 					LATERAL (VALUES ('expiry', l.expires_at), ('updates', l.updates_until)) m (kind, ends_at)
-				WHERE $3 AND m.ends_at > near.reminders_after AND m.ends_at <= l.reminders_after AND `+sendsMail+` AND `+needsReminder+`
+				WHERE $3 AND m.ends_at > near.reminders_after AND m.ends_at <= l.reminders_after AND `+hasSender+` AND `+needsReminder+`
 				ON CONFLICT DO NOTHING)
 			SELECT count(*) FROM seen`, RemindBefore, remindBatch, s.HasServer()).Scan(&count)
 	})

@@ -138,11 +138,16 @@ func TestALockedOutConsumersOrdersWait(t *testing.T) {
 	s := newShop(t, c)
 	c.Admin.Patch(s.Path(), `{"active": false}`).Is(t, 200)
 	assert.Contains(t, s.expect(t, stripe.Kept, s.invoice("sub_1", "price_basic")), "locked")
+	s.postponeRetries(t)
 	c.Admin.Patch(s.Path(), `{"active": true}`).Is(t, 200)
-
-	c.Exec(t, `UPDATE stripe_kept_events SET due_at = now()`)
 	s.awaitNoneKept(t)
 	assert.Equal(t, twoMonths, s.bought(t, ann))
+
+	c.Admin.Patch(s.Path(), `{"abilities": ["licenses:read"]}`).Is(t, 200)
+	assert.Contains(t, s.expect(t, stripe.Kept, s.invoice("sub_2", "price_basic")), "licenses:write")
+	s.postponeRetries(t)
+	c.Admin.Patch(s.Path(), `{"abilities": ["licenses:read", "licenses:write"]}`).Is(t, 200)
+	s.awaitNoneKept(t)
 }
 
 func TestAFullListMakesStripeSendAgain(t *testing.T) {

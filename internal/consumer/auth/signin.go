@@ -58,7 +58,7 @@ func (a *Authenticator) load(ctx context.Context, hash consumer.Hash) (*entry, e
 	e.prefetchKeys = a.settings.Prefetch(e.Consumer)
 	e.outdated.Store(e.Stale)
 	a.tokens.Set(cacheKey(hash), e, 1)
-	a.noteKnown(ctx, hash)
+	a.Issued(ctx, hash)
 	return e, nil
 }
 
@@ -68,10 +68,11 @@ const knownFor = 7 * 24 * time.Hour
 // knownKey is not the token's marker, because a made-up token has a marker too while it is looked up.
 func knownKey(hash consumer.Hash) string { return markerKey(hash) + ":known" }
 
-func (a *Authenticator) noteKnown(ctx context.Context, hash consumer.Hash) {
-	a.redis.Set(ctx, knownKey(hash), "", knownFor)
+// Issued implements consumer.TokenCache. It notes that the tokens are real, so that they work from a barred address.
+func (a *Authenticator) Issued(ctx context.Context, hashes ...consumer.Hash) {
+	notes := a.redis.Pipeline()
+	for _, hash := range hashes {
+		notes.Set(ctx, knownKey(hash), "", knownFor)
+	}
+	_, _ = notes.Exec(ctx) // Without its note, a token only has to wait until its address is no longer barred.
 }
-
-// Issued implements consumer.TokenCache. It notes that a new token is real, so that the token
-// works from a barred address.
-func (a *Authenticator) Issued(ctx context.Context, hash consumer.Hash) { a.noteKnown(ctx, hash) }

@@ -90,7 +90,7 @@ func (s *Store) Resend(ctx context.Context, m Manager, d event.Delivery) error {
 	})
 }
 
-// Prune deletes old attempts.
+// Prune deletes old attempts, and the deliveries that have been held for too long.
 func (s *Store) Prune(ctx context.Context) error {
-	return postgres.Prune(ctx, s.db, "webhook_attempts", "created_at < now() - $1::interval", attemptsKept)
+	return errors.Join(s.pruneHeld(ctx), postgres.Prune(ctx, s.db, "webhook_attempts", "created_at < now() - $1::interval", attemptsKept))
 }

@@ -33,7 +33,7 @@ var retryDelays = [event.MaxAttempts - 1]time.Duration{
 // jitter changes a delay by up to 10% either way.
 func jitter(d time.Duration) time.Duration { return d*9/10 + rand.N(d/5) } //nolint:gosec // no secret
 
-// errPostponed means that nothing was sent, because the URL is busy or the webhook is paused.
+// errPostponed means that nothing was sent, because the URL is busy or the webhook is paused or held.
 var errPostponed = errors.New("the delivery has to wait")
 
 // deliver makes one attempt at a delivery, and decides what becomes of the delivery.
@@ -104,7 +104,7 @@ func (s *Sender) attempt(ctx context.Context, t target, e event.Event) (*Attempt
 		return nil, nil
 	case err != nil:
 		return nil, markStoreDown(err)
-	case to.paused:
+	case to.waits:
 		return nil, errPostponed
 	}
 

@@ -13,20 +13,19 @@ type endpoint struct {
 	url    string
 	key    []byte
 	header http.Header
-	paused bool
+	// waits is set while its deliveries are paused or held.
+	waits bool
 	// own is set if the consumer added the webhook itself.
 	own bool
 }
 
-// endpoint returns pgx.ErrNoRows for a webhook that is to be sent nothing: it was
-// deleted, switched off or barred, or its consumer is locked out.
+// endpoint returns pgx.ErrNoRows for a webhook that was deleted or switched off.
 func (s *Store) endpoint(ctx context.Context, id string) (endpoint, error) {
 	to := endpoint{header: http.Header{}}
 	var header []byte
 	err := s.db.QueryRow(ctx, `
-		SELECT url, secret, headers, (paused_until > now()) IS TRUE, token_id IS NOT NULL
-		FROM webhooks JOIN consumers c ON c.id = consumer_id
-		WHERE webhooks.id = $1 AND c.active AND NOT disabled AND NOT `+barred, id).Scan(&to.url, &to.key, &header, &to.paused, &to.own)
+		SELECT url, secret, headers, (paused_until > now()) IS TRUE OR `+held+`, token_id IS NOT NULL
+		FROM webhooks WHERE id = $1 AND NOT disabled`, id).Scan(&to.url, &to.key, &header, &to.waits, &to.own)
 	if err != nil {
 		return to, err
 	}

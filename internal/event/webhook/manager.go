@@ -41,12 +41,6 @@ func AsOwner(g *consumer.Grant) (Manager, error) {
 // managed is the SQL for the webhooks of a Manager, whose consumerID is $1 and whose admin is $2.
 const managed = `consumer_id = $1 AND ($2 OR token_id IS NOT NULL)`
 
-// barred is the SQL for whether a consumer's own webhook is sent nothing, because the
-// consumer has lost the ability to read its events and none of its tokens has kept it.
-const barred = `(token_id IS NOT NULL AND NOT EXISTS (
-	SELECT FROM consumers reader WHERE reader.id = webhooks.consumer_id AND ('licenses:read' = ANY(reader.abilities) OR EXISTS (
-		SELECT FROM tokens t WHERE t.consumer_id = reader.id AND 'licenses:read' = ANY(t.abilities) AND (t.expires_at > now()) IS NOT FALSE))))`
-
 // checkRoom refuses a webhook that would be a consumer's own beyond MaxOwn. It
 // makes the consumer's other additions wait until the transaction ends.
 func (m Manager) checkRoom(ctx context.Context, tx pgx.Tx) error {

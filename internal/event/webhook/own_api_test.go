@@ -78,13 +78,14 @@ func TestAnOwnWebhookGetsOnlyWhatItsConsumerMayRead(t *testing.T) {
 	hook := shop.AddOwnWebhook(t, endpoint, "license.created")
 	c.Admin.Patch(shop.Path(), `{"abilities": ["licenses:write"]}`).Is(t, 200)
 	shop.Issue(t, apptest.OrderedDomain)
-	c.AwaitCount(t, 0, "webhook_deliveries")
+	awaitPoll(t, c)
 	assert.Empty(t, endpoint.Deliveries)
 	event := apptest.Data[[]apptest.Event](t, c.Admin.Get("/api/admin/events?type=license.created"))[0]
 	resend := shop.Path() + "/webhooks/" + hook.ID + "/events/" + event.ID + "/resend"
 	c.Admin.Post(resend, "").Fails(t, 422, "validation_failed")
 
 	c.AddToken(t, shop, `{"abilities": ["licenses:read"]}`)
+	assert.Equal(t, event.ID, apptest.Await(t, endpoint.Deliveries).Event(t).ID, "the delivery was held")
 	c.Admin.Delete(shop.Path()+"/tokens/"+hook.TokenID).Is(t, 204)
 	c.Admin.Post(resend, "").Is(t, 202)
 	assert.Equal(t, event.ID, apptest.Await(t, endpoint.Deliveries).Event(t).ID, "the webhook outlives its token")

@@ -62,7 +62,7 @@ func inQueueTx(ctx context.Context, db *postgres.DB, do func(pgx.Tx) error) erro
 	})
 }
 
-// findDue returns the webhooks that have a delivery due and are not paused. The
+// findDue returns the webhooks that have a delivery due and are neither paused nor held. The
 // order is random, so that no webhook is always last. A deleted webhook is
 // included until its deliveries have been dropped.
 //
@@ -78,8 +78,8 @@ func findDue(ctx context.Context, tx pgx.Tx) ([]target, error) {
 				WHERE webhook_id > earliest.webhook_id ORDER BY webhook_id, due_at LIMIT 1) next)
 		SELECT webhook_id, coalesce(consumer_id, ''),
 			CASE WHEN token_id IS NULL THEN coalesce(url, webhook_id) ELSE consumer_id || ' ' || url END
-		FROM earliest LEFT JOIN LATERAL (SELECT * FROM webhooks WHERE id = webhook_id LIMIT 1) w ON true
-		WHERE greatest(due_at, paused_until) <= now() ORDER BY random() LIMIT $1`, 2*maxWorkers)
+		FROM earliest LEFT JOIN LATERAL (SELECT * FROM webhooks WHERE id = webhook_id LIMIT 1) webhooks ON true
+		WHERE greatest(due_at, paused_until) <= now() AND `+held+` IS NOT TRUE ORDER BY random() LIMIT $1`, 2*maxWorkers)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (target, error) {
 		var t target
 		err := row.Scan(&t.webhookID, &t.consumerID, &t.url)

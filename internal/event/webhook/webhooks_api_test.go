@@ -188,14 +188,26 @@ func TestLoopbackIsRefusedUnlessAllowed(t *testing.T) {
 	apptest.Await(t, endpoint.Deliveries)
 }
 
-func TestALockedOutConsumerIsSentNothing(t *testing.T) {
+func TestALockedOutConsumersDeliveriesWait(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t, apptest.Loopback)
 	shop, endpoint := c.Local(), apptest.Listen(t, nil)
+	c.AddReplica()
 	c.AddWebhook(t, shop, endpoint)
 	c.Admin.Patch(shop.Path(), `{"active": false}`).Is(t, 200)
-	c.AwaitCount(t, 0, "webhook_deliveries")
+	awaitPoll(t, c)
 	assert.Empty(t, endpoint.Deliveries)
+
+	c.Admin.Patch(shop.Path(), `{"active": true}`).Is(t, 200)
+	c.AwaitCount(t, 0, "webhook_deliveries")
+	assert.Len(t, endpoint.Deliveries, 2, "the events of the lock-out and of its end, once each")
+}
+
+// awaitPoll returns once a replica has dealt with a delivery that is newer than all others.
+func awaitPoll(t *testing.T, c *apptest.Cluster) {
+	t.Helper()
+	c.Exec(t, `INSERT INTO webhook_deliveries (webhook_id, event_id) VALUES ('whk_deleted', 'evt_pruned')`)
+	c.AwaitCount(t, 0, "webhook_deliveries WHERE webhook_id = 'whk_deleted'")
 }
 
 func TestAnAdminsWebhookHearsOfTheServiceButNotOfLicenses(t *testing.T) {

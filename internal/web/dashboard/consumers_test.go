@@ -35,7 +35,7 @@ func TestTheLastAdminCannotRemoveItself(t *testing.T) {
 	for _, ending := range []string{"/lock-out", "/delete", "/revoke"} {
 		assert.Contains(t, v.confirm(t, v.submit(t, own, ending)).text("[role=alert]"), "no token that can manage consumers", ending)
 	}
-	assert.Contains(t, v.submit(t, own, c.Admin.ID, "abilities", "licenses:read").text("[role=alert]"), "no token that can manage consumers")
+	assert.Contains(t, v.confirm(t, v.submit(t, own, c.Admin.ID, "abilities", "licenses:read")).text("[role=alert]"), "no token that can manage consumers")
 
 	c.AddToken(t, c.Local(), `{"abilities": ["consumers:manage"]}`)
 	question := v.submit(t, own, "/lock-out")
@@ -104,6 +104,26 @@ func TestATokenFollowsItsConsumerAndExceptionsShow(t *testing.T) {
 	assert.Equal(t, "a token has licenses:delete", v.get(t, "/consumers?q="+beyond.ID).text("table .warn"))
 	c.Exec(t, `UPDATE tokens SET expires_at = now() WHERE id = $1`, beyond.ID)
 	assert.Regexp(t, beyond.ID+".*beyond the consumer.*expired", v.get(t, "/consumers/"+shop.ID).text("table"))
+}
+
+func TestRemovingAnAbilityFirstNamesTheTokensThatLoseIt(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	v, shop := signedIn(t, c), c.Statamic()
+	c.Admin.Patch(shop.Path(), `{"abilities": ["licenses:read"]}`).Is(t, http.StatusOK)
+	_, checkout := c.AddToken(t, shop, `{"name": "checkout", "abilities": ["licenses:read", "licenses:write"]}`)
+	c.AddToken(t, shop, `{"name": "cleaner", "abilities": ["licenses:write"]}`)
+
+	saved := v.submit(t, v.get(t, "/consumers/"+shop.ID), shop.ID, "abilities", "licenses:read licenses:delete")
+	assert.Equal(t, "The settings were saved.", saved.text("[role=status]"))
+
+	const hit = "Removing licenses:read narrows 2 tokens: default, checkout (for good)."
+	assert.Contains(t, v.submit(t, saved, shop.ID, "abilities", "licenses:delete", "provider.name", "local").text("main"), hit)
+	question := v.submit(t, saved, shop.ID, "abilities", "licenses:delete")
+	assert.Contains(t, question.text("main"), hit)
+	assert.Equal(t, []string{"licenses:read", "licenses:write"}, apptest.Me(t, checkout).Abilities)
+	v.confirm(t, question)
+	assert.Equal(t, []string{"licenses:write"}, apptest.Me(t, checkout).Abilities)
 }
 
 func TestAnAdminTunesChecksAndHoldsAnAccount(t *testing.T) {

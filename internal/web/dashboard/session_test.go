@@ -55,6 +55,37 @@ func TestSigningOutEndsTheSessionOnEveryReplica(t *testing.T) {
 	assert.Contains(t, copied.submit(t, login, "/login", "token", c.Admin.Token).html, "1 consumer found", "back at the page that was asked for")
 }
 
+func TestSigningInAgainEndsTheBrowsersEarlierSession(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	v, copied := signedIn(t, c), newVisitor(t, c)
+	copied.setSession(t, v.session(t))
+	v.signIn(t, "kw_mistyped")
+	require.Equal(t, http.StatusOK, copied.get(t, "/consumers").status)
+
+	v.signIn(t, c.Admin.Token)
+	c.KV.FlushDB(t.Context())
+	assert.Contains(t, copied.get(t, "/consumers").location, "why=ended")
+	assert.Equal(t, http.StatusOK, v.get(t, "/consumers").status)
+}
+
+func TestALockOutEndsSessionsForGood(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	shop := c.Local()
+	v, events := newVisitor(t, c), "/consumers/"+shop.ID+"/events"
+	v.root = c.AddReplica().URL + "/admin"
+	for range 2 {
+		v.signIn(t, shop.Token)
+		c.Admin.Patch(shop.Path(), `{"active": true, "rate_limit_per_minute": 500}`).Is(t, http.StatusOK)
+		require.Equal(t, http.StatusOK, v.get(t, events).status, "another change ends no session")
+
+		c.Admin.Patch(shop.Path(), `{"active": false}`).Is(t, http.StatusOK)
+		c.Admin.Patch(shop.Path(), `{"active": true}`).Is(t, http.StatusOK)
+		assert.Contains(t, v.follow(t, v.get(t, events)).html, "ended when its consumer was locked out")
+	}
+}
+
 func TestSigningInLeadsNowhereElse(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)

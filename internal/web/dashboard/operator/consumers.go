@@ -97,17 +97,9 @@ func (d Dashboard) updateConsumer(v *ui.Visit) (ui.Outcome, error) {
 		return ui.Outcome{}, err
 	case v.Unchanged():
 		return ui.NothingChanged(v.Base()), nil
-	case v.HasOutsideProvider() && in.Provider.Set && in.Provider.Value.Name != v.Consumer.Account.Provider && !v.Confirmed():
-		return ui.Outcome{}, ui.Confirmation{
-			Title:  "Switch " + v.Consumer.Name + " to " + in.Provider.Value.Name + "?",
-			Detail: d.leftBehind(v),
-			Button: "Switch",
-		}
-	case v.Consumer.Account.Name != "" && in.Provider.Value.Account != "" && !v.Confirmed():
-		return ui.Outcome{}, ui.Confirmation{
-			Title:  "Switch " + v.Consumer.Name + " to the account " + in.Provider.Value.Account + "?",
-			Detail: d.leftBehind(v),
-			Button: "Switch",
+	case !v.Confirmed():
+		if err := d.askBeforeSaving(v, in); err != nil {
+			return ui.Outcome{}, err
 		}
 	}
 	in.IfMatch = v.Precondition()
@@ -115,18 +107,47 @@ func (d Dashboard) updateConsumer(v *ui.Visit) (ui.Outcome, error) {
 	return ui.Done(v.Base(), "The settings were saved."), err
 }
 
+// askBeforeSaving returns a Confirmation if the change takes something away. One answer confirms the whole
+// form, so the question names all that it takes.
+func (d Dashboard) askBeforeSaving(v *ui.Visit, in consumer.Input) error {
+	hit, err := d.tokensHit(v, in)
+	if err != nil {
+		return err
+	}
+	if target := switchTarget(v, in); target != "" {
+		return ui.Confirmation{Title: "Switch " + v.Consumer.Name + " to " + target + "?", Detail: d.leftBehind(v) + " " + hit, Button: "Switch"}
+	}
+	if hit != "" {
+		return ui.Confirmation{Title: "Take abilities from " + v.Consumer.Name + "?", Detail: hit, Button: "Take them"}
+	}
+	return nil
+}
+
+// switchTarget names where a change takes the consumer, or returns "" unless it leaves an outside account.
+func switchTarget(v *ui.Visit, in consumer.Input) string {
+	switch {
+	case v.HasOutsideProvider() && in.Provider.Set && in.Provider.Value.Name != v.Consumer.Account.Provider:
+		return in.Provider.Value.Name
+	case v.Consumer.Account.Name != "" && in.Provider.Value.Account != "":
+		return "the account " + in.Provider.Value.Account
+	}
+	return ""
+}
+
 func (d Dashboard) setActive(active bool) ui.Action {
 	return func(v *ui.Visit) (ui.Outcome, error) {
 		if !active && !v.Confirmed() {
 			return ui.Outcome{}, ui.Confirmation{
-				Title:  "Lock out " + v.Consumer.Name + "?",
-				Detail: "Its tokens are refused until you let it in again. Its customers' licenses stay valid." + ownWarning(v),
+				Title: "Lock out " + v.Consumer.Name + "?",
+				Detail: "Its tokens are refused until you let it in again, and whoever signed in with one is signed out. Stripe's events wait " +
+					"until then, webhook deliveries and mail for up to 30 days, and queued writes for up to 24 hours. " +
+					"Its customers' licenses stay valid." + ownWarning(v),
 				Button: "Lock out",
 			}
 		}
 		_, err := d.Consumers.Update(v.Context(), v.Consumer.ID, consumer.Input{Active: field.Some(active)})
 		if active {
-			return ui.Done(v.Base(), "Its tokens are accepted again."), err
+			return ui.Done(v.Base(), "Its tokens are accepted again, and what has waited now goes out."), err
 		}
 		return ui.Done(v.Base(), "%s is locked out.", v.Consumer.Name), err
 	}

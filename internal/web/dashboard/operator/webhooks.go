@@ -52,13 +52,16 @@ type hook struct {
 
 // Backlog says how many deliveries wait, and until when.
 func (h hook) Backlog() string {
-	if h.Waiting == 0 || h.Stopped {
+	if h.Waiting == 0 || !h.Active {
 		return ""
 	}
 	n := ui.Count(int64(h.Waiting))
 	next := *h.NextTry
 	if h.Waiting == webhook.MaxCounted {
 		return "Deliveries waiting: " + n + " or more."
+	}
+	if h.Stopped {
+		return "Deliveries waiting: " + n + "."
 	}
 	if h.PausedUntil != nil && h.PausedUntil.After(next) {
 		next = *h.PausedUntil
@@ -81,12 +84,12 @@ func (d Dashboard) webhookStatus(v *ui.Visit, m webhook.Manager, w webhook.Webho
 		h.Why = "It is sent nothing until it is switched on. " + last
 	case !v.Consumer.Active:
 		h.Tone = bad
-		h.State = "stopped"
-		h.Why = "It is sent nothing while its consumer is locked out. " + last
+		h.State = "held"
+		h.Why = "Its deliveries wait, for up to 30 days, while its consumer is locked out. " + last
 	case h.Barred:
 		h.Tone = bad
-		h.State = "stopped"
-		h.Why = "It is sent nothing while its consumer lacks licenses:read. " + last
+		h.State = "held"
+		h.Why = "Its deliveries wait, for up to 30 days, while its consumer lacks licenses:read. " + last
 	case w.PausedUntil != nil:
 		h.Tone = warn
 		h.State = "paused"
