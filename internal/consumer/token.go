@@ -60,6 +60,8 @@ func (t *Token) fields() []any {
 	return []any{&t.ID, &t.Name, &t.Abilities, &t.Follows, &t.ExpiresAt, &t.LastUsedAt, &t.CreatedAt}
 }
 
+var errNoSuchToken = fault.New(fault.NotFound, "that consumer has no such token")
+
 // Issue makes a further token for a consumer.
 func (s *Service) Issue(ctx context.Context, consumerID string, in TokenInput) (Issued, error) {
 	var issued Issued
@@ -113,6 +115,16 @@ func (s *Service) Tokens(ctx context.Context, consumerID string, offset, limit i
 	return page, total, err
 }
 
+// Token returns one of a consumer's tokens.
+func (s *Service) Token(ctx context.Context, consumerID, tokenID string) (t Token, err error) {
+	err = s.db.QueryRow(ctx, `SELECT `+tokenColumns+` FROM tokens t JOIN consumers c ON c.id = t.consumer_id
+		WHERE c.id = $1 AND t.id = $2`, consumerID, tokenID).Scan(t.fields()...)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = errNoSuchToken
+	}
+	return t, err
+}
+
 // Exceptions returns, for each consumer, the abilities that one of its unexpired tokens has
 // although the consumer does not.
 func (s *Service) Exceptions(ctx context.Context, consumers []Consumer) ([]Abilities, error) {
@@ -135,7 +147,7 @@ func (s *Service) Revoke(ctx context.Context, consumerID, tokenID string) error 
 		err := tx.QueryRow(ctx, `DELETE FROM tokens WHERE consumer_id = $1 AND id = $2 RETURNING hash, name`,
 			consumerID, tokenID).Scan(&hash, &t.Name)
 		if errors.Is(err, pgx.ErrNoRows) {
-			err = fault.New(fault.NotFound, "that consumer has no such token")
+			err = errNoSuchToken
 		}
 		if err != nil {
 			return affected{}, err

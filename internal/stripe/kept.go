@@ -109,6 +109,11 @@ func (s *Service) KeptEvents(ctx context.Context, consumerID string, after curso
 	return cursor.Cut(kept, limit, KeptEvent.Cursor), err
 }
 
+// KeptEvent returns one of the consumer's kept events, or fails with ErrNoSuchEvent.
+func (s *Service) KeptEvent(ctx context.Context, consumerID, id string) (KeptEvent, error) {
+	return scanKept(s.db.QueryRow(ctx, `SELECT `+keptColumns+` FROM stripe_kept_events WHERE consumer_id = $1 AND id = $2`, consumerID, id))
+}
+
 // CountKept returns how many events are kept for the consumer.
 func (s *Service) CountKept(ctx context.Context, consumerID string) (n int, err error) {
 	err = s.db.QueryRow(ctx, `SELECT count(*) FROM stripe_kept_events WHERE consumer_id = $1`, consumerID).Scan(&n)
@@ -127,7 +132,7 @@ type Mend struct {
 
 // Apply tries a kept event now. If that fails, the event stays kept and the error gives the reason.
 func (s *Service) Apply(ctx context.Context, c consumer.Consumer, id string, m Mend) error {
-	k, err := scanKept(s.db.QueryRow(ctx, `SELECT `+keptColumns+` FROM stripe_kept_events WHERE consumer_id = $1 AND id = $2`, c.ID, id))
+	k, err := s.KeptEvent(ctx, c.ID, id)
 	if err != nil {
 		return err
 	}

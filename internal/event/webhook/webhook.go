@@ -176,6 +176,18 @@ func (s *Store) Get(ctx context.Context, m Manager, id string) (Webhook, error) 
 	return w, err
 }
 
+// URLs returns the URL of each of the webhooks that a manager may see. An admin may see any consumer's.
+func (s *Store) URLs(ctx context.Context, m Manager, ids []string) (map[string]string, error) {
+	rows, _ := s.db.Query(ctx, `SELECT id, url FROM webhooks WHERE ($2 OR `+managed+`) AND id = ANY($3)`, m.consumerID, m.admin, ids)
+	urls := map[string]string{}
+	var id, address string
+	_, err := pgx.ForEachRow(rows, []any{&id, &address}, func() error {
+		urls[id] = address
+		return nil
+	})
+	return urls, err
+}
+
 // Switch turns a webhook on or off, and ends any pause. A webhook that is off is
 // sent nothing: its queued deliveries are dropped as they fall due.
 func (s *Store) Switch(ctx context.Context, m Manager, id string, on bool) (w Webhook, err error) {

@@ -171,16 +171,21 @@ func (j *Journal) update(ctx context.Context, db postgres.Querier, op Operation,
 	} else if op.Kind == Create {
 		op.LicenseID = ""
 	}
+	var endedBy *event.Actor
+	if s.by != (event.Actor{}) {
+		endedBy = &s.by
+	}
 	moved, err := scan(db.QueryRow(ctx, `
 		UPDATE operations SET state = $3, lease = $4, due_at = now() + $5, license_id = $6, license = $7, error = $8,
 			settle_at = coalesce($14, now() + nullif($9, interval '0'), settle_at), finished_at = CASE WHEN $10 THEN now() END,
 			async = $11, needless = $12, change = $13, holds = $15,
+			reply_lost = reply_lost OR $3 IN ('unknown', 'needs_review'), ended_by = $16, forced = $17,
 			claim = CASE WHEN $3 <> 'queued' OR claim <> license_id THEN claim END
 		WHERE id = $1 AND lease = $2
 			AND ($3 <> 'sent' OR account = (SELECT c.account FROM consumers c WHERE c.id = consumer_id))
 		RETURNING `+columns,
 		op.ID, op.lease, s.to, rand.Text(), j.dueAfter(s.to), op.LicenseID, s.license, cause, s.settleAfter, s.to.Finished(), op.Async, s.alreadyGone,
-		op.stored(), s.settleAt, op.holds))
+		op.stored(), s.settleAt, op.holds, endedBy, s.forced))
 	if errors.Is(err, errNotFound) {
 		err = errOvertaken
 	}

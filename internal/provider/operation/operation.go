@@ -87,6 +87,11 @@ type Operation struct {
 
 	// AlreadyGone is set for a delete that found the license already gone.
 	AlreadyGone bool
+	// ReplyLost is set if the write's outcome was ever unknown.
+	ReplyLost bool
+	// EndedBy is who canceled it or last ruled on it, or nil. Forced is set if that ruling was sent with force.
+	EndedBy *event.Actor
+	Forced  bool
 
 	// mayQueue is set while the caller waits for the outcome, but has said that it would accept a
 	// 202.

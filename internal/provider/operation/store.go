@@ -20,7 +20,7 @@ var errNotFound = fault.New(fault.NotFound, "there is no such operation")
 
 const columns = `id, coalesce(consumer_id, ''), kind, async, idempotency_key, change, domain, license_id, state,
 	license, error, created_at, finished_at, actor, account, coalesce(claim, ''), wants, holds, lease,
-	settle_at, greatest(settle_at - now(), '0'), needless`
+	settle_at, greatest(settle_at - now(), '0'), needless, reply_lost, ended_by, forced`
 
 // storedChange is the JSON in the column operations.change.
 type storedChange struct {
@@ -38,7 +38,7 @@ func scan(row pgx.Row) (Operation, error) {
 	var change storedChange
 	err := row.Scan(&op.ID, &op.ConsumerID, &op.Kind, &op.Async, &op.Key, &change, &op.Domain, &op.LicenseID, &op.State,
 		&op.License, &op.Error, &op.CreatedAt, &op.FinishedAt, &op.actor, &op.account, &op.claim, &op.wants, &op.holds, &op.lease,
-		&op.SettleAt, &op.unsettled, &op.AlreadyGone)
+		&op.SettleAt, &op.unsettled, &op.AlreadyGone, &op.ReplyLost, &op.EndedBy, &op.Forced)
 	op.Change = change.Change
 	op.before = change.Before
 	op.intent = change.Intent

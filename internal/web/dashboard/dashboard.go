@@ -61,7 +61,7 @@ type Deps struct {
 func (d Deps) shared() ui.Dashboard {
 	return ui.Dashboard{
 		Host: d.Host, Keys: d.Keys, Sessions: d.Sessions, Consumers: d.Consumers,
-		Licenses: d.Licenses, Events: d.Events, Signer: d.Signer, Mail: d.Mail,
+		Licenses: d.Licenses, Events: d.Events, Webhooks: d.Webhooks, Signer: d.Signer, Mail: d.Mail,
 	}
 }
 
@@ -77,7 +77,7 @@ func New(d Deps) http.Handler {
 	seller.Dashboard{Dashboard: shared, Licensees: d.Licensees, Tallies: d.Tallies, Stripe: d.Stripe, Reports: d.Reports}.Routes(r)
 	operator.Dashboard{
 		Dashboard: shared, Providers: d.Providers, Reports: d.Reports, Tuning: d.Tuning, Journal: d.Journal,
-		Breakers: d.Breakers, Requests: d.Requests, Webhooks: d.Webhooks, Health: d.Health,
+		Breakers: d.Breakers, Requests: d.Requests, Health: d.Health,
 	}.Routes(r)
 	return r
 }

@@ -85,6 +85,7 @@ func TestAQueuedWriteIsCanceledByWhoMayWrite(t *testing.T) {
 	v := signedInWith(t, c, shop.Token)
 	assert.Contains(t, v.submit(t, v.get(t, list), "/cancel").text(".notice"), "is canceled")
 	shop.Outcome(t, op, "canceled")
+	assert.Regexp(t, `Canceled at \S+ \S+ UTC by \S+ of `, v.get(t, list).text("table"))
 }
 
 func TestAnOldSettleFormOverturnsNoRuling(t *testing.T) {

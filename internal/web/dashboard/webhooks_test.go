@@ -59,7 +59,7 @@ func TestAResendSaysWhatItDidAndReplacesTheRetry(t *testing.T) {
 	c.Admin.Patch(shop.Path(), `{"active": true}`).Is(t, 200)
 
 	mended.Store(true)
-	assert.Contains(t, v.submit(t, p, "/resend").text(".notice.good"), "Queued evt_")
+	assert.Contains(t, v.submit(t, p, "/resend").text(".notice.good"), "Queued the event again for http")
 	assert.Zero(t, c.Count(t, "webhook_deliveries WHERE due_at > '2099-01-01'"))
 	assert.NotContains(t, v.awaitText(t, attempts, ".badge", "delivering").html, "Next retry")
 }

@@ -139,7 +139,7 @@ func (d Dashboard) holdAccount(hold bool) ui.Action {
 		}
 		if hold && !v.Confirmed() {
 			return ui.Outcome{}, ui.Confirmation{
-				Title:  "Hold this account?",
+				Title:  "Hold the account of " + v.Consumer.Name + "?",
 				Detail: "No replica calls the provider for it until you reset it. Its writes fail or wait in the queue, and its reads get the last good list.",
 				Button: "Hold",
 			}

@@ -28,7 +28,7 @@ func (d Dashboard) listRequests(v *ui.Visit) error {
 	if err != nil {
 		return err
 	}
-	p.NamedListing, err = ui.WithNames(d.Dashboard, v, page, func(e requestlog.Entry) string { return e.ConsumerID })
+	p.NamedListing, err = ui.WithNames(d.Dashboard, v, page, func(e requestlog.Entry) string { return e.ConsumerID }, nil)
 	if err != nil {
 		return err
 	}
@@ -75,6 +75,9 @@ type eventsPage struct {
 	// Sifted is the number of events that were scanned, if the search stopped before the page was full.
 	Sifted int
 }
+
+// Known returns the names of what the page refers to.
+func (p eventsPage) Known() ui.KnownNames { return p.History.Known }
 
 func (d Dashboard) listEvents(v *ui.Visit) error {
 	p := eventsPage{logSearch: d.logSearch(v, "events")}

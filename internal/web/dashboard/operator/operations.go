@@ -60,7 +60,8 @@ func (d Dashboard) listOperations(v *ui.Visit) error {
 	if err != nil {
 		return err
 	}
-	p.NamedListing, err = ui.WithNames(d.Dashboard, v, page, func(op operation.Operation) string { return op.ConsumerID })
+	p.NamedListing, err = ui.WithNames(d.Dashboard, v, page, func(op operation.Operation) string { return op.ConsumerID },
+		func(op operation.Operation) []string { return ui.UnnamedIn(op.Actor()) })
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 
 	"keyward/internal/consumer"
 	"keyward/internal/event"
-	"keyward/internal/event/webhook"
 	"keyward/internal/observe/requestlog"
 	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/redisconn"
@@ -30,7 +29,6 @@ type Dashboard struct {
 	Journal   *operation.Journal
 	Breakers  *breaker.Coordinator
 	Requests  *requestlog.Log
-	Webhooks  *webhook.Store
 	Health    func(context.Context) (postgres.State, redisconn.State)
 }
 

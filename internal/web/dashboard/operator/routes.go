@@ -29,7 +29,7 @@ func (d Dashboard) Routes(r chi.Router) {
 	r.Post(ui.ConsumerRoute+"/operations", d.Show(ui.Reader, search))
 	r.Post(ui.ConsumerRoute+"/operations/{operation}/cancel", d.Act(ui.Writer, d.cancelOperation, ui.IfReader(d.listOperations)))
 
-	// webhookManager checks the abilities for these routes.
+	// Visit.WebhookManager checks the abilities for these routes.
 	r.Get(ui.ConsumerRoute+"/webhooks", d.Show(ui.Anyone, showWebhooks(d.listWebhooks)))
 	r.Post(ui.ConsumerRoute+"/webhooks", d.Act(ui.Anyone, onWebhooks(d.addWebhook), showWebhooks(d.listWebhooks)))
 	r.Get(ui.ConsumerRoute+"/webhooks/{webhook}", d.Show(ui.Anyone, showWebhooks(d.listAttempts)))

@@ -13,7 +13,7 @@ func (d Dashboard) createToken(v *ui.Visit) (ui.Outcome, error) {
 	in := consumer.TokenInput{
 		Name:      ui.IfChanged(v, "name", faults, ui.ParseText[string]),
 		Abilities: ui.IfChanged(v, "abilities", faults, ui.ParseList),
-		ExpiresAt: ui.IfChanged(v, "expires_at", faults, ui.OrNone(ui.ParseMoment)).Value,
+		ExpiresAt: ui.IfChanged(v, "expires_at", faults, ui.OrNone(ui.ParseDeadline)).Value,
 	}
 	if err := faults.Err(); err != nil {
 		return ui.Outcome{}, err
@@ -23,13 +23,18 @@ func (d Dashboard) createToken(v *ui.Visit) (ui.Outcome, error) {
 }
 
 func (d Dashboard) revokeToken(v *ui.Visit) (ui.Outcome, error) {
-	id := v.Param("token")
+	token, err := d.Consumers.Token(v.Context(), v.Consumer.ID, v.Param("token"))
+	if err != nil {
+		return ui.Outcome{}, err
+	}
 	if !v.Confirmed() {
-		detail := "Whatever uses " + id + " is refused from then on. This cannot be undone. Any webhooks that it added keep running."
-		if id == v.Grant.Token.ID {
+		// Tokens may share a name, so the date tells them apart.
+		detail := "It was issued at " + ui.Timestamp(token.CreatedAt) + ". Whatever uses it is refused from now on. " +
+			"This cannot be undone. Any webhooks that it added keep running."
+		if token.ID == v.Grant.Token.ID {
 			detail += " You signed in with it, so your session ends."
 		}
-		return ui.Outcome{}, ui.Confirmation{Title: "Revoke this token?", Detail: detail, Button: "Revoke for good"}
+		return ui.Outcome{}, ui.Confirmation{Title: "Revoke the token " + token.Name + " of " + v.Consumer.Name + "?", Detail: detail, Button: "Revoke for good"}
 	}
-	return ui.Done(v.Base(), "The token %s was revoked.", id), d.Consumers.Revoke(v.Context(), v.Consumer.ID, id)
+	return ui.Done(v.Base(), "The token %s was revoked.", token.Name), d.Consumers.Revoke(v.Context(), v.Consumer.ID, token.ID)
 }

@@ -68,5 +68,5 @@ func (d Dashboard) resend(v *ui.Visit, m webhook.Manager) (ui.Outcome, error) {
 	if w.PausedUntil != nil {
 		goes = "when the endpoint's pause ends, at " + ui.Timestamp(*w.PausedUntil)
 	}
-	return ui.Done(v.Base()+"/webhooks/"+w.ID, "Queued %s again, in place of any retry. It is sent %s.", v.Posted("event_id"), goes), err
+	return ui.Done(v.Base()+"/webhooks/"+w.ID, "Queued the event again for %s, in place of any retry. It is sent %s.", w.URL, goes), err
 }

@@ -11,17 +11,9 @@ import (
 	"keyward/internal/web/dashboard/ui"
 )
 
-// webhookManager returns as whom the visitor works on the webhooks of the visit's consumer.
-func webhookManager(v *ui.Visit) (webhook.Manager, error) {
-	if v.Can(ui.Admin) {
-		return webhook.AsAdmin(v.Consumer.ID), nil
-	}
-	return webhook.AsOwner(v.Grant)
-}
-
 func showWebhooks(show func(*ui.Visit, webhook.Manager) error) ui.Page {
 	return func(v *ui.Visit) error {
-		m, err := webhookManager(v)
+		m, err := v.WebhookManager()
 		if err != nil {
 			return err
 		}
@@ -31,7 +23,7 @@ func showWebhooks(show func(*ui.Visit, webhook.Manager) error) ui.Page {
 
 func onWebhooks(do func(*ui.Visit, webhook.Manager) (ui.Outcome, error)) ui.Action {
 	return func(v *ui.Visit) (ui.Outcome, error) {
-		m, err := webhookManager(v)
+		m, err := v.WebhookManager()
 		if err != nil {
 			return ui.Outcome{}, err
 		}

@@ -59,12 +59,21 @@ func (d Dashboard) vendorHome(v *ui.Visit) error {
 		sum.Trials += day.Trials
 		sum.Converted += day.Converted
 	}
+	// The tallies spare most vendors the queries that tell whether they are new.
+	steps := firstSteps{Selling: sum.Issued > 1 || days[homeDays-1].Active > 1}
+	if !steps.Selling {
+		steps, err = d.readFirstSteps(v)
+		if err != nil {
+			return err
+		}
+	}
 	type part = ui.Series[local.Day]
 	return ui.Render(v, templates, "home", v.Consumer.Name, struct {
 		Charts   []ui.Chart
 		Expiring []license.License
 		More     bool
 		Kept     int
+		Steps    firstSteps
 	}{
 		Charts: []ui.Chart{
 			ui.Bars(byDay("Active licenses", days[homeDays-1].Active, "at the end of today"), days, wholeNumber,
@@ -79,6 +88,7 @@ func (d Dashboard) vendorHome(v *ui.Visit) error {
 		Expiring: expiring.Items,
 		More:     !expiring.Next.IsZero(),
 		Kept:     kept,
+		Steps:    steps,
 	})
 }
 
@@ -114,7 +124,12 @@ func (d Dashboard) platformHome(v *ui.Visit) error {
 	}
 	if most := v.Consumer.MaxLicenses; most != nil {
 		c.Caption = "of a cap of " + ui.Count(int64(*most))
-		parts = append(parts, part{Name: "room under today's cap", Class: "pale", Value: func(d *drift.Day) float64 { return float64(*most - d.Peak) }})
+		parts = append(parts, part{Name: "room under today's cap", Class: "pale", Value: func(d *drift.Day) float64 {
+			if d.Date.IsZero() { // That day was not counted.
+				return 0
+			}
+			return float64(*most - d.Peak)
+		}})
 	}
 	c.Caption += ", as counted on " + last.Date.Format(time.DateOnly)
 	if len(counted) == 0 {

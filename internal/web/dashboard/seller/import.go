@@ -138,14 +138,15 @@ func (d Dashboard) preview(v *ui.Visit) error {
 			return err
 		}
 	}
-	plans, err := planCodes(v)
+	plans, err := readPlanMenu(v)
 	if err != nil {
 		return err
 	}
 	return ui.Render(v, templates, "preview", "Preview of the import", struct {
 		importRun
 		Action, OtherLicenses, OtherPlans string
-		Plans, Tools, Fields              []string
+		Plans                             planMenu
+		Tools, Fields                     []string
 	}{
 		importRun:     run,
 		Action:        v.URL.Path,

@@ -34,7 +34,7 @@ func reinstate(v *ui.Visit, l license.License) (ui.Outcome, error) {
 func rotate(v *ui.Visit, l license.License) (ui.Outcome, error) {
 	if !v.Confirmed() {
 		return ui.Outcome{}, ui.Confirmation{
-			Title:  "Replace the key of " + l.Name + "?",
+			Title:  "Replace the key of " + l.Title() + "?",
 			Detail: "The old key stops working at once. The seats stay, and you must send the customer the new key.",
 			Button: "Replace the key",
 		}
@@ -47,7 +47,7 @@ func rotate(v *ui.Visit, l license.License) (ui.Outcome, error) {
 // otherwise both extend it.
 func renew(v *ui.Visit, l license.License) (ui.Outcome, error) {
 	faults := fault.Fields{}
-	r := license.Renewal{By: ui.IfChanged(v, "by", faults, ui.ParsePeriod).Value, Until: ui.IfChanged(v, "until", faults, ui.OrNone(ui.ParseMoment)).Value}
+	r := license.Renewal{By: ui.IfChanged(v, "by", faults, ui.ParsePeriod).Value, Until: ui.IfChanged(v, "until", faults, ui.OrNone(ui.ParseDeadline)).Value}
 	if err := faults.Err(); err != nil {
 		return ui.Outcome{}, err
 	}

@@ -84,9 +84,9 @@ func readLicense(v *ui.Visit, faults fault.Fields) license.Input {
 			Reference:      ui.IfChanged(v, "reference", faults, text),
 			Metadata:       ui.IfChanged(v, "metadata", faults, parseMetadata),
 			Plan:           ui.IfChanged(v, "plan", faults, parsePlan),
-			ExpiresAt:      ui.IfChanged(v, "expires_at", faults, ui.OrNone(ui.ParseMoment)),
+			ExpiresAt:      ui.IfChanged(v, "expires_at", faults, ui.OrNone(ui.ParseDeadline)),
 			Grace:          ui.IfChanged(v, "grace", faults, ui.ParsePeriod),
-			UpdatesUntil:   ui.IfChanged(v, "updates_until", faults, ui.OrNone(ui.ParseMoment)),
+			UpdatesUntil:   ui.IfChanged(v, "updates_until", faults, ui.OrNone(ui.ParseDeadline)),
 			MaxActivations: seats,
 			Entitlements:   ui.IfChanged(v, "entitlements", faults, parseEntitlements),
 			Meters:         ui.IfChanged(v, "meters", faults, parseMeters),
@@ -138,7 +138,7 @@ func issue(v *ui.Visit) (ui.Outcome, error) {
 	case err != nil:
 		return ui.Outcome{}, err
 	case !v.Can(ui.Reader):
-		return ui.Done(v.Base()+"/issue", "%s was issued, with this key.", made.Result.License.ID).WithSecret(made.Result.License.Key), nil
+		return ui.Done(v.Base()+"/issue", "%s was issued, with this key.", made.Result.License.Title()).WithSecret(made.Result.License.Key), nil
 	}
 	return ui.Done(licensePath(v, made.Result.License.ID), "The license was issued. Show its key, and send it to the customer."), nil
 }

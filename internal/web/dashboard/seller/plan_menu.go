@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"keyward/internal/field/cursor"
+	"keyward/internal/license"
 	"keyward/internal/web/dashboard/ui"
 )
 
@@ -21,7 +23,7 @@ const (
 type planMenu struct {
 	// Codes starts with an empty option.
 	Codes []string
-	// Labels names an outside provider's plans, whose codes are ids that nobody knows by heart.
+	// Labels has the name for each code.
 	Labels map[string]string
 }
 
@@ -33,21 +35,10 @@ func readPlanMenu(v *ui.Visit) (planMenu, error) {
 		return outsidePlanMenu(v), nil
 	}
 	plans, err := v.Licenses.Plans(v.Context(), cursor.Cursor{}, maxMenu)
-	if err != nil || !plans.Next.IsZero() {
+	if err != nil {
 		return planMenu{}, err
 	}
-	codes := []string{""}
-	for _, p := range plans.Items {
-		codes = append(codes, p.Code)
-	}
-	slices.Sort(codes)
-	return planMenu{Codes: codes}, nil
-}
-
-// planCodes returns the options of a menu on a page that only the built-in provider has.
-func planCodes(v *ui.Visit) ([]string, error) {
-	menu, err := readPlanMenu(v)
-	return menu.Codes, err
+	return menuOf(plans), nil
 }
 
 // outsidePlanMenu is empty while the provider fails, so that the pages with cached licenses still open.
@@ -55,7 +46,15 @@ func outsidePlanMenu(v *ui.Visit) planMenu {
 	ctx, cancel := context.WithTimeout(v.Context(), sideWait)
 	defer cancel()
 	plans, err := v.Licenses.Plans(ctx, cursor.Cursor{}, maxMenu)
-	if err != nil || !plans.Next.IsZero() {
+	if err != nil {
+		return planMenu{}
+	}
+	return menuOf(plans)
+}
+
+// menuOf sorts the plans by name. Plans that share a name also show their codes.
+func menuOf(plans cursor.Page[license.Plan]) planMenu {
+	if !plans.Next.IsZero() {
 		return planMenu{}
 	}
 	menu := planMenu{Codes: []string{""}, Labels: map[string]string{}}
@@ -70,6 +69,8 @@ func outsidePlanMenu(v *ui.Visit) planMenu {
 			menu.Labels[p.Code] = p.Name + " (" + p.Code + ")"
 		}
 	}
-	slices.SortFunc(menu.Codes, func(a, b string) int { return cmp.Compare(menu.Labels[a], menu.Labels[b]) })
+	slices.SortFunc(menu.Codes, func(a, b string) int {
+		return cmp.Compare(strings.ToLower(menu.Labels[a]), strings.ToLower(menu.Labels[b]))
+	})
 	return menu
 }

@@ -94,9 +94,9 @@ func createPlan(v *ui.Visit) (ui.Outcome, error) {
 	}
 	made, err := v.Licenses.CreatePlan(v.Context(), v.WriteRequest(), c)
 	if !v.Can(ui.Reader) {
-		return ui.Done(v.Base()+"/home", "The plan %s was created.", made.Result.Code), err
+		return ui.Done(v.Base()+"/home", "The plan %s was created.", made.Result.Name), err
 	}
-	return ui.Done(planPath(v, made.Result.ID), "The plan %s was created.", made.Result.Code), err
+	return ui.Done(planPath(v, made.Result.ID), "The plan %s was created.", made.Result.Name), err
 }
 
 func (d Dashboard) showPlan(v *ui.Visit) error {
@@ -124,7 +124,7 @@ func (d Dashboard) updatePlan(v *ui.Visit) (ui.Outcome, error) {
 		return ui.NothingChanged(old.Action), err
 	}
 	if effects := planEffects(old.Plan, c.Apply(old.Plan)); len(effects) > 0 && !v.Confirmed() {
-		return ui.Outcome{}, confirmEffects("Change the plan "+old.Code+", with its "+ui.Plural(old.Licenses, "license")+"?", effects)
+		return ui.Outcome{}, confirmEffects("Change the plan "+old.Name+", with its "+ui.Plural(old.Licenses, "license")+"?", effects)
 	}
 	saved, err := v.Licenses.UpdatePlan(v.Context(), v.EditRequest(), old.ID, c)
 	changes := slices.DeleteFunc(saved.Result.Changes(old.Plan), func(name string) bool { return name == "stripe_prices" })
@@ -141,11 +141,11 @@ func (d Dashboard) deletePlan(v *ui.Visit) (ui.Outcome, error) {
 	}
 	if !v.Confirmed() && p.Licenses == 0 {
 		return ui.Outcome{}, ui.Confirmation{
-			Title:  "Delete the plan " + p.Code + "?",
+			Title:  "Delete the plan " + p.Name + "?",
 			Detail: "No license is on it. Programs that name it will be refused.",
 			Button: "Delete for good",
 		}
 	}
 	_, err = v.Licenses.DeletePlan(v.Context(), v.WriteRequest(), p.ID)
-	return ui.Done(v.Base()+"/plans", "The plan %s was deleted.", p.Code), err
+	return ui.Done(v.Base()+"/plans", "The plan %s was deleted.", p.Name), err
 }

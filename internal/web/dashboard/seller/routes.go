@@ -13,6 +13,7 @@ func (d Dashboard) Routes(r chi.Router) {
 	showLicense := ui.IfReader(d.showLicense)
 	showPlan := ui.IfReader(d.showPlan)
 	r.Get(ui.ConsumerRoute+"/home", d.Show(ui.Anyone, d.home))
+	r.Get(ui.ConsumerRoute+"/first-steps", d.Show(ui.Reader, d.showFirstSteps))
 	r.Get(ui.ConsumerRoute+"/licenses", d.Show(ui.Reader, d.listLicenses))
 	r.Post(ui.ConsumerRoute+"/licenses", d.Show(ui.Reader, d.RedirectSearch(func(v *ui.Visit) string { return v.Base() + "/licenses" }, license.MaxSearch)))
 	r.Get(ui.ConsumerRoute+"/issue", d.Show(ui.Writer, newLicense))

@@ -32,5 +32,6 @@ var templates = ui.NewTemplates(files, template.FuncMap{
 	"entitlements": entitlementsText,
 	"mailResult":   newMailResult,
 	"meters":       metersText,
+	"php":          phpString,
 	"pathEscape":   url.PathEscape,
 })

@@ -1,6 +1,7 @@
 package seller
 
 import (
+	"cmp"
 	"errors"
 
 	"keyward/internal/fault"
@@ -16,7 +17,7 @@ type stripePage struct {
 	PlanKey  string
 	Kept     ui.Listing[stripe.KeptEvent]
 	Full     bool
-	Plans    []string
+	Plans    planMenu
 }
 
 func stripePath(v *ui.Visit) string { return v.Base() + "/stripe" }
@@ -46,7 +47,7 @@ func (d Dashboard) showStripe(v *ui.Visit) error {
 		return err
 	}
 	page.Full = page.Kept.Total >= stripe.MaxKept
-	page.Plans, err = planCodes(v)
+	page.Plans, err = readPlanMenu(v)
 	if err != nil {
 		return err
 	}
@@ -78,7 +79,7 @@ func (d Dashboard) applyKeptEvent(v *ui.Visit) (ui.Outcome, error) {
 	mend := stripe.Mend{
 		Plan:      v.Posted("plan"),
 		Email:     v.Posted("email"),
-		PaidUntil: ui.IfChanged(v, "paid_until", faults, ui.OrNone(ui.ParseMoment)).Value,
+		PaidUntil: ui.IfChanged(v, "paid_until", faults, ui.OrNone(ui.ParseDeadline)).Value,
 		Quantity:  ui.IfChanged(v, "quantity", faults, ui.OrNone(ui.ParseNumber)).Value,
 	}
 	if err := faults.Err(); err != nil {
@@ -90,8 +91,16 @@ func (d Dashboard) applyKeptEvent(v *ui.Visit) (ui.Outcome, error) {
 
 func (d Dashboard) dismissKeptEvent(v *ui.Visit) (ui.Outcome, error) {
 	if !v.Confirmed() {
+		kept, err := d.Stripe.KeptEvent(v.Context(), v.Consumer.ID, v.Param("event"))
+		if err != nil {
+			return ui.Outcome{}, err
+		}
+		about := kept.ObjectID
+		if kept.Order != nil && v.Can(ui.Reader) {
+			about = cmp.Or(kept.Order.Name, kept.Order.Email, about)
+		}
 		return ui.Outcome{}, ui.Confirmation{
-			Title:  "Dismiss the event " + v.Param("event") + "?",
+			Title:  "Dismiss the event " + kept.Type + " for " + about + "?",
 			Detail: "It will change no license. If it is an order, its customer gets nothing for it from Keyward.",
 			Button: "Dismiss it",
 		}

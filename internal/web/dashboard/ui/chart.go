@@ -42,13 +42,14 @@ func (c *Chart) Scale(highest float64, label func(float64) string) func(float64)
 	return func(v float64) float64 { return 100 - 100*v/top }
 }
 
-// Bars adds the series to a chart as stacked bars, with the first series at the bottom.
+// Bars adds the series to a chart as stacked bars, with the first series at the bottom. A value below
+// zero draws nothing.
 func Bars[Step any](c Chart, steps []Step, label func(float64) string, all ...Series[Step]) Chart {
 	var highest float64
 	for i := range steps {
 		var stack float64
 		for _, s := range all {
-			stack += s.Value(&steps[i])
+			stack += max(0, s.Value(&steps[i]))
 		}
 		highest = max(highest, stack)
 	}

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 
 	"keyward/internal/license"
 )
@@ -23,13 +22,6 @@ func LimitText(n *int) string {
 		return ""
 	}
 	return strconv.Itoa(*n)
-}
-
-func momentText(at *time.Time) string {
-	if at == nil {
-		return ""
-	}
-	return at.UTC().Format(momentLayout)
 }
 
 var (

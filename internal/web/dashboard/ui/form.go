@@ -27,7 +27,7 @@ type Form struct {
 // Control is one field of a form, as the template "field" draws it.
 type Control struct {
 	Name, Label, Value, Hint, Error string
-	// Type is an HTML input type, "textarea", "select", or "checks" for a group of checkboxes.
+	// Type is an HTML input type, "textarea", "select", "deadline", or "checks" for a group of checkboxes.
 	Type    string
 	Options []string
 	// Labels has the text of the options that do not speak for themselves.

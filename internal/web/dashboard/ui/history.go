@@ -9,8 +9,7 @@ import (
 
 // History is the data of the template "history". It links only to pages that the visitor may open.
 type History struct {
-	Listing[event.Event]
-	Names
+	NamedListing[event.Event]
 	Admin bool
 	// Everyone is set for the events of all consumers, where each row names its consumer.
 	Everyone bool
@@ -31,13 +30,13 @@ func (d Dashboard) ReadHistory(v *Visit, q event.Query) (History, error) {
 
 // HistoryOf returns a page of events as a History.
 func (d Dashboard) HistoryOf(v *Visit, page cursor.Page[event.Event]) (History, error) {
-	rows, err := WithNames(d, v, page, func(e event.Event) string { return e.ConsumerID })
-	return History{Listing: rows.Listing, Names: rows.Names, Admin: v.Can(Admin), Everyone: v.Consumer.ID == ""}, err
+	rows, err := WithNames(d, v, page, func(e event.Event) string { return e.ConsumerID }, unnamedInEvent)
+	return History{NamedListing: rows, Admin: v.Can(Admin), Everyone: v.Consumer.ID == ""}, err
 }
 
 // Subject returns what an event happened to, with its page if it has one that the visitor may open.
 func (h History) Subject(e event.Event) Link {
-	subject := Link{Name: subjectName(e)}
+	subject := Link{Name: subjectName(e, h.Known)}
 	if e.ConsumerID == "" || (h.Everyone && h.Consumer(e.ConsumerID).Name == "") {
 		return subject
 	}

@@ -12,8 +12,6 @@ import (
 type Story struct {
 	Before, After string
 	Notes         []string
-	// By is who did it, unless that was a token.
-	By string
 }
 
 // sentences has the wording of each event type. The * stands for the name of the subject.
@@ -75,6 +73,9 @@ var actors = map[event.ActorType]string{
 	event.ByOtherConsumer: "Another consumer of the account", event.ByStripe: "Stripe",
 }
 
+// actorKind names an actor that is not a token.
+func actorKind(t event.ActorType) string { return cmp.Or(actors[t], actors[event.BySystem]) }
+
 func kindOf(e event.Event) string {
 	kind, _, _ := strings.Cut(string(e.Type), ".")
 	return kind
@@ -82,7 +83,7 @@ func kindOf(e event.Event) string {
 
 func describe(e event.Event) Story {
 	before, after, _ := strings.Cut(cmp.Or(sentences[e.Type], string(e.Type)+" *"), "*")
-	s := Story{Before: before, After: after, By: actors[e.Actor.Type]}
+	s := Story{Before: before, After: after}
 	d := e.Details
 	note := func(format, value string) {
 		if value != "" {
@@ -121,7 +122,7 @@ func describe(e event.Event) Story {
 	return s
 }
 
-func subjectName(e event.Event) string {
+func subjectName(e event.Event, known KnownNames) string {
 	d := e.Details
 	domain := ""
 	if len(d.Domains) > 0 {
@@ -132,13 +133,25 @@ func subjectName(e event.Event) string {
 	case e.Type == event.LicenseImported:
 		return "licenses"
 	case kind == "operation":
-		return d.Kind + " of " + cmp.Or(domain, d.Name, d.LicenseID, "a license")
+		return d.Kind + " of " + cmp.Or(domain, d.Name, known.Of(d.LicenseID), "a license")
 	case kind == "breaker":
 		provider, _, oneAccount := strings.Cut(e.SubjectID, ":")
-		if oneAccount {
+		switch {
+		case oneAccount && e.ConsumerID != "":
+			return "the account of " + known.Of(e.ConsumerID) + " at " + Capitalize(provider)
+		case oneAccount:
 			return "one account at " + Capitalize(provider)
 		}
 		return Capitalize(provider)
 	}
-	return cmp.Or(d.Name, domain, e.SubjectID)
+	return cmp.Or(d.Name, domain, known.Of(e.SubjectID))
+}
+
+// unnamedInEvent returns the ids that an event has no name for.
+func unnamedInEvent(e event.Event) []string {
+	ids := UnnamedIn(e.Actor)
+	if e.Details.Name == "" && len(e.Details.Domains) == 0 {
+		ids = append(ids, e.SubjectID, e.Details.LicenseID)
+	}
+	return ids
 }

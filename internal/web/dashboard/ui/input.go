@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"keyward/internal/fault"
 	"keyward/internal/field"
@@ -110,18 +109,6 @@ func OrNone[T any](parse func(string) (T, error)) func(string) (*T, error) {
 		value, err := parse(typed)
 		return &value, err
 	}
-}
-
-// momentLayout is the format of an HTML input of the type datetime-local.
-const momentLayout = "2006-01-02T15:04"
-
-// ParseMoment reads a date and time in UTC.
-func ParseMoment(typed string) (time.Time, error) {
-	at, err := time.Parse(momentLayout, typed)
-	if err != nil {
-		return at, errors.New("must be a date and a time, such as 2030-01-31T12:00")
-	}
-	return at, nil
 }
 
 // Filter returns a parameter of the URL's query, trimmed.

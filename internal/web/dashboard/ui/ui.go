@@ -8,6 +8,7 @@ import (
 	"keyward/internal/consumer"
 	"keyward/internal/consumer/auth"
 	"keyward/internal/event"
+	"keyward/internal/event/webhook"
 	"keyward/internal/fault"
 	"keyward/internal/license"
 	"keyward/internal/license/certificate"
@@ -40,6 +41,7 @@ type Dashboard struct {
 	Consumers *consumer.Service
 	Licenses  func(c consumer.Consumer) (license.Service, error)
 	Events    event.Trail
+	Webhooks  *webhook.Store
 	Signer    *certificate.Signer
 	Mail      *mail.Service
 }

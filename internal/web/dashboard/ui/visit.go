@@ -12,6 +12,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"keyward/internal/consumer"
+	"keyward/internal/event/webhook"
 	"keyward/internal/fault"
 	"keyward/internal/license"
 	"keyward/internal/platform/secret"
@@ -46,6 +47,14 @@ type Page func(*Visit) error
 // Can reports whether the token that signed in has an ability.
 func (v *Visit) Can(a consumer.Ability) bool {
 	return v.Grant != nil && (a == Anyone || v.Grant.Token.Abilities.Has(a) || v.Grant.Token.Abilities.Has(Admin))
+}
+
+// WebhookManager returns as whom the visitor works on the webhooks of the visit's consumer.
+func (v *Visit) WebhookManager() (webhook.Manager, error) {
+	if v.Can(Admin) {
+		return webhook.AsAdmin(v.Consumer.ID), nil
+	}
+	return webhook.AsOwner(v.Grant)
 }
 
 // Base returns the path that the pages of the visit's consumer start with.
