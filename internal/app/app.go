@@ -118,7 +118,7 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger, tracers ...pg
 		Log: log, Auth: a.auth, Consumers: a.consumers, Licenses: a.licenses, Journal: a.journal, Requests: a.requests,
 		Licensees: license.LicenseeService{Registry: a.registry}, Signer: signer, Stripe: a.stripe,
 		Events: a.events, Webhooks: a.webhooks, Mail: a.mail, Limiter: limiter, PublicRate: cfg.PublicRate,
-		Breakers: a.breakers, Tuning: a.tuning, Reports: drift.NewReports(a.db), Metrics: a.metrics, Tracer: traces.Tracer(),
+		Breakers: a.breakers, Tuning: a.tuning, Reports: drift.NewReports(a.db, cfg.SyncEvery), Metrics: a.metrics, Tracer: traces.Tracer(),
 		Health: a.health, Standby: a.standbyHealth, Deadline: budget.Request(), TrustedProxies: cfg.TrustedProxies,
 	})
 	a.sessions = session.NewStore(a.db, a.redis)

@@ -176,6 +176,11 @@ func (s *Service) OnAccounts(ctx context.Context, accounts []string) ([]Consumer
 	return s.find(ctx, `WHERE account = ANY($1) ORDER BY name`, accounts)
 }
 
+// OnAccountsOrProviders returns the consumers that have one of the accounts, or one of the providers.
+func (s *Service) OnAccountsOrProviders(ctx context.Context, accounts, providers []string) ([]Consumer, error) {
+	return s.find(ctx, `WHERE account = ANY($1) OR provider = ANY($2) ORDER BY name`, accounts, providers)
+}
+
 // WithIDs returns those of the consumers that exist.
 func (s *Service) WithIDs(ctx context.Context, ids []string) ([]Consumer, error) {
 	return s.find(ctx, `WHERE id = ANY($1)`, ids)

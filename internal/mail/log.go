@@ -59,7 +59,7 @@ func (s *Service) List(ctx context.Context, q Query) (cursor.Page[Entry], error)
 }
 
 // maxTroubles is how many consumers Troubles names.
-const maxTroubles = 5
+const maxTroubles = 1000
 
 // Trouble is a consumer whose mail does not go out.
 type Trouble struct {

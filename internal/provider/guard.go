@@ -110,8 +110,8 @@ func (g *Guard) call(ctx context.Context, account string, r Request) error {
 	ctx, cancel := g.Call(ctx)
 	defer cancel()
 	settings := g.policies(account)
-	// last is the latest attempt that shows how the account is doing. An attempt that an open
-	// breaker refused, for example, shows nothing new.
+	// last is the latest attempt that shows how the account is doing, unless that is recorded
+	// already. An attempt that an open breaker refused, for example, shows nothing new.
 	var last result
 	defer func() { g.recordOutcome(account, settings, last) }()
 	return g.retry(ctx, settings.Budget, r, func() (res result) {
@@ -122,8 +122,13 @@ func (g *Guard) call(ctx context.Context, account string, r Request) error {
 		defer func() {
 			counted := res.breakerResult(settings.Budget)
 			call.End(counted, res.took)
-			if counted != breaker.Ignored || res.refusedBy != "" {
+			switch {
+			case counted == breaker.Answered || res.refusedBy != "":
 				last = res
+			case counted != breaker.Ignored:
+				// A failure is recorded at once, because the retries may outlast whoever asked.
+				g.recordOutcome(account, settings, res)
+				last = result{}
 			}
 		}()
 
@@ -147,6 +152,11 @@ func (g *Guard) call(ctx context.Context, account string, r Request) error {
 		if err := call.Recheck(); err != nil {
 			return g.refuse("breaker", err)
 		}
+		slow := settings.Breaker.SlowCall
+		overdue := time.AfterFunc(slow, func() {
+			g.breakers.Note(account, breaker.Waiting, fmt.Sprintf("%s has not answered after %.1f s", g.name, slow.Seconds()))
+		})
+		defer overdue.Stop()
 		return g.tracedExchange(attempt, r)
 	})
 }
@@ -161,7 +171,7 @@ func (g *Guard) refuse(by string, err error) result {
 // Refusals by a breaker or a deadline are left out, because they only follow from other failures.
 var refusalCauses = map[string]breaker.Cause{"rate_limit": breaker.Limited, "bulkhead": breaker.Crowded}
 
-// recordOutcome records how a call ended, for the operator's overview.
+// recordOutcome records how an attempt ended, for the operator's overview.
 func (g *Guard) recordOutcome(account string, settings policy.Account, last result) {
 	if last.outcome == "" {
 		return

@@ -20,6 +20,8 @@ const (
 	// malformed body.
 	Failing Cause = "failing"
 	Slow    Cause = "slow"
+	// Waiting means that a call is slow and has not ended yet. How it ends is noted as well.
+	Waiting Cause = "waiting"
 	// Rejected means that the provider refused the account's token.
 	Rejected Cause = "rejected"
 	// Throttled means that the provider's rate limit refused the call.
@@ -69,7 +71,7 @@ func newNotes() notes {
 	return notes{troubles: map[troubleKey]Trouble{}, lastSuccess: map[string]time.Time{}}
 }
 
-// Note records how a call ended, after its retries. An empty cause means that the call went well.
+// Note records how a call went. An empty cause means that the call went well.
 func (g *Group) Note(account string, cause Cause, detail string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -128,7 +130,8 @@ func (c *Coordinator) addTroubles(ctx context.Context, troubles map[troubleKey]T
 	}) {
 		batch.Queue(`
 			INSERT INTO troubles AS t VALUES ($1, $2, $3, $4, $5, $6)
-			ON CONFLICT (account, cause) DO UPDATE SET detail = $3, last_at = greatest(t.last_at, $6), ended = t.ended AND t.last_at > $6,
+			ON CONFLICT (account, cause) DO UPDATE SET detail = CASE WHEN t.last_at > $6 THEN t.detail ELSE $3 END,
+				last_at = greatest(t.last_at, $6), ended = t.ended AND t.last_at > $6,
 				calls = CASE WHEN t.last_at > $7 THEN t.calls + $4 ELSE $4 END,
 				first_at = CASE WHEN t.last_at > $7 THEN least(t.first_at, $5) ELSE $5 END`,
 			t.Account, string(t.Cause), t.Detail, t.Calls, t.First, t.Last, t.First.Add(-Lately))
@@ -138,16 +141,37 @@ func (c *Coordinator) addTroubles(ctx context.Context, troubles map[troubleKey]T
 	return pgx.BeginFunc(ctx, c.db, func(tx pgx.Tx) error { return tx.SendBatch(ctx, &batch).Close() })
 }
 
-// Troubles returns the recent troubles of all replicas, newest first. It leaves out a Failing
-// trouble if the provider has since answered that account with a refusal or slowly, because the
-// newer trouble describes the account better.
+// Troubles returns the recent troubles of all replicas, newest first. Older ones are included while
+// they explain a breaker that is still open.
+//
+// A trouble is left out if a newer one describes the account better: a Failing one if the provider
+// has since answered with a refusal or slowly, and a Waiting one once a call has ended.
 func (c *Coordinator) Troubles(ctx context.Context) ([]Trouble, error) {
 	rows, _ := c.db.Query(ctx, `
-		SELECT account, cause, detail, calls, first_at, last_at, ended FROM troubles t
-		WHERE (last_at > $1 OR (cause = 'rejected' AND NOT ended AND last_at > $2))
-			AND (cause <> 'failing' OR ended OR NOT EXISTS (
-				SELECT FROM troubles WHERE account = t.account AND last_at > t.last_at AND cause IN ('rejected', 'throttled', 'slow')))
+		SELECT account, cause, detail, calls, first_at, last_at, ended FROM troubles t,
+			LATERAL (SELECT ARRAY(SELECT cause FROM troubles WHERE account = t.account AND last_at > t.last_at) AS newer) since
+		WHERE (last_at > $1 OR last_at > $2 AND (cause = 'rejected' AND NOT ended OR cause IN ('failing', 'slow') AND account = ANY($3)
+				OR cause = 'failing' AND NOT ended AND split_part(account, ':', 1) = ANY($3)))
+			AND CASE cause
+				WHEN 'failing' THEN ended OR NOT newer && '{rejected,throttled,slow}'
+				WHEN 'waiting' THEN NOT ended AND NOT newer && '{rejected,throttled,slow,failing}'
+				ELSE true END
 		ORDER BY last_at DESC`,
-		time.Now().Add(-Lately), time.Now().Add(-troubleRetention))
+		time.Now().Add(-Lately), time.Now().Add(-troubleRetention), c.tripped())
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Trouble])
+}
+
+// tripped returns the providers and the accounts whose breakers are open or half-open.
+func (c *Coordinator) tripped() (names []string) {
+	for _, status := range c.Statuses() {
+		if status.State == Open || status.State == HalfOpen {
+			names = append(names, status.Provider)
+		}
+		for _, a := range status.Accounts {
+			if a.State != Held {
+				names = append(names, a.Account)
+			}
+		}
+	}
+	return names
 }

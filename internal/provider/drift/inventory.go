@@ -19,10 +19,14 @@ const (
 )
 
 // Reports reads what the syncs have found.
-type Reports struct{ db *postgres.DB }
+type Reports struct {
+	db    *postgres.DB
+	every time.Duration
+}
 
-// NewReports returns a Reports that reads from db.
-func NewReports(db *postgres.DB) Reports { return Reports{db: db} }
+// NewReports returns a Reports that reads from db. every is the time between two syncs of an account,
+// or 0 if there are none.
+func NewReports(db *postgres.DB, every time.Duration) Reports { return Reports{db: db, every: every} }
 
 // Day is the number of sites in a consumer's account on one day, in UTC.
 type Day struct {

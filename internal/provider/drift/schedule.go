@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"keyward/internal/cache"
+	"keyward/internal/fault"
 	"keyward/internal/platform/postgres"
 	"keyward/internal/provider/operation"
 )
@@ -19,6 +20,10 @@ import (
 // maxConcurrentSyncs is the most syncs that a replica runs at once. Each sync holds a whole list in
 // memory.
 const maxConcurrentSyncs = 4
+
+// firstRetry is how long an account waits after a failed sync. The wait doubles with each further
+// failure, up to the period.
+const firstRetry = 10 * time.Second
 
 // Syncer syncs the outside accounts. Every replica runs a Syncer, and a lease in Postgres ensures
 // that only one of them syncs an account at a time.
@@ -75,8 +80,8 @@ func (s *Syncer) Run(ctx context.Context) error {
 	}
 }
 
-// scheduleNewAccounts schedules the first sync of each new account. The time is random, so that the
-// accounts' syncs are spread over the period.
+// scheduleNewAccounts gives each new account a random offset within the period, so that the accounts'
+// syncs are spread over it.
 func (s *Syncer) scheduleNewAccounts(ctx context.Context) error {
 	_, err := s.db.Exec(ctx, `
 		INSERT INTO syncs (account, next_at) SELECT account, now() + $1::interval * (0.1 + 0.9 * random()) FROM consumers c
@@ -85,7 +90,7 @@ func (s *Syncer) scheduleNewAccounts(ctx context.Context) error {
 }
 
 // leaseNext leases an account that is due, and schedules its next sync. It returns pgx.ErrNoRows if
-// no account is due.
+// no account is due. An account without a baseline is due at once, and one that failed is due early.
 //
 // The next sync keeps the account's offset within the period, so syncs stay spread out even after
 // downtime. An account that is scheduled more than one period ahead was scheduled when the period
@@ -96,10 +101,13 @@ func (s *Syncer) leaseNext(ctx context.Context) (job, error) {
 		UPDATE syncs s SET lease = $1, lease_until = now() + $2,
 			next_at = date_bin($3::interval, now(), CASE WHEN next_at <= now() THEN next_at ELSE now() - $3 * random() END) + $3
 		WHERE account = (
-			SELECT account FROM syncs WHERE lease_until < now() AND next_at NOT BETWEEN now() AND now() + $3
-			ORDER BY next_at LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)
+			SELECT account FROM syncs WHERE lease_until < now() AND (
+				next_at NOT BETWEEN now() AND now() + $3
+				OR listed_at IS NULL AND failed_at IS NULL
+				OR now() - failed_at > greatest(failed_at - failing_since, $4))
+			ORDER BY listed_at IS NOT NULL OR failed_at IS NOT NULL, next_at LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)
 		RETURNING account, now(), listed_at, pending, ARRAY(SELECT id FROM consumers WHERE account = s.account AND provider <> 'local')`,
-		j.lease, s.lease, s.every).Scan(&j.account, &j.began, &j.since, &j.pending, &j.consumers)
+		j.lease, s.lease, s.every, firstRetry).Scan(&j.account, &j.began, &j.since, &j.pending, &j.consumers)
 	return j, err
 }
 
@@ -115,8 +123,13 @@ func (s *Syncer) runJob(ctx context.Context, j job) {
 	}
 	if ctx.Err() == nil {
 		s.log.Warn("an account could not be synced", "account", j.account, "error", err)
+		// If this fails, the lease is kept until it expires, so that the account is not tried again at once.
+		_, _ = s.db.Exec(ctx, `
+			UPDATE syncs SET failing_since = coalesce(failing_since, now()), failed_at = now(), failure = $3, lease_until = '-infinity'
+			WHERE account = $1 AND lease = $2`, j.account, j.lease, fault.From(err).Detail)
+		return
 	}
-	// Release the lease. If that fails too, the lease expires by itself.
+	// The replica is stopping, so release the lease. If that fails, the lease expires by itself.
 	_, _ = s.db.Exec(context.WithoutCancel(ctx), `UPDATE syncs SET lease_until = '-infinity' WHERE account = $1 AND lease = $2`, j.account, j.lease)
 }
 

@@ -142,8 +142,11 @@ func (s *Syncer) forget(ctx context.Context, j job, before sites) error {
 // store writes the new baseline and its events in one transaction, so that each change is recorded
 // exactly once.
 func store(ctx context.Context, tx pgx.Tx, j job, before sites, c comparison) error {
-	tag, err := tx.Exec(ctx, `UPDATE syncs SET listed_at = $3, pending = $4, lease_until = '-infinity' WHERE account = $1 AND lease = $2`,
-		j.account, j.lease, j.began, c.pending)
+	tag, err := tx.Exec(ctx, `
+		UPDATE syncs SET listed_at = $3, pending = $4, licenses = $5, watched_since = coalesce(watched_since, $3),
+			failing_since = NULL, failed_at = NULL, failure = '', lease_until = '-infinity'
+		WHERE account = $1 AND lease = $2`,
+		j.account, j.lease, j.began, c.pending, len(c.sites))
 	if err != nil {
 		return err
 	}

@@ -74,11 +74,14 @@ func New(d Deps) http.Handler {
 	r.MethodNotAllowed(func(w http.ResponseWriter, req *http.Request) { leadToPage(r, w, req) })
 	r.Get("/static/{file}", ui.ServeStatic)
 	shared.SessionRoutes(r)
-	seller.Dashboard{Dashboard: shared, Licensees: d.Licensees, Tallies: d.Tallies, Stripe: d.Stripe, Reports: d.Reports}.Routes(r)
-	operator.Dashboard{
+	operators := operator.Dashboard{
 		Dashboard: shared, Providers: d.Providers, Reports: d.Reports, Tuning: d.Tuning, Journal: d.Journal,
 		Breakers: d.Breakers, Requests: d.Requests, Health: d.Health,
+	}
+	seller.Dashboard{
+		Dashboard: shared, Licensees: d.Licensees, Tallies: d.Tallies, Stripe: d.Stripe, Reports: d.Reports, Alerts: operators.Alerts,
 	}.Routes(r)
+	operators.Routes(r)
 	return r
 }
 

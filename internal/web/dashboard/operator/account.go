@@ -83,11 +83,17 @@ func (d Dashboard) showAccount(v *ui.Visit) error {
 	if err != nil {
 		return err
 	}
+	alerts, err := d.Alerts(v)
+	if err != nil {
+		return err
+	}
 	return ui.Render(v, templates, "account", "Provider", struct {
+		Alerts       []ui.Alert
 		Own, InForce []setting
 		Fitted, Held bool
 		Others       int
 	}{
+		Alerts:  alerts,
 		Own:     settingsOf(&settings.Overrides),
 		InForce: settingsOf(&settings.InForce),
 		Fitted:  settings.Fitted,

@@ -53,15 +53,21 @@ func (d Dashboard) listConsumers(v *ui.Visit) error {
 	if err != nil {
 		return err
 	}
+	alerts, err := d.alertsByConsumer(v)
+	if err != nil {
+		return err
+	}
 	return ui.Render(v, templates, "consumers", "Consumers", struct {
 		ui.Listing[consumer.Consumer]
 		Exceptions []consumer.Abilities
+		Alerts     map[string][]ui.Alert
 		Box        ui.Control
 		New        consumer.Consumer
 		Providers  []string
 	}{
 		Listing:    found,
 		Exceptions: exceptions,
+		Alerts:     alerts,
 		Box:        ui.Control{Name: "q", Label: "Name, id or a token's id", Value: typed},
 		New:        consumer.Defaults(),
 		Providers:  d.Providers,
@@ -84,10 +90,15 @@ func (d Dashboard) showConsumer(v *ui.Visit) error {
 	if err != nil {
 		return err
 	}
+	alerts, err := d.Alerts(v)
+	if err != nil {
+		return err
+	}
 	return ui.Render(v, templates, "consumer", v.Consumer.Name, struct {
+		Alerts    []ui.Alert
 		Tokens    ui.Listing[consumer.Token]
 		Providers []string
-	}{Tokens: tokens, Providers: d.Providers})
+	}{Alerts: alerts, Tokens: tokens, Providers: d.Providers})
 }
 
 func (d Dashboard) updateConsumer(v *ui.Visit) (ui.Outcome, error) {

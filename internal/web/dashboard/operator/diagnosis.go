@@ -8,22 +8,15 @@ import (
 	"time"
 
 	"keyward/internal/consumer"
+	"keyward/internal/event/webhook"
 	"keyward/internal/mail"
 	"keyward/internal/observe/requestlog"
 	"keyward/internal/platform/postgres"
 	"keyward/internal/platform/redisconn"
 	"keyward/internal/provider/breaker"
+	"keyward/internal/provider/drift"
 	"keyward/internal/provider/operation"
 	"keyward/internal/web/dashboard/ui"
-)
-
-// tone is the severity of a finding. It is also the name of the CSS class that colours it.
-type tone string
-
-const (
-	good tone = "good"
-	warn tone = "warn"
-	bad  tone = "bad"
 )
 
 // recoveryDelay is how long a part must go without a failure to count as recovered. Without it, a part that
@@ -32,16 +25,6 @@ const recoveryDelay = 10 * time.Second
 
 // lately is breaker.Lately in words.
 var lately = fmt.Sprintf("in the last %.0f minutes", breaker.Lately.Minutes())
-
-// finding is something that is wrong. If its tone is good, it is something that has recovered.
-type finding struct {
-	Tone tone
-	// Summary is the short text on the card of the part that the finding is about.
-	Summary  string
-	Headline string
-	Detail   string
-	Links    []ui.Link
-}
 
 // partHealth is the card of one part of the system, such as Postgres or a provider.
 type partHealth struct {
@@ -68,14 +51,21 @@ type signals struct {
 	recent   requestlog.Sum
 	routes   map[string]*requestlog.Sum
 	troubles []breaker.Trouble
-	// owners are the consumers of the accounts in breakers and troubles.
-	owners   []consumer.Consumer
+	// owners are the consumers that breakers and troubles are about.
+	owners []consumer.Consumer
+
+	// syncing is false if SYNC_EVERY is 0.
+	syncing      bool
+	syncFailures []drift.Failure
+	excesses     []drift.Excess
+
 	backlog  []operation.Backlog
 	setbacks []operation.Setback
 	writers  ui.Names
 
-	hasMailServer bool
-	mailTroubles  []mail.Trouble
+	webhookFailures []webhook.Failure
+	hasMailServer   bool
+	mailTroubles    []mail.Trouble
 }
 
 func (s *signals) count(t *requestlog.Traffic) {
@@ -104,19 +94,37 @@ func (s *signals) diagnose() diagnosis {
 	}
 	d.add("Provider tokens", known("None rejected"), s.diagnoseTokens())
 	d.add("Writes", known("None stuck"), s.diagnoseWrites())
+	if s.syncing {
+		d.add("Drift", known("None over a cap"), s.diagnoseSyncs())
+	}
+	d.add("Webhooks", known("No failures"), s.diagnoseWebhooks())
 	if s.hasMailServer || len(s.mailTroubles) > 0 {
 		d.add("Mail", known("No failures"), s.diagnoseMail())
 	}
 	slices.SortStableFunc(d.Findings, worstFirst)
 	if len(d.Findings) == 0 {
-		d.Findings = []finding{{Tone: good, Headline: "Everything is healthy", Detail: "Both stores are up, no write is stuck, and nothing has failed " + lately + "."}}
+		d.Findings = []finding{s.allQuiet()}
 	}
 	return d
 }
 
-func worstFirst(a, b finding) int {
-	order := []tone{bad, warn, good}
-	return cmp.Compare(slices.Index(order, a.Tone), slices.Index(order, b.Tone))
+// allQuiet is the finding when no part has one. Requests may still have failed, such as under a hold that
+// has ended, or for a consumer that has since left its account.
+func (s *signals) allQuiet() finding {
+	if s.recent.Errors() == 0 {
+		return finding{
+			Tone: good, Headline: "Everything is healthy",
+			Detail: "Both stores are up, no write is stuck, no webhook is failing, and no request has failed " + lately + ".",
+		}
+	}
+	f := finding{
+		Tone: warn, Headline: "Some requests have failed",
+		Detail: fmt.Sprintf("%s of %s failed %s. No part is known to be failing now.", ui.Count(s.recent.Errors()), ui.Plural(int(s.recent.Requests), "request"), lately),
+	}
+	for _, status := range []string{"502", "503", "504"} {
+		f.Links = append(f.Links, ui.Link{Name: "See the " + status + "s", Href: "/admin/requests?status=" + status})
+	}
+	return f
 }
 
 func (d *diagnosis) add(name, healthy string, findings []finding) {

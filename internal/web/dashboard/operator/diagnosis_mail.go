@@ -2,36 +2,32 @@ package operator
 
 import (
 	"fmt"
+	"slices"
 
 	"keyward/internal/web/dashboard/ui"
 )
 
-// diagnoseMail makes one finding of all consumers' troubles, because they share one mail server.
+// diagnoseMail makes one finding for each kind of trouble, because all consumers share one mail server.
 func (s *signals) diagnoseMail() []finding {
-	if len(s.mailTroubles) == 0 {
-		return nil
-	}
-	worst := s.mailTroubles[0]
-	f := finding{Tone: warn}
-	page := "/mail?show=failures"
-	switch {
-	case !s.hasMailServer:
-		page = "/mail"
-		f.Summary = "No server"
-		f.Headline = "No mail is sent"
-		f.Detail = worst.ConsumerName + " has a sender for its mail, but SMTP_URL is not set. Its customers get no keys and no reminders."
-	case worst.Retrying > 0:
-		f.Tone = bad
-		f.Summary = "Failing"
-		f.Headline = "Mail is failing"
-		f.Detail = fmt.Sprintf("%s has %s waiting for another try. The latest failure: %s", worst.ConsumerName, ui.Plural(worst.Retrying, "mail"), worst.Error)
-	default:
-		f.Summary = "Some given up"
-		f.Headline = "Some mail was given up"
-		f.Detail = fmt.Sprintf("%s had %s given up in the last hour. The latest failure: %s", worst.ConsumerName, ui.Plural(worst.Failed, "mail"), worst.Error)
-	}
+	var unsent, failing, givenUp []affected
 	for _, t := range s.mailTroubles {
-		f.Links = append(f.Links, ui.Link{Name: "The mail of " + t.ConsumerName, Href: ui.BaseOf(t.ConsumerID) + page})
+		a := affected{ConsumerID: t.ConsumerID, Name: t.ConsumerName, page: "/mail?show=failures"}
+		switch {
+		case !s.hasMailServer:
+			a.State, a.Cause, a.page = "no mail server", "it has a sender for its mail, but SMTP_URL is not set", "/mail"
+			unsent = append(unsent, a)
+		case t.Retrying > 0:
+			a.State = "mail failing"
+			a.Cause = fmt.Sprintf("it has %s waiting for another try. The latest failure: %s", ui.Plural(t.Retrying, "mail"), t.Error)
+			failing = append(failing, a)
+		default:
+			a.State = "mail given up"
+			a.Cause = fmt.Sprintf("it had %s given up in the last hour. The latest failure: %s", ui.Plural(t.Failed, "mail"), t.Error)
+			givenUp = append(givenUp, a)
+		}
 	}
-	return []finding{f}
+	return slices.Concat(
+		finding{Tone: warn, Summary: "No server", Headline: "No mail is sent for %s", Detail: "Customers get no keys and no reminders."}.about(unsent),
+		finding{Tone: bad, Summary: "Failing", Headline: "Mail is failing for %s", Detail: "Keyward keeps trying."}.about(failing),
+		finding{Tone: warn, Summary: "Some given up", Headline: "Some mail was given up for %s", Detail: "It is not tried again."}.about(givenUp))
 }

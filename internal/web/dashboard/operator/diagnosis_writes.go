@@ -2,6 +2,7 @@ package operator
 
 import (
 	"fmt"
+	"slices"
 
 	"keyward/internal/provider/operation"
 	"keyward/internal/web/dashboard/ui"
@@ -25,47 +26,31 @@ func (s *signals) diagnoseWrites() (found []finding) {
 			})
 		}
 	}
-	// The number of findings is limited, so report the ongoing setbacks before those that have ended.
-	for _, ended := range []bool{false, true} {
-		for _, b := range s.setbacks {
-			if b.Ended == ended && len(found) <= maxNamed {
-				found = append(found, s.diagnoseSetback(b))
-			}
-		}
-	}
-	return found
+	return append(found, s.diagnoseSetbacks()...)
 }
 
-func (s *signals) diagnoseSetback(b operation.Setback) finding {
-	who := s.writers.Consumer(b.ConsumerID).Name
-	writes := ui.Plural(b.Count, "write")
-	see := func(status string) []ui.Link {
-		return []ui.Link{{Name: "See the operations", Href: ui.BaseOf(b.ConsumerID) + "/operations?status=" + status}}
-	}
-	failed := fmt.Sprintf("%s failed for good %s. The last: %s.", writes, lately, b.Error.Detail)
-	switch {
-	case b.Ended:
-		return finding{
-			Tone:     good,
-			Summary:  "Recovered",
-			Headline: "Queued writes of " + who + " succeed again",
-			Detail:   failed,
-			Links:    see("failed"),
+func (s *signals) diagnoseSetbacks() []finding {
+	var heldUp, failing, recovered []affected
+	for _, b := range s.setbacks {
+		writes := ui.Plural(b.Count, "write")
+		a := affected{
+			ConsumerID: b.ConsumerID, Name: s.writers.Consumer(b.ConsumerID).Name, State: "writes failing", page: "/operations?status=failed",
+			Cause: fmt.Sprintf("%s failed for good %s. The last: %s", writes, lately, b.Error.Detail),
 		}
-	case b.GivenUp:
-		return finding{
-			Tone:     warn,
-			Summary:  "Failing",
-			Headline: "Queued writes of " + who + " are failing",
-			Detail:   failed,
-			Links:    see("failed"),
+		switch {
+		case b.Ended:
+			a.State = "recovered"
+			recovered = append(recovered, a)
+		case b.GivenUp:
+			failing = append(failing, a)
+		default:
+			a.State, a.page = "writes held up", "/operations?status=pending"
+			a.Cause = fmt.Sprintf("Keyward is still working on %s. The newest met this: %s", writes, b.Error.Detail)
+			heldUp = append(heldUp, a)
 		}
 	}
-	return finding{
-		Tone:     warn,
-		Summary:  "Held up",
-		Headline: "Writes of " + who + " are held up",
-		Detail:   fmt.Sprintf("Keyward is still working on %s. The newest met this: %s.", writes, b.Error.Detail),
-		Links:    see("pending"),
-	}
+	return slices.Concat(
+		finding{Tone: warn, Summary: "Failing", Headline: "Queued writes of %s are failing"}.about(failing),
+		finding{Tone: warn, Summary: "Held up", Headline: "Writes of %s are held up"}.about(heldUp),
+		finding{Tone: good, Summary: "Recovered", Headline: "Queued writes of %s succeed again"}.about(recovered))
 }

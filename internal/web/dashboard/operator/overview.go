@@ -3,7 +3,6 @@ package operator
 import (
 	"cmp"
 	"context"
-	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -49,7 +48,8 @@ func (d Dashboard) overview(v *ui.Visit) error {
 		return v.Redirect(ui.BaseOf(v.Grant.Consumer.ID) + "/home")
 	}
 	ctx := v.Context()
-	o := overview{Breakers: d.Breakers.Statuses(), Window: "1h", Route: v.Filter("route")}
+	o := overview{Window: "1h", Route: v.Filter("route"), signals: d.newSignals()}
+	o.Breakers = o.signals.breakers
 	steps := 60
 	step := time.Minute
 	if v.Filter("window") == "24h" {
@@ -57,7 +57,6 @@ func (d Dashboard) overview(v *ui.Visit) error {
 		steps = 96
 		step = 15 * time.Minute
 	}
-	o.signals = signals{now: time.Now(), breakers: o.Breakers, routes: map[string]*requestlog.Sum{}, hasMailServer: d.Mail.HasServer()}
 	o.signals.db, o.signals.redis = d.Health(ctx)
 	if o.signals.db != postgres.Down {
 		err := d.readStored(ctx, &o, steps, step)
@@ -80,12 +79,24 @@ func (d Dashboard) readStored(ctx context.Context, o *overview, steps int, step 
 	if err := d.readJournal(ctx, o); err != nil {
 		return err
 	}
-	troubles, err := d.Mail.Troubles(ctx)
-	if err != nil {
+	if err := d.readQueues(ctx, &o.signals); err != nil {
 		return err
 	}
-	o.signals.mailTroubles = troubles
-	return d.readAccounts(ctx, o)
+	err := d.readAccounts(ctx, &o.signals)
+	o.Paused = o.signals.pausedAccounts()
+	return err
+}
+
+func (s *signals) pausedAccounts() (paused []pausedAccount) {
+	for _, status := range s.breakers {
+		for _, a := range status.Accounts {
+			for _, c := range s.ownersOf(a.Account) {
+				paused = append(paused, pausedAccount{Consumer: c, State: a.State})
+			}
+		}
+	}
+	slices.SortFunc(paused, func(a, b pausedAccount) int { return cmp.Compare(a.Name, b.Name) })
+	return paused
 }
 
 func (d Dashboard) readTraffic(ctx context.Context, o *overview, steps int, step time.Duration) error {
@@ -94,6 +105,7 @@ func (d Dashboard) readTraffic(ctx context.Context, o *overview, steps int, step
 	series := make([]requestlog.Sum, steps)
 	routes := map[string]*requestlog.Sum{}
 	o.Total = &requestlog.Sum{}
+	o.signals.routes = map[string]*requestlog.Sum{}
 	err := d.Requests.Traffic(ctx, start, func(t *requestlog.Traffic) {
 		if now.Sub(t.Minute) < breaker.Lately {
 			o.signals.count(t)
@@ -127,44 +139,6 @@ func (d Dashboard) readJournal(ctx context.Context, o *overview) error {
 	o.signals.backlog = o.Backlog
 	review, err := d.Journal.List(ctx, operation.Query{Status: string(operation.NeedsReview), Limit: 5})
 	o.Review = review.Items
-	if err != nil {
-		return err
-	}
-	o.signals.setbacks, err = d.Journal.Setbacks(ctx, o.signals.now.Add(-breaker.Lately))
-	if err != nil || len(o.signals.setbacks) == 0 {
-		return err
-	}
-	var ids []string
-	for _, s := range o.signals.setbacks {
-		ids = append(ids, s.ConsumerID)
-	}
-	o.signals.writers, err = d.Consumers.WithIDs(ctx, ids)
-	return err
-}
-
-func (d Dashboard) readAccounts(ctx context.Context, o *overview) (err error) {
-	o.signals.troubles, err = d.Breakers.Troubles(ctx)
-	if err != nil {
-		return err
-	}
-	states := map[string]breaker.State{}
-	for _, status := range o.Breakers {
-		for _, a := range status.Accounts {
-			states[a.Account] = a.State
-		}
-	}
-	accounts := slices.Collect(maps.Keys(states))
-	for _, t := range o.signals.troubles {
-		accounts = append(accounts, t.Account)
-	}
-	if len(accounts) > 0 {
-		o.signals.owners, err = d.Consumers.OnAccounts(ctx, accounts)
-	}
-	for _, c := range o.signals.owners {
-		if state, paused := states[c.Account.ID]; paused {
-			o.Paused = append(o.Paused, pausedAccount{Consumer: c, State: state})
-		}
-	}
 	return err
 }
 

@@ -1,10 +1,8 @@
 package seller
 
 import (
-	"slices"
 	"time"
 
-	"keyward/internal/event"
 	"keyward/internal/license"
 	"keyward/internal/provider/drift"
 	"keyward/internal/provider/local"
@@ -106,6 +104,10 @@ func (d Dashboard) platformHome(v *ui.Visit) error {
 	if err != nil {
 		return err
 	}
+	alerts, err := d.Alerts(v)
+	if err != nil {
+		return err
+	}
 	changes, err := d.drift(v)
 	if err != nil {
 		return err
@@ -137,23 +139,8 @@ func (d Dashboard) platformHome(v *ui.Visit) error {
 		c.Caption = "not counted yet"
 	}
 	return ui.Render(v, templates, "home_outside", v.Consumer.Name, struct {
-		Chart ui.Chart
-		Drift ui.History
-	}{Chart: ui.Bars(c, days, wholeNumber, parts...), Drift: changes})
-}
-
-// drift returns the latest changes that were made at the provider, and not through Keyward.
-func (d Dashboard) drift(v *ui.Visit) (all ui.History, err error) {
-	var rows []event.Event
-	for _, kind := range []event.Type{event.LicenseAppeared, event.LicenseChanged, event.LicenseVanished} {
-		all, err = d.ReadHistory(v, event.Query{Type: kind, Limit: homeRows})
-		if err != nil {
-			return all, err
-		}
-		rows = append(rows, all.Rows...)
-	}
-	slices.SortStableFunc(rows, func(a, b event.Event) int { return b.CreatedAt.Compare(a.CreatedAt) })
-	all.Rows = rows[:min(len(rows), homeRows)]
-	all.Next = ""
-	return all, nil
+		Chart  ui.Chart
+		Alerts []ui.Alert
+		Drift  driftCard
+	}{Chart: ui.Bars(c, days, wholeNumber, parts...), Alerts: alerts, Drift: changes})
 }

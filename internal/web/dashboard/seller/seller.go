@@ -21,6 +21,8 @@ type Dashboard struct {
 	Tallies   local.Tallies
 	Reports   drift.Reports
 	Stripe    *stripe.Service
+	// Alerts returns what is wrong for the visit's consumer.
+	Alerts func(*ui.Visit) ([]ui.Alert, error)
 }
 
 //go:embed templates
