@@ -67,6 +67,18 @@ func TestEachAccountBehindAnOpenBreakerHasItsOwnCause(t *testing.T) {
 	assert.NotContains(t, own.html, shops[1].Name)
 }
 
+func TestAnUnreachableProviderNamesAllOfItsConsumers(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t, apptest.TouchyBreakers()...)
+	v, caller, idle := signedIn(t, c), c.Statamic(), c.Statamic()
+	c.Provider.Cut()
+	listAfresh(caller)
+	listAfresh(c.Statamic())
+	p := v.awaitText(t, "", lineOf(caller), "the last at")
+	assert.Equal(t, "Statamic is not answering", p.text("h1"))
+	assert.Contains(t, p.text(lineOf(idle)), "breaker open Its calls are paused")
+}
+
 func TestAnIdleReplicaKnowsThatTheProviderHasRecovered(t *testing.T) {
 	t.Parallel()
 	settings := apptest.TouchyBreakers("BREAKER_OPEN_FOR=1s")
@@ -147,7 +159,10 @@ func TestTheDriftCardSaysWhatKeywardHasSeen(t *testing.T) {
 	card := v.awaitText(t, home, "#drift", "Statamic answered 500").text("#drift")
 	assert.Contains(t, card, "has not listed this account yet")
 	assert.NotContains(t, card, "No changes")
-	assert.Contains(t, v.get(t, "").text(".verdict"), "Drift cannot be checked for "+shop.Name)
+	c.AwaitCount(t, 1, "troubles")
+	assert.NotContains(t, v.get(t, "").text(".verdict"), "drift", "the provider's failure explains it")
+	c.Exec(t, `DELETE FROM troubles`)
+	assert.Contains(t, v.get(t, "").text(".verdict"), "The last check for drift failed for "+shop.Name)
 
 	c.Sim.SetFaults(nil)
 	c.Exec(t, `UPDATE syncs SET failing_since = failing_since - interval '1 minute', failed_at = failed_at - interval '1 minute'`)

@@ -93,10 +93,10 @@ func (s *signals) diagnose() diagnosis {
 		d.add(ui.Capitalize(status.Provider), known("No failures"), s.diagnoseProvider(status))
 	}
 	d.add("Provider tokens", known("None rejected"), s.diagnoseTokens())
-	d.add("Writes", known("None stuck"), s.diagnoseWrites())
 	if s.syncing {
-		d.add("Drift", known("None over a cap"), s.diagnoseSyncs())
+		d.add("Caps and drift", known("None over a cap"), s.diagnoseSyncs(d.Findings))
 	}
+	d.add("Writes", known("None stuck"), s.diagnoseWrites())
 	d.add("Webhooks", known("No failures"), s.diagnoseWebhooks())
 	if s.hasMailServer || len(s.mailTroubles) > 0 {
 		d.add("Mail", known("No failures"), s.diagnoseMail())

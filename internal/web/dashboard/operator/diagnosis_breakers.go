@@ -12,24 +12,27 @@ import (
 
 const whilePaused = "Writes are refused or queued, and reads get the last good list."
 
-// lastFault returns the newest trouble that counts against a breaker, among the accounts whose ids start with prefix.
-func (s *signals) lastFault(prefix string) (breaker.Trouble, bool) {
+// lastFault returns an account's newest trouble that counts against its breaker.
+func (s *signals) lastFault(account string) (breaker.Trouble, bool) {
 	for _, t := range s.troubles {
-		if strings.HasPrefix(t.Account, prefix) && (t.Cause == breaker.Failing || t.Cause == breaker.Slow) {
+		if t.Account == account && (t.Cause == breaker.Failing || t.Cause == breaker.Slow) {
 			return t, true
 		}
 	}
 	return breaker.Trouble{}, false
 }
 
-// stillBroken reports whether a breaker stands for a fault that goes on. Each replica closes its own breakers,
-// so one that has had no calls stays half-open after another has seen the provider recover.
-func (s *signals) stillBroken(state breaker.State, prefix string) bool {
-	if state != breaker.HalfOpen || s.db == postgres.Down {
-		return state == breaker.Open || state == breaker.HalfOpen
-	}
-	t, ok := s.lastFault(prefix)
-	return ok && !t.Ended
+// stillOpen reports whether a breaker stands for a fault that goes on. Each replica closes its own breakers,
+// so one that has had no calls stays half-open after another has seen the provider answer again.
+func (s *signals) stillOpen(state breaker.State, answeredSince bool) bool {
+	return state == breaker.Open || state == breaker.HalfOpen && (s.db == postgres.Down || !answeredSince)
+}
+
+// answersAgain reports whether a provider has answered one of the accounts for which it failed.
+func (s *signals) answersAgain(provider string) bool {
+	return slices.ContainsFunc(s.troubles, func(t breaker.Trouble) bool {
+		return t.Cause == breaker.Failing && t.Ended && strings.HasPrefix(t.Account, provider+":")
+	})
 }
 
 // behindBreaker describes a consumer whose calls an open breaker has paused.
@@ -61,7 +64,7 @@ func (s *signals) diagnoseProviderBreaker(status breaker.Status) []finding {
 			Detail:   whilePaused + " To end the hold, reset the provider's breaker on the overview.",
 			Links:    []ui.Link{{Name: "See who", Href: "/admin/events?type=breaker.held"}},
 		}
-	case s.stillBroken(status.State, status.Provider+":"):
+	case s.stillOpen(status.State, s.answersAgain(status.Provider)):
 		f = finding{
 			Tone:     bad,
 			Summary:  "Not answering",
@@ -89,11 +92,11 @@ func (s *signals) diagnoseAccountBreakers(status breaker.Status) (found []findin
 	name := ui.Capitalize(status.Provider)
 	var failing, slow, held []affected
 	for _, a := range status.Accounts {
-		if a.State != breaker.Held && !s.stillBroken(a.State, a.Account) {
+		last, known := s.lastFault(a.Account)
+		if a.State != breaker.Held && !s.stillOpen(a.State, !known || last.Ended) {
 			continue
 		}
 		paused = append(paused, a.Account)
-		last, _ := s.lastFault(a.Account)
 		for _, c := range s.ownersOf(a.Account) {
 			switch {
 			case a.State == breaker.Held:

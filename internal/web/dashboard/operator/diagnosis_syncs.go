@@ -7,8 +7,9 @@ import (
 	"keyward/internal/web/dashboard/ui"
 )
 
-// diagnoseSyncs reports the accounts that are over their cap, and those that cannot be checked for drift.
-func (s *signals) diagnoseSyncs() []finding {
+// diagnoseSyncs reports the accounts that are over their cap, and those whose last check for drift failed.
+// A failed check is left out if one of causes explains it.
+func (s *signals) diagnoseSyncs(causes []finding) []finding {
 	var over, unchecked []affected
 	for _, e := range s.excesses {
 		over = append(over, affected{
@@ -17,6 +18,9 @@ func (s *signals) diagnoseSyncs() []finding {
 		})
 	}
 	for _, f := range s.syncFailures {
+		if slices.ContainsFunc(causes, func(cause finding) bool { return cause.Tone != good && cause.affects(f.ConsumerID) }) {
+			continue
+		}
 		unchecked = append(unchecked, affected{
 			ConsumerID: f.ConsumerID, Name: f.ConsumerName, State: "drift unchecked", page: "/home",
 			Cause: fmt.Sprintf("%s (checks have failed since %s)", f.Detail, ui.Timestamp(f.Since)),
@@ -32,7 +36,7 @@ func (s *signals) diagnoseSyncs() []finding {
 		finding{
 			Tone:     warn,
 			Summary:  "Unchecked",
-			Headline: "Drift cannot be checked for %s",
+			Headline: "The last check for drift failed for %s",
 			Detail:   "Changes made at the provider go unnoticed until a check succeeds. Keyward keeps trying.",
 		}.about(unchecked))
 }

@@ -50,6 +50,10 @@ func (f finding) Named() []affected { return f.Affected[:min(len(f.Affected), ma
 // Unnamed returns the number of consumers that Named leaves out.
 func (f finding) Unnamed() int { return len(f.Affected) - len(f.Named()) }
 
+func (f finding) affects(consumerID string) bool {
+	return slices.ContainsFunc(f.Affected, func(a affected) bool { return a.ConsumerID == consumerID })
+}
+
 // about returns f as a finding about some consumers, whose names replace the %s in its headline. It returns
 // nothing if there are no consumers.
 func (f finding) about(consumers []affected) []finding {
