@@ -47,6 +47,8 @@ type Registry interface {
 	Outstanding(ctx context.Context, c Credential, l License) (Outstanding, error)
 	// Free is Deactivate by the id of the activation.
 	Free(ctx context.Context, c Credential, id string) error
+	// Vendor takes one query. See LicenseeService.Vendor.
+	Vendor(ctx context.Context, consumerID string) (name string, err error)
 	// StartTrial returns the key of an installation's trial. It issues the trial if the installation has not
 	// had one.
 	StartTrial(ctx context.Context, t Trial) (key string, started bool, err error)

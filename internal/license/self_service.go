@@ -47,10 +47,14 @@ func (s SelfService) Free(ctx context.Context, activationID string) error {
 	return s.licensees.Registry.Free(ctx, s.credential, activationID)
 }
 
+// Check validates the license for a machine, and takes no seat.
+func (s SelfService) Check(ctx context.Context, seat Seat) (Answer, error) {
+	return s.licensees.Validate(ctx, Question{Credential: s.credential, Domain: seat.Domain, Fingerprint: seat.Fingerprint})
+}
+
 // Admit validates the license for an offline machine, and takes a seat for the machine if it needs one.
 func (s SelfService) Admit(ctx context.Context, seat Seat) (Answer, error) {
-	q := Question{Credential: s.credential, Domain: seat.Domain, Fingerprint: seat.Fingerprint}
-	a, err := s.licensees.Validate(ctx, q)
+	a, err := s.Check(ctx, seat)
 	if err != nil || a.Verdict != VerdictNotActivated {
 		return a, err
 	}
@@ -61,5 +65,5 @@ func (s SelfService) Admit(ctx context.Context, seat Seat) (Answer, error) {
 	if _, _, err := s.licensees.Activate(ctx, s.credential, seat, ""); err != nil {
 		return a, err
 	}
-	return s.licensees.Validate(ctx, q)
+	return s.Check(ctx, seat)
 }

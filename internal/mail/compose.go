@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/mail"
 	"strings"
 	"time"
 
@@ -64,9 +63,9 @@ func (s *Service) compose(ctx context.Context, c claim) (letter, error) {
 	case holdings[0].email == "":
 		return letter{}, obstacleError("the license no longer has an email")
 	}
-	var from, vendor string
+	var from, name string
 	var active bool
-	err = s.db.QueryRow(ctx, `SELECT mail_from, name, active FROM consumers c WHERE id = $1 AND `+hasSender, c.consumerID).Scan(&from, &vendor, &active)
+	err = s.db.QueryRow(ctx, `SELECT mail_from, name, active FROM consumers c WHERE id = $1 AND `+hasSender, c.consumerID).Scan(&from, &name, &active)
 	switch {
 	case errors.Is(err, pgx.ErrNoRows):
 		return letter{}, obstacleError("an admin switched this consumer's mail off while the mail waited")
@@ -75,9 +74,7 @@ func (s *Service) compose(ctx context.Context, c claim) (letter, error) {
 	case !active:
 		return letter{}, errHeld
 	}
-	if sender, err := mail.ParseAddress(from); err == nil && sender.Name != "" {
-		vendor = sender.Name
-	}
+	vendor := license.VendorName(name, from)
 	texts, err := s.Texts(ctx, c.consumerID)
 	if err != nil {
 		return letter{}, err

@@ -80,3 +80,16 @@ func (r Registry) Free(ctx context.Context, c license.Credential, id string) err
 func (r Registry) Seats(ctx context.Context, c license.Credential, l license.License, after cursor.Cursor, limit int) (cursor.Page[license.Activation], error) {
 	return liveSeats(forLicensees(ctx, c.ConsumerID), r.db.Pool, l, after, limit)
 }
+
+// Vendor implements license.Registry.
+func (r Registry) Vendor(ctx context.Context, consumerID string) (string, error) {
+	var name, mailFrom string
+	err := r.db.QueryRow(forLicensees(ctx, consumerID), `
+		SELECT name, mail_from FROM consumers
+		WHERE id = $1 AND (mail_from <> '' OR EXISTS (SELECT FROM plans WHERE consumer_id = $1 AND terms->>'self_service' = 'true'))`,
+		consumerID).Scan(&name, &mailFrom)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return "", nil
+	}
+	return license.VendorName(name, mailFrom), err
+}

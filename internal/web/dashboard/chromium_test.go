@@ -85,6 +85,13 @@ func (b *browser) press(t *testing.T, selector string) int {
 	return b.load(t, chromedp.Click(chromedp.CSS(selector)))
 }
 
+// back presses Back, and waits for the page that has an element.
+func (b *browser) back(t *testing.T, selector string) {
+	t.Helper()
+	require.Equal(t, 200, b.load(t, chromedp.NavigateBack()))
+	require.NoError(t, chromedp.Do(b.ctx, chromedp.WaitVisible(chromedp.CSS(selector))))
+}
+
 func (b *browser) fill(t *testing.T, selector, value string) {
 	t.Helper()
 	require.NoError(t, chromedp.Do(b.ctx, chromedp.SetValue(chromedp.CSS(selector), value)))

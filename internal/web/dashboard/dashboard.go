@@ -1,5 +1,5 @@
 // Package dashboard mounts the pages at /admin and /portal. They are rendered on the server, and
-// load no script and nothing from another host. The packages operator, seller and portal each
+// work without scripts, and load nothing from another host. The packages operator, seller and portal each
 // hold one reader's pages, and package ui holds what they share.
 package dashboard
 
@@ -90,7 +90,7 @@ func Portal(d Deps) http.Handler {
 	return portal.Portal{Dashboard: d.shared(), Licensees: d.Licensees}.Handler()
 }
 
-// leadToPage handles a GET of a form's address, as happens after signing in again.
+// leadToPage handles a GET of a form's address, as happens after signing in again, or on Back.
 // It redirects to the nearest page above that address.
 func leadToPage(routes chi.Routes, w http.ResponseWriter, r *http.Request) {
 	above := path.Dir(strings.TrimPrefix(r.URL.EscapedPath(), "/admin"))

@@ -48,7 +48,7 @@ func TestEveryBuildAcceptsADownloadedCertificateAfterRotations(t *testing.T) {
 	s, v := stocked(t, c), customer(t, c)
 	own := v.submit(t, v.get(t, "/"+s.ID), s.ID, "key", s.license.Key)
 	assertAcceptedBy := func(builds []map[string]ed25519.PublicKey) {
-		downloaded := v.submit(t, own, "/certificate", "fingerprint", "bunker", "domain", "shop.example.com").html
+		downloaded := v.submit(t, v.submit(t, own, "/certificate", "fingerprint", "bunker", "domain", "shop.example.com"), "/download").html
 		for i, build := range builds {
 			_, err := apptest.VerifyCertificate(downloaded, s.ID, build)
 			require.NoError(t, err, "build %d", i)

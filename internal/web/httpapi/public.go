@@ -62,6 +62,10 @@ func (s *Server) AdmitLicensee(r *http.Request, consumerID string) *http.Request
 	return actingAs(r, licensee)
 }
 
+// AdmitStranger charges a request that has neither token nor key to its address, and reports whether that is
+// within its limit.
+func (s *Server) AdmitStranger(r *http.Request) bool { return s.addressQuota(r).Allowed }
+
 // preflight answers a CORS preflight request. It has no rate limit, because a browser would hide the
 // 429 from the page.
 func preflight(w http.ResponseWriter, _ *http.Request) {

@@ -29,14 +29,7 @@ type licensePage struct {
 	Payments    cursor.Page[license.PaymentRecord]
 	Readings    map[string]license.Reading
 	Mail        licenseMail
-	// Check is nil unless the form that checks the license was sent.
-	Check *check
-}
-
-// check is a verdict in plain words.
-type check struct {
-	Verdict license.Verdict
-	Why     string
+	Check       check
 }
 
 // Renews reports whether a subscription is expected to pay for the license again.
@@ -124,13 +117,6 @@ func addOutsideSeats(v *ui.Visit, p *licensePage) error {
 	return nil
 }
 
-func validationQuestion(v *ui.Visit, l license.License) license.Question {
-	return license.Question{
-		Credential: license.Credential{ConsumerID: v.Consumer.ID, Key: l.Key},
-		Domain:     v.Posted("domain"), Fingerprint: v.Posted("fingerprint"), Product: v.Posted("product"),
-	}
-}
-
 // addUse adds the seats, the meters and the verdict, from the same call that shipped software makes.
 func (d Dashboard) addUse(v *ui.Visit, p *licensePage) error {
 	after, err := v.Cursor()
@@ -145,14 +131,10 @@ func (d Dashboard) addUse(v *ui.Visit, p *licensePage) error {
 	if err != nil {
 		return err
 	}
-	if v.URL.Path == p.Path+"/check" {
-		if answer, err := d.Licensees.Validate(v.Context(), validationQuestion(v, p.License)); err == nil {
-			p.Check = &check{Verdict: answer.Verdict, Why: ui.ExplainVerdict(answer)}
-		} else if d.ShowFilterError(v, err) != nil {
-			return err
-		}
+	if err := d.addCheck(v, p); err != nil {
+		return err
 	}
-	answer, err := d.Licensees.Validate(v.Context(), license.Question{Credential: validationQuestion(v, p.License).Credential})
+	answer, err := d.Licensees.Validate(v.Context(), validationQuestion(v, p.License, ui.Installation{}))
 	p.Seats = ui.ByCursor(v, seats)
 	p.SeatsUsed = answer.SeatsUsed
 	if answer.Terms != nil {
@@ -166,16 +148,4 @@ func (d Dashboard) reveal(v *ui.Visit, l license.License) (ui.Outcome, error) {
 		Type: event.LicenseRevealed, ConsumerID: v.Consumer.ID, SubjectID: l.ID, Details: event.Details{Name: l.Name, Domains: l.Domains},
 	})
 	return ui.Done(licensePath(v, l.ID), "This is the key. The history says that you were shown it.").WithSecret(l.Key), err
-}
-
-func (d Dashboard) downloadCertificate(v *ui.Visit) error {
-	l, _, err := licenseInPath(v)
-	if err != nil {
-		return err
-	}
-	answer, err := d.Licensees.Validate(v.Context(), validationQuestion(v, l))
-	if err != nil {
-		return err
-	}
-	return d.SendCertificate(v, answer)
 }

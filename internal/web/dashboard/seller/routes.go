@@ -20,7 +20,7 @@ func (d Dashboard) Routes(r chi.Router) {
 	r.Post(ui.ConsumerRoute+"/issue", d.Act(ui.Writer, ui.Idempotent(issue), newLicense))
 
 	r.Get(one, d.Show(ui.Reader, d.showLicense))
-	r.Post(one+"/check", d.Show(ui.Reader, d.showLicense))
+	r.Post(one+"/check", d.Show(ui.Reader, d.checkLicense))
 	r.Post(one+"/reveal", d.Act(ui.Reader, onLicense(d.reveal), showLicense))
 	r.Post(one+"/certificate", d.Show(ui.Reader, d.downloadCertificate))
 	r.Post(one+"/delete", d.Act(ui.Deleter, onLicense(deleteLicense), showLicense))

@@ -84,14 +84,19 @@ func (d Dashboard) Act(needs consumer.Ability, do Action, formPage Page) http.Ha
 			}
 			return nil
 		}
-		sealed, err := d.sealOutcome(v, outcome)
-		if err != nil {
-			return err
-		}
-		// Only the next page gets the cookie, so that no other tab takes its message.
-		v.setCookie(outcomeCookie, outcome.path(), sealed, time.Minute)
-		return v.Redirect(outcome.Next)
+		return d.Conclude(v, outcome)
 	})
+}
+
+// Conclude sends the browser to an outcome's page, which shows its message.
+func (d Dashboard) Conclude(v *Visit, outcome Outcome) error {
+	sealed, err := d.sealOutcome(v, outcome)
+	if err != nil {
+		return err
+	}
+	// Only the next page gets the cookie, so that no other tab takes its message.
+	v.setCookie(outcomeCookie, outcome.path(), sealed, time.Minute)
+	return v.Redirect(outcome.Next)
 }
 
 // Idempotent marks an action that sends an idempotency key with its write. Its form may be
@@ -170,8 +175,8 @@ func (d Dashboard) openOutcome(v *Visit, sealed []byte) (o Outcome, _ error) {
 	return o, err
 }
 
-// takeOutcome moves the outcome of the last form from its cookie into the visit, if it is meant for this page.
-func (d Dashboard) takeOutcome(v *Visit) {
+// TakeOutcome moves the outcome of the last form from its cookie into the visit, if it is meant for this page.
+func (d Dashboard) TakeOutcome(v *Visit) {
 	if o, err := d.openOutcome(v, v.cookie(outcomeCookie)); err == nil && v.Method == http.MethodGet && o.path() == v.URL.Path {
 		v.Outcome = o
 		v.setCookie(outcomeCookie, o.path(), nil, -time.Second)

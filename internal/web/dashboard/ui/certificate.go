@@ -7,10 +7,18 @@ import (
 	"keyward/internal/license"
 )
 
-// SendCertificate sends a certificate as a download, or fails with the reason why the license is not valid.
-func (d Dashboard) SendCertificate(v *Visit, answer license.Answer) error {
+// RequireValid fails with the reason why a license is not valid.
+func RequireValid(answer license.Answer) error {
 	if answer.Verdict != license.VerdictValid {
 		return fault.New(fault.LicenseInvalid, "%s", ExplainVerdict(answer))
+	}
+	return nil
+}
+
+// SendCertificate sends a certificate as a download, or fails with the reason why the license is not valid.
+func (d Dashboard) SendCertificate(v *Visit, answer license.Answer) error {
+	if err := RequireValid(answer); err != nil {
+		return err
 	}
 	certificate, err := d.Signer.IssueForAnyBuild(v.Context(), answer)
 	if err != nil {

@@ -63,6 +63,9 @@ type frame[Page any] struct {
 	visit *Visit
 }
 
+// Vendor returns the name that a page of the portal bears, if it is known.
+func (f frame[Page]) Vendor() string { return f.visit.Vendor }
+
 // Features returns what the consumer's provider offers.
 func (f frame[Page]) Features() license.Features { return f.visit.Features() }
 

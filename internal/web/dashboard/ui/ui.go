@@ -24,6 +24,8 @@ type Host interface {
 	Identify(r *http.Request, token consumer.Hash) (auth.Caller, *http.Request, error)
 	// AdmitLicensee returns r under the rate limits for a customer, who has a key and no token.
 	AdmitLicensee(r *http.Request, consumerID string) *http.Request
+	// AdmitStranger reports whether a request without a token or a key is within the limit for its address.
+	AdmitStranger(r *http.Request) bool
 	// ClientOf names the network address of a request, for a rate limit.
 	ClientOf(r *http.Request) string
 	ReadBody(r *http.Request) ([]byte, error)
@@ -61,7 +63,8 @@ const ConsumerRoute = "/consumers/{consumer}"
 // ErrNoSuchPage is the answer to a path that has no page.
 var ErrNoSuchPage = fault.New(fault.NotFound, "there is no such page")
 
-const policy = "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+var policy = "default-src 'none'; script-src " + forgetPostSource +
+	"; style-src 'self'; img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
 
 // Protect sets the security headers, and refuses forms that another site has made the browser send.
 func (d Dashboard) Protect(next http.Handler) http.Handler {

@@ -32,6 +32,8 @@ type Visit struct {
 	// LicensesErr says why Licenses cannot be used, such as an unreadable provider token.
 	// The settings page still opens, so that the token can be replaced there.
 	LicensesErr error
+	// Vendor is the name that a page of the portal bears, if it is known.
+	Vendor string
 	// Outcome is the result of the form that led to this page.
 	Outcome Outcome
 	// problem is set, with its status, when a page is shown because its form failed.
@@ -148,7 +150,7 @@ func (d Dashboard) Show(needs consumer.Ability, p Page) http.HandlerFunc {
 		if err := d.ParseForm(v); err != nil {
 			return err
 		}
-		d.takeOutcome(v)
+		d.TakeOutcome(v)
 		return p(v)
 	})
 }
