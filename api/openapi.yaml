@@ -3148,7 +3148,7 @@ paths:
               required: [status]
               properties:
                 status: {type: string, description: '`succeeded` or `failed`.'}
-                key: {type: string, description: The license's key. Needed for a success that the consumer's provider token cannot see.}
+                key: {type: string, description: The license's key. Needed for a success that the consumer's provider token cannot see. Not allowed with `failed`.}
                 force: {type: boolean, description: Rule against the evidence. The audit trail records it.}
             example: {status: succeeded, key: w7c3n9t5b2h6k8ze}
       responses:

@@ -59,6 +59,14 @@ func (s *Service) Update(ctx context.Context, id string, in Input) (Consumer, er
 	return c, err
 }
 
+// Preview returns c as Update would leave it, and stores nothing.
+func (s *Service) Preview(c Consumer, in Input) (Consumer, error) {
+	if err := in.IfMatch.Check(c.Version); err != nil {
+		return Consumer{}, err
+	}
+	return s.apply(c, in)
+}
+
 // Delete removes a consumer and its tokens.
 func (s *Service) Delete(ctx context.Context, id string, ifMatch field.Precondition) error {
 	return s.change(ctx, id, func(ctx context.Context, tx pgx.Tx, c Consumer) error {

@@ -3,6 +3,9 @@ package operation
 import (
 	"cmp"
 	"context"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"keyward/internal/event"
@@ -11,7 +14,10 @@ import (
 	"keyward/internal/license"
 )
 
-var errRuledOut = fault.New(fault.ProviderError, "an admin found that the write had no effect")
+var (
+	errRuledOut = fault.New(fault.ProviderError, "an admin found that the write had no effect")
+	errNoKey    = fault.Invalid("key", "must be the license's key, as the provider shows it")
+)
 
 // Ruling is what an admin found at the provider.
 type Ruling struct {
@@ -25,6 +31,22 @@ type Ruling struct {
 	// First is set if the admin saw the operation unresolved. The ruling is then refused, even
 	// with Force, if someone else has settled the operation meanwhile.
 	First bool
+	// Corrects is the Version of the ended operation that the admin saw. The ruling then replaces that
+	// outcome without Force, but is refused if the operation has changed since.
+	Corrects string
+	// OnlyChecked makes the ruling fail with ErrUncheckedKey if Key would be taken on trust.
+	OnlyChecked bool
+}
+
+// ErrUncheckedKey refuses a key that the provider could not confirm.
+var ErrUncheckedKey = fault.New(fault.RulingRefused, "the consumer's present provider token does not show a license with that key")
+
+// Version changes whenever an operation ends, or its outcome is corrected. It is "" until it ends.
+func (op Operation) Version() string {
+	if op.FinishedAt == nil {
+		return ""
+	}
+	return strconv.FormatInt(op.FinishedAt.UnixMicro(), 10)
 }
 
 // Settle ends an operation that needs review, unless the evidence contradicts the
@@ -34,6 +56,9 @@ func (j *Journal) Settle(ctx context.Context, id string, r Ruling) (Operation, e
 	key := field.Trim(r.Key)
 	if s.to != Succeeded && s.to != Failed {
 		return Operation{}, fault.Invalid("status", "must be succeeded or failed")
+	}
+	if s.to == Failed && key != "" {
+		return Operation{}, fault.Invalid("key", "is only for a write that took effect")
 	}
 	op, err := j.get(ctx, id)
 	if err != nil {
@@ -45,8 +70,10 @@ func (j *Journal) Settle(ctx context.Context, id string, r Ruling) (Operation, e
 	}
 	switch {
 	case key != "" && !op.couldHave(named):
-		return op, fault.Invalid("key", "must be the license's key, as the provider shows it")
-	case op.State == s.to && (s.to == Failed || key == "" || op.has(named)):
+		return op, errNoKey
+	case r.Corrects != "" && r.Corrects != op.Version():
+		return op, fault.New(fault.RulingRefused, "someone else has corrected the operation meanwhile: it has %s", op.State)
+	case op.State == s.to && (key == "" || op.has(named)):
 		return op, j.db.Confirm(ctx)
 	case op.State.Finished() && (op.State == Canceled || !op.wasSent):
 		return op, fault.Invalid("status", "cannot be changed: the operation is already "+string(op.State))
@@ -55,16 +82,21 @@ func (j *Journal) Settle(ctx context.Context, id string, r Ruling) (Operation, e
 	case !op.State.Finished() && op.State != NeedsReview:
 		return op, fault.New(fault.OperationPending, "the operation needs no review; Keyward is still working on it")
 	}
-	if err := op.objection(s.to); err != nil && !r.Force {
+	if err := op.objection(s.to, r.Corrects != ""); err != nil && !r.Force {
 		return op, err
 	}
 	seen, err := j.gather(ctx, op, named)
 	if err == nil {
 		err = seen.objection(op, s.to, key)
 	}
+	onTrust := op.Kind == Create && key != "" && seen.named == nil
 	switch {
 	case err != nil && !r.Force:
 		return op, err
+	case onTrust && op.mentions(key):
+		return op, errNoKey
+	case onTrust && r.OnlyChecked:
+		return op, ErrUncheckedKey
 	case s.to == Failed:
 		s.cause = errRuledOut
 	case op.Kind != Delete:
@@ -82,6 +114,20 @@ func (op Operation) couldHave(h license.Handle) bool {
 	return h.Key != "" && field.Visible(h.Key) && (op.Kind == Create || op.has(h))
 }
 
+// mentions reports whether text is something else that is known of op, and so is easily pasted in place of a key.
+func (op Operation) mentions(text string) bool {
+	c := op.Change
+	if text == c.Terms.Key.Value {
+		return false
+	}
+	known := append([]string{
+		op.ID, op.Key, op.Domain, strings.TrimPrefix(op.claim, license.IDPrefix), c.Name.Value, c.Terms.Email.Value, c.Terms.Reference.Value,
+	}, c.Domains.Value...)
+	// An id may be written with or without hyphens.
+	plain := func(s string) string { return strings.ToLower(strings.ReplaceAll(s, "-", "")) }
+	return slices.ContainsFunc(known, func(s string) bool { return plain(s) == plain(text) })
+}
+
 // has reports whether op's license is known to have the key in h.
 func (op Operation) has(h license.Handle) bool {
 	if h.ID != "" {
@@ -92,11 +138,11 @@ func (op Operation) has(h license.Handle) bool {
 
 // objection returns an error if the operation's own state forbids the ruling, whatever the
 // provider's list shows.
-func (op Operation) objection(to State) error {
+func (op Operation) objection(to State, correcting bool) error {
 	switch {
-	case op.State == to:
+	case op.State == to && !correcting:
 		return refuse("the operation has already succeeded with another key, that of license %s", op.LicenseID)
-	case op.State.Finished():
+	case op.State.Finished() && !correcting:
 		return refuse("the operation has already %s", op.State)
 	case to == Failed && op.unsettled > 0:
 		return refuse("the provider may still act on the write: its settle window ends in %s",

@@ -92,6 +92,25 @@ func TestRulings(t *testing.T) {
 			s.rule(t, id, forced(withKey(key))) // the idempotency key is another operation's by now
 			assert.Equal(t, again.Result.License.Key, s.write(t, order).Result.License.Key)
 		},
+		"a key that cannot be checked is nothing else of the write": func(t *testing.T, s shop) {
+			s = s.keyed("order-1")
+			id := s.inReview(t, order, committed)
+			s = s.switchTo(t, newDriver())
+			for _, mistaken := range []string{ordered, "www." + ordered, "Order-1", id} {
+				_, err := s.journal.Settle(t.Context(), id, forced(withKey(mistaken)))
+				assert.Contains(t, refusal(t, err, fault.ValidationFailed).Fields, "key", mistaken)
+			}
+			_, err := s.journal.Settle(t.Context(), id, operation.Ruling{Status: "failed", Key: "unused", Force: true})
+			refusal(t, err, fault.ValidationFailed)
+			s.is(t, id, operation.NeedsReview)
+		},
+		"a correction needs no force, but heeds the list and other corrections": func(t *testing.T, s shop) {
+			id, key := s.inReview(t, order, committed), s.sites[0].Key
+			first := s.rule(t, id, forced(withKey("mistyped"))).Version()
+			s.refuses(t, id, operation.Ruling{Status: "succeeded", Key: "again", Corrects: first}, "another key")
+			assert.Equal(t, key, s.rule(t, id, operation.Ruling{Status: "succeeded", Key: key, Corrects: first, OnlyChecked: true}).License.Key)
+			s.refuses(t, id, operation.Ruling{Status: "failed", Corrects: first, Force: true}, "someone else")
+		},
 		"an update keeps the fields that it left alone": func(t *testing.T, s shop) {
 			site := s.add(order.Change)
 			site.Domains, site.CreatedAt = []string{ordered, "staging.example.com"}, time.Date(2020, 1, 2, 0, 0, 0, 0, time.UTC)

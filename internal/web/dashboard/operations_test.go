@@ -94,7 +94,7 @@ func TestAnOldSettleFormOverturnsNoRuling(t *testing.T) {
 	shop, op := needsReview(t, c)
 	v := signedIn(t, c)
 	old := v.get(t, "/operations")
-	v.submit(t, old, "/settle", "status", "succeeded", "key", "somekey", "force", "on")
+	v.confirm(t, v.submit(t, old, "/settle", "status", "succeeded", "key", "somekey", "force", "on"))
 	assert.Contains(t, v.submit(t, old, "/settle", "status", "failed", "force", "on").text("[role=alert]"), "Someone else has settled")
 	shop.Outcome(t, op, "succeeded")
 }

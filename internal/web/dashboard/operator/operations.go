@@ -95,15 +95,6 @@ func operationPath(v *ui.Visit) string {
 	return logsBase(v) + "/operations?id=" + url.QueryEscape(v.Param("operation"))
 }
 
-func (d Dashboard) settle(v *ui.Visit) (ui.Outcome, error) {
-	ruling := operation.Ruling{Status: v.Posted("status"), Key: v.Posted("key"), Force: v.Posted("force") != "", First: true}
-	op, err := d.Journal.Settle(v.Context(), v.Param("operation"), ruling)
-	if op.State == operation.Failed {
-		return ui.Done(operationPath(v), "Settled: the %s of %s had no effect. It can be sent again.", op.Kind, op.Subject()), err
-	}
-	return ui.Done(operationPath(v), "Settled: the %s of %s took effect.", op.Kind, op.Subject()), err
-}
-
 func (d Dashboard) cancelOperation(v *ui.Visit) (ui.Outcome, error) {
 	op, err := d.Journal.Cancel(v.Context(), v.Consumer.ID, v.Param("operation"))
 	return ui.Done(operationPath(v), "The %s of %s is canceled, and will not be sent.", op.Kind, op.Subject()), err
