@@ -54,6 +54,8 @@ func (s Source) Cached() bool { return !s.FetchedAt.IsZero() }
 type Checker interface {
 	// Check asks the provider, and counts the licenses that the credential sees.
 	Check(ctx context.Context) (licenses int, err error)
+	// Known returns the ids of a few licenses that the credential has seen. It does not ask the provider.
+	Known(ctx context.Context) ([]string, error)
 }
 
 // ErrOnlyOutside refuses what makes no sense for the built-in provider.

@@ -91,6 +91,16 @@ func (j *Journal) Seen(ctx context.Context, account, id string) (_ license.Licen
 	return *l, true, nil
 }
 
+// Known returns the ids of a few licenses that an account has listed or bought. Some may be gone by now.
+func (j *Journal) Known(ctx context.Context, account string) ([]string, error) {
+	rows, _ := j.db.Query(ctx, `
+		SELECT unnest(license_ids[:2]) FROM account_samples WHERE account = $1
+		UNION (SELECT license_id FROM sites WHERE account = $1 LIMIT 2)
+		UNION (SELECT license_id FROM operations WHERE account = $1 AND state = 'succeeded' AND kind = 'create' ORDER BY finished_at DESC LIMIT 2)`,
+		account)
+	return pgx.CollectRows(rows, pgx.RowTo[string])
+}
+
 // Scope selects the writes that may explain a difference between two lists of an account.
 type Scope struct {
 	Account string

@@ -49,6 +49,9 @@ func (op Operation) Version() string {
 	return strconv.FormatInt(op.FinishedAt.UnixMicro(), 10)
 }
 
+// Ruled reports whether op's outcome is an admin's ruling.
+func (op Operation) Ruled() bool { return op.EndedBy != nil && op.State != Canceled }
+
 // Settle ends an operation that needs review, unless the evidence contradicts the
 // ruling. Ruling the same twice is harmless.
 func (j *Journal) Settle(ctx context.Context, id string, r Ruling) (Operation, error) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"keyward/internal/cache"
+	"keyward/internal/fault"
 	"keyward/internal/field"
 	"keyward/internal/field/cursor"
 	"keyward/internal/license"
@@ -97,8 +98,16 @@ func (p Provider) untagged(ctx context.Context, ref string, fresh bool) (license
 	return l, source, nil
 }
 
+// Known implements license.Checker.
+func (p Provider) Known(ctx context.Context) ([]string, error) {
+	return p.Journal.Known(ctx, p.Account.ID)
+}
+
 // Check implements license.Checker.
 func (p Provider) Check(ctx context.Context) (licenses int, err error) {
+	if p.Account.Driver == nil {
+		return 0, fault.New(fault.ProviderAuthFailed, "the stored provider token is unusable")
+	}
 	if driver, ok := p.Account.Driver.(license.CountingDriver); ok {
 		return driver.Count(ctx)
 	}

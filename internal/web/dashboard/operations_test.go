@@ -88,6 +88,32 @@ func TestAQueuedWriteIsCanceledByWhoMayWrite(t *testing.T) {
 	assert.Regexp(t, `Canceled at \S+ \S+ UTC by \S+ of `, v.get(t, list).text("table"))
 }
 
+func TestAKeyThatCannotBeCheckedIsAskedAboutAndCanBeCorrected(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t, reconcileSoon)
+	shop, op := needsReview(t, c)
+	v := signedIn(t, c)
+	form := v.get(t, "/operations")
+	for _, mistaken := range []string{"shop.example.com", "https://shop.example.com/", "shop", op.ID} {
+		assert.Contains(t, v.submit(t, form, "/settle", "status", "succeeded", "key", mistaken).text(".error"), "Must be the license's key", mistaken)
+	}
+	question := v.submit(t, form, "/settle", "status", "succeeded", "key", "mistyped")
+	assert.Contains(t, question.text("main"), "The client gets “mistyped” as the key of shop.example.com")
+	shop.Outcome(t, op, "needs_review")
+
+	settled := v.confirm(t, question)
+	assert.Equal(t, "Correct the ruling", settled.text("table summary"))
+	assert.Contains(t, v.submit(t, settled, "/settle", "status", "succeeded").text("[role=status]"), "nothing was changed")
+	corrected := v.confirm(t, v.submit(t, settled, "/settle", "status", "succeeded", "key", "rightkey"))
+	assert.Contains(t, corrected.text("[role=status]"), "Corrected")
+	assert.Equal(t, "rightkey", shop.Outcome(t, op, "succeeded").License.Key)
+
+	assert.Contains(t, v.submit(t, settled, "/settle", "status", "failed").text("[role=alert]"), "Someone else has corrected")
+	v.submit(t, corrected, "/settle", "status", "failed")
+	shop.Outcome(t, op, "failed")
+	assert.Zero(t, signedInWith(t, c, shop.Token).get(t, "/consumers/"+shop.ID+"/operations").find("form[action$=settle]").Length())
+}
+
 func TestAnOldSettleFormOverturnsNoRuling(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t, reconcileSoon)

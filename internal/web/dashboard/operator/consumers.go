@@ -103,6 +103,7 @@ func (d Dashboard) showConsumer(v *ui.Visit) error {
 
 func (d Dashboard) updateConsumer(v *ui.Visit) (ui.Outcome, error) {
 	in, err := readConsumer(v)
+	in.IfMatch = v.Precondition()
 	switch {
 	case err != nil:
 		return ui.Outcome{}, err
@@ -113,7 +114,6 @@ func (d Dashboard) updateConsumer(v *ui.Visit) (ui.Outcome, error) {
 			return ui.Outcome{}, err
 		}
 	}
-	in.IfMatch = v.Precondition()
 	_, err = d.Consumers.Update(v.Context(), v.Consumer.ID, in)
 	return ui.Done(v.Base(), "The settings were saved."), err
 }
@@ -121,28 +121,25 @@ func (d Dashboard) updateConsumer(v *ui.Visit) (ui.Outcome, error) {
 // askBeforeSaving returns a Confirmation if the change takes something away. One answer confirms the whole
 // form, so the question names all that it takes.
 func (d Dashboard) askBeforeSaving(v *ui.Visit, in consumer.Input) error {
+	next, err := d.Consumers.Preview(v.Consumer, in)
+	if err != nil {
+		return err
+	}
 	hit, err := d.tokensHit(v, in)
 	if err != nil {
 		return err
 	}
-	if target := switchTarget(v, in); target != "" {
-		return ui.Confirmation{Title: "Switch " + v.Consumer.Name + " to " + target + "?", Detail: d.leftBehind(v) + " " + hit, Button: "Switch"}
-	}
-	if hit != "" {
+	q, err := d.handoverQuestion(v, next)
+	switch {
+	case err != nil:
+		return err
+	case q.Title != "":
+		q.Detail += " " + hit
+		return q
+	case hit != "":
 		return ui.Confirmation{Title: "Take abilities from " + v.Consumer.Name + "?", Detail: hit, Button: "Take them"}
 	}
 	return nil
-}
-
-// switchTarget names where a change takes the consumer, or returns "" unless it leaves an outside account.
-func switchTarget(v *ui.Visit, in consumer.Input) string {
-	switch {
-	case v.HasOutsideProvider() && in.Provider.Set && in.Provider.Value.Name != v.Consumer.Account.Provider:
-		return in.Provider.Value.Name
-	case v.Consumer.Account.Name != "" && in.Provider.Value.Account != "":
-		return "the account " + in.Provider.Value.Account
-	}
-	return ""
 }
 
 func (d Dashboard) setActive(active bool) ui.Action {

@@ -39,4 +39,5 @@ var templates = ui.NewTemplates(files, template.FuncMap{
 	"abilities":    func() []string { return consumer.AllAbilities().Names() },
 	"eventTypes":   event.Types,
 	"consumerForm": newConsumerForm,
+	"rulingForm":   newRulingForm,
 })

@@ -7,6 +7,16 @@ import (
 	"keyward/internal/web/dashboard/ui"
 )
 
+// rulingForm is the data of the form that settles an operation, or corrects its ruling.
+type rulingForm struct {
+	ui.Form
+	Operation operation.Operation
+}
+
+func newRulingForm(f ui.Form, op operation.Operation) rulingForm {
+	return rulingForm{Form: f, Operation: op}
+}
+
 // settle rules on an operation that needs review, or corrects the ruling whose version the form names.
 func (d Dashboard) settle(v *ui.Visit) (ui.Outcome, error) {
 	ruling := operation.Ruling{
@@ -22,14 +32,14 @@ func (d Dashboard) settle(v *ui.Visit) (ui.Outcome, error) {
 	case errors.Is(err, operation.ErrUncheckedKey):
 		return ui.Outcome{}, ui.Confirmation{
 			Title: "Give the client a key that Keyward cannot check?",
-			Detail: "The consumer's present token does not show it. The client gets “" + ruling.Key + "” as the key of " + op.Subject() +
+			Detail: "Keyward does not see it with the consumer's present token. The client gets “" + ruling.Key + "” as the key of " + op.Subject() +
 				", so compare it with the key at " + ui.Capitalize(op.Provider()) + ", character by character.",
 			Button: "Settle with this key",
 		}
 	case err != nil:
 		return ui.Outcome{}, err
 	case op.Version() == ruling.Corrects:
-		return ui.NothingChanged(operationPath(v)), nil
+		return ui.Done(operationPath(v), "That is the ruling already, so nothing was changed."), nil
 	case ruling.Corrects != "":
 		return ui.Done(operationPath(v), "Corrected: the %s of %s %s. A client that already has the earlier answer must be told.",
 			op.Kind, op.Subject(), effectOf(op)), nil
