@@ -66,3 +66,22 @@ func TestOnlyAWaitingCreateCanBeCanceled(t *testing.T) {
 	awaitSetback(t, c)
 	assert.Equal(t, "canceled", apptest.Data[apptest.Operation](t, shop.Post(waiting.Path()+"/cancel", "").Is(t, 200)).Status)
 }
+
+func TestALockedOutConsumersQueuedWriteWaits(t *testing.T) {
+	t.Parallel()
+	c, shop := apptest.StartJournal(t)
+	apptest.AddReconciler(c)
+	c.Admin.Post(shop.Path()+"/breaker/hold", "").Is(t, 200)
+	op := apptest.Enqueue(t, shop.Client, apptest.OrderedDomain)
+	c.Admin.Patch(shop.Path(), `{"active": false}`).Is(t, 200)
+	c.AwaitCount(t, 1, "operations WHERE state = 'queued'")
+	c.Admin.Post(shop.Path()+"/breaker/reset", "").Is(t, 200)
+
+	other := c.Statamic()
+	other.Outcome(t, apptest.Enqueue(t, other.Client, "other.example.com"), "succeeded")
+	assert.Empty(t, c.Sim.Sites(shop.Account))
+
+	c.Admin.Patch(shop.Path(), `{"active": true}`).Is(t, 200)
+	shop.Outcome(t, op, "succeeded")
+	assert.Len(t, c.Sim.Sites(shop.Account), 1)
+}
