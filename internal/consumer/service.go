@@ -157,20 +157,6 @@ func (s *Service) List(ctx context.Context, offset, limit int) ([]Consumer, int,
 	return page, total, err
 }
 
-// Search is List for the consumers whose name contains text, or whose id or token id equals it.
-func (s *Service) Search(ctx context.Context, text string, offset, limit int) ([]Consumer, int, error) {
-	if text == "" {
-		return s.List(ctx, offset, limit)
-	}
-	const matches = `WHERE strpos(lower(name), lower($1)) > 0 OR id IN ($1, (SELECT consumer_id FROM tokens WHERE id = $1))`
-	var total int
-	if err := s.db.QueryRow(ctx, `SELECT count(*) FROM consumers `+matches, text).Scan(&total); err != nil {
-		return nil, 0, err
-	}
-	page, err := s.find(ctx, matches+` ORDER BY created_at, id OFFSET $2 LIMIT $3`, text, offset, limit)
-	return page, total, err
-}
-
 // OnAccounts returns the consumers that use any of the accounts.
 func (s *Service) OnAccounts(ctx context.Context, accounts []string) ([]Consumer, error) {
 	return s.find(ctx, `WHERE account = ANY($1) ORDER BY name`, accounts)

@@ -14,16 +14,31 @@ const MaxSifted = 20_000
 
 // Sieve adds filters on text and time to a Query. Its zero value matches every event.
 type Sieve struct {
-	// Text is part of a name, domain, email or reference, or of the name of who acted.
-	Text string
+	// Pattern is a field.Pattern. It finds part of a name, domain, email, reference or fingerprint, or of the
+	// name or request id of who acted. An event also goes by what its subject is called now.
+	Pattern string
 	// From is included, and Until is not.
 	From, Until time.Time
 }
 
-// hasText is the condition for Sieve.Text. Metadata may hold a NUL, and Postgres
-// refuses to read any field of such JSON, so each NUL is first replaced with a space.
-const hasText = `(SELECT strpos(lower(concat_ws(E'\n', name, domains, email, reference, actor->>'token_name', actor->>'consumer_name')), lower(%s)) > 0
-	FROM json_to_record(replace(details::text, '\u0000', '\u0020')::json) AS d (name text, domains text, email text, reference text))`
+// namesIn is the SQL for the texts in an event's details that a search looks at. Metadata may hold a NUL,
+// and Postgres refuses to read any field of such JSON, so each NUL is first replaced with a space.
+func namesIn(details string) string {
+	return `(SELECT concat_ws(E'\x01', name, domains, email, reference, fingerprint, before->>'name', before->>'domains', before->>'email')
+		FROM json_to_record(replace(` + details + `::text, '\u0000', '\u0020')::json)
+			AS d (name text, domains text, email text, reference text, fingerprint text, before json))`
+}
+
+// latestDetails are those of the latest event of a candidate's subject, unless that is the candidate itself.
+// A few types of event name nothing, so a few events are passed over.
+const latestDetails = `(SELECT details FROM (
+		SELECT details FROM events WHERE consumer_id = candidates.consumer_id AND subject_id BETWEEN candidates.subject_id AND candidates.subject_id
+			AND position > candidates.position ORDER BY subject_id DESC, position DESC LIMIT 5) latest
+	WHERE strpos(details::text, '"name":') > 0 LIMIT 1)`
+
+// hasPattern is the condition for Sieve.Pattern.
+var hasPattern = `concat_ws(E'\x01', actor->>'token_name', actor->>'consumer_name', actor->>'request_id', ` +
+	namesIn("details") + `, ` + namesIn(latestDetails) + `) ~ %s`
 
 // Sift is Search with the sieve's further filters. No index covers the text, so a
 // page ends early after MaxSifted events, and its Next continues from there.
@@ -41,7 +56,7 @@ func (t Trail) Sift(ctx context.Context, q Query, s Sieve) (cursor.Page[Event], 
 	filter := postgres.Where{Args: candidates.args}
 	filter.Filter("type = %s", string(q.Type))
 	s.addTimeRange(&filter)
-	filter.Filter(hasText, s.Text)
+	filter.Filter(hasPattern, s.Pattern)
 	// The last candidate is returned even if it does not match, to show where the search stopped.
 	rows, _ := t.db.Query(ctx, fmt.Sprintf(`
 		SELECT %s, matches, n = %d FROM (

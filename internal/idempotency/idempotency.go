@@ -28,6 +28,8 @@ type Request struct {
 	MayQueue bool
 	// OnOperation is set by the holder of the key's lock, if there is one. See NoteOperation.
 	OnOperation func(operationID string)
+	// OnRepeat, unless it is nil, is told the operation of the earlier request that this one repeats.
+	OnRepeat func(operationID string)
 }
 
 // NoteOperation tells the key's lock which operation carries the request out,

@@ -85,8 +85,18 @@ func HashKey(key string) string {
 	return hex.EncodeToString(sum[:])
 }
 
+const keyEndLength = 4
+
 // KeyEnd returns the last characters of a key, which tell rows apart and do not give the key away.
-func KeyEnd(key string) string { return key[len(key)-min(4, len(key)/2):] }
+func KeyEnd(key string) string { return key[len(key)-min(keyEndLength, len(key)/2):] }
+
+// HasKeyEnd reports whether a key ends in a text, however either is spelled. The SQL function key_letters
+// repeats this rule.
+func HasKeyEnd(key, end string) bool {
+	return strings.HasSuffix(keyLetters.Replace(strings.ToUpper(key)), keyLetters.Replace(strings.ToUpper(end)))
+}
+
+var keyLetters = strings.NewReplacer("0", "O", "1", "I", "8", "B", "-", "")
 
 // Spellings returns the two texts by which an id or a key is looked up: the text itself, and its CorrectedKey.
 func Spellings(ref string) []string {

@@ -21,7 +21,11 @@ type Query struct {
 	// a part of the reference or the email. At an Authority, it also matches a key that the license had until it
 	// was rotated.
 	Email, Search string
-	Status        Status
+	// Part and KeyEnd are for Service.Search, and combine with no other filter. A provider may end a page of
+	// Part early, even before its first match. KeyEnd keeps the licenses for which HasKeyEnd holds.
+	Part   Part
+	KeyEnd string
+	Status Status
 	// Plan is an id or a code.
 	Plan string
 	// If either of these is set, the list is sorted by expiry, soonest first.

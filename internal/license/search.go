@@ -1,20 +1,22 @@
 package license
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"keyward/internal/fault"
 	"keyward/internal/field"
+	"keyward/internal/field/cursor"
 )
 
 const (
 	// MaxSearch is long enough for the longest key, with the line breaks that mail adds.
 	MaxSearch = 2 * maxKey
-	// ByKey is Match.By for a license that was found by its key or id. The search stops at such a match.
+	// ByKey is Match.By for a license that was found by its key or id. The search then tries no other field.
 	ByKey = "key or id"
 )
 
@@ -27,61 +29,65 @@ type Match struct {
 // Found is the answer to a search.
 type Found struct {
 	Matches []Match
-	// More has the queries that may match more licenses than Matches holds.
+	// More has the queries that match more licenses than Matches holds.
 	More []Query
-	// Cut is set if the fingerprint has a seat on more licenses than Matches holds.
-	Cut    bool
+	// Cut is set if a fingerprint or the end of a key matches more licenses than Matches holds.
+	Cut bool
+	// PartsLeftOut is set if whole values matched, so that SearchParts was not tried.
+	PartsLeftOut bool
+	// Next is where SearchParts goes on, if it has not reached the oldest license.
+	Next   cursor.Cursor
 	Source Source
 }
 
-// Search finds licenses by any text from a customer's mail. It returns up to limit licenses for each field
-// that it tries.
+// Search finds licenses by any text from a customer's mail. It returns up to limit licenses for each value
+// that it tries. It tries keys and ids, then the other whole values, and last parts, which no index covers.
 func (s Service) Search(ctx context.Context, typed string, limit int) (f Found, err error) {
-	if typed = field.Trim(typed); typed == "" || len(typed) > MaxSearch {
+	if typed = field.Trim(typed); typed == "" || utf8.RuneCountInString(typed) > MaxSearch {
 		return f, fault.Invalid("q", "must have 1 to 4,096 characters")
 	}
-	bare := trimPunctuation(typed)
-	for _, ref := range possibleRefs(typed) {
-		if l, source, err := s.Get(ctx, ref, false); !errors.Is(err, ErrNotFound) {
-			return Found{Matches: []Match{{License: l, By: ByKey}}, Source: source}, err
-		}
+	text := pasted(typed)
+	if err := f.addKeyed(ctx, s, text); err != nil || len(f.Matches) > 0 {
+		return f, err
 	}
-	features := s.Features()
-	if a := features.Authority; a != nil {
-		for _, key := range possibleRefs(typed) {
-			if l, err := a.FormerHolder(ctx, key); !errors.Is(err, ErrNotFound) {
-				return Found{Matches: []Match{{License: l, By: "replaced key"}}}, err
-			}
-		}
-		if err := f.addSeated(ctx, a, limit, typed, bare); err != nil {
+	if a := s.Features().Authority; a != nil {
+		if err := f.addSeated(ctx, a, text, limit); err != nil {
 			return f, err
 		}
 	}
-	for _, q := range searchQueries(typed, bare) {
-		if features.checkFilters(q.Query) != nil {
-			continue
-		}
-		if q.fallback && len(f.Matches) > 0 {
-			if q.Search == typed {
-				f.More = append(f.More, q.Query)
-			}
-			continue
-		}
-		q.Limit = limit
-		page, err := s.List(ctx, q.Query)
-		if err != nil {
+	if err := f.addListed(ctx, s, searchQueries(text), limit); err != nil {
+		return f, err
+	}
+	if f.PartsLeftOut = len(f.Matches) > 0; !f.PartsLeftOut {
+		if f, err = s.SearchParts(ctx, typed, cursor.Cursor{}, limit); err != nil {
 			return f, err
 		}
-		f.Source = page.Source
-		if !page.Next.IsZero() {
-			f.More = append(f.More, q.Query)
-		}
-		f.add(q.by, page.Items)
 	}
-	return f, nil
+	// A short name or number is often the end of some key by chance, so such a match replaces no other.
+	err = f.addByKeyEnd(ctx, s, text.keyEnd(), limit)
+	return f, err
 }
 
-func (f *Found) add(by string, licenses []License) {
+// SearchParts finds the licenses that have the text as a Part, newest first.
+func (s Service) SearchParts(ctx context.Context, typed string, after cursor.Cursor, limit int) (f Found, err error) {
+	text := cmp.Or(pasted(typed).bare(), field.Trim(typed))
+	if text == "" || utf8.RuneCountInString(text) > field.MaxName {
+		return f, nil
+	}
+	part, err := NewPart(text)
+	if err != nil {
+		return f, err
+	}
+	page, err := s.List(ctx, Query{Part: part, After: after, Limit: limit})
+	for _, l := range page.Items {
+		f.Matches = append(f.Matches, Match{License: l, By: cmp.Or(part.In(l), "seat label")})
+	}
+	f.Next = page.Next
+	f.Source = page.Source
+	return f, err
+}
+
+func (f *Found) add(by string, licenses ...License) {
 	for _, l := range licenses {
 		if !slices.ContainsFunc(f.Matches, func(m Match) bool { return m.ID == l.ID }) {
 			f.Matches = append(f.Matches, Match{License: l, By: by})
@@ -89,17 +95,78 @@ func (f *Found) add(by string, licenses []License) {
 	}
 }
 
-func (f *Found) addSeated(ctx context.Context, a Authority, limit int, typed, bare string) error {
-	host, _ := Host(bare) // Where seats go by domain, a site is the name of a seat.
-	for _, name := range distinct(typed, bare, Site(host)) {
+// addKeyed adds the licenses whose keys or ids are in the text, or else those that once had the keys.
+func (f *Found) addKeyed(ctx context.Context, s Service, text pasted) error {
+	keys, value := text.keys(), field.Unwrap(text.value())
+	for _, ref := range distinct(slices.Concat(text.ids(), keys, []string{strings.ToLower(value)})...) {
+		switch l, source, err := s.Get(ctx, ref, false); {
+		case err == nil:
+			f.add(ByKey, l)
+			f.Source = source
+			if strings.EqualFold(ref, value) {
+				return nil // The text holds nothing else.
+			}
+		case errors.Is(err, ErrNotFound):
+		case len(f.Matches) > 0:
+			return nil // A provider that is down cannot rule out the other readings of a key that is cached.
+		default:
+			return err
+		}
+	}
+	a := s.Features().Authority
+	if a == nil || len(f.Matches) > 0 {
+		return nil
+	}
+	for _, key := range keys {
+		if l, err := a.FormerHolder(ctx, key); err == nil {
+			f.add("replaced key", l)
+		} else if !errors.Is(err, ErrNotFound) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *Found) addSeated(ctx context.Context, a Authority, text pasted, limit int) error {
+	// Where seats go by domain, a site is the name of a seat.
+	for _, name := range distinct(slices.Concat([]string{string(text), text.bare()}, text.sites(), text.codes())...) {
 		licenses, err := a.SeatedAt(ctx, name, limit+1)
 		if err != nil {
 			return err
 		}
 		f.Cut = f.Cut || len(licenses) > limit
-		f.add("seat", licenses[:min(limit, len(licenses))])
+		f.add("seat", licenses[:min(limit, len(licenses))]...)
 	}
 	return nil
+}
+
+func (f *Found) addListed(ctx context.Context, s Service, queries []searchQuery, limit int) error {
+	for _, q := range queries {
+		if s.Features().checkFilters(q.Query) != nil || (q.fallback && len(f.Matches) > 0) {
+			continue
+		}
+		q.Limit = limit
+		page, err := s.List(ctx, q.Query)
+		if err != nil {
+			return err
+		}
+		f.Source = page.Source
+		if !page.Next.IsZero() {
+			f.More = append(f.More, q.Query)
+		}
+		f.add(q.by, page.Items...)
+	}
+	return nil
+}
+
+func (f *Found) addByKeyEnd(ctx context.Context, s Service, end string, limit int) error {
+	if end == "" {
+		return nil
+	}
+	page, err := s.List(ctx, Query{KeyEnd: end, Limit: limit})
+	f.Cut = f.Cut || !page.Next.IsZero()
+	f.add("end of key", page.Items...)
+	return err
 }
 
 // searchQuery is one way to read the text of a search. A fallback is tried only if nothing has been found
@@ -110,28 +177,17 @@ type searchQuery struct {
 	fallback bool
 }
 
-func searchQueries(typed, bare string) (all []searchQuery) {
-	email, notAnAddress := field.Email(address.FindString(bare))
-	if notAnAddress != nil {
-		email, notAnAddress = field.Email(typed) // The pattern finds no address that has quotes.
-	}
-	if notAnAddress == nil {
+func searchQueries(text pasted) (all []searchQuery) {
+	for _, email := range text.emails() {
 		all = append(all, searchQuery{Query: Query{Email: email}, by: "email"})
 	}
-	order := strings.TrimPrefix(bare, "#")
-	for _, reference := range distinct(typed, bare, order, strings.ToUpper(order), strings.ToLower(order)) {
-		if reference != "" {
-			all = append(all, searchQuery{Query: Query{Reference: reference}, by: "reference"})
-		}
+	order := strings.TrimPrefix(text.bare(), "#")
+	spellings := []string{string(text), text.bare(), order, strings.ToUpper(order), strings.ToLower(order)}
+	for _, reference := range distinct(append(spellings, text.codes()...)...) {
+		all = append(all, searchQuery{Query: Query{Reference: reference}, by: "reference"})
 	}
-	if host, err := Host(bare); err == nil {
-		all = append(all, domainQueries(Site(host))...)
-	}
-	// A search by name scans the table, so it runs only if the indexed fields found nothing.
-	for _, name := range distinct(typed, strings.Join(strings.Fields(bare), " ")) {
-		if name != "" {
-			all = append(all, searchQuery{Query: Query{Search: name}, by: "name", fallback: true})
-		}
+	for _, site := range text.sites() {
+		all = append(all, domainQueries(site)...)
 	}
 	return all
 }
@@ -151,39 +207,4 @@ func domainQueries(site string) (all []searchQuery) {
 		}
 	}
 	return all
-}
-
-var (
-	// replyMarks start the lines of a mail that is quoted.
-	replyMarks = regexp.MustCompile(`(?m)^[>\s]+`)
-	// label is what may stand before a key, such as "License key: ".
-	label   = regexp.MustCompile(`^[\pL ]{2,40}:\s+`)
-	address = regexp.MustCompile(`[^\s<>()\[\],;:"]+@[^\s<>()\[\],;:"]+`)
-)
-
-// trimPunctuation drops the quotes and punctuation that are often copied along with a value.
-func trimPunctuation(typed string) string {
-	return field.Trim(strings.Trim(field.Trim(typed), "\"'“”„‘’«»`*<>()[].,;:!?"))
-}
-
-// trimMailText drops the reply marks, the label and the punctuation around a key or an id that was copied
-// from a mail.
-func trimMailText(typed string) string {
-	return trimPunctuation(label.ReplaceAllString(replyMarks.ReplaceAllString(typed, ""), ""))
-}
-
-// possibleRefs returns the keys or ids that a pasted text may stand for, the likeliest first.
-func possibleRefs(typed string) []string {
-	cut := trimMailText(typed)
-	return distinct(field.Unwrap(typed), field.Unwrap(cut), strings.ToLower(field.Unwrap(cut)))
-}
-
-// distinct drops repeated spellings, because each spelling costs a query.
-func distinct(spellings ...string) (kept []string) {
-	for _, s := range spellings {
-		if !slices.Contains(kept, s) {
-			kept = append(kept, s)
-		}
-	}
-	return kept
 }

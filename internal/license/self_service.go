@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"keyward/internal/fault"
-	"keyward/internal/field"
 	"keyward/internal/field/cursor"
 )
 
@@ -18,9 +17,14 @@ type SelfService struct {
 	licensees  LicenseeService
 }
 
-// SelfService admits the holder of a key, whatever the license's status.
+// SelfService admits the holder of a key, whatever the license's status. The key may stand in a sentence.
+// Each reading of the text is a validation, so each wrong one counts as a guess.
 func (s LicenseeService) SelfService(ctx context.Context, c Credential) (SelfService, error) {
-	for _, key := range distinct(field.Unwrap(c.Key), field.Unwrap(trimMailText(c.Key))) {
+	keys := pasted(c.Key).keys()
+	if len(keys) == 0 {
+		return SelfService{}, fault.Invalid("key", "is required")
+	}
+	for _, key := range keys {
 		a, err := s.Validate(ctx, Question{Credential: Credential{ConsumerID: c.ConsumerID, Key: key}})
 		if err != nil {
 			return SelfService{}, err

@@ -86,6 +86,8 @@ func (s *Store) find(ctx context.Context, req idempotency.Request) (*holder, err
 		return nil, nil
 	case err == nil && !bytes.Equal(fingerprint, req.Fingerprint):
 		return nil, idempotency.ErrReused
+	case err == nil && req.OnRepeat != nil:
+		req.OnRepeat(h.operationID)
 	}
 	return &h, err
 }

@@ -36,6 +36,8 @@ type Entry struct {
 	Route      string
 	ConsumerID string
 	Code       string
+	// OperationID is the operation that the request repeated, or that its error names.
+	OperationID string
 	// Cache is one of the outcomes below, or "". It is counted, but not stored.
 	Cache string `db:"-"`
 	// Withheld means that a hold or a limit of Keyward's stopped the call to the provider.
@@ -118,7 +120,7 @@ func (l *Log) Flush(ctx context.Context) error {
 	return l.write(ctx)
 }
 
-var columns = []string{"id", "at", "duration_us", "provider_us", "status", "method", "route", "consumer_id", "code"}
+var columns = []string{"id", "at", "duration_us", "provider_us", "status", "method", "route", "consumer_id", "code", "operation_id"}
 
 func (l *Log) write(ctx context.Context) error {
 	if len(l.writing.rows) == 0 {
@@ -144,7 +146,7 @@ func (l *Log) copyRows(ctx context.Context, tx pgx.Tx) error {
 		e := &l.writing.rows[i]
 		return []any{
 			[16]byte(e.ID), e.At, e.Duration.Microseconds(), e.Provider.Microseconds(),
-			e.Status, e.Method, e.Route, e.ConsumerID, e.Code,
+			e.Status, e.Method, e.Route, e.ConsumerID, e.Code, e.OperationID,
 		}, nil
 	}))
 	return err

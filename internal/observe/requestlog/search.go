@@ -32,7 +32,7 @@ func (l *Log) Search(ctx context.Context, q Query) (cursor.Page[Entry], error) {
 		return cursor.Page[Entry]{}, err
 	}
 	rows, _ := l.db.Query(ctx, `
-		SELECT id, at, duration_us * 1000, provider_us * 1000, status, method, route, consumer_id, code
+		SELECT id, at, duration_us * 1000, provider_us * 1000, status, method, route, consumer_id, code, operation_id
 		FROM requests`+w.Page(q.Limit, postgres.Descending, "id"), w.Args...)
 	entries, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Entry])
 	return cursor.Cut(entries, q.Limit, func(e Entry) cursor.Cursor { return cursor.Cursor{ID: e.ID.String()} }), err

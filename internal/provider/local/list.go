@@ -5,8 +5,6 @@ import (
 	"errors"
 	"strconv"
 
-	"github.com/jackc/pgx/v5"
-
 	"keyward/internal/field"
 	"keyward/internal/license"
 	"keyward/internal/platform/postgres"
@@ -17,6 +15,9 @@ const hasReference = `(l.reference <> '')::text`
 
 // List implements license.Provider.
 func (p Provider) List(ctx context.Context, q license.Query) (license.Page, error) {
+	if !q.Part.IsZero() {
+		return p.sift(ctx, q)
+	}
 	if q.Plan != "" {
 		plan, err := p.Plan(ctx, q.Plan)
 		if errors.Is(err, license.ErrNoSuchPlan) {
@@ -35,16 +36,6 @@ func (p Provider) List(ctx context.Context, q license.Query) (license.Page, erro
 	return page, err
 }
 
-// SeatedAt implements license.Authority.
-func (p Provider) SeatedAt(ctx context.Context, fingerprint string, limit int) ([]license.License, error) {
-	return postgres.Read(ctx, p.db.Pool, func(ctx context.Context, db postgres.Querier) ([]license.License, error) {
-		rows, _ := db.Query(ctx, `SELECT `+columns+` FROM activations a, LATERAL (SELECT * FROM licenses WHERE id = a.license_id LIMIT 1) l
-			WHERE lower(a.fingerprint) = lower($2 COLLATE "C") AND l.consumer_id = $1 LIMIT (SELECT $3::int)`,
-			p.consumerID, license.SeatName(fingerprint), limit)
-		return pgx.CollectRows(rows, func(row pgx.CollectableRow) (license.License, error) { return scan(row) })
-	})
-}
-
 // page returns the statement for a query. The filter that is likely to be the
 // narrowest picks the index, and the others are checked on each row.
 func (p Provider) page(q license.Query) (sql string, args []any) {
@@ -54,6 +45,8 @@ func (p Provider) page(q license.Query) (sql string, args []any) {
 		w.Seek(column, value)
 	}
 	switch {
+	case q.KeyEnd != "":
+		return p.pageOfKeyEnd(q)
 	case q.ByExpiry():
 		return p.pageByExpiry(q)
 	case q.Email != "":

@@ -20,6 +20,8 @@ type Query struct {
 	ConsumerID string
 	Status     string
 	ID         string
+	// Key is an Idempotency-Key.
+	Key string
 	// Domain is a production domain or a URL, with or without www.
 	Domain string
 	After  cursor.Cursor
@@ -53,10 +55,13 @@ func (j *Journal) List(ctx context.Context, q Query) (cursor.Page[Operation], er
 func (q Query) page(w *postgres.Where, status string) string {
 	from := "operations"
 	claim := license.Claim(q.Domain)
+	// OFFSET 0 makes Postgres find the rows by their id or key, and not by another filter's index.
 	if q.ID != "" {
-		// OFFSET 0 makes Postgres find the row by its id, and not by another filter's index.
 		w.Args = append(w.Args, q.ID)
 		from = fmt.Sprintf(`(SELECT * FROM operations WHERE id = $%d OFFSET 0) operations`, len(w.Args))
+	} else if q.Key != "" {
+		w.Args = append(w.Args, q.Key)
+		from = fmt.Sprintf(`(SELECT * FROM operations WHERE idempotency_key = $%d AND idempotency_key <> '' OFFSET 0) operations`, len(w.Args))
 	}
 	if q.ConsumerID != "" {
 		w.Seek("consumer_id", q.ConsumerID)

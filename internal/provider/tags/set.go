@@ -63,8 +63,8 @@ func (s *Set) fill(rows pgx.Rows) error {
 	return err
 }
 
-// Narrow turns the filters of q that depend on tags (reference, email and search) into a form that
-// a cached list can apply.
+// Narrow turns the filters of q that depend on tags (reference, email and the searches) into a form
+// that a cached list can apply.
 func (s *Set) Narrow(q license.Query) (n cache.Narrowing) {
 	email := field.Fold(q.Email)
 	search := field.Fold(q.Search)
@@ -82,6 +82,17 @@ func (s *Set) Narrow(q license.Query) (n cache.Narrowing) {
 			e, tagged := s.byID[l.ID]
 			return has(l.Name) || (tagged && (has(e.Reference) || has(e.Email)))
 		})
+	}
+	if !q.Part.IsZero() {
+		n.Keep = append(n.Keep, func(l license.License) bool {
+			if e, tagged := s.byID[l.ID]; tagged {
+				l.Tags = &e.Tags
+			}
+			return q.Part.In(l) != ""
+		})
+	}
+	if q.KeyEnd != "" {
+		n.Keep = append(n.Keep, func(l license.License) bool { return license.HasKeyEnd(l.Key, q.KeyEnd) })
 	}
 	if q.HasReference != nil {
 		n.Keep = append(n.Keep, func(l license.License) bool {

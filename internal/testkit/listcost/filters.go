@@ -45,6 +45,8 @@ var filters = []struct {
 	{"licenses?email", many, licenses("big", license.Query{Email: "most@example.com"})},
 	{"licenses?email", one, licenses("big", license.Query{Email: "one@example.com"})},
 	{"licenses?email", none, licenses("big", license.Query{Email: "absent@example.com"})},
+	{"licenses by key end", one, licenses("big", license.Query{KeyEnd: "000001"})},
+	{"licenses by key end", none, licenses("big", license.Query{KeyEnd: "ZZZZ"})},
 	{"licenses?plan", many, licenses("big", license.Query{Plan: "most"})},
 	{"licenses?plan", one, licenses("big", license.Query{Plan: "one"})},
 	{"licenses?plan", none, licenses("big", license.Query{Plan: "absent"})},
@@ -130,6 +132,8 @@ var filters = []struct {
 	{"own operations by domain", many, operations(operation.Query{ConsumerID: "big", Domain: "most.example"})},
 	{"own operations by domain", one, operations(operation.Query{ConsumerID: "big", Domain: "one.example"})},
 	{"own operations by domain", none, operations(operation.Query{ConsumerID: "lapsed", Domain: "most.example"})},
+	{"operations by key", one, operations(operation.Query{Key: "1"})},
+	{"own operations by key", none, operations(operation.Query{ConsumerID: "big", Key: "absent"})},
 	{"operations by request", one, operationsOf(requestID(1))},
 	{"operations by request", none, operationsOf(requestID(0))},
 

@@ -61,7 +61,7 @@ func TestOperationsAreFoundAndLinkedToTheirRequests(t *testing.T) {
 		assert.Equal(t, op.ID, v.submit(t, all, "/operations", "q", typed).text("table span.id"), typed)
 		assert.Empty(t, stranger.submit(t, theirs, "/operations", "q", typed).text("table span.id"), typed)
 	}
-	assert.Contains(t, v.submit(t, all, "/operations", "q", "two words").text(".error"), "Must be a domain")
+	assert.Empty(t, v.submit(t, all, "/operations", "q", "two words").text("table span.id"))
 
 	link := v.get(t, "/operations?id="+op.ID).find("table a:contains(request)").AttrOr("href", "")
 	logged := v.awaitText(t, v.below(link), "table", request)

@@ -31,6 +31,7 @@ func change[Result any](s *Server, w http.ResponseWriter, r *http.Request, c aut
 		Key:        key,
 		IfMatch:    precondition(r),
 		MayQueue:   prefersAsync(r),
+		OnRepeat:   func(operationID string) { exchangeOf(r).entry.OperationID = operationID },
 	})
 	if outcome.Replayed {
 		w.Header().Set("Idempotent-Replayed", "true")

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -105,6 +106,7 @@ func (s *Server) Explain(r *http.Request, err error) (*fault.Error, int) {
 		s.Log.Error("request failed", "request_id", entry.ID, "route", routeOf(r), "error", err)
 	}
 	entry.Code = string(f.Code)
+	entry.OperationID = cmp.Or(f.OperationID, entry.OperationID)
 	entry.Withheld = f.Withheld
 	return f, statuses[f.Code]
 }

@@ -2,6 +2,8 @@ package operator
 
 import (
 	"cmp"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,9 +12,6 @@ import (
 	"keyward/internal/fault"
 	"keyward/internal/web/dashboard/ui"
 )
-
-// maxSearchLength is the length of the longest name or domain.
-const maxSearchLength = 255
 
 // linkFilters are the filters that have no field and are set only by links, each with its label.
 var linkFilters = []struct{ name, label string }{
@@ -29,10 +28,12 @@ type logSearch struct {
 	// Text is what is in the box.
 	Text     string
 	Narrowed []ui.Control
+	// Widened is set if the filters were cleared, because they hid what the text names.
+	Widened bool
 }
 
 func (d Dashboard) logSearch(v *ui.Visit, log string) logSearch {
-	s := logSearch{Action: logsBase(v) + "/" + log, Text: d.SearchText(v)}
+	s := logSearch{Action: logsBase(v) + "/" + log, Text: d.SearchText(v), Widened: v.Filter(widened) != ""}
 	for _, n := range linkFilters {
 		if value := v.Filter(n.name); value != "" {
 			s.Narrowed = append(s.Narrowed, ui.Control{Name: n.name, Label: n.label, Value: value})
@@ -41,22 +42,46 @@ func (d Dashboard) logSearch(v *ui.Visit, log string) logSearch {
 	return s
 }
 
-// id returns the text if it is an id with one of the prefixes.
+var (
+	// word takes in dots and @, so that no part of a domain or an address passes for an id.
+	word            = regexp.MustCompile(`[\w@-]+(?:\.[\w@-]+)*`)
+	requestIDInText = regexp.MustCompile(`\b[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}\b`)
+)
+
+// id returns the first id in the text that has one of the prefixes.
 func (s logSearch) id(prefixes ...string) string {
-	for _, prefix := range prefixes {
-		if id := strings.ToLower(s.Text); strings.HasPrefix(id, prefix) && !strings.ContainsAny(id, " .@") {
+	for _, id := range word.FindAllString(strings.ToLower(s.Text), -1) {
+		hasPrefix := func(prefix string) bool { return strings.HasPrefix(id, prefix) }
+		if slices.ContainsFunc(prefixes, hasPrefix) && !strings.ContainsAny(id, ".@") {
 			return id
 		}
 	}
 	return ""
 }
 
-// requestID returns the text if it is the id of a request.
+// requestID returns what in the text may be the id of a request.
 func (s logSearch) requestID() string {
-	if id, err := uuid.Parse(s.Text); err == nil {
+	if id, err := uuid.Parse(requestIDInText.FindString(strings.ToLower(s.Text))); err == nil {
 		return id.String()
 	}
 	return ""
+}
+
+// widened is the parameter that marks a search whose filters were cleared.
+const widened = "widened"
+
+// widen returns the address of the same search without its filters, or "" if it has none. It is for an exact
+// id that found nothing: the filters were then most likely left over from an earlier search.
+func (s logSearch) widen(v *ui.Visit) string {
+	query := v.URL.Query()
+	if query.Has("cursor") || !slices.ContainsFunc(logFilters, func(name string) bool { return v.Filter(name) != "" }) {
+		return ""
+	}
+	for _, name := range logFilters {
+		query.Del(name)
+	}
+	query.Set(widened, "yes")
+	return s.Action + "?" + query.Encode()
 }
 
 // logsBase returns the path that the logs start with: the consumer's path, or /admin for the whole service.

@@ -2,7 +2,6 @@ package operator
 
 import (
 	"cmp"
-	"strings"
 
 	"keyward/internal/event"
 	"keyward/internal/fault"
@@ -28,6 +27,9 @@ func (d Dashboard) listRequests(v *ui.Visit) error {
 	if err != nil {
 		return err
 	}
+	if wider := p.widen(v); wider != "" && len(page.Items) == 0 && p.requestID() != "" {
+		return v.Redirect(wider)
+	}
 	p.NamedListing, err = ui.WithNames(d.Dashboard, v, page, func(e requestlog.Entry) string { return e.ConsumerID }, nil)
 	if err != nil {
 		return err
@@ -46,14 +48,13 @@ func (d Dashboard) listRequests(v *ui.Visit) error {
 func (d Dashboard) findRequests(v *ui.Visit, p *requestsPage) (none cursor.Page[requestlog.Entry], err error) {
 	q := requestlog.Query{ConsumerID: consumerFilter(v, p.logSearch), RequestID: cmp.Or(p.requestID(), v.Filter("request_id"))}
 	if p.Text != "" && p.requestID() == "" && p.id("con_") == "" {
-		c, err := d.Consumers.Named(v.Context(), p.Text)
-		if fault.Is(err, fault.NotFound) {
-			err = fault.Invalid("q", "must be the X-Request-Id of an answer, or a consumer's id or whole name")
-		}
+		q.ConsumerID, err = d.Consumers.Meant(v.Context(), p.Text)
 		if err != nil {
 			return none, err
 		}
-		q.ConsumerID = c.ID
+		if q.ConsumerID == "" {
+			return none, fault.Invalid("q", "must be the X-Request-Id of an answer, or a consumer's id or whole name")
+		}
 	}
 	q.Status, err = v.Number("status")
 	if err != nil {
@@ -86,6 +87,9 @@ func (d Dashboard) listEvents(v *ui.Visit) error {
 	if err != nil {
 		return err
 	}
+	if wider := p.widen(v); wider != "" && len(page.Items) == 0 && cmp.Or(p.id(subjects...), p.id("evt_"), p.requestID()) != "" {
+		return v.Redirect(wider)
+	}
 	p.History, err = d.HistoryOf(v, page)
 	if err != nil {
 		return err
@@ -100,8 +104,11 @@ func (d Dashboard) listEvents(v *ui.Visit) error {
 	return ui.Render(v, templates, "events", "Events", p)
 }
 
+// subjects are the prefixes of the ids of what events are about.
+var subjects = []string{"lic_", "op_", "pln_", "tok_", "whk_"}
+
 func (d Dashboard) findEvents(v *ui.Visit, s logSearch) (page cursor.Page[event.Event], err error) {
-	subject := s.id("lic_", "op_", "pln_", "tok_", "whk_")
+	subject := s.id(subjects...)
 	q := event.Query{ConsumerID: consumerFilter(v, s), SubjectID: cmp.Or(subject, v.Filter("subject_id")), Type: event.Type(v.Filter("type")), Limit: ui.PerPage}
 	if id := s.id("evt_"); id != "" {
 		e, err := d.Events.Get(v.Context(), id)
@@ -121,10 +128,10 @@ func (d Dashboard) findEvents(v *ui.Visit, s logSearch) (page cursor.Page[event.
 	switch {
 	case subject != "", s.id("con_") == q.ConsumerID && q.ConsumerID != "":
 		// The text is an id, which the query already filters by.
-	case strings.Contains(s.Text, "://"), strings.HasPrefix(strings.ToLower(s.Text), "www."):
-		sieve.Text = license.Claim(s.Text)
+	case s.requestID() != "":
+		sieve.Pattern = s.requestID()
 	default:
-		sieve.Text = s.Text
+		sieve.Pattern = license.Pattern(s.Text)
 	}
 	q.After, err = v.Cursor()
 	if err != nil {

@@ -6,9 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"keyward/internal/fault"
-	"keyward/internal/field/cursor"
-	"keyward/internal/license"
 	"keyward/internal/provider/operation"
 	"keyward/internal/web/dashboard/ui"
 )
@@ -60,35 +57,21 @@ func (d Dashboard) listOperations(v *ui.Visit) error {
 	if err != nil {
 		return err
 	}
+	if wider := p.widen(v); wider != "" && len(page.Items) == 0 {
+		exact, err := d.namesAnOperation(v, p.logSearch)
+		if err != nil {
+			return err
+		}
+		if exact {
+			return v.Redirect(wider)
+		}
+	}
 	p.NamedListing, err = ui.WithNames(d.Dashboard, v, page, func(op operation.Operation) string { return op.ConsumerID },
 		func(op operation.Operation) []string { return ui.UnnamedIn(op.Actor()) })
 	if err != nil {
 		return err
 	}
 	return ui.Render(v, templates, "operations", "Operations", p)
-}
-
-func (d Dashboard) findOperations(v *ui.Visit, s logSearch) (none cursor.Page[operation.Operation], err error) {
-	q := operation.Query{ConsumerID: consumerFilter(v, s), Status: v.Filter("status"), ID: cmp.Or(v.Param("operation"), s.id("op_"), v.Filter("id")), Limit: ui.PerPage}
-	request := s.requestID()
-	switch {
-	case request != "":
-		started, err := d.Journal.OfRequests(v.Context(), []string{request})
-		q.ID = started[request]
-		if q.ID == "" {
-			return none, err
-		}
-	case s.Text != "" && s.id("op_") == "" && (s.id("con_") == "" || s.id("con_") != q.ConsumerID):
-		q.Domain, err = license.Host(s.Text)
-		if err != nil {
-			return none, fault.Invalid("q", "must be a domain, or the id of an operation or a request")
-		}
-	}
-	q.After, err = v.Cursor()
-	if err != nil {
-		return none, err
-	}
-	return d.Journal.List(v.Context(), q)
 }
 
 func operationPath(v *ui.Visit) string {

@@ -17,12 +17,26 @@ type licenseList struct {
 	Typed string
 	More  []ui.Link
 	Cut   bool
+	// Parts leads to the search for parts, if that was left out. Stopped is set if it ended before the page was full.
+	Parts   string
+	Stopped bool
 }
 
 func licensePath(v *ui.Visit, id string) string { return v.Base() + "/licenses/" + id }
 
+func search(v *ui.Visit, typed string) (license.Found, error) {
+	if v.Filter("parts") == "" {
+		return v.Licenses.Search(v.Context(), typed, ui.PerPage)
+	}
+	after, err := v.Cursor()
+	if err != nil {
+		return license.Found{}, err
+	}
+	return v.Licenses.SearchParts(v.Context(), typed, after, ui.PerPage)
+}
+
 func (d Dashboard) showFound(v *ui.Visit, typed string) error {
-	found, err := v.Licenses.Search(v.Context(), typed, ui.PerPage)
+	found, err := search(v, typed)
 	err = d.ShowFilterError(v, err)
 	if err != nil {
 		return err
@@ -31,8 +45,17 @@ func (d Dashboard) showFound(v *ui.Visit, typed string) error {
 		return v.Redirect(licensePath(v, found.Matches[0].ID))
 	}
 	list := licenseList{Listing: ui.Listing[license.Match]{Rows: found.Matches}, Source: found.Source, Typed: typed, Cut: found.Cut}
+	parts := v.URL.Query()
+	parts.Set("parts", "yes")
+	if found.PartsLeftOut {
+		list.Parts = "?" + parts.Encode()
+	} else if !found.Next.IsZero() {
+		parts.Set("cursor", found.Next.String())
+		list.Next = "?" + parts.Encode()
+		list.Stopped = len(found.Matches) < ui.PerPage
+	}
 	for _, q := range found.More {
-		for name, value := range map[string]string{"email": q.Email, "reference": q.Reference, "domain": q.Domain, "name": q.Search} {
+		for name, value := range map[string]string{"email": q.Email, "reference": q.Reference, "domain": q.Domain} {
 			if value != "" {
 				list.More = append(list.More, ui.Link{Name: name, Href: "?" + url.Values{name: {value}}.Encode()})
 			}
