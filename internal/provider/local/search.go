@@ -12,7 +12,7 @@ import (
 )
 
 // MaxSifted is how many licenses and seats one page of a license.Part looks through.
-const MaxSifted = 200_000
+const MaxSifted = 100_000
 
 // SeatedAt implements license.Authority.
 func (p Provider) SeatedAt(ctx context.Context, fingerprint string, limit int) ([]license.License, error) {
