@@ -66,7 +66,7 @@ func (c *Cache) ReadMirror(ctx context.Context, a Account) (*Patched, license.So
 			return v.patched, source, nil
 		}
 		if a.Driver.Ready() != nil {
-			return v.patched, source, nil
+			return v.patched, source, nil //nolint:nilerr // While the provider cannot be called, the stale copy is the answer.
 		}
 	}
 	r := c.refreshMirror(ctx, a, v.mirror.asOf)

@@ -101,7 +101,7 @@ func (c shopControl) play(do func(*http.Request) (string, error), fields ...stri
 			http.Error(w, "That did not work: "+err.Error(), http.StatusUnprocessableEntity)
 		default:
 			w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-			fmt.Fprintln(w, said) //nolint:gosec // It is sent as plain text.
+			fmt.Fprintln(w, said)
 		}
 	}
 }

@@ -36,13 +36,13 @@ type shownLicense struct {
 // call returns the data of the API's answer. A refusal is a *fault.Error.
 func call[Data any](ctx context.Context, api vendorAPI, method, path string, body []byte) (Data, error) {
 	var answer wire.Envelope[Data, struct{}]
-	req, err := http.NewRequestWithContext(ctx, method, api.url+"/api"+path, bytes.NewReader(body)) //nolint:gosec // The host is always this process.
+	req, err := http.NewRequestWithContext(ctx, method, api.url+"/api"+path, bytes.NewReader(body))
 	if err != nil {
 		return answer.Data, err
 	}
 	req.Header.Set("Authorization", "Bearer "+api.token)
 	req.Close = true
-	resp, err := http.DefaultClient.Do(req) //nolint:gosec // The host is always this process.
+	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
 		return answer.Data, err
 	}

@@ -62,7 +62,7 @@ func announce(ctx context.Context, tx pgx.Tx, op Operation, was prior, tagsAfter
 	case op.Kind == Update:
 		e.Details.Reason = op.intent.Reason
 		e.Details.Difference = was.difference(op, nil, nil)
-		if len(e.Details.Difference.Fields()) == 0 {
+		if len(e.Details.Fields()) == 0 {
 			return nil // The license was already as the action would have left it.
 		}
 	}
