@@ -4476,7 +4476,7 @@ components:
             kind: {type: string, description: 'The kind of the operation that stopped, or the type of a Stripe event.'}
             livemode: {type: boolean, description: With `stripe.configured`.}
             forced: {type: boolean, description: An admin ruled against the evidence.}
-            license_id: {type: string}
+            license_id: {type: string, description: 'The license of the operation that stopped. If an admin corrects a create''s ruling, the id that `license.created` gave.'}
             code: {type: string, description: Why the operation stopped.}
             provider: {type: string}
             abilities: {type: array, items: {$ref: '#/components/schemas/Ability'}}

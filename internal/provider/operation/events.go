@@ -44,7 +44,7 @@ func announce(ctx context.Context, tx pgx.Tx, op Operation, was prior, tagsAfter
 		e.Type = stops[op.State]
 		e.SubjectID = op.ID
 		e.Details.Kind = string(op.Kind)
-		e.Details.LicenseID = op.LicenseID
+		e.Details.LicenseID = cmp.Or(op.LicenseID, s.retracted)
 		if op.Error != nil {
 			e.Details.Code = string(op.Error.Code)
 		}
@@ -54,6 +54,10 @@ func announce(ctx context.Context, tx pgx.Tx, op Operation, was prior, tagsAfter
 	e.SubjectID = op.LicenseID
 	e.Details.OperationID = op.ID
 	switch {
+	case s.retracted != "":
+		// The license was announced already, with a wrong key.
+		e.Type = event.LicenseRotated
+		e.Details.LicenseID = s.retracted
 	case s.alreadyGone:
 		return announceLostTags(ctx, tx, e, was.tags)
 	case e.Type == event.LicenseUpdated:

@@ -31,6 +31,8 @@ type step struct {
 	by event.Actor
 	// forced is set for a ruling that was sent with force.
 	forced bool
+	// retracted is set for a ruling that corrects a create's success. It is the id that the license was announced under.
+	retracted string
 	// capacity is set for a create whose consumer has a cap.
 	capacity *capacity
 	// seen is set for a step to Sent if the write has a claim. It is the listing that showed the claim free.
@@ -63,7 +65,7 @@ func (j *Journal) move(ctx context.Context, op *Operation, s step) error {
 		j.lists.Invalidate(ctx, op.account)
 		defer j.lists.Invalidate(ctx, op.account)
 	}
-	if s.to == Succeeded && op.Change.HasTags() {
+	if (s.to == Succeeded || op.State == Succeeded) && op.Change.HasTags() {
 		// Deferred calls run in reverse, so the tags are invalidated before the list is.
 		defer j.tags.Invalidate(ctx, op.ConsumerID)
 	}
@@ -98,6 +100,13 @@ func (j *Journal) move(ctx context.Context, op *Operation, s step) error {
 
 // stop commits an outcome together with its tags, its event and its idempotency key.
 func (j *Journal) stop(ctx context.Context, tx pgx.Tx, op Operation, s step) (Operation, error) {
+	if op.State == Succeeded && op.Kind == Create {
+		// A ruling is correcting the outcome, so the write's tags are on a license that it did not create.
+		s.retracted = op.LicenseID
+		if err := tags.Retract(ctx, tx, op.ConsumerID, s.retracted, op.CreatedAt); err != nil {
+			return op, err
+		}
+	}
 	var was prior
 	var tagged *license.Tags
 	if s.to == Succeeded && op.ConsumerID != "" {
@@ -123,7 +132,7 @@ func (j *Journal) stop(ctx context.Context, tx pgx.Tx, op Operation, s step) (Op
 		return op, err
 	}
 	if op.State.Finished() {
-		// A forced ruling is correcting an outcome. The key may belong to another request by now.
+		// A ruling is correcting an outcome. The key may belong to another request by now.
 		if own, err := keystore.BelongsTo(ctx, tx, op.request(), op.ID); !own {
 			return stopped, err
 		}

@@ -34,9 +34,10 @@ const lastSeen = `(SELECT license FROM (
 	) seen ORDER BY at DESC NULLS LAST LIMIT 1)`
 
 // buyers selects the consumer that created license $2. It needs two sources: the journal forgets a
-// create after Retention, and the index on events has an event only after about a second.
+// create after Retention, and the index on events has an event only after about a second. A create
+// whose key an admin has corrected has its license's id only in a license.rotated.
 const buyers = `SELECT consumer_id FROM operations WHERE license_id = $2 AND state = 'succeeded' AND kind = 'create'
-	UNION SELECT consumer_id FROM events WHERE subject_id = $2 AND position IS NOT NULL AND type = 'license.created'`
+	UNION SELECT consumer_id FROM events WHERE subject_id = $2 AND position IS NOT NULL AND type IN ('license.created', 'license.rotated')`
 
 // readPrior also removes the tags on a license that op has deleted. The neighbours' tags go only if the
 // license was deleted for sure, because the provider answers "not found" for another account's license, too.

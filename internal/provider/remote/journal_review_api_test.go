@@ -46,6 +46,47 @@ func TestAChangedCredentialNeedsAnAdminWhoFindsTheSite(t *testing.T) {
 	assert.Equal(t, 1, c.Sim.Calls("POST"))
 }
 
+func TestTagsAndEventsFollowACorrectedRuling(t *testing.T) {
+	t.Parallel()
+	c, shop := apptest.StartJournal(t)
+	op := apptest.UnknownWrite(t, c, apptest.FailAfterCommit, shop.Client, "POST", licenses,
+		`{"name": "Shop", "domain": "shop.example.com", "reference": "order-1", "email": "ada@example.com"}`)
+	c.Sim.AddToken(shop.Account, "second")
+	setCredential(t, c, shop, "second")
+	apptest.EndSettleWindows(t, c)
+	apptest.AddReconciler(c)
+	shop.Outcome(t, op, "needs_review")
+	other := shop.Issue(t, "other.example.com")
+	shop.Patch(licenses+"/"+other.ID, `{"metadata": {"own": true}}`).Is(t, 200)
+	trail := shop.Follow(t, "/api/events")
+	rule := func(key string) string {
+		t.Helper()
+		ruling := fmt.Sprintf(`{"status": "succeeded", "key": %q, "force": true}`, key)
+		return apptest.Data[apptest.Operation](t, settle(c, op, ruling).Is(t, 200)).License.ID
+	}
+	tagged := func() (ids []string) {
+		t.Helper()
+		for _, l := range apptest.Data[[]apptest.License](t, shop.Get(licenses+"?reference=order-1&email=ada@example.com")) {
+			ids = append(ids, l.ID)
+		}
+		return ids
+	}
+
+	mistyped := rule("mistyped")
+	assert.Equal(t, mistyped, apptest.OnlyEvent(t, trail, "license.created").SubjectID)
+	rule(other.Key)
+	assert.Equal(t, mistyped, apptest.OnlyEvent(t, trail, "license.rotated").Data.LicenseID)
+	right := rule(c.Sim.Sites(shop.Account)[0].Key)
+	assert.Equal(t, right, apptest.OnlyEvent(t, trail, "license.rotated").SubjectID)
+	assert.Equal(t, []string{right}, tagged())
+
+	settle(c, op, `{"status": "failed", "force": true}`).Is(t, 200)
+	assert.Equal(t, right, apptest.OnlyEvent(t, trail, "operation.failed").Data.LicenseID)
+	assert.Empty(t, tagged())
+	assert.Equal(t, 1, c.Count(t, "tags"))
+	assert.Equal(t, 1, c.Count(t, `tags WHERE license_id = $1 AND metadata <> ''`, other.ID), "the other site keeps its own")
+}
+
 func TestASiteUnderANewCredentialProvesNothingUntilAnAdminSaysSo(t *testing.T) {
 	t.Parallel()
 	c, shop := apptest.StartJournal(t)

@@ -43,6 +43,21 @@ func Swap(ctx context.Context, tx pgx.Tx, consumerID, licenseID string, c licens
 	return before, after, err
 }
 
+// Retract takes back the Write that was requested at requestedAt. It clears the fields that still have that
+// write's values, and deletes the row if no other write has set any.
+func Retract(ctx context.Context, tx pgx.Tx, consumerID, licenseID string, requestedAt time.Time) error {
+	const row = ` WHERE consumer_id = $1 AND license_id = $2`
+	var batch pgx.Batch
+	batch.Queue(`UPDATE tags SET `+unset("reference")+`, `+unset("email")+`, `+unset("metadata")+row, consumerID, licenseID, requestedAt)
+	batch.Queue(`DELETE FROM tags`+row+` AND greatest(reference_at, email_at, metadata_at) = '-infinity'`, consumerID, licenseID)
+	return tx.SendBatch(ctx, &batch).Close()
+}
+
+// unset returns the SET clauses that clear a column if its value was requested at $3.
+func unset(name string) string {
+	return fmt.Sprintf(`%[1]s = CASE %[1]s_at WHEN $3 THEN '' ELSE %[1]s END, %[1]s_at = coalesce(nullif(%[1]s_at, $3), '-infinity')`, name)
+}
+
 // keepNewer returns the SET clauses that keep the more recently requested value of a column.
 func keepNewer(name string) string {
 	return fmt.Sprintf(`%[1]s = CASE WHEN excluded.%[1]s_at > t.%[1]s_at THEN excluded.%[1]s ELSE t.%[1]s END,

@@ -35,6 +35,7 @@ type Details struct {
 	ActivationID string   `json:"activation_id"`
 	Fingerprint  string   `json:"fingerprint"`
 	OperationID  string   `json:"operation_id"`
+	LicenseID    string   `json:"license_id"`
 	Kind         string   `json:"kind"`
 	Code         string   `json:"code"`
 	Created      int      `json:"created"`

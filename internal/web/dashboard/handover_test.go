@@ -41,6 +41,24 @@ func TestAProviderTokenThatLosesSitesIsAskedAbout(t *testing.T) {
 	assert.Contains(t, question.text("main"), "Keygen refuses")
 }
 
+func TestATokenThatSeesPartOfTheSameAccountIsAskedAbout(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	v, shop := signedIn(t, c), c.Statamic()
+	ask := func() string {
+		t.Helper()
+		return v.submit(t, v.get(t, "/consumers/"+shop.ID), shop.ID, "provider.token", "narrow").text("main")
+	}
+	shop.Issue(t, "one.example.com")
+	shop.Issue(t, "two.example.com")
+	c.Sim.Add("narrow", c.Sim.Sites(shop.Account)[0])
+	assert.Contains(t, ask(), "would see 1 site of the same account, where it now sees 2")
+	usesToken(t, c, shop, shop.Account)
+
+	shop = c.Statamic()
+	assert.Contains(t, ask(), "another account. Its account has no sites at Statamic, so none are left behind.")
+}
+
 func TestOneQuestionCoversATokenAndAbilitiesAndKeepsTheSecret(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)

@@ -198,7 +198,11 @@ func (d Dashboard) leftBehind(v *ui.Visit) string {
 	if v.LicensesErr == nil {
 		ctx, cancel := context.WithTimeout(v.Context(), countWait)
 		defer cancel()
-		if page, err := v.Licenses.List(ctx, license.Query{Limit: 1}); err == nil {
+		page, err := v.Licenses.List(ctx, license.Query{Limit: 1})
+		switch {
+		case err == nil && page.Total == 0:
+			return fmt.Sprintf("Its account has no %ss at %s, so none are left behind.", noun, provider)
+		case err == nil:
 			return fmt.Sprintf("Its account has %s at %s. %s", ui.Plural(page.Total, noun), provider, fate)
 		}
 	}
