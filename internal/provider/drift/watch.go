@@ -57,15 +57,19 @@ type Excess struct {
 }
 
 // Excesses returns the consumers that are over their cap, by name. It counts the last sync's list and
-// Keyward's own writes since then, so there are none while syncs are switched off.
+// Keyward's own writes since then, so there are none while syncs are switched off. A write that an admin
+// settles late may be in that list already.
 func (r Reports) Excesses(ctx context.Context) ([]Excess, error) {
 	if r.every == 0 {
 		return nil, nil
 	}
 	rows, _ := r.db.Query(ctx, `
 		SELECT c.id, c.name, s.licenses + added, max_licenses FROM syncs s JOIN consumers c USING (account), LATERAL (
-			SELECT count(*) FILTER (WHERE kind = 'create') - count(*) FILTER (WHERE kind = 'delete') AS added FROM operations
-			WHERE account = s.account AND state = 'succeeded' AND NOT needless AND finished_at > s.listed_at) since
+			SELECT count(*) FILTER (WHERE NOT listed AND NOT deleted) - count(*) FILTER (WHERE listed AND deleted) AS added FROM (
+				SELECT bool_or(kind = 'delete') AS deleted,
+					EXISTS (SELECT FROM sites WHERE account = s.account AND license_id = o.license_id) AS listed
+				FROM operations o WHERE account = s.account AND state = 'succeeded' AND kind <> 'update' AND finished_at > s.listed_at
+				GROUP BY license_id) written) since
 		WHERE provider <> 'local' AND max_licenses IS NOT NULL AND s.licenses + added > max_licenses ORDER BY c.name`)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Excess])
 }

@@ -179,6 +179,25 @@ func TestTheDriftCardSaysWhatKeywardHasSeen(t *testing.T) {
 	v.awaitText(t, "/consumers/"+keygen.ID+"/home", "#drift", "Watching since")
 }
 
+func TestASiteThatIsListedBeforeARulingCountsOnceAgainstTheCap(t *testing.T) {
+	t.Parallel()
+	c, shop := apptest.StartJournal(t, "SYNC_EVERY=24h")
+	v := signedIn(t, c)
+	c.AwaitCount(t, 1, "syncs WHERE listed_at IS NOT NULL")
+	op := apptest.UnknownCreate(t, c, apptest.FailAfterCommit, shop.Client)
+	apptest.AddReconciler(c)
+	shop.Outcome(t, op, "succeeded")
+	settle := "/api/admin/operations/" + op.ID + "/settle"
+	c.Admin.Post(settle, `{"status": "failed", "force": true}`).Is(t, 200)
+	c.Exec(t, `UPDATE syncs SET next_at = now()`)
+	c.AwaitCount(t, 1, "sites")
+	c.Admin.Post(settle, `{"status": "succeeded", "force": true}`).Is(t, 200)
+	shop.Issue(t, "second.example.com")
+
+	c.Admin.Patch(shop.Path(), `{"max_licenses": 1}`).Is(t, 200)
+	assert.Contains(t, v.get(t, "").text(".verdict"), "Its account has 2 licenses, and its cap is 1")
+}
+
 func TestTheDriftCardSaysWhenChecksAreOff(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t, "SYNC_EVERY=0")
