@@ -103,6 +103,7 @@ func TestAKeyThatCannotBeCheckedIsAskedAboutAndCanBeCorrected(t *testing.T) {
 
 	settled := v.confirm(t, question)
 	assert.Equal(t, "Correct the ruling", settled.text("table summary"))
+	assert.Contains(t, settled.text("table details"), "To replace the key that the client was given.")
 	assert.Contains(t, v.submit(t, settled, "/settle", "status", "succeeded").text("[role=status]"), "nothing was changed")
 	corrected := v.confirm(t, v.submit(t, settled, "/settle", "status", "succeeded", "key", "rightkey"))
 	assert.Contains(t, corrected.text("[role=status]"), "Corrected")
