@@ -82,7 +82,7 @@ func TestAnAdminMovesAConsumerToAnotherAccount(t *testing.T) {
 
 	assert.Equal(t, "Is required for keygen.", v.submit(t, settings, shop.ID, "provider.account", "").text(".error"))
 	question := v.submit(t, settings, shop.ID, "provider.account", "other")
-	assert.Contains(t, question.text("main"), "Its account has 0 licenses at Keygen.")
+	assert.Contains(t, question.text("main"), "Its account has no licenses at Keygen")
 	v.confirm(t, question)
 	assert.Equal(t, 1, c.Count(t, "consumers WHERE provider_account = 'other'"))
 }
