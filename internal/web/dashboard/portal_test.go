@@ -83,6 +83,15 @@ func TestAClosedPortalAsksForTheKeyAgainAndLosesNothing(t *testing.T) {
 	assert.Contains(t, v.submit(t, asked, "/certificate", "key", s.license.Key).text("#ready"), "bunker")
 }
 
+func TestAPortalsBookmarksLeadToItsDoor(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	id, v := c.Local().ID, customer(t, c)
+	for _, form := range []string{"/free", "/certificate"} {
+		assert.Equal(t, "/portal/"+id, v.get(t, "/"+id+form).location, form)
+	}
+}
+
 func TestThePortalNamesOnlyAVendorThatUsesIt(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)

@@ -39,6 +39,8 @@ func (p Portal) Handler() http.Handler {
 	r.Post("/{consumer}", p.forCustomer(openLicense))
 	r.Get("/{consumer}/recover", p.forAnyone(p.askForAddress))
 	r.Post("/{consumer}/recover", p.forAnyone(p.recoverKeys))
+	// Customers may have these addresses as bookmarks.
+	r.Get("/{consumer}/{form:free|certificate}", p.Public(func(v *ui.Visit) error { return v.Redirect(portalPath(v)) }))
 
 	r.Get(own, p.forCustomer(p.showLicense))
 	r.Post(own, p.forCustomer(p.showLicense))
