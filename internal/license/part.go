@@ -13,15 +13,33 @@ type Part struct{ pattern *regexp.Regexp }
 
 // NewPart returns the Part that finds a text.
 func NewPart(text string) (Part, error) {
-	pattern, err := regexp.Compile(Pattern(text))
+	pattern, err := regexp.Compile(partPattern(text))
 	return Part{pattern}, err
 }
 
-// Pattern is field.Pattern for a text that may be a URL or a domain, which is stored in another form.
+// Pattern returns a regular expression that finds a text from a mail, or one of the first addresses and sites in it.
 func Pattern(text string) string {
+	p := pasted(text)
+	pattern := partPattern(text)
+	values := p.emails()
+	if len(p.words()) > 1 { // The pattern has a lone site already.
+		values = append(values, p.sites()...)
+	}
+	const maxValues = 3 // Each makes the expression slower.
+	for _, value := range pick(maxValues, values) {
+		pattern += "|" + field.Pattern(value)
+	}
+	return pattern
+}
+
+// partPattern is field.Pattern for a text that may be stored in another form: a URL, a domain, or "Lovelace, Ada".
+func partPattern(text string) string {
 	pattern := field.Pattern(text)
 	if host, err := Host(text); err == nil && !strings.Contains(text, "@") && Site(host) != strings.ToLower(text) {
 		pattern += "|" + field.Pattern(Site(host))
+	}
+	if family, given, ok := strings.Cut(text, ", "); ok {
+		pattern += "|" + field.Pattern(given+" "+family)
 	}
 	return pattern
 }

@@ -64,13 +64,13 @@ func (s Service) Search(ctx context.Context, typed string, limit int) (f Found, 
 		}
 	}
 	// A short name or number is often the end of some key by chance, so such a match replaces no other.
-	err = f.addByKeyEnd(ctx, s, text.keyEnd(), limit)
+	err = f.addByKeyEnd(ctx, s, text.keyEnds(), limit)
 	return f, err
 }
 
 // SearchParts finds the licenses that have the text as a Part, newest first.
 func (s Service) SearchParts(ctx context.Context, typed string, after cursor.Cursor, limit int) (f Found, err error) {
-	text := cmp.Or(pasted(typed).bare(), field.Trim(typed))
+	text := cmp.Or(pasted(typed).name(), field.Trim(typed))
 	if text == "" || utf8.RuneCountInString(text) > field.MaxName {
 		return f, nil
 	}
@@ -159,14 +159,16 @@ func (f *Found) addListed(ctx context.Context, s Service, queries []searchQuery,
 	return nil
 }
 
-func (f *Found) addByKeyEnd(ctx context.Context, s Service, end string, limit int) error {
-	if end == "" {
-		return nil
+func (f *Found) addByKeyEnd(ctx context.Context, s Service, ends []string, limit int) error {
+	for _, end := range ends {
+		page, err := s.List(ctx, Query{KeyEnd: end, Limit: limit})
+		if err != nil {
+			return err
+		}
+		f.Cut = f.Cut || !page.Next.IsZero()
+		f.add("end of key", page.Items...)
 	}
-	page, err := s.List(ctx, Query{KeyEnd: end, Limit: limit})
-	f.Cut = f.Cut || !page.Next.IsZero()
-	f.add("end of key", page.Items...)
-	return err
+	return nil
 }
 
 // searchQuery is one way to read the text of a search. A fallback is tried only if nothing has been found
@@ -181,9 +183,7 @@ func searchQueries(text pasted) (all []searchQuery) {
 	for _, email := range text.emails() {
 		all = append(all, searchQuery{Query: Query{Email: email}, by: "email"})
 	}
-	order := strings.TrimPrefix(text.bare(), "#")
-	spellings := []string{string(text), text.bare(), order, strings.ToUpper(order), strings.ToLower(order)}
-	for _, reference := range distinct(append(spellings, text.codes()...)...) {
+	for _, reference := range text.references() {
 		all = append(all, searchQuery{Query: Query{Reference: reference}, by: "reference"})
 	}
 	for _, site := range text.sites() {

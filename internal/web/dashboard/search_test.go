@@ -34,7 +34,7 @@ func TestSearchFindsAKeyInASentenceAndPartsOnlyInItsConsumer(t *testing.T) {
 	for typed, by := range map[string]string{
 		"…" + end: "end of key", strings.ToLower(s.license.Key[18:]): "end of key", "My key ends in " + end + ".": "end of key",
 		"it+keys@": "email", "shop.exam": "domain", "jorg's strassen": "seat label",
-		"Muller": "name", "MUELLER": "name", "cafe  mu\u0308ller": "name",
+		"Muller": "name", "MUELLER": "name", "cafe  mu\u0308ller": "name", `From: "Müller, Café" <private@web.example>`: "name",
 		"I paid order #1001 last week": "reference", "It fails on pc-7731, why?": "seat", "Our site shop.example.com is down": "domain",
 	} {
 		found := v.submit(t, home, "/licenses", "q", typed)
@@ -48,6 +48,15 @@ func TestSearchFindsAKeyInASentenceAndPartsOnlyInItsConsumer(t *testing.T) {
 			assert.Empty(t, v.submit(t, v.get(t, list), list, "q", typed).text("table span.id, [role=alert]"), typed)
 		}
 	}
+}
+
+func TestATextThatIsTooLongIsNotSaidToMatchNothing(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	v := signedIn(t, c)
+	refused := v.submit(t, v.get(t, "/consumers/"+c.Local().ID+"/licenses"), "/licenses", "q", strings.Repeat("x", license.MaxSearch+1))
+	assert.Contains(t, refused.text(".error"), "4,096 characters")
+	assert.Equal(t, "Nothing was searched for.", refused.text("tbody"))
 }
 
 func TestSearchFindsPartsAtAnOutsideProvider(t *testing.T) {
@@ -108,11 +117,14 @@ func TestEventsAreFoundByALaterNameAndAnyFormOfADomain(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
 	v, shop := signedIn(t, c), c.Local()
-	made := shop.Create(t, `{"name": "Before", "domain": "bücher.example"}`)
+	made := shop.Create(t, `{"name": "Before", "email": "jo@example.org", "domain": "bücher.example"}`)
 	shop.Patch(made.Path(), `{"name": "Müller"}`).Is(t, http.StatusOK)
 	shop.Issue(t, "else.example.com")
 	all := v.get(t, "/events")
-	for _, typed := range []string{"muller", "before", "bücher.example", "https://www.BÜCHER.example/a", "xn--bcher-kva.example", "See " + made.ID + "."} {
+	for _, typed := range []string{
+		"muller", "before", "bücher.example", "https://www.BÜCHER.example/a", "xn--bcher-kva.example", "See " + made.ID + ".",
+		"What happened to bücher.example?", "Jo <jo@example.org>",
+	} {
 		found := v.submit(t, all, "/events", "q", typed)
 		assert.Equal(t, 2, found.find("td.whole").Length(), typed)
 		assert.Equal(t, 2, strings.Count(found.text("table span.id"), made.ID), typed)
@@ -139,13 +151,15 @@ func TestAnOperationIsFoundByItsKeyAndByARetry(t *testing.T) {
 
 	all, stranger := v.get(t, "/operations"), signedInWith(t, c, other.Token)
 	theirs := stranger.get(t, "/consumers/"+other.ID+"/operations")
-	for _, typed := range []string{"Order/77", `Idempotency-Key: "Order/77"`, op.ID, first, strings.Repeat("It failed. ", 30) + "X-Request-Id: " + retry} {
+	for _, typed := range []string{"Order/77", `Idempotency-Key: "Order/77"`, "We sent Idempotency-Key: Order/77, twice", op.ID, first, strings.Repeat("It failed. ", 30) + "X-Request-Id: " + retry} {
 		for _, status := range []string{"", "failed"} {
 			assert.Equal(t, op.ID, v.submit(t, all, "/operations", "q", typed, "status", status).text("table span.id"), typed)
 			assert.Empty(t, stranger.submit(t, theirs, "/operations", "q", typed, "status", status).text("table span.id"), typed)
 		}
 	}
 	assert.Empty(t, v.submit(t, all, "/operations", "q", "shop.example.com", "status", "failed").text("table span.id"), "a domain keeps its filters")
+
+	assert.Equal(t, op.ID, v.submit(t, all, "/operations", "q", "Buying shop.example.com failed.").text("table span.id"))
 
 	const name = "BUCHER shop"
 	requests := v.get(t, "/requests")

@@ -51,7 +51,7 @@ func (d Dashboard) readOperationSearch(v *ui.Visit, s logSearch, q operation.Que
 		}
 	}
 	var readings []operation.Query
-	if host, err := license.Host(s.Text); err == nil {
+	for _, host := range license.HostsIn(s.Text) {
 		byDomain.Domain = host
 		readings = append(readings, byDomain)
 	}
@@ -68,12 +68,19 @@ func (d Dashboard) readOperationSearch(v *ui.Visit, s logSearch, q operation.Que
 	return readings, err
 }
 
-// idempotencyKey returns the text as an Idempotency-Key. It may be the whole header.
+// idempotencyKey returns the text as an Idempotency-Key. It may be the whole header, or hold it as a sentence or
+// a curl does.
 func (s logSearch) idempotencyKey() string {
+	if header := keyHeaderInText.FindStringSubmatch(s.Text); header != nil {
+		return header[1]
+	}
 	return strings.Trim(keyHeader.ReplaceAllString(s.Text, ""), `"`)
 }
 
-var keyHeader = regexp.MustCompile(`^(?i)Idempotency-Key:\s*`)
+var (
+	keyHeader       = regexp.MustCompile(`^(?i)Idempotency-Key:\s*`)
+	keyHeaderInText = regexp.MustCompile(`(?is).Idempotency-Key["']?:\s*["']?([^\s"']*[^\s"',.])`)
+)
 
 // namesAnOperation reports whether the text is an id, or the Idempotency-Key of an operation.
 func (d Dashboard) namesAnOperation(v *ui.Visit, s logSearch) (bool, error) {
