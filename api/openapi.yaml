@@ -24,7 +24,8 @@ info:
     deletes, `rotate` and Stripe for last. The two that send mail need mail switched on.
 
     At `/docs`, press Authorize first. The page then replaces `YOUR_CONSUMER_ID` with the `id` from `GET /api/me`, and
-    `YOUR_LICENSE_ID` with the license that you last created there. Other ids are yours to fill in.
+    `YOUR_LICENSE_ID` and the example key with those of the license that you last created there.
+    Other ids are yours to fill in.
 
     ### Rate limits
 
@@ -1101,10 +1102,10 @@ paths:
                         required: [license]
                         properties:
                           license:
-                            nullable: true
-                            type: object
                             description: The license as it now is. It is null before the payment arrives, and once the license is deleted.
-                            allOf: [{$ref: '#/components/schemas/License'}]
+                            oneOf:
+                              - $ref: '#/components/schemas/License'
+                              - {type: object, nullable: true, enum: [null]}
               example:
                 data: {id: pay-1001, state: refunded, received_at: null, reference: null, renews: false, plan: null, email: null,
                   name: null, paid_until: null, paid_at: null, quantity: null, license: null}

@@ -51,9 +51,9 @@ assert.equal(certificate.split(".").length, 3);
 
 // It is suspended, expires and is renewed.
 const params = { path: { license: license.id } };
-await dataOf(vendor.POST("/api/licenses/{license}/suspend", { params }));
+assert.ifError((await vendor.POST("/api/licenses/{license}/suspend", { params })).error);
 assert.equal(await verdict(), "suspended");
-await dataOf(vendor.POST("/api/licenses/{license}/reinstate", { params }));
+assert.ifError((await vendor.POST("/api/licenses/{license}/reinstate", { params })).error);
 assert.ifError((await vendor.PATCH("/api/licenses/{license}", { params, body: { expires_at: "2020-01-01T00:00:00Z" } })).error);
 assert.equal(await verdict(), "expired");
 assert.ifError((await vendor.PATCH("/api/licenses/{license}", { params, body: { expires_at: null } })).error);

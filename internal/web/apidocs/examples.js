@@ -1,14 +1,19 @@
 // These fill in the placeholders of the examples, so that Execute works, and so does the curl that it shows.
 
-/** The license that was last created on this page. */
-let licenseId = "YOUR_LICENSE_ID";
+const exampleKey = "K7QXM-2HD4P-WZ6TB-N3RFA-YC5JE";
+
+/** The license that was last created on this page, or given a new key. */
+let license = { id: "YOUR_LICENSE_ID", key: exampleKey };
 
 /**
  * @param {{url: string, body?: string}} request
  * @returns {Promise<{url: string, body?: string}>}
  */
 async function fillInIds(request) {
-  request.url = request.url.replace("YOUR_LICENSE_ID", licenseId);
+  request.url = request.url.replace("YOUR_LICENSE_ID", license.id);
+  if (!request.url.endsWith("/api/licenses")) {
+    request.body &&= request.body.replace(exampleKey, license.key);
+  }
   if ((request.url + request.body).includes("YOUR_CONSUMER_ID")) {
     const id = await consumerId();
     request.url = request.url.replace("YOUR_CONSUMER_ID", id);
@@ -25,10 +30,12 @@ async function consumerId() {
   return me?.ok ? (await me.json()).data.id : "YOUR_CONSUMER_ID";
 }
 
-/** @param {{url: string, status: number, body: {data: {id: string}}}} response */
+/** @param {{url: string, status: number, body: {data: {id: string, key: string}}}} response */
 function noteNewLicense(response) {
-  if (response.status === 201 && response.url.endsWith("/api/licenses")) {
-    licenseId = response.body.data.id;
+  const created = response.status === 201 && response.url.endsWith("/api/licenses");
+  const rotated = response.status === 200 && response.url.endsWith(`/${license.id}/rotate`);
+  if (created || rotated) {
+    license = response.body.data;
   }
   return response;
 }

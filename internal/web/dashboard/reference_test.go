@@ -25,6 +25,7 @@ func (a admin) triesTheReference(t *testing.T) {
 	evaluate[bool](t, a.browser, `ui.preauthorizeApiKey("bearer", "`+vendor.Token+`"), true`)
 
 	execute("Licenses-createLicense")
+	execute("Licenses-rotateLicense")
 	_, answer := execute("Activations-importActivation")
 	assert.Contains(t, answer, `"label": "Front desk"`)
 	curl, answer := execute("Validation-validate")
