@@ -20,16 +20,16 @@ func NewPart(text string) (Part, error) {
 // Pattern returns a regular expression that finds a text from a mail, or one of the first addresses and sites in it.
 func Pattern(text string) string {
 	p := pasted(text)
-	pattern := partPattern(text)
+	patterns := []string{partPattern(text)}
 	values := p.emails()
 	if len(p.words()) > 1 { // The pattern has a lone site already.
 		values = append(values, p.sites()...)
 	}
 	const maxValues = 3 // Each makes the expression slower.
 	for _, value := range pick(maxValues, values) {
-		pattern += "|" + field.Pattern(value)
+		patterns = append(patterns, field.Pattern(value))
 	}
-	return pattern
+	return strings.Join(patterns, "|")
 }
 
 // partPattern is field.Pattern for a text that may be stored in another form: a URL, a domain, or "Lovelace, Ada".
