@@ -2,10 +2,11 @@
 -- +goose Up
 -- The oldest licenses in each account's latest list.
 CREATE TABLE IF NOT EXISTS account_samples (
-    account     text COLLATE "C" PRIMARY KEY,
-    license_ids text[] COLLATE "C" NOT NULL
+    account    text COLLATE "C" NOT NULL,
+    license_id text COLLATE "C" NOT NULL,
+    PRIMARY KEY (account, license_id)
 );
-CREATE INDEX IF NOT EXISTS account_samples_by_license ON account_samples USING gin (license_ids);
+CREATE INDEX IF NOT EXISTS account_samples_by_license ON account_samples (license_id);
 
 -- The accounts that have listed the same license. Each pair has a row in both directions.
 CREATE TABLE IF NOT EXISTS joined_accounts (

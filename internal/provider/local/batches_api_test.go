@@ -90,7 +90,8 @@ func TestRequestsThatShareABatch(t *testing.T) {
 			waiting := make(chan apptest.Answer, 2)
 			go func() { waiting <- stuck.As("a").Heartbeat() }()
 			go func() { waiting <- use(v.Client, locked, 1) }()
-			v.cluster.AwaitCount(t, 2, `pg_stat_activity WHERE $1 = ANY(pg_blocking_pids(pid))`, holder)
+			// A batch's statement unnests its requests. If it waited, so would all of them.
+			v.cluster.AwaitCount(t, 2, `pg_stat_activity WHERE $1 = ANY(pg_blocking_pids(pid)) AND query NOT LIKE '%unnest%'`, holder)
 
 			running.As("a").Heartbeat().Is(t, 200)
 			use(v.Client, free, 1).Is(t, 200)

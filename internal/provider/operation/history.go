@@ -94,7 +94,7 @@ func (j *Journal) Seen(ctx context.Context, account, id string) (_ license.Licen
 // Known returns the ids of a few licenses that an account has listed or bought. Some may be gone by now.
 func (j *Journal) Known(ctx context.Context, account string) ([]string, error) {
 	rows, _ := j.db.Query(ctx, `
-		SELECT unnest(license_ids[:2]) FROM account_samples WHERE account = $1
+		(SELECT license_id FROM account_samples WHERE account = $1 LIMIT 2)
 		UNION (SELECT license_id FROM sites WHERE account = $1 LIMIT 2)
 		UNION (SELECT license_id FROM operations WHERE account = $1 AND state = 'succeeded' AND kind = 'create' ORDER BY finished_at DESC LIMIT 2)`,
 		account)

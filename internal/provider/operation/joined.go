@@ -40,15 +40,17 @@ func (h History) Listed(ctx context.Context, account string, licenses iter.Seq[l
 	// The sample is committed before the others are read. Of two accounts that list at the same
 	// moment, at least one therefore sees the other.
 	_, err := h.db.Exec(ctx, `
-		INSERT INTO account_samples SELECT $1, $2 WHERE NOT EXISTS (SELECT FROM account_samples WHERE account = $1 AND license_ids = $2)
-		ON CONFLICT (account) DO UPDATE SET license_ids = excluded.license_ids`, account, sample)
+		WITH outdated AS (DELETE FROM account_samples WHERE ctid = ANY(ARRAY(
+			SELECT ctid FROM account_samples WHERE account = $1 AND license_id <> ALL($2) FOR UPDATE SKIP LOCKED)))
+		INSERT INTO account_samples SELECT $1, id FROM unnest($2::text[]) id ORDER BY id ON CONFLICT DO NOTHING`, account, sample)
 	if err != nil {
 		return err
 	}
+	// The lateral join keeps the planner to index probes, however many accounts there are.
 	_, err = h.db.Exec(ctx, `
-		INSERT INTO joined_accounts SELECT pair.* FROM (
-			SELECT account FROM account_samples WHERE license_ids && $2
-			UNION SELECT account FROM operations WHERE license_id = ANY($2) AND state = 'succeeded' AND kind = 'create'
+		INSERT INTO joined_accounts SELECT DISTINCT pair.* FROM unnest($2::text[]) sample (id), LATERAL (
+			SELECT account FROM account_samples WHERE license_id = sample.id
+			UNION SELECT account FROM operations WHERE license_id = sample.id AND state = 'succeeded' AND kind = 'create'
 		) o, LATERAL (VALUES ($1, o.account), (o.account, $1)) pair
 		WHERE o.account <> $1 ORDER BY 1, 2 ON CONFLICT DO NOTHING`, account, sample)
 	return err

@@ -14,7 +14,7 @@ SELECT 'pln_' || code, owner, code, json_build_object('id', 'pln_' || code, 'cod
 FROM generate_series(1, :n / 100) i, LATERAL (SELECT coalesce(('{one,most,absent}'::text[])[i], i::text), CASE i WHEN 4 THEN 'quiet' ELSE 'big' END) p (code, owner);
 
 INSERT INTO licenses (id, consumer_id, key, name, domains, reference, folded_email, plan_id, suspended, expires_at, status_as_of, created_at)
-SELECT 'lic_' || lpad(i::text, 26, '0'), owner, lpad(i::text, 29, '0'), 'Shop ' || i,
+SELECT 'lic_' || lpad(i::text, 26, '0'), owner, md5(i::text)::uuid, 'Shop ' || i,
     CASE WHEN i = 1 THEN '{one.example}' WHEN i < :n * 0.8 THEN '{most.example}' ELSE ARRAY[i || '.example', 'www.' || i || '.example'] END,
     CASE WHEN i = 1 THEN 'one' WHEN i < :n * 0.8 THEN 'most' ELSE '' END,
     CASE WHEN i = 1 THEN 'one@example.com' WHEN i < :n * 0.8 THEN 'most@example.com' ELSE '' END,

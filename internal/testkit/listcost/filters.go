@@ -45,7 +45,7 @@ var filters = []struct {
 	{"licenses?email", many, licenses("big", license.Query{Email: "most@example.com"})},
 	{"licenses?email", one, licenses("big", license.Query{Email: "one@example.com"})},
 	{"licenses?email", none, licenses("big", license.Query{Email: "absent@example.com"})},
-	{"licenses by key end", one, licenses("big", license.Query{KeyEnd: "000001"})},
+	{"licenses by key end", one, licenses("big", license.Query{KeyEnd: "f75849b"})},
 	{"licenses by key end", none, licenses("big", license.Query{KeyEnd: "ZZZZ"})},
 	{"licenses?plan", many, licenses("big", license.Query{Plan: "most"})},
 	{"licenses?plan", one, licenses("big", license.Query{Plan: "one"})},

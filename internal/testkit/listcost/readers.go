@@ -61,7 +61,7 @@ func plans(consumerID string) reader {
 
 func activations(ofLicense int) reader {
 	return func(ctx context.Context, db *postgres.DB, p page) (int, error) {
-		found, err := local.New(db, "big").Activations(ctx, fmt.Sprintf("%029d", ofLicense), p.afterTime(), p.limit)
+		found, err := local.New(db, "big").Activations(ctx, fmt.Sprintf("lic_%026d", ofLicense), p.afterTime(), p.limit)
 		return len(found.Items), err
 	}
 }
