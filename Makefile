@@ -76,11 +76,11 @@ drill: build ## Break each part under load, and check the bill and the answers; 
 	@scripts/need.sh postgres redis pgbouncer
 	$(DRILL)
 
-drill-short: build ## The drill in under two minutes, enforcing only counts, as CI runs it
+drill-short: build ## The drill in under three minutes, enforcing only counts, as CI runs it
 	@scripts/need.sh postgres redis pgbouncer
 	$(DRILL) -short
 
-bench: build ## Measure against bare net/http and nginx, in about an hour; ONLY=shipped takes five minutes
+bench: build ## Measure against bare net/http and nginx, in about half an hour; ONLY=shipped takes five minutes
 	@scripts/need.sh postgres redis wrk nginx
 	go run ./cmd/bench -keyward ./keyward $(if $(ONLY),-only $(ONLY))
 

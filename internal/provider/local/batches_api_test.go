@@ -84,6 +84,7 @@ func TestRequestsThatShareABatch(t *testing.T) {
 
 			held, err := v.cluster.DB.Begin(t.Context())
 			require.NoError(t, err)
+			defer func() { _ = held.Rollback(t.Context()) }() // If the test fails, the pool could not close otherwise.
 			var holder int
 			require.NoError(t, held.QueryRow(t.Context(), `SELECT pg_backend_pid() FROM activations JOIN meter_counts USING (license_id)
 				WHERE license_id = $1 FOR UPDATE`, locked.ID).Scan(&holder))
