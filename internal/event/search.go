@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"keyward/internal/field/cursor"
 	"keyward/internal/platform/postgres"
 )
@@ -62,28 +64,11 @@ func (t Trail) Sift(ctx context.Context, q Query, s Sieve) (cursor.Page[Event], 
 		SELECT %s, matches, n = %d FROM (
 			SELECT *, %s AS matches, row_number() OVER () AS n FROM (SELECT * FROM events %s) candidates) sifted
 		WHERE matches OR n = %[2]d LIMIT %[5]d`, columns, MaxSifted, filter.Condition(), candidates.clauses, q.Limit+1), filter.Args...)
-	defer rows.Close()
-
-	var stoppedAt cursor.Cursor
-	var found []Event
-	for rows.Next() {
-		var e Event
-		var matches, last bool
-		if err := rows.Scan(append(e.fields(), &matches, &last)...); err != nil {
-			return cursor.Page[Event]{}, err
-		}
-		if matches {
-			found = append(found, e)
-		}
-		if last {
-			stoppedAt = candidates.cursorOf(e)
-		}
+	scan := func(row pgx.Row, more ...any) (e Event, err error) {
+		err = row.Scan(append(e.fields(), more...)...)
+		return e, err
 	}
-	page := cursor.Cut(found, q.Limit, candidates.cursorOf)
-	if page.Next.IsZero() {
-		page.Next = stoppedAt
-	}
-	return page, rows.Err()
+	return postgres.CollectSifted(rows, q.Limit, scan, candidates.cursorOf)
 }
 
 // indexScan reads up to MaxSifted events in the order of one index.

@@ -56,31 +56,7 @@ func (p Provider) sift(ctx context.Context, q license.Query) (license.Page, erro
 
 	page, err := postgres.Read(ctx, p.db.Pool, func(ctx context.Context, db postgres.Querier) (cursor.Page[license.License], error) {
 		rows, _ := db.Query(ctx, sql, args...)
-		return collectSifted(rows, q.Limit)
+		return postgres.CollectSifted(rows, q.Limit, scan, license.License.Cursor)
 	})
 	return license.Page{Page: page, Source: license.Source{Stale: postgres.ReadStandby(ctx)}}, err
-}
-
-func collectSifted(rows pgx.Rows, limit int) (cursor.Page[license.License], error) {
-	defer rows.Close()
-	var found []license.License
-	var stoppedAt cursor.Cursor
-	for stoppedAt.IsZero() && rows.Next() {
-		var matches, last bool
-		l, err := scan(rows, &matches, &last)
-		if err != nil {
-			return cursor.Page[license.License]{}, err
-		}
-		if matches {
-			found = append(found, l)
-		}
-		if last {
-			stoppedAt = l.Cursor()
-		}
-	}
-	page := cursor.Cut(found, limit, license.License.Cursor)
-	if page.Next.IsZero() {
-		page.Next = stoppedAt
-	}
-	return page, rows.Err()
 }
