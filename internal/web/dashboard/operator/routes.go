@@ -3,7 +3,6 @@ package operator
 import (
 	"github.com/go-chi/chi/v5"
 
-	"keyward/internal/license"
 	"keyward/internal/web/dashboard/ui"
 )
 
@@ -15,7 +14,7 @@ func (d Dashboard) Routes(r chi.Router) {
 	r.Post("/breakers/{provider}/hold", d.Act(ui.Admin, d.holdBreaker, d.overview))
 	r.Post("/breakers/{provider}/reset", d.Act(ui.Admin, d.resetBreaker, d.overview))
 
-	search := d.RedirectSearch(func(v *ui.Visit) string { return v.URL.EscapedPath() }, license.MaxSearch, logFilters...)
+	search := d.RedirectSearch(func(v *ui.Visit) string { return v.URL.EscapedPath() }, logFilters...)
 	r.Get("/requests", d.Show(ui.Admin, d.listRequests))
 	r.Post("/requests", d.Show(ui.Admin, search))
 	r.Get("/events", d.Show(ui.Admin, d.listEvents))
@@ -44,7 +43,7 @@ func (d Dashboard) consumerRoutes(r chi.Router) {
 	r.Get("/consumers", d.Show(ui.Admin, d.listConsumers))
 	r.Post("/consumers", d.Act(ui.Admin, d.createConsumer, d.listConsumers))
 	r.Get("/consumers/search", d.Show(ui.Admin, d.listConsumers))
-	r.Post("/consumers/search", d.Show(ui.Admin, d.RedirectSearch(func(*ui.Visit) string { return "/admin/consumers" }, license.MaxSearch)))
+	r.Post("/consumers/search", d.Show(ui.Admin, d.RedirectSearch(func(*ui.Visit) string { return "/admin/consumers" })))
 	r.Get(ui.ConsumerRoute, d.Show(ui.Admin, d.showConsumer))
 	for suffix, do := range map[string]ui.Action{
 		"": d.updateConsumer, "/lock-out": d.setActive(false), "/let-in": d.setActive(true), "/delete": d.deleteConsumer,

@@ -15,7 +15,7 @@ func (d Dashboard) Routes(r chi.Router) {
 	r.Get(ui.ConsumerRoute+"/home", d.Show(ui.Anyone, d.home))
 	r.Get(ui.ConsumerRoute+"/first-steps", d.Show(ui.Reader, d.showFirstSteps))
 	r.Get(ui.ConsumerRoute+"/licenses", d.Show(ui.Reader, d.listLicenses))
-	r.Post(ui.ConsumerRoute+"/licenses", d.Show(ui.Reader, d.RedirectSearch(func(v *ui.Visit) string { return v.Base() + "/licenses" }, license.MaxSearch)))
+	r.Post(ui.ConsumerRoute+"/licenses", d.Show(ui.Reader, d.RedirectSearch(func(v *ui.Visit) string { return v.Base() + "/licenses" })))
 	r.Get(ui.ConsumerRoute+"/issue", d.Show(ui.Writer, newLicense))
 	r.Post(ui.ConsumerRoute+"/issue", d.Act(ui.Writer, ui.Idempotent(issue), newLicense))
 

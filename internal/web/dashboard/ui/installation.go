@@ -1,10 +1,6 @@
 package ui
 
-import (
-	"encoding/base64"
-
-	"github.com/go-json-experiment/json"
-)
+import "github.com/go-json-experiment/json"
 
 // Someone may paste a license key into any field, so an installation is encrypted in a page's address.
 const sealedInstallation = "installation"
@@ -22,13 +18,12 @@ func (v *Visit) PostedInstallation() Installation {
 // LinkAbout returns the address at which the page at path speaks of an installation.
 func (v *Visit) LinkAbout(path string, i Installation) (string, error) {
 	plain, err := json.Marshal(i)
-	return path + "?" + sealedInstallation + "=" + base64.RawURLEncoding.EncodeToString(v.keys.Seal(sealedInstallation, plain)), err
+	return path + "?" + sealedInstallation + "=" + v.sealText(sealedInstallation, plain), err
 }
 
 // LinkedInstallation returns the installation that LinkAbout put in the page's address, if there is one.
 func (v *Visit) LinkedInstallation() (i Installation, ok bool) {
-	sealed, _ := base64.RawURLEncoding.DecodeString(v.Filter(sealedInstallation))
-	plain, err := v.keys.Open(sealedInstallation, sealed)
+	plain, err := v.openText(sealedInstallation, v.Filter(sealedInstallation))
 	ok = err == nil && json.Unmarshal(plain, &i) == nil
 	return i, ok
 }

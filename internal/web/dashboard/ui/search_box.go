@@ -1,10 +1,11 @@
 package ui
 
 import (
-	"encoding/base64"
 	"fmt"
 	"net/url"
 	"strings"
+
+	"keyward/internal/license"
 )
 
 // Someone may paste a license key into any search box, and an imported key can look
@@ -13,16 +14,15 @@ const sealedSearch = "search"
 
 // SearchText returns the text of the search box. A link may also give it unencrypted, as the parameter q.
 func (d Dashboard) SearchText(v *Visit) string {
-	sealed, _ := base64.RawURLEncoding.DecodeString(v.Filter(sealedSearch))
-	if plain, err := d.Keys.Open(sealedSearch, sealed); err == nil {
+	if plain, err := v.openText(sealedSearch, v.Filter(sealedSearch)); err == nil {
 		return string(plain)
 	}
 	return v.Filter("q")
 }
 
 // RedirectSearch handles a posted search by redirecting to a list, with the filters and the encrypted text in
-// the URL. Text longer than longest matches nothing, so it is cut just past that length to keep the URL short.
-func (d Dashboard) RedirectSearch(list func(*Visit) string, longest int, filters ...string) Page {
+// the URL. The text is cut just past license.MaxSearch, which keeps the URL short and still shows that it is too long.
+func (d Dashboard) RedirectSearch(list func(*Visit) string, filters ...string) Page {
 	return func(v *Visit) error {
 		query := url.Values{}
 		for _, name := range filters {
@@ -31,7 +31,7 @@ func (d Dashboard) RedirectSearch(list func(*Visit) string, longest int, filters
 			}
 		}
 		if typed := v.Posted("q"); typed != "" {
-			query.Set(sealedSearch, base64.RawURLEncoding.EncodeToString(d.Keys.Seal(sealedSearch, fmt.Appendf(nil, "%.*s", longest+1, typed))))
+			query.Set(sealedSearch, v.sealText(sealedSearch, fmt.Appendf(nil, "%.*s", license.MaxSearch+1, typed)))
 		}
 		return v.Redirect(strings.TrimSuffix(list(v)+"?"+query.Encode(), "?"))
 	}

@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"encoding/base64"
 	"maps"
 	"net/url"
 	"strings"
@@ -19,7 +18,7 @@ func (v *Visit) sealSecret(name string) string {
 	if v.Posted(name) == "" {
 		return ""
 	}
-	return base64.RawURLEncoding.EncodeToString(v.keys.Seal(v.secretOwner(name), []byte(v.Posted(name))))
+	return v.sealText(v.secretOwner(name), []byte(v.Posted(name)))
 }
 
 // openSecrets puts each kept secret back into its field, unless a new one was typed there.
@@ -30,8 +29,7 @@ func (v *Visit) openSecrets() error {
 		if kept == "" || v.Posted(name) != "" {
 			continue
 		}
-		sealed, _ := base64.RawURLEncoding.DecodeString(kept)
-		plain, err := v.keys.Open(v.secretOwner(name), sealed)
+		plain, err := v.openText(v.secretOwner(name), kept)
 		if err != nil {
 			return ErrUnreadable
 		}
