@@ -29,11 +29,19 @@ func (c Credential) check(faults fault.Fields) Credential {
 // ConsumerID normalises a consumer id that shipped software sent.
 func ConsumerID(sent string) string { return strings.ToLower(field.Unwrap(sent)) }
 
+// LookUp asks about a key, and about one of its license's seats.
+type LookUp struct {
+	Credential
+	Seat Seat
+	// WithCounts also asks for the meters' counts, which cost a third of a look-up.
+	WithCounts bool
+}
+
 // Registry finds the licenses of the built-in provider by Credential, across all consumers. Changing the
 // seats of an unknown key fails with VerdictNotFound.
 type Registry interface {
 	// Find takes one query. The result has no name, email, reference or metadata.
-	Find(ctx context.Context, c Credential, seat Seat) (KeyMatch, error)
+	Find(ctx context.Context, q LookUp) (KeyMatch, error)
 	// Activate takes a seat if admit allows it. The license cannot change in between.
 	Activate(ctx context.Context, c Credential, seat Seat, admit func(License) error) (Activation, error)
 	// Deactivate frees a seat, if it is held.
@@ -128,7 +136,7 @@ func (s LicenseeService) Validate(ctx context.Context, q Question) (Answer, erro
 		return Answer{}, err
 	}
 	seat := Seat{Fingerprint: q.Fingerprint, Domain: q.Domain}
-	m, err := s.find(ctx, q.Credential, seat)
+	m, err := s.find(ctx, LookUp{Credential: q.Credential, Seat: seat, WithCounts: true})
 	if err == nil && m.startsOn(q) {
 		_, m, err = s.Activate(ctx, q.Credential, seat, q.Product)
 	}
@@ -166,7 +174,7 @@ func (s LicenseeService) Activate(ctx context.Context, c Credential, seat Seat, 
 	if err != nil {
 		return a, KeyMatch{}, err
 	}
-	m, err := s.Registry.Find(ctx, c, seat)
+	m, err := s.Registry.Find(ctx, LookUp{Credential: c, Seat: seat, WithCounts: true})
 	if err == nil && m.Terms == nil {
 		err = VerdictNotFound.Err()
 	}
@@ -181,7 +189,7 @@ func (s LicenseeService) Deactivate(ctx context.Context, c Credential, seat Seat
 	if err := faults.Err(); err != nil {
 		return err
 	}
-	if _, err := s.find(ctx, c, seat); err != nil {
+	if _, err := s.find(ctx, LookUp{Credential: c, Seat: seat}); err != nil {
 		return err
 	}
 	return s.Registry.Deactivate(ctx, c, seat)
@@ -195,7 +203,7 @@ func (s LicenseeService) Heartbeat(ctx context.Context, c Credential, seat Seat)
 	if err := faults.Err(); err != nil {
 		return Activation{}, err
 	}
-	m, err := s.find(ctx, c, seat)
+	m, err := s.find(ctx, LookUp{Credential: c, Seat: seat})
 	if err != nil {
 		return Activation{}, err
 	}

@@ -57,19 +57,19 @@ func WithLimiter(ctx context.Context, l Limiter) context.Context {
 }
 
 // find is the first step of every use case that takes a key.
-func (s LicenseeService) find(ctx context.Context, c Credential, seat Seat) (KeyMatch, error) {
+func (s LicenseeService) find(ctx context.Context, q LookUp) (KeyMatch, error) {
 	limiter, limited := ctx.Value(limiterKey{}).(Limiter)
 	if !limited {
-		return s.Registry.Find(ctx, c, seat)
+		return s.Registry.Find(ctx, q)
 	}
-	if err := limiter.BeforeLookUp(c); err != nil {
+	if err := limiter.BeforeLookUp(q.Credential); err != nil {
 		return KeyMatch{}, err
 	}
-	m, err := s.Registry.Find(ctx, c, seat)
+	m, err := s.Registry.Find(ctx, q)
 	if err != nil {
 		return KeyMatch{}, err
 	}
-	if err := limiter.AfterLookUp(ctx, c, m); err != nil {
+	if err := limiter.AfterLookUp(ctx, q.Credential, m); err != nil {
 		return KeyMatch{}, err
 	}
 	return m, nil
@@ -78,7 +78,7 @@ func (s LicenseeService) find(ctx context.Context, c Credential, seat Seat) (Key
 // limitActivation charges an activation. It counts as a new seat only if it is likely to get one, so
 // software that waits for a floating seat does not use up the day's limit.
 func (s LicenseeService) limitActivation(ctx context.Context, c Credential, seat Seat) error {
-	m, err := s.find(ctx, c, seat)
+	m, err := s.find(ctx, LookUp{Credential: c, Seat: seat})
 	limiter, limited := ctx.Value(limiterKey{}).(Limiter)
 	if err != nil || !limited || m.Terms == nil {
 		return err

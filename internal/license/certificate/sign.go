@@ -59,11 +59,8 @@ const chooseKeys = `
 
 // chooseAll finds the keys for concurrent requests with one query.
 func (s *Signer) chooseAll(ctx context.Context, builds []batch.Entry[build]) ([]storedKey, error) {
-	var consumers, known []string
-	for _, entry := range builds {
-		consumers = append(consumers, entry.Key.consumerID)
-		known = append(known, entry.Key.known)
-	}
+	consumers := batch.Column(builds, func(b build) string { return b.consumerID })
+	known := batch.Column(builds, func(b build) string { return b.known })
 	return postgres.Read(ctx, s.db.Validation, func(ctx context.Context, db postgres.Querier) ([]storedKey, error) {
 		keys := make([]storedKey, len(builds))
 		var index int

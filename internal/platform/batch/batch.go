@@ -25,6 +25,15 @@ type Entry[K comparable] struct {
 	Count int
 }
 
+// Column returns one value for each entry, such as the array that a statement unnests.
+func Column[K comparable, V any](entries []Entry[K], value func(K) V) []V {
+	values := make([]V, len(entries))
+	for i, entry := range entries {
+		values[i] = value(entry.Key)
+	}
+	return values
+}
+
 // Send makes the round trip for a batch, and returns one result for each entry. Its context is
 // never canceled, so it must set its own timeout.
 type Send[K comparable, R any] func(context.Context, []Entry[K]) ([]R, error)
@@ -32,10 +41,12 @@ type Send[K comparable, R any] func(context.Context, []Entry[K]) ([]R, error)
 // Batcher collects requests into batches, and passes each batch to a Send function.
 type Batcher[K comparable, R any] struct {
 	send    Send[K, R]
-	mu      sync.Mutex // guards filling, last, and the entries of filling
+	mu      sync.Mutex // guards the rest, and the entries of filling
 	filling *batch[K, R]
 	// last is closed when the latest batch is done.
 	last chan struct{}
+	// lastSize is the entries of the latest batch that was sent. The next is likely to have as many.
+	lastSize int
 }
 
 type batch[K comparable, R any] struct {
@@ -57,7 +68,7 @@ func (b *Batcher[K, R]) Do(ctx context.Context, key K) (result R, ahead int, err
 	// The request that starts a batch is its leader, and sends it.
 	leader := b.filling == nil || len(b.filling.entries) == maxEntries
 	if leader {
-		b.filling = &batch[K, R]{indexes: map[K]int{}, done: make(chan struct{})}
+		b.filling = &batch[K, R]{entries: make([]Entry[K], 0, b.lastSize), indexes: make(map[K]int, b.lastSize), done: make(chan struct{})}
 		b.last = b.filling.done
 	}
 	joined := b.filling
@@ -97,6 +108,7 @@ func (b *Batcher[K, R]) lead(ctx context.Context, joined *batch[K, R], previous 
 	if b.filling == joined {
 		b.filling = nil
 	}
+	b.lastSize = len(joined.entries)
 	b.mu.Unlock()
 	joined.results, joined.err = b.send(context.WithoutCancel(ctx), joined.entries)
 }

@@ -48,17 +48,18 @@ func forWriteBatches(ctx context.Context) context.Context {
 	return postgres.ForTenant(ctx, "write batches")
 }
 
-// decodePlan returns nil for a license without a plan.
-func (b *batches) decodePlan(encoded []byte) (*license.Plan, error) {
-	if encoded == nil {
-		return nil, nil
+// termsOn returns a license's own terms with its plan, which is nil if the license has none.
+func (b *batches) termsOn(plan []byte, own license.Terms) (*license.Terms, error) {
+	if plan == nil {
+		return &own, nil
 	}
-	plan, ok := b.plans.Get(string(encoded))
+	var ok bool
+	own.Plan, ok = b.plans.Get(string(plan))
 	if !ok {
-		if err := json.Unmarshal(encoded, &plan); err != nil {
+		if err := json.Unmarshal(plan, &own.Plan); err != nil {
 			return nil, err
 		}
-		b.plans.Set(string(encoded), plan, len(encoded))
+		b.plans.Set(string(plan), own.Plan, len(plan))
 	}
-	return plan, nil
+	return &own, nil
 }

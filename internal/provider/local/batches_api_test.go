@@ -73,6 +73,31 @@ func TestRequestsThatShareABatch(t *testing.T) {
 				answers[4*i+3].Fails(t, 422, "license_invalid")
 			}
 		},
+		"no license shows the terms of another": func(t *testing.T, v vendor) {
+			v.plan(t, "rich", `"product": "shop", "entitlements": {"pro": true}, "meters": {"calls": {"limit": 1000}}`)
+			var asks []func(*apptest.Replica) apptest.Answer
+			for i, terms := range []string{
+				`"plan": "rich", "entitlements": {"users": 5}, "domains": ["a.example", "b.example"], "expires_at": "2040-01-01T00:00:00Z"`,
+				`"plan": "rich", "entitlements": {"sites": 2}, "domains": ["c.example"], "expires_at": "2041-01-01T00:00:00Z"`,
+				`"meters": {"calls": {"limit": 7}, "mails": {"limit": 9}}, "max_activations": 2, "metadata": {"order": 1}`,
+				`"meters": {"calls": {"limit": 8}}, "max_activations": 3, "metadata": {"cart": 2}, "grace": "P3D"`,
+				`"email": "bare@example.com"`,
+			} {
+				l, software := v.sell(t, terms)
+				use(v.Client, l, 1+i)
+				asks = append(asks,
+					func(r *apptest.Replica) apptest.Answer { return v.On(r).Get(l.Path()) },
+					func(r *apptest.Replica) apptest.Answer { return software.On(r).Post("/api/validate") })
+			}
+			answers := make([]apptest.Answer, 10*len(asks))
+			v.race(len(answers), func(i int, r *apptest.Replica) apptest.Answer {
+				answers[i] = asks[i%len(asks)](r)
+				return answers[i]
+			})
+			for i, a := range answers {
+				assert.JSONEq(t, string(asks[i%len(asks)](v.other).Is(t, 200).Body), string(a.Body))
+			}
+		},
 		"a locked row delays only its own request": func(t *testing.T, v vendor) {
 			v.plan(t, "both", `"max_activations": 1, "seat_lease": "PT10M", "meters": {"calls": {"limit": 1000}}`)
 			locked, stuck := v.sell(t, `"plan": "both"`)

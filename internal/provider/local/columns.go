@@ -26,10 +26,10 @@ type columnList []column
 var verdictColumns = columnList{
 	{"l.id", func(l *license.License) any { return &l.ID }},
 	{"l.domains", func(l *license.License) any { return &l.Domains }},
-	{status, func(l *license.License) any { return &l.Terms.Status }},
+	{status, func(l *license.License) any { return (*string)(&l.Terms.Status) }},
 	{inGrace, func(l *license.License) any { return &l.Terms.InGrace }},
 	{"l.expires_at", func(l *license.License) any { return &l.Terms.ExpiresAt }},
-	{"l.grace", func(l *license.License) any { return &l.Terms.Grace }},
+	{"l.grace", func(l *license.License) any { return (*string)(&l.Terms.Grace) }},
 	{"l.updates_until", func(l *license.License) any { return &l.Terms.UpdatesUntil }},
 	{"l.max_activations", func(l *license.License) any { return &l.Terms.MaxActivations }},
 	{"l.unlimited_activations", func(l *license.License) any { return &l.Terms.UnlimitedActivations }},

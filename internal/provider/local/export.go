@@ -89,10 +89,12 @@ func (p Provider) records(ctx context.Context, after cursor.Cursor, limit int) (
 	for !full && rows.Next() {
 		var r exported
 		var planCode *string
+		var counts countRows
 		r.Terms = &license.Terms{}
-		if err := rows.Scan(ownColumns.targets(&r.License, &planCode, &r.lease, &r.Counts, &r.Outstanding)...); err != nil {
+		if err := rows.Scan(ownColumns.targets(&r.License, &planCode, &r.lease, &counts, &r.Outstanding)...); err != nil {
 			return nil, false, err
 		}
+		r.Counts = counts.byMeter()
 		if planCode != nil {
 			r.Terms.Plan = &license.Plan{Code: *planCode}
 		}
@@ -167,4 +169,10 @@ func (p Provider) exportRecord(ctx context.Context, r exported, visit func(licen
 		}
 	}
 	return nil
+}
+
+// jsonTime is the SQL for a time as Go reads it from JSON. Postgres's own form depends on the session's
+// time zone, in which a very early time has an offset with seconds, and a very late one a year of five digits.
+func jsonTime(sql string) string {
+	return `to_char(least(` + sql + ` AT TIME ZONE 'UTC', '9999-12-31'), 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"')`
 }

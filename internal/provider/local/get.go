@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"keyward/internal/field"
 	"keyward/internal/license"
@@ -23,7 +24,7 @@ type read struct {
 type readResult struct {
 	license.License
 	now       time.Time
-	counts    map[string]license.Count
+	counts    countRows
 	onStandby bool
 }
 
@@ -78,29 +79,18 @@ func (b *batches) readAll(ctx context.Context, asked []batch.Entry[read]) ([]rea
 		}
 	}
 	return postgres.Read(forReadBatches(ctx), b.db.Pool, func(ctx context.Context, db postgres.Querier) ([]readResult, error) {
+		onStandby := b.db.IsStandby(db)
+		results := slices.Repeat([]readResult{{onStandby: onStandby}}, len(asked))
+		r := readResult{onStandby: onStandby}
+		var index int
+		var plan pgtype.DriverBytes
+		r.Terms = &license.Terms{}
 		rows, _ := db.Query(ctx, readAll, consumers, ids, keys, corrected, withCounts)
-		defer rows.Close()
-		results := slices.Repeat([]readResult{{onStandby: b.db.IsStandby(db)}}, len(asked))
-		for rows.Next() {
-			if err := b.scanRead(rows, results); err != nil {
-				return nil, err
-			}
-		}
-		return results, rows.Err()
+		_, err := pgx.ForEachRow(rows, ownColumns.targets(&r.License, &plan, &index, &r.now, &r.counts), func() (err error) {
+			results[index] = r
+			results[index].Terms, err = b.termsOn(plan, *r.Terms)
+			return err
+		})
+		return results, err
 	})
-}
-
-// scanRead puts a row into the result that it answers.
-func (b *batches) scanRead(row pgx.Row, results []readResult) error {
-	r := readResult{License: license.License{Terms: &license.Terms{}}}
-	var plan []byte
-	var index int
-	err := row.Scan(ownColumns.targets(&r.License, &plan, &index, &r.now, &r.counts)...)
-	if err != nil {
-		return err
-	}
-	r.Terms.Plan, err = b.decodePlan(plan)
-	r.onStandby = results[index].onStandby
-	results[index] = r
-	return err
 }

@@ -52,23 +52,17 @@ const touchAll = `
 
 // touchAll extends, in one commit, the leases that have not run out by the clock. The result is zero for any other seat.
 func (b *batches) touchAll(ctx context.Context, beats []batch.Entry[heartbeat]) ([]seatRow, error) {
-	var licenseIDs, fingerprints []string
-	var leases []time.Duration
-	for _, entry := range beats {
-		licenseIDs = append(licenseIDs, entry.Key.licenseID)
-		fingerprints = append(fingerprints, entry.Key.fingerprint)
-		leases = append(leases, entry.Key.lease)
-	}
 	touched := make(map[heartbeat]seatRow, len(beats))
 	var row seatRow
-	rows, _ := b.db.Query(forWriteBatches(ctx), touchAll, licenseIDs, fingerprints, leases)
+	rows, _ := b.db.Query(forWriteBatches(ctx), touchAll,
+		batch.Column(beats, func(h heartbeat) string { return h.licenseID }),
+		batch.Column(beats, func(h heartbeat) string { return h.fingerprint }),
+		batch.Column(beats, func(h heartbeat) time.Duration { return h.lease }))
 	_, err := pgx.ForEachRow(rows, row.targets(), func() error {
 		touched[heartbeat{licenseID: row.LicenseID, fingerprint: row.Fingerprint}] = row
 		return nil
 	})
-	results := make([]seatRow, len(beats))
-	for i := range beats {
-		results[i] = touched[heartbeat{licenseID: licenseIDs[i], fingerprint: fingerprints[i]}]
-	}
-	return results, err
+	return batch.Column(beats, func(h heartbeat) seatRow {
+		return touched[heartbeat{licenseID: h.licenseID, fingerprint: h.fingerprint}]
+	}), err
 }

@@ -15,14 +15,25 @@ import (
 	"keyward/internal/platform/postgres"
 )
 
-// meterCounts is the SQL for all counts of the license l, as JSON that fits a map of license.Count.
-var meterCounts = `(SELECT json_object_agg(meter, json_build_object('used', used, 'top_up', top_up, 'since', ` + jsonTime("since") + `))
-	FROM meter_counts WHERE license_id = l.id)`
+// meterCounts is the SQL for all counts of the license l, which are scanned into countRows. JSON has no later year than 9999.
+const meterCounts = `ARRAY(SELECT (meter, used, top_up, least(since, '9999-12-31Z')) FROM meter_counts WHERE license_id = l.id)`
 
-// jsonTime is the SQL for a time as Go reads it from JSON. Postgres's own form depends on the session's
-// time zone, in which a very early time has an offset with seconds, and a very late one a year of five digits.
-func jsonTime(sql string) string {
-	return `to_char(least(` + sql + ` AT TIME ZONE 'UTC', '9999-12-31'), 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"')`
+type countRows []struct {
+	Meter       string
+	Used, TopUp int
+	Since       time.Time
+}
+
+// byMeter returns nil if there are no counts.
+func (rows countRows) byMeter() map[string]license.Count {
+	if len(rows) == 0 {
+		return nil
+	}
+	counts := make(map[string]license.Count, len(rows))
+	for _, r := range rows {
+		counts[r.Meter] = license.Count{Used: r.Used, TopUp: r.TopUp, Since: r.Since}
+	}
+	return counts
 }
 
 // These are the values of the row c in the period that starts at $5. A row from before then no longer applies.
@@ -52,7 +63,7 @@ func (m metered) periodStart() time.Time {
 // readMeter takes no lock. A write to a meter locks the meter's own row, and not the license.
 func (p Provider) readMeter(ctx context.Context, tx pgx.Tx, req idempotency.Request, ref string, u license.Usage) (metered, error) {
 	var now time.Time
-	var counts map[string]license.Count
+	var counts countRows
 	l, err := scan(tx.QueryRow(ctx, `SELECT `+columns+`, now(), `+meterCounts+` FROM licenses l WHERE`+matching(ref),
 		p.consumerID, license.Spellings(ref)), &now, &counts)
 	if err != nil {
@@ -67,7 +78,7 @@ func meterOf(r readResult, req idempotency.Request, u license.Usage) (metered, e
 		return metered{}, err
 	}
 	meter, err := r.Terms.MeterFor(u)
-	return metered{license: r.License, meter: meter, count: r.counts[u.Meter], now: r.now}, err
+	return metered{license: r.License, meter: meter, count: r.counts.byMeter()[u.Meter], now: r.now}, err
 }
 
 // Use implements license.Authority.

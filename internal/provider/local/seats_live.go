@@ -9,29 +9,13 @@ import (
 
 // Lapsed seats stay until their license's next activation, so a license may have any
 // number of live seats and any number of lapsed ones. The statements here cost in
-// proportion to the smaller of the two numbers.
-
-// seatCensus is a query for one row about a license's seats. If few_lapsed is true, lapsed is
-// their exact number, and otherwise live is. It counts both kinds up to a bound, and raises
-// the bound until one kind runs out. A seat is live if it was seen after cutoff.
-func seatCensus(licenseID, lease string) string {
-	count := func(condition string) string {
-		// The order keeps the planner on the index of last_seen_at.
-		return `(SELECT count(*) FROM (SELECT FROM activations WHERE license_id = ` + licenseID + ` AND ` + condition + `
-			ORDER BY last_seen_at LIMIT bound) counted)`
-	}
-	return `(SELECT cutoff, lapsed < bound AS few_lapsed, lapsed, live
-		FROM (SELECT coalesce(lease_cutoff(` + lease + `), '-infinity') AS cutoff, 32::bigint << generate_series(0, 30, 2) AS bound) bounds,
-			LATERAL ` + count("last_seen_at <= cutoff") + ` lapsed_seats (lapsed),
-			LATERAL ` + count("lapsed = bound AND last_seen_at > cutoff") + ` live_seats (live)
-		WHERE lapsed < bound OR live < bound LIMIT 1)`
-}
+// proportion to the smaller of the two numbers, which the SQL function seat_census finds.
 
 // livePage is a query for a page of a license's live seats, which the clauses select and order
 // by age. If few seats have lapsed, it reads in that order and skips them. Otherwise it
 // fetches the live seats and sorts them. IS TRUE keeps the first read off the index of last_seen_at.
 func livePage(columns, licenseID, lease, clauses string) string {
-	return `SELECT page.* FROM ` + seatCensus(licenseID, lease) + ` census, LATERAL (
+	return `SELECT page.* FROM seat_census(` + licenseID + `, ` + lease + `), LATERAL (
 		(SELECT ` + columns + ` FROM (SELECT * FROM activations WHERE few_lapsed AND (last_seen_at > cutoff) IS TRUE) by_age` + clauses + `)
 		UNION ALL
 		(SELECT ` + columns + ` FROM (SELECT * FROM activations WHERE NOT few_lapsed AND license_id = ` + licenseID + ` AND last_seen_at > cutoff

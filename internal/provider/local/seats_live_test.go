@@ -98,7 +98,7 @@ func TestListsCountsAndExportsHaveExactlyTheLiveSeats(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, exported, seats)
 
-		match, err := local.NewRegistry(f.db, 1).Find(t.Context(), f.credential, license.Seat{})
+		match, err := local.NewRegistry(f.db, 1).Find(t.Context(), license.LookUp{Credential: f.credential})
 		require.NoError(t, err)
 		assert.Equal(t, seats.live, match.SeatsUsed, seats)
 	}
@@ -117,7 +117,7 @@ func TestReadingLiveSeatsCostsLittleBesideManyOthers(t *testing.T) {
 					return err
 				},
 				"count": func(db *postgres.DB) error {
-					_, err := local.NewRegistry(db, 1).Find(t.Context(), f.credential, license.Seat{})
+					_, err := local.NewRegistry(db, 1).Find(t.Context(), license.LookUp{Credential: f.credential})
 					return err
 				},
 				"portal's list": func(db *postgres.DB) error {
