@@ -2026,6 +2026,12 @@ paths:
                       description: |
                         The `kid`s of the build's public keys. The newest of them that is current or retired signs, or
                         else the next key if it is named. Otherwise the current key signs.
+                    heartbeat:
+                      type: boolean
+                      default: false
+                      description: |
+                        If the verdict is valid, first renew the seat's lease, as `/api/heartbeat` does. While the database
+                        takes no writes, the certificate is for the lease as it stands.
             example: *question
       responses:
         '200':

@@ -64,6 +64,7 @@ type request struct {
 	Domain      string   `json:"domain,omitempty"`
 	Email       string   `json:"email,omitempty"`
 	Fingerprint string   `json:"fingerprint,omitempty"`
+	Heartbeat   bool     `json:"heartbeat,omitempty"`
 	Key         string   `json:"key,omitempty"`
 	KnownKeys   []string `json:"known_keys,omitempty"`
 	Label       string   `json:"label,omitempty"`

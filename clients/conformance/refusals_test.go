@@ -62,12 +62,11 @@ var refusalStories = []namedStory{
 		s.release(offline("not_activated"), s.ask("deactivate"), s.ask("certificate"))
 		s.deactivate(offline("no_license"), s.ask("deactivate"), s.ask("certificate"))
 	}},
-	{"a refused heartbeat or activation erases nothing", func(s *story) {
+	{"a refused activation erases nothing", func(s *story) {
 		s.plan(floating)
 		s.activated(onPlan)
 		good := s.ask("certificate")
 		s.vendorDoes("suspend")
-		s.check(offline("valid"), s.ask("heartbeat"), s.request("certificate"))
 		s.activate(key, online("valid"), good, s.ask("activate"))
 		s.checkOffline("valid")
 	}},

@@ -44,7 +44,7 @@ var seatStories = []namedStory{
 		s.release(want{Reason: "valid", Offline: true, Fails: true}, s.request("deactivate").gets(s.outage))
 		s.release(offline("not_activated"), s.ask("deactivate"))
 		s.hasSeats(s.license, 0)
-		s.check(online("valid"), s.ask("heartbeat"), s.ask("certificate"), s.ask("activate"), s.ask("certificate"))
+		s.check(online("valid"), s.renew(), s.ask("activate"), s.ask("certificate"))
 		s.checkOffline("valid")
 	}},
 	{"a fixed seat is not released", func(s *story) {

@@ -137,19 +137,19 @@ var stories = []namedStory{
 	{"a floating seat is renewed, lost and taken again", func(s *story) {
 		s.plan(floating)
 		s.activated(onPlan)
-		s.check(online("valid"), s.ask("heartbeat"), s.ask("certificate"))
-		s.check(online("valid"), s.request("heartbeat").gets(s.outage), s.ask("certificate"))
-		s.check(offline("valid"), s.request("heartbeat"), s.request("certificate"))
+		s.check(online("valid"), s.renew())
+		s.check(offline("valid"), s.renewal().gets(s.outage))
+		s.check(offline("valid"), s.renewal())
 
 		s.ask("deactivate")
 		other := s.cluster.Software(s.vendor, key).As("laptop")
 		other.Activate().Is(s.t, 200)
-		s.check(online("activation_limit"), s.ask("heartbeat"), s.ask("certificate"), s.ask("activate"))
+		s.check(online("activation_limit"), s.renew(), s.ask("activate"))
 		s.checkOffline("activation_limit")
 		other.Deactivate().Is(s.t, 204)
-		s.check(online("valid"), s.ask("heartbeat"), s.ask("certificate"), s.ask("activate"), s.ask("certificate"))
+		s.check(online("valid"), s.renew(), s.ask("activate"), s.ask("certificate"))
 		s.vendorDoes("suspend")
-		s.check(online("suspended"), s.ask("heartbeat"), s.ask("certificate"))
+		s.check(online("suspended"), s.renew())
 		s.checkOffline("suspended")
 	}},
 	{"a floating seat lasts its lease offline, even by a fast clock", func(s *story) {

@@ -92,6 +92,16 @@ func (s *story) request(route string) exchange {
 	return exchange{Path: "/api/" + route, Request: r}
 }
 
+// renewal is the request with which a library checks a floating seat. It gets no answer.
+func (s *story) renewal() exchange {
+	e := s.request("certificate")
+	e.Request.Heartbeat = true
+	return e
+}
+
+// renew is renewal, with the server's answer.
+func (s *story) renew() exchange { return s.renewal().gets(s.send(s.renewal())) }
+
 func (s *story) send(e exchange) apptest.Answer {
 	body, err := json.Marshal(e.Request)
 	require.NoError(s.t, err)

@@ -40,6 +40,7 @@ type request struct {
 	ReleasedAt  time.Time `json:"released_at,omitzero"`
 	Nonce       string    `json:"nonce,omitzero"`
 	KnownKeys   []string  `json:"known_keys,omitzero"`
+	Heartbeat   bool      `json:"heartbeat,omitzero"`
 	Plan        string    `json:"plan,omitzero"`
 	Email       string    `json:"email,omitzero"`
 }

@@ -55,7 +55,7 @@ func (c *Client) Activate(ctx context.Context, key string) Status {
 	if key == "" {
 		return Status{Reason: NotFound}
 	}
-	cert, err := c.fetch(ctx, key)
+	cert, err := c.fetch(ctx, request{Key: key})
 	// Asking for the certificate first keeps a build that the license does not cover from taking a
 	// seat, or starting a term. A license that is valid already is still activated, so that the
 	// vendor sees the installation.
@@ -74,7 +74,7 @@ func (c *Client) StartTrial(ctx context.Context, plan, email string) Status {
 	if err != nil {
 		return denied(err)
 	}
-	cert, err := c.fetch(ctx, reply.Key)
+	cert, err := c.fetch(ctx, request{Key: reply.Key})
 	return c.adopt(ctx, reply.Key, cert, err)
 }
 
@@ -85,12 +85,7 @@ func (c *Client) Check(ctx context.Context) Status {
 	if saved.Key == "" {
 		return Status{Reason: NoLicense, Cause: err}
 	}
-	if saved.Lease > 0 {
-		// The reply to a heartbeat is not signed. The request for a certificate tells whether the
-		// seat is still held.
-		_, _ = c.post(ctx, "heartbeat", request{Key: saved.Key})
-	}
-	cert, err := c.fetch(ctx, saved.Key)
+	cert, err := c.fetch(ctx, request{Key: saved.Key, Heartbeat: saved.Lease > 0})
 	if failureOf(err).floating {
 		cert, err = c.takeSeat(ctx, saved.Key, cert, err)
 	}

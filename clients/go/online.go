@@ -12,15 +12,12 @@ type certificate struct {
 	claims claims
 }
 
-// fetch asks the server for a certificate. It saves nothing.
-func (c *Client) fetch(ctx context.Context, key string) (certificate, error) {
-	r := request{
-		Key:        key,
-		Product:    c.options.requestedProduct(),
-		ReleasedAt: c.options.ReleasedAt.UTC(),
-		Nonce:      c.nonce(),
-		KnownKeys:  c.knownKeys(),
-	}
+// fetch asks the server for a certificate for r's key and this build. It saves nothing.
+func (c *Client) fetch(ctx context.Context, r request) (certificate, error) {
+	r.Product = c.options.requestedProduct()
+	r.ReleasedAt = c.options.ReleasedAt.UTC()
+	r.Nonce = c.nonce()
+	r.KnownKeys = c.knownKeys()
 	reply, err := c.post(ctx, "certificate", r)
 	switch {
 	case failureOf(err).code == licenseInvalid:
@@ -30,7 +27,7 @@ func (c *Client) fetch(ctx context.Context, key string) (certificate, error) {
 	case reply.Certificate == "":
 		return certificate{}, errUnexpectedReply
 	}
-	signed, err := c.verify(reply.Certificate, key)
+	signed, err := c.verify(reply.Certificate, r.Key)
 	if err != nil {
 		return certificate{}, err
 	}
@@ -48,7 +45,7 @@ func (c *Client) takeSeat(ctx context.Context, key string, earlier certificate, 
 	_, err := c.post(ctx, "activate", request{Key: key, Product: c.options.requestedProduct(), Label: c.options.Label})
 	switch {
 	case err == nil:
-		return c.fetch(ctx, key)
+		return c.fetch(ctx, request{Key: key})
 	case refusal == nil:
 		return earlier, nil
 	}
@@ -66,7 +63,7 @@ func (c *Client) freeSeat(ctx context.Context, key string) error {
 	if code != licenseInvalid && code != validationFailed {
 		return err
 	}
-	_, fetchErr := c.fetch(ctx, key)
+	_, fetchErr := c.fetch(ctx, request{Key: key})
 	keyIsGone := isRefusal(fetchErr) && reasonOf(fetchErr) == NotFound
 	serverAnswered := fetchErr == nil || isRefusal(fetchErr)
 	if keyIsGone || code == validationFailed && serverAnswered {

@@ -106,11 +106,7 @@ final class Client
         if ($key === '') {
             return new Status('no_license', cause: $cause);
         }
-        if ($saved->lease > 0) {
-            // The reply to a heartbeat is not signed. The request for a certificate tells whether the seat is held.
-            $this->api->post('heartbeat', ['key' => $key]);
-        }
-        $fetched = $this->server->fetch($key);
+        $fetched = $this->server->fetch($key, heartbeat: $saved->lease > 0);
         if ($fetched instanceof Failure && $fetched->floating) {
             $fetched = $this->server->takeSeat($key, $fetched);
         }
@@ -571,7 +567,8 @@ final class Server
     ) {
     }
 
-    public function fetch(string $key): Certificate|Failure
+    /** Asks for a certificate. With $heartbeat, the server first renews the seat's lease. */
+    public function fetch(string $key, bool $heartbeat = false): Certificate|Failure
     {
         $nonce = bin2hex(random_bytes(16));
         $reply = $this->api->post('certificate', [
@@ -580,6 +577,7 @@ final class Server
             'released_at' => $this->releasedAt,
             'nonce' => $nonce,
             'known_keys' => $this->verifier->knownKeys(),
+            'heartbeat' => $heartbeat,
         ]);
         if ($reply instanceof Failure) {
             return $reply->problem === 'license_invalid' ? $this->verifier->refusal($reply, $key, $nonce) : $reply;
@@ -652,7 +650,7 @@ final class Api
     /** Sends fields on behalf of the installation, and gives the reply's data. */
     public function post(string $route, array $fields): array|Failure
     {
-        $fields = array_filter($this->installation + $fields, fn (string|array $value) => $value !== '');
+        $fields = array_filter($this->installation + $fields, fn (mixed $value) => $value !== '' && $value !== false);
         $json = json_encode($fields, JSON_INVALID_UTF8_SUBSTITUTE);
         try {
             [$status, $body] = ($this->http ?? self::send(...))(rtrim($this->url, '/') . "/api/$route", $json);

@@ -61,7 +61,8 @@ func TestTheStandbyAnswersOnlyWhileThePrimaryCannot(t *testing.T) {
 			assert.Equal(t, "valid", floating.On(r).Verdict(t), name)
 			assert.Equal(t, "suspended", suspended.On(r).Verdict(t), name)
 			for _, answer := range []apptest.Answer{
-				floating.On(r).Post("/api/validate"), floating.On(r).Certify(), c.Client("").On(r).Get(jwks + "?consumer=" + v.ID), unseen.On(r).Get("/api/me"),
+				floating.On(r).Post("/api/validate"), floating.On(r).Certify(), floating.On(r).WithHeartbeat().Certify(),
+				c.Client("").On(r).Get(jwks + "?consumer=" + v.ID), unseen.On(r).Get("/api/me"),
 				unseen.On(r).Get(licenses), unseen.On(r).Get(l.Path()), unseen.On(r).Get(l.Path() + "/activations"), unseen.On(r).Get(plans),
 			} {
 				assert.True(t, answer.Is(t, 200).Meta(t).Stale, "%s: %s", name, answer.Body)

@@ -223,3 +223,25 @@ func (s LicenseeService) Heartbeat(ctx context.Context, c Credential, seat Seat)
 	}
 	return s.Registry.Touch(ctx, c, m, name)
 }
+
+// KeepSeat is the heartbeat of an installation that has just been validated, and needs no second look-up. It
+// returns the answer as it then holds. If it fails, the answer is unchanged and still true.
+func (s LicenseeService) KeepSeat(ctx context.Context, a Answer) (Answer, error) {
+	if a.Verdict != VerdictValid || !a.seated() {
+		return a, nil
+	}
+	name, err := a.Terms.Follows().HeldAs(Seat{Fingerprint: a.Question.Fingerprint, Domain: a.Question.Domain})
+	if err != nil {
+		return a, err
+	}
+	seat, err := s.Registry.Touch(ctx, a.Question.Credential, a.KeyMatch, name)
+	switch {
+	case fault.Is(err, fault.LicenseInvalid): // The seat was freed, or has lapsed, since the validation.
+		a.SeenAt = nil
+		a.Verdict = a.verdict(a.Question)
+		return a, nil
+	case seat.LastSeenAt != nil:
+		a.SeenAt = seat.LastSeenAt
+	}
+	return a, err
+}

@@ -1,7 +1,7 @@
 import { Failure } from "./failure.js";
 import type { Options } from "./options.js";
 
-export type Fields = Record<string, string | string[] | undefined>;
+export type Fields = Record<string, string | string[] | boolean | undefined>;
 
 export interface Reply {
   key?: unknown;

@@ -60,9 +60,7 @@ export class Keyward {
   async check(): Promise<Status> {
     const [{ key, lease }, cause] = await this.#saved.load();
     if (!key) return new Status("no_license", { cause });
-    // The reply to a heartbeat is not signed. The request for a certificate tells whether the seat is still held.
-    if (lease > 0) await post(this.#options, "heartbeat", { key });
-    let fetched = await this.#server.fetch(key);
+    let fetched = await this.#server.fetch(key, { heartbeat: lease > 0 });
     if (fetched instanceof Failure && fetched.floating) fetched = await this.#server.takeSeat(key, fetched);
     if (fetched instanceof Failure) return this.#fail(key, fetched);
     const [saved] = await this.#saved.load();

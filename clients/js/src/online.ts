@@ -17,7 +17,8 @@ export class Server {
     private readonly verifier: Verifier,
   ) {}
 
-  async fetch(key: string): Promise<Certificate | Failure> {
+  /** Asks for a certificate. With `heartbeat`, the server first renews the seat's lease. */
+  async fetch(key: string, { heartbeat = false }: { heartbeat?: boolean } = {}): Promise<Certificate | Failure> {
     const nonce = hex(crypto.getRandomValues(new Uint8Array(16)));
     const reply = await post(this.options, "certificate", {
       key,
@@ -25,6 +26,7 @@ export class Server {
       released_at: this.options.releasedAt?.toISOString().replace(".000", ""),
       nonce,
       known_keys: this.verifier.knownKeys,
+      heartbeat,
     });
     if (reply instanceof Failure) return reply.code === "license_invalid" ? this.verifier.refusal(reply, key, nonce) : reply;
     if (typeof reply.certificate !== "string") return junk();

@@ -17,6 +17,7 @@ type Software struct {
 	Entitlements []string `json:"entitlements,omitempty"`
 	Product      string   `json:"product,omitempty"`
 	ReleasedAt   string   `json:"released_at,omitempty"`
+	KeepsSeat    bool     `json:"heartbeat,omitempty"`
 }
 
 // Software returns an installation of the vendor's product.
@@ -45,6 +46,12 @@ func (s Software) As(fingerprint string) Software {
 // Needing returns a copy that asks for entitlements.
 func (s Software) Needing(entitlements ...string) Software {
 	s.Entitlements = entitlements
+	return s
+}
+
+// WithHeartbeat returns a copy whose requests for a certificate also keep its seat.
+func (s Software) WithHeartbeat() Software {
+	s.KeepsSeat = true
 	return s
 }
 

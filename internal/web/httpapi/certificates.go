@@ -8,6 +8,7 @@ import (
 	"keyward/internal/idempotency"
 	"keyward/internal/license"
 	"keyward/internal/license/certificate"
+	"keyward/internal/platform/postgres"
 )
 
 type certificateJSON struct {
@@ -20,6 +21,7 @@ func (s *Server) certify(w http.ResponseWriter, r *http.Request) error {
 		questionFields
 		Nonce     string                `json:"nonce"`
 		KnownKeys certificate.KnownKeys `json:"known_keys"`
+		Heartbeat bool                  `json:"heartbeat"`
 	}](r)
 	if err != nil {
 		return err
@@ -30,6 +32,13 @@ func (s *Server) certify(w http.ResponseWriter, r *http.Request) error {
 	answer, err := s.ask(r, f.questionFields, f.Nonce)
 	if err != nil {
 		return err
+	}
+	if f.Heartbeat {
+		answer, err = s.Licensees.KeepSeat(r.Context(), answer)
+		// While Postgres takes no writes, the software still needs a certificate for the lease that it has.
+		if err != nil && !postgres.Unavailable(err) {
+			return err
+		}
 	}
 	if answer.Verdict != license.VerdictValid {
 		return s.Signer.Refuse(r.Context(), license.Credential(f.credentialFields), answer, f.KnownKeys)
