@@ -18,25 +18,27 @@ import (
 )
 
 // compare measures each load once in every round, so that a change in the machine's speed affects all
-// loads alike. For each load after the first, it returns the first load's rate divided by that load's
-// rate, as the median over the rounds.
+// loads alike. Every other round runs backwards, so that no load always follows the same one. For each
+// load after the first, it returns the first load's rate divided by that load's, as the median over the rounds.
 func (b *bench) compare(ctx context.Context, loads ...load) ([]float64, error) {
 	samples := make([][]sample, len(loads))
 	for round := range b.rounds + 1 {
-		for i, l := range loads {
-			length := b.length
-			if round == 0 { // a warm-up
-				length = time.Second
-			}
-			s, err := b.wrk(ctx, l, length)
+		order := slices.All(loads)
+		if round%2 == 1 {
+			order = slices.Backward(loads)
+		}
+		for i, l := range order {
+			s, err := b.wrk(ctx, l, b.length)
 			if err != nil {
 				return nil, err
 			}
-			if round > 0 {
+			if round > 0 { // The first round is a warm-up.
 				samples[i] = append(samples[i], s)
 			}
-			// Let the request log flush, so that this load's writes do not slow the next load.
-			time.Sleep(400 * time.Millisecond)
+			if l.opsURL != "" {
+				// Let the request log flush, so that this load's writes do not slow the next load.
+				time.Sleep(400 * time.Millisecond)
+			}
 		}
 	}
 	var ratios []float64

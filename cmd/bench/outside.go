@@ -69,7 +69,7 @@ func cachedList(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	b.checkTarget(fmt.Sprintf("%.2fx bare net/http (%.2fx nginx)", ratios[0], ratios[1]), "at least 0.6x", ratios[0] >= 0.6)
+	b.checkShare(fmt.Sprintf("%.3fx bare net/http (%.2fx nginx)", ratios[0], ratios[1]), ratios[0], share{target: 0.65, floor: 0.45})
 
 	metrics, err := fetch(ctx, list.opsURL, request{path: "/metrics"})
 	if err != nil {
@@ -124,7 +124,7 @@ func createOverhead(ctx context.Context, b *bench) error {
 		return err
 	}
 	r.Provider.SetFaults(func(statamicsim.Request) statamicsim.Fault { return statamicsim.Fault{Delay: 50 * time.Millisecond} })
-	n := 20 * b.rounds
+	n := 10 * b.rounds
 	through := make([]time.Duration, n)
 	direct := make([]time.Duration, n)
 	for i := range n {

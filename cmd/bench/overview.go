@@ -30,7 +30,7 @@ func overview(ctx context.Context, b *bench) error {
 		for i, r := range rigs {
 			views[i] = view{Rig: r, path: "/admin?window=" + window, shows: "GET /api/route-0"}
 		}
-		if err := b.comparePages(ctx, "overview of "+window, 6*b.rounds, views); err != nil {
+		if err := b.comparePages(ctx, "overview of "+window, 3*b.rounds, views); err != nil {
 			return err
 		}
 	}

@@ -26,7 +26,7 @@ func vendorPages(ctx context.Context, b *bench, vendors [2]vendor) error {
 		for i, v := range vendors {
 			views[i] = view{Rig: v.Rig, path: "/admin/consumers/" + v.id + page.path}
 		}
-		if err := b.comparePages(ctx, page.name, 10*b.rounds, views); err != nil {
+		if err := b.comparePages(ctx, page.name, 5*b.rounds, views); err != nil {
 			return err
 		}
 	}

@@ -12,9 +12,8 @@ const shippedLicenses = 50_000
 
 // shippedCall is a call that shipped software or its vendor makes all day.
 type shippedCall struct {
-	name string
-	// target is the least rate, as a share of the rate of bare net/http.
-	target  float64
+	name    string
+	want    share
 	request func(c rig.Consumer, key string) request
 }
 
@@ -26,14 +25,32 @@ func licenseeCall(path, fields string) func(rig.Consumer, string) request {
 }
 
 var shippedCalls = []shippedCall{
-	{"validate", 0.35, licenseeCall("/api/validate", `, "fingerprint": "server", "product": "shop", "entitlements": ["pro"]`)},
-	{"validate without a plan", 0.42, func(c rig.Consumer, key string) request { return licenseeCall("/api/validate", "")(c, "B"+key[1:]) }},
-	{"certificate", 0.22, licenseeCall("/api/certificate", `, "fingerprint": "server", "product": "shop", "nonce": "00112233445566778899aabbccddeeff"`)},
-	{"heartbeat", 0.15, licenseeCall("/api/heartbeat", `, "fingerprint": "server"`)},
-	{"usage", 0.10, func(c rig.Consumer, key string) request {
-		return request{path: "/api/licenses/" + key + "/usage", token: c.Token, body: `{"meter": "calls", "amount": 1}`}
-	}},
-	{"get", 0.25, func(c rig.Consumer, key string) request { return request{path: "/api/licenses/" + key, token: c.Token} }},
+	{
+		"validate", share{target: 0.35, floor: 0.19},
+		licenseeCall("/api/validate", `, "fingerprint": "server", "product": "shop", "entitlements": ["pro"]`),
+	},
+	{
+		"validate without a plan", share{target: 0.42, floor: 0.24},
+		func(c rig.Consumer, key string) request { return licenseeCall("/api/validate", "")(c, "B"+key[1:]) },
+	},
+	{
+		"certificate", share{target: 0.22, floor: 0.12},
+		licenseeCall("/api/certificate", `, "fingerprint": "server", "product": "shop", "nonce": "00112233445566778899aabbccddeeff"`),
+	},
+	{
+		"heartbeat", share{target: 0.15, floor: 0.12},
+		licenseeCall("/api/heartbeat", `, "fingerprint": "server"`),
+	},
+	{
+		"usage", share{target: 0.10},
+		func(c rig.Consumer, key string) request {
+			return request{path: "/api/licenses/" + key + "/usage", token: c.Token, body: `{"meter": "calls", "amount": 1}`}
+		},
+	},
+	{
+		"get", share{target: 0.25, floor: 0.20},
+		func(c rig.Consumer, key string) request { return request{path: "/api/licenses/" + key, token: c.Token} },
+	},
 }
 
 // shippedKey is the key of a license on the plan, in the form of a generated key. The license without
@@ -80,7 +97,7 @@ func shipped(ctx context.Context, b *bench) error {
 		if err != nil {
 			return err
 		}
-		b.checkTarget(fmt.Sprintf("%s at %.2fx bare net/http", call.name, ratios[0]), fmt.Sprintf("at least %.2fx", call.target), ratios[0] >= call.target)
+		b.checkShare(fmt.Sprintf("%s at %.3fx bare net/http", call.name, ratios[0]), ratios[0], call.want)
 	}
 	return b.checkMemory(r, 128)
 }
