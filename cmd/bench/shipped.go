@@ -34,7 +34,7 @@ var shippedCalls = []shippedCall{
 		func(c rig.Consumer, key string) request { return licenseeCall("/api/validate", "")(c, "B"+key[1:]) },
 	},
 	{
-		"certificate", share{target: 0.22, floor: 0.12},
+		"certificate", share{target: 0.22, floor: 0.13},
 		licenseeCall("/api/certificate", `, "fingerprint": "server", "product": "shop", "nonce": "00112233445566778899aabbccddeeff"`),
 	},
 	{
