@@ -2030,8 +2030,8 @@ paths:
                       type: boolean
                       default: false
                       description: |
-                        If the verdict is valid, first renew the seat's lease, as `/api/heartbeat` does. While the database
-                        takes no writes, the certificate is for the lease as it stands.
+                        If the verdict is valid, first renew the seat's lease, as `/api/heartbeat` does. If the database
+                        cannot take that write just now, the certificate is for the lease as it stands.
             example: *question
       responses:
         '200':

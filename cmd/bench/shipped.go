@@ -24,6 +24,8 @@ func licenseeCall(path, fields string) func(rig.Consumer, string) request {
 	}
 }
 
+const certificateFields = `, "fingerprint": "server", "product": "shop", "nonce": "00112233445566778899aabbccddeeff"`
+
 var shippedCalls = []shippedCall{
 	{
 		"validate", share{target: 0.35, floor: 0.19},
@@ -35,11 +37,16 @@ var shippedCalls = []shippedCall{
 	},
 	{
 		"certificate", share{target: 0.22, floor: 0.13},
-		licenseeCall("/api/certificate", `, "fingerprint": "server", "product": "shop", "nonce": "00112233445566778899aabbccddeeff"`),
+		licenseeCall("/api/certificate", certificateFields),
 	},
 	{
 		"heartbeat", share{target: 0.15, floor: 0.12},
 		licenseeCall("/api/heartbeat", `, "fingerprint": "server"`),
+	},
+	{
+		// The target is what a certificate and a heartbeat make together at theirs.
+		"floating check", share{target: 0.09},
+		licenseeCall("/api/certificate", certificateFields+`, "heartbeat": true`),
 	},
 	{
 		"usage", share{target: 0.10},

@@ -15,8 +15,8 @@ func (b *bench) checkTarget(figure, target string, met bool) {
 // share is what a call should reach, as a share of the rate of bare net/http.
 type share struct {
 	target float64
-	// floor is set where a profile has shown why some hosts do not reach the target. The run then fails only
-	// below the floor, so that a red run means that something has become slower.
+	// floor is set where a profile has shown why the target is not reached, or not on every host. The run then
+	// fails only below the floor, so that a red run means that something has become slower.
 	floor float64
 }
 

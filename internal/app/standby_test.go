@@ -77,6 +77,7 @@ func TestTheStandbyAnswersOnlyWhileThePrimaryCannot(t *testing.T) {
 			floating.On(r).Heartbeat().Fails(t, 503, "service_unavailable")
 			assert.Contains(t, string(v.On(r).Get("/readyz").Is(t, 200).Body), `"postgres":"down","redis":"up","standby":"up"`)
 		}
+		assert.Contains(t, c.Logs(), "a seat's lease was not renewed")
 		late.Stop()
 		c.Postgres.Restore()
 		apptest.Eventually(t, "the primary answers", primaryAnswers)

@@ -110,7 +110,7 @@ func Spellings(ref string) []string {
 // KeyAsKnown returns the key by which shipped software knows a license, which is what a certificate must
 // name. That is the key that the software sent, except that the software corrects a generated key as Keyward does.
 func KeyAsKnown(sent, stored string) string {
-	if sent != stored && asGenerated(sent) == stored {
+	if sent == stored || asGenerated(sent) == stored {
 		return stored
 	}
 	return sent

@@ -214,6 +214,11 @@ func (s LicenseeService) Heartbeat(ctx context.Context, c Credential, seat Seat)
 	if err := m.verdict(Question{Domain: seat.Domain}).Err(); err != nil {
 		return Activation{}, err
 	}
+	return s.touch(ctx, c, m, seat)
+}
+
+// touch renews an installation's seat. A free host needs none, so a seat that it still has is left to lapse.
+func (s LicenseeService) touch(ctx context.Context, c Credential, m KeyMatch, seat Seat) (Activation, error) {
 	if m.Terms.Follows().isFreeHost(seat.Domain) {
 		return Activation{LicenseID: m.ID, Seat: Seat{Domain: seat.Domain, CreatedAt: m.At}}, nil
 	}
@@ -230,15 +235,12 @@ func (s LicenseeService) KeepSeat(ctx context.Context, a Answer) (Answer, error)
 	if a.Verdict != VerdictValid || !a.seated() {
 		return a, nil
 	}
-	name, err := a.Terms.Follows().HeldAs(Seat{Fingerprint: a.Question.Fingerprint, Domain: a.Question.Domain})
-	if err != nil {
-		return a, err
-	}
-	seat, err := s.Registry.Touch(ctx, a.Question.Credential, a.KeyMatch, name)
+	q := a.Question
+	seat, err := s.touch(ctx, q.Credential, a.KeyMatch, Seat{Fingerprint: q.Fingerprint, Domain: q.Domain})
 	switch {
 	case fault.Is(err, fault.LicenseInvalid): // The seat was freed, or has lapsed, since the validation.
 		a.SeenAt = nil
-		a.Verdict = a.verdict(a.Question)
+		a.Verdict = a.verdict(q)
 		return a, nil
 	case seat.LastSeenAt != nil:
 		a.SeenAt = seat.LastSeenAt

@@ -3,7 +3,7 @@ package license
 import "context"
 
 // Many customers can share one network address, so the calls of shipped software are limited by license.
-// These figures leave each seat room to start with four calls, and to keep a lease of one minute.
+// These figures leave each seat room to start with a few calls, and to keep a lease of one minute.
 const (
 	callsPerSeat = 6
 	// A license without a seat limit counts as having the seats that are in use, and at least assumedSeats.

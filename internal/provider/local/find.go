@@ -25,7 +25,7 @@ type found struct {
 	onStandby   bool
 }
 
-// Find implements license.Registry.
+// Find implements license.Registry. Identical look-ups in a batch share one Terms, which callers must not change.
 func (b *batches) Find(ctx context.Context, q license.LookUp) (license.KeyMatch, error) {
 	key := license.StoredKey(q.Key)
 	f, _, err := b.lookUps.Do(ctx, lookUp{
@@ -68,7 +68,8 @@ var findAll = `
 			FROM activations a WHERE license_id = l.id AND fingerprint = CASE WHEN p.by_domain THEN q.site ELSE q.fingerprint END
 				AND ` + withinLimit("l.seats", seatLimit, "p.seat_lease", "p.by_domain") + ` LIMIT 1) seat ON true`
 
-// findAll answers concurrent validations with one query.
+// findAll answers concurrent validations with one query. Every row is scanned into f and then copied, which
+// is safe because pgx makes new slices, maps and pointers for each row, and termsOn makes new Terms.
 func (b *batches) findAll(ctx context.Context, asked []batch.Entry[lookUp]) ([]found, error) {
 	return postgres.Read(ctx, b.db.Validation, func(ctx context.Context, db postgres.Querier) ([]found, error) {
 		f := found{onStandby: b.db.IsStandby(db)}

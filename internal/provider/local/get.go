@@ -58,6 +58,7 @@ var readAll = `
 		LATERAL (SELECT * FROM licenses WHERE id = q.id AND consumer_id || '' = q.consumer_id
 			UNION ALL ` + withKey("*", "q.consumer_id", "q.key", "q.corrected") + `) l`
 
+// readAll answers concurrent reads with one query. It scans its rows as findAll does.
 func (b *batches) readAll(ctx context.Context, asked []batch.Entry[read]) ([]readResult, error) {
 	consumers := make([]string, len(asked))
 	ids := make([]*string, len(asked))

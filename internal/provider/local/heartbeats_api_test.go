@@ -39,6 +39,18 @@ func TestACertificateWithAHeartbeat(t *testing.T) {
 			assert.InDelta(t, 4, minutesLeft(t, software.At("example.com")), 1)
 			assert.InDelta(t, 10, minutesLeft(t, software.At("www.example.com").WithHeartbeat()), 1)
 		},
+		"lets the seat of a host that became free lapse": func(t *testing.T, v vendor) {
+			v.plan(t, "sites", `"max_activations": 1, "seat_by": "domain", "seat_lease": "PT10M"`)
+			l, software := v.sell(t, `"plan": "sites"`)
+			staging := software.At("staging.example.com")
+			staging.Activate().Is(t, 200)
+			v.Patch(plans+"/sites", `{"free_hosts": ["staging.*"]}`).Is(t, 200)
+			for range 2 {
+				v.cluster.Exec(t, `UPDATE activations SET last_seen_at = last_seen_at - interval '6 minutes' WHERE license_id = $1`, l.ID)
+				staging.WithHeartbeat().Certify().Is(t, 200)
+			}
+			software.At("example.com").Activate().Is(t, 200)
+		},
 		"does not bring back a lapsed seat": func(t *testing.T, v vendor) {
 			_, desk := seated(t, v, 11)
 			assert.Equal(t, "not_activated", desk.WithHeartbeat().Certify().Fails(t, 422, "license_invalid").Verdict)

@@ -35,8 +35,10 @@ func (s *Server) certify(w http.ResponseWriter, r *http.Request) error {
 	}
 	if f.Heartbeat {
 		answer, err = s.Licensees.KeepSeat(r.Context(), answer)
-		// While Postgres takes no writes, the software still needs a certificate for the lease that it has.
-		if err != nil && !postgres.Unavailable(err) {
+		if postgres.Unavailable(err) {
+			// The software still needs a certificate for the lease that it has.
+			s.Log.Error("a seat's lease was not renewed", "request_id", exchangeOf(r).entry.ID, "error", err)
+		} else if err != nil {
 			return err
 		}
 	}
