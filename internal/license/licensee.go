@@ -78,6 +78,9 @@ type Question struct {
 	Nonce string
 }
 
+// seat returns the seat that the question is about.
+func (q Question) seat() Seat { return Seat{Fingerprint: q.Fingerprint, Domain: q.Domain} }
+
 // Answer is the verdict on a Question.
 type Answer struct {
 	// Question is the question after it was trimmed and normalised.
@@ -135,7 +138,7 @@ func (s LicenseeService) Validate(ctx context.Context, q Question) (Answer, erro
 	if err := faults.Err(); err != nil {
 		return Answer{}, err
 	}
-	seat := Seat{Fingerprint: q.Fingerprint, Domain: q.Domain}
+	seat := q.seat()
 	m, err := s.find(ctx, LookUp{Credential: q.Credential, Seat: seat, WithCounts: true})
 	if err == nil && m.startsOn(q) {
 		_, m, err = s.Activate(ctx, q.Credential, seat, q.Product)
@@ -236,7 +239,7 @@ func (s LicenseeService) KeepSeat(ctx context.Context, a Answer) (Answer, error)
 		return a, nil
 	}
 	q := a.Question
-	seat, err := s.touch(ctx, q.Credential, a.KeyMatch, Seat{Fingerprint: q.Fingerprint, Domain: q.Domain})
+	seat, err := s.touch(ctx, q.Credential, a.KeyMatch, q.seat())
 	switch {
 	case fault.Is(err, fault.LicenseInvalid): // The seat was freed, or has lapsed, since the validation.
 		a.SeenAt = nil

@@ -64,10 +64,7 @@ func (a *Authenticator) askPostgres(ctx context.Context, e *entry) bool {
 
 // confirmBatch says for each token whether it is outdated, in one statement.
 func (a *Authenticator) confirmBatch(ctx context.Context, tokens []batch.Entry[*entry]) ([]bool, error) {
-	grants := make([]*consumer.Grant, len(tokens))
-	for i, t := range tokens {
-		grants[i] = &t.Key.Grant
-	}
+	grants := batch.Column(tokens, func(e *entry) *consumer.Grant { return &e.Grant })
 	indexes, err := a.grants.Outdated(ctx, grants)
 	outdated := make([]bool, len(tokens))
 	for _, i := range indexes {

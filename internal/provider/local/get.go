@@ -80,9 +80,8 @@ func (b *batches) readAll(ctx context.Context, asked []batch.Entry[read]) ([]rea
 		}
 	}
 	return postgres.Read(forReadBatches(ctx), b.db.Pool, func(ctx context.Context, db postgres.Querier) ([]readResult, error) {
-		onStandby := b.db.IsStandby(db)
-		results := slices.Repeat([]readResult{{onStandby: onStandby}}, len(asked))
-		r := readResult{onStandby: onStandby}
+		r := readResult{onStandby: b.db.IsStandby(db)}
+		results := slices.Repeat([]readResult{r}, len(asked))
 		var index int
 		var plan pgtype.DriverBytes
 		r.Terms = &license.Terms{}
